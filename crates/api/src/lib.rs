@@ -1,0 +1,1 @@
+//! The gateway's control methods and events, and their client.

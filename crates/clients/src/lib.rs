@@ -1,0 +1,1 @@
+//! Finds and edits the config files of AI clients.

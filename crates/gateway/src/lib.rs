@@ -1,0 +1,1 @@
+//! The checkpoint that every call passes, and the sockets that reach it.

@@ -1,0 +1,1 @@
+//! MCP frames, transports, server processes and the relay.

@@ -1,0 +1,1 @@
+//! Parses, validates and decides Toolbooth policies.

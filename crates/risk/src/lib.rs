@@ -1,0 +1,1 @@
+//! Classifies tools, fingerprints their definitions and spots secrets.

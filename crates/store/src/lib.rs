@@ -1,0 +1,1 @@
+//! Toolbooth's SQLite database: revisions, counters and history.
