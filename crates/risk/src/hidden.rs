@@ -76,3 +76,10 @@ fn flag_length(text: &str) -> usize {
     let is_flag = |region| text.chars().skip(1).take(6).map(u32::from).eq(tags(region));
     if ["gbeng", "gbsct", "gbwls"].into_iter().any(is_flag) { 7 * 4 } else { 0 }
 }
+
+/// A short, single line of outside text that is safe to show.
+pub(crate) fn quote(text: &str) -> String {
+    let start = crate::tool::clip(text, 160);
+    let line = visible(start).replace(['\r', '\n', '\t'], " ");
+    if start.len() < text.len() { line + "…" } else { line }
+}

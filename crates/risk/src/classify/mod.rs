@@ -1,0 +1,241 @@
+//! Puts a tool in a category from the verbs of its name and description, their objects, and its schema.
+
+mod money;
+mod traits;
+mod verbs;
+
+use serde_json::Value;
+
+use crate::Category::{self, Destructive, Execute, Financial, Other, Read, Write};
+use crate::arguments::Role;
+use crate::tool::{Phrase, Tool, Word};
+use crate::vocabulary::*;
+use crate::{Assessment, Confidence, Evidence, EvidenceSource as Source};
+use verbs::Verb;
+
+/// Assesses one MCP tool definition. In doubt it chooses the riskier category; what says nothing is `Other`.
+pub fn classify(definition: &Value) -> Assessment {
+    let tool = Tool::new(definition);
+    let described = tool.sentences.iter().take(2).find_map(|sentence| Some((verbs::of_sentence(sentence)?, sentence)));
+    let named = verbs::of_name(&tool.name, described.map(|(verb, _)| verb));
+    let mut verdict = from_verbs(&tool, named, described);
+    from_schema(&tool, &mut verdict);
+    from_annotations(&tool, &mut verdict);
+    if verdict.category == Other && !verdict.verb.is_some_and(|verb| verb.is(THINK)) {
+        from_nouns(&tool, &mut verdict);
+    }
+    if verdict.category != Read {
+        from_setting(&tool, &mut verdict);
+    }
+    let traits = traits::of(&tool, verdict.category, verdict.verb);
+    Assessment::new(verdict.category, verdict.confidence, verdict.evidence, traits)
+}
+
+struct Verdict<'a> {
+    category: Category,
+    confidence: Confidence,
+    evidence: Vec<Evidence>,
+    verb: Option<&'a Word>,
+}
+
+impl Verdict<'_> {
+    fn set(&mut self, category: Category, source: Source, quote: &str) {
+        if category != self.category {
+            self.category = category;
+            self.confidence = self.confidence.min(Confidence::Medium);
+        }
+        let evidence = Evidence::new(source, quote);
+        if !self.evidence.contains(&evidence) {
+            self.evidence.push(evidence);
+        }
+    }
+
+    fn raise(&mut self, category: Category, source: Source, quote: &str) {
+        if category > self.category {
+            self.set(category, source, quote);
+        }
+    }
+}
+
+fn from_verbs<'a>(tool: &Tool, named: Option<Verb<'a>>, described: Option<(Verb<'a>, &Phrase)>) -> Verdict<'a> {
+    let by_name = named.map(|verb| (verb, meaning(tool, verb.word, &tool.name)));
+    let by_text = described.map(|(verb, sentence)| (verb, meaning(tool, verb.word, sentence)));
+    let chosen = match (by_name, by_text) {
+        (Some(name), Some(text)) => Some(if description_wins(name, text) { text } else { name }),
+        // `deploy_status`, described without a verb.
+        (Some((verb, _)), None) if !verb.sure && tool.name.words.last().is_some_and(|last| last.is(ANSWER)) => None,
+        (None, Some((verb, category))) if !verb.sure && category > Read && tool.name.is(ANSWER) => None,
+        (one, other) => one.or(other),
+    };
+    let category = chosen.map_or(Other, |(_, category)| category);
+    let agrees = |side: Option<(Verb, Category)>| side.map(|(_, said)| said == category);
+    let confidence = match (agrees(by_name), agrees(by_text)) {
+        (Some(true), Some(true)) if category != Other => Confidence::High,
+        (Some(true), None) | (None, Some(true)) if category != Other => Confidence::Medium,
+        _ => Confidence::Low,
+    };
+    let mut verdict = Verdict { category, confidence, evidence: Vec::new(), verb: chosen.map(|(verb, _)| verb.word) };
+    if agrees(by_name) == Some(true) {
+        verdict.set(category, Source::Name, tool.name.text);
+    }
+    if let Some((_, sentence)) = described.filter(|_| agrees(by_text) == Some(true)) {
+        verdict.set(category, Source::Description, sentence.text);
+    }
+    for (index, sentence) in tool.sentences.iter().enumerate().filter(|_| category <= Other) {
+        // Later sentences mostly advise on other tools, so only a plain "Also deletes…" counts there.
+        let opening = verbs::of_sentence(sentence)
+            .map(|verb| verb.word)
+            .filter(|word| word.inflected && word.is(DESTROY | PAY) && !word.is(NOUNLIKE | DETACH));
+        if let Some(word) = opening.or_else(|| verbs::later_change(sentence).filter(|_| index == 0)) {
+            verdict.raise(meaning(tool, word, sentence), Source::Description, sentence.text);
+        }
+    }
+    verdict
+}
+
+fn description_wins((name, by_name): (Verb, Category), (text, by_text): (Verb, Category)) -> bool {
+    match (by_name, by_text) {
+        (_, Other) => false,
+        (Other, _) => true,
+        (Read, _) => text.sure && (!text.word.is(PRODUCE) || !name.sure),
+        // "Returns the new id" says nothing of what the tool does first.
+        (_, Read) => {
+            !name.sure && (text.sure || name.word.is(NOUNLIKE))
+                || name.word.is(NOUNLIKE) && text.sure && text.word.text != "returns"
+        }
+        (Write, Destructive) => text.sure && !text.word.is(DETACH) || !name.sure,
+        (_, Financial) => text.sure,
+        _ => !name.sure && (text.sure || by_text > by_name),
+    }
+}
+
+/// What `verb` means, given the objects in its `phrase`.
+fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
+    let mut objects = phrase.words.iter().filter(|word| !std::ptr::eq(*word, verb)).take(5);
+    let is = |stem: &str| verb.text.starts_with(stem);
+    match verbs::plain_category(verb) {
+        Read if verb.is(EXTRACT) && (is("download") || has_output(tool)) => Write,
+        Destructive if is("cancel") && tool.name.is(PROCESS) => Execute,
+        Destructive if verb.is(DETACH) && !is("cancel") && tool.name.is(TIE) => Write,
+        Execute if is("terminat") && tool.name.has(&["instance", "instances", "vm", "cluster"]) => Destructive,
+        Execute
+            if verb.is(PRODUCE) && objects.any(|word| ["search", "lookup", "report"].contains(&word.text.as_str())) =>
+        {
+            Read
+        }
+        Other if verb.is(VAGUE) && objects.any(|word| word.is(READ) && word.is(ANSWER)) && !is("manag") => Read,
+        Other if is("manag") => Write,
+        Other if is("open") && tool.is_about(SCREEN | BROWSER | PUBLIC) => Execute,
+        Write if is("generat") && !has_output(tool) && tool.name.is(ANSWER) => Read,
+        category => category,
+    }
+}
+
+fn has_output(tool: &Tool) -> bool {
+    tool.with_role(Role::Path).any(|path| {
+        path.name.has(&["output", "out", "save", "destination", "dest", "target", "local"])
+            || path.says(&["save", "output", "write"])
+    })
+}
+
+fn from_schema(tool: &Tool, verdict: &mut Verdict) {
+    // One tool with many actions is as risky as the worst of them.
+    let selectors = ["action", "operation", "op", "method", "command", "subcommand", "mode"];
+    for argument in tool
+        .arguments
+        .iter()
+        .filter(|argument| !argument.nested && argument.name.words.len() == 1 && argument.name.has(&selectors))
+    {
+        // A search that can be narrowed to `action: delete` deletes nothing.
+        if verdict.confidence == Confidence::High && verdict.category == Read && !argument.required
+            || argument.name.has(&["mode"]) && verdict.confidence == Confidence::High
+        {
+            continue;
+        }
+        for choice in argument.schema["enum"].as_array().into_iter().flatten().take(64).filter_map(Value::as_str) {
+            let phrase = Phrase::new(crate::tool::clip(choice, 64));
+            if let Some(verb) = verbs::of_name(&phrase, None).filter(|verb| verb.sure || verb.word.is(WRITE)) {
+                let category = meaning(tool, verb.word, &phrase);
+                if category > verdict.category && category != Other || verdict.category == Other && category == Read {
+                    verdict.set(category, Source::Schema, &format!("{}: {choice}", argument.name.text));
+                }
+            }
+        }
+    }
+    if let Some(sql) = tool.with_role(Role::Sql).next() {
+        let only_reads =
+            ["read-only", "read only", "readonly", "select quer", "select statement", "only select", "select sql"];
+        let promise = tool
+            .says(&only_reads)
+            .filter(|_| tool.says(&["insert", "by default", "unless"]).is_none() || tool.name.has(&["read", "select"]));
+        let runs_it = verdict.verb.is_none_or(|verb| verb.is(EXECUTE) || verb.text.starts_with("quer"))
+            || tool.name.has(&["query"]) && verdict.category == Write && !tool.name.has(&["create", "save", "update"]);
+        match promise {
+            Some(sentence) if runs_it && verdict.category != Write => verdict.set(Read, Source::Description, sentence),
+            None if runs_it => verdict.raise(Execute, Source::Schema, sql.name.text),
+            _ => {}
+        }
+    }
+    let program = tool.with_role(Role::Command).chain(tool.with_role(Role::Code)).find(|argument| {
+        !argument.nested
+            && (verdict.category == Other || argument.required && argument.says(&["execute", "to run", "shell"]))
+    });
+    if let Some(argument) = program.filter(|_| verdict.confidence < Confidence::High) {
+        verdict.raise(Execute, Source::Schema, argument.name.text);
+    }
+}
+
+/// Some frameworks mark every tool destructive by default, so a claim does not outweigh two sources that agree.
+fn from_annotations(tool: &Tool, verdict: &mut Verdict) {
+    let destructive = tool.hint("destructiveHint") == Some(true) && tool.hint("readOnlyHint") != Some(true);
+    if destructive
+        && verdict.category == Write
+        && let Some(sentence) = tool.says(&["irreversibl", "cannot be undone", "permanently"])
+    {
+        verdict.set(Destructive, Source::Description, sentence);
+    } else if verdict.category == Other || verdict.category == Read && verdict.confidence < Confidence::High {
+        if destructive {
+            verdict.raise(Write, Source::Annotations, "destructiveHint: true");
+        } else if tool.hint("readOnlyHint") == Some(false) {
+            verdict.raise(Write, Source::Annotations, "readOnlyHint: false");
+        }
+    }
+}
+
+/// With no verb to go by, a tool named for an answer reads, and one that takes content writes.
+fn from_nouns(tool: &Tool, verdict: &mut Verdict) {
+    let first = tool.sentences.first();
+    let acts = |phrase: &Phrase| {
+        phrase
+            .words
+            .iter()
+            .any(|word| word.is(WRITE | EXECUTE | DESTROY | PAY) && !word.is(NOUNLIKE) && !word.inflected)
+    };
+    if tool.name.words.last().is_some_and(|last| last.is(ANSWER)) && !first.is_some_and(acts) {
+        verdict.set(Read, Source::Name, tool.name.text);
+    } else if tool.hint("readOnlyHint") == Some(true) && !first.is_some_and(acts) {
+        verdict.set(Read, Source::Annotations, "readOnlyHint: true");
+    } else if let Some(first) = first.filter(|first| acts(first)) {
+        verdict.set(Write, Source::Description, first.text);
+    } else if let Some(content) =
+        tool.arguments.iter().find(|a| a.required && a.name.ends_with(&["content", "body", "value", "data", "message"]))
+    {
+        verdict.set(Write, Source::Schema, content.name.text);
+    } else if let Some(sentence) =
+        tool.sentences.iter().find(|sentence| sentence.is(ANSWER) || sentence.has(&["returns"]))
+    {
+        verdict.set(Read, Source::Description, sentence.text);
+    }
+}
+
+/// The same verb means more in a browser, and where there is money.
+fn from_setting(tool: &Tool, verdict: &mut Verdict) {
+    let on_screen =
+        tool.name.has(&["key", "keys", "text", "input"]) && tool.name.has(&["send", "input"]) && tool.is_about(SCREEN);
+    let destroys = verdict.category == Destructive && !tool.name.has(&["drop"]);
+    if money::moves(tool, verdict.verb) {
+        verdict.set(Financial, Source::Name, tool.name.text);
+    } else if !destroys && (on_screen || traits::drives_browser(tool, verdict.verb)) {
+        verdict.set(Execute, Source::Name, tool.name.text);
+    }
+}

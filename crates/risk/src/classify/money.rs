@@ -1,0 +1,45 @@
+//! Tells moving money from keeping records about it.
+
+use super::verbs::VERB;
+use crate::tool::{Phrase, Tool, Word};
+use crate::vocabulary::*;
+
+/// Whether a tool that changes something, by `verb`, moves money.
+pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
+    let name = &tool.name;
+    let is = |tags| verb.is_some_and(|verb| verb.is(tags));
+    let is_trading =
+        tool.takes(&["symbol", "ticker", "side"]) && name.has(&["order", "orders", "position", "positions"]);
+    let has_money = tool.mentions(MONEY) || is_trading;
+    if is(PAY) || is(MOVE) && has_money {
+        return true;
+    }
+    let head = name.words.iter().rev().find(|word| !word.is(VERB) || word.is(PAYMENT | PAPERWORK));
+    let is_cancelling = name.has(&["cancel", "void", "close"]);
+    if head.is_some_and(|head| head.is(PAPERWORK)) || is(DESTROY) && !is_cancelling {
+        return false;
+    }
+    let bills = name.has(&["invoice", "bill"]) && name.has(&["finalize", "finalise", "issue", "collect", "settle"]);
+    let spends = |phrase: &Phrase| phrase.words.iter().take(5).any(|word| word.is(PAYMENT) && word.is(MONEY));
+    bills
+        || name.has(&["order", "orders"]) && name.has(&["place", "submit", "cancel"])
+        || has_money && name.is(PAYMENT | PAY)
+        || has_money && name.is(HOLDING) && holds_value(tool)
+        || !name.is(PAPERWORK)
+            && tool.sentences.first().is_some_and(|first| {
+                spends(first) && first.has(&["send", "sends", "make", "makes", "transfer", "transfers"])
+            })
+        || tool.says(&["real money", "real funds", "moves money", "moves funds", "will be charged"]).is_some()
+}
+
+/// `token`, `order` and `position` are everyday words, so the verb or the headline must be about value too.
+fn holds_value(tool: &Tool) -> bool {
+    let name = &tool.name;
+    if name.has(&["order", "orders", "position", "positions", "leverage", "liquidity"]) {
+        tool.is_about(MONEY) || tool.takes(&["symbol", "ticker", "side", "price", "amount"])
+    } else if name.has(&["subscription"]) {
+        tool.says(&["webhook", "notification"]).is_none()
+    } else {
+        name.has(&["send", "approve", "exercise", "delegate"])
+    }
+}

@@ -1,0 +1,113 @@
+//! Finds the verb of a name or a sentence.
+
+use crate::Category;
+use crate::tool::{Phrase, Word};
+use crate::vocabulary::*;
+
+pub(super) const VERB: Tags = READ | WRITE | EXECUTE | DESTROY | PAY | MOVE | GESTURE | VAGUE | THINK;
+
+#[derive(Clone, Copy)]
+pub(super) struct Verb<'a> {
+    pub word: &'a Word,
+    /// False when the word may well be a noun here.
+    pub sure: bool,
+}
+
+/// What a verb means with no regard to its object.
+pub(super) fn plain_category(word: &Word) -> Category {
+    let meanings = [
+        (PAY, Category::Financial),
+        (DESTROY, Category::Destructive),
+        (EXECUTE | GESTURE, Category::Execute),
+        (WRITE | MOVE, Category::Write),
+        (READ, Category::Read),
+    ];
+    meanings.into_iter().find(|(tags, _)| word.is(*tags)).map_or(Category::Other, |(_, category)| category)
+}
+
+/// Names come as `verb_object`, `object_verb` and either behind a prefix. `described` settles a doubt.
+pub(super) fn of_name<'a>(name: &'a Phrase, described: Option<Verb>) -> Option<Verb<'a>> {
+    let words = name.words.as_slice();
+    let verbs = || words.iter().enumerate().filter(|(_, word)| word.is(VERB) && !word.inflected);
+    let agrees = |word: &Word| described.is_some_and(|verb| plain_category(verb.word) == plain_category(word));
+    let (first_at, first) = verbs().next()?;
+    let (at, word) = if !first.is(NOUNLIKE | VAGUE) {
+        (first_at, first)
+    } else {
+        // `list_delete_markers` lists, where `list_delete` and `order_get_all` do not list or order.
+        let is_object = |at: usize| first.is(READ | WRITE) && first_at == 0 && at + 1 < words.len() && agrees(first);
+        let plain = verbs().find(|(at, word)| !word.is(NOUNLIKE | VAGUE) && !is_object(*at));
+        let plain = plain.filter(|(_, word)| {
+            agrees(word) || !agrees(first) || plain_category(word) > plain_category(first) && first.is(READ)
+        });
+        let usual =
+            || verbs().find(|(_, word)| ["list", "search", "set"].contains(&word.text.as_str()) && !first.is(EXECUTE));
+        plain.or_else(|| verbs().find(|(_, word)| agrees(word))).or_else(usual).unwrap_or((first_at, first))
+    };
+    let leads = at == 0 && words.len() > 1 && !words.last().is_some_and(|last| last.is(ANSWER));
+    let sure = !word.is(NOUNLIKE | VAGUE) || agrees(word) || leads && !word.is(VAGUE) || word.text == "list";
+    Some(riskiest_joined(words, at, Verb { word, sure }))
+}
+
+/// The verb that a sentence opens with, after any "This tool will".
+pub(super) fn of_sentence<'a>(sentence: &'a Phrase) -> Option<Verb<'a>> {
+    let words = sentence.words.as_slice();
+    // "Enables you to list" lists; "Enables alerts" enables.
+    let is_filler = |at: usize, word: &Word| {
+        word.is(FILLER)
+            && (word.text != "enable" && word.text != "enables"
+                || words.iter().skip(at).take(4).any(|word| word.text == "to"))
+    };
+    let (at, word) = words.iter().enumerate().find(|(at, word)| !is_filler(*at, word))?;
+    let before = at.checked_sub(1).and_then(|at| words.get(at)).map_or("", |word| word.text.as_str());
+    let is_noun =
+        ["a", "an", "the"].contains(&before) || word.text.ends_with("ing") && before != "for" && !word.is(THINK);
+    if word.is(VERB) && !is_noun {
+        let next = words.get(at + 1).map_or("", |word| word.text.as_str());
+        let has_object = ["a", "an", "the", "all", "one", "any", "new", "multiple", "your", "this"].contains(&next);
+        return Some(riskiest_joined(words, at, Verb { word, sure: !word.is(NOUNLIKE) || has_object }));
+    }
+    // "Acme: list the boards", "Call this when you want to delete a board".
+    let opens = |pair: &&'a [Word]| match pair {
+        [before, word] => {
+            let colon = || sentence.text.to_ascii_lowercase().contains(&format!("{}: {}", before.text, word.text));
+            word.is(VERB) && !word.is(FILLER) && (before.text == "to" && !word.inflected || colon())
+        }
+        _ => false,
+    };
+    let (at, pair) = words.windows(2).take(9).enumerate().find(|(_, pair)| opens(pair))?;
+    Some(riskiest_joined(words, at + 1, Verb { word: pair.last()?, sure: false }))
+}
+
+/// Of "list, create or delete" and `find_and_replace`, the riskiest.
+fn riskiest_joined<'a>(words: &'a [Word], at: usize, first: Verb<'a>) -> Verb<'a> {
+    let mut riskiest = first;
+    let mut joined = false;
+    for word in words.iter().skip(at + 1) {
+        if word.is(JOIN) {
+            joined = true;
+        } else if word.is(VERB) && (std::mem::take(&mut joined) || word.listed) {
+            if plain_category(word) > plain_category(riskiest.word) {
+                riskiest = Verb { word, sure: true };
+            }
+        } else {
+            break;
+        }
+    }
+    riskiest
+}
+
+/// A second verb further on, as in "Reads the queue and deletes what it read".
+pub(super) fn later_change<'a>(sentence: &'a Phrase) -> Option<&'a Word> {
+    let changes = sentence.words.windows(2).filter_map(|pair| match pair {
+        [before, word] if ["and", "then", "also"].contains(&before.text.as_str()) => Some(word),
+        _ => None,
+    });
+    let is_change = |word: &&Word| {
+        word.is(DESTROY | PAY | WRITE)
+            && !word.is(NOUNLIKE | PRODUCE)
+            && !word.text.ends_with("ing")
+            && (!word.inflected || sentence.words.first().is_some_and(|first| first.inflected || first.is(FILLER)))
+    };
+    changes.filter(is_change).max_by_key(|word| plain_category(word))
+}

@@ -1,0 +1,230 @@
+//! One definition as words and arguments. Any JSON will do: what is missing or of the wrong type is empty.
+
+use serde_json::Value;
+
+use crate::vocabulary::{self, Tags};
+
+/// What a tool does is said early; the rest is advice and examples. `scan` reads all of it.
+const DESCRIPTION_BYTES: usize = 1200;
+const NAME_BYTES: usize = 256;
+const MOST_ARGUMENTS: usize = 256;
+const DEEPEST_ARGUMENT: usize = 4;
+
+pub(crate) struct Word {
+    /// In lower case.
+    pub text: String,
+    pub tags: Tags,
+    pub inflected: bool,
+    /// A comma or a slash comes before it.
+    pub listed: bool,
+}
+
+pub(crate) struct Phrase<'a> {
+    pub text: &'a str,
+    pub words: Vec<Word>,
+    /// Of all its words together.
+    pub tags: Tags,
+}
+
+pub(crate) struct Argument<'a> {
+    /// As a policy writes it: `args.paths.*`.
+    pub path: String,
+    pub name: Phrase<'a>,
+    pub description: &'a str,
+    /// For a list, its items'.
+    pub schema: &'a Value,
+    pub required: bool,
+    pub nested: bool,
+}
+
+pub(crate) struct Tool<'a> {
+    pub definition: &'a Value,
+    pub name: Phrase<'a>,
+    pub sentences: Vec<Phrase<'a>>,
+    pub arguments: Vec<Argument<'a>>,
+}
+
+impl Word {
+    pub fn is(&self, tags: Tags) -> bool {
+        self.tags & tags != 0
+    }
+}
+
+impl<'a> Phrase<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let mut words = Vec::new();
+        let (mut word, mut listed, mut previous) = (String::new(), false, ' ');
+        let mut letters = text.chars().chain([' ']).peekable();
+        while let Some(letter) = letters.next() {
+            // `getURL` and `APIGet` both have two words, and `URLs` one.
+            let hump = letter.is_uppercase()
+                && (previous.is_lowercase()
+                    || previous.is_alphanumeric()
+                        && letters.peek().is_some_and(|next| next.is_lowercase() && *next != 's'));
+            if (hump || !letter.is_alphanumeric()) && !word.is_empty() {
+                let (tags, inflected) = vocabulary::meanings(&word);
+                words.push(Word {
+                    text: std::mem::take(&mut word),
+                    tags,
+                    inflected,
+                    listed: std::mem::take(&mut listed),
+                });
+            }
+            if letter.is_alphanumeric() {
+                word.push(letter.to_ascii_lowercase());
+            }
+            listed |= matches!(letter, ',' | '/');
+            previous = letter;
+        }
+        Self { text, tags: words.iter().fold(0, |all, word| all | word.tags), words }
+    }
+
+    pub fn is(&self, tags: Tags) -> bool {
+        self.tags & tags != 0
+    }
+
+    /// Whether one of its words is among `words`.
+    pub fn has(&self, words: &[&str]) -> bool {
+        self.words.iter().any(|word| words.contains(&word.text.as_str()))
+    }
+
+    pub fn ends_with(&self, words: &[&str]) -> bool {
+        self.words.last().is_some_and(|word| words.contains(&word.text.as_str()))
+    }
+}
+
+impl<'a> Tool<'a> {
+    pub fn new(definition: &'a Value) -> Self {
+        let description = [&definition["description"], &definition["title"], &definition["annotations"]["title"]]
+            .into_iter()
+            .find_map(|text| text.as_str().filter(|text| !text.trim().is_empty()));
+        let mut tool = Self {
+            definition,
+            name: Phrase::new(clip(name_of(definition), NAME_BYTES)),
+            sentences: sentences(clip(description.unwrap_or_default(), DESCRIPTION_BYTES)),
+            arguments: Vec::new(),
+        };
+        tool.collect(&definition["inputSchema"], "args", 0, true);
+        tool
+    }
+
+    /// The name and the description's first sentence, which say what the tool is about.
+    pub fn headline(&self) -> impl Iterator<Item = &Phrase<'a>> {
+        [&self.name].into_iter().chain(self.sentences.first())
+    }
+
+    pub fn is_about(&self, tags: Tags) -> bool {
+        self.headline().any(|phrase| phrase.is(tags))
+    }
+
+    /// Anywhere in the name, the description or the arguments' names.
+    pub fn mentions(&self, tags: Tags) -> bool {
+        [&self.name]
+            .into_iter()
+            .chain(&self.sentences)
+            .chain(self.arguments.iter().map(|a| &a.name))
+            .any(|p| p.is(tags))
+    }
+
+    /// The first sentence that holds one of `phrases`, which are in lower case.
+    pub fn says(&self, phrases: &[&str]) -> Option<&'a str> {
+        self.sentences.iter().map(|sentence| sentence.text).find(|sentence| holds(sentence, phrases))
+    }
+
+    pub fn takes(&self, words: &[&str]) -> bool {
+        self.arguments.iter().any(|argument| argument.name.ends_with(words))
+    }
+
+    pub fn hint(&self, name: &str) -> Option<bool> {
+        self.definition["annotations"][name].as_bool()
+    }
+
+    fn collect(&mut self, schema: &'a Value, path: &str, depth: usize, required: bool) {
+        let Some(properties) = schema["properties"].as_object().filter(|_| depth < DEEPEST_ARGUMENT) else { return };
+        let mut objects = Vec::new();
+        for (name, property) in properties.iter().take(MOST_ARGUMENTS.saturating_sub(self.arguments.len())) {
+            let mut path = format!("{path}.{}", clip(name, NAME_BYTES));
+            let mut inner = self.resolve(property);
+            if has_type(inner, "array") {
+                path.push_str(".*");
+                inner = self.resolve(&inner["items"]);
+            }
+            let required =
+                required && schema["required"].as_array().is_some_and(|names| names.iter().any(|n| n == name));
+            objects.push((inner, path.clone(), required));
+            let description = property["description"].as_str().or(inner["description"].as_str()).unwrap_or_default();
+            let (name, description) = (Phrase::new(clip(name, NAME_BYTES)), clip(description, NAME_BYTES));
+            self.arguments.push(Argument { path, name, description, schema: inner, required, nested: depth > 0 });
+        }
+        for (schema, path, required) in objects {
+            self.collect(schema, &path, depth + 1, required);
+        }
+    }
+
+    /// Looks through local references and through "this, or null".
+    fn resolve(&self, mut schema: &'a Value) -> &'a Value {
+        for _ in 0..4 {
+            let pointer = schema["$ref"].as_str().and_then(|target| target.strip_prefix('#'));
+            let choices = ["anyOf", "oneOf", "allOf"].into_iter().find_map(|key| schema[key].as_array());
+            let choice = choices.and_then(|choices| choices.iter().find(|choice| choice["type"] != "null"));
+            match pointer.and_then(|pointer| self.definition["inputSchema"].pointer(pointer)).or(choice) {
+                Some(next) if schema["properties"].is_null() => schema = next,
+                _ => break,
+            }
+        }
+        schema
+    }
+}
+
+impl Argument<'_> {
+    /// Takes any text, as opposed to one of a few choices.
+    pub fn is_text(&self) -> bool {
+        self.schema["enum"].is_null()
+            && (has_type(self.schema, "string") || self.schema["type"].is_null() && self.schema["properties"].is_null())
+    }
+
+    pub fn is_number(&self) -> bool {
+        has_type(self.schema, "integer") || has_type(self.schema, "number")
+    }
+
+    pub fn says(&self, phrases: &[&str]) -> bool {
+        holds(self.description, phrases)
+    }
+}
+
+pub(crate) fn name_of(definition: &Value) -> &str {
+    definition["name"].as_str().unwrap_or_default()
+}
+
+pub(crate) fn clip(text: &str, bytes: usize) -> &str {
+    text.get(..text.floor_char_boundary(bytes)).unwrap_or_default()
+}
+
+fn holds(text: &str, phrases: &[&str]) -> bool {
+    let text = text.to_ascii_lowercase();
+    phrases.iter().any(|phrase| text.contains(phrase))
+}
+
+fn has_type(schema: &Value, name: &str) -> bool {
+    schema["type"] == name || schema["type"].as_array().is_some_and(|types| types.iter().any(|kind| kind == name))
+}
+
+fn sentences(text: &str) -> Vec<Phrase<'_>> {
+    let pieces = text.split('\n').flat_map(|line| line.split_inclusive(". "));
+    let mut sentences: Vec<_> = pieces.map(|piece| Phrase::new(without_label(piece.trim()))).collect();
+    sentences.retain(|sentence| !sentence.words.is_empty());
+    // A heading such as "Purpose:" says nothing.
+    if sentences.len() > 1
+        && sentences.first().is_some_and(|first| first.words.len() == 1 && first.tags & !vocabulary::FILLER == 0)
+    {
+        sentences.remove(0);
+    }
+    sentences
+}
+
+/// Drops a leading `[Billing]` or `Acme | `.
+fn without_label(text: &str) -> &str {
+    let bracketed = text.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    let label = bracketed.or_else(|| text.split_once(" | ")).filter(|(label, rest)| label.len() < 32 && rest.len() > 3);
+    label.map_or(text, |(_, rest)| rest.trim_start())
+}
