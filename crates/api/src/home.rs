@@ -1,0 +1,121 @@
+//! The state folder, and where each thing lies in it.
+
+use std::fs::{DirBuilder, Permissions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+
+use crate::{Error, Result};
+
+/// A socket's whole path must fit in 104 bytes on macOS and 108 on Linux.
+const LONGEST_SOCKET_FOLDER: usize = 80;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Home(PathBuf);
+
+impl Home {
+    pub const VARIABLE: &str = "TOOLBOOTH_HOME";
+
+    /// `TOOLBOOTH_HOME`, or else the platform's folder for applications' data.
+    pub fn find() -> Result<Self> {
+        if let Some(folder) = std::env::var_os(Self::VARIABLE).filter(|folder| !folder.is_empty()) {
+            return Self::at(folder);
+        }
+        let folders = etcetera::base_strategy::choose_native_strategy().map_err(|_| {
+            Error::invalid("The home folder is unknown. Set HOME, or name a state folder in TOOLBOOTH_HOME.")
+        })?;
+        Self::at(folders.data_dir().join("toolbooth"))
+    }
+
+    pub fn at(folder: impl AsRef<Path>) -> Result<Self> {
+        let folder = folder.as_ref();
+        let absolute = std::path::absolute(folder)
+            .map_err(|error| Error::invalid(format!("{} cannot be the state folder: {error}.", folder.display())))?;
+        Ok(Self(absolute.components().collect()))
+    }
+
+    /// Whether `connect` finds this folder by itself. Clients pass few variables on, so only `HOME` counts.
+    pub fn is_default(&self) -> bool {
+        let below_home = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/share" };
+        std::env::home_dir().is_some_and(|home| home.join(below_home).join("toolbooth") == self.0)
+    }
+
+    /// Makes the folders, for their owner alone.
+    pub fn prepare(&self) -> Result<()> {
+        // The sockets' folder is named after the state folder's real path, so that must exist first.
+        let folders: [fn(&Self) -> PathBuf; 3] = [|home| home.0.clone(), Self::policies, Self::sockets];
+        folders.iter().try_for_each(|folder| {
+            let folder = &folder(self);
+            make_private(folder).map_err(|error| {
+                Error::failed(format!(
+                    "{} cannot be used: {error}. Mend its permissions, or name another state folder in TOOLBOOTH_HOME.",
+                    folder.display()
+                ))
+            })
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.0.join("toolbooth.db")
+    }
+
+    pub fn policies(&self) -> PathBuf {
+        self.0.join("policies")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.0.join("gateway.log")
+    }
+
+    /// Locked by the gateway for as long as it runs.
+    pub fn gateway_lock(&self) -> PathBuf {
+        self.0.join("gateway.lock")
+    }
+
+    /// Locked by whoever is starting the gateway.
+    pub fn start_lock(&self) -> PathBuf {
+        self.0.join("start.lock")
+    }
+
+    /// Exists from `stop` until the next start, so that running connectors do not undo the stop.
+    pub fn stop_marker(&self) -> PathBuf {
+        self.0.join("stopped")
+    }
+
+    pub fn control_socket(&self) -> PathBuf {
+        self.sockets().join("control.sock")
+    }
+
+    pub fn connector_socket(&self) -> PathBuf {
+        self.sockets().join("connect.sock")
+    }
+
+    /// Depends on the state folder alone, so that every process agrees whatever its environment.
+    fn sockets(&self) -> PathBuf {
+        let real = self.0.canonicalize().unwrap_or_else(|_| self.0.clone());
+        if real.as_os_str().len() <= LONGEST_SOCKET_FOLDER {
+            return real.join("run");
+        }
+        let hash = blake3::hash(real.as_os_str().as_encoded_bytes()).to_hex();
+        PathBuf::from(format!("/tmp/toolbooth-{}-{hash:.16}", rustix::process::geteuid().as_raw()))
+    }
+}
+
+fn make_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    let user = rustix::process::geteuid().as_raw();
+    let (link, target) = (folder.symlink_metadata()?, folder.metadata()?);
+    if link.uid() != user || target.uid() != user {
+        return Err(io::Error::other("it belongs to another user"));
+    }
+    if target.mode() & 0o077 != 0 {
+        std::fs::set_permissions(folder, Permissions::from_mode(0o700))?;
+    }
+    Ok(())
+}

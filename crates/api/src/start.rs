@@ -1,0 +1,94 @@
+//! Reaches the gateway, and starts it in the background when it is not running.
+
+use std::fs::{File, OpenOptions};
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::io::AsyncReadExt;
+use tokio::net::UnixStream;
+use tokio::process::Command;
+use tokio::time::timeout;
+
+use crate::{Error, ErrorCode, Home, Result};
+
+/// Long enough for a database migration on a slow disk.
+const START_TIME: Duration = Duration::from_secs(30);
+const MAX_LOG_BYTES: u64 = 1 << 20;
+
+/// What a desktop session sets. The rest may be one client's secrets, which the gateway must not inherit.
+const DESKTOP_VARIABLES: &str = "HOME USER LOGNAME SHELL PATH TMPDIR TZ LANG LANGUAGE DISPLAY WAYLAND_DISPLAY \
+    XAUTHORITY DBUS_SESSION_BUS_ADDRESS SSH_AUTH_SOCK BROWSER SSL_CERT_FILE SSL_CERT_DIR HTTP_PROXY HTTPS_PROXY \
+    ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy";
+
+pub async fn dial(socket: &Path) -> Result<UnixStream> {
+    let down = |message: &str| Error::new(ErrorCode::Down, message);
+    let stream = UnixStream::connect(socket)
+        .await
+        .map_err(|_| down("The gateway is not running. Open the app, or run `toolbooth serve`."))?;
+    if !stream.peer_cred().is_ok_and(|peer| peer.uid() == rustix::process::geteuid().as_raw()) {
+        return Err(down("The gateway's socket belongs to another user. Set TOOLBOOTH_HOME to a folder of your own."));
+    }
+    Ok(stream)
+}
+
+pub async fn dial_or_start(home: &Home, socket: &Path, program: &Path) -> Result<UnixStream> {
+    if let Ok(stream) = dial(socket).await {
+        return Ok(stream);
+    }
+    // A new folder's real path, which names its sockets, is known only once it exists.
+    home.prepare()?;
+    let socket = home.control_socket().with_file_name(socket.file_name().unwrap_or_default());
+    let failed = |cause: String| Error::new(ErrorCode::Down, format!("The gateway could not start. {cause}"));
+    let start = async {
+        let _starting = lock(&home.start_lock()).await.map_err(|error| failed(format!("{error}.")))?;
+        if let Ok(stream) = dial(&socket).await {
+            return Ok(stream);
+        }
+        let said = spawn(home, program)
+            .await
+            .map_err(|error| failed(format!("{} does not run: {error}. Reinstall Toolbooth.", program.display())))?;
+        dial(&socket).await.map_err(|_| match said.trim() {
+            "" => failed(format!("See {}.", home.log().display())),
+            cause => failed(cause.into()),
+        })
+    };
+    timeout(START_TIME, start)
+        .await
+        .unwrap_or_else(|_| Err(failed(format!("It was not ready within 30 s. See {}.", home.log().display()))))
+}
+
+/// Waits for an exclusive lock on the file, which lasts until the result is dropped.
+pub async fn lock(path: &Path) -> std::io::Result<File> {
+    let file = OpenOptions::new().create(true).append(true).open(path)?;
+    let (sender, locked) = tokio::sync::oneshot::channel();
+    // A thread of its own: a runtime that is shutting down would wait for one from its pool.
+    std::thread::Builder::new().spawn(move || sender.send(file.lock().map(|()| file)))?;
+    locked.await.map_err(std::io::Error::other)?
+}
+
+/// Returns once the gateway has closed its standard output: it is ready, or it has written why it is not.
+async fn spawn(home: &Home, program: &Path) -> std::io::Result<String> {
+    if home.log().metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+        std::fs::rename(home.log(), home.log().with_extension("log.old"))?;
+    }
+    let is_desktop = |name: &str| {
+        name.starts_with("XDG_") || name.starts_with("LC_") || DESKTOP_VARIABLES.split(' ').any(|known| known == name)
+    };
+    let mut child = Command::new(program)
+        .args(["serve", "--background"])
+        .env_clear()
+        .envs(std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_desktop)))
+        .env(Home::VARIABLE, home.path())
+        .current_dir("/")
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(OpenOptions::new().create(true).append(true).open(home.log())?)
+        .spawn()?;
+    let mut said = String::new();
+    if let Some(output) = child.stdout.take() {
+        output.take(4096).read_to_string(&mut said).await?;
+    }
+    tokio::spawn(async move { child.wait().await });
+    Ok(said)
+}
