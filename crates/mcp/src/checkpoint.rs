@@ -1,0 +1,151 @@
+//! What a relay and its checkpoint say to each other.
+//!
+//! Between `connect` and the gateway these travel as JSON lines. Connectors outlive upgrades, so the format only
+//! grows: a new field has a default, and a new ruling is sent only to a connector that asked for it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use tokio::sync::mpsc;
+
+/// Names one question of a relay's.
+pub type Ticket = u64;
+/// Names a call in the history.
+pub type CallId = i64;
+
+/// How much of a reply the checkpoint is shown.
+pub const MAX_REPORTED_RESULT: usize = 256 << 10;
+/// Room for a question and an outcome for every call in flight, twice over.
+const MAX_REPORTS: usize = 4096;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Report {
+    Ask(Ask),
+    /// The caller no longer waits.
+    Withdraw(Ticket),
+    Ended(Ended),
+    /// A page of the server's tools, which `Hide` answers.
+    Listed {
+        ticket: Ticket,
+        first: bool,
+        last: bool,
+        tools: Box<RawValue>,
+    },
+    /// The URIs of the client's roots.
+    Roots(Vec<String>),
+    /// The server's `serverInfo`.
+    Introduced(Box<RawValue>),
+    /// Why the server does not work, or nothing once it does.
+    Health(Option<String>),
+    Log(String),
+}
+
+/// May this run?
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Ask {
+    pub ticket: Ticket,
+    pub subject: Subject,
+    pub method: String,
+    /// The tool's or prompt's name, the resource's URI, or else the method.
+    pub name: String,
+    /// A tool's or prompt's arguments; for sampling and unknown methods, the whole parameters.
+    pub arguments: Box<RawValue>,
+    /// The call that this is a later round of, on proof.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resumes: Option<CallId>,
+    /// What the relay could still find out, should the decision need it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unknown: Vec<Fact>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Tool,
+    Resource,
+    Prompt,
+    Sampling,
+    /// A method that we have never heard of.
+    Other,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fact {
+    Tools,
+    Roots,
+}
+
+/// A later report on the same call replaces an earlier one.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Ended {
+    pub call: CallId,
+    pub ending: Ending,
+    /// False only when the call cannot have run, which gives its quota back.
+    pub ran: bool,
+    /// The start of the reply's result or error.
+    pub result: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    Ok,
+    Error,
+    Cancelled,
+    Unknown,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ruling {
+    On(Ticket, Verdict),
+    /// The policy now hides other tools.
+    ToolsChanged,
+    /// Ends the connection, for this reason.
+    Close(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// The call is recorded under this id, and may be sent once.
+    Forward(CallId),
+    /// The user is being asked; another verdict follows within so many seconds.
+    Held(u64),
+    /// With the text for the model.
+    Refuse(String),
+    /// The tool is hidden.
+    NoSuchTool,
+    /// Find this out, then ask again.
+    Need(Fact),
+    /// The names to drop from a page of tools.
+    Hide(Vec<String>),
+}
+
+/// The relay's end. If the other end is dropped, the connection ends.
+pub struct Checkpoint {
+    pub reports: mpsc::Sender<Report>,
+    pub rulings: mpsc::UnboundedReceiver<Ruling>,
+}
+
+/// The deciding end. Its rulings need no bound of their own, since they answer a bounded number of questions.
+pub struct Desk {
+    pub reports: mpsc::Receiver<Report>,
+    pub rulings: mpsc::UnboundedSender<Ruling>,
+}
+
+pub fn pair() -> (Checkpoint, Desk) {
+    let ((report, reports), (rule, rulings)) = (mpsc::channel(MAX_REPORTS), mpsc::unbounded_channel());
+    (Checkpoint { reports: report, rulings }, Desk { reports, rulings: rule })
+}
+
+impl Report {
+    /// The ticket that awaits a verdict, if this is a question.
+    pub fn question(&self) -> Option<Ticket> {
+        match self {
+            Self::Ask(Ask { ticket, .. }) | Self::Listed { ticket, .. } => Some(*ticket),
+            _ => None,
+        }
+    }
+}

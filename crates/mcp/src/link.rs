@@ -1,0 +1,82 @@
+//! The connectors' socket: a hello and a welcome, then reports and rulings, or else the client's own frames.
+
+use std::io;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+
+use crate::frame::MAX_MESSAGE;
+
+/// A report holds at most one message's content, and a little more.
+const MAX_LINE: usize = MAX_MESSAGE + (1 << 20);
+const KEPT_BUFFER: usize = 1 << 20;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Hello {
+    pub server: String,
+    pub client: String,
+    /// Chosen by the connector, so that a connection's counters survive the gateway's restart.
+    pub connection: String,
+    pub directory: Option<String>,
+    pub command: Option<Vec<String>>,
+    /// The id from an earlier welcome. A server that has been removed since is not registered again.
+    pub returning: Option<Returning>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Returning {
+    pub server_id: String,
+    /// The connector runs the server itself, and will go on doing so.
+    pub local: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Welcome {
+    /// Run this command, and ask about each request.
+    Run {
+        server_id: String,
+        command: Vec<String>,
+    },
+    /// The relay runs in the gateway: send the environment as a list of pairs, and then frames.
+    Carry {
+        server_id: String,
+    },
+    Refused(String),
+}
+
+pub struct Lines<R> {
+    input: BufReader<R>,
+    line: Vec<u8>,
+}
+
+impl<R: AsyncRead + Unpin> Lines<R> {
+    pub fn new(input: R) -> Self {
+        Self { input: BufReader::with_capacity(16 << 10, input), line: Vec::new() }
+    }
+
+    /// Nothing at the end of the stream, or after a line that cannot be read. Safe to cancel.
+    pub async fn next<T: DeserializeOwned>(&mut self) -> Option<T> {
+        let room = MAX_LINE.saturating_sub(self.line.len()) as u64;
+        (&mut self.input).take(room).read_until(b'\n', &mut self.line).await.ok()?;
+        let message = self.line.ends_with(b"\n").then(|| serde_json::from_slice(&self.line).ok()).flatten();
+        self.line.clear();
+        self.line.shrink_to(KEPT_BUFFER);
+        message
+    }
+
+    pub fn into_inner(self) -> BufReader<R> {
+        self.input
+    }
+}
+
+/// Sends the messages in one write.
+pub async fn send<T: Serialize>(output: &mut (impl AsyncWrite + Unpin), messages: &[T]) -> io::Result<()> {
+    let mut lines = Vec::with_capacity(512);
+    for message in messages {
+        serde_json::to_writer(&mut lines, message)?;
+        lines.push(b'\n');
+    }
+    output.write_all(&lines).await
+}

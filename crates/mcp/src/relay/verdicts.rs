@@ -1,0 +1,269 @@
+//! Asking the checkpoint, and acting on its verdicts. Silence is a refusal.
+
+use std::time::Duration;
+
+use serde_json::value::RawValue;
+use tokio::time::Instant;
+
+use super::{Kind, MAX_IN_FLIGHT, Relay, Stage};
+use crate::checkpoint::{Ask, CallId, Ending, Fact, Report, Ruling, Subject, Ticket, Verdict};
+use crate::frame::Frame;
+use crate::json::{self, Object};
+use crate::message::{self, INVALID_PARAMS, Id, REFUSED};
+
+/// Room for a gateway to start.
+const PATIENCE: Duration = Duration::from_secs(40);
+const LONGEST_HOLD: u64 = 24 * 3600;
+const UNDECIDED: &str = "Toolbooth could not decide in time, so nothing ran. You may retry shortly.";
+
+/// A frame that waits for a verdict.
+pub struct Errand {
+    purpose: Purpose,
+    frame: Frame,
+    question: Option<Question>,
+    wait: Wait,
+    deadline: Instant,
+}
+
+#[derive(PartialEq)]
+enum Wait {
+    Verdict,
+    User,
+    Fact(Fact),
+}
+
+pub enum Purpose {
+    /// The client's request, for the server.
+    Request(Id),
+    /// The client's unknown method without an id, for the server.
+    Notification,
+    /// The server's reply to this `tools/list`, for the client.
+    List(Id),
+    /// The server's request for sampling, for the client.
+    Sampling(Id),
+    /// A reply to this request, or else a notification, that carries a request for sampling to the client.
+    Carrier(Option<Id>),
+}
+
+#[derive(Clone)]
+pub struct Question {
+    subject: Subject,
+    method: String,
+    name: String,
+    /// Counts against the shared memory, as a frame does.
+    arguments: std::sync::Arc<Frame>,
+    pub resumes: Option<CallId>,
+}
+
+impl Question {
+    pub fn new(subject: Subject, method: &str, name: &str, arguments: &str) -> Self {
+        let arguments = Frame::new(arguments.into()).into();
+        Self { subject, method: method.into(), name: name.into(), arguments, resumes: None }
+    }
+
+    pub fn sampling(params: &str) -> Self {
+        Self::new(Subject::Sampling, "sampling/createMessage", "sampling/createMessage", params)
+    }
+}
+
+impl Relay {
+    pub(super) fn ask(&mut self, question: Question, purpose: Purpose, frame: Frame) {
+        let ticket = self.open_errand(purpose, frame, Some(question));
+        self.send_question(ticket);
+    }
+
+    /// Shows the checkpoint a page of tools, and holds the server's reply until it has said which to hide.
+    pub(super) fn review_list(&mut self, id: Id, reply: Frame, first: bool, last: bool, tools: Box<RawValue>) {
+        let ticket = self.open_errand(Purpose::List(id), reply, None);
+        if !self.report(Report::Listed { ticket, first, last, tools }) {
+            self.refuse(ticket, UNDECIDED);
+        }
+    }
+
+    fn open_errand(&mut self, purpose: Purpose, frame: Frame, question: Option<Question>) -> Ticket {
+        let ticket = self.number();
+        let staged = match &purpose {
+            Purpose::Request(id) => Some((id, Stage::Asking(ticket))),
+            Purpose::List(id) | Purpose::Carrier(Some(id)) => Some((id, Stage::Reviewing(ticket))),
+            _ => None,
+        };
+        if let Some((request, stage)) = staged.and_then(|(id, stage)| Some((self.requests.get_mut(id)?, stage))) {
+            request.stage = stage;
+        }
+        let deadline = self.wake_in(PATIENCE);
+        self.errands.insert(ticket, Errand { purpose, frame, question, wait: Wait::Verdict, deadline });
+        ticket
+    }
+
+    fn send_question(&mut self, ticket: Ticket) {
+        let crowded = self.errands.len() > 2 * MAX_IN_FLIGHT;
+        let ask = self.errands.get(&ticket).and_then(|errand| errand.question.clone()).and_then(|question| {
+            let Question { subject, method, name, arguments, resumes } = question;
+            let arguments = RawValue::from_string(arguments.text().into()).ok()?;
+            Some(Ask { ticket, subject, method, name, arguments, resumes, unknown: self.unknown_facts() })
+        });
+        if crowded || !ask.is_some_and(|ask| self.report(Report::Ask(ask))) {
+            self.refuse(ticket, UNDECIDED);
+        }
+    }
+
+    /// Asks again about everything that waited for the fact.
+    pub(super) fn ask_again(&mut self, fact: Fact) {
+        let waiting = self.errands.iter_mut().filter(|(_, errand)| errand.wait == Wait::Fact(fact));
+        let tickets: Vec<_> = waiting
+            .map(|(&ticket, errand)| {
+                errand.wait = Wait::Verdict;
+                ticket
+            })
+            .collect();
+        tickets.into_iter().for_each(|ticket| self.send_question(ticket));
+    }
+
+    pub(super) fn on_ruling(&mut self, ruling: Ruling) {
+        match ruling {
+            Ruling::On(ticket, Verdict::Forward(call)) => self.forward(ticket, call),
+            Ruling::On(ticket, Verdict::Held(seconds)) => self.hold(ticket, seconds),
+            Ruling::On(ticket, Verdict::Refuse(text)) => self.refuse(ticket, &text),
+            Ruling::On(ticket, Verdict::NoSuchTool) => {
+                if let Some(Errand { purpose: Purpose::Request(id), question: Some(question), .. }) =
+                    self.errands.remove(&ticket)
+                {
+                    self.deliver(
+                        &id,
+                        message::error(Some(&id), INVALID_PARAMS, &format!("Unknown tool: {}", question.name)),
+                    );
+                }
+            }
+            Ruling::On(ticket, Verdict::Need(fact)) => {
+                if let Some(errand) = self.errands.get_mut(&ticket) {
+                    errand.wait = Wait::Fact(fact);
+                    self.find_out(fact);
+                }
+            }
+            Ruling::On(ticket, Verdict::Hide(names)) => {
+                if let Some(Errand { purpose: Purpose::List(id), frame, .. }) = self.errands.remove(&ticket) {
+                    let stateless = self.requests.get(&id).is_some_and(|request| request.stateless);
+                    self.deliver(&id, without_tools(frame, &names, stateless));
+                }
+            }
+            Ruling::ToolsChanged => self.announce_tool_change(),
+            Ruling::Close(cause) => self.failure = Some(cause),
+        }
+    }
+
+    /// Sends on what the checkpoint has recorded. Taking the errand off the table is what makes this happen once.
+    fn forward(&mut self, ticket: Ticket, call: CallId) {
+        let Some(Errand { purpose, frame, .. }) = self.errands.remove(&ticket) else {
+            return self.announce(call, Ending::Cancelled, false, "");
+        };
+        match purpose {
+            Purpose::Request(id) => {
+                let Some(request) = self.requests.get_mut(&id) else { return };
+                request.call = Some(call);
+                let frame = match &mut request.kind {
+                    Kind::Governed(governed) => governed.prepare(frame, request.stateless),
+                    _ => frame,
+                };
+                self.send_request(id, frame);
+            }
+            Purpose::Notification => {
+                self.announce(call, Ending::Unknown, true, "");
+                self.server.notify(frame);
+            }
+            // What the client's model answers is the client's to record; ours ends with the handing over.
+            Purpose::Sampling(id) => {
+                self.announce(call, Ending::Ok, true, "");
+                self.server_requests.insert(id);
+                self.to_client.send(frame);
+            }
+            Purpose::Carrier(id) => {
+                self.announce(call, Ending::Ok, true, "");
+                self.tasks.note_sampling_allowed(frame.text());
+                match id {
+                    Some(id) => self.deliver(&id, frame),
+                    None => self.to_client.send(frame),
+                }
+            }
+            Purpose::List(id) => self.deliver_refusal(&id, UNDECIDED),
+        }
+    }
+
+    fn hold(&mut self, ticket: Ticket, seconds: u64) {
+        let deadline = self.wake_in(PATIENCE + Duration::from_secs(seconds.min(LONGEST_HOLD)));
+        if let Some(errand) = self.errands.get_mut(&ticket) {
+            (errand.wait, errand.deadline) = (Wait::User, deadline);
+        }
+        if self.farewell.is_some() {
+            self.withdraw_held();
+        }
+    }
+
+    pub(super) fn withdraw_held(&mut self) {
+        let text = "This call needs the user's approval, and the connection was closed first. Nothing ran.";
+        self.withdraw(text, |errand| errand.wait == Wait::User);
+    }
+
+    /// The server no longer waits for that request of its own; or, given none, for any.
+    pub(super) fn withdraw_sampling(&mut self, id: Option<&Id>) {
+        self.errands.retain(|&ticket, errand| {
+            let withdrawn = matches!(&errand.purpose, Purpose::Sampling(own) if id.is_none_or(|id| id == own));
+            if withdrawn {
+                let _ = self.reports.try_send(Report::Withdraw(ticket));
+            }
+            !withdrawn
+        });
+    }
+
+    pub(super) fn expire_errands(&mut self, now: Instant) -> Option<Instant> {
+        self.withdraw(UNDECIDED, |errand| errand.deadline <= now);
+        self.errands.values().map(|errand| errand.deadline).min()
+    }
+
+    fn withdraw(&mut self, text: &str, chosen: impl Fn(&Errand) -> bool) {
+        let tickets: Vec<_> =
+            self.errands.iter().filter(|(_, errand)| chosen(errand)).map(|(&ticket, _)| ticket).collect();
+        for ticket in tickets {
+            self.report(Report::Withdraw(ticket));
+            self.refuse(ticket, text);
+        }
+    }
+
+    pub(super) fn refuse(&mut self, ticket: Ticket, text: &str) {
+        let Some(Errand { purpose, question, .. }) = self.errands.remove(&ticket) else { return };
+        if let Some(call) = question.and_then(|question| question.resumes) {
+            self.announce(call, Ending::Cancelled, true, text);
+        }
+        match purpose {
+            Purpose::Request(id) | Purpose::List(id) => self.deliver_refusal(&id, text),
+            Purpose::Carrier(Some(id)) => {
+                let text = format!("The server started on this call and then asked to use your model. {text}");
+                if let Some(call) = self.requests.get(&id).and_then(|request| request.call) {
+                    self.rounds.drop_call(call);
+                    self.announce(call, Ending::Error, true, &text);
+                }
+                self.deliver_refusal(&id, &text);
+            }
+            Purpose::Sampling(id) => self.server.notify(message::error(Some(&id), REFUSED, text)),
+            Purpose::Notification | Purpose::Carrier(None) => {}
+        }
+    }
+}
+
+/// The page without those tools. Its cursor stays, even if nothing else does.
+fn without_tools(reply: Frame, hidden: &[String], stateless: bool) -> Frame {
+    let mut text = reply.into_text();
+    if !hidden.is_empty() {
+        let result = Object::parse(&text).unwrap_or_default().object("result");
+        let mut tools = result.get("tools").and_then(json::items).unwrap_or_default();
+        tools.retain(|tool| {
+            let name = Object::parse(tool).and_then(|tool| tool.string("name"));
+            name.is_some_and(|name| !hidden.iter().any(|hidden| *hidden == name))
+        });
+        text = json::set(&text, &["result", "tools"], &format!("[{}]", tools.join(",")));
+        // The list now depends on one grant's policy, which may change at any moment.
+        if stateless {
+            text = json::set(&json::set(&text, &["result", "ttlMs"], "0"), &["result", "cacheScope"], "\"private\"");
+        }
+    }
+    Frame::new(text)
+}

@@ -1,0 +1,40 @@
+//! The `PATH` of the user's shell. A desktop session's lacks what `.zshrc` and version managers add.
+
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::process::Command;
+use tokio::sync::Mutex;
+
+const PATIENCE: Duration = Duration::from_secs(5);
+/// Short, so that a program that the user installs after a failure is found on the next try.
+const FRESH: Duration = Duration::from_secs(10);
+const MARK: &str = "toolbooth-path-follows";
+
+static FOUND: Mutex<Option<(Instant, Option<String>)>> = Mutex::const_new(None);
+
+pub async fn login_path() -> Option<String> {
+    let mut found = FOUND.lock().await;
+    if found.as_ref().is_none_or(|(when, _)| when.elapsed() > FRESH) {
+        let path = tokio::time::timeout(PATIENCE, ask_shell()).await.ok().flatten();
+        *found = Some((Instant::now(), path));
+    }
+    found.as_ref().and_then(|(_, path)| path.clone())
+}
+
+async fn ask_shell() -> Option<String> {
+    let mut command = Command::new(std::env::var_os("SHELL")?);
+    // Start-up files may print anything, hence the mark. `printenv` gives one form in every shell, fish included.
+    command.args(["-l", "-i", "-c", &format!("echo; echo {MARK}; printenv PATH")]);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
+    // An interactive shell would otherwise take over our terminal.
+    #[expect(unsafe_code, reason = "`setsid` is one system call, which is safe between fork and exec")]
+    unsafe {
+        command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
+    }
+    let mut shell = command.spawn().ok()?;
+    let mut lines = BufReader::new(shell.stdout.take()?.take(1 << 20)).split(b'\n');
+    while lines.next_segment().await.ok()?? != MARK.as_bytes() {}
+    String::from_utf8(lines.next_segment().await.ok()??).ok()
+}
