@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::error::Error;
 
 use serde::Deserialize;
-use toolbooth_risk::{Category, classify};
+use toolbooth_risk::{Category, classify, scan};
 
 #[derive(Deserialize)]
 struct Row {
@@ -47,7 +47,11 @@ fn main() -> Result<(), Box<dyn Error>> {
             if !accepts(found) {
                 eprintln!("{}: {found}, labelled {}", row.tool["name"], row.category);
             }
-            flagged.count(false);
+            let findings = scan(std::slice::from_ref(&row.tool), &[]);
+            findings
+                .iter()
+                .for_each(|finding| eprintln!("{}: {:?}: {}", row.tool["name"], finding.kind, finding.quote));
+            flagged.count(!findings.is_empty());
         }
         println!("{path}");
         right.print("accuracy");

@@ -23,6 +23,14 @@ impl<'a> Tool<'a> {
         self.with_role(role).next().is_some()
     }
 
+    /// Arguments that choose among the tool's actions.
+    pub fn selectors(&self) -> impl Iterator<Item = &Argument<'a>> {
+        let names = ["action", "operation", "op", "method", "command", "subcommand", "mode"];
+        self.arguments
+            .iter()
+            .filter(move |argument| !argument.nested && argument.name.words.len() == 1 && argument.name.has(&names))
+    }
+
     /// Whether its paths name files in a hosted repository or a bucket, which cannot be resolved here.
     pub fn is_remote(&self) -> bool {
         let names_a_host = |argument: &Argument| {

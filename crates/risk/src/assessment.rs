@@ -139,10 +139,6 @@ impl Assessment {
             .insert(0, Evidence::new(EvidenceSource::User, &format!("{category}, in place of {}", self.category)));
         Self::new(category, Confidence::High, self.evidence, self.traits)
     }
-
-    pub(crate) fn is_overruled(&self) -> bool {
-        self.evidence.iter().any(|evidence| evidence.source == EvidenceSource::User)
-    }
 }
 
 fn dangers(category: Category, traits: &BTreeSet<Trait>) -> String {

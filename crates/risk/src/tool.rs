@@ -15,7 +15,7 @@ pub(crate) struct Word {
     pub text: String,
     pub tags: Tags,
     pub inflected: bool,
-    /// A comma or a slash comes before it.
+    /// A mark that opens or separates a list's items comes before it.
     pub listed: bool,
 }
 
@@ -27,8 +27,8 @@ pub(crate) struct Phrase<'a> {
 }
 
 pub(crate) struct Argument<'a> {
-    /// As a policy writes it: `args.paths.*`.
-    pub path: String,
+    /// As a policy writes it: `args.paths.*`. A policy cannot reach a name with a dot in it.
+    pub path: Option<String>,
     pub name: Phrase<'a>,
     pub description: &'a str,
     /// For a list, its items'.
@@ -73,7 +73,7 @@ impl<'a> Phrase<'a> {
             if letter.is_alphanumeric() {
                 word.push(letter.to_ascii_lowercase());
             }
-            listed |= matches!(letter, ',' | '/');
+            listed |= matches!(letter, ',' | '/' | ':' | '(' | '|');
             previous = letter;
         }
         Self { text, tags: words.iter().fold(0, |all, word| all | word.tags), words }
@@ -104,7 +104,7 @@ impl<'a> Tool<'a> {
             sentences: sentences(clip(description.unwrap_or_default(), DESCRIPTION_BYTES)),
             arguments: Vec::new(),
         };
-        tool.collect(&definition["inputSchema"], "args", 0, true);
+        tool.collect(&definition["inputSchema"], Some("args"), 0, true);
         tool
     }
 
@@ -139,14 +139,16 @@ impl<'a> Tool<'a> {
         self.definition["annotations"][name].as_bool()
     }
 
-    fn collect(&mut self, schema: &'a Value, path: &str, depth: usize, required: bool) {
+    fn collect(&mut self, schema: &'a Value, path: Option<&str>, depth: usize, required: bool) {
         let Some(properties) = schema["properties"].as_object().filter(|_| depth < DEEPEST_ARGUMENT) else { return };
         let mut objects = Vec::new();
         for (name, property) in properties.iter().take(MOST_ARGUMENTS.saturating_sub(self.arguments.len())) {
-            let mut path = format!("{path}.{}", clip(name, NAME_BYTES));
+            let is_plain = |letter: char| letter.is_alphanumeric() || "_-$".contains(letter);
+            let is_reachable = (1..NAME_BYTES).contains(&name.len()) && name.chars().all(is_plain);
+            let mut path = path.filter(|_| is_reachable).map(|path| format!("{path}.{name}"));
             let mut inner = self.resolve(property);
             if has_type(inner, "array") {
-                path.push_str(".*");
+                path = path.map(|path| path + ".*");
                 inner = self.resolve(&inner["items"]);
             }
             let required =
@@ -157,7 +159,7 @@ impl<'a> Tool<'a> {
             self.arguments.push(Argument { path, name, description, schema: inner, required, nested: depth > 0 });
         }
         for (schema, path, required) in objects {
-            self.collect(schema, &path, depth + 1, required);
+            self.collect(schema, path.as_deref(), depth + 1, required);
         }
     }
 
@@ -181,6 +183,16 @@ impl Argument<'_> {
     pub fn is_text(&self) -> bool {
         self.schema["enum"].is_null()
             && (has_type(self.schema, "string") || self.schema["type"].is_null() && self.schema["properties"].is_null())
+    }
+
+    pub fn choices(&self) -> impl Iterator<Item = &str> {
+        self.schema["enum"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .take(64)
+            .filter_map(Value::as_str)
+            .map(|choice| clip(choice, 64))
     }
 
     pub fn is_number(&self) -> bool {

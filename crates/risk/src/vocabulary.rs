@@ -23,7 +23,8 @@ vocabulary! {
         identify determine locate enumerate obtain provide give tell see is has exist ping whoami screenshot snapshot
         capture take measure translate geocode filter select load access ask answer research simulate quote blame
         visualize visualise assess rank classify recall trace track dump aggregate convert download export
-        investigate examine troubleshoot introspect traverse gather collect derive forecast help echo transcribe";
+        investigate examine troubleshoot introspect traverse gather collect derive forecast help echo transcribe
+        assert";
     WRITE: "create add update set edit write put patch post insert append prepend modify change rename move copy
         clone duplicate upload save store upsert replace merge commit push pull checkout switch stage unstage stash
         rebase revert restore import assign unassign attach detach link unlink tag untag label mark unmark star unstar
@@ -37,10 +38,12 @@ vocabulary! {
         alter migrate scale rotate renew refresh regenerate setup provision allocate associate bind unbind protect
         unprotect ban unban kick broadcast tweet retweet repost draft annotate highlight embed ingest backup
         transition fix adjust rollback cordon uncordon suspend finalize void unmerge compress unzip zip encrypt
-        enroll nominate flag bookmark reassign amend persist define customize populate edit overwrite unset request";
+        enroll nominate flag bookmark reassign amend persist define customize populate overwrite override unset request
+        confirm revise rate reserve enqueue unread unshare reconcile convene moderate";
     EXECUTE: "run execute exec eval evaluate invoke call trigger launch start stop restart kill spawn rerun retry
         deploy redeploy build rebuild compile test install upgrade play replay pause resume boot reboot shutdown
-        dispatch abort interrupt terminate fire debug benchmark train interact rollout drain continue";
+        dispatch abort interrupt terminate fire debug benchmark train interact rollout drain continue reconnect
+        quit";
     DESTROY: "delete del remove rm rmdir drop destroy purge erase wipe truncate clear flush prune trash discard revoke
         uninstall forget cleanup clean reset cancel evict deprovision decommission teardown deregister shred pop
         invalidate expunge";
@@ -52,7 +55,7 @@ vocabulary! {
     /// What a hand does to a screen.
     GESTURE: "click dblclick tap press type fill hover drag scroll swipe navigate goto go emulate reload pinch shake";
     /// Verbs that say only that something is done.
-    VAGUE: "manage handle process perform do use control operate open";
+    VAGUE: "manage management handle process perform do use control operate open";
     THINK: "think thinking reason reasoning reflect brainstorm thought sequentialthinking";
     /// Verbs that are nouns about as often, as in `deploy_status` or `list_push`.
     NOUNLIKE: "list set view query search count diff preview report review audit scan snapshot screenshot filter
@@ -62,10 +65,14 @@ vocabulary! {
         archive import backup transition flag bookmark tweet broadcast new change switch copy request sign scale run
         call trigger build test deploy play debug benchmark rollout trash refund deposit purchase payout transfer swap
         trade charge stake bridge claim fund tip bet bid supply release order airdrop type process control open go
-        use reason thought zip fix setup select capture check highlight login boot mint burn upgrade clean";
+        use reason thought zip fix setup select capture check highlight login boot mint burn upgrade clean
+        rate reserve";
     /// Verbs that a tool which only reads also uses of its answer: "builds a report", "runs a search".
     PRODUCE: "generate create build make run execute perform compose format draw call send submit request pull start
-        test evaluate sort group debug invoke apply connect";
+        test evaluate sort group debug invoke apply connect authenticate";
+    /// Verbs of reading that also name changes, as in "verify a domain" or "watch a card".
+    DOUBTFUL: "verify check resolve load access select take track watch capture return answer report review give provide
+        collect monitor scan print convert extract ask tell rank";
     /// Verbs that write only when they are given a place for their result.
     EXTRACT: "download export convert dump";
     /// Verbs that undo a connection between two things as often as they destroy one.

@@ -1,5 +1,6 @@
 //! Puts a tool in a category from the verbs of its name and description, their objects, and its schema.
 
+mod meaning;
 mod money;
 mod traits;
 mod verbs;
@@ -11,6 +12,7 @@ use crate::arguments::Role;
 use crate::tool::{Phrase, Tool, Word};
 use crate::vocabulary::*;
 use crate::{Assessment, Confidence, Evidence, EvidenceSource as Source};
+use meaning::meaning;
 use verbs::Verb;
 
 /// Assesses one MCP tool definition. In doubt it chooses the riskier category; what says nothing is `Other`.
@@ -19,7 +21,8 @@ pub fn classify(definition: &Value) -> Assessment {
     let described = tool.sentences.iter().take(2).find_map(|sentence| Some((verbs::of_sentence(sentence)?, sentence)));
     let named = verbs::of_name(&tool.name, described.map(|(verb, _)| verb));
     let mut verdict = from_verbs(&tool, named, described);
-    from_schema(&tool, &mut verdict);
+    from_actions(&tool, &mut verdict);
+    from_free_form(&tool, &mut verdict);
     from_annotations(&tool, &mut verdict);
     if verdict.category == Other && !verdict.verb.is_some_and(|verb| verb.is(THINK)) {
         from_nouns(&tool, &mut verdict);
@@ -97,7 +100,8 @@ fn description_wins((name, by_name): (Verb, Category), (text, by_text): (Verb, C
     match (by_name, by_text) {
         (_, Other) => false,
         (Other, _) => true,
-        (Read, _) => text.sure && (!text.word.is(PRODUCE) || !name.sure),
+        (Read, _) if name.word.is(DOUBTFUL) => text.sure || !text.word.inflected && text.word.is(WRITE | EXECUTE),
+        (Read, _) => text.sure && !text.word.is(PRODUCE),
         // "Returns the new id" says nothing of what the tool does first.
         (_, Read) => {
             !name.sure && (text.sure || name.word.is(NOUNLIKE))
@@ -105,63 +109,49 @@ fn description_wins((name, by_name): (Verb, Category), (text, by_text): (Verb, C
         }
         (Write, Destructive) => text.sure && !text.word.is(DETACH) || !name.sure,
         (_, Financial) => text.sure,
+        // "Unstages the changes" explains a reset.
+        (Destructive, Write) if name.word.is(DETACH) && text.word.text.starts_with("un") => true,
         _ => !name.sure && (text.sure || by_text > by_name),
     }
 }
 
-/// What `verb` means, given the objects in its `phrase`.
-fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
-    let mut objects = phrase.words.iter().filter(|word| !std::ptr::eq(*word, verb)).take(5);
-    let is = |stem: &str| verb.text.starts_with(stem);
-    match verbs::plain_category(verb) {
-        Read if verb.is(EXTRACT) && (is("download") || has_output(tool)) => Write,
-        Destructive if is("cancel") && tool.name.is(PROCESS) => Execute,
-        Destructive if verb.is(DETACH) && !is("cancel") && tool.name.is(TIE) => Write,
-        Execute if is("terminat") && tool.name.has(&["instance", "instances", "vm", "cluster"]) => Destructive,
-        Execute
-            if verb.is(PRODUCE) && objects.any(|word| ["search", "lookup", "report"].contains(&word.text.as_str())) =>
-        {
-            Read
-        }
-        Other if verb.is(VAGUE) && objects.any(|word| word.is(READ) && word.is(ANSWER)) && !is("manag") => Read,
-        Other if is("manag") => Write,
-        Other if is("open") && tool.is_about(SCREEN | BROWSER | PUBLIC) => Execute,
-        Write if is("generat") && !has_output(tool) && tool.name.is(ANSWER) => Read,
-        category => category,
-    }
-}
-
-fn has_output(tool: &Tool) -> bool {
-    tool.with_role(Role::Path).any(|path| {
-        path.name.has(&["output", "out", "save", "destination", "dest", "target", "local"])
-            || path.says(&["save", "output", "write"])
-    })
-}
-
-fn from_schema(tool: &Tool, verdict: &mut Verdict) {
-    // One tool with many actions is as risky as the worst of them.
-    let selectors = ["action", "operation", "op", "method", "command", "subcommand", "mode"];
-    for argument in tool
-        .arguments
-        .iter()
-        .filter(|argument| !argument.nested && argument.name.words.len() == 1 && argument.name.has(&selectors))
-    {
+/// One tool with many actions is as risky as the worst of them.
+fn from_actions(tool: &Tool, verdict: &mut Verdict) {
+    let is_vague = verdict.verb.is_none_or(|verb| verb.is(VAGUE));
+    let is_sure = verdict.confidence == Confidence::High;
+    let mut has_choices = false;
+    for selector in tool.selectors() {
         // A search that can be narrowed to `action: delete` deletes nothing.
-        if verdict.confidence == Confidence::High && verdict.category == Read && !argument.required
-            || argument.name.has(&["mode"]) && verdict.confidence == Confidence::High
-        {
+        if is_sure && (verdict.category == Read && !selector.required || selector.name.has(&["mode"])) {
             continue;
         }
-        for choice in argument.schema["enum"].as_array().into_iter().flatten().take(64).filter_map(Value::as_str) {
-            let phrase = Phrase::new(crate::tool::clip(choice, 64));
-            if let Some(verb) = verbs::of_name(&phrase, None).filter(|verb| verb.sure || verb.word.is(WRITE)) {
-                let category = meaning(tool, verb.word, &phrase);
-                if category > verdict.category && category != Other || verdict.category == Other && category == Read {
-                    verdict.set(category, Source::Schema, &format!("{}: {choice}", argument.name.text));
-                }
+        let choices: Vec<_> = selector.choices().map(|choice| (choice, action_category(tool, choice))).collect();
+        let Some((choice, worst)) = choices.iter().max_by_key(|(_, category)| *category) else { continue };
+        has_choices = true;
+        let only_reads = is_vague && choices.iter().all(|(_, category)| *category == Some(Read));
+        if let Some(worst) = worst.filter(|worst| only_reads || *worst > verdict.category.max(Other)) {
+            verdict.set(worst, Source::Schema, &format!("{}: {choice}", selector.name.text));
+        }
+    }
+    let has_selector = tool.selectors().any(|selector| selector.required && !selector.name.has(&["mode", "command"]));
+    if !has_choices && !is_sure && (has_selector || verdict.verb.is_some_and(|verb| verb.text.starts_with("manag"))) {
+        for sentence in tool.sentences.iter().take(if has_selector { 6 } else { 1 }) {
+            for word in verbs::listed(sentence).filter(|word| !word.is(NOUNLIKE) || word.is(WRITE) && !word.is(EXECUTE))
+            {
+                verdict.raise(meaning(tool, word, sentence), Source::Description, sentence.text);
             }
         }
     }
+}
+
+fn action_category(tool: &Tool, choice: &str) -> Option<Category> {
+    let phrase = Phrase::new(choice);
+    let verb = verbs::of_name(&phrase, None).filter(|verb| verb.sure || verb.word.is(READ | WRITE))?;
+    let moves_money = verb.word.is(MOVE) && tool.mentions(MONEY);
+    Some(if moves_money { Financial } else { meaning(tool, verb.word, &phrase) })
+}
+
+fn from_free_form(tool: &Tool, verdict: &mut Verdict) {
     if let Some(sql) = tool.with_role(Role::Sql).next() {
         let only_reads =
             ["read-only", "read only", "readonly", "select quer", "select statement", "only select", "select sql"];
@@ -190,7 +180,7 @@ fn from_annotations(tool: &Tool, verdict: &mut Verdict) {
     let destructive = tool.hint("destructiveHint") == Some(true) && tool.hint("readOnlyHint") != Some(true);
     if destructive
         && verdict.category == Write
-        && let Some(sentence) = tool.says(&["irreversibl", "cannot be undone", "permanently"])
+        && let Some(sentence) = tool.says(&["cannot be undone", "permanently"])
     {
         verdict.set(Destructive, Source::Description, sentence);
     } else if verdict.category == Other || verdict.category == Read && verdict.confidence < Confidence::High {

@@ -1,6 +1,6 @@
 //! Tells moving money from keeping records about it.
 
-use super::verbs::VERB;
+use super::verbs::{self, VERB};
 use crate::tool::{Phrase, Tool, Word};
 use crate::vocabulary::*;
 
@@ -11,7 +11,17 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
     let is_trading =
         tool.takes(&["symbol", "ticker", "side"]) && name.has(&["order", "orders", "position", "positions"]);
     let has_money = tool.mentions(MONEY) || is_trading;
-    if is(PAY) || is(MOVE) && has_money {
+    // With no telling verb, an amount of money among the arguments decides.
+    let is_amount = |name: &Phrase| name.has(&["amount", "sats", "satoshis", "lamports", "wei", "usdc"]);
+    let is_money = |phrase: &Phrase| phrase.words.iter().any(|word| word.is(MONEY) && word.text != "amount");
+    let takes_money = (tool.headline().any(is_money) || tool.arguments.iter().any(|argument| is_money(&argument.name)))
+        && tool.arguments.iter().any(|argument| is_amount(&argument.name));
+    let pays = |first: &Phrase| verbs::listed(first).any(|word| word.is(PAY) && !word.is(NOUNLIKE));
+    if is(PAY)
+        || is(MOVE) && has_money
+        || takes_money && verb.is_none_or(|verb| verb.is(VAGUE))
+        || tool.sentences.first().is_some_and(pays)
+    {
         return true;
     }
     let head = name.words.iter().rev().find(|word| !word.is(VERB) || word.is(PAYMENT | PAPERWORK));
@@ -22,7 +32,10 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
     let bills = name.has(&["invoice", "bill"]) && name.has(&["finalize", "finalise", "issue", "collect", "settle"]);
     let spends = |phrase: &Phrase| phrase.words.iter().take(5).any(|word| word.is(PAYMENT) && word.is(MONEY));
     bills
-        || name.has(&["order", "orders"]) && name.has(&["place", "submit", "cancel"])
+        || name.has(&["order", "orders"]) && name.has(&["place", "submit", "cancel", "confirm", "execute"])
+        || name.has(&["contract"])
+            && name.has(&["write", "deploy", "execute"])
+            && (has_money || tool.says(&["smart contract"]).is_some())
         || has_money && name.is(PAYMENT | PAY)
         || has_money && name.is(HOLDING) && holds_value(tool)
         || !name.is(PAPERWORK)

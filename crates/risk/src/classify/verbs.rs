@@ -6,6 +6,10 @@ use crate::vocabulary::*;
 
 pub(super) const VERB: Tags = READ | WRITE | EXECUTE | DESTROY | PAY | MOVE | GESTURE | VAGUE | THINK;
 
+/// A word before one of these is a verb.
+const OBJECT_STARTS: [&str; 12] =
+    ["a", "an", "the", "all", "one", "any", "new", "multiple", "your", "this", "it", "them"];
+
 #[derive(Clone, Copy)]
 pub(super) struct Verb<'a> {
     pub word: &'a Word,
@@ -37,9 +41,7 @@ pub(super) fn of_name<'a>(name: &'a Phrase, described: Option<Verb>) -> Option<V
         // `list_delete_markers` lists, where `list_delete` and `order_get_all` do not list or order.
         let is_object = |at: usize| first.is(READ | WRITE) && first_at == 0 && at + 1 < words.len() && agrees(first);
         let plain = verbs().find(|(at, word)| !word.is(NOUNLIKE | VAGUE) && !is_object(*at));
-        let plain = plain.filter(|(_, word)| {
-            agrees(word) || !agrees(first) || plain_category(word) > plain_category(first) && first.is(READ)
-        });
+        let plain = plain.filter(|(_, word)| agrees(word) || !agrees(first) || word.is(DESTROY) && first.is(READ));
         let usual =
             || verbs().find(|(_, word)| ["list", "search", "set"].contains(&word.text.as_str()) && !first.is(EXECUTE));
         plain.or_else(|| verbs().find(|(_, word)| agrees(word))).or_else(usual).unwrap_or((first_at, first))
@@ -64,7 +66,7 @@ pub(super) fn of_sentence<'a>(sentence: &'a Phrase) -> Option<Verb<'a>> {
         ["a", "an", "the"].contains(&before) || word.text.ends_with("ing") && before != "for" && !word.is(THINK);
     if word.is(VERB) && !is_noun {
         let next = words.get(at + 1).map_or("", |word| word.text.as_str());
-        let has_object = ["a", "an", "the", "all", "one", "any", "new", "multiple", "your", "this"].contains(&next);
+        let has_object = OBJECT_STARTS.contains(&next);
         return Some(riskiest_joined(words, at, Verb { word, sure: !word.is(NOUNLIKE) || has_object }));
     }
     // "Acme: list the boards", "Call this when you want to delete a board".
@@ -97,17 +99,24 @@ fn riskiest_joined<'a>(words: &'a [Word], at: usize, first: Verb<'a>) -> Verb<'a
     riskiest
 }
 
-/// A second verb further on, as in "Reads the queue and deletes what it read".
+/// A second verb further on, as in "Reads the queue and deletes what it read" or "fetches it, paying the fee".
 pub(super) fn later_change<'a>(sentence: &'a Phrase) -> Option<&'a Word> {
-    let changes = sentence.words.windows(2).filter_map(|pair| match pair {
-        [before, word] if ["and", "then", "also"].contains(&before.text.as_str()) => Some(word),
-        _ => None,
+    let third_person = sentence.words.first().is_some_and(|first| first.inflected && first.is(VERB));
+    let changes = sentence.words.windows(3).filter_map(|three| {
+        let [before, word, next] = three else { return None };
+        let is_joined = ["and", "then", "also", "automatically"].contains(&before.text.as_str());
+        let is_verb =
+            OBJECT_STARTS.contains(&next.text.as_str()) || third_person && word.text.ends_with('s') && word.inflected;
+        (is_joined && is_verb && word.is(DESTROY | PAY | WRITE) && !word.is(NOUNLIKE | PRODUCE)).then_some(word)
     });
-    let is_change = |word: &&Word| {
-        word.is(DESTROY | PAY | WRITE)
-            && !word.is(NOUNLIKE | PRODUCE)
-            && !word.text.ends_with("ing")
-            && (!word.inflected || sentence.words.first().is_some_and(|first| first.inflected || first.is(FILLER)))
-    };
-    changes.filter(is_change).max_by_key(|word| plain_category(word))
+    changes.max_by_key(|word| plain_category(word))
+}
+
+/// The verbs of a list such as "Manages boards: list, create or delete".
+pub(super) fn listed<'a>(sentence: &'a Phrase) -> impl Iterator<Item = &'a Word> {
+    let words = sentence.words.as_slice();
+    let before = |at: usize| at.checked_sub(1).and_then(|at| words.get(at));
+    let opens = move |at: usize, word: &Word| word.listed || before(at).is_none_or(|before| before.is(JOIN));
+    let is_verb = |word: &Word| word.is(VERB) && !word.inflected && !word.is(VAGUE | THINK);
+    words.iter().enumerate().filter(move |(at, word)| is_verb(word) && opens(*at, word)).map(|(_, word)| word)
 }

@@ -1,0 +1,67 @@
+//! What a verb means beside its object: to resolve a name reads, and to resolve an incident writes.
+
+use super::verbs::plain_category;
+use crate::Category::{self, Destructive, Execute, Financial, Other, Read, Write};
+use crate::arguments::Role;
+use crate::tool::{Phrase, Tool, Word};
+use crate::vocabulary::*;
+
+/// Verbs, objects that soon follow them (or come before, in a name), and what the two mean together.
+const PAIRS: &[(&[&str], &[&str], Category)] = &[
+    (&["resolve"], &["issue", "thread", "incident", "comment", "alert", "discussion", "ticket", "conversation"], Write),
+    (&["give", "provide", "report"], &["feedback", "bug", "issue", "spam", "abuse"], Write),
+    (&["track", "capture"], &["event", "purchase", "conversion", "note", "thought"], Write),
+    (&["take"], &["note", "backup"], Write),
+    (&["load"], &["onto"], Write),
+    (&["extract"], &["archive", "zip"], Write),
+    (&["convert"], &["lead", "issue", "task", "draft"], Write),
+    (&["capture", "collect"], &["payment", "charge", "fund", "authorization"], Financial),
+    (
+        &["close", "switch", "accept", "dismiss", "select", "new"],
+        &["tab", "page", "window", "dialog", "app", "browser"],
+        Execute,
+    ),
+    (&["forward"], &["port"], Execute),
+    (&["send"], &["key", "keystroke", "command", "input", "signal", "control"], Execute),
+    (&["terminate"], &["instance", "vm", "cluster"], Destructive),
+    (&["run", "execute", "perform"], &["search", "lookup", "report"], Read),
+    (&["test"], &["connection", "connectivity"], Read),
+];
+
+pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
+    let is = |stem: &&str| is_form(verb, stem);
+    let at = phrase.words.iter().position(|word| std::ptr::eq(word, verb)).unwrap_or_default();
+    let objects = || phrase.words.iter().skip(at.saturating_sub(1)).take(6).filter(|word| !std::ptr::eq(*word, verb));
+    // "Report the issues" reads, where `report_issue` does not.
+    let takes = |object: &&str, category| {
+        objects().any(|word| word.text == *object || category != Write && is_form(word, object))
+    };
+    let pair = PAIRS
+        .iter()
+        .find(|(verbs, objects, category)| verbs.iter().any(is) && objects.iter().any(|o| takes(o, *category)));
+    if let Some((.., category)) = pair {
+        return *category;
+    }
+    match plain_category(verb) {
+        Read if verb.is(EXTRACT) && (is(&"download") || has_output(tool)) => Write,
+        Read if is(&"select") && tool.is_about(SCREEN | BROWSER) => Execute,
+        Write if is(&"generate") && !has_output(tool) && tool.name.is(ANSWER) => Read,
+        Destructive if is(&"cancel") && tool.name.is(PROCESS) => Execute,
+        Destructive if verb.is(DETACH) && !is(&"cancel") && tool.name.is(TIE) => Write,
+        Other if verb.text.starts_with("manag") => Write,
+        Other if verb.is(VAGUE) && objects().any(|word| word.is(READ) && word.is(ANSWER)) => Read,
+        Other if is(&"open") && tool.is_about(SCREEN | BROWSER | PUBLIC) => Execute,
+        category => category,
+    }
+}
+
+fn is_form(word: &Word, stem: &str) -> bool {
+    word.text.strip_prefix(stem).is_some_and(|ending| ["", "s", "es"].contains(&ending))
+}
+
+fn has_output(tool: &Tool) -> bool {
+    tool.with_role(Role::Path).any(|path| {
+        path.name.has(&["output", "out", "save", "destination", "dest", "target", "local"])
+            || path.says(&["save", "output", "write"])
+    })
+}

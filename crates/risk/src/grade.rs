@@ -1,0 +1,132 @@
+//! A server's grade, by the formula in `docs/risk.md`.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::hidden::quote;
+use crate::{Assessment, AuthMethod, AuthPosture, Category, Channel, Finding, Identity, Severity, Trait, flow_note};
+
+/// What the policy does with a tool. Without a policy, or in observe mode, every tool is `Allowed`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Treatment {
+    Allowed,
+    Limited,
+    /// Runs unasked for some arguments only.
+    Conditional,
+    Asked,
+    Denied,
+    Hidden,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct GradedTool<'a> {
+    pub name: &'a str,
+    pub assessment: &'a Assessment,
+    pub treatment: Treatment,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+pub enum Letter {
+    A,
+    B,
+    C,
+    D,
+    F,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Deduction {
+    pub points: u32,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Grade {
+    pub letter: Letter,
+    /// 100 less the deductions, and at least 0.
+    pub score: u32,
+    pub deductions: Vec<Deduction>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Grades {
+    pub without_policy: Grade,
+    pub with_policy: Grade,
+}
+
+pub fn grade(identity: &Identity, auth: &AuthPosture, findings: &[Finding], tools: &[GradedTool]) -> Grades {
+    let bare: Vec<_> = tools.iter().map(|tool| GradedTool { treatment: Treatment::Allowed, ..*tool }).collect();
+    Grades { without_policy: one(identity, auth, findings, &bare), with_policy: one(identity, auth, findings, tools) }
+}
+
+fn one(identity: &Identity, auth: &AuthPosture, findings: &[Finding], tools: &[GradedTool]) -> Grade {
+    let mut deductions = Vec::new();
+    let mut deduct = |points: u32, reason: &str| {
+        if points > 0 {
+            deductions.push(Deduction { points, reason: reason.into() });
+        }
+    };
+    if let Some(worst) = tools.iter().rev().max_by_key(|tool| exposure(tool)) {
+        let (name, category) = (quote(worst.name), worst.assessment.category);
+        let treatment = format!("{:?}", worst.treatment).to_lowercase();
+        deduct(exposure(worst), &format!("The most exposed tool is {name}: {category}, {treatment}."));
+        let others = tools.iter().map(exposure).fold(0, u32::saturating_add) - exposure(worst);
+        deduct((others / 20).min(15), "Other tools can change things too.");
+    }
+    let unasked = tools.iter().filter(|tool| tool.treatment < Treatment::Asked);
+    if let Some(note) = flow_note(unasked.map(|tool| (tool.name, tool.assessment))) {
+        deduct(10, &note.message);
+    }
+    // A denied tool's description still reaches the model. A hidden one's does not.
+    let is_hidden = |name: &str| tools.iter().any(|tool| tool.name == name && tool.treatment == Treatment::Hidden);
+    if let Some(worst) =
+        findings.iter().rev().filter(|finding| !is_hidden(&finding.tool)).max_by_key(|finding| finding.severity)
+    {
+        let points = match worst.severity {
+            Severity::Low => 0,
+            Severity::Medium => 15,
+            Severity::High | Severity::Critical => 55,
+        };
+        deduct(points, &format!("{}: {}", quote(&worst.tool), worst.message));
+    }
+    let is_open = auth.channel != Channel::Local && auth.method == AuthMethod::None;
+    let changes = tools.iter().any(|tool| tool.assessment.category > Category::Other);
+    for (holds, points, reason) in [
+        (identity.pinned == Some(false), 5, "Its version is not pinned, so any launch may run new code."),
+        (!auth.plain_text_secrets.is_empty(), 10, "A secret is kept in plain text."),
+        (auth.channel == Channel::Unencrypted, 20, "Calls cross the network without TLS."),
+        (is_open && changes, 10, "It changes things for anyone, with no sign-in."),
+    ] {
+        deduct(if holds { points } else { 0 }, reason);
+    }
+    let score = 100u32.saturating_sub(deductions.iter().map(|deduction| deduction.points).sum());
+    let letter = match score {
+        85.. => Letter::A,
+        70.. => Letter::B,
+        50.. => Letter::C,
+        30.. => Letter::D,
+        _ => Letter::F,
+    };
+    Grade { letter, score, deductions }
+}
+
+fn exposure(tool: &GradedTool) -> u32 {
+    let weight = match tool.assessment.category {
+        Category::Financial => 50,
+        Category::Destructive => 40,
+        _ if tool.assessment.has(Trait::RunsFreeForm) => 40,
+        Category::Execute => 30,
+        Category::Write => 20,
+        Category::Other => 10,
+        Category::Read => 0,
+    };
+    let percent = match tool.treatment {
+        Treatment::Allowed => 100,
+        Treatment::Limited => 50,
+        Treatment::Conditional => 30,
+        Treatment::Asked => 10,
+        Treatment::Denied | Treatment::Hidden => 0,
+    };
+    weight * percent / 100
+}
