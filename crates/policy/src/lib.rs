@@ -1,1 +1,104 @@
-//! Parses, validates and decides Toolbooth policies.
+//! Toolbooth's policy language: parse, validate, decide, edit.
+//!
+//! Nothing here reads a file or a clock. Time, counters and resolved paths come in as values.
+//!
+//! `read` turns every dialect into one tree, `compile` turns that into a [`Policy`], and `decide`
+//! judges a [`Call`] with the help of `operators`. `docs/policy.md` describes the language.
+
+mod arguments;
+mod call;
+mod compile;
+mod control;
+mod convert;
+mod counters;
+mod decide;
+mod diagnostic;
+mod edit;
+mod model;
+mod number;
+mod operators;
+mod read;
+mod ready;
+
+pub use arguments::ArgumentSchema;
+pub use call::Call;
+pub use control::{Control, ToolControl};
+pub use convert::to_json;
+pub use counters::{Charge, Counters};
+pub use decide::{Decision, Facts, Finding, Ground, Owners, Place, Resolved, Stage, Step};
+pub use diagnostic::{Diagnostic, Severity};
+pub use edit::{Edit, EditError, Undo, edit};
+pub use model::{Action, Feature, Guard, GuardAction, Policy};
+pub use operators::shell::shell_commands;
+pub use operators::sql::{SqlKind, sql_kinds};
+pub use ready::{READY, Ready};
+
+use diagnostic::Report;
+use read::encoding::{self, Undecodable};
+
+pub const MAX_POLICY_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Json,
+    /// Anything that [`edit`] needs converted first: YAML's syntax, or tools that have `rules`.
+    Yaml,
+}
+
+#[derive(Debug)]
+pub struct Parsed {
+    pub policy: Policy,
+    /// The file decoded, without a byte-order mark, with its own line ends.
+    pub text: String,
+    pub dialect: Dialect,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rejected {
+    pub text: String,
+    /// The errors, in the order of the file; never empty.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl std::fmt::Display for Rejected {
+    /// The first error, on one line.
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Some(first) = self.diagnostics.first() else { return Ok(()) };
+        write!(formatter, "line {}: {}", first.line, diagnostic::visible(&first.message))
+    }
+}
+
+impl std::error::Error for Rejected {}
+
+/// Reads a policy's file in any dialect and any Unicode encoding.
+pub fn parse(bytes: &[u8]) -> Result<Parsed, Rejected> {
+    let mut report = Report::default();
+    let reject = |report: Report, text: String| Rejected { diagnostics: report.finish(&text), text };
+    if bytes.len() > MAX_POLICY_BYTES {
+        let message = format!("the policy is larger than the limit of {} MiB", MAX_POLICY_BYTES >> 20);
+        report.error(
+            &(0..0),
+            message,
+            "check that this is the right file; `default` and `all_tools` can replace many rules",
+        );
+        return Err(reject(report, String::new()));
+    }
+    let text = match encoding::decode(bytes) {
+        Ok((text, _)) => text,
+        Err(Undecodable { text, at, encoding }) => {
+            let span = at..at + char::REPLACEMENT_CHARACTER.len_utf8();
+            report.error(&span, format!("the file's encoding is not valid {encoding}"), "save it as UTF-8");
+            return Err(reject(report, text));
+        }
+    };
+    // The parsers recurse as deep as their own limits allow, which is too deep for a small stack.
+    let compiled = stacker::maybe_grow(4 << 20, 8 << 20, || {
+        let document = read::document(&text, &mut report)?;
+        Some((compile::policy(&document.root, &text, &mut report)?, document.dialect))
+    });
+    match compiled {
+        Some((policy, dialect)) => Ok(Parsed { policy, warnings: report.finish(&text), text, dialect }),
+        None => Err(reject(report, text)),
+    }
+}

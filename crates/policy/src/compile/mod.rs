@@ -1,0 +1,165 @@
+//! From the tree of a policy to its model, reporting every mistake on the way.
+
+pub(crate) mod condition;
+pub(crate) mod fields;
+pub(crate) mod limit;
+mod lint;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::diagnostic::{Report, choose, quoted};
+use crate::model::{Action, Guard, GuardAction, Policy, Rules};
+use crate::operators::Test;
+use crate::operators::path::Folder;
+use crate::read::{Node, Span};
+
+pub(crate) const POLICY_KEYS: &[&str] = &[
+    "$schema",
+    "version",
+    "description",
+    "default",
+    "mode",
+    "hide",
+    "relative_to",
+    "guards",
+    "resources",
+    "prompts",
+    "sampling",
+    "all_tools",
+    "tools",
+];
+pub(crate) const TOOL_KEYS: &[&str] =
+    &["action", "reason", "require", "deny_if", "ask_if", "allow_if", "rate_limit", "limits"];
+
+/// The name under which Intercept keeps the counters of all tools.
+pub(crate) const ALL_TOOLS_OWNER: &str = "_global";
+
+pub(crate) struct Compiler<'a> {
+    pub report: &'a mut Report,
+    relative_to: Option<Folder>,
+    /// Generated policies repeat the same patterns for many tools; each is built once.
+    tests: HashMap<String, Arc<Test>>,
+}
+
+pub(crate) fn policy(root: &Node, text: &str, report: &mut Report) -> Option<Policy> {
+    let mut compiler = Compiler::new(report);
+    let mut policy = compiler.policy(root, text)?;
+    limit::connect_counters(&mut policy, report);
+    if report.failed() {
+        return None;
+    }
+    lint::lint(&policy, report);
+    Some(policy)
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(report: &'a mut Report) -> Compiler<'a> {
+        Compiler { report, relative_to: None, tests: HashMap::new() }
+    }
+
+    fn policy(&mut self, root: &Node, text: &str) -> Option<Policy> {
+        self.object(root, "a policy", POLICY_KEYS)?;
+        if let Some(version) = self.required(root, "version", r#"add "version": "1""#)
+            && version.text() != Some("1")
+        {
+            self.report.error(&version.span, "unknown `version`", r#"write "1", in quotes"#);
+        }
+        self.required(root, "default", r#"say what happens to unlisted tools: "default": "allow", "ask" or "deny""#);
+        self.text_at(root, "$schema");
+        self.text_at(root, "description");
+        if let Some(node) = root.get("relative_to") {
+            self.relative_to = self.text(node, "`relative_to`").and_then(|text| self.folder(text, &node.span));
+        }
+        let mut guards = [GuardAction::Off; 5];
+        if let Some(node) = root.get("guards")
+            && self.object(node, "`guards`", &Guard::KEYS).is_some()
+        {
+            use GuardAction::{Ask, Deny, Log, Off};
+            let named = [("off", Off), ("log", Log), ("ask", Ask), ("deny", Deny)];
+            guards = Guard::KEYS.map(|key| self.word_at(node, key, &named).unwrap_or(Off));
+        }
+        let mut tools = HashMap::new();
+        for member in root.get("tools").and_then(|node| self.map(node, "`tools`")).unwrap_or_default() {
+            if member.key.trim().is_empty() {
+                self.report.error(&member.key_span, "a tool's name is blank", "write the name as the server lists it");
+            }
+            tools.insert(member.key.clone(), self.rules(&member.node, Some(&member.key), &member.key_span));
+        }
+        let all_tools = root.member("all_tools").map(|member| self.rules(&member.node, None, &member.key_span));
+        Some(Policy {
+            default: self.word_at(root, "default", &Action::NAMED).unwrap_or(Action::Deny),
+            observes: self.word_at(root, "mode", &[("enforce", false), ("observe", true)]).unwrap_or(false),
+            hidden: self.hidden(root),
+            guards,
+            features: ["resources", "prompts", "sampling"]
+                .map(|key| self.word_at(root, key, &Action::NAMED).unwrap_or(Action::Allow)),
+            relative_to: self.relative_to.clone(),
+            tools,
+            all_tools: all_tools.unwrap_or_default(),
+            state: HashMap::new(),
+            text: text.to_owned(),
+        })
+    }
+
+    fn hidden(&mut self, root: &Node) -> HashMap<String, Span> {
+        let mut hidden = HashMap::new();
+        for item in self.list_at(root, "hide") {
+            let Some(name) = self.text(item, "an entry of `hide`") else { continue };
+            if name.trim().is_empty() {
+                self.report.error(&item.span, "an entry of `hide` is blank", "name a tool, or remove the entry");
+            } else if hidden.insert(name.to_owned(), item.span.clone()).is_some() {
+                self.report.error(&item.span, format!("duplicate entry {} in `hide`", quoted(name)), "remove one");
+            }
+        }
+        hidden
+    }
+
+    /// The rules of one tool, or with no name those of `all_tools`.
+    fn rules(&mut self, node: &Node, tool: Option<&str>, span: &Span) -> Rules {
+        let id = tool.map_or_else(|| "/all_tools".to_owned(), |name| format!("/tools/{}", segment(name)));
+        if let Some(word) = node.text() {
+            let help = match Action::NAMED.iter().any(|(name, _)| *name == word) {
+                true => format!(r#"write {{ "action": "{word}" }}"#),
+                false => choose("", &["{}", r#"{ "action": "ask" }"#]),
+            };
+            self.report.error(&node.span, "a tool's rules must be an object, not text", help);
+        } else {
+            self.object(node, if tool.is_some() { "a tool's rules" } else { "`all_tools`" }, TOOL_KEYS);
+        }
+        Rules {
+            span: span.clone(),
+            action: self.word_at(node, "action", &Action::NAMED),
+            reason: self.message(node),
+            require: self.predicates(node, &id, "require"),
+            deny_if: self.predicates(node, &id, "deny_if"),
+            ask_if: self.predicates(node, &id, "ask_if"),
+            allow_if: self.predicates(node, &id, "allow_if"),
+            limits: self.limits(node, &id, tool),
+            id,
+        }
+    }
+
+    fn folder(&mut self, text: &str, span: &Span) -> Option<Folder> {
+        let folder = Folder::parse(text, self.relative_to.as_ref());
+        folder.map_err(|help| self.report.error(span, format!("{} is not an absolute folder", quoted(text)), help)).ok()
+    }
+}
+
+/// A name as one segment of a rule's id, escaped as in a JSON pointer.
+fn segment(name: &str) -> String {
+    crate::diagnostic::clip(name, 256).replace('~', "~0").replace('/', "~1")
+}
+
+/// Makes the ids of one list distinct, since a pass is tied to the id of the rule that asked.
+#[derive(Default)]
+struct Ids(HashMap<String, usize>);
+
+impl Ids {
+    fn unique(&mut self, id: String) -> String {
+        match *self.0.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => id,
+            count => format!("{id}#{count}"),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! A tool's rules as the app's five-way control shows them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::counters::Counters;
+use crate::decide::Owners;
+use crate::model::{Action, Limit, Policy, Rules};
+use crate::number::UNIT;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Control {
+    Allow,
+    Limit { max: u64, seconds: u64 },
+    Ask,
+    Deny { reason: Option<String> },
+    Hide,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolControl {
+    pub control: Control,
+    /// The policy names the tool. If not, the control shows the default.
+    pub listed: bool,
+    /// The tool has conditions or limits that the control cannot show.
+    pub custom: bool,
+}
+
+impl Policy {
+    pub fn control(&self, tool: &str) -> ToolControl {
+        let own = self.tools.get(tool);
+        let with = |action| self.rules_for(tool).find(|rules| rules.action == Some(action));
+        let left_to_default = own.is_none_or(|own| own.action.is_none() && !own.allow_if.is_empty());
+        let control = if self.hides(tool) {
+            Control::Hide
+        } else if own.is_none() && self.default == Action::Deny {
+            Control::Deny { reason: None }
+        } else if let Some(rules) = with(Action::Deny) {
+            Control::Deny { reason: rules.reason.clone() }
+        } else if let Some(entry) = self.rules_for(tool).find_map(Rules::blanket_denial) {
+            Control::Deny { reason: entry.message.clone() }
+        } else if with(Action::Ask).is_some() || (left_to_default && self.default == Action::Ask) {
+            Control::Ask
+        } else if let Some((limit, max)) = own.and_then(Rules::plain_limit) {
+            Control::Limit { max, seconds: limit.counter.window.seconds() }
+        } else {
+            Control::Allow
+        };
+        let custom = own.is_some_and(|own| {
+            let shown = usize::from(matches!(control, Control::Limit { .. }));
+            own.limits.len() > shown || own.conditions().next().is_some() || !own.ask_if.is_empty()
+        });
+        ToolControl { control, listed: own.is_some() || self.hidden.contains_key(tool), custom }
+    }
+
+    /// How many calls are spent of the limit that [`Policy::control`] shows, if it shows one.
+    pub fn usage(&self, tool: &str, owners: Owners, counters: &Counters, now: i64) -> Option<f64> {
+        let shown = matches!(self.control(tool).control, Control::Limit { .. });
+        let (limit, _) = self.tools.get(tool).filter(|_| shown)?.plain_limit()?;
+        Some(counters.get(&limit.counter.key(owners)).spent(now) as f64 / UNIT as f64)
+    }
+}
+
+impl Rules {
+    /// The limit that is simply "so many calls in so long", with that number: the `rate_limit`, or a
+    /// sole entry of `limits` that counts calls on a counter of its own.
+    pub(crate) fn plain_limit(&self) -> Option<(&Limit, u64)> {
+        let limit = self.limits.first()?;
+        let counts_calls = limit.increment == UNIT && limit.increment_from.is_none();
+        let is_plain = limit.is_rate_limit || (self.limits.len() == 1 && counts_calls && !limit.shared);
+        Some((limit, u64::try_from(limit.max / UNIT).ok().filter(|_| is_plain)?))
+    }
+}

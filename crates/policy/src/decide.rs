@@ -1,0 +1,399 @@
+//! The evaluator. The world comes in as values, so a past decision can be replayed.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::call::{Call, Found, Raw};
+use crate::counters::{Charge, Counters, Window};
+use crate::diagnostic::{clip, quoted};
+use crate::model::{Action, Condition, Guard, GuardAction, Limit, Policy, Predicate, Rules};
+use crate::number::{UNIT, decimal};
+use crate::operators::path::Files;
+use crate::operators::{Need, Test, Verdict};
+
+/// The most paths that one call may have resolved. The rest cannot be judged.
+const MAX_PATHS: usize = 4096;
+
+/// Opaque ids, one for each scope of a counter.
+#[derive(Clone, Copy, Debug)]
+pub struct Owners<'a> {
+    pub session: &'a str,
+    pub grant: &'a str,
+    pub policy: &'a str,
+    pub server: &'a str,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Place<'a> {
+    /// What `${project}` stands for. If empty, it cannot be judged.
+    pub project: &'a [PathBuf],
+    pub home: Option<&'a Path>,
+}
+
+/// Each path from [`Policy::paths`] and its real path. A missing one cannot be judged.
+pub type Resolved = HashMap<PathBuf, PathBuf>;
+
+/// What a guard found. The policy says what follows from it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub guard: Guard,
+    pub message: String,
+}
+
+#[derive(Clone, Copy)]
+pub struct Facts<'a> {
+    /// Unix milliseconds.
+    pub now: i64,
+    pub owners: Owners<'a>,
+    pub counters: &'a Counters,
+    pub place: Place<'a>,
+    pub resolved: &'a Resolved,
+    pub findings: &'a [Finding],
+    pub stage: Stage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    First,
+    /// The user said yes. Nothing asks again and a limit that asks is refilled; refusals still hold.
+    Approved,
+    /// A later round of a call that was already counted. Only denials by rule apply.
+    Resumed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ground {
+    /// A stable id, such as `/tools/pay/deny_if/args.amount-gt` or `(default deny)`.
+    pub rule: String,
+    /// Why: a sentence for the agent in a refusal, a phrase for the user in a question.
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Hidden,
+    Deny(Ground),
+    /// Without `retry_after`, waiting will not help.
+    Limited {
+        ground: Ground,
+        retry_after: Option<Duration>,
+    },
+    /// Every reason to ask; never empty.
+    Ask(Vec<Ground>),
+    Allow {
+        charges: Vec<Charge>,
+    },
+}
+
+/// One thing that the evaluator looked at.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Step {
+    pub rule: String,
+    pub text: String,
+    /// Whether `text` is true of the call; `None` if that cannot be judged.
+    pub held: Option<bool>,
+}
+
+impl Policy {
+    /// The absolute paths whose real paths `decide` needs.
+    pub fn paths(&self, call: &Call, place: Place) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for condition in self.rules_for(call.tool).flat_map(Rules::conditions) {
+            let Test::Path(test) = &*condition.test else { continue };
+            paths.extend(test.folders(place));
+            call.walk(&condition.subject.segments, &mut |found| {
+                if let Found::Value(value) = found
+                    && let Some(text) = value.text()
+                {
+                    paths.extend(
+                        crate::operators::path::readings(&text, place, self.relative_to.as_ref()).unwrap_or_default(),
+                    );
+                }
+                paths.len() < 2 * MAX_PATHS
+            });
+            paths.sort_unstable();
+            paths.dedup();
+        }
+        paths.truncate(MAX_PATHS);
+        paths
+    }
+
+    /// Decides as if enforcing; observe mode is the caller's to apply.
+    pub fn decide(&self, call: &Call, facts: &Facts) -> Decision {
+        Judge { policy: self, call, facts, steps: None }.decide()
+    }
+
+    /// The same decision, with what led to it.
+    pub fn explain(&self, call: &Call, facts: &Facts) -> (Decision, Vec<Step>) {
+        let mut judge = Judge { policy: self, call, facts, steps: Some(Vec::new()) };
+        (judge.decide(), judge.steps.unwrap_or_default())
+    }
+}
+
+struct Judge<'a, 'call> {
+    policy: &'a Policy,
+    call: &'a Call<'call>,
+    facts: &'a Facts<'a>,
+    steps: Option<Vec<Step>>,
+}
+
+impl<'a> Judge<'a, '_> {
+    fn decide(&mut self) -> Decision {
+        if self.policy.hides(self.call.tool) {
+            self.note(Some(true), || ("(hidden)".into(), "the tool is hidden".into()));
+            return Decision::Hidden;
+        }
+        let own = self.policy.tools.get(self.call.tool);
+        let rules = own.into_iter().chain([&self.policy.all_tools]);
+        self.note(Some(own.is_some()), || ("/tools".into(), "the tool is listed".into()));
+        if own.is_none() && self.policy.default == Action::Deny {
+            self.note(Some(true), || ("(default deny)".into(), "unlisted tools are denied".into()));
+            let message = format!("The tool {} is not permitted by policy.", quoted(self.call.tool));
+            return Decision::Deny(Ground { rule: "(default deny)".into(), message });
+        }
+        if let Some(ground) = self.denial(rules.clone()) {
+            return Decision::Deny(ground);
+        }
+        if self.facts.stage == Stage::Resumed {
+            return Decision::Allow { charges: Vec::new() };
+        }
+        if let Some(ground) = self.guards(GuardAction::Deny).into_iter().next() {
+            return Decision::Deny(ground);
+        }
+        let (charges, spent) = match self.limits(rules.clone().flat_map(|rules| &rules.limits)) {
+            Ok(counted) => counted,
+            Err(refusal) => return refusal,
+        };
+        if self.facts.stage == Stage::Approved {
+            return Decision::Allow { charges };
+        }
+        let mut questions = Vec::from_iter(self.standing_question(own));
+        for predicate in rules.flat_map(|rules| &rules.ask_if) {
+            if let Some(because) = self.matches(predicate) {
+                let message = predicate.message.clone().unwrap_or_else(|| format!("{}{because}", self.your_rule()));
+                questions.push(Ground { rule: predicate.id.clone(), message });
+            }
+        }
+        questions.extend(self.guards(GuardAction::Ask));
+        questions.extend(spent);
+        if questions.is_empty() { Decision::Allow { charges } } else { Decision::Ask(questions) }
+    }
+
+    fn note(&mut self, held: Option<bool>, describe: impl FnOnce() -> (String, String)) {
+        if let Some(steps) = &mut self.steps {
+            let (rule, text) = describe();
+            steps.push(Step { rule, text, held });
+        }
+    }
+
+    fn your_rule(&self) -> String {
+        format!("your rule for {}", clip(self.call.tool, 80))
+    }
+
+    fn denial(&mut self, rules: impl Iterator<Item = &'a Rules> + Clone) -> Option<Ground> {
+        let tool = self.call.tool;
+        let denied = |because: &str| format!("This call to {} is denied by policy{because}.", quoted(tool));
+        if let Some(rules) = rules.clone().find(|rules| rules.action == Some(Action::Deny)) {
+            let rule = format!("{}/action", rules.id);
+            self.note(Some(true), || (rule.clone(), "the action is deny".into()));
+            return Some(Ground { rule, message: rules.reason.clone().unwrap_or_else(|| denied("")) });
+        }
+        for predicate in rules.clone().flat_map(|rules| &rules.require) {
+            for condition in &predicate.conditions {
+                let because = match self.judge(condition, Need::All) {
+                    Verdict::Yes => continue,
+                    Verdict::No => format!(": it runs only if {}", condition.statement()),
+                    Verdict::Unclear(why) => format!(": {}", condition.doubt(why)),
+                };
+                let message = predicate.message.clone().unwrap_or_else(|| denied(&because));
+                return Some(Ground { rule: condition.id.clone(), message });
+            }
+        }
+        rules.flat_map(|rules| &rules.deny_if).find_map(|predicate| {
+            let because = self.matches(predicate)?;
+            let message = predicate.message.clone().unwrap_or_else(|| denied(&because));
+            Some(Ground { rule: predicate.id.clone(), message })
+        })
+    }
+
+    /// The question that `action: ask` or `default: ask` puts, unless an `allow_if` lifts it.
+    fn standing_question(&mut self, own: Option<&'a Rules>) -> Option<Ground> {
+        let all = &self.policy.all_tools;
+        // A tool that says only when it is allowed is otherwise left to the default.
+        let left_to_default = own.is_none_or(|own| own.action.is_none() && !own.allow_if.is_empty());
+        let asking = own.into_iter().chain([all]).find(|rules| rules.action == Some(Action::Ask));
+        if asking.is_none() && !(left_to_default && self.policy.default == Action::Ask) {
+            return None;
+        }
+        let rule = asking.map_or_else(|| "(default ask)".to_owned(), |rules| format!("{}/action", rules.id));
+        self.note(Some(true), || (rule.clone(), "the tool asks first".into()));
+        // What holds for all tools does not lift a question that was set for this one.
+        let general = Some(all).filter(|_| own.is_none_or(|own| own.action != Some(Action::Ask)));
+        let mut exceptions = own.into_iter().chain(general).flat_map(|rules| &rules.allow_if);
+        if exceptions.any(|entry| entry.conditions.iter().all(|one| self.judge(one, Need::All) == Verdict::Yes)) {
+            return None;
+        }
+        let message = match asking {
+            Some(rules) => rules.reason.clone().unwrap_or_else(|| self.your_rule()),
+            None => "your policy's default, which is to ask".to_owned(),
+        };
+        Some(Ground { rule, message })
+    }
+
+    /// If a `deny_if` or `ask_if` entry matches, the end of a sentence that says why.
+    fn matches(&mut self, predicate: &Predicate) -> Option<String> {
+        let mut reasons = Vec::new();
+        for condition in &predicate.conditions {
+            reasons.push(match self.judge(condition, Need::Any) {
+                Verdict::No => return None,
+                Verdict::Yes => condition.statement(),
+                Verdict::Unclear(why) => condition.doubt(why),
+            });
+        }
+        if reasons.is_empty() {
+            self.note(Some(true), || {
+                (predicate.id.clone(), "the entry has no conditions, so it always matches".into())
+            });
+            return Some(String::new());
+        }
+        Some(format!(": {}", reasons.join(" and ")))
+    }
+
+    fn judge(&mut self, condition: &Condition, need: Need) -> Verdict {
+        let Facts { place, resolved, counters, owners, now, stage, .. } = *self.facts;
+        let files = Files { place, resolved, relative_to: self.policy.relative_to.as_ref() };
+        let mut verdict = need.of_nothing();
+        match condition.subject.counter().map(|name| self.policy.state.get(name)) {
+            // The counters already hold this call, so they no longer say what they said when it was judged.
+            Some(_) if stage == Stage::Resumed => return verdict,
+            Some(Some(counter)) => {
+                let spent = decimal(counters.get(&counter.key(owners)).spent(now));
+                verdict = condition.test.judge(Found::Value(Raw(&spent)), need, &files);
+            }
+            Some(None) => verdict = Verdict::Unclear("no limit keeps that counter"),
+            None => self.call.walk(&condition.subject.segments, &mut |found| {
+                verdict = need.join(verdict, condition.test.judge(found, need, &files));
+                !need.is_settled(verdict)
+            }),
+        }
+        let (held, why) = match verdict {
+            Verdict::Unclear(why) => (None, Some(why)),
+            _ => (Some(verdict == Verdict::Yes), None),
+        };
+        self.note(held, || {
+            (condition.id.clone(), condition.statement() + &why.map(|why| format!(" ({why})")).unwrap_or_default())
+        });
+        verdict
+    }
+
+    fn guards(&mut self, action: GuardAction) -> Vec<Ground> {
+        let mut grounds = Vec::new();
+        for finding in self.facts.findings.iter().filter(|finding| self.policy.guard(finding.guard) == action) {
+            let ground = Ground { rule: format!("/guards/{}", finding.guard.name()), message: finding.message.clone() };
+            self.note(Some(true), || (ground.rule.clone(), ground.message.clone()));
+            grounds.push(ground);
+        }
+        grounds
+    }
+
+    /// The call's charges and the spent limits that ask, or else the refusal.
+    fn limits(
+        &mut self,
+        limits: impl Iterator<Item = &'a Limit> + Clone,
+    ) -> Result<(Vec<Charge>, Vec<Ground>), Decision> {
+        let Facts { counters, owners, now, .. } = *self.facts;
+        let (mut charges, mut questions) = (Vec::<Charge>::new(), Vec::new());
+        let mut refusal: Option<(Ground, Option<Duration>)> = None;
+        for limit in limits.clone() {
+            // A call counts once on a counter, however many of its limits name that counter.
+            let mut amount = 0;
+            for sharing in limits.clone().filter(|other| other.counter == limit.counter) {
+                amount = amount.max(self.amount(sharing)?);
+            }
+            let key = limit.counter.key(owners);
+            let counter = counters.get(&key);
+            let spent = counter.spent(now);
+            let fits = spent.saturating_add(amount) <= limit.max;
+            self.note(Some(fits), || {
+                let (spent, amount) = (decimal(spent), decimal(amount));
+                (limit.id.clone(), format!("{spent} spent and {amount} more is within {}", limit.describe()))
+            });
+            if !fits && limit.counter.asks {
+                let message = format!("your limit of {} for {}", limit.describe(), clip(self.call.tool, 80));
+                questions.push(Ground { rule: limit.id.clone(), message });
+            } else if !fits {
+                let free_at = counter.falls_to(limit.max - amount).filter(|_| amount <= limit.max);
+                let wait = free_at.map(|at| Duration::from_millis(at.abs_diff(now)));
+                // The limit that holds the call longest is the one to tell of.
+                let longest = |wait: Option<Duration>| wait.unwrap_or(Duration::MAX);
+                if refusal.as_ref().is_none_or(|(_, known)| longest(wait) > longest(*known)) {
+                    let message = limit.message.clone().unwrap_or_else(|| {
+                        format!(
+                            "This call to {} would exceed the limit of {}.",
+                            quoted(self.call.tool),
+                            limit.describe()
+                        )
+                    });
+                    refusal = Some((Ground { rule: limit.id.clone(), message }, wait));
+                }
+            }
+            let (bucket, expires) = limit.counter.window.bucket(counter.clock(now));
+            match charges.iter_mut().find(|charge| charge.key == key) {
+                Some(charge) => charge.refill |= !fits,
+                None => charges.push(Charge { key, bucket, expires, amount, refill: !fits }),
+            }
+        }
+        match refusal {
+            Some((ground, retry_after)) => Err(Decision::Limited { ground, retry_after }),
+            None => Ok((charges, questions)),
+        }
+    }
+
+    fn amount(&mut self, limit: &Limit) -> Result<i128, Decision> {
+        let Some(subject) = &limit.increment_from else { return Ok(limit.increment) };
+        let mut sum = Some(0i128);
+        self.call.walk(&subject.segments, &mut |found| {
+            let units = if let Found::Value(value) = found { value.number().and_then(|n| n.units()) } else { None };
+            sum = sum.zip(units).and_then(|(sum, (units, _))| sum.checked_add(units));
+            sum.is_some()
+        });
+        sum.filter(|sum| *sum <= crate::number::MAX_UNITS).ok_or_else(|| {
+            let name = quoted(subject.name());
+            self.note(Some(false), || (limit.id.clone(), format!("{name} is an amount that can be counted")));
+            let message =
+                format!("{name} is counted against a limit, so it must be given, as a number from 0 to 1e24.");
+            Decision::Deny(Ground { rule: limit.id.clone(), message })
+        })
+    }
+}
+
+impl Condition {
+    fn statement(&self) -> String {
+        format!("{} {}", quoted(self.subject.name()), self.phrase)
+    }
+
+    fn doubt(&self, why: &str) -> String {
+        format!("{} cannot be checked, because {why}", quoted(self.subject.name()))
+    }
+}
+
+impl Limit {
+    /// "10 calls per minute", "500 of `amount` per day".
+    fn describe(&self) -> String {
+        let what = match &self.increment_from {
+            Some(subject) => format!(" of {}", quoted(subject.name())),
+            None if self.increment != UNIT => String::new(),
+            None if self.max == UNIT => " call".to_owned(),
+            None => " calls".to_owned(),
+        };
+        let window = match Window::NAMED.iter().find(|(_, named)| named.seconds() == self.counter.window.seconds()) {
+            Some((name, _)) => (*name).to_owned(),
+            None if self.counter.window.seconds() == 1 => "second".to_owned(),
+            None => format!("{} seconds", self.counter.window.seconds()),
+        };
+        format!("{}{what} per {window}", decimal(self.max))
+    }
+}

@@ -1,0 +1,241 @@
+//! The one model that every dialect compiles to.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Owners;
+use crate::call::Segment;
+use crate::counters::Window;
+use crate::operators::Test;
+use crate::operators::path::Folder;
+use crate::read::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Allow,
+    Ask,
+    Deny,
+}
+
+impl Action {
+    pub(crate) const NAMED: [(&str, Action); 3] =
+        [("allow", Action::Allow), ("ask", Action::Ask), ("deny", Action::Deny)];
+
+    pub fn name(self) -> &'static str {
+        Action::NAMED[self as usize].0
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Guard {
+    Schema,
+    ChangedTool,
+    Loop,
+    Secrets,
+    Flow,
+}
+
+impl Guard {
+    pub(crate) const KEYS: [&str; 5] = ["schema", "changed_tool", "loop", "secrets", "flow"];
+
+    /// Its key under `guards`.
+    pub fn name(self) -> &'static str {
+        Guard::KEYS[self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum GuardAction {
+    Off,
+    Log,
+    Ask,
+    Deny,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    Resources,
+    Prompts,
+    Sampling,
+}
+
+#[derive(Debug)]
+pub struct Policy {
+    pub(crate) default: Action,
+    pub(crate) observes: bool,
+    pub(crate) hidden: HashMap<String, Span>,
+    pub(crate) guards: [GuardAction; 5],
+    pub(crate) features: [Action; 3],
+    pub(crate) relative_to: Option<Folder>,
+    pub(crate) tools: HashMap<String, Rules>,
+    pub(crate) all_tools: Rules,
+    /// The counters that `state.` conditions read, by name.
+    pub(crate) state: HashMap<String, CounterName>,
+    /// What the spans point into.
+    pub(crate) text: String,
+}
+
+impl Policy {
+    pub fn hides(&self, tool: &str) -> bool {
+        self.hidden.contains_key(tool) || self.hidden.contains_key("*")
+    }
+
+    pub fn observes(&self) -> bool {
+        self.observes
+    }
+
+    pub fn guard(&self, guard: Guard) -> GuardAction {
+        self.guards[guard as usize]
+    }
+
+    pub fn access(&self, feature: Feature) -> Action {
+        self.features[feature as usize]
+    }
+
+    pub fn default_action(&self) -> Action {
+        self.default
+    }
+
+    /// The rules that a tool must pass: its own, then those for all tools.
+    pub(crate) fn rules_for(&self, tool: &str) -> impl Iterator<Item = &Rules> + Clone {
+        self.tools.get(tool).into_iter().chain([&self.all_tools])
+    }
+}
+
+/// One entry of `tools`, or `all_tools`.
+#[derive(Debug, Default)]
+pub(crate) struct Rules {
+    /// `/tools/NAME` or `/all_tools`, with which its rules' ids start.
+    pub id: String,
+    pub span: Span,
+    pub action: Option<Action>,
+    pub reason: Option<String>,
+    pub require: Vec<Predicate>,
+    pub deny_if: Vec<Predicate>,
+    pub ask_if: Vec<Predicate>,
+    pub allow_if: Vec<Predicate>,
+    /// `rate_limit` comes first.
+    pub limits: Vec<Limit>,
+}
+
+impl Rules {
+    pub fn predicates(&self) -> impl Iterator<Item = &Predicate> {
+        self.require.iter().chain(&self.deny_if).chain(&self.ask_if).chain(&self.allow_if)
+    }
+
+    pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        self.predicates().flat_map(|predicate| &predicate.conditions)
+    }
+
+    /// PolicyLayer's way to deny a tool: a `deny_if` without conditions.
+    pub fn blanket_denial(&self) -> Option<&Predicate> {
+        self.deny_if.iter().find(|predicate| predicate.conditions.is_empty())
+    }
+}
+
+/// Conditions that must all hold.
+#[derive(Debug)]
+pub(crate) struct Predicate {
+    pub id: String,
+    pub span: Span,
+    pub conditions: Vec<Condition>,
+    pub message: Option<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Condition {
+    pub id: String,
+    pub subject: Subject,
+    pub test: Arc<Test>,
+    /// What it asks of its subject, in words: "is less than 5".
+    pub phrase: String,
+}
+
+/// A condition's `path`, or an `increment_from`.
+#[derive(Debug)]
+pub(crate) struct Subject {
+    pub written: String,
+    pub span: Span,
+    /// The way through the arguments; empty for a counter.
+    pub segments: Vec<Segment>,
+}
+
+impl Subject {
+    pub fn counter(&self) -> Option<&str> {
+        self.written.strip_prefix("state.")
+    }
+
+    /// As the agent knows it: `amount` for `args.amount`.
+    pub fn name(&self) -> &str {
+        self.written.strip_prefix("args.").unwrap_or(&self.written)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Limit {
+    pub id: String,
+    pub span: Span,
+    pub counter: CounterName,
+    pub max: i128,
+    pub increment: i128,
+    pub increment_from: Option<Subject>,
+    pub message: Option<String>,
+    pub is_rate_limit: bool,
+    /// Another limit or a condition uses its counter too.
+    pub shared: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Scope {
+    Session,
+    Grant,
+    Policy,
+    Server,
+    Global,
+}
+
+impl Scope {
+    pub const NAMED: [(&str, Scope); 5] = [
+        ("session", Scope::Session),
+        ("grant", Scope::Grant),
+        ("policy", Scope::Policy),
+        ("server", Scope::Server),
+        ("global", Scope::Global),
+    ];
+}
+
+/// Everything that identifies a counter except its owner.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct CounterName {
+    pub name: String,
+    pub window: Window,
+    pub scope: Scope,
+    /// A yes refills it, so it is never one that a refusing limit of any policy relies on.
+    pub asks: bool,
+    prefix: String,
+}
+
+impl CounterName {
+    pub fn new(name: String, window: Window, scope: Scope, asks: bool) -> CounterName {
+        // Keys are stored, so their form must not change. The length keeps name and owner apart.
+        let (owner, exceeded) = (Scope::NAMED[scope as usize].0, if asks { "ask" } else { "deny" });
+        let prefix = format!("{}:{name}/{}/{exceeded}/{owner}/", name.len(), window.name());
+        CounterName { name, window, scope, asks, prefix }
+    }
+
+    pub fn key(&self, owners: Owners) -> String {
+        let owner = match self.scope {
+            Scope::Session => owners.session,
+            Scope::Grant => owners.grant,
+            Scope::Policy => owners.policy,
+            Scope::Server => owners.server,
+            Scope::Global => "",
+        };
+        [self.prefix.as_str(), owner].concat()
+    }
+}

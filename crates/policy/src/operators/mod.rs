@@ -1,0 +1,142 @@
+//! What a condition asks of one value. Every operator can also answer that it cannot tell, which
+//! counts against the call.
+
+pub(crate) mod equal;
+pub(crate) mod host;
+pub(crate) mod path;
+pub(crate) mod pattern;
+pub(crate) mod shell;
+pub(crate) mod sql;
+
+use std::cmp::Ordering;
+
+use crate::call::{Found, Raw};
+use crate::number::Number;
+use equal::Literal;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Verdict {
+    Yes,
+    No,
+    /// Fails `require` and `allow_if`, and matches `deny_if` and `ask_if`. The text follows "because".
+    Unclear(&'static str),
+}
+
+impl From<bool> for Verdict {
+    fn from(held: bool) -> Verdict {
+        if held { Verdict::Yes } else { Verdict::No }
+    }
+}
+
+impl Verdict {
+    /// The verdict of two ways in which a server may read the same value.
+    fn agreed(self, other: Verdict, why: &'static str) -> Verdict {
+        if self == other { self } else { Verdict::Unclear(why) }
+    }
+}
+
+/// How many of several items, statements or commands must match.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Need {
+    All,
+    Any,
+}
+
+impl Need {
+    pub fn of_nothing(self) -> Verdict {
+        (self == Need::All).into()
+    }
+
+    pub fn is_settled(self, verdict: Verdict) -> bool {
+        verdict == (self == Need::Any).into()
+    }
+
+    pub fn join(self, so_far: Verdict, next: Verdict) -> Verdict {
+        if self.is_settled(next) || so_far == self.of_nothing() { next } else { so_far }
+    }
+
+    fn of(self, verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
+        let mut verdict = self.of_nothing();
+        for next in verdicts {
+            verdict = self.join(verdict, next);
+            if self.is_settled(verdict) {
+                break;
+            }
+        }
+        verdict
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Test {
+    /// `eq` and `in`.
+    OneOf(Vec<Literal>),
+    /// `neq` and `not_in`.
+    NoneOf(Vec<Literal>),
+    Compare {
+        bound: Number,
+        side: Ordering,
+        or_equal: bool,
+    },
+    Regex(regex::Regex),
+    Contains(Literal),
+    Exists(bool),
+    Path(path::PathTest),
+    Host(Vec<host::HostPattern>),
+    Sql(Vec<sql::SqlKind>),
+    Command(Vec<Vec<String>>),
+}
+
+const ROUNDING: &str = "it has more digits than a server may keep";
+
+impl Test {
+    pub fn judge(&self, found: Found, need: Need, files: &path::Files) -> Verdict {
+        let value = match found {
+            Found::Value(value) => value,
+            Found::Absent => return matches!(self, Test::Exists(false)).into(),
+            Found::Unclear(why) => return Verdict::Unclear(why),
+        };
+        let as_text = |judge: &dyn Fn(&str) -> Verdict| match value.text() {
+            Some(text) => judge(&text),
+            None => Verdict::Unclear("it is not text"),
+        };
+        match self {
+            Test::Exists(wanted) => ((value.0 != "null") == *wanted).into(),
+            Test::OneOf(literals) => equal::one_of(value, literals),
+            Test::NoneOf(literals) => match equal::one_of(value, literals) {
+                Verdict::Yes => Verdict::No,
+                Verdict::No => Verdict::Yes,
+                unclear => unclear,
+            },
+            Test::Compare { bound, side, or_equal } => {
+                let Some(number) = value.number() else { return Verdict::Unclear("it is not a number") };
+                let holds = |order: Ordering| Verdict::from(order == *side || (*or_equal && order.is_eq()));
+                let rounded = number.float.partial_cmp(&bound.float).map_or(Verdict::No, holds);
+                holds(number.compare(bound)).agreed(rounded, ROUNDING)
+            }
+            Test::Contains(literal) => contains(value, literal),
+            Test::Regex(regex) => as_text(&|text| regex.is_match(text).into()),
+            Test::Path(test) => as_text(&|text| test.judge(text, files)),
+            Test::Host(patterns) => as_text(&|text| host::judge(text, patterns)),
+            Test::Sql(listed) => as_text(&|text| match sql::sql_kinds(text) {
+                Ok(kinds) => need.of(kinds.iter().map(|kind| listed.contains(kind).into())),
+                Err(why) => Verdict::Unclear(why),
+            }),
+            Test::Command(listed) => as_text(&|text| match shell::shell_commands(text) {
+                Ok(commands) => need.of(commands.iter().map(|words| shell::judge(words, listed))),
+                Err(why) => Verdict::Unclear(why),
+            }),
+        }
+    }
+}
+
+fn contains(value: Raw, literal: &Literal) -> Verdict {
+    if let Some(items) = value.items() {
+        return Need::Any.of(items.into_iter().map(|item| equal::one_of(item, std::slice::from_ref(literal))));
+    }
+    match value.text() {
+        Some(text) if literal.is_text => text.contains(&literal.printed).into(),
+        _ if literal.is_text => Verdict::Unclear("it is neither text nor a list"),
+        _ => Verdict::Unclear("it is not a list"),
+    }
+}

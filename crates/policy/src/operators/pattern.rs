@@ -1,0 +1,115 @@
+//! Go's RE2 syntax, in which PolicyLayer's patterns are written, respelled for the `regex` crate.
+
+use regex::{Regex, RegexBuilder};
+
+pub(crate) fn compile(pattern: &str) -> Result<Regex, String> {
+    RegexBuilder::new(&translate(pattern)).build().map_err(|error| {
+        // The crate's message quotes the respelled pattern; only its last line names the cause.
+        let message = error.to_string();
+        message.lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
+    })
+}
+
+/// Takes one character off the front.
+fn take(rest: &mut &str) -> Option<char> {
+    let mut chars = rest.chars();
+    let c = chars.next()?;
+    *rest = chars.as_str();
+    Some(c)
+}
+
+fn skip(rest: &mut &str, prefix: &str) -> bool {
+    rest.strip_prefix(prefix).map(|after| *rest = after).is_some()
+}
+
+fn literal(c: char) -> String {
+    format!("\\x{{{:x}}}", u32::from(c))
+}
+
+fn translate(mut rest: &str) -> String {
+    let mut out = String::new();
+    loop {
+        if skip(&mut rest, "\\Q") {
+            let (quoted, after) = rest.split_once("\\E").unwrap_or((rest, ""));
+            out.extend(quoted.chars().map(literal));
+            rest = after;
+            continue;
+        }
+        match take(&mut rest) {
+            None => return out,
+            Some('\\') => out += &escape(&mut rest),
+            Some('[') => out += &class(&mut rest),
+            // A brace that starts no count is itself.
+            Some('{') if !starts_count(rest) => out += "\\{",
+            Some(c) => out.push(c),
+        }
+    }
+}
+
+fn starts_count(rest: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let after = rest.trim_start_matches(is_digit);
+    rest.starts_with(is_digit) && after.strip_prefix(',').unwrap_or(after).trim_start_matches(is_digit).starts_with('}')
+}
+
+/// What follows a backslash. RE2's Perl classes and word boundaries know only ASCII.
+fn escape(rest: &mut &str) -> String {
+    let Some(c) = take(rest) else { return "\\".into() };
+    let is_octal = |c: char| c.is_digit(8);
+    match c {
+        'd' => "[0-9]".into(),
+        'D' => "[^0-9]".into(),
+        'w' => "[0-9A-Za-z_]".into(),
+        'W' => "[^0-9A-Za-z_]".into(),
+        's' => r"[\t\n\f\r ]".into(),
+        'S' => r"[^\t\n\f\r ]".into(),
+        'b' | 'B' => format!("(?-u:\\{c})"),
+        'p' | 'P' | 'x' if rest.starts_with('{') => {
+            let (name, after) = rest.split_at(rest.find('}').map_or(rest.len(), |end| end + 1));
+            *rest = after;
+            match name.strip_prefix("{^") {
+                Some(name) if c != 'x' => format!("[^\\{c}{{{name}]"),
+                _ => format!("\\{c}{name}"),
+            }
+        }
+        'p' | 'P' => format!("\\{c}{}", String::from_iter(take(rest))),
+        'x' => format!("\\x{}", String::from_iter([take(rest), take(rest)].into_iter().flatten())),
+        // A lone digit other than 0 would be a backreference.
+        _ if c == '0' || (is_octal(c) && rest.starts_with(is_octal)) => {
+            let mut code = c.to_digit(8).unwrap_or(0);
+            for _ in 0..2 {
+                if rest.starts_with(is_octal) {
+                    code = code * 8 + take(rest).and_then(|digit| digit.to_digit(8)).unwrap_or(0);
+                }
+            }
+            format!("\\x{{{code:x}}}")
+        }
+        _ if c.is_ascii_alphanumeric() => format!("\\{c}"),
+        _ => literal(c),
+    }
+}
+
+/// What follows `[`. In RE2 classes do not nest, and `&&`, `--` and `~~` are no operators.
+fn class(rest: &mut &str) -> String {
+    let mut out = String::from(if skip(rest, "^") { "[^" } else { "[" });
+    let mut first = true;
+    while first || !skip(rest, "]") {
+        first = false;
+        if let Some((name, after)) = rest.strip_prefix("[:").and_then(|inside| inside.split_once(":]")) {
+            out += &format!("[:{name}:]");
+            *rest = after;
+            continue;
+        }
+        let Some(low) = class_item(rest) else { return out };
+        out += &low;
+        let is_one_character = !low.starts_with('[') && !low.starts_with("\\p") && !low.starts_with("\\P");
+        if is_one_character && !rest.starts_with("-]") && skip(rest, "-") {
+            out += &format!("-{}", class_item(rest).unwrap_or_default());
+        }
+    }
+    out + "]"
+}
+
+fn class_item(rest: &mut &str) -> Option<String> {
+    take(rest).map(|c| if c == '\\' { escape(rest) } else { literal(c) })
+}

@@ -1,0 +1,146 @@
+//! From a file's bytes to a tree that remembers where each value was written. What the values
+//! mean is left to `compile`.
+
+pub(crate) mod encoding;
+pub(crate) mod intercept;
+pub(crate) mod json;
+mod yaml;
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use crate::Dialect;
+use crate::diagnostic::{Report, quoted};
+
+pub(crate) type Span = Range<usize>;
+
+const MAX_DEPTH: usize = 64;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub span: Span,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Value {
+    Null,
+    Bool(bool),
+    /// As JSON writes it, so that no digit is lost.
+    Number(String),
+    Text(String),
+    List(Vec<Node>),
+    Map(Vec<Member>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Member {
+    pub key: String,
+    pub key_span: Span,
+    pub node: Node,
+}
+
+impl Member {
+    /// A member that the file does not spell out.
+    pub fn new(key: &str, node: Node) -> Member {
+        Member { key: key.to_owned(), key_span: node.span.start..node.span.start, node }
+    }
+}
+
+pub(crate) struct Comment {
+    pub span: Span,
+    pub text: String,
+}
+
+/// A policy in the shape of the JSON dialect, whichever dialect it was written in.
+pub(crate) struct Document {
+    pub root: Node,
+    pub dialect: Dialect,
+    /// Only a YAML file's, which a conversion carries over.
+    pub comments: Vec<Comment>,
+}
+
+pub(crate) fn document(text: &str, report: &mut Report) -> Option<Document> {
+    let text = encoding::without_lone_returns(text);
+    let is_json = text.trim_start().starts_with(['{', '[', '/']);
+    let mut comments = Vec::new();
+    let root = if is_json { json::read(&text, report) } else { yaml::read(&text, &mut comments, report) };
+    let Some(root) = root else {
+        if !report.failed() {
+            report.error(&(0..0), "the policy is empty", r#"the shortest is { "version": "1", "default": "ask" }"#);
+        }
+        return None;
+    };
+    if is_json && !intercept::has_rules(&root) {
+        return Some(Document { root, dialect: Dialect::Json, comments });
+    }
+    let root = intercept::lower(root, &mut comments, report);
+    Some(Document { root, dialect: Dialect::Yaml, comments })
+}
+
+impl Node {
+    pub fn new(span: &Span, value: Value) -> Node {
+        Node { span: span.clone(), value }
+    }
+
+    pub fn members(&self) -> &[Member] {
+        if let Value::Map(members) = &self.value { members } else { &[] }
+    }
+
+    pub fn items(&self) -> &[Node] {
+        if let Value::List(items) = &self.value { items } else { &[] }
+    }
+
+    pub fn member(&self, key: &str) -> Option<&Member> {
+        self.members().iter().find(|member| member.key == key)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.member(key).map(|member| &member.node)
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        if let Value::Text(text) = &self.value { Some(text) } else { None }
+    }
+
+    /// What this is, for a message.
+    pub fn kind(&self) -> &'static str {
+        match self.value {
+            Value::Null => "nothing",
+            Value::Bool(_) => "true or false",
+            Value::Number(_) => "a number",
+            Value::Text(_) => "text",
+            Value::List(_) => "a list",
+            Value::Map(_) => "an object",
+        }
+    }
+
+    /// As JSON, on one line.
+    pub fn to_json(&self) -> String {
+        match &self.value {
+            Value::Null => "null".to_owned(),
+            Value::Bool(value) => value.to_string(),
+            Value::Number(number) => number.clone(),
+            Value::Text(text) => json::string(text),
+            Value::List(items) => format!("[{}]", items.iter().map(Node::to_json).collect::<Vec<_>>().join(", ")),
+            Value::Map(members) if members.is_empty() => "{}".to_owned(),
+            Value::Map(members) => {
+                let pair = |member: &Member| format!("{}: {}", json::string(&member.key), member.node.to_json());
+                format!("{{ {} }}", members.iter().map(pair).collect::<Vec<_>>().join(", "))
+            }
+        }
+    }
+}
+
+/// Parsers disagree on which of two equal keys wins, so neither does.
+fn refuse_repeats(members: &[Member], report: &mut Report) {
+    let mut seen = HashSet::new();
+    for member in members.iter().filter(|member| !seen.insert(&member.key)) {
+        let message = format!("duplicate key {}", quoted(&member.key));
+        report.error(&member.key_span, message, "merge the two, or remove the one that you do not mean");
+    }
+}
+
+fn refuse_depth(span: &Span, report: &mut Report) {
+    report.error(span, format!("the policy is nested more than {MAX_DEPTH} deep"), "look for a missing bracket");
+}
