@@ -1,0 +1,61 @@
+//! All that a screen can ask of the shell. Which window has which command is set in `capabilities/`.
+
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+use tauri::ipc::Channel;
+use tauri::{AppHandle, Manager, State, Window};
+use toolbooth_api::{AnswerApproval, Error, ListApprovals, Method, Result};
+
+use crate::link::Link;
+use crate::notifications;
+use crate::windows::{self, Update, Watchers};
+
+/// Carries a control method to the gateway.
+#[tauri::command]
+pub async fn call(window: Window, link: State<'_, Link>, method: String, params: Value) -> Result<Box<RawValue>> {
+    if !may_call(window.label(), &method) {
+        return Err(Error::invalid("This window can only list and answer approvals."));
+    }
+    link.client()?.call_raw(&method, to_raw_value(&params).map_err(Error::failed)?).await
+}
+
+/// The prompt shows what agents wrote, so it gets no more than its job takes.
+fn may_call(window: &str, method: &str) -> bool {
+    window == windows::MAIN || [ListApprovals::NAME, AnswerApproval::NAME].contains(&method)
+}
+
+/// Sends the connection's state now, and every update from now on.
+#[tauri::command]
+pub fn watch(window: Window, link: State<'_, Link>, watchers: State<'_, Watchers>, updates: Channel<Update>) {
+    // Held to the end, so that a newer state cannot overtake this one.
+    let state = link.state();
+    let _ = updates.send(Update::Link(state.clone()));
+    watchers.insert(window.label(), updates);
+}
+
+#[tauri::command]
+pub fn start_gateway(link: State<'_, Link>) {
+    link.start();
+}
+
+#[tauri::command]
+pub async fn quit(app: AppHandle) {
+    if app.state::<Link>().client().is_ok() {
+        let body = "Calls that need your answer are refused unless you open Toolbooth or run `toolbooth approvals`.";
+        notifications::tell("Toolbooth still enforces your policies".into(), body.into()).await;
+    }
+    app.exit(0);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_main_window_reaches_beyond_approvals() {
+        assert!(may_call(windows::MAIN, "policies.set"));
+        assert!(may_call(windows::PROMPT, "approvals.answer"));
+        assert!(!may_call(windows::PROMPT, "policies.set"));
+        assert!(!may_call("another", "status"));
+    }
+}

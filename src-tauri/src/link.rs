@@ -1,0 +1,147 @@
+//! The app's one connection to the gateway: makes it, makes it again when it breaks, and passes its events on.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use tauri::{AppHandle, Manager};
+use tokio::sync::{Notify, watch};
+use toolbooth_api::{Client, Error, ErrorCode, Event, Home, Method, Result, Topic};
+
+use crate::notifications;
+use crate::windows::Watchers;
+
+/// How often to look whether somebody else has started a gateway, while there is none.
+const LOOK_AGAIN: Duration = Duration::from_secs(1);
+/// A gateway that keeps ending sooner than this is not started over and over.
+const SHORT_LIFE: Duration = Duration::from_secs(10);
+const MAX_SHORT_LIVES: u32 = 3;
+
+#[derive(Clone, Serialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum State {
+    Starting,
+    Reconnecting,
+    Up {
+        #[serde(skip)]
+        client: Arc<Client>,
+    },
+    /// The user stopped the gateway, so only the user starts it.
+    Stopped,
+    Failed {
+        message: String,
+    },
+}
+
+pub struct Link {
+    pub home: Home,
+    state: watch::Sender<State>,
+    start: Notify,
+    /// Wakes `questions::follow`. Events are never held up by what is fetched in answer to them.
+    pub stale: Notify,
+}
+
+impl Link {
+    pub fn new(home: Home) -> Self {
+        Self { home, state: watch::Sender::new(State::Starting), start: Notify::new(), stale: Notify::new() }
+    }
+
+    /// Holds off changes for as long as the result lives.
+    pub fn state(&self) -> watch::Ref<'_, State> {
+        self.state.borrow()
+    }
+
+    pub fn client(&self) -> Result<Arc<Client>> {
+        match &*self.state() {
+            State::Up { client } => Ok(client.clone()),
+            _ => Err(Error::new(ErrorCode::Down, "The gateway is not running. Start it, then try again.")),
+        }
+    }
+
+    pub async fn call<M: Method>(&self, method: M) -> Result<M::Reply> {
+        self.client()?.call(method).await
+    }
+
+    /// The user's wish, which overrides an earlier stop.
+    pub fn start(&self) {
+        if matches!(*self.state(), State::Stopped | State::Failed { .. }) {
+            self.start.notify_one();
+        }
+    }
+}
+
+pub async fn keep(app: AppHandle) {
+    let link = app.state::<Link>();
+    let mut attempt = Client::connect_or_start(&link.home, &program()).await;
+    let mut short_lives = 0;
+    loop {
+        let since = Instant::now();
+        let ended = match attempt {
+            Ok(client) => listen(&app, Arc::new(client)).await,
+            Err(error) => Err(error),
+        };
+        short_lives = if since.elapsed() < SHORT_LIFE { short_lives + 1 } else { 0 };
+        let state = match ended {
+            Ok(()) if link.home.stop_marker().exists() => State::Stopped,
+            Err(error) => State::Failed { message: error.message },
+            Ok(()) if short_lives >= MAX_SHORT_LIVES => {
+                State::Failed { message: format!("The gateway keeps stopping. See {}.", link.home.log().display()) }
+            }
+            Ok(()) => State::Reconnecting,
+        };
+        let restart = matches!(state, State::Reconnecting);
+        announce(&app, state);
+        attempt = if restart {
+            Client::connect_or_start(&link.home, &program()).await
+        } else {
+            short_lives = 0;
+            wait_for_gateway(&app).await
+        };
+    }
+}
+
+/// Returns when the gateway goes.
+async fn listen(app: &AppHandle, client: Arc<Client>) -> Result<()> {
+    let mut events = client.subscribe().await?;
+    announce(app, State::Up { client });
+    while let Some(event) = events.recv().await {
+        match event {
+            Event::Changed { topic } => {
+                if matches!(topic, Topic::Status | Topic::Approvals) {
+                    app.state::<Link>().stale.notify_one();
+                }
+                app.state::<Watchers>().changed(topic);
+            }
+            Event::Notice { title, body } => drop(tokio::spawn(notifications::tell(title, body))),
+        }
+    }
+    Ok(())
+}
+
+async fn wait_for_gateway(app: &AppHandle) -> Result<Client> {
+    let link = app.state::<Link>();
+    loop {
+        if tokio::time::timeout(LOOK_AGAIN, link.start.notified()).await.is_ok() {
+            announce(app, State::Starting);
+            return Client::connect_or_start(&link.home, &program()).await;
+        }
+        if let Ok(client) = Client::connect(&link.home).await {
+            return Ok(client);
+        }
+    }
+}
+
+fn announce(app: &AppHandle, state: State) {
+    let link = app.state::<Link>();
+    link.state.send_replace(state.clone());
+    link.stale.notify_one();
+    app.state::<Watchers>().link(&state);
+}
+
+/// The `toolbooth` that was installed with this app, or else the one on `PATH`.
+fn program() -> PathBuf {
+    let name = format!("toolbooth{}", std::env::consts::EXE_SUFFIX);
+    let beside = std::env::current_exe().map(|app| app.with_file_name(&name));
+    beside.ok().filter(|path| path.is_file()).unwrap_or_else(|| name.into())
+}

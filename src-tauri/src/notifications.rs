@@ -1,0 +1,165 @@
+//! System notifications. They are a convenience: where there are none, the prompt still asks.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use notify_rust::Notification;
+use regex::{Captures, Regex};
+use tokio::sync::oneshot;
+use toolbooth_api::Approval;
+
+const MAX_NAME: usize = 60;
+/// About what a notification shows before the system cuts it.
+const MAX_BODY: usize = 240;
+const PATIENCE: Duration = Duration::from_secs(3);
+
+pub async fn tell(title: String, body: String) {
+    let show = tokio::task::spawn_blocking(move || {
+        let (title, body) = (shorten(&visible(&title), MAX_BODY), shorten(&visible(&body), 2 * MAX_BODY));
+        let _ = compose(&title, &body).show();
+    });
+    let _ = tokio::time::timeout(PATIENCE, show).await;
+}
+
+/// Shows the question until it is withdrawn, and returns whether the user allowed the call, if they answered here.
+#[cfg(target_os = "linux")]
+pub async fn ask(approval: &Approval, mut withdrawn: oneshot::Receiver<()>) -> Option<bool> {
+    use notify_rust::{NotificationResponse, Timeout};
+
+    /// The next question appears where the last one was, so a double click must not answer it.
+    const GUARD: Duration = Duration::from_millis(500);
+
+    let Wording { title, body, complete } = Wording::of(approval);
+    let mut notification = tokio::task::spawn_blocking(move || compose(&title, &body)).await.ok()?;
+    // Deny comes first, because some systems take a click on the body for the first action.
+    notification.timeout(Timeout::Never).action("deny", "Deny");
+    if complete {
+        notification.action("allow", "Allow");
+    }
+    loop {
+        let handle = notification.show_async().await.ok()?;
+        let shown = std::time::Instant::now();
+        let mut answer = None;
+        let action = handle.wait_for_action_async(|response| {
+            if let NotificationResponse::Action(action) = response {
+                answer = Some(complete && action == "allow");
+            }
+        });
+        tokio::select! {
+            () = action => {}
+            _ = &mut withdrawn => {}
+        }
+        handle.close_async().await;
+        if answer.is_none() || shown.elapsed() >= GUARD {
+            return answer;
+        }
+    }
+}
+
+/// Other systems' notifications have no actions here, so this one only points to the prompt.
+#[cfg(not(target_os = "linux"))]
+pub async fn ask(approval: &Approval, _withdrawn: oneshot::Receiver<()>) -> Option<bool> {
+    let Wording { title, body, .. } = Wording::of(approval);
+    let _ = tokio::task::spawn_blocking(move || compose(&title, &body).show().map(drop)).await;
+    None
+}
+
+struct Wording {
+    title: String,
+    body: String,
+    /// The whole call is in the text. What the user cannot read here cannot be allowed here.
+    #[cfg_attr(not(any(target_os = "linux", test)), expect(dead_code, reason = "only Linux has actions"))]
+    complete: bool,
+}
+
+impl Wording {
+    fn of(approval: &Approval) -> Self {
+        // Shortened first as well, since arguments can be megabytes long.
+        let line = |text: &str, max| shorten(&visible(&shorten(text, max)), max);
+        let (tool, arguments) = (line(&approval.tool, MAX_NAME), line(&approval.arguments, MAX_BODY));
+        let complete = tool.chars().count() <= MAX_NAME && arguments.chars().count() <= MAX_BODY;
+        let more = if complete { "" } else { "\nSee the whole call in Toolbooth's window." };
+        Self {
+            title: format!("{} wants to use {tool}", line(&approval.client, MAX_NAME)),
+            body: format!("On {}: {arguments}{more}", line(&approval.server, MAX_NAME)),
+            complete,
+        }
+    }
+}
+
+/// Blocks, to ask the system whether it would read the body as markup. A title is always plain text.
+fn compose(title: &str, body: &str) -> Notification {
+    #[cfg(target_os = "linux")]
+    let markup = notify_rust::get_capabilities().map_or(true, |all| all.iter().any(|one| one == "body-markup"));
+    #[cfg(not(target_os = "linux"))]
+    let markup = false;
+    let body = if markup { escape(body) } else { body.into() };
+    Notification::new().appname("Toolbooth").icon("toolbooth").summary(title).body(&body).finalize()
+}
+
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}
+
+/// At most `max` characters, and an ellipsis if there were more.
+fn shorten(text: &str, max: usize) -> String {
+    let mut characters = text.chars();
+    let start: String = characters.by_ref().take(max).collect();
+    if characters.next().is_some() { start + "…" } else { start }
+}
+
+/// Names each character that would not show, or would move the text around it.
+fn visible(text: &str) -> String {
+    static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[\p{Cc}\p{Cf}\p{Co}\p{Z}\p{Default_Ignorable_Code_Point}\u2800--[ ]]").expect("a valid pattern")
+    });
+    let name = |found: &Captures| found[0].chars().map(|c| format!("⟨U+{:04X}⟩", u32::from(c))).collect::<String>();
+    INVISIBLE.replace_all(text, name).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wording(tool: &str, arguments: &str) -> Wording {
+        Wording::of(&Approval {
+            id: 1,
+            time: 0,
+            expires: 0,
+            server: "files".into(),
+            client: "Cursor".into(),
+            project: None,
+            method: "tools/call".into(),
+            tool: tool.into(),
+            description: String::new(),
+            arguments: arguments.into(),
+            reasons: Vec::new(),
+        })
+    }
+
+    #[test]
+    fn a_short_call_is_shown_whole() {
+        let Wording { title, body, complete } = wording("refund", r#"{"amount":9007199254740993}"#);
+        assert_eq!(title, "Cursor wants to use refund");
+        assert_eq!(body, r#"On files: {"amount":9007199254740993}"#);
+        assert!(complete);
+    }
+
+    #[test]
+    fn a_call_that_does_not_fit_is_incomplete() {
+        assert!(wording("write", &"é".repeat(MAX_BODY)).complete);
+        assert!(!wording("write", &"é".repeat(MAX_BODY + 1)).complete);
+        assert!(!wording("write", &"\u{200b}".repeat(MAX_BODY / 2)).complete);
+        assert!(!wording(&"w".repeat(MAX_NAME + 1), "{}").complete);
+    }
+
+    #[test]
+    fn invisible_characters_are_named() {
+        assert_eq!(visible("a\u{202e}b\nc \u{e0041}\u{3164}é"), "a⟨U+202E⟩b⟨U+000A⟩c ⟨U+E0041⟩⟨U+3164⟩é");
+    }
+
+    #[test]
+    fn markup_stays_text() {
+        assert_eq!(escape("<b>&lt;"), "&lt;b&gt;&amp;lt;");
+    }
+}

@@ -1,0 +1,130 @@
+//! The two windows, and the updates that they are sent. A closed window is destroyed, which frees its webview.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use serde::Serialize;
+use tauri::ipc::Channel;
+use tauri::{AppHandle, Manager, Url, WebviewUrl, WebviewWindowBuilder, WindowEvent, Wry};
+use toolbooth_api::Topic;
+
+use crate::link::{Link, State};
+
+pub const MAIN: &str = "main";
+pub const PROMPT: &str = "prompt";
+
+const PROMPT_SIZE: (f64, f64) = (480.0, 400.0);
+/// From the screen's edges, with room for a title bar.
+const PROMPT_MARGIN: (f64, f64) = (24.0, 56.0);
+
+/// Mirrored by `Update` in `ui/src/api/shell.ts`.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Update {
+    Link(State),
+    Changed(Topic),
+}
+
+/// Each open window's channel, by its label.
+#[derive(Default)]
+pub struct Watchers(Mutex<HashMap<String, Channel<Update>>>);
+
+impl Watchers {
+    pub fn insert(&self, window: &str, updates: Channel<Update>) {
+        self.lock().insert(window.into(), updates);
+    }
+
+    pub fn remove(&self, window: &str) {
+        self.lock().remove(window);
+    }
+
+    pub fn link(&self, state: &State) {
+        self.send(&Update::Link(state.clone()));
+    }
+
+    pub fn changed(&self, topic: Topic) {
+        self.send(&Update::Changed(topic));
+    }
+
+    fn send(&self, update: &Update) {
+        // Copied out, since sending may wait for the main thread, which takes this lock too.
+        let channels: Vec<_> = self.lock().values().cloned().collect();
+        for channel in channels {
+            let _ = channel.send(update.clone());
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<String, Channel<Update>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub fn open_main(app: &AppHandle) {
+    report(match app.get_webview_window(MAIN) {
+        Some(window) => window.unminimize().and_then(|()| window.set_focus()),
+        None => builder(app, MAIN, "index.html")
+            .title("Toolbooth")
+            .inner_size(1120.0, 720.0)
+            .min_inner_size(900.0, 600.0)
+            .prevent_overflow()
+            .center()
+            .build()
+            .map(drop),
+    });
+}
+
+/// Above other windows but without the keyboard, in the corner that notifications usually leave free.
+pub fn open_prompt(app: &AppHandle) {
+    if app.get_webview_window(PROMPT).is_some() {
+        return;
+    }
+    let (width, height) = PROMPT_SIZE;
+    let mut window = builder(app, PROMPT, "prompt.html")
+        .title("Toolbooth approval")
+        .inner_size(width, height)
+        .min_inner_size(width, height)
+        .minimizable(false)
+        .always_on_top(true)
+        .visible_on_all_workspaces(true)
+        .focused(false);
+    if let Ok(Some(monitor)) = app.primary_monitor() {
+        let (area, scale) = (monitor.work_area(), monitor.scale_factor());
+        let (corner, size) = (area.position.to_logical::<f64>(scale), area.size.to_logical::<f64>(scale));
+        window = window.position(
+            corner.x + size.width - width - PROMPT_MARGIN.0,
+            corner.y + size.height - height - PROMPT_MARGIN.1,
+        );
+    }
+    report(window.build().map(drop));
+}
+
+/// Returns once the window is gone, so that the next question does not mistake it for an open one.
+pub async fn close_prompt(app: &AppHandle) {
+    let Some(window) = app.get_webview_window(PROMPT) else { return };
+    let (sender, mut destroyed) = tokio::sync::mpsc::channel(1);
+    window.on_window_event(move |event| {
+        if let WindowEvent::Destroyed = event {
+            let _ = sender.try_send(());
+        }
+    });
+    report(window.destroy());
+    let _ = tokio::time::timeout(Duration::from_secs(2), destroyed.recv()).await;
+}
+
+fn builder<'a>(app: &'a AppHandle, label: &str, page: &str) -> WebviewWindowBuilder<'a, Wry, AppHandle> {
+    WebviewWindowBuilder::new(app, label, WebviewUrl::App(page.into()))
+        .data_directory(app.state::<Link>().home.path().join("webview"))
+        .on_navigation(is_own_page)
+}
+
+fn is_own_page(url: &Url) -> bool {
+    let own = if cfg!(windows) { ("http", Some("tauri.localhost")) } else { ("tauri", Some("localhost")) };
+    (url.scheme(), url.host_str()) == own
+}
+
+fn report(result: tauri::Result<()>) {
+    if let Err(error) = result {
+        eprintln!("toolbooth-desktop: a window failed: {error}");
+    }
+}

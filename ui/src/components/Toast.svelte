@@ -1,0 +1,54 @@
+<script lang="ts">
+  import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
+  import X from "@lucide/svelte/icons/x";
+  import Button from "./Button.svelte";
+  import Text from "./Text.svelte";
+  import { toast } from "./toast.svelte";
+
+  function shortcut(event: KeyboardEvent) {
+    const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement;
+    if (event.key === "z" && (event.ctrlKey || event.metaKey) && !typing) toast.undo();
+  }
+</script>
+
+<svelte:window onkeydown={shortcut} />
+
+<div class="place" role="status">
+  {#if toast.current}
+    <div class="toast">
+      {#if toast.current.failed}<TriangleAlert size={15} color="var(--deny)" />{/if}
+      <p class="wrap"><Text text={toast.current.text} lines /></p>
+      {#if toast.current.undo}<Button onclick={toast.undo}>Undo</Button>{/if}
+      <Button kind="quiet" icon={X} label="Dismiss" onclick={toast.dismiss} />
+    </div>
+  {/if}
+</div>
+
+<style>
+  .place {
+    position: absolute;
+    z-index: 10;
+    display: flex;
+    pointer-events: none;
+    inset: auto var(--gutter) 16px;
+  }
+
+  .toast {
+    --control: 26px;
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    max-width: 560px;
+    padding: 7px 7px 7px 14px;
+    border-radius: var(--radius-large);
+    background: var(--raised);
+    box-shadow: var(--shadow-large);
+    pointer-events: auto;
+  }
+
+  p {
+    max-height: 160px;
+    margin-right: 4px;
+    overflow-y: auto;
+  }
+</style>

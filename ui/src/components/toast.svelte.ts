@@ -1,0 +1,35 @@
+// The one passing message at the bottom of the window.
+
+import { Failure } from "../api/shell";
+
+type Message = { text: string; failed?: boolean; undo?: () => void };
+
+const SHOWN_MS = 12_000;
+
+class Toast {
+  current = $state.raw<Message>();
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  show(message: Message) {
+    this.dismiss();
+    this.current = message;
+    // A failure stays until it has been read.
+    if (!message.failed) this.#timer = setTimeout(this.dismiss, SHOWN_MS);
+  }
+
+  fail = (thrown: unknown) => this.show({ text: Failure.from(thrown).message, failed: true });
+
+  dismiss = () => {
+    clearTimeout(this.#timer);
+    this.current = undefined;
+  };
+
+  undo = () => {
+    const undo = this.current?.undo;
+    if (!undo) return;
+    this.dismiss();
+    undo();
+  };
+}
+
+export const toast = new Toast();

@@ -1,0 +1,113 @@
+<script lang="ts">
+  import Globe from "@lucide/svelte/icons/globe";
+  import Hand from "@lucide/svelte/icons/hand";
+  import History from "@lucide/svelte/icons/history";
+  import Layers from "@lucide/svelte/icons/layers";
+  import SquareTerminal from "@lucide/svelte/icons/square-terminal";
+  import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
+  import logo from "../../../src-tauri/icons/icon.svg";
+  import type { Server, Status } from "../api/generated";
+  import Badge from "../components/Badge.svelte";
+  import Text from "../components/Text.svelte";
+  import GatewayCard from "./GatewayCard.svelte";
+  import { go, route } from "./route.svelte";
+
+  const SCREENS = [
+    { screen: "servers", label: "Servers", icon: Layers },
+    { screen: "approvals", label: "Approvals", icon: Hand },
+    { screen: "history", label: "History", icon: History },
+  ] as const;
+
+  let { status, servers }: { status?: Status; servers: Server[] } = $props();
+  const at = $derived(route());
+</script>
+
+<aside>
+  <p class="brand"><img src={logo} alt="" width="26" height="26" />Toolbooth</p>
+  <nav aria-label="Screens">
+    {#each SCREENS as { screen, label, icon: Glyph } (screen)}
+      <button aria-current={at.screen === screen && "page"} onclick={() => go({ screen })}>
+        <Glyph size={15} /><span class="spacer">{label}</span>
+        {#if screen === "approvals" && status?.waiting}<Badge tone="ask" label={String(status.waiting)} />{/if}
+      </button>
+    {/each}
+  </nav>
+  <nav class="servers" aria-label="Servers">
+    {#if servers.length}<p class="faint small">Your servers</p>{/if}
+    {#each servers as server (server.id)}
+      {const Glyph = $derived(server.launch.kind === "remote" ? Globe : SquareTerminal)}
+      <button
+        aria-current={at.screen === "server" && at.server === server.name && "page"}
+        onclick={() => go({ screen: "server", server: server.name })}
+      >
+        <Glyph size={15} /><span class="spacer one-line"><Text text={server.name} /></span>
+        {#if server.fault || server.policy_broken}
+          <TriangleAlert size={14} color="var(--deny)" role="img" aria-label="Needs attention" />
+        {:else}
+          <span class="faint small figures" title="Tools">{server.tools}</span>
+        {/if}
+      </button>
+    {/each}
+  </nav>
+  <GatewayCard {status} />
+</aside>
+
+<style>
+  aside {
+    display: flex;
+    flex: none;
+    flex-direction: column;
+    width: clamp(196px, 18vw, 236px);
+    padding: 8px;
+  }
+
+  .brand {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    padding: 14px 5px 18px;
+    font-size: var(--text-heading);
+    font-weight: 600;
+    letter-spacing: -0.015em;
+  }
+
+  .servers {
+    flex: 1;
+    margin: 18px 0 8px;
+    overflow-y: auto;
+  }
+
+  .servers p {
+    padding: 0 10px 5px;
+    font-weight: 500;
+  }
+
+  button {
+    display: flex;
+    align-items: center;
+    gap: 9px;
+    width: 100%;
+    height: 30px;
+    margin-bottom: 1px;
+    padding: 0 8px 0 10px;
+    border-radius: var(--radius);
+    color: var(--ink-soft);
+    font-weight: 500;
+    outline-offset: -2px;
+  }
+
+  button:hover {
+    background: var(--hover);
+  }
+
+  button[aria-current="page"] {
+    background: var(--selected);
+    color: var(--ink);
+  }
+
+  .figures {
+    flex: none;
+    color: var(--ink-soft);
+    font-weight: 400;
+  }
+</style>

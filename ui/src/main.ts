@@ -1,0 +1,7 @@
+import "./styles/base.css";
+import { mount } from "svelte";
+import { link } from "./api/link.svelte";
+import App from "./frame/App.svelte";
+
+link.open();
+mount(App, { target: document.body });

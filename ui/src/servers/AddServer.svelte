@@ -1,0 +1,131 @@
+<script lang="ts">
+  import { onDestroy } from "svelte";
+  import { Action } from "../api/action.svelte";
+  import { call, Failure } from "../api/shell";
+  import Button from "../components/Button.svelte";
+  import Dialog from "../components/Dialog.svelte";
+  import Notice from "../components/Notice.svelte";
+  import Tabs from "../components/Tabs.svelte";
+  import { toast } from "../components/toast.svelte";
+  import { go } from "../frame/route.svelte";
+  import { count } from "../text/format";
+  import { fromSnippet, pairs, type NewServer } from "./launch";
+
+  const WAYS = { command: "Command", url: "URL", snippet: "Paste JSON" };
+  const EXAMPLE = '{\n  "mcpServers": {\n    "files": { "command": "npx", "args": ["…"] }\n  }\n}';
+
+  let { onclose }: { onclose: () => void } = $props();
+  let way = $state<keyof typeof WAYS>("command");
+  let form = $state({ name: "", line: "", env: "", url: "", headers: "", snippet: "" });
+  const adding = new Action();
+  /** Where one server of a snippet fails, a second try skips those that worked. */
+  const added: string[] = [];
+  let closed = false;
+  onDestroy(() => (closed = true));
+
+  function read(): NewServer[] {
+    const name = form.name.trim();
+    if (way === "snippet") return fromSnippet(form.snippet, name);
+    if (!name) throw new Error("Give the server a name.");
+    if (way === "url")
+      return [{ name, launch: { kind: "remote", url: form.url.trim(), headers: pairs(form.headers, ":") } }];
+    return [{ name, launch: { kind: "line", line: form.line, env: pairs(form.env, "=") } }];
+  }
+
+  async function add() {
+    const servers = read();
+    for (const server of servers.filter(({ name }) => !added.includes(name))) {
+      await call("servers.add", { ...server, unchecked: false, surroundings: null }).catch(
+        ({ code, message }: Failure) => {
+          throw new Failure(code, servers.length > 1 ? `${server.name}: ${message}` : message);
+        },
+      );
+      added.push(server.name);
+    }
+    toast.show({ text: `Added ${added.length === 1 ? added[0] : count(added.length, "server")}.` });
+    if (closed) return;
+    if (added.length === 1 && added[0]) go({ screen: "server", server: added[0] });
+    onclose();
+  }
+
+  async function submit(event: SubmitEvent) {
+    event.preventDefault();
+    await adding.run(add);
+    if (closed && adding.failure) toast.fail(adding.failure);
+  }
+</script>
+
+<Dialog title="Add a server" text="Toolbooth starts it once to list its tools." width={540} {onclose}>
+  <Tabs label="How to add it" tabs={WAYS} bind:value={way}>
+    <form id="add-server" autocomplete="off" autocapitalize="off" spellcheck="false" onsubmit={submit}>
+      <label>
+        <span>
+          Name {#if way === "snippet"}<small>Optional</small>{/if}
+        </span>
+        <input name="name" placeholder={way === "snippet" ? "As in the snippet" : "files"} bind:value={form.name} />
+      </label>
+      {#if way === "command"}
+        <label>
+          Command
+          <input
+            name="command"
+            class="code"
+            placeholder="npx -y @modelcontextprotocol/server-filesystem ~/code"
+            bind:value={form.line}
+          />
+        </label>
+        <label>
+          <span>Environment <small>Optional, one variable a line</small></span>
+          <textarea name="env" class="code" rows="3" placeholder="API_KEY=…" bind:value={form.env}></textarea>
+        </label>
+      {:else if way === "url"}
+        <label>
+          URL
+          <input name="url" class="code" placeholder="https://mcp.example.com/mcp" bind:value={form.url} />
+        </label>
+        <label>
+          <span>Headers <small>Optional, one a line</small></span>
+          <textarea name="headers" class="code" rows="3" placeholder="Authorization: Bearer …" bind:value={form.headers}
+          ></textarea>
+        </label>
+      {:else}
+        <label>
+          <span>Snippet <small>From a server's README or a client's settings</small></span>
+          <textarea name="snippet" class="code" rows="7" placeholder={EXAMPLE} bind:value={form.snippet}></textarea>
+        </label>
+      {/if}
+    </form>
+  </Tabs>
+  {#if adding.failure}<Notice title="The server was not added" text={adding.failure.message} />{/if}
+  {#snippet action()}
+    <Button kind="primary" type="submit" form="add-server" busy={adding.busy}>
+      {adding.busy ? "Listing its tools…" : "Add"}
+    </Button>
+  {/snippet}
+</Dialog>
+
+<style>
+  form {
+    display: grid;
+    gap: 12px;
+    padding-top: 14px;
+  }
+
+  label {
+    display: grid;
+    gap: 5px;
+    font-weight: 500;
+  }
+
+  input,
+  textarea,
+  small {
+    font-weight: 400;
+  }
+
+  small {
+    margin-left: 4px;
+    color: var(--ink-faint);
+    font-size: var(--text-small);
+  }
+</style>

@@ -1,0 +1,74 @@
+<!-- What to paste into each client so that it reaches the server through Toolbooth. -->
+<script lang="ts">
+  import Copy from "@lucide/svelte/icons/copy";
+  import type { Snippet } from "../api/generated";
+  import { Live } from "../api/live.svelte";
+  import { call } from "../api/shell";
+  import Button from "../components/Button.svelte";
+  import Choices from "../components/Choices.svelte";
+  import Code from "../components/Code.svelte";
+  import Loaded from "../components/Loaded.svelte";
+  import Text from "../components/Text.svelte";
+  import { toast } from "../components/toast.svelte";
+
+  let { server }: { server: string } = $props();
+  let client = $state<string>();
+  const snippets = new Live([], () => call("servers.snippets", { server }));
+
+  async function copy(snippet: Snippet) {
+    try {
+      await navigator.clipboard.writeText(snippet.text);
+      toast.show({ text: `Copied the snippet for ${snippet.client}.` });
+    } catch {
+      toast.fail("The clipboard is not available. Select the text and copy it by hand.");
+    }
+  }
+</script>
+
+<Loaded live={snippets} what="the snippets">
+  {#snippet children(list)}
+    {const chosen = $derived(list.find((snippet) => snippet.client === client) ?? list[0])}
+    {#if chosen}
+      <div class="fill page">
+        <Choices
+          label="Client"
+          items={list}
+          key={(snippet) => snippet.client}
+          {chosen}
+          onchoose={(key) => (client = key)}
+        >
+          {#snippet item(snippet)}{snippet.client}{/snippet}
+          <div class="top">
+            <div class="spacer">
+              <h2>{chosen.client}</h2>
+              <p class="faint wrap"><Text text={chosen.place} /></p>
+            </div>
+            <Button kind="primary" icon={Copy} onclick={() => copy(chosen)}>Copy</Button>
+          </div>
+          <Code text={chosen.text} label="Snippet" />
+          <p class="faint after">
+            Remove the client's direct entry for this server, or its calls go around the booth. Then restart the client.
+          </p>
+        </Choices>
+      </div>
+    {/if}
+  {/snippet}
+</Loaded>
+
+<style>
+  .page {
+    max-width: 960px;
+    padding: 16px var(--gutter) 20px 14px;
+  }
+
+  .top {
+    display: flex;
+    align-items: center;
+    gap: 16px;
+    margin-bottom: 12px;
+  }
+
+  .after {
+    margin-top: 12px;
+  }
+</style>

@@ -1,0 +1,101 @@
+<script lang="ts">
+  import ChevronRight from "@lucide/svelte/icons/chevron-right";
+  import Globe from "@lucide/svelte/icons/globe";
+  import Layers from "@lucide/svelte/icons/layers";
+  import Plus from "@lucide/svelte/icons/plus";
+  import SquareTerminal from "@lucide/svelte/icons/square-terminal";
+  import type { Server } from "../api/generated";
+  import type { Live } from "../api/live.svelte";
+  import Button from "../components/Button.svelte";
+  import Empty from "../components/Empty.svelte";
+  import Header from "../components/Header.svelte";
+  import Loaded from "../components/Loaded.svelte";
+  import Text from "../components/Text.svelte";
+  import { go } from "../frame/route.svelte";
+  import { count, launchLine } from "../text/format";
+  import AddServer from "./AddServer.svelte";
+  import Health from "./Health.svelte";
+
+  let { servers }: { servers: Live<Server[]> } = $props();
+  let adding = $state(false);
+</script>
+
+{#snippet add()}
+  <Button kind="primary" icon={Plus} onclick={() => (adding = true)}>Add server</Button>
+{/snippet}
+
+<Header title="Servers" subtitle="What your agents can reach through Toolbooth.">
+  {#if servers.value?.length}{@render add()}{/if}
+</Header>
+
+<Loaded live={servers} what="the servers">
+  {#snippet children(list)}
+    {#if list.length}
+      <ul>
+        {#each list as server (server.id)}
+          {const Glyph = $derived(server.launch.kind === "remote" ? Globe : SquareTerminal)}
+          <li>
+            <button onclick={() => go({ screen: "server", server: server.name })}>
+              <span class="glyph well"><Glyph size={17} strokeWidth={1.8} /></span>
+              <span class="lines">
+                <strong class="one-line"><Text text={server.name} /></strong>
+                <code class="faint one-line"><Text text={launchLine(server.launch)} /></code>
+              </span>
+              <span class="lines">
+                <span>{count(server.tools, "tool")}</span>
+                <span class="faint small one-line"><Text text={server.clients.join(", ") || "No client yet"} /></span>
+              </span>
+              <span><Health {server} /></span>
+              <ChevronRight size={15} class="faint" />
+            </button>
+          </li>
+        {/each}
+      </ul>
+    {:else}
+      <Empty
+        icon={Layers}
+        title="Put your first server behind the booth"
+        text="Add an MCP server, choose what each of its tools may do, then point your AI client at Toolbooth. A client's own shell and editing tools do not pass through here."
+      >
+        {@render add()}
+      </Empty>
+    {/if}
+  {/snippet}
+</Loaded>
+
+{#if adding}<AddServer onclose={() => (adding = false)} />{/if}
+
+<style>
+  ul {
+    margin-top: 4px;
+    overflow-y: auto;
+    border-top: 1px solid var(--line);
+  }
+
+  button {
+    display: grid;
+    grid-template-columns: 36px 1fr 20% 118px 15px;
+    align-items: center;
+    gap: 14px;
+    width: 100%;
+    padding: 13px var(--gutter);
+    border-bottom: 1px solid var(--line);
+    outline-offset: -2px;
+  }
+
+  button:hover {
+    background: var(--hover);
+  }
+
+  .glyph {
+    display: grid;
+    height: 36px;
+    color: var(--ink-soft);
+    place-items: center;
+  }
+
+  .lines {
+    display: grid;
+    gap: 1px;
+  }
+</style>

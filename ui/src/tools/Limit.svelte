@@ -1,0 +1,75 @@
+<!-- A limit's number, its window, and how much of it is spent. -->
+<script lang="ts">
+  import { Meter } from "bits-ui";
+  import Select from "../components/Select.svelte";
+  import { period } from "../text/format";
+
+  const WINDOWS = [1, 60, 600, 3600, 86400];
+
+  type Props = { max: number; seconds: number; spent: number; onchange: (max: number, seconds: number) => void };
+
+  let { max, seconds, spent, onchange }: Props = $props();
+
+  // Through a plain number, so that a refresh with the same limit leaves what is being typed alone.
+  const saved = $derived(max);
+  let typed = $derived(String(saved));
+  const number = $derived(/^\s*[1-9]\d{0,14}\s*$/.test(typed) ? Number(typed) : undefined);
+  const windows = $derived([...new Set([...WINDOWS, seconds])].sort((a, b) => a - b));
+  const used = $derived(`${spent.toLocaleString()} of ${max.toLocaleString()} used`);
+</script>
+
+<input
+  class="figures"
+  aria-label="Most calls"
+  inputmode="numeric"
+  aria-invalid={!number}
+  style:width="calc({Math.min(Math.max(typed.length, 3), 12)}ch + 22px)"
+  bind:value={typed}
+  onchange={() => number && number !== max && onchange(number, seconds)}
+/>
+<span class="faint">{max === 1 ? "call" : "calls"} per</span>
+<Select
+  label="Window"
+  value={String(seconds)}
+  options={windows.map((window) => ({ value: String(window), label: period(window) }))}
+  onchange={(window) => onchange(number ?? max, Number(window))}
+/>
+{#if number || typed === String(max)}
+  <Meter.Root value={Math.min(spent, max)} {max} aria-label="Spent by the busiest client" aria-valuetext={used}>
+    {#snippet child({ props })}
+      <div {...props} class="meter" data-tone={spent >= max ? "deny" : "limit"}>
+        <div style:width="{Math.min(spent / max, 1) * 100}%"></div>
+      </div>
+    {/snippet}
+  </Meter.Root>
+  <span class="faint figures">{used}</span>
+{:else}
+  <span class="mistake" role="alert">Enter a whole number from 1 up. The limit is still {max}.</span>
+{/if}
+
+<style>
+  input {
+    padding: 0 8px;
+    text-align: center;
+  }
+
+  .meter {
+    flex: 0 1 120px;
+    height: 6px;
+    margin-left: 8px;
+    overflow: hidden;
+    border-radius: 3px;
+    background: var(--selected);
+  }
+
+  .meter div {
+    height: 100%;
+    border-radius: 3px;
+    background: var(--tone);
+    transition: width 0.25s;
+  }
+
+  .mistake {
+    color: var(--deny);
+  }
+</style>

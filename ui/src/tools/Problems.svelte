@@ -1,0 +1,34 @@
+<!-- Why a policy's file is not in force. -->
+<script lang="ts">
+  import type { Problem } from "../api/generated";
+  import Notice from "../components/Notice.svelte";
+  import Text from "../components/Text.svelte";
+
+  let { path, problems }: { path: string; problems: Problem[] } = $props();
+</script>
+
+<Notice title="The policy's file is broken, so the last good version stays in force">
+  <ul>
+    {#each problems as { line, message, help }, index (index)}
+      <li class="wrap">
+        {#if line}<strong>Line {line}:</strong>{/if}
+        <Text text={help ? `${message} — ${help}` : message} />
+      </li>
+    {/each}
+  </ul>
+  <code class="wrap"><Text text={path} /></code>
+</Notice>
+
+<style>
+  ul {
+    margin: 2px 0;
+  }
+
+  li {
+    white-space: normal;
+  }
+
+  code {
+    color: var(--ink-soft);
+  }
+</style>

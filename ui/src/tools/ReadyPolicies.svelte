@@ -1,0 +1,59 @@
+<script lang="ts">
+  import { Live } from "../api/live.svelte";
+  import { call } from "../api/shell";
+  import Button from "../components/Button.svelte";
+  import Choices from "../components/Choices.svelte";
+  import Code from "../components/Code.svelte";
+  import Dialog from "../components/Dialog.svelte";
+  import Loaded from "../components/Loaded.svelte";
+
+  let { onapply, onclose }: { onapply: (name: string) => void; onclose: () => void } = $props();
+  let name = $state<string>();
+
+  const policies = new Live([], () => call("policies.ready", {}));
+  const chosen = $derived(policies.value?.find((policy) => policy.name === name) ?? policies.value?.[0]);
+
+  function apply() {
+    if (chosen) onapply(chosen.name);
+    onclose();
+  }
+</script>
+
+<Dialog
+  title="Ready policies"
+  text="The one that you apply replaces this server's policy. You can undo that."
+  width={780}
+  {onclose}
+>
+  <div class="browser">
+    <Loaded live={policies} what="the ready policies">
+      {#snippet children(list)}
+        {#if chosen}
+          <Choices
+            label="Ready policy"
+            items={list}
+            key={(policy) => policy.name}
+            {chosen}
+            onchoose={(key) => (name = key)}
+          >
+            {#snippet item(policy)}{policy.name}{/snippet}
+            <p>{chosen.summary}</p>
+            <Code text={chosen.text} label="The policy" />
+          </Choices>
+        {/if}
+      {/snippet}
+    </Loaded>
+  </div>
+  {#snippet action()}<Button kind="primary" disabled={!chosen} onclick={apply}>Apply {chosen?.name}</Button>{/snippet}
+</Dialog>
+
+<style>
+  .browser {
+    display: flex;
+    height: min(440px, 100vh - 200px);
+  }
+
+  p {
+    padding: 6px 0 10px;
+  }
+</style>

@@ -1,0 +1,133 @@
+<!-- What each of a server's tools may do. -->
+<script lang="ts">
+  import BookOpen from "@lucide/svelte/icons/book-open";
+  import Eye from "@lucide/svelte/icons/eye";
+  import SearchX from "@lucide/svelte/icons/search-x";
+  import Wrench from "@lucide/svelte/icons/wrench";
+  import { untrack } from "svelte";
+  import { VList } from "virtua/svelte";
+  import { Live } from "../api/live.svelte";
+  import { call } from "../api/shell";
+  import Button from "../components/Button.svelte";
+  import Dialog from "../components/Dialog.svelte";
+  import Empty from "../components/Empty.svelte";
+  import Loaded from "../components/Loaded.svelte";
+  import Notice from "../components/Notice.svelte";
+  import Search from "../components/Search.svelte";
+  import Control from "./Control.svelte";
+  import { Editor } from "./editor.svelte";
+  import Problems from "./Problems.svelte";
+  import ReadyPolicies from "./ReadyPolicies.svelte";
+  import Tally from "./Tally.svelte";
+  import ToolRow from "./ToolRow.svelte";
+
+  const METER_MS = 2000;
+
+  let { server }: { server: string } = $props();
+  let search = $state("");
+  let browsing = $state(false);
+
+  const tools = new Live(["servers", "history"], () => call("servers.tools", { server }));
+  const editor = new Editor(
+    untrack(() => server),
+    tools,
+  );
+  const found = $derived.by(() => {
+    const words = search.toLowerCase().split(/\s+/);
+    const all = tools.value?.tools ?? [];
+    return all.filter((tool) => words.every((word) => `${tool.name} ${tool.description}`.toLowerCase().includes(word)));
+  });
+
+  // A limit refills as time passes, which no event announces.
+  $effect(() => {
+    if (!tools.value?.tools.some((tool) => tool.spent)) return;
+    const timer = setTimeout(tools.reload, METER_MS);
+    return () => clearTimeout(timer);
+  });
+</script>
+
+<Loaded live={tools} what="the tools">
+  {#snippet children(policy)}
+    {#if policy.problems.length || policy.observing}
+      <div class="notices">
+        {#if policy.problems.length}<Problems path={policy.policy_path} problems={policy.problems} />{/if}
+        {#if policy.observing}
+          <Notice
+            tone="ask"
+            icon={Eye}
+            title="This policy only observes"
+            text="Every call runs, and the history shows what would have happened. To enforce it, remove “mode” from {policy.policy_path}."
+          />
+        {/if}
+      </div>
+    {/if}
+    <div class="toolbar">
+      <Search label="Search tools" bind:value={search} />
+      <Tally tools={policy.tools} />
+      <Button icon={BookOpen} onclick={() => (browsing = true)}>Ready policies</Button>
+    </div>
+    <div class="fill list">
+      {#if found.length}
+        <VList data={found} getKey={(tool) => tool.name}>
+          {#snippet children(tool)}<ToolRow {server} {tool} {editor} />{/snippet}
+        </VList>
+      {:else if policy.tools.length}
+        <Empty icon={SearchX} title="No tool matches" text="Names and descriptions are searched.">
+          <Button onclick={() => (search = "")}>Clear the search</Button>
+        </Empty>
+      {:else}
+        <Empty
+          icon={Wrench}
+          title="No tools yet"
+          text="The server has not listed any. Refresh its tools, or look at its log."
+        />
+      {/if}
+    </div>
+    <div class="default">
+      <div class="spacer">
+        <strong>Tools without a rule</strong>
+        <p class="faint small one-line">Those with a dashed outline, and any that the server adds later.</p>
+      </div>
+      <Control
+        label="What tools without a rule may do"
+        kinds={["allow", "ask", "deny"] as const}
+        value={policy.default}
+        onchoose={(action) => editor.setDefault(action)}
+      />
+    </div>
+  {/snippet}
+</Loaded>
+
+{#if browsing}<ReadyPolicies onapply={(name) => editor.applyReady(name)} onclose={() => (browsing = false)} />{/if}
+
+{#if editor.unconverted}
+  <Dialog
+    title="Convert this policy to JSON?"
+    text="The app edits only JSON policies. The converted one decides the same, but loses the YAML's comments and layout. Undo brings the YAML back."
+    onclose={() => (editor.unconverted = undefined)}
+  >
+    {#snippet action()}<Button kind="primary" onclick={() => editor.convert()}>Convert and apply</Button>{/snippet}
+  </Dialog>
+{/if}
+
+<style>
+  .notices {
+    display: grid;
+    gap: 8px;
+    padding: 12px var(--gutter) 0;
+  }
+
+  .list {
+    overflow: hidden;
+    border-top: 1px solid var(--line);
+  }
+
+  .default {
+    display: flex;
+    align-items: center;
+    gap: 16px;
+    padding: 11px 37px 11px var(--gutter);
+    border-top: 1px solid var(--line);
+    background: var(--sunken);
+  }
+</style>
