@@ -1,9 +1,102 @@
-//! Finds and edits the config files of AI clients.
+//! Finds the config files of AI clients, routes their servers through `toolbooth connect`, and undoes that.
+//!
+//! It never knows the gateway. Protecting therefore takes two steps, between which the caller registers servers:
+//! [`Clients::candidates`], then [`Clients::protect`]. Everything here blocks.
 
+mod change;
+mod config;
+mod diff;
+mod disk;
+mod document;
+mod encoding;
+mod entry;
+mod identity;
+mod launcher;
+mod list;
 mod machine;
+mod report;
+mod rewrite;
+mod secrets;
 mod snippet;
+mod state;
 mod table;
 
+use std::path::{Path, PathBuf};
+
+pub use change::Mode;
+pub use identity::{Candidate, Reach, Registered};
+pub use list::Drift;
 pub use machine::{Machine, Platform};
+pub use report::{ChangedEntry, ClientEntry, ClientFile, FileChange, LeftEntry, Selection};
+pub use secrets::without_secrets;
 pub use snippet::{Snippet, snippets};
 pub use table::{approval_hold, display_name};
+
+use config::{Search, same_place};
+use state::{Folder, State};
+
+/// The clients on one machine.
+#[derive(Debug, Clone)]
+pub struct Clients {
+    pub machine: Machine,
+    /// Toolbooth's own. Backups go in `clients` below it, and a copy of the launcher in `bin`.
+    pub state_folder: PathBuf,
+    /// An entry whose URL leads to this port on this machine is protected already.
+    pub proxy_port: Option<u16>,
+}
+
+/// What stopped a whole request, with the fix. One file's trouble is part of the reply instead.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Clients {
+    /// The project folders that the user added. Those that Claude Code and Codex know are searched anyway.
+    pub fn projects(&self) -> Vec<String> {
+        self.folder().load().projects.into_iter().collect()
+    }
+
+    pub fn add_project(&self, folder: &Path) -> Result<()> {
+        let real = folder.canonicalize().ok().filter(|real| folder.is_absolute() && real.is_dir());
+        let real = real.and_then(|real| real.into_os_string().into_string().ok()).ok_or_else(|| {
+            Error::Invalid(format!("{} is not a folder. Give the full path of one.", folder.display()))
+        })?;
+        self.update(|state| {
+            state.projects.insert(real);
+            // The user is looking at these, so they are no news.
+            let configs = Search::run(&self.machine, state).configs;
+            let added =
+                configs.iter().filter(|config| config.project.as_ref().is_some_and(|own| same_place(own, folder)));
+            added.for_each(|config| self.acknowledge(state, config, &config.entries));
+        })
+    }
+
+    /// Its protected files stay protected, and can still be restored.
+    pub fn remove_project(&self, folder: &Path) -> Result<()> {
+        let added = self.projects().into_iter().find(|added| same_place(added.as_ref(), folder)).ok_or_else(|| {
+            let folder = folder.display();
+            Error::NotFound(format!("{folder} was not added. `toolbooth clients project list` shows those that were."))
+        })?;
+        self.update(|state| state.projects.retain(|folder| *folder != added))
+    }
+
+    fn folder(&self) -> Folder {
+        Folder(self.state_folder.join("clients"))
+    }
+
+    fn update(&self, change: impl FnOnce(&mut State)) -> Result<()> {
+        let _lock = self.folder().lock()?;
+        let before = self.folder().load();
+        let mut state = before.clone();
+        change(&mut state);
+        if state == before { Ok(()) } else { self.folder().save(&state) }
+    }
+}

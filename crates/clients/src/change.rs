@@ -1,0 +1,291 @@
+//! Protects, restores and merges, file by file. A file that fails does not stop the others.
+
+use crate::config::{Config, Search};
+use crate::diff::diff;
+use crate::document::Document;
+use crate::entry::{CommandLine, Connect, Entry, Kind};
+use crate::identity::server_name;
+use crate::list::target;
+use crate::rewrite::{Rewrite, rewrite};
+use crate::state::{Record, State, WasRemote, digest};
+use crate::{Candidate, ChangedEntry, Clients, Error, FileChange, LeftEntry, Result, Selection, disk};
+
+const LAYOUT: &str = "Its layout cannot be edited safely. Write the entry with one key a line, then try again.";
+const CHANGED: &str = "It changed while Toolbooth worked on it, so nothing was written. Try again.";
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Mode {
+    DryRun,
+    Write,
+}
+
+/// One file's edits, before they are written.
+struct Draft<'a> {
+    config: &'a Config,
+    document: Document,
+    record: Record,
+    /// The name that the file's present content will be kept under.
+    backup: String,
+    change: FileChange,
+}
+
+impl Clients {
+    /// The second step of protecting, once the candidates are registered.
+    ///
+    /// `launcher` is the program, then any flags that `connect` needs.
+    pub fn protect(
+        &self,
+        selection: &Selection,
+        candidates: &[Candidate],
+        launcher: &[String],
+        mode: Mode,
+    ) -> Result<Vec<FileChange>> {
+        let (program, flags) = launcher.split_first().ok_or_else(|| Error::Invalid("No launcher was named.".into()))?;
+        self.each_file(selection, mode, |draft, state| {
+            let config = draft.config;
+            if selection.file.is_some() && config.entries.is_empty() {
+                let problem = "It holds no servers under a key that a known client uses, such as `mcpServers`.";
+                draft.change.problem = Some(problem.into());
+            }
+            let barred = self.barred(config, selection);
+            for entry in config.chosen(selection).filter(|entry| !self.is_protected(entry)) {
+                let candidate = candidates.iter().find(|candidate| candidate.identity == entry.identity);
+                match (&entry.kind, barred, candidate) {
+                    (Kind::Connect(connect), ..) if config.foreign(&self.machine).is_none() => {
+                        draft.apply(entry, &connect.server, &Rewrite::Replace { at: 0, word: program });
+                    }
+                    (Kind::Unsupported(reason), ..) => draft.leave(entry, reason),
+                    (_, Some(reason), _) => draft.leave(entry, reason),
+                    (Kind::Remote(_), ..) if entry.disabled => {
+                        draft.leave(entry, "It is switched off, so it was not tried. Protect it once it is on.");
+                    }
+                    (_, _, None) => draft.leave(entry, CHANGED),
+                    (_, _, Some(Candidate { refusal: Some(reason), .. })) => draft.leave(entry, reason),
+                    (_, _, Some(Candidate { server, .. })) => {
+                        let words = [program, "connect", server, "--client", config.client.label].map(String::from);
+                        draft.wrap(entry, server, [&words, flags].concat());
+                        state.servers.insert(entry.identity.clone(), server.clone());
+                    }
+                }
+            }
+        })
+    }
+
+    /// Ties a candidate to its server although its entries stay direct for now, as until the user has signed in.
+    pub fn remember(&self, candidate: &Candidate) -> Result<()> {
+        self.update(|state| drop(state.servers.insert(candidate.identity.clone(), candidate.server.clone())))
+    }
+
+    /// Forgets which entries were these servers, once they are removed, so that a namesake does not inherit them.
+    pub fn forget_all_but(&self, servers: &[&str]) -> Result<()> {
+        self.update(|state| state.servers.retain(|_, server| servers.contains(&server.as_str())))
+    }
+
+    /// Needs neither the gateway nor its database.
+    pub fn restore(&self, selection: &Selection, mode: Mode) -> Result<Vec<FileChange>> {
+        self.each_file(selection, mode, |draft, state| {
+            let config = draft.config;
+            let ours: Vec<_> = config.chosen(selection).filter_map(|entry| Some((entry, entry.connect()?))).collect();
+            let original = self.original(draft, &ours);
+            if let Some((document, _)) = &original {
+                draft.document = document.clone();
+            }
+            for (entry, connect) in ours {
+                if original.as_ref().is_some_and(|(_, entries)| !entries.contains(entry)) {
+                    draft.note(entry, &connect.server);
+                } else {
+                    self.undo(draft, entry, connect);
+                }
+                // Its variables may have changed since. Protected again, it should find the same policy.
+                if !connect.command.is_empty() {
+                    state.servers.insert(entry.identity.clone(), connect.server.clone());
+                }
+            }
+        })
+    }
+
+    /// The file as it was and its entries, if going back to that undoes nothing but some of `ours`.
+    fn original(&self, draft: &Draft, ours: &[(&Entry, &Connect)]) -> Option<(Document, Vec<Entry>)> {
+        let document = self.folder().backup(draft.record.original.as_ref()?)?;
+        let (then, now) = (draft.config.entries_in(&document), &draft.config.entries);
+        let is_ours = |entry: &Entry| ours.iter().any(|(own, _)| *own == entry);
+        let wraps_again = then.iter().any(|entry| entry.connect().is_some() && !now.contains(entry));
+        let undoes_more = now.iter().any(|entry| entry.connect().is_some() && !then.contains(entry) && !is_ours(entry));
+        (!ours.is_empty() && !wraps_again && !undoes_more).then_some((document, then))
+    }
+
+    fn undo(&self, draft: &mut Draft, entry: &Entry, connect: &Connect) {
+        if !connect.command.is_empty() {
+            let drop_empty_args = draft.record.without_args.remove(&entry.keys);
+            draft.apply(entry, &connect.server, &Rewrite::Unwrap { drop_empty_args });
+            return;
+        }
+        // The user may have renamed the entry or copied it.
+        let same_server = draft.record.remotes.iter().filter(|was| was.server == connect.server);
+        let was = same_server.max_by_key(|was| was.keys == entry.keys).cloned();
+        match was.and_then(|was| Some((self.folder().backup(&was.backup)?, was.keys))) {
+            Some((backup, keys)) => drop(draft.apply(entry, &connect.server, &Rewrite::Revert(&backup, &keys))),
+            None => draft.leave(
+                entry,
+                "It has no command of its own, and no backup says what it was. \
+                 Remove it, or write the server's command or URL in its place.",
+            ),
+        }
+    }
+
+    /// Points the entries of the server `from` at `into`, so that they share its policy.
+    pub fn merge(&self, from: &str, into: &str) -> Result<Vec<FileChange>> {
+        if server_name(into) != into {
+            return Err(Error::Invalid(format!("Clients would expand the name `{into}`. Merge the other way round.")));
+        }
+        let changes = self.each_file(&Selection::default(), Mode::Write, |draft, _| {
+            for entry in &draft.config.entries {
+                match entry.connect().filter(|connect| connect.server == from) {
+                    Some(connect) if connect.command.is_empty() => draft.leave(
+                        entry,
+                        "It has no command of its own, so it would reach something else. Change it by hand.",
+                    ),
+                    Some(connect) => {
+                        draft.apply(entry, into, &Rewrite::Replace { at: connect.server_at, word: into });
+                    }
+                    None => {}
+                }
+            }
+        })?;
+        self.update(|state| {
+            state.servers.values_mut().filter(|name| *name == from).for_each(|name| *name = into.into())
+        })?;
+        Ok(changes)
+    }
+
+    fn each_file(
+        &self,
+        selection: &Selection,
+        mode: Mode,
+        edit: impl Fn(&mut Draft, &mut State),
+    ) -> Result<Vec<FileChange>> {
+        let _lock = (mode == Mode::Write).then(|| self.folder().lock()).transpose()?;
+        let mut state = self.folder().load();
+        let (configs, others) = Search::run(&self.machine, &state).split(selection)?;
+        let mut changes = Vec::new();
+        for config in &configs {
+            let mut change = FileChange {
+                client: config.client.label.into(),
+                client_name: config.client.name.into(),
+                path: config.path.to_string_lossy().into(),
+                ..FileChange::default()
+            };
+            match &config.document {
+                Err(problem) => change.problem = Some(problem.clone()),
+                Ok(document) => {
+                    let mut draft = self.draft(config, document, &state, change);
+                    edit(&mut draft, &mut state);
+                    if !draft.change.changed.is_empty() {
+                        draft.change.diff = diff(document, &draft.document);
+                        draft.change.restart = Some(config.client.restart.into());
+                    }
+                    if !draft.change.changed.is_empty() && mode == Mode::Write {
+                        if state.known.is_none() {
+                            state.known = Some(Default::default());
+                            configs
+                                .iter()
+                                .chain(&others)
+                                .for_each(|all| self.acknowledge(&mut state, all, &all.entries));
+                        }
+                        self.write(&mut draft, document, &mut state);
+                    }
+                    change = draft.change;
+                }
+            }
+            if change.problem.is_some() || !change.changed.is_empty() || !change.left.is_empty() {
+                changes.push(change);
+            }
+        }
+        Ok(changes)
+    }
+
+    fn draft<'a>(&self, config: &'a Config, document: &Document, state: &State, change: FileChange) -> Draft<'a> {
+        let mut record = state.files.get(&config.key()).cloned().unwrap_or_default();
+        if record.written != digest(&document.bytes()) {
+            record.original = None;
+        }
+        (record.path, record.client) = (change.path.clone(), change.client.clone());
+        Draft { config, document: document.clone(), record, backup: self.folder().backup_name(&config.key()), change }
+    }
+
+    /// The backup and the record come first, so that a crash at any point leaves a file that can be restored.
+    fn write(&self, draft: &mut Draft, before: &Document, state: &mut State) {
+        let (config, folder, key) = (draft.config, self.folder(), draft.config.key());
+        let (old, new, entries) = (before.bytes(), draft.document.bytes(), config.entries_in(&draft.document));
+        draft.record.written = digest(&new);
+        let ours = |entries: &[Entry]| entries.iter().filter_map(Entry::connect).count();
+        if ours(&entries) > ours(&config.entries) {
+            draft.record.original.get_or_insert_with(|| draft.backup.clone());
+        } else if ours(&entries) == 0 {
+            draft.record.original = None;
+        }
+        let mut next = state.clone();
+        next.files.insert(key.clone(), draft.record.clone());
+        self.acknowledge(&mut next, config, &entries);
+
+        let prepared = folder.back_up(&draft.backup, &old).and_then(|()| folder.save(&next));
+        let problem = match prepared.map(|()| disk::replace(&config.path, &old, &new)) {
+            Ok(Ok(true)) => None,
+            Ok(Ok(false)) => Some(CHANGED.into()),
+            Ok(Err(error)) => Some(format!("It cannot be written: {error}. Mend that, or edit it by hand.")),
+            Err(error) => Some(error.to_string()),
+        };
+        let change = &mut draft.change;
+        if problem.is_some() {
+            (change.problem, change.changed, change.diff, change.restart) = (problem, Vec::new(), String::new(), None);
+            let _ = std::fs::remove_file(folder.backup_path(&draft.backup));
+            let _ = folder.save(state);
+            return;
+        }
+        change.backup = Some(folder.backup_path(&draft.backup).to_string_lossy().into());
+        *state = next;
+        // A client that was running may write a remote entry of ours back, and only the record can undo that.
+        if ours(&entries) == 0 && draft.record.remotes.is_empty() {
+            state.files.remove(&key);
+            let _ = folder.save(state);
+        }
+        folder.prune(&key, &draft.record);
+    }
+}
+
+impl Draft<'_> {
+    fn wrap(&mut self, entry: &Entry, server: &str, words: Vec<String>) {
+        let line = self.document.root.at(&entry.keys).and_then(CommandLine::of);
+        let without_args = line.is_some_and(|line| line.list.is_none());
+        if !self.apply(entry, server, &Rewrite::Wrap(words)) {
+            return;
+        }
+        let (record, keys) = (&mut self.record, entry.keys.clone());
+        record.without_args.remove(&keys);
+        record.remotes.retain(|was| was.keys != keys || was.server != server);
+        if let Kind::Remote(_) = entry.kind {
+            record.remotes.push(WasRemote { keys, server: server.into(), backup: self.backup.clone() });
+        } else if without_args {
+            record.without_args.insert(keys);
+        }
+    }
+
+    fn apply(&mut self, entry: &Entry, server: &str, how: &Rewrite) -> bool {
+        let Some(edited) = rewrite(&self.document, entry, how) else {
+            self.leave(entry, LAYOUT);
+            return false;
+        };
+        self.document = edited;
+        self.note(entry, server);
+        true
+    }
+
+    fn note(&mut self, entry: &Entry, server: &str) {
+        let (name, secrets) = (entry.name().into(), entry.secrets.clone());
+        self.change.changed.push(ChangedEntry { name, server: server.into(), target: target(entry), secrets });
+    }
+
+    fn leave(&mut self, entry: &Entry, reason: &str) {
+        self.change.left.push(LeftEntry { name: entry.name().into(), reason: reason.into() });
+    }
+}
