@@ -24,13 +24,19 @@ fn may_call(window: &str, method: &str) -> bool {
     window == windows::MAIN || [ListApprovals::NAME, AnswerApproval::NAME].contains(&method)
 }
 
-/// Sends the connection's state now, and every update from now on.
+/// Sends the connection's state now, and every update from now on. Returns the user's home folder.
 #[tauri::command]
-pub fn watch(window: Window, link: State<'_, Link>, watchers: State<'_, Watchers>, updates: Channel<Update>) {
+pub fn watch(
+    window: Window,
+    link: State<'_, Link>,
+    watchers: State<'_, Watchers>,
+    updates: Channel<Update>,
+) -> Option<String> {
     // Held to the end, so that a newer state cannot overtake this one.
     let state = link.state();
     let _ = updates.send(Update::Link(state.clone()));
     watchers.insert(window.label(), updates);
+    std::env::home_dir()?.into_os_string().into_string().ok()
 }
 
 #[tauri::command]

@@ -46,7 +46,7 @@ fn build(app: &AppHandle) -> tauri::Result<Tray> {
         .separator()
         .text("quit", "Quit (enforcement goes on)")
         .build()?;
-    let icon = TrayIconBuilder::new()
+    let icon = TrayIconBuilder::with_id("toolbooth")
         .icon(OFF)
         .temp_dir_path(app.state::<Link>().home.path().join("webview"))
         .menu(&menu)

@@ -14,7 +14,7 @@ use crate::link::{Link, State};
 pub const MAIN: &str = "main";
 pub const PROMPT: &str = "prompt";
 
-const PROMPT_SIZE: (f64, f64) = (480.0, 400.0);
+const PROMPT_SIZE: (f64, f64) = (480.0, 372.0);
 /// From the screen's edges, with room for a title bar.
 const PROMPT_MARGIN: (f64, f64) = (24.0, 56.0);
 

@@ -3,5 +3,5 @@ import { mount } from "svelte";
 import { link } from "./api/link.svelte";
 import App from "./frame/App.svelte";
 
-link.open();
+void link.open();
 mount(App, { target: document.body });

@@ -3,5 +3,5 @@ import { mount } from "svelte";
 import { link } from "./api/link.svelte";
 import Prompt from "./approvals/Prompt.svelte";
 
-link.open();
+void link.open();
 mount(Prompt, { target: document.body });

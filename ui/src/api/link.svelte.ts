@@ -7,9 +7,10 @@ class Link {
   current = $state.raw<LinkState>({ state: "starting" });
   readonly up = $derived(this.current.state === "up");
   #listeners: { topics: Topic[]; stale: () => void }[] = [];
+  #home = $state<string | null>(null);
 
-  open() {
-    void watch((update) => {
+  async open() {
+    this.#home = await watch((update) => {
       if ("link" in update) this.current = update.link;
       // After a reconnection everything is stale.
       const stale = this.#listeners.filter(({ topics }) =>
@@ -17,6 +18,11 @@ class Link {
       );
       for (const listener of stale) listener.stale();
     });
+  }
+
+  /** Writes a path below the home folder with `~`. */
+  shorten(path: string): string {
+    return this.#home && `${path}/`.startsWith(`${this.#home}/`) ? `~${path.slice(this.#home.length)}` : path;
   }
 
   /** Returns the function that stops listening. */

@@ -36,6 +36,10 @@ export async function call<M extends keyof Methods>(
   }
 }
 
-export const watch = (listener: (update: Update) => void) => invoke("watch", { updates: new Channel(listener) });
+/** Resolves to the user's home folder. */
+export function watch(listener: (update: Update) => void): Promise<string | null> {
+  return invoke("watch", { updates: new Channel(listener) });
+}
+
 export const startGateway = () => invoke("start_gateway");
 export const quit = () => invoke("quit");

@@ -62,7 +62,7 @@
 
   .card {
     max-width: 760px;
-    max-height: 520px;
+    max-height: 420px;
     overflow: hidden;
     border: 1px solid var(--line-strong);
     border-radius: var(--radius-large);

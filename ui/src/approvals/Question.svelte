@@ -4,10 +4,12 @@
   import type { Snippet } from "svelte";
   import { Action } from "../api/action.svelte";
   import type { Approval } from "../api/generated";
+  import { link } from "../api/link.svelte";
   import { call } from "../api/shell";
   import Arguments from "../components/Arguments.svelte";
   import LongText from "../components/LongText.svelte";
   import Notice from "../components/Notice.svelte";
+  import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
   import Answer from "./Answer.svelte";
   import Countdown from "./Countdown.svelte";
@@ -45,7 +47,9 @@
           {/if}
         </h2>
         <p class="faint">
-          On <Text text={approval.server} />{#if approval.project}, in <Text text={approval.project} />{/if}
+          On <Text text={approval.server} />{#if approval.project}, in <Text
+              text={link.shorten(approval.project)}
+            />{/if}
         </p>
       </div>
     </header>
@@ -54,7 +58,7 @@
       {#if approval.reasons.length}
         <dt class="faint">Asked because</dt>
         <dd>
-          {#each approval.reasons as reason, index (index)}<p><Text text={reason} /></p>{/each}
+          {#each approval.reasons as reason, index (index)}<p><Message text={reason} /></p>{/each}
         </dd>
       {/if}
       {#if approval.description}

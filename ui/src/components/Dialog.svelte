@@ -16,15 +16,22 @@
   };
 
   let { title, text, width = 440, onclose, children, action }: Props = $props();
+  let dialog = $state<HTMLElement>();
+
+  function focusField(event: Event) {
+    const field = dialog?.querySelector("input");
+    if (field) event.preventDefault();
+    field?.focus();
+  }
 </script>
 
 <Dialog.Root bind:open={() => true, () => onclose()}>
   <Dialog.Portal>
     <div class="scrim">
       <!-- A stray click must not throw away what was typed. -->
-      <Dialog.Content interactOutsideBehavior="ignore" preventScroll={false}>
+      <Dialog.Content interactOutsideBehavior="ignore" preventScroll={false} onOpenAutoFocus={focusField}>
         {#snippet child({ props })}
-          <div {...props} class="dialog" style:width="{width}px">
+          <div {...props} bind:this={dialog} class="dialog" style:width="{width}px">
             <header>
               <Dialog.Title>
                 {#snippet child({ props })}<h2 {...props} class="wrap"><Text text={title} /></h2>{/snippet}

@@ -1,7 +1,7 @@
 <!-- Stands in for a screen's content: says why there is none, and what to do next. -->
 <script lang="ts">
   import type { Snippet } from "svelte";
-  import Text from "./Text.svelte";
+  import Message from "./Message.svelte";
   import type { Icon } from "./tones";
 
   let {
@@ -15,7 +15,7 @@
 <div class="empty">
   <span class="glyph"><Glyph size={22} strokeWidth={1.6} /></span>
   <h2>{title}</h2>
-  <p class="faint wrap"><Text {text} lines /></p>
+  <p class="faint wrap"><Message {text} /></p>
   {#if children}<div class="actions">{@render children()}</div>{/if}
 </div>
 

@@ -2,6 +2,7 @@
 <script lang="ts">
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import type { Snippet } from "svelte";
+  import Message from "./Message.svelte";
   import Text from "./Text.svelte";
   import type { Icon, Tone } from "./tones";
 
@@ -14,7 +15,7 @@
   <span class="glyph"><Glyph size={15} /></span>
   <div class="words">
     {#if title}<strong><Text text={title} /></strong>{/if}
-    {#if text}<p class="wrap"><Text {text} lines /></p>{/if}
+    {#if text}<p class="wrap"><Message {text} /></p>{/if}
     {@render children?.()}
   </div>
   {#if action}<div class="action">{@render action()}</div>{/if}

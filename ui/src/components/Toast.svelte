@@ -2,7 +2,7 @@
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import X from "@lucide/svelte/icons/x";
   import Button from "./Button.svelte";
-  import Text from "./Text.svelte";
+  import Message from "./Message.svelte";
   import { toast } from "./toast.svelte";
 
   function shortcut(event: KeyboardEvent) {
@@ -17,7 +17,7 @@
   {#if toast.current}
     <div class="toast">
       {#if toast.current.failed}<TriangleAlert size={15} color="var(--deny)" />{/if}
-      <p class="wrap"><Text text={toast.current.text} lines /></p>
+      <p class="wrap"><Message text={toast.current.text} /></p>
       {#if toast.current.undo}<Button onclick={toast.undo}>Undo</Button>{/if}
       <Button kind="quiet" icon={X} label="Dismiss" onclick={toast.dismiss} />
     </div>
@@ -30,7 +30,7 @@
     z-index: 10;
     display: flex;
     pointer-events: none;
-    inset: auto var(--gutter) 16px;
+    inset: auto 240px 9px 12px;
   }
 
   .toast {
@@ -38,8 +38,10 @@
     display: flex;
     align-items: center;
     gap: 8px;
-    max-width: 560px;
-    padding: 7px 7px 7px 14px;
+    min-width: 400px;
+    max-width: 640px;
+    min-height: 44px;
+    padding: 7px 8px 7px 14px;
     border-radius: var(--radius-large);
     background: var(--raised);
     box-shadow: var(--shadow-large);
@@ -47,6 +49,7 @@
   }
 
   p {
+    flex: 1;
     max-height: 160px;
     margin-right: 4px;
     overflow-y: auto;

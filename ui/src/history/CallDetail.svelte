@@ -1,6 +1,7 @@
 <script lang="ts">
   import X from "@lucide/svelte/icons/x";
   import type { Call } from "../api/generated";
+  import { link } from "../api/link.svelte";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import Arguments from "../components/Arguments.svelte";
@@ -8,6 +9,7 @@
   import Button from "../components/Button.svelte";
   import Loaded from "../components/Loaded.svelte";
   import LongText from "../components/LongText.svelte";
+  import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
   import { DECISIONS, WAITING } from "../components/tones";
   import { date, duration } from "../text/format";
@@ -30,7 +32,7 @@
       Time: date(call.time),
       Client: call.client,
       Server: call.server,
-      Project: call.project,
+      Project: call.project && link.shorten(call.project),
       Method: call.method === "tools/call" ? null : call.method,
       Rule: call.rule,
       Revision: call.revision?.toString(),
@@ -48,7 +50,7 @@
     </header>
     <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
     <div class="body" role="region" aria-label="Details" tabindex="0">
-      {#if call.message}<p class="wrap"><Text text={call.message} lines /></p>{/if}
+      {#if call.message}<p class="wrap"><Message text={call.message} /></p>{/if}
       {#if call.observed}<p>The policy only observes, so the call was forwarded whatever the decision.</p>{/if}
       <dl>
         {#each facts(call) as [name, value] (name)}

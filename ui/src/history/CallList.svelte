@@ -56,6 +56,7 @@
           data={feed.calls}
           getKey={(call) => call.id}
           itemSize={ROW}
+          style="overflow-y: scroll"
           role="listbox"
           aria-label="Calls, newest first"
           aria-activedescendant={selected === undefined ? undefined : `call-${selected}`}
@@ -79,7 +80,7 @@
                 <code class="tool one-line"><Text text={call.tool} /></code>
                 {#if call.observed}<Badge label="Observed" />{/if}
                 {#if call.outcome === "error"}<Badge label="Failed" />{/if}
-                <code class="gist faint one-line"><Text text={gist(call.arguments)} /></code>
+                <code class="gist faint one-line"><Text text={gist(call.arguments, call.project)} /></code>
               </span>
               <span class="wide one-line"><Text text={call.server} /></span>
               <span class="wide one-line"><Text text={call.client} /></span>
@@ -116,16 +117,17 @@
 
   .row {
     display: grid;
-    grid-template-columns: 58px 104px 1fr 13% 13%;
+    grid-template-columns: 58px 104px 1fr 14% 14%;
     align-items: center;
     gap: 10px;
-    padding: 0 16px 0 var(--gutter);
+    padding: 0 6px 0 var(--gutter);
     border-bottom: 1px solid var(--line);
   }
 
   .head {
     flex: none;
     height: 30px;
+    padding-right: 16px;
     background: var(--sunken);
     font-weight: 500;
   }

@@ -8,7 +8,7 @@
   import Choices from "../components/Choices.svelte";
   import Code from "../components/Code.svelte";
   import Loaded from "../components/Loaded.svelte";
-  import Text from "../components/Text.svelte";
+  import Message from "../components/Message.svelte";
   import { toast } from "../components/toast.svelte";
 
   let { server }: { server: string } = $props();
@@ -41,7 +41,7 @@
           <div class="top">
             <div class="spacer">
               <h2>{chosen.client}</h2>
-              <p class="faint wrap"><Text text={chosen.place} /></p>
+              <p class="faint wrap"><Message text={chosen.place} /></p>
             </div>
             <Button kind="primary" icon={Copy} onclick={() => copy(chosen)}>Copy</Button>
           </div>

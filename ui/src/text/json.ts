@@ -50,8 +50,9 @@ function readsAsText(text: string): boolean {
   return text.trim() !== "" && !/^[ \t]|[ \t]$/.test(text) && !tree(text);
 }
 
-/** The start of the arguments on one line, for a list. */
-export function gist(json: string): string {
-  const text = fields(json)?.map((field) => `${field.name}: ${field.text.slice(0, 120)}`);
+/** The start of the arguments on one line, for a list. The project's folder, which most paths share, is left out. */
+export function gist(json: string, project: string | null = null): string {
+  const short = (text: string) => (project && text.startsWith(`${project}/`) ? `…${text.slice(project.length)}` : text);
+  const text = fields(json)?.map((field) => `${field.name}: ${short(field.text).slice(0, 120)}`);
   return (chunks(text?.slice(0, 12).join(", ") ?? json.slice(0, 200), 160)[0] ?? "").replace(/\n */g, " ");
 }

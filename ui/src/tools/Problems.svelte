@@ -2,6 +2,8 @@
 <script lang="ts">
   import type { Problem } from "../api/generated";
   import Notice from "../components/Notice.svelte";
+  import { link } from "../api/link.svelte";
+  import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
 
   let { path, problems }: { path: string; problems: Problem[] } = $props();
@@ -12,11 +14,11 @@
     {#each problems as { line, message, help }, index (index)}
       <li class="wrap">
         {#if line}<strong>Line {line}:</strong>{/if}
-        <Text text={help ? `${message} — ${help}` : message} />
+        <Message text={help ? `${message}; ${help}` : message} />
       </li>
     {/each}
   </ul>
-  <code class="wrap"><Text text={path} /></code>
+  <code class="wrap"><Text text={link.shorten(path)} /></code>
 </Notice>
 
 <style>

@@ -105,7 +105,7 @@
     grid-template-columns: 1fr auto;
     align-items: start;
     gap: 7px 16px;
-    padding: 10px 37px 10px var(--gutter);
+    padding: 10px 27px 10px var(--gutter);
     border-bottom: 1px solid var(--line);
   }
 
@@ -139,7 +139,7 @@
   .reset {
     position: absolute;
     top: 16px;
-    right: 7px;
+    right: 0;
     opacity: 0;
   }
 

@@ -56,7 +56,7 @@
             tone="ask"
             icon={Eye}
             title="This policy only observes"
-            text="Every call runs, and the history shows what would have happened. To enforce it, remove “mode” from {policy.policy_path}."
+            text="Every call runs, and the history shows what would have happened. To enforce it, remove `mode` from {policy.policy_path}."
           />
         {/if}
       </div>
@@ -68,7 +68,7 @@
     </div>
     <div class="fill list">
       {#if found.length}
-        <VList data={found} getKey={(tool) => tool.name}>
+        <VList data={found} getKey={(tool) => tool.name} style="overflow-y: scroll">
           {#snippet children(tool)}<ToolRow {server} {tool} {editor} />{/snippet}
         </VList>
       {:else if policy.tools.length}

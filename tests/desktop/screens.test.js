@@ -1,0 +1,98 @@
+// Every screen, filled by a server that writes markup: it stays text, and axe finds nothing serious.
+
+import assert from "node:assert/strict";
+import path from "node:path";
+import { after, before, describe, test } from "node:test";
+import axe from "axe-core";
+import { Booth, CALLS, callTool, DIALOG } from "./support/booth.js";
+import { until } from "./support/wait.js";
+import { button } from "./support/webdriver.js";
+
+const markup = (place) => `<img src=x><b>${place}</b>`;
+
+async function shows(window, ...places) {
+  for (const place of places) await window.sees(markup(place));
+  assert.deepEqual(await window.texts('//b | //img[@src="x"]'), []);
+  assert.doesNotMatch((await window.texts("//body"))[0], /\u202e/);
+  await window.run(`if (!window.axe) { ${axe.source} }`);
+  const violations = await window.run(`
+    const { violations } = await axe.run({ preload: false, resultTypes: ["violations"] });
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    return serious.flatMap(({ id, nodes }) => nodes.map((node) => [id, node.html.slice(0, 200), node.failureSummary].join(" ")));`);
+  assert.deepEqual(violations, []);
+}
+
+for (const dark of [false, true]) {
+  describe(dark ? "dark screens" : "light screens", () => {
+    const booth = new Booth({ dark });
+    const server = markup("server");
+    let app;
+
+    before(async () => {
+      await booth.start();
+      await booth.toolbooth(
+        "server",
+        "add",
+        server,
+        "--",
+        process.execPath,
+        path.join(import.meta.dirname, "support/markup-server.js"),
+      );
+      await booth.setPolicy(server, { default: "ask", tools: {} });
+      ({ app } = booth);
+    });
+    after(() => booth.stop());
+
+    test("the theme follows the system's", async () => {
+      assert.equal(await app.run('return matchMedia("(prefers-color-scheme: dark)").matches'), dark);
+    });
+
+    test("the servers, and a server's tabs and dialogs", async () => {
+      await shows(app, "server");
+      await app.click(button("Add server"));
+      await app.find(DIALOG);
+      await shows(app);
+      await app.click(button("Cancel"));
+      await booth.go(server);
+      await shows(app, "tool", "description");
+      await app.sees("</b>U+202E");
+      await app.click(button("Ready policies"));
+      await app.find(`${DIALOG}//pre`);
+      await shows(app);
+      await app.click(button("Cancel"));
+      await app.click(button("Connect a client"));
+      await app.find("//pre");
+      await shows(app, "server");
+      await app.click(button("Log"));
+      await shows(app, "log");
+    });
+
+    test("the notification, the prompt, the approvals and the history", async () => {
+      const client = await booth.connect(server, markup("client"));
+      const call = callTool(client, markup("tool") + "\u202e", { [markup("key")]: markup("value") });
+      await until("the notification", () => booth.notifications());
+      await shows(await app.other(), "server", "client", "tool", "description", "key", "value");
+      await booth.go("Approvals");
+      await shows(app, "client", "tool", "key", "value");
+
+      // dunst lists a notification only once it has been dismissed.
+      await booth.run("dunstctl", "close");
+      const [notification] = JSON.parse(await booth.run("dunstctl", "history")).data[0];
+      assert.match(notification.body.data, /&lt;b&gt;value/);
+      assert.doesNotMatch(notification.message.data, /<img|<b>(client|tool|server|key|value)|\u202e/);
+
+      await booth.answer("Allow");
+      await call;
+      await booth.go("History");
+      await app.click(CALLS);
+      await shows(app, "client", "tool", "key", "value", "result");
+    });
+
+    test("the content security policy stops a script that did get in", async () => {
+      const ran = await app.run(`
+        document.head.append(Object.assign(document.createElement("script"), { textContent: "window.ran = true" }));
+        return window.ran === true;`);
+      assert.equal(ran, false);
+    });
+  });
+}

@@ -1,0 +1,127 @@
+// The app as a citizen of the desktop, and when the gateway comes and goes.
+
+import assert from "node:assert/strict";
+import { after, before, describe, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Booth, CALLS, PROMPT } from "./support/booth.js";
+import { binary, Desktop } from "./support/desktop.js";
+import { findTray } from "./support/tray.js";
+import { until } from "./support/wait.js";
+import { button } from "./support/webdriver.js";
+
+const status = async (desktop) => JSON.parse(await desktop.toolbooth("status", "--json"));
+const windows = (desktop, title, count) =>
+  until(`${count} × ${title}`, async () => (await desktop.windows(title)).length === count);
+
+describe("the app and the gateway", () => {
+  const booth = new Booth();
+  let app, client;
+
+  before(async () => {
+    await booth.start();
+    await booth.addFilesystem();
+    await booth.setPolicy("files", { default: "allow", tools: {} });
+    ({ app } = booth);
+    client = await booth.connect("files");
+  });
+  after(() => booth.stop());
+
+  test("Pause refuses calls until Resume", async () => {
+    await app.click(button("Pause all"));
+    await app.sees("Every call is refused");
+    assert.equal((await booth.writeFile(client, "paused")).refused, true);
+    assert.equal(booth.wrote("paused"), false);
+    await app.click(`//main${button("Resume")}`);
+    await app.sees("Checking calls");
+    assert.equal((await booth.writeFile(client, "resumed")).refused, false);
+  });
+
+  test("the tray shows the state, and pauses", async () => {
+    const tray = await findTray(booth);
+    await tray.shows("Checking every call");
+    await tray.click("Pause everything");
+    await tray.shows("Paused");
+    assert.equal((await booth.writeFile(client, "from-tray")).refused, true);
+    await tray.click("Resume");
+    await app.sees("Checking calls");
+  });
+
+  test("the history pages back to the first call", async () => {
+    for (let number = 1; number <= 230; number++) await booth.writeFile(client, "paged", `call ${number}.`);
+    await booth.go("History");
+    await app.sees("call 230.", CALLS);
+    await until("the oldest call", async () => {
+      await app.run('document.querySelector("[role=listbox]").scrollTop += 100000');
+      return (await app.texts(CALLS)).some((row) => row.includes("call 1."));
+    });
+    await booth.writeFile(client, "paged", "the newest");
+    await app.click(button("New calls"));
+    await app.sees("the newest", CALLS);
+  });
+
+  test("a gateway that is killed is started again, and the screens stay live", async () => {
+    await client.close();
+    await booth.go("History");
+    const { pid } = await status(booth);
+    process.kill(pid, "SIGKILL");
+    await until("a new gateway", async () => (await status(booth)).pid !== pid);
+    await booth.writeFile(await booth.connect("files"), "restarted");
+    await app.sees("restarted", CALLS);
+  });
+
+  test("a stop stands until the user presses Start", async () => {
+    await booth.toolbooth("stop");
+    await app.sees("The gateway is stopped");
+    await sleep(2500);
+    await assert.rejects(status(booth));
+    await app.click(button("Start"));
+    await app.sees("Checking calls");
+    await status(booth);
+  });
+
+  test("a gateway that somebody else starts is found", async () => {
+    await booth.toolbooth("stop");
+    await app.sees("The gateway is stopped");
+    await booth.toolbooth("server", "list");
+    await app.sees("Checking calls");
+  });
+
+  test("without its window the app still asks, and a second launch opens the first", async () => {
+    await booth.setPolicy("files", { default: "ask", tools: {} });
+    const [main] = await booth.windows("Toolbooth");
+    await booth.run("xdotool", "windowactivate", "--sync", main, "key", "alt+F4");
+    await windows(booth, "Toolbooth", 0);
+    booth.writeFile(await booth.connect("files"), "windowless");
+    await windows(booth, PROMPT, 1);
+    await (await findTray(booth)).shows("1 call is waiting");
+    await booth.run(binary("toolbooth-desktop"));
+    await windows(booth, "Toolbooth", 1);
+  });
+});
+
+describe("starting and quitting", () => {
+  test("--background starts the gateway and no window", async (t) => {
+    const desktop = new Desktop();
+    t.after(() => desktop.stop());
+    await desktop.start();
+    desktop.spawn(binary("toolbooth-desktop"), ["--background"]);
+    await until("the gateway", () => status(desktop));
+    await desktop.run(binary("toolbooth-desktop"), "--background");
+    await sleep(1000);
+    assert.deepEqual(await desktop.windows("Toolbooth"), []);
+    await desktop.run(binary("toolbooth-desktop"));
+    await windows(desktop, "Toolbooth", 1);
+  });
+
+  test("Quit says that enforcement goes on, and it does", async (t) => {
+    const booth = new Booth();
+    t.after(() => booth.stop());
+    await booth.start();
+    const { pid } = await status(booth);
+    await booth.app.click(button("Quit Toolbooth"));
+    await booth.app.sees("Enforcement goes on");
+    await booth.app.run('setTimeout(() => document.querySelector("[role=dialog] .primary").click(), 200)');
+    await windows(booth, "Toolbooth", 0);
+    assert.equal((await status(booth)).pid, pid);
+  });
+});

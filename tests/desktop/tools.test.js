@@ -1,0 +1,138 @@
+// The tools screen, judged by what becomes of the next real call.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { after, before, beforeEach, describe, test } from "node:test";
+import { Booth, chosen, DIALOG, tool } from "./support/booth.js";
+import { until } from "./support/wait.js";
+import { button, KEYS } from "./support/webdriver.js";
+
+describe("the tools screen", () => {
+  const booth = new Booth();
+  const row = tool("write_file");
+  let app, client, policyFile;
+
+  before(async () => {
+    await booth.start();
+    await booth.addFilesystem();
+    ({ app } = booth);
+    client = await booth.connect("files");
+    policyFile = await booth.toolbooth("policy", "path", "files");
+  });
+  beforeEach(async () => {
+    await booth.go("History");
+    await booth.setPolicy("files", { default: "deny", tools: {} });
+    await booth.go("files");
+    await booth.search("write_file");
+    await app.find(chosen("write_file", "Deny"));
+  });
+  after(() => booth.stop());
+
+  async function runs(name) {
+    const { refused } = await booth.writeFile(client, name);
+    assert.equal(booth.wrote(name), !refused);
+    return !refused;
+  }
+
+  test("Allow runs the call, and Undo takes that back", async () => {
+    await booth.setControl("write_file", "Allow");
+    assert.equal(await runs("allowed"), true);
+    await app.click(button("Undo"));
+    await app.find(chosen("write_file", "Deny"));
+    assert.equal(await runs("undone"), false);
+  });
+
+  test("Limit runs as many calls as it says, and its meter follows", async () => {
+    await booth.setControl("write_file", "Limit");
+    await app.click(row + button("Window: minute"));
+    await app.click('//*[@role="option"][normalize-space()="hour"]');
+    await app.find(row + button("Window: hour"));
+    await app.type(`${row}//input`, `${KEYS.selectAll}two${KEYS.enter}`);
+    await app.sees("Enter a whole number", row);
+    await app.type(`${row}//input`, `${KEYS.selectAll}2${KEYS.enter}`);
+    await app.sees("0 of 2 used", row);
+    assert.deepEqual([await runs("one"), await runs("two"), await runs("three")], [true, true, false]);
+    await app.sees("2 of 2 used", row);
+  });
+
+  test("Ask holds the call until it is answered", async () => {
+    await booth.setControl("write_file", "Ask");
+    const call = runs("asked");
+    await (await app.other()).sees("asked");
+    assert.equal(booth.wrote("asked"), false);
+    await booth.answer("Allow");
+    assert.equal(await call, true);
+  });
+
+  test("Deny tells the agent its reason", async () => {
+    await booth.setControl("write_file", "Allow");
+    await booth.setControl("write_file", "Deny");
+    await app.type(`${row}//input`, `Send a patch instead.${KEYS.enter}`);
+    await until("the reason to be saved", () => fs.readFileSync(policyFile, "utf8").includes("Send a patch"));
+    assert.match((await booth.writeFile(client, "denied")).text, /Send a patch instead\./);
+    assert.equal(booth.wrote("denied"), false);
+  });
+
+  test("Hide makes the tool unknown", async () => {
+    await booth.setControl("write_file", "Allow");
+    const listed = async () =>
+      (await client.request({ method: "tools/list" })).tools.some(({ name }) => name === "write_file");
+    assert.equal(await listed(), true);
+    await booth.setControl("write_file", "Hide");
+    assert.equal(await listed(), false);
+    await assert.rejects(booth.writeFile(client, "hidden"), { code: -32602 });
+    assert.equal(booth.wrote("hidden"), false);
+  });
+
+  test("the last control covers tools without a rule", async () => {
+    await app.click('//*[@aria-label="What tools without a rule may do"]' + button("Allow"));
+    await app.find(chosen("write_file", "Allow"));
+    assert.equal(await runs("unlisted"), true);
+  });
+
+  test("arrow keys move without choosing, and Space chooses", async () => {
+    await app.type(row + button("Allow"), KEYS.right + KEYS.right + " ");
+    await app.find(chosen("write_file", "Ask"));
+    await app.click(button("Undo"));
+    await app.find(chosen("write_file", "Deny"));
+  });
+
+  test("it follows the file, and shows a broken one's line", async () => {
+    fs.writeFileSync(policyFile, '{"version": "1", "default": "deny", "tools": {"write_file": {}}}');
+    await app.find(chosen("write_file", "Allow"));
+    fs.writeFileSync(policyFile, '{\n"version": "1",\n"default": "alow"\n}');
+    await app.sees("Line 3:", '//*[@role="alert"]');
+    await app.sees("alow", '//*[@role="alert"]');
+    assert.equal(await runs("last-good"), true);
+    fs.writeFileSync(policyFile, '{"version": "1", "default": "ask", "tools": {}}');
+    await app.find(chosen("write_file", "Ask"));
+    await app.gone('//*[@role="alert"][contains(., "alow")]');
+  });
+
+  test("a YAML policy is converted only with consent", async () => {
+    const yaml = '# mine\nversion: "1"\ndefault: allow\n';
+    const saved = async () => fs.readFileSync(await booth.toolbooth("policy", "path", "files"), "utf8");
+    await booth.toolbooth("policy", "set", "files", booth.write("policy.yaml", yaml));
+    await app.find(chosen("write_file", "Allow"));
+    await app.click(row + button("Deny"));
+    await app.click(DIALOG + button("Cancel"));
+    assert.equal(await saved(), yaml);
+
+    await app.click(row + button("Deny"));
+    await app.click(button("Convert and apply"));
+    await app.find(chosen("write_file", "Deny"));
+    assert.equal(await runs("converted"), false);
+    await app.click(button("Undo"));
+    await app.find(chosen("write_file", "Allow"));
+    assert.equal(await saved(), yaml);
+  });
+
+  test("a ready policy is applied as it was previewed", async () => {
+    await app.click(button("Ready policies"));
+    await app.find(`${DIALOG}//pre`);
+    const preview = await app.run('return document.querySelector("pre").textContent');
+    await app.click(`${DIALOG}//button[starts-with(normalize-space(), "Apply")]`);
+    await app.sees("is in force");
+    assert.equal(fs.readFileSync(policyFile, "utf8"), preview);
+  });
+});
