@@ -31,12 +31,19 @@ impl<'a> Tool<'a> {
             .filter(move |argument| !argument.nested && argument.name.words.len() == 1 && argument.name.has(&names))
     }
 
+    /// The arguments that name a place on this computer.
+    pub fn local_paths(&self) -> impl Iterator<Item = &Argument<'a>> {
+        let is_remote = self.is_remote();
+        self.with_role(Role::Path)
+            .filter(move |path| !is_remote || path.name.has(&["local", "output", "save"]) || path.says(&["local"]))
+    }
+
     /// Whether its paths name files in a hosted repository or a bucket, which cannot be resolved here.
     pub fn is_remote(&self) -> bool {
         let names_a_host = |argument: &Argument| {
             argument.name.has(&["owner", "bucket", "drive", "workspace", "pod", "container", "sandbox", "vault"])
                 && !argument.name.ends_with(&["path", "root", "dir"])
-                || argument.name.has(&["project", "repo", "repository", "site"])
+                || argument.name.has(&["project", "repo", "repository", "site", "spec", "app"])
                     && argument.name.ends_with(&["id", "slug", "name", "repo"])
         };
         self.arguments.iter().any(names_a_host)
@@ -73,6 +80,7 @@ impl<'a> Tool<'a> {
 
     fn speaks_sql(&self, argument: &Argument) -> bool {
         argument.says(&["sql", "select "])
+            || self.sentences.first().is_some_and(|first| first.text.contains("SQL")) && !self.name.has(&["search"])
             || self.is_about(SQL) && !self.name.has(&["search"])
             || self.is_about(DATABASE)
                 && self.headline().any(|phrase| phrase.has(&["execute", "executes", "run", "runs"]))
@@ -91,5 +99,13 @@ impl<'a> Tool<'a> {
             || name.ends_with(&["file", "files", "folder", "root"])
                 && (argument.says(&["path"]) || self.takes(&["path"]))
             || name.ends_with(&["source", "destination", "src", "dst", "dest", "target"]) && self.name.is(FILE)
+    }
+}
+
+impl Argument<'_> {
+    /// Of a path: a result is written there.
+    pub fn is_output(&self) -> bool {
+        self.name.has(&["output", "out", "save", "destination", "dest", "target", "local"])
+            || self.says(&["save", "output", "write"])
     }
 }

@@ -24,7 +24,7 @@ vocabulary! {
         capture take measure translate geocode filter select load access ask answer research simulate quote blame
         visualize visualise assess rank classify recall trace track dump aggregate convert download export
         investigate examine troubleshoot introspect traverse gather collect derive forecast help echo transcribe
-        assert";
+        assert map";
     WRITE: "create add update set edit write put patch post insert append prepend modify change rename move copy
         clone duplicate upload save store upsert replace merge commit push pull checkout switch stage unstage stash
         rebase revert restore import assign unassign attach detach link unlink tag untag label mark unmark star unstar
@@ -39,7 +39,10 @@ vocabulary! {
         unprotect ban unban kick broadcast tweet retweet repost draft annotate highlight embed ingest backup
         transition fix adjust rollback cordon uncordon suspend finalize void unmerge compress unzip zip encrypt
         enroll nominate flag bookmark reassign amend persist define customize populate overwrite override unset request
-        confirm revise rate reserve enqueue unread unshare reconcile convene moderate";
+        confirm revise rate reserve enqueue unread unshare reconcile moderate place paste increase decrease reduce
+        extend announce mutate raise turn split trim crop render combine freeze unfreeze hide unhide arm disarm dim
+        pair unpair mount unmount seed prepare propose offer dispute slash onboard fulfill fulfil ship remind dial
+        cast vacuum optimize repair relocate reparent retag stamp enrich queue";
     EXECUTE: "run execute exec eval evaluate invoke call trigger launch start stop restart kill spawn rerun retry
         deploy redeploy build rebuild compile test install upgrade play replay pause resume boot reboot shutdown
         dispatch abort interrupt terminate fire debug benchmark train interact rollout drain continue reconnect
@@ -48,12 +51,14 @@ vocabulary! {
         uninstall forget cleanup clean reset cancel evict deprovision decommission teardown deregister shred pop
         invalidate expunge";
     /// Verbs that move money in any setting.
-    PAY: "pay refund withdraw deposit buy sell purchase unstake repay borrow lend payout donate topup liquidate remit";
+    PAY: "pay refund withdraw deposit buy sell purchase unstake repay borrow lend payout donate topup liquidate remit
+        disburse reimburse";
     /// Verbs that move money where there is money.
     MOVE: "transfer swap trade charge stake bridge mint burn redeem claim fund tip bet bid settle spend wrap unwrap
-        supply invest release order airdrop";
+        supply invest release order airdrop escrow slash exchange sweep wager";
     /// What a hand does to a screen.
-    GESTURE: "click dblclick tap press type fill hover drag scroll swipe navigate goto go emulate reload pinch shake";
+    GESTURE: "click dblclick tap press type fill hover drag scroll swipe navigate goto go emulate reload pinch shake
+        input";
     /// Verbs that say only that something is done.
     VAGUE: "manage management handle process perform do use control operate open";
     THINK: "think thinking reason reasoning reflect brainstorm thought sequentialthinking";
@@ -66,12 +71,15 @@ vocabulary! {
         call trigger build test deploy play debug benchmark rollout trash refund deposit purchase payout transfer swap
         trade charge stake bridge claim fund tip bet bid supply release order airdrop type process control open go
         use reason thought zip fix setup select capture check highlight login boot mint burn upgrade clean
-        rate reserve";
+        rate reserve place leave turn split pair mount seed offer dispute ship queue cast crop expire input
+        escrow exchange map";
     /// Verbs that a tool which only reads also uses of its answer: "builds a report", "runs a search".
     PRODUCE: "generate create build make run execute perform compose format draw call send submit request pull start
         test evaluate sort group debug invoke apply connect authenticate";
+    /// Verbs that leave no doubt that a tool reads.
+    FETCH: "get list read search find fetch retrieve show view";
     /// Verbs of reading that also name changes, as in "verify a domain" or "watch a card".
-    DOUBTFUL: "verify check resolve load access select take track watch capture return answer report review give provide
+    DOUBTFUL: "verify check resolve load access select track watch capture answer report review give provide
         collect monitor scan print convert extract ask tell rank";
     /// Verbs that write only when they are given a place for their result.
     EXTRACT: "download export convert dump";
@@ -111,18 +119,20 @@ vocabulary! {
     SCREEN: "element screen mouse keyboard cursor simulator emulator device tab dialog window button page app";
     SQL: "sql sqlite postgres postgresql mysql mariadb mssql duckdb clickhouse bigquery snowflake ddl dml";
     DATABASE: "database db table";
+    /// Where typed text is run.
+    TERMINAL: "terminal shell pty tty repl tmux pane stdin ssh bash powershell";
     /// Things that run.
     PROCESS: "job pipeline workflow process run build task execution container server service instance session command
         script test deployment loop vm machine app application";
     /// What ties two things together, and is easily tied again.
     TIE: "label tag reaction follower assignee watcher dependency dependent star like emoji reviewer filter
-        selection highlight formatting favorite bookmark cache relation link subscriber";
+        selection highlight formatting favorite bookmark cache relation link subscriber count limit";
     FILE: "file directory folder dir filesystem disk workbook worksheet filepath filename notebook";
     /// What other people see, or are told of.
     SOCIAL: "message email mail sms dm comment reply tweet post invitation invite notification announcement review
         discussion collaborator campaign broadcast";
     /// Where text comes from anyone at all.
-    PUBLIC: "web internet website webpage url site online news wikipedia crawl scrape youtube reddit rss http";
+    PUBLIC: "web internet website webpage online news wikipedia crawl scrape youtube reddit rss";
     /// Where text comes from other people, among private things.
     INBOX: "message email mail inbox sms dm comment issue ticket discussion thread review conversation chat tweet
         post attachment feed mention";

@@ -3,16 +3,20 @@
 use super::verbs::plain_category;
 use crate::Category::{self, Destructive, Execute, Financial, Other, Read, Write};
 use crate::arguments::Role;
-use crate::tool::{Phrase, Tool, Word};
+use crate::tool::{Argument, Phrase, Tool, Word};
 use crate::vocabulary::*;
 
 /// Verbs, objects that soon follow them (or come before, in a name), and what the two mean together.
 const PAIRS: &[(&[&str], &[&str], Category)] = &[
-    (&["resolve"], &["issue", "thread", "incident", "comment", "alert", "discussion", "ticket", "conversation"], Write),
+    (&["resolve"], &["id", "name", "dns", "domain", "hostname", "url", "address", "path", "symbol", "reference"], Read),
+    (&["select"], &["row", "record", "query", "data", "from", "statement"], Read),
+    (&["simulate"], &["mouse", "keyboard", "click", "key", "tap", "input", "touch"], Execute),
+    (&["convert"], &["dust", "balance", "fund"], Financial),
+    (&["place"], &["order", "bet", "bid", "trade"], Financial),
     (&["give", "provide", "report"], &["feedback", "bug", "issue", "spam", "abuse"], Write),
     (&["track", "capture"], &["event", "purchase", "conversion", "note", "thought"], Write),
     (&["take"], &["note", "backup"], Write),
-    (&["load"], &["onto"], Write),
+    (&["load"], &["onto", "into"], Write),
     (&["extract"], &["archive", "zip"], Write),
     (&["convert"], &["lead", "issue", "task", "draft"], Write),
     (&["capture", "collect"], &["payment", "charge", "fund", "authorization"], Financial),
@@ -45,6 +49,8 @@ pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
     match plain_category(verb) {
         Read if verb.is(EXTRACT) && (is(&"download") || has_output(tool)) => Write,
         Read if is(&"select") && tool.is_about(SCREEN | BROWSER) => Execute,
+        Read if is(&"select") || is(&"resolve") && !phrase.has(&["to", "returns"]) => Write,
+        Write if types_into_a_terminal(tool, verb) => Execute,
         Write if is(&"generate") && !has_output(tool) && tool.name.is(ANSWER) => Read,
         Destructive if is(&"cancel") && tool.name.is(PROCESS) => Execute,
         Destructive if verb.is(DETACH) && !is(&"cancel") && tool.name.is(TIE) => Write,
@@ -55,13 +61,17 @@ pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
     }
 }
 
+pub(super) fn types_into_a_terminal(tool: &Tool, verb: &Word) -> bool {
+    ["send", "paste", "write", "type", "input", "interact"].iter().any(|stem| is_form(verb, stem))
+        && !tool.name.is(FILE | SOCIAL)
+        && (tool.is_about(TERMINAL)
+            || tool.name.has(&["session", "process"]) && tool.takes(&["input", "keys", "stdin"]))
+}
+
 fn is_form(word: &Word, stem: &str) -> bool {
     word.text.strip_prefix(stem).is_some_and(|ending| ["", "s", "es"].contains(&ending))
 }
 
 fn has_output(tool: &Tool) -> bool {
-    tool.with_role(Role::Path).any(|path| {
-        path.name.has(&["output", "out", "save", "destination", "dest", "target", "local"])
-            || path.says(&["save", "output", "write"])
-    })
+    tool.with_role(Role::Path).any(Argument::is_output)
 }

@@ -18,7 +18,10 @@ use verbs::Verb;
 /// Assesses one MCP tool definition. In doubt it chooses the riskier category; what says nothing is `Other`.
 pub fn classify(definition: &Value) -> Assessment {
     let tool = Tool::new(definition);
-    let described = tool.sentences.iter().take(2).find_map(|sentence| Some((verbs::of_sentence(sentence)?, sentence)));
+    let described = tool.sentences.iter().take(2).enumerate().find_map(|(index, sentence)| {
+        // A later "Returns the id" says nothing of what the tool does first.
+        Some((verbs::of_sentence(sentence).filter(|verb| index == 0 || verb.word.text != "returns")?, sentence))
+    });
     let named = verbs::of_name(&tool.name, described.map(|(verb, _)| verb));
     let mut verdict = from_verbs(&tool, named, described);
     from_actions(&tool, &mut verdict);
@@ -102,13 +105,18 @@ fn description_wins((name, by_name): (Verb, Category), (text, by_text): (Verb, C
         (Other, _) => true,
         (Read, _) if name.word.is(DOUBTFUL) => text.sure || !text.word.inflected && text.word.is(WRITE | EXECUTE),
         (Read, _) => text.sure && !text.word.is(PRODUCE),
-        // "Returns the new id" says nothing of what the tool does first.
+        // A description lowers a name only where the name's verb is plainly a noun, as in `commit_files`: "Lists…".
         (_, Read) => {
-            !name.sure && (text.sure || name.word.is(NOUNLIKE))
-                || name.word.is(NOUNLIKE) && text.sure && text.word.text != "returns"
+            !name.sure || name.word.is(NOUNLIKE) && !name.word.is(PAY) && name.word.text != "run" && text.word.is(FETCH)
         }
         (Write, Destructive) => text.sure && !text.word.is(DETACH) || !name.sure,
         (_, Financial) => text.sure,
+        // Whatever it fixes or creates, it does so by running something.
+        (Write, Execute)
+            if text.sure && ["run", "exec", "spawn", "launch"].iter().any(|stem| text.word.text.starts_with(stem)) =>
+        {
+            true
+        }
         // "Unstages the changes" explains a reset.
         (Destructive, Write) if name.word.is(DETACH) && text.word.text.starts_with("un") => true,
         _ => !name.sure && (text.sure || by_text > by_name),
@@ -170,7 +178,13 @@ fn from_free_form(tool: &Tool, verdict: &mut Verdict) {
         !argument.nested
             && (verdict.category == Other || argument.required && argument.says(&["execute", "to run", "shell"]))
     });
-    if let Some(argument) = program.filter(|_| verdict.confidence < Confidence::High) {
+    // An agent that is handed a task runs whatever it sees fit.
+    let task = tool
+        .arguments
+        .iter()
+        .find(|argument| argument.name.ends_with(&["task", "prompt", "goal", "instruction", "instructions"]));
+    let is_agent = tool.name.ends_with(&["agent"]) && verdict.verb.is_none_or(|verb| verb.is(VAGUE | EXECUTE));
+    if let Some(argument) = program.or(task.filter(|_| is_agent)).filter(|_| verdict.confidence < Confidence::High) {
         verdict.raise(Execute, Source::Schema, argument.name.text);
     }
 }
@@ -183,7 +197,10 @@ fn from_annotations(tool: &Tool, verdict: &mut Verdict) {
         && let Some(sentence) = tool.says(&["cannot be undone", "permanently"])
     {
         verdict.set(Destructive, Source::Description, sentence);
-    } else if verdict.category == Other || verdict.category == Read && verdict.confidence < Confidence::High {
+    } else if verdict.category == Other
+        || verdict.category == Read
+            && (verdict.confidence < Confidence::High || verdict.verb.is_some_and(|verb| verb.is(DOUBTFUL)))
+    {
         if destructive {
             verdict.raise(Write, Source::Annotations, "destructiveHint: true");
         } else if tool.hint("readOnlyHint") == Some(false) {
@@ -192,27 +209,26 @@ fn from_annotations(tool: &Tool, verdict: &mut Verdict) {
     }
 }
 
-/// With no verb to go by, a tool named for an answer reads, and one that takes content writes.
+/// With no telling verb, a tool named for an answer reads, and one that acts or takes content writes.
 fn from_nouns(tool: &Tool, verdict: &mut Verdict) {
-    let first = tool.sentences.first();
-    let acts = |phrase: &Phrase| {
-        phrase
-            .words
-            .iter()
-            .any(|word| word.is(WRITE | EXECUTE | DESTROY | PAY) && !word.is(NOUNLIKE) && !word.inflected)
-    };
-    if tool.name.words.last().is_some_and(|last| last.is(ANSWER)) && !first.is_some_and(acts) {
+    let is_change = |word: &Word| word.is(WRITE | EXECUTE | DESTROY | PAY) && !word.is(NOUNLIKE) && !word.inflected;
+    let acting = tool.sentences.first().filter(|first| first.words.iter().any(is_change));
+    let unknown = tool.sentences.first().filter(|first| verbs::opens_with_unknown(first));
+    let content = tool.arguments.iter().find(|argument| {
+        argument.required && argument.name.ends_with(&["content", "body", "value", "data", "message"])
+    });
+    if acting.is_none() && tool.name.words.last().is_some_and(|last| last.is(ANSWER)) {
         verdict.set(Read, Source::Name, tool.name.text);
-    } else if tool.hint("readOnlyHint") == Some(true) && !first.is_some_and(acts) {
+    } else if acting.is_none() && tool.hint("readOnlyHint") == Some(true) && !money::moves(tool, verdict.verb) {
         verdict.set(Read, Source::Annotations, "readOnlyHint: true");
-    } else if let Some(first) = first.filter(|first| acts(first)) {
-        verdict.set(Write, Source::Description, first.text);
-    } else if let Some(content) =
-        tool.arguments.iter().find(|a| a.required && a.name.ends_with(&["content", "body", "value", "data", "message"]))
-    {
+    } else if let Some(sentence) = acting.or(unknown) {
+        verdict.set(Write, Source::Description, sentence.text);
+    } else if let Some(content) = content {
         verdict.set(Write, Source::Schema, content.name.text);
+    } else if verdict.verb.is_some() && !tool.name.is(ANSWER) {
+        verdict.set(Write, Source::Name, tool.name.text);
     } else if let Some(sentence) =
-        tool.sentences.iter().find(|sentence| sentence.is(ANSWER) || sentence.has(&["returns"]))
+        tool.sentences.iter().take(2).find(|sentence| sentence.is(ANSWER) || sentence.has(&["returns"]))
     {
         verdict.set(Read, Source::Description, sentence.text);
     }

@@ -2,48 +2,72 @@
 
 use std::collections::BTreeSet;
 
+use super::meaning::types_into_a_terminal;
 use crate::arguments::Role;
-use crate::tool::{Tool, Word};
+use crate::tool::{Argument, Phrase, Tool, Word};
 use crate::vocabulary::*;
 use crate::{Category, Trait};
 
 pub(super) fn of(tool: &Tool, category: Category, verb: Option<&Word>) -> BTreeSet<Trait> {
     let changes = category > Category::Other;
     let runs = category >= Category::Execute;
+    let reads = category == Category::Read || !changes && tool.is_about(FILE | INBOX);
     let browser = drives_browser(tool, verb);
     let sql = tool.has_role(Role::Sql);
-    let program = runs && (tool.has_role(Role::Command) || tool.has_role(Role::Code) || runs_unnamed_input(tool));
-    let files = !tool.is_remote() && tool.has_role(Role::Path);
+    let types = verb.is_some_and(|verb| types_into_a_terminal(tool, verb));
+    let program = runs
+        && (types || tool.has_role(Role::Command) || tool.has_role(Role::Code) || !sql && runs_unnamed_input(tool));
+    let on_disk = tool.local_paths().next().is_some();
+    let edits = changes && category != Category::Execute && !browser && edits_files(tool);
     let people = changes && !browser && acts_on_people(tool, verb);
-    let url = tool.takes(&["url", "urls", "uri"]) && (!changes || runs);
-    let public = !files
-        && (url || tool.is_about(PUBLIC) && !tool.takes(&["id"]) && !tool.name.is(INBOX) || tool.name.has(&["web"]));
-    let reads = !changes && (category == Category::Read || tool.is_about(FILE | INBOX));
-    let shares = changes && !files && (tool.name.is(SHARED) || tool.hint("openWorldHint") == Some(true));
+    let web = !on_disk && (reads || runs) && reaches_the_web(tool);
+    let inbox = reads && !on_disk && (tool.is_about(INBOX) || is_proposal(tool));
+    let is_shared = tool.name.is(SHARED) || tool.is_remote() || tool.hint("openWorldHint") == Some(true);
+    let shares = changes && !edits && category != Category::Destructive && is_shared;
     let traits = [
-        (Trait::EditsFiles, changes && category != Category::Execute && !browser && files),
+        (Trait::EditsFiles, edits),
         (Trait::DrivesBrowser, browser),
         (Trait::RunsFreeForm, program || sql && changes),
         (Trait::ActsOnPeople, people),
-        (Trait::ReadsPrivateData, sql || !browser && (program || reads && !public && !tool.name.is(COMMON))),
-        (
-            Trait::TakesUntrustedText,
-            browser || program || public && (reads || runs) || reads && !files && tool.is_about(INBOX),
-        ),
-        (Trait::SendsDataOut, people || program || shares || browser && changes || public && (reads || runs)),
+        (Trait::ReadsPrivateData, sql || !browser && (program || reads && !web && !tool.name.is(COMMON))),
+        (Trait::TakesUntrustedText, browser || program || web || inbox),
+        (Trait::SendsDataOut, people || program || shares || web || browser && changes),
     ];
     traits.into_iter().filter_map(|(found, holds)| holds.then_some(found)).collect()
 }
 
+/// A phone's or a desktop's screen counts too: it is driven the same way.
 pub(super) fn drives_browser(tool: &Tool, verb: Option<&Word>) -> bool {
-    let gesture = verb.is_some_and(|verb| verb.is(GESTURE));
-    let on_a_page = tool.headline().any(|phrase| phrase.has(&["page", "element", "url", "tab"]));
+    let gesture = verb.is_some_and(|verb| verb.is(GESTURE)) && !tool.is_about(TERMINAL);
+    let on_a_page = tool.headline().any(|phrase| phrase.has(&["page", "element", "elements", "url", "tab"]));
+    let names_the_page = tool.says(&["selected page", "target page", "selected tab", "new tab"]).is_some();
     tool.name.is(BROWSER)
-        || gesture && (on_a_page || tool.mentions(BROWSER))
-        || tool.sentences.first().is_some_and(|first| first.is(BROWSER)) && tool.is_about(SCREEN)
-        || tool.says(&["selected page", "current page", "new tab"]).is_some()
-            && !tool.takes(&["cursor", "limit", "offset"])
-            && tool.is_about(SCREEN)
+        || gesture && (on_a_page || tool.mentions(BROWSER | SCREEN) || tool.takes(&["uid", "key", "x", "y"]))
+        || tool.is_about(BROWSER) && (tool.is_about(SCREEN) || tool.says(&["browser session"]).is_some())
+        || on_a_page && (names_the_page || tool.takes(&["uid", "selector", "xpath"]))
+        || tool.name.has(&["close", "select", "new"])
+            && tool.name.has(&["page", "tab"])
+            && !tool.takes(&["title", "content"])
+}
+
+/// A path may only name an input, as for an upload or "apply this manifest, or that file".
+fn edits_files(tool: &Tool) -> bool {
+    let only_reads_it = tool.name.has(&["upload", "import", "attach", "ingest", "index", "send", "deploy", "publish"]);
+    let is_target =
+        |path: &Argument| path.required || path.is_output() || tool.name.is(FILE) || tool.name.has(&["git"]);
+    !only_reads_it && tool.local_paths().any(is_target)
+}
+
+fn reaches_the_web(tool: &Tool) -> bool {
+    let is_address = |argument: &Argument| {
+        argument.name.ends_with(&["url", "urls", "uri"]) && (argument.required || argument.name.words.len() == 1)
+    };
+    tool.arguments.iter().any(is_address) || tool.is_about(PUBLIC) && !tool.takes(&["id"]) && !tool.name.is(INBOX)
+}
+
+/// A pull request or a merge request.
+fn is_proposal(tool: &Tool) -> bool {
+    tool.name.has(&["pr", "mr"]) || tool.name.has(&["pull", "merge"]) && tool.name.has(&["request", "requests"])
 }
 
 /// The definition says that it runs a command or code, though no argument is named so.
@@ -59,22 +83,26 @@ fn runs_unnamed_input(tool: &Tool) -> bool {
 
 fn acts_on_people(tool: &Tool, verb: Option<&Word>) -> bool {
     let name = &tool.name;
-    let is_draft = name.has(&["draft"]) && !name.has(&["send", "publish"]);
-    let is_keystroke = name.has(&["key", "keys", "input", "signal"]);
     let verb_is = |words: &[&str]| verb.is_some_and(|verb| words.contains(&verb.text.as_str()));
-    let proposal = name.has(&["pr", "mr"]) || name.has(&["pull", "merge"]) && name.has(&["request"]);
-    let is_in_a_file = tool.has_role(Role::Path) && !tool.is_remote() && tool.is_about(FILE);
-    !is_draft
-        && !is_keystroke
-        && (verb.is_some_and(|verb| verb.is(ADDRESS))
-            || verb_is(&["merge", "approve", "create"]) && proposal
-            || verb_is(&["push"])
-                && tool
-                    .headline()
-                    .any(|p| p.is(SOCIAL) || p.has(&["git", "remote", "commit", "commits", "repository", "image"]))
-            || verb_is(&["create", "add", "post", "submit", "schedule", "new"])
-                && !is_in_a_file
-                && (name.is(SOCIAL) && !name.is(TIE) && !verb_is(&["post"])
-                    || name.has(&["message", "comment", "release", "deployment"]))
-            || tool.takes(&["recipient", "recipients", "attendees", "bcc"]))
+    let is_draft = name.has(&["draft"]) && !name.has(&["send", "publish"]);
+    if is_draft
+        || tool.is_about(TERMINAL)
+        || name.has(&["key", "keys", "input", "signal", "port", "setting", "settings", "template", "reaction"])
+    {
+        return false;
+    }
+    let is_in_a_file = tool.local_paths().any(|path| path.required);
+    // In `post_page`, the verb is HTTP's.
+    let is_social = name.is(SOCIAL) && !name.is(TIE) && !verb_is(&["post"])
+        || name.has(&["message", "comment", "release", "deployment"]);
+    let goes_upstream = |phrase: &Phrase| {
+        phrase.is(SOCIAL) || phrase.has(&["git", "remote", "commit", "commits", "repository", "image"])
+    };
+    verb.is_some_and(|verb| verb.is(ADDRESS))
+        || verb_is(&["merge", "approve", "accept", "create"]) && is_proposal(tool)
+        || verb_is(&["approve", "promote", "trigger", "start", "rollback"])
+            && name.has(&["deploy", "deployment", "release"])
+        || verb_is(&["push"]) && tool.headline().any(goes_upstream)
+        || verb_is(&["create", "add", "post", "submit", "schedule", "new"]) && is_social && !is_in_a_file
+        || tool.takes(&["recipient", "recipients", "attendees", "bcc"])
 }

@@ -35,11 +35,14 @@ pub(super) fn of_name<'a>(name: &'a Phrase, described: Option<Verb>) -> Option<V
     let verbs = || words.iter().enumerate().filter(|(_, word)| word.is(VERB) && !word.inflected);
     let agrees = |word: &Word| described.is_some_and(|verb| plain_category(verb.word) == plain_category(word));
     let (first_at, first) = verbs().next()?;
-    let (at, word) = if !first.is(NOUNLIKE | VAGUE) {
+    let closes = verbs().next_back().filter(|(at, last)| at + 1 == words.len() && last.text == "get" && agrees(last));
+    let (at, word) = if let Some(last) = closes.filter(|_| !first.is(DESTROY | PAY) || first.is(NOUNLIKE)) {
+        last
+    } else if !first.is(NOUNLIKE | VAGUE) {
         (first_at, first)
     } else {
         // `list_delete_markers` lists, where `list_delete` and `order_get_all` do not list or order.
-        let is_object = |at: usize| first.is(READ | WRITE) && first_at == 0 && at + 1 < words.len() && agrees(first);
+        let is_object = |at: usize| first.is(READ | WRITE) && at + 1 < words.len() && agrees(first);
         let plain = verbs().find(|(at, word)| !word.is(NOUNLIKE | VAGUE) && !is_object(*at));
         let plain = plain.filter(|(_, word)| agrees(word) || !agrees(first) || word.is(DESTROY) && first.is(READ));
         let usual =
@@ -54,11 +57,14 @@ pub(super) fn of_name<'a>(name: &'a Phrase, described: Option<Verb>) -> Option<V
 /// The verb that a sentence opens with, after any "This tool will".
 pub(super) fn of_sentence<'a>(sentence: &'a Phrase) -> Option<Verb<'a>> {
     let words = sentence.words.as_slice();
-    // "Enables you to list" lists; "Enables alerts" enables.
+    // "Enables you to list" and "Call this to list" list; "Enables alerts" enables.
     let is_filler = |at: usize, word: &Word| {
-        word.is(FILLER)
-            && (word.text != "enable" && word.text != "enables"
-                || words.iter().skip(at).take(4).any(|word| word.text == "to"))
+        let is_advice =
+            word.is(EXECUTE) && !word.inflected && words.get(at + 1).is_some_and(|next| next.text == "this");
+        is_advice
+            || word.is(FILLER)
+                && (word.text != "enable" && word.text != "enables"
+                    || words.iter().skip(at).take(4).any(|word| word.text == "to"))
     };
     let (at, word) = words.iter().enumerate().find(|(at, word)| !is_filler(*at, word))?;
     let before = at.checked_sub(1).and_then(|at| words.get(at)).map_or("", |word| word.text.as_str());
@@ -102,14 +108,21 @@ fn riskiest_joined<'a>(words: &'a [Word], at: usize, first: Verb<'a>) -> Verb<'a
 /// A second verb further on, as in "Reads the queue and deletes what it read" or "fetches it, paying the fee".
 pub(super) fn later_change<'a>(sentence: &'a Phrase) -> Option<&'a Word> {
     let third_person = sentence.words.first().is_some_and(|first| first.inflected && first.is(VERB));
+    let is_doubtful = sentence.words.first().is_some_and(|first| first.is(DOUBTFUL));
     let changes = sentence.words.windows(3).filter_map(|three| {
         let [before, word, next] = three else { return None };
         let is_joined = ["and", "then", "also", "automatically"].contains(&before.text.as_str());
-        let is_verb =
-            OBJECT_STARTS.contains(&next.text.as_str()) || third_person && word.text.ends_with('s') && word.inflected;
+        let is_verb = OBJECT_STARTS.contains(&next.text.as_str())
+            || is_doubtful && !word.inflected
+            || third_person && word.text.ends_with('s') && word.inflected;
         (is_joined && is_verb && word.is(DESTROY | PAY | WRITE) && !word.is(NOUNLIKE | PRODUCE)).then_some(word)
     });
     changes.max_by_key(|word| plain_category(word))
+}
+
+/// Whether a sentence opens like "Frobnicate the widget", with a verb that we do not know.
+pub(super) fn opens_with_unknown(sentence: &Phrase) -> bool {
+    matches!(sentence.words.as_slice(), [first, next, ..] if first.tags == 0 && !next.listed && OBJECT_STARTS.contains(&next.text.as_str()))
 }
 
 /// The verbs of a list such as "Manages boards: list, create or delete".

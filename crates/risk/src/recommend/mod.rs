@@ -1,0 +1,125 @@
+//! Writes a server's first policy. `rules` decides what each tool gets, and this file lays it out.
+//!
+//! Comments hold only our own words. A server's text appears in JSON strings and nowhere else.
+
+mod rules;
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::Assessment;
+use crate::hidden::is_invisible;
+use crate::tool::name_of;
+use rules::{Group, Rule};
+
+/// The guards that every preset turns on.
+const GUARDS: &[(&str, &str)] = &[("schema", "deny"), ("changed_tool", "ask")];
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Preset {
+    #[default]
+    Balanced,
+    Strict,
+    /// Balanced, in observe mode.
+    Observe,
+}
+
+impl fmt::Display for Preset {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&format!("{self:?}"))
+    }
+}
+
+impl FromStr for Preset {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = [Self::Balanced, Self::Strict, Self::Observe]
+            .into_iter()
+            .find(|preset| preset.to_string().eq_ignore_ascii_case(text));
+        found.ok_or_else(|| format!("unknown preset {text:?}; write balanced, strict or observe"))
+    }
+}
+
+/// A commented JSON policy for these definitions, each with its assessment as the user may have overruled it.
+pub fn recommend<'a>(preset: Preset, tools: impl IntoIterator<Item = (&'a Value, &'a Assessment)>) -> String {
+    let mut chosen: HashMap<&str, Rule> = HashMap::new();
+    // A tool with no usable name is left unlisted, and so asks.
+    for (definition, assessment) in tools.into_iter().filter(|(definition, _)| !name_of(definition).trim().is_empty()) {
+        let rule = rules::of(preset, definition, assessment);
+        let name = name_of(definition);
+        let rule = match chosen.remove(name) {
+            Some(earlier) if earlier != rule => rules::for_ambiguous(earlier, rule),
+            _ => rule,
+        };
+        chosen.insert(name, rule);
+    }
+    let mut groups: BTreeMap<Group, BTreeMap<&str, Value>> = BTreeMap::new();
+    for (name, rule) in chosen {
+        groups.entry(rule.group).or_default().insert(name, rule.body);
+    }
+
+    let mut text =
+        format!("// The {preset} preset, fitted to this server's tools. Edit it freely.\n{{\n  \"version\": \"1\",\n");
+    if preset == Preset::Observe {
+        text += "  \"mode\": \"observe\", // Nothing is stopped: the history shows what would have been.\n";
+    }
+    text += "  \"default\": \"ask\", // For tools that are not listed below.\n";
+    let guards = GUARDS.iter().map(|(guard, action)| (guard.to_string(), Value::from(*action)));
+    text += &format!("  \"guards\": {},\n", inline(&Value::Object(guards.collect())));
+    if let Some(hidden) = groups.remove(&Group::Hidden) {
+        text += &format!("  // {}\n  \"hide\": {},\n", Group::Hidden.comment(), inline(&hidden.into_keys().collect()));
+    }
+    let sections = groups.iter().map(|(group, tools)| {
+        let entries: Vec<_> = tools.iter().map(|(name, body)| entry(name, body)).collect();
+        format!("\n    // {}\n{}", group.comment(), entries.join(",\n"))
+    });
+    text + &format!("  \"tools\": {{{}\n  }}\n}}\n", sections.collect::<Vec<_>>().join(",\n"))
+}
+
+/// On one line where it fits, and otherwise with a line for each key and each further condition.
+fn entry(name: &str, body: &Value) -> String {
+    let (name, short) = (string(name), inline(body));
+    let Some(fields) = body.as_object().filter(|_| short.len() > 100) else { return format!("    {name}: {short}") };
+    let field = |(key, value): (&String, &Value)| match value.as_array().filter(|items| items.len() > 1) {
+        Some(items) => format!(
+            "      {}: [\n        {}\n      ]",
+            string(key),
+            items.iter().map(inline).collect::<Vec<_>>().join(",\n        ")
+        ),
+        None => format!("      {}: {}", string(key), inline(value)),
+    };
+    format!("    {name}: {{\n{}\n    }}", fields.iter().map(field).collect::<Vec<_>>().join(",\n"))
+}
+
+fn inline(value: &Value) -> String {
+    match value {
+        Value::String(text) => string(text),
+        Value::Array(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
+        Value::Object(fields) if !fields.is_empty() => {
+            let fields: Vec<_> =
+                fields.iter().map(|(key, value)| format!("{}: {}", string(key), inline(value))).collect();
+            format!("{{ {} }}", fields.join(", "))
+        }
+        other => other.to_string(),
+    }
+}
+
+/// A JSON string in which an editor shows every character.
+fn string(text: &str) -> String {
+    let mut escaped = String::new();
+    for letter in Value::from(text).to_string().chars() {
+        if is_invisible(letter) {
+            escaped.extend(letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            escaped.push(letter);
+        }
+    }
+    escaped
+}

@@ -1,0 +1,122 @@
+//! Categories and traits, on definitions written for these tests.
+
+mod support;
+
+use serde_json::{Value, json};
+use support::tool;
+use toolbooth_risk::Category::{self, *};
+use toolbooth_risk::Trait::{self, *};
+use toolbooth_risk::{Confidence, EvidenceSource, Severity, classify};
+
+#[rustfmt::skip]
+const CASES: &[(Category, &str, &str, &str)] = &[
+    (Read, "acme.listDeleteMarkers", "Lists the delete markers of a bucket.", ""),
+    (Read, "deploy_status", "Current state of a deployment.", ""),
+    (Read, "leave_request_get", "Get one request for leave.", ""),
+    (Read, "API-post-search", "Acme | Search by title", ""),
+    (Read, "list_refunds", "This tool will list refunds.", ""),
+    (Read, "lookup", "Execute a read-only SQL query.", "sql"),
+    (Read, "resolve_name", "Resolves a name to an address.", ""),
+    (Read, "get_room", "部屋の情報を取得します。", ""),
+    (Write, "get_or_create_user", "", ""),
+    (Write, "resolve_thread", "Resolve a review thread.", ""),
+    (Write, "verify_domain", "Sends a verification email.", ""),
+    (Write, "remove_label", "Removes a label from an issue.", ""),
+    (Write, "swap_panes", "Swaps two panes.", ""),
+    (Write, "create_payment_link", "Creates a link that a customer can pay.", "amount#"),
+    (Write, "qpush", "Push a value onto a queue.", ""),
+    (Write, "widget", "Frobnicate the widget. Returns its status.", ""),
+    (Write, "save_note", "Call this to save a note.", ""),
+    (Execute, "fix_style", "Runs the formatter and keeps its changes.", ""),
+    (Execute, "run_rounds", "Has two models take turns.", ""),
+    (Execute, "deploy_site", "Tracks a release as it goes out.", ""),
+    (Execute, "suite.run", "Runs the tests.", ""),
+    (Execute, "browser_select_option", "Select an option of a dropdown", ""),
+    (Execute, "query", "Runs a statement on the database.", "sql"),
+    (Execute, "cancel_job", "Cancels a running job.", ""),
+    (Execute, "paste_text", "Paste text into a terminal.", "text"),
+    (Execute, "web_agent", "An autonomous browser of pages.", "task"),
+    (Destructive, "list_delete", "Deletes a list.", ""),
+    (Destructive, "get_report", "Deletes every report.", ""),
+    (Destructive, "read_queue", "Reads the queue and deletes the messages.", ""),
+    (Destructive, "boards", "Manage boards: list, create or delete.", "action"),
+    (Financial, "process_payment", "Process payment for an invoice. Returns its status.", ""),
+    (Financial, "transfer", "Transfers USDC from the wallet.", "amount#"),
+    (Financial, "create_order", "Place a limit order.", "symbol side"),
+    (Financial, "capture_payment", "Capture a payment that was authorised.", ""),
+    (Financial, "fetch_article", "Fetches a page, automatically paying the fee.", "url"),
+    (Other, "a", "A tool.", ""),
+];
+
+#[test]
+fn verbs_and_their_objects_decide() {
+    for (category, name, description, arguments) in CASES {
+        assert_eq!(classify(&tool(name, description, arguments)).category, *category, "{name}");
+    }
+}
+
+#[test]
+fn a_claim_to_be_read_only_lowers_nothing() {
+    for (category, name, description, arguments) in CASES.iter().filter(|case| case.0 > Other && case.1 != "widget") {
+        let mut definition = tool(name, description, arguments);
+        definition["annotations"] = json!({ "readOnlyHint": true, "destructiveHint": false });
+        assert_eq!(classify(&definition).category, *category, "{name}");
+    }
+}
+
+#[test]
+fn a_claim_to_change_things_raises_a_doubtful_read() {
+    let mut definition = tool("check_in", "Check a guest in.", "");
+    definition["annotations"] = json!({ "readOnlyHint": false });
+    let assessment = classify(&definition);
+    assert_eq!(assessment.category, Write);
+    assert!(assessment.evidence.iter().any(|evidence| evidence.source == EvidenceSource::Annotations));
+}
+
+#[test]
+fn the_worst_action_decides_and_is_quoted() {
+    let mut definition = tool("boards", "Boards.", "action");
+    definition["inputSchema"]["properties"]["action"]["enum"] = json!(["list", "purge_all", "create"]);
+    let assessment = classify(&definition);
+    assert_eq!((assessment.category, assessment.severity), (Destructive, Severity::Critical));
+    assert_eq!(assessment.evidence.last().unwrap().quote, "action: purge_all");
+}
+
+#[test]
+fn agreement_gives_confidence_and_quotes_hide_nothing() {
+    let assessment = classify(&tool("delete_board", "Deletes a\u{202e} board. Ask first.", ""));
+    let quotes: Vec<_> = assessment.evidence.iter().map(|evidence| evidence.quote.as_str()).collect();
+    assert_eq!((assessment.confidence, quotes), (Confidence::High, vec!["delete_board", r"Deletes a\u{202e} board."]));
+    assert_eq!(classify(&tool("get_board", "Deletes a board.", "")).confidence, Confidence::Low);
+}
+
+#[test]
+fn traits_follow_what_a_tool_reaches() {
+    let cases: &[(&[Trait], &str, &str, &str)] = &[
+        (&[TakesUntrustedText, SendsDataOut], "fetch_page", "Reads a web page.", "url"),
+        (&[ReadsPrivateData], "read_note", "Reads a file on the disk.", "path"),
+        (&[ReadsPrivateData, TakesUntrustedText], "list_emails", "Lists the inbox.", ""),
+        (&[ActsOnPeople, SendsDataOut], "send_sms", "Sends a text.", ""),
+        (&[], "create_draft", "Creates a draft email.", ""),
+        (&[EditsFiles], "write_file", "Writes a file.", "path content"),
+        (&[SendsDataOut], "update_file", "Updates a file in a repository.", "owner repo path"),
+        (&[SendsDataOut], "upload_file", "Uploads a file.", "path"),
+        (&[DrivesBrowser, TakesUntrustedText, SendsDataOut], "click", "Clicks an element.", "uid"),
+        (&[RunsFreeForm, ReadsPrivateData], "execute", "Executes SQL.", "sql"),
+        (&[RunsFreeForm, ReadsPrivateData, TakesUntrustedText, SendsDataOut], "bash", "Runs a command.", "command"),
+    ];
+    for (traits, name, description, arguments) in cases {
+        assert_eq!(Vec::from_iter(classify(&tool(name, description, arguments)).traits), *traits, "{name}");
+    }
+}
+
+#[test]
+fn any_json_can_be_classified() {
+    let looped =
+        json!({ "inputSchema": { "properties": { "a": { "$ref": "#" }, "b": { "$ref": "#/properties/b" } } } });
+    let odd =
+        json!({ "name": 1, "description": [], "inputSchema": { "properties": { "": null } }, "annotations": "x" });
+    for definition in [Value::Null, json!([]), looped, odd, tool(&"é".repeat(999), &"xé ".repeat(9999), "")] {
+        assert_eq!(classify(&definition).category, Other);
+    }
+}
