@@ -10,6 +10,9 @@ use crate::diagnostic::{clip, quoted, visible};
 
 /// How many subschemas a value may be checked against, with every reference followed once.
 const MAX_SUBSCHEMAS: usize = 50_000;
+/// A pattern is compiled, and so weighs as much as this many subschemas.
+const PATTERN_COST: usize = 100;
+const MAX_PATTERN_BYTES: usize = 1 << 20;
 const MAX_DEPTH: usize = 128;
 const MAX_COMPLAINTS: usize = 3;
 /// Beyond this size of arguments only the first complaint is looked for, since each costs memory.
@@ -99,7 +102,7 @@ fn with_stack<T>(work: impl FnOnce() -> T) -> T {
 
 fn build(schema: &Value) -> Result<Validator, ValidationError<'static>> {
     let options = jsonschema::options().offline().with_draft(Draft::Draft202012);
-    options.with_pattern_options(PatternOptions::regex()).build(schema)
+    options.with_pattern_options(PatternOptions::regex().size_limit(MAX_PATTERN_BYTES)).build(schema)
 }
 
 fn complaint(error: &ValidationError) -> String {
@@ -159,7 +162,9 @@ impl<'a> Inliner<'a> {
                 out.insert(key.clone(), value.clone());
             }
         }
-        modernise(&mut out, object);
+        self.loosened += usize::from(modernise(&mut out, object));
+        let patterns = out.get("patternProperties").and_then(Value::as_object).map_or(0, Map::len);
+        self.budget = self.budget.checked_sub(PATTERN_COST * (patterns + usize::from(out.contains_key("pattern"))))?;
         for key in ["type", "required", "pattern"] {
             if out.get(key).is_some_and(|value| !is_checkable(key, value)) {
                 out.remove(key);
@@ -197,6 +202,7 @@ impl<'a> Inliner<'a> {
     fn schema(&mut self, schema: &'a Value, depth: usize) -> Option<Value> {
         let inlined = self.inline(schema, depth)?;
         let takes_null = schema["nullable"] == true || schema.get("default").is_some_and(Value::is_null);
+        self.loosened += usize::from(takes_null);
         Some(if takes_null { json!({ "if": { "type": "null" }, "else": inlined }) } else { inlined })
     }
 
@@ -235,8 +241,8 @@ fn is_checkable(key: &str, value: &Value) -> bool {
     }
 }
 
-/// Respells what older drafts and OpenAPI write differently.
-fn modernise(schema: &mut Map<String, Value>, original: &Map<String, Value>) {
+/// Respells what older drafts and OpenAPI write differently. True if that loosened the schema.
+fn modernise(schema: &mut Map<String, Value>, original: &Map<String, Value>) -> bool {
     if let Some(tuple) = schema.get("items").filter(|items| items.is_array()).cloned() {
         schema.insert("prefixItems".into(), tuple);
         let rest = schema.remove("additionalItems").unwrap_or(Value::Bool(true));
@@ -251,12 +257,14 @@ fn modernise(schema: &mut Map<String, Value>, original: &Map<String, Value>) {
         }
     }
     // Servers disagree on whether 0.3 is a multiple of 0.1.
-    if schema.get("multipleOf").is_some_and(|step| !step.is_u64()) {
+    let mut loosened = schema.get("multipleOf").is_some_and(|step| !step.is_u64());
+    if loosened {
         schema.remove("multipleOf");
     }
     // Validators that fill defaults in first do not miss such an argument.
     if let Some(Value::Array(required)) = schema.get_mut("required") {
-        let property = |name: &Value| original.get("properties")?.get(name.as_str()?);
-        required.retain(|name| property(name).is_none_or(|property| property.get("default").is_none()));
+        let has_default = |name: &Value| original.get("properties")?.get(name.as_str()?)?.get("default");
+        loosened |= required.extract_if(.., |name| has_default(name).is_some()).count() > 0;
     }
+    loosened
 }

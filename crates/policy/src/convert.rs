@@ -24,6 +24,8 @@ pub fn to_json(parsed: &Parsed) -> String {
         .collect();
     let mut heading = Vec::new();
     document.comments.sort_by_key(|comment| comment.span.start);
+    // An alias repeats its anchor's rule names.
+    document.comments.dedup_by_key(|comment| comment.span.start);
     // Going backwards, `next` is where the first thing after a run of comments starts.
     let (mut next, mut run_start) = (0, usize::MAX);
     for Comment { span, text } in document.comments.iter().rev() {

@@ -133,8 +133,13 @@ impl Report {
         !self.errors.is_empty()
     }
 
-    pub fn is_full(&self) -> bool {
-        self.errors.len() >= MOST || self.warnings.len() >= MOST
+    /// False once there are enough, so that no more suggestions need be searched for.
+    pub fn takes_errors(&self) -> bool {
+        self.errors.len() < MOST
+    }
+
+    pub fn takes_warnings(&self) -> bool {
+        self.warnings.len() < MOST
     }
 
     /// The errors in the order of the file, or the warnings if there is no error: a warning about

@@ -22,7 +22,7 @@ impl Compiler<'_> {
     /// An object with no other keys than `known`.
     pub fn object(&mut self, node: &Node, what: &str, known: &[&str]) -> Option<()> {
         for member in self.map(node, what)? {
-            if !known.contains(&member.key.as_str()) && !(self.report.failed() && self.report.is_full()) {
+            if !known.contains(&member.key.as_str()) && self.report.takes_errors() {
                 let message = format!("unknown key {} in {what}", quoted(&member.key));
                 self.report.error(&member.key_span, message, choose(&member.key, known));
             }

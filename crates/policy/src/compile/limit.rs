@@ -165,7 +165,7 @@ pub(super) fn connect_counters(policy: &mut Policy, report: &mut Report) {
         }
     }
     for subject in all.iter().flat_map(|rules| rules.conditions()).map(|condition| &condition.subject) {
-        let Some(name) = subject.counter().filter(|_| !(report.failed() && report.is_full())) else { continue };
+        let Some(name) = subject.counter().filter(|_| report.takes_errors()) else { continue };
         *users.entry(name.to_owned()).or_default() += 1;
         match declared.get(name).map(Vec::as_slice) {
             Some([counter]) => drop(policy.state.insert(name.to_owned(), (*counter).clone())),

@@ -92,7 +92,7 @@ impl Policy {
         let mut named: Vec<_> = self.tools.iter().map(|(name, rules)| (name, &rules.span)).chain(hidden).collect();
         named.sort_by_key(|(_, span)| span.start);
         for (name, span) in named {
-            if !schemas.contains_key(name.as_str()) && !report.is_full() {
+            if !schemas.contains_key(name.as_str()) && report.takes_warnings() {
                 let help =
                     suggest(name, schemas.keys().copied()).unwrap_or("remove it, unless it is yet to come".into());
                 report.warn(span, format!("the server has no tool {}", quoted(name)), help);

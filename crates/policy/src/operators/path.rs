@@ -158,6 +158,8 @@ pub(crate) struct Globs {
     exact: GlobSet,
     /// Also the folder `a` for `a/**`, since moving it moves all that, and other letter cases.
     near: GlobSet,
+    /// What the globs say of the base itself, whose empty remainder any `*` would match.
+    at_base: Verdict,
 }
 
 /// A glob, split into the folder that it starts from and the pattern below that.
@@ -190,7 +192,13 @@ impl PathTest {
         let mut groups = Vec::new();
         while let Some(base) = globs.first().map(|(base, _)| base.clone()) {
             let (mut exact, mut near) = (GlobSetBuilder::new(), GlobSetBuilder::new());
+            let mut at_base = Verdict::No;
             for (_, pattern) in globs.extract_if(.., |(other, _)| *other == base) {
+                match pattern.as_str() {
+                    "" => at_base = Verdict::Yes,
+                    "**" => at_base = Need::Any.join(at_base, Verdict::Unclear(NEARLY)),
+                    _ => {}
+                }
                 let glob =
                     |pattern, fold| GlobBuilder::new(pattern).literal_separator(true).case_insensitive(fold).build();
                 exact.add(glob(&pattern, cfg!(windows))?);
@@ -201,7 +209,7 @@ impl PathTest {
                     near.add(folder);
                 }
             }
-            groups.push(Globs { base, exact: exact.build()?, near: near.build()? });
+            groups.push(Globs { base, exact: exact.build()?, near: near.build()?, at_base });
         }
         Ok(PathTest::Matches(groups))
     }
@@ -241,6 +249,7 @@ impl PathTest {
             }
             PathTest::Matches(groups) => Need::Any.of(groups.iter().map(|group| {
                 let matches = |rest: &Path| match group.exact.is_match(rest) {
+                    _ if rest.as_os_str().is_empty() => group.at_base,
                     false if group.near.is_match(rest) => Verdict::Unclear(NEARLY),
                     exact => exact.into(),
                 };

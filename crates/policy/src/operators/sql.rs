@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 use std::ops::ControlFlow;
+use std::sync::LazyLock;
 
 use sqlparser::ast::{Ident, Query, Select, Statement, Visit, Visitor};
 use sqlparser::dialect::{Dialect, GenericDialect, MsSqlDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect};
@@ -44,60 +45,16 @@ const VERBS: &[&str] = &[
 ];
 /// Built-in functions that change data.
 const WRITING_FUNCTIONS: &[&str] = &["nextval", "setval"];
-/// How the names start of built-in functions that run other SQL, or reach files, sessions or settings.
-const REACHING_FUNCTIONS: &[&str] = &[
-    "dblink",
-    "lo_import",
-    "lo_export",
-    "lo_unlink",
-    "lo_creat",
-    "lo_put",
-    "lo_from_bytea",
-    "lo_truncate",
-    "lowrite",
-    "set_config",
-    "query_to_xml",
-    "ts_stat",
-    "ts_rewrite",
-    "crosstab",
-    "pg_terminate_",
-    "pg_cancel_",
-    "pg_reload_",
-    "pg_rotate_",
-    "pg_read_file",
-    "pg_read_binary_file",
-    "pg_ls_",
-    "pg_file_",
-    "pg_create_",
-    "pg_drop_",
-    "pg_copy_",
-    "pg_promote",
-    "pg_switch_",
-    "pg_stat_reset",
-    "pg_stat_statements_reset",
-    "pg_advisory_",
-    "pg_try_advisory_",
-    "pg_notify",
-    "pg_logical_",
-    "pg_backup_",
-    "pg_start_backup",
-    "pg_stop_backup",
-    "pg_wal_replay_",
-    "pg_replication_slot_advance",
-    "pg_replication_origin_",
-    "load_extension",
-    "load_file",
-    "readfile",
-    "writefile",
-    "fts3_tokenizer",
-    "get_lock",
-    "sys_exec",
-    "sys_eval",
-    "openrowset",
-    "openquery",
-    "opendatasource",
-    "xp_cmdshell",
-];
+/// Built-in functions that run other SQL, or reach files, sessions or settings. A name that ends
+/// in `_` stands for all that start so.
+const REACHING_FUNCTIONS: &str = "dblink dblink_ lo_import lo_export lo_unlink lo_creat lo_create lo_put lo_from_bytea \
+    lo_truncate lo_truncate64 lowrite set_config query_to_xml query_to_xmlschema query_to_xml_and_xmlschema ts_stat \
+    ts_rewrite crosstab crosstab2 crosstab3 crosstab4 pg_terminate_ pg_cancel_ pg_reload_ pg_rotate_ pg_read_file \
+    pg_read_binary_file pg_ls_ pg_file_ pg_create_ pg_drop_ pg_copy_ pg_promote pg_switch_ pg_stat_reset \
+    pg_stat_reset_ pg_stat_statements_reset pg_advisory_ pg_try_advisory_ pg_notify pg_logical_ pg_backup_ \
+    pg_start_backup pg_stop_backup pg_wal_replay_ pg_replication_slot_advance pg_replication_origin_ load_extension \
+    load_file readfile writefile fts3_tokenizer get_lock sys_exec sys_eval openrowset openquery opendatasource \
+    xp_cmdshell";
 /// SQLite's pragmas that only describe, whatever their argument.
 const READING_PRAGMAS: &[&str] = &[
     "table_info",
@@ -190,10 +147,11 @@ fn landmarks(tokens: &[TokenWithSpan]) -> Result<Vec<Location>, &'static str> {
         match token {
             Token::LParen | Token::LBracket | Token::LBrace => depth += 1,
             Token::RParen | Token::RBracket | Token::RBrace => depth = depth.saturating_sub(1),
-            // Another dialect's quoted name is no verb.
-            Token::Word(word) if !matches!(previous, Token::Char('`') | Token::LBracket) => {
+            Token::Word(word) => {
                 let name = word.value.to_lowercase();
-                is_landmark |= word.quote_style.is_none() && VERBS.contains(&name.as_str());
+                // A name in another dialect's quotes is no verb either.
+                let is_quoted = word.quote_style.is_some() || matches!(previous, Token::Char('`') | Token::LBracket);
+                is_landmark |= !is_quoted && VERBS.contains(&name.as_str());
                 is_landmark |= WRITING_FUNCTIONS.contains(&name.as_str()) || reaches_out(&name);
             }
             _ => {}
@@ -208,7 +166,8 @@ fn landmarks(tokens: &[TokenWithSpan]) -> Result<Vec<Location>, &'static str> {
 }
 
 fn reaches_out(name: &str) -> bool {
-    REACHING_FUNCTIONS.iter().any(|start| name.starts_with(start))
+    static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| REACHING_FUNCTIONS.split(' ').collect());
+    NAMES.iter().any(|known| name == *known || (known.ends_with('_') && name.starts_with(known)))
 }
 
 /// `PRAGMA table_info(users)`, alone. The parser takes no bare name as a pragma's argument.

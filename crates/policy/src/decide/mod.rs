@@ -1,5 +1,7 @@
 //! The evaluator. The world comes in as values, so a past decision can be replayed.
 
+mod limits;
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -7,11 +9,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::call::{Call, Found, Raw};
-use crate::counters::{Charge, Counters, Window};
+use crate::counters::{Charge, Counters};
 use crate::diagnostic::{clip, quoted};
-use crate::model::{Action, Condition, Guard, GuardAction, Limit, Policy, Predicate, Rules};
-use crate::number::{UNIT, decimal};
-use crate::operators::path::Files;
+use crate::model::{Action, Condition, Guard, GuardAction, Policy, Predicate, Rules};
+use crate::number::decimal;
+use crate::operators::path::{Files, readings};
 use crate::operators::{Need, Test, Verdict};
 
 /// The most paths that one call may have resolved. The rest cannot be judged.
@@ -108,9 +110,7 @@ impl Policy {
                 if let Found::Value(value) = found
                     && let Some(text) = value.text()
                 {
-                    paths.extend(
-                        crate::operators::path::readings(&text, place, self.relative_to.as_ref()).unwrap_or_default(),
-                    );
+                    paths.extend(readings(&text, place, self.relative_to.as_ref()).unwrap_or_default());
                 }
                 paths.len() < 2 * MAX_PATHS
             });
@@ -298,76 +298,6 @@ impl<'a> Judge<'a, '_> {
         }
         grounds
     }
-
-    /// The call's charges and the spent limits that ask, or else the refusal.
-    fn limits(
-        &mut self,
-        limits: impl Iterator<Item = &'a Limit> + Clone,
-    ) -> Result<(Vec<Charge>, Vec<Ground>), Decision> {
-        let Facts { counters, owners, now, .. } = *self.facts;
-        let (mut charges, mut questions) = (Vec::<Charge>::new(), Vec::new());
-        let mut refusal: Option<(Ground, Option<Duration>)> = None;
-        for limit in limits.clone() {
-            // A call counts once on a counter, however many of its limits name that counter.
-            let mut amount = 0;
-            for sharing in limits.clone().filter(|other| other.counter == limit.counter) {
-                amount = amount.max(self.amount(sharing)?);
-            }
-            let key = limit.counter.key(owners);
-            let counter = counters.get(&key);
-            let spent = counter.spent(now);
-            let fits = spent.saturating_add(amount) <= limit.max;
-            self.note(Some(fits), || {
-                let (spent, amount) = (decimal(spent), decimal(amount));
-                (limit.id.clone(), format!("{spent} spent and {amount} more is within {}", limit.describe()))
-            });
-            if !fits && limit.counter.asks {
-                let message = format!("your limit of {} for {}", limit.describe(), clip(self.call.tool, 80));
-                questions.push(Ground { rule: limit.id.clone(), message });
-            } else if !fits {
-                let free_at = counter.falls_to(limit.max - amount).filter(|_| amount <= limit.max);
-                let wait = free_at.map(|at| Duration::from_millis(at.abs_diff(now)));
-                // The limit that holds the call longest is the one to tell of.
-                let longest = |wait: Option<Duration>| wait.unwrap_or(Duration::MAX);
-                if refusal.as_ref().is_none_or(|(_, known)| longest(wait) > longest(*known)) {
-                    let message = limit.message.clone().unwrap_or_else(|| {
-                        format!(
-                            "This call to {} would exceed the limit of {}.",
-                            quoted(self.call.tool),
-                            limit.describe()
-                        )
-                    });
-                    refusal = Some((Ground { rule: limit.id.clone(), message }, wait));
-                }
-            }
-            let (bucket, expires) = limit.counter.window.bucket(counter.clock(now));
-            match charges.iter_mut().find(|charge| charge.key == key) {
-                Some(charge) => charge.refill |= !fits,
-                None => charges.push(Charge { key, bucket, expires, amount, refill: !fits }),
-            }
-        }
-        match refusal {
-            Some((ground, retry_after)) => Err(Decision::Limited { ground, retry_after }),
-            None => Ok((charges, questions)),
-        }
-    }
-
-    fn amount(&mut self, limit: &Limit) -> Result<i128, Decision> {
-        let Some(subject) = &limit.increment_from else { return Ok(limit.increment) };
-        let mut sum = Some(0i128);
-        self.call.walk(&subject.segments, &mut |found| {
-            let units = if let Found::Value(value) = found { value.number().and_then(|n| n.units()) } else { None };
-            sum = sum.zip(units).and_then(|(sum, (units, _))| sum.checked_add(units));
-            sum.is_some()
-        });
-        sum.filter(|sum| *sum <= crate::number::MAX_UNITS).ok_or_else(|| {
-            let name = quoted(subject.name());
-            self.note(Some(false), || (limit.id.clone(), format!("{name} is an amount that can be counted")));
-            let message =
-                format!("{name} is counted against a limit, so it must be given, as a number from 0 to 1e24.");
-            Decision::Deny(Ground { rule: limit.id.clone(), message })
-        })
-    }
 }
 
 impl Condition {
@@ -377,23 +307,5 @@ impl Condition {
 
     fn doubt(&self, why: &str) -> String {
         format!("{} cannot be checked, because {why}", quoted(self.subject.name()))
-    }
-}
-
-impl Limit {
-    /// "10 calls per minute", "500 of `amount` per day".
-    fn describe(&self) -> String {
-        let what = match &self.increment_from {
-            Some(subject) => format!(" of {}", quoted(subject.name())),
-            None if self.increment != UNIT => String::new(),
-            None if self.max == UNIT => " call".to_owned(),
-            None => " calls".to_owned(),
-        };
-        let window = match Window::NAMED.iter().find(|(_, named)| named.seconds() == self.counter.window.seconds()) {
-            Some((name, _)) => (*name).to_owned(),
-            None if self.counter.window.seconds() == 1 => "second".to_owned(),
-            None => format!("{} seconds", self.counter.window.seconds()),
-        };
-        format!("{}{what} per {window}", decimal(self.max))
     }
 }
