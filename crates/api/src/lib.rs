@@ -5,6 +5,7 @@
 
 mod approvals;
 mod client;
+mod clients;
 mod gateway;
 mod grants;
 mod history;
@@ -17,6 +18,7 @@ pub mod wire;
 
 pub use approvals::*;
 pub use client::{Client, Events};
+pub use clients::*;
 pub use gateway::*;
 pub use grants::*;
 pub use history::*;

@@ -64,7 +64,10 @@ impl Clients {
                     (_, _, Some(Candidate { server, .. })) => {
                         let words = [program, "connect", server, "--client", config.client.label].map(String::from);
                         draft.wrap(entry, server, [&words, flags].concat());
-                        state.servers.insert(entry.identity.clone(), server.clone());
+                        // A server that the user added for such an entry serves its twins in other clients too.
+                        if !matches!(&entry.kind, Kind::Remote(remote) if remote.needs_client) {
+                            state.servers.insert(entry.identity.clone(), server.clone());
+                        }
                     }
                 }
             }

@@ -30,7 +30,10 @@ pub struct Candidate {
 
 pub enum Reach {
     /// The command line, without its secrets. Its variables stay in the client's file.
-    Local(Vec<String>),
+    Local {
+        command: Vec<String>,
+        redacted: bool,
+    },
     Remote {
         url: String,
         headers: BTreeMap<String, String>,
@@ -47,7 +50,9 @@ impl Clients {
         let mut names = Names { bound: BTreeMap::new(), in_use: BTreeSet::new(), registered };
         for (entry, connect) in entries.filter_map(|entry| Some((entry, entry.connect()?))) {
             names.in_use.insert(connect.server.clone());
-            names.bound.insert(entry.identity.clone(), connect.server.clone());
+            if !connect.command.is_empty() {
+                names.bound.insert(entry.identity.clone(), connect.server.clone());
+            }
         }
         names.bound.extend(state.servers);
 
@@ -73,46 +78,47 @@ struct Names<'a> {
 
 impl Names<'_> {
     fn candidate(&mut self, entry: &Entry) -> Option<Candidate> {
-        let wish = server_name(entry.name());
-        let (reach, existing, refusal) = match &entry.kind {
-            Kind::Local(command) => (Reach::Local(without_secrets(command)), self.local(entry, command, &wish), None),
-            Kind::Remote(_) if entry.disabled => return None,
-            Kind::Remote(remote) => {
-                let existing = self.remote(entry, remote, &wish);
-                let refusal = (remote.needs_client && existing.is_none()).then(|| needs_client(&wish));
-                (Reach::Remote { url: remote.url.clone(), headers: remote.headers.clone() }, existing, refusal)
+        let (reach, before, needs_help) = match &entry.kind {
+            Kind::Local(command) => {
+                let shown = without_secrets(command);
+                let is_local = |name: &&String| self.find(name).is_none_or(|server| !server.remote);
+                let before = self.bound.get(&entry.identity).filter(is_local);
+                (Reach::Local { redacted: shown != *command, command: shown }, before, false)
             }
-            Kind::Connect(_) | Kind::Unsupported(_) => return None,
+            Kind::Remote(remote) if !entry.disabled => {
+                let is_same = |name: &&String| self.find(name).is_some_and(|server| leads_to(server, remote));
+                let before = self.bound.get(&entry.identity).filter(is_same);
+                let reach = Reach::Remote { url: remote.url.clone(), headers: remote.headers.clone() };
+                (reach, before, remote.needs_client)
+            }
+            _ => return None,
         };
-        let numbered = (2_u64..).map(|number| format!("{wish}-{number}"));
-        let is_free = |name: &String| !self.in_use.contains(name) && self.find(name).is_none();
-        let server = existing.or_else(|| std::iter::once(wish.clone()).chain(numbered).find(is_free))?;
-        if refusal.is_none() {
-            self.in_use.insert(server.clone());
+        let wish = server_name(entry.name());
+        let mut names = std::iter::once(wish.clone()).chain((2_u64..).map(|number| format!("{wish}-{number}")));
+        let server = before.cloned().or_else(|| {
+            names.find(|name| {
+                self.find(name).map_or(!self.in_use.contains(name), |server| self.may_adopt(entry, server))
+            })
+        })?;
+        let refusal = (needs_help && self.find(&server).is_none()).then(|| needs_client(&server));
+        self.in_use.insert(server.clone());
+        if !needs_help {
             self.bound.insert(entry.identity.clone(), server.clone());
         }
         Some(Candidate { server, reach, refusal, identity: entry.identity.clone() })
     }
 
-    /// The server that it was before, or one of its name and command that no other entry has claimed.
-    fn local(&self, entry: &Entry, command: &[String], wish: &str) -> Option<String> {
-        if let Some(name) = self.bound.get(&entry.identity) {
-            return self.find(name).is_none_or(|server| !server.remote).then(|| name.clone());
-        }
-        let same = |server: &&Registered| !server.remote && !server.has_secrets && same_words(&server.target, command);
-        self.find(wish).filter(same).filter(|_| self.is_unclaimed(wish)).map(|server| server.name.clone())
-    }
-
-    /// The entry will lose its URL, so the server must lead to the very same one.
-    fn remote(&self, entry: &Entry, remote: &Remote, wish: &str) -> Option<String> {
-        let url = std::slice::from_ref(&remote.url);
-        let same =
-            |server: &&Registered| server.remote && (has_placeholder(&remote.url) || same_words(&server.target, url));
-        let before = self.bound.get(&entry.identity).and_then(|name| self.find(name));
-        let brings_credentials = !entry.secrets.is_empty() || !remote.headers.is_empty();
-        let by_name =
-            self.find(wish).filter(|_| remote.needs_client || (!brings_credentials && self.is_unclaimed(wish)));
-        before.filter(same).or(by_name.filter(same)).map(|server| server.name.clone())
+    /// Whether a server that was added by hand does what the entry does, with no other credentials than its own.
+    fn may_adopt(&self, entry: &Entry, server: &Registered) -> bool {
+        self.is_unclaimed(&server.name)
+            && match &entry.kind {
+                Kind::Local(command) => !server.remote && !server.has_secrets && same_words(&server.target, command),
+                Kind::Remote(remote) => {
+                    let has_credentials = !entry.secrets.is_empty() || !remote.headers.is_empty();
+                    leads_to(server, remote) && (remote.needs_client || !has_credentials)
+                }
+                Kind::Connect(_) | Kind::Unsupported(_) => false,
+            }
     }
 
     fn find(&self, name: &str) -> Option<&Registered> {
@@ -122,6 +128,11 @@ impl Names<'_> {
     fn is_unclaimed(&self, name: &str) -> bool {
         self.bound.values().all(|bound| bound != name)
     }
+}
+
+/// A remote entry loses its URL, so its server must have the very same one.
+fn leads_to(server: &Registered, remote: &Remote) -> bool {
+    server.remote && (has_placeholder(&remote.url) || same_words(&server.target, std::slice::from_ref(&remote.url)))
 }
 
 fn same_words(stored: &[String], own: &[String]) -> bool {

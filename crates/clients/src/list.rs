@@ -91,8 +91,11 @@ impl Clients {
         })
     }
 
-    /// Reports each entry once, and nothing until the user has protected something. It rewrites nothing.
+    /// Reports each entry once. It reads no file until the user has protected something, and rewrites none.
     pub fn drift(&self) -> Result<Drift> {
+        if self.folder().load().known.is_none() {
+            return Ok(Drift { unprotected: Vec::new(), digest: String::new(), paths: vec![self.folder().state()] });
+        }
         let _lock = self.folder().lock()?;
         let mut state = self.folder().load();
         let (search, before) = (Search::run(&self.machine, &state), state.known.clone());

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::table::CLIENTS;
+use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Platform {
@@ -30,16 +31,24 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// Absent if the home folder is unknown. Keeps only the variables that say where clients' files are.
-    pub fn this() -> Option<Self> {
+    /// Keeps only `HOME` and the variables that say where clients' files are.
+    pub fn this() -> Result<Self> {
         let places = CLIENTS.iter().flat_map(|client| client.places);
         let variables = places
             .filter_map(|(_, place)| place.strip_prefix('$')?.split('/').next())
             .filter(|name| !["APP", "CONFIG"].contains(name))
             .chain(["XDG_CONFIG_HOME", "APPDATA"])
             .filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?)));
-        let home = std::env::home_dir().filter(|home| home.is_absolute())?;
-        Some(Self { platform: Platform::THIS, home, variables: variables.collect() })
+        let home = std::env::home_dir().and_then(|home| home.into_os_string().into_string().ok());
+        Self::with_variables(variables.chain(home.map(|home| ("HOME".into(), home))).collect())
+    }
+
+    /// This machine as another process sees it.
+    pub fn with_variables(variables: BTreeMap<String, String>) -> Result<Self> {
+        let home = variables.get("HOME").map(PathBuf::from).filter(|home| home.is_absolute());
+        let home =
+            home.ok_or_else(|| Error::Invalid("The home folder is unknown. Set HOME to its full path.".into()))?;
+        Ok(Self { platform: Platform::THIS, home, variables })
     }
 
     /// The paths that a place may stand for. Only a `*` looks at the disk.

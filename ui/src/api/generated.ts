@@ -14,6 +14,12 @@ export type AddGrant = { server: string, client: string,
  */
 policy: string | null, };
 
+export type AddProject = { 
+/**
+ * An absolute path.
+ */
+folder: string, };
+
 /**
  * Starts the server once to list its tools, registers it, and gives it a first policy.
  */
@@ -94,10 +100,58 @@ export type CallDetail = { call: Call,
  */
 result: string | null, };
 
+export type ChangedEntry = { name: string, server: string, target: string, secrets: Array<string>, };
+
 /**
  * Finds a draft's mistakes, also against the tools of the servers that use the policy. Changes nothing.
  */
 export type CheckPolicy = { policy: string, text: string, };
+
+export type ClientEntry = { 
+/**
+ * Its key in the file.
+ */
+name: string, project: string | null, protected: boolean, 
+/**
+ * The server that it connects to.
+ */
+server: string | null, 
+/**
+ * Its command line or URL, without secrets.
+ */
+target: string, disabled: boolean, 
+/**
+ * What stands in the way of protecting it, and the fix.
+ */
+reason: string | null, 
+/**
+ * Where it holds secrets in plain text, such as `variable GITHUB_TOKEN`.
+ */
+secrets: Array<string>, };
+
+export type ClientFile = { 
+/**
+ * The client's label.
+ */
+client: string, client_name: string, path: string, 
+/**
+ * Why it cannot be read.
+ */
+problem: string | null, 
+/**
+ * Its unprotected entries are left alone unless the file is named.
+ */
+tracked: boolean, entries: Array<ClientEntry>, };
+
+export type ClientList = { files: Array<ClientFile>, 
+/**
+ * The project folders that the user added.
+ */
+projects: Array<string>, 
+/**
+ * A protected entry that is missing here has never connected: its client needs a restart, or reads another file.
+ */
+connected: Array<LastConnected>, };
 
 export type Content = { "kind": "text", text: string, } | { "kind": "file", name: string, base64: string, } | { "kind": "ready", name: string, };
 
@@ -145,6 +199,23 @@ decision: string, rule: string | null, message: string | null,
  */
 observing: boolean, steps: Array<Step>, };
 
+/**
+ * What was done to one file, or would be in a dry run.
+ */
+export type FileChange = { client: string, client_name: string, path: string, 
+/**
+ * Why the file was left alone.
+ */
+problem: string | null, changed: Array<ChangedEntry>, left: Array<LeftEntry>, 
+/**
+ * A unified diff without its header.
+ */
+diff: string, backup: string | null, 
+/**
+ * What to do so that the client notices, if anything changed.
+ */
+restart: string | null, };
+
 export type GetCall = { id: number, };
 
 export type GetPolicy = { policy: string, 
@@ -165,10 +236,14 @@ export type Grant = { server: string, client: string, policy: string, created: n
  */
 url: string | null, };
 
+export type LastConnected = { client: string, server: string, time: number, };
+
 /**
  * How a server is reached, without its secrets: `env` and `headers` hold only names.
  */
 export type Launch = { "kind": "local", command: Array<string>, env: Array<string>, } | { "kind": "remote", url: string, headers: Array<string>, };
+
+export type LeftEntry = { name: string, reason: string, };
 
 /**
  * Oldest first.
@@ -188,6 +263,8 @@ limit?: number,
  */
 before?: number, server?: string, client?: string, project?: string, tool?: string, decision?: Decision, };
 
+export type ListClients = { selection: Selection, variables?: { [key in string]: string }, };
+
 export type ListGrants = { server: string | null, };
 
 export type ListPolicies = Record<symbol, never>;
@@ -203,6 +280,11 @@ export type ListSettings = Record<symbol, never>;
 export type ListTools = { server: string, };
 
 export type LogLine = { time: number, text: string, };
+
+/**
+ * Points the entries of `from` at `into`, and removes `from` with its policy.
+ */
+export type MergeServers = { from: string, into: string, };
 
 export type NewLaunch = { "kind": "local", command: Array<string>, env: { [key in string]: string }, } | { "kind": "line", line: string, env: { [key in string]: string }, } | { "kind": "remote", url: string, headers: { [key in string]: string }, };
 
@@ -225,6 +307,11 @@ export type Problem = { error: boolean, line: number, column: number, message: s
  */
 rendered: string, };
 
+/**
+ * Starts no server. Unless it is a dry run, it asks each remote one for its tools before rewriting its entry.
+ */
+export type ProtectClients = { selection: Selection, dry_run: boolean, variables?: { [key in string]: string }, };
+
 export type ReadyPolicy = { name: string, summary: string, text: string, };
 
 /**
@@ -232,10 +319,17 @@ export type ReadyPolicy = { name: string, summary: string, text: string, };
  */
 export type RefreshServer = { server: string, surroundings: Surroundings | null, };
 
+export type RemoveProject = { folder: string, };
+
 /**
  * Ends the server's connections and forgets its grants and secrets. Its calls stay in the history.
  */
 export type RemoveServer = { server: string, };
+
+/**
+ * Servers and their policies stay, for the next time.
+ */
+export type RestoreClients = { selection: Selection, dry_run: boolean, };
 
 /**
  * Brings an earlier revision back, byte for byte, as a new one. Undo restores `Activated::previous`.
@@ -261,6 +355,23 @@ export type RevokeGrant = { server: string, client: string, };
  * Replaces the token, and ends what the old one opened.
  */
 export type RotateGrant = { server: string, client: string, };
+
+/**
+ * Which entries to act on. Each part that is given narrows it.
+ */
+export type Selection = { 
+/**
+ * A client's label. With `file`, it says whose file that is.
+ */
+client?: string, 
+/**
+ * An entry's name, or that of the server that it connects to.
+ */
+server?: string, project?: string, 
+/**
+ * An absolute path. A file that is named here is rewritten even if git tracks it.
+ */
+file?: string, };
 
 export type Server = { id: string, name: string, launch: Launch, tools: number, connections: number, 
 /**
@@ -430,4 +541,10 @@ export interface Methods {
   "history.list": { params: ListCalls; reply: Array<Call> };
   "history.get": { params: GetCall; reply: CallDetail };
   "history.verify": { params: VerifyHistory; reply: Verified };
+  "clients.list": { params: ListClients; reply: ClientList };
+  "clients.protect": { params: ProtectClients; reply: Array<FileChange> };
+  "clients.restore": { params: RestoreClients; reply: Array<FileChange> };
+  "clients.merge": { params: MergeServers; reply: Array<FileChange> };
+  "clients.add_project": { params: AddProject; reply: null };
+  "clients.remove_project": { params: RemoveProject; reply: null };
 }

@@ -118,3 +118,16 @@ fn a_wrong_choice_is_an_error_that_names_the_right_ones() {
     assert!(error(only("db")).contains("clients list"));
     assert!(error(file(&laptop.path("none.json"))).contains("no file"));
 }
+
+#[test]
+fn an_entry_never_borrows_another_entrys_credentials() {
+    let laptop = Laptop::new();
+    laptop.write(CURSOR, servers(r#""db": {"url": "https://a.example", "headers": {"K": "admin"}}"#));
+    laptop.protect();
+    laptop.write(GEMINI, servers(r#""db": {"url": "https://a.example", "headers": {"K": "$READER"}}"#));
+    let mut known = vec![registered("db", "https://a.example")];
+    let candidates = laptop.clients.candidates(&Selection::default(), &known).unwrap();
+    assert!(candidates[0].refusal.as_ref().unwrap().contains("server add db-2 --url"));
+    known.push(registered("db-2", "https://a.example"));
+    assert_eq!(names(&laptop, &known), ["db-2"]);
+}

@@ -1,0 +1,87 @@
+//! The AI clients on this machine, and routing their servers through the gateway.
+//!
+//! `variables` are the caller's `HOME` and those that move clients' files, such as `CODEX_HOME`. The gateway keeps
+//! few of its own, so the command line passes its own on. The app leaves them out.
+
+use std::collections::BTreeMap;
+
+pub use toolbooth_clients::{ChangedEntry, ClientEntry, ClientFile, FileChange, LeftEntry, Selection};
+
+use crate::{methods, types};
+
+methods! {
+    "clients.list": ListClients => ClientList,
+    "clients.protect": ProtectClients => Vec<FileChange>,
+    "clients.restore": RestoreClients => Vec<FileChange>,
+    "clients.merge": MergeServers => Vec<FileChange>,
+    "clients.add_project": AddProject => (),
+    "clients.remove_project": RemoveProject => (),
+}
+
+types! {
+    pub struct ListClients {
+        #[serde(default)]
+        pub selection: Selection,
+        #[serde(default)]
+        #[ts(optional)]
+        pub variables: Option<BTreeMap<String, String>>,
+    }
+
+    /// Starts no server. Unless it is a dry run, it asks each remote one for its tools before rewriting its entry.
+    pub struct ProtectClients {
+        #[serde(default)]
+        pub selection: Selection,
+        #[serde(default)]
+        pub dry_run: bool,
+        #[serde(default)]
+        #[ts(optional)]
+        pub variables: Option<BTreeMap<String, String>>,
+    }
+
+    /// Servers and their policies stay, for the next time.
+    pub struct RestoreClients {
+        #[serde(default)]
+        pub selection: Selection,
+        #[serde(default)]
+        pub dry_run: bool,
+    }
+
+    /// Points the entries of `from` at `into`, and removes `from` with its policy.
+    pub struct MergeServers {
+        pub from: String,
+        pub into: String,
+    }
+
+    pub struct AddProject {
+        /// An absolute path.
+        pub folder: String,
+    }
+
+    pub struct RemoveProject {
+        pub folder: String,
+    }
+
+    pub struct ClientList {
+        pub files: Vec<ClientFile>,
+        /// The project folders that the user added.
+        pub projects: Vec<String>,
+        /// A protected entry that is missing here has never connected: its client needs a restart, or reads another file.
+        pub connected: Vec<LastConnected>,
+    }
+
+    pub struct LastConnected {
+        pub client: String,
+        pub server: String,
+        pub time: i64,
+    }
+}
+
+impl From<toolbooth_clients::Error> for crate::Error {
+    fn from(error: toolbooth_clients::Error) -> Self {
+        match error {
+            toolbooth_clients::Error::NotFound(message) => Self::not_found(message),
+            toolbooth_clients::Error::Invalid(message) => Self::invalid(message),
+            toolbooth_clients::Error::Failed(message) => Self::failed(message),
+        }
+    }
+}
