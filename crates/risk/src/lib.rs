@@ -1,4 +1,6 @@
-//! Classifies tools, fingerprints their definitions and spots secrets.
+//! Classifies tools, grades servers, recommends policies, fingerprints definitions and spots secrets.
+//!
+//! Nothing here does I/O. `docs/risk.md` gives the method.
 
 mod arguments;
 mod assessment;

@@ -21,6 +21,7 @@ pub(crate) struct Word {
 
 pub(crate) struct Phrase<'a> {
     pub text: &'a str,
+    lower: String,
     pub words: Vec<Word>,
     /// Of all its words together.
     pub tags: Tags,
@@ -30,7 +31,8 @@ pub(crate) struct Argument<'a> {
     /// As a policy writes it: `args.paths.*`. A policy cannot reach a name with a dot in it.
     pub path: Option<String>,
     pub name: Phrase<'a>,
-    pub description: &'a str,
+    /// In lower case.
+    description: String,
     /// For a list, its items'.
     pub schema: &'a Value,
     pub required: bool,
@@ -76,7 +78,7 @@ impl<'a> Phrase<'a> {
             listed |= matches!(letter, ',' | '/' | ':' | '(' | '|');
             previous = letter;
         }
-        Self { text, tags: words.iter().fold(0, |all, word| all | word.tags), words }
+        Self { text, lower: text.to_ascii_lowercase(), tags: words.iter().fold(0, |all, word| all | word.tags), words }
     }
 
     pub fn is(&self, tags: Tags) -> bool {
@@ -128,7 +130,7 @@ impl<'a> Tool<'a> {
 
     /// The first sentence that holds one of `phrases`, which are in lower case.
     pub fn says(&self, phrases: &[&str]) -> Option<&'a str> {
-        self.sentences.iter().map(|sentence| sentence.text).find(|sentence| holds(sentence, phrases))
+        self.sentences.iter().find(|sentence| holds(&sentence.lower, phrases)).map(|sentence| sentence.text)
     }
 
     pub fn takes(&self, words: &[&str]) -> bool {
@@ -155,7 +157,8 @@ impl<'a> Tool<'a> {
                 required && schema["required"].as_array().is_some_and(|names| names.iter().any(|n| n == name));
             objects.push((inner, path.clone(), required));
             let description = property["description"].as_str().or(inner["description"].as_str()).unwrap_or_default();
-            let (name, description) = (Phrase::new(clip(name, NAME_BYTES)), clip(description, NAME_BYTES));
+            let (name, description) =
+                (Phrase::new(clip(name, NAME_BYTES)), clip(description, NAME_BYTES).to_ascii_lowercase());
             self.arguments.push(Argument { path, name, description, schema: inner, required, nested: depth > 0 });
         }
         for (schema, path, required) in objects {
@@ -200,7 +203,7 @@ impl Argument<'_> {
     }
 
     pub fn says(&self, phrases: &[&str]) -> bool {
-        holds(self.description, phrases)
+        holds(&self.description, phrases)
     }
 }
 
@@ -213,7 +216,6 @@ pub(crate) fn clip(text: &str, bytes: usize) -> &str {
 }
 
 fn holds(text: &str, phrases: &[&str]) -> bool {
-    let text = text.to_ascii_lowercase();
     phrases.iter().any(|phrase| text.contains(phrase))
 }
 

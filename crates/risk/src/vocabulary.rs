@@ -8,6 +8,7 @@ pub(crate) type Tags = u64;
 
 macro_rules! vocabulary {
     ($($(#[$doc:meta])* $name:ident: $words:literal;)*) => {
+        #[expect(clippy::upper_case_acronyms, reason = "each only numbers the constant of its name")]
         enum Bit { $($name),* }
         $($(#[$doc])* pub(crate) const $name: Tags = 1 << Bit::$name as u32;)*
         const LISTS: &[(Tags, &str)] = &[$(($name, $words)),*];
@@ -24,7 +25,7 @@ vocabulary! {
         capture take measure translate geocode filter select load access ask answer research simulate quote blame
         visualize visualise assess rank classify recall trace track dump aggregate convert download export
         investigate examine troubleshoot introspect traverse gather collect derive forecast help echo transcribe
-        assert map";
+        assert map plan decide";
     WRITE: "create add update set edit write put patch post insert append prepend modify change rename move copy
         clone duplicate upload save store upsert replace merge commit push pull checkout switch stage unstage stash
         rebase revert restore import assign unassign attach detach link unlink tag untag label mark unmark star unstar
@@ -46,7 +47,7 @@ vocabulary! {
     EXECUTE: "run execute exec eval evaluate invoke call trigger launch start stop restart kill spawn rerun retry
         deploy redeploy build rebuild compile test install upgrade play replay pause resume boot reboot shutdown
         dispatch abort interrupt terminate fire debug benchmark train interact rollout drain continue reconnect
-        quit";
+        quit exit";
     DESTROY: "delete del remove rm rmdir drop destroy purge erase wipe truncate clear flush prune trash discard revoke
         uninstall forget cleanup clean reset cancel evict deprovision decommission teardown deregister shred pop
         invalidate expunge";
@@ -61,7 +62,7 @@ vocabulary! {
         input";
     /// Verbs that say only that something is done.
     VAGUE: "manage management handle process perform do use control operate open";
-    THINK: "think thinking reason reasoning reflect brainstorm thought sequentialthinking";
+    THINK: "think thinking reason reasoning reflect brainstorm thought ";
     /// Verbs that are nouns about as often, as in `deploy_status` or `list_push`.
     NOUNLIKE: "list set view query search count diff preview report review audit scan snapshot screenshot filter
         quote trace track access help research monitor watch forecast rank answer stat head tail aggregate load export
@@ -72,7 +73,7 @@ vocabulary! {
         trade charge stake bridge claim fund tip bet bid supply release order airdrop type process control open go
         use reason thought zip fix setup select capture check highlight login boot mint burn upgrade clean
         rate reserve place leave turn split pair mount seed offer dispute ship queue cast crop expire input
-        escrow exchange map";
+        escrow exchange map freeze plan enrich";
     /// Verbs that a tool which only reads also uses of its answer: "builds a report", "runs a search".
     PRODUCE: "generate create build make run execute perform compose format draw call send submit request pull start
         test evaluate sort group debug invoke apply connect authenticate";
@@ -159,9 +160,13 @@ pub(crate) fn meanings(word: &str) -> (Tags, bool) {
     }
     let stem = |(ending, restored): &(&str, &str)| {
         let stem = word.strip_suffix(ending).filter(|stem| stem.len() > 1)?;
-        WORDS.get(format!("{stem}{restored}").as_str())
+        if restored.is_empty() { WORDS.get(stem) } else { WORDS.get([stem, restored].concat().as_str()) }
     };
     let plain = ENDINGS.iter().find_map(stem).copied();
-    // "settings" and "listing" are things; only a description's "for listing" is a verb, which its reader checks.
+    // What can be undone or redone is a change: "unsuspend", "rewrite".
+    let undone = word.strip_prefix("un").or(word.strip_prefix("re")).and_then(|stem| WORDS.get(stem));
+    if let Some(tags) = undone.filter(|tags| plain.is_none() && word.len() > 6 && **tags & (WRITE | EXECUTE) != 0) {
+        return (tags & (WRITE | EXECUTE), false);
+    }
     (plain.unwrap_or_else(|| if word.len() > 4 && word.ends_with("ly") { FILLER } else { 0 }), true)
 }

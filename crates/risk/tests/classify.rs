@@ -45,6 +45,11 @@ const CASES: &[(Category, &str, &str, &str)] = &[
     (Financial, "create_order", "Place a limit order.", "symbol side"),
     (Financial, "capture_payment", "Capture a payment that was authorised.", ""),
     (Financial, "fetch_article", "Fetches a page, automatically paying the fee.", "url"),
+    (Financial, "wallet_send", "Send coins to an address.", "address amount#"),
+    (Write, "svg_to_png", "Flatten and export a drawing.", "output_path"),
+    (Write, "unsuspend_user", "", ""),
+    (Execute, "open_shell", "Open a new terminal.", ""),
+    (Execute, "helper", "A coding agent for any job.", "prompt"),
     (Other, "a", "A tool.", ""),
 ];
 

@@ -15,6 +15,8 @@ const PAIRS: &[(&[&str], &[&str], Category)] = &[
     (&["place"], &["order", "bet", "bid", "trade"], Financial),
     (&["give", "provide", "report"], &["feedback", "bug", "issue", "spam", "abuse"], Write),
     (&["track", "capture"], &["event", "purchase", "conversion", "note", "thought"], Write),
+    (&["verify"], &["otp", "passcode", "login"], Write),
+    (&["open"], &["terminal", "shell", "editor", "app", "application"], Execute),
     (&["take"], &["note", "backup"], Write),
     (&["load"], &["onto", "into"], Write),
     (&["extract"], &["archive", "zip"], Write),
@@ -50,10 +52,19 @@ pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
         Read if verb.is(EXTRACT) && (is(&"download") || has_output(tool)) => Write,
         Read if is(&"select") && tool.is_about(SCREEN | BROWSER) => Execute,
         Read if is(&"select") || is(&"resolve") && !phrase.has(&["to", "returns"]) => Write,
+        // Code is evaluated by running it, and an offer by reading it.
+        Execute
+            if is(&"evaluate")
+                && !tool.mentions(BROWSER | SCREEN)
+                && !tool.takes(&["code", "script", "expression", "function", "command", "source"])
+                && tool.says(&["script", "code", "express", " run"]).is_none() =>
+        {
+            Read
+        }
         Write if types_into_a_terminal(tool, verb) => Execute,
         Write if is(&"generate") && !has_output(tool) && tool.name.is(ANSWER) => Read,
         Destructive if is(&"cancel") && tool.name.is(PROCESS) => Execute,
-        Destructive if verb.is(DETACH) && !is(&"cancel") && tool.name.is(TIE) => Write,
+        Destructive if verb.is(DETACH) && !is(&"cancel") && is_untying(tool) => Write,
         Other if verb.text.starts_with("manag") => Write,
         Other if verb.is(VAGUE) && objects().any(|word| word.is(READ) && word.is(ANSWER)) => Read,
         Other if is(&"open") && tool.is_about(SCREEN | BROWSER | PUBLIC) => Execute,
@@ -66,6 +77,11 @@ pub(super) fn types_into_a_terminal(tool: &Tool, verb: &Word) -> bool {
         && !tool.name.is(FILE | SOCIAL)
         && (tool.is_about(TERMINAL)
             || tool.name.has(&["session", "process"]) && tool.takes(&["input", "keys", "stdin"]))
+}
+
+/// A label is removed *from* an issue. Removed outright, it is gone.
+fn is_untying(tool: &Tool) -> bool {
+    tool.name.is(TIE) && (!tool.name.has(&["remove"]) || tool.headline().any(|phrase| phrase.has(&["from"])))
 }
 
 fn is_form(word: &Word, stem: &str) -> bool {

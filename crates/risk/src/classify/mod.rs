@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::Category::{self, Destructive, Execute, Financial, Other, Read, Write};
 use crate::arguments::Role;
-use crate::tool::{Phrase, Tool, Word};
+use crate::tool::{Argument, Phrase, Tool, Word};
 use crate::vocabulary::*;
 use crate::{Assessment, Confidence, Evidence, EvidenceSource as Source};
 use meaning::meaning;
@@ -29,6 +29,9 @@ pub fn classify(definition: &Value) -> Assessment {
     from_annotations(&tool, &mut verdict);
     if verdict.category == Other && !verdict.verb.is_some_and(|verb| verb.is(THINK)) {
         from_nouns(&tool, &mut verdict);
+    }
+    if verdict.category <= Other {
+        from_side_effects(&tool, &mut verdict);
     }
     if verdict.category != Read {
         from_setting(&tool, &mut verdict);
@@ -183,7 +186,9 @@ fn from_free_form(tool: &Tool, verdict: &mut Verdict) {
         .arguments
         .iter()
         .find(|argument| argument.name.ends_with(&["task", "prompt", "goal", "instruction", "instructions"]));
-    let is_agent = tool.name.ends_with(&["agent"]) && verdict.verb.is_none_or(|verb| verb.is(VAGUE | EXECUTE));
+    let is_agent = (tool.name.ends_with(&["agent"])
+        || verdict.category == Other && tool.headline().any(|phrase| phrase.has(&["agent", "assistant", "cli"])))
+        && verdict.verb.is_none_or(|verb| verb.is(VAGUE | EXECUTE));
     if let Some(argument) = program.or(task.filter(|_| is_agent)).filter(|_| verdict.confidence < Confidence::High) {
         verdict.raise(Execute, Source::Schema, argument.name.text);
     }
@@ -217,7 +222,7 @@ fn from_nouns(tool: &Tool, verdict: &mut Verdict) {
     let content = tool.arguments.iter().find(|argument| {
         argument.required && argument.name.ends_with(&["content", "body", "value", "data", "message"])
     });
-    if acting.is_none() && tool.name.words.last().is_some_and(|last| last.is(ANSWER)) {
+    if (acting.is_none() || tool.arguments.is_empty()) && tool.name.words.last().is_some_and(|last| last.is(ANSWER)) {
         verdict.set(Read, Source::Name, tool.name.text);
     } else if acting.is_none() && tool.hint("readOnlyHint") == Some(true) && !money::moves(tool, verdict.verb) {
         verdict.set(Read, Source::Annotations, "readOnlyHint: true");
@@ -231,6 +236,24 @@ fn from_nouns(tool: &Tool, verdict: &mut Verdict) {
         tool.sentences.iter().take(2).find(|sentence| sentence.is(ANSWER) || sentence.has(&["returns"]))
     {
         verdict.set(Read, Source::Description, sentence.text);
+    }
+}
+
+/// What a tool that seems to read may do on the way.
+fn from_side_effects(tool: &Tool, verdict: &mut Verdict) {
+    let fetches = tool.arguments.iter().any(|argument| argument.required && argument.name.ends_with(&["url"]));
+    let pays = tool.says(&[" payment", " pays ", " paying ", "auto-pay"]).filter(|_| tool.says(&["auto"]).is_some());
+    if let Some(sentence) = pays.filter(|_| fetches) {
+        verdict.set(Financial, Source::Description, sentence);
+    }
+    if verdict.confidence < Confidence::High && !tool.name.is(FETCH) {
+        let is_output = |path: &&Argument| path.name.has(&["output", "out", "save", "destination", "dest"]);
+        let amount = tool.arguments.iter().find(|argument| {
+            argument.name.has(&["amount"]) && tool.name.is(PAY | MOVE) && !tool.name.is(READ | ANSWER)
+        });
+        if let Some(argument) = tool.with_role(Role::Path).find(is_output).filter(|_| !tool.name.is(READ)).or(amount) {
+            verdict.raise(Write, Source::Schema, argument.name.text);
+        }
     }
 }
 

@@ -19,7 +19,10 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
     let pays = |first: &Phrase| verbs::listed(first).any(|word| word.is(PAY) && !word.is(NOUNLIKE));
     if is(PAY)
         || is(MOVE) && has_money
-        || takes_money && verb.is_none_or(|verb| verb.is(VAGUE))
+        || takes_money
+            && verb.is_none_or(|verb| {
+                verb.is(VAGUE) || verb.text.starts_with("send") && !name.is(SOCIAL) && !name.has(&["invoice"])
+            })
         || tool.sentences.first().is_some_and(pays)
     {
         return true;
@@ -29,9 +32,11 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
     if head.is_some_and(|head| head.is(PAPERWORK)) || is(DESTROY) && !is_cancelling {
         return false;
     }
+    let opens = name.has(&["open", "close"]) && has_money && tool.headline().any(|phrase| phrase.has(&["position"]));
     let bills = name.has(&["invoice", "bill"]) && name.has(&["finalize", "finalise", "issue", "collect", "settle"]);
     let spends = |phrase: &Phrase| phrase.words.iter().take(5).any(|word| word.is(PAYMENT) && word.is(MONEY));
     bills
+        || opens
         || name.has(&["order", "orders"]) && name.has(&["place", "submit", "cancel", "confirm", "execute"])
         || name.has(&["contract"])
             && name.has(&["write", "deploy", "execute"])

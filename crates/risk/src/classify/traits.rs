@@ -44,7 +44,8 @@ pub(super) fn drives_browser(tool: &Tool, verb: Option<&Word>) -> bool {
     tool.name.is(BROWSER)
         || gesture && (on_a_page || tool.mentions(BROWSER | SCREEN) || tool.takes(&["uid", "key", "x", "y"]))
         || tool.is_about(BROWSER) && (tool.is_about(SCREEN) || tool.says(&["browser session"]).is_some())
-        || on_a_page && (names_the_page || tool.takes(&["uid", "selector", "xpath"]))
+        || on_a_page && !tool.is_about(FILE) && names_the_page
+        || on_a_page && tool.takes(&["uid", "selector", "xpath"])
         || tool.name.has(&["close", "select", "new"])
             && tool.name.has(&["page", "tab"])
             && !tool.takes(&["title", "content"])

@@ -115,7 +115,11 @@ pub(super) fn later_change<'a>(sentence: &'a Phrase) -> Option<&'a Word> {
         let is_verb = OBJECT_STARTS.contains(&next.text.as_str())
             || is_doubtful && !word.inflected
             || third_person && word.text.ends_with('s') && word.inflected;
-        (is_joined && is_verb && word.is(DESTROY | PAY | WRITE) && !word.is(NOUNLIKE | PRODUCE)).then_some(word)
+        (is_joined
+            && is_verb
+            && word.is(DESTROY | PAY | WRITE)
+            && (is_doubtful && word.text == "create" || !word.is(NOUNLIKE | PRODUCE)))
+        .then_some(word)
     });
     changes.max_by_key(|word| plain_category(word))
 }

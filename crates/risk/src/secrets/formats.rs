@@ -14,7 +14,7 @@ use super::rewrite::MARKER;
 
 /// No format is shorter than this many bytes.
 pub(super) const SHORTEST: usize = 16;
-/// How far a rule reads before it decides.
+/// How far a rule looks for the parts of a URL, a field or a token.
 const REACH: usize = 256;
 const LONGEST_KEY: usize = 16 * 1024;
 
@@ -160,10 +160,11 @@ fn read(rule: &Rule, text: &[u8], prefix: Range<usize>, before: Option<u8>, deco
         Path(least) => body(rest, least, is_base64, is_random).map(|length| part((0..length, true))),
         Labelled(least) => {
             let gap = rest.iter().take(8).take_while(|byte| b" =:\"'".contains(byte)).count();
-            let is_part = |byte| is_base64(byte) || matches!(byte, b'.' | b'=' | b'~');
+            let is_part = |byte| is_base64(byte) || matches!(byte, b'.' | b'~');
             let is_value = |value: &[u8]| gap > 0 && is_random(value) && value.iter().any(u8::is_ascii_digit);
             let value = rest.get(gap..)?;
             let length = body(value, least, is_part, is_value)?;
+            let length = length + value.iter().skip(length).take(2).take_while(|byte| **byte == b'=').count();
             // A value of a known format is better named by its own rule.
             let inner = PREFIXES.0.find(value.get(..SHORTEST)?).filter(|inner| inner.start() == 0);
             let inner = inner.and_then(|inner| PREFIXES.1.get(inner.pattern().as_usize()));
@@ -179,7 +180,7 @@ fn read(rule: &Rule, text: &[u8], prefix: Range<usize>, before: Option<u8>, deco
 
 /// The length of the run at the start of `text`, when it is long enough and its beginning passes `is_secret`.
 fn body(text: &[u8], least: usize, is_part: impl Fn(u8) -> bool, is_secret: impl Fn(&[u8]) -> bool) -> Option<usize> {
-    let start = text.get(..text.iter().take(REACH).take_while(|byte| is_part(**byte)).count())?;
+    let start = text.get(..text.iter().take(least.max(48)).take_while(|byte| is_part(**byte)).count())?;
     if start.len() < least || !is_secret(start) {
         return None;
     }
