@@ -23,7 +23,9 @@ pub fn typescript() -> String {
         crate::grants::declare,
         crate::approvals::declare,
         crate::history::declare,
+        crate::login::declare,
         crate::clients::declare,
+        crate::record::declare,
     ] {
         declare(&mut bindings);
     }

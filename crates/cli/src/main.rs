@@ -1,1 +1,166 @@
-fn main() {}
+//! `toolbooth`: the gateway, its command line and the connector, in one small program.
+
+mod approvals;
+mod clients;
+mod connect;
+mod demo;
+mod doctor;
+mod gateway;
+mod grant;
+mod history;
+mod login;
+mod output;
+mod policy;
+mod record;
+mod server;
+mod uninstall;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context as _, Result};
+use clap::{Parser, Subcommand};
+use toolbooth_api::{Client, Home, Method};
+
+#[derive(Parser)]
+#[command(name = "toolbooth", version, about = "A firewall for AI agents' tools")]
+struct Arguments {
+    /// The state folder, in place of TOOLBOOTH_HOME or the platform's usual one
+    #[arg(long, global = true, value_name = "DIR")]
+    home: Option<PathBuf>,
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Watch a runaway agent being stopped, on a built-in server in a scratch folder
+    Demo,
+    /// Route AI clients' servers through Toolbooth, and back
+    #[command(subcommand)]
+    Clients(clients::Command),
+    /// Add, list and remove servers
+    #[command(subcommand)]
+    Server(server::Command),
+    /// Set, check and explain policies
+    #[command(subcommand)]
+    Policy(policy::Command),
+    /// List and answer the calls that wait for you
+    Approvals(approvals::Arguments),
+    /// Show the calls that were made, newest first
+    History(history::Arguments),
+    /// Give a client a token for a server's proxy URL
+    #[command(subcommand)]
+    Grant(grant::Command),
+    /// Give the category of each tool in a file of definitions, one a line
+    Classify(record::Classify),
+    /// Refuse every call until resumed
+    Pause,
+    /// Let calls through again
+    Resume,
+    /// Show or change settings
+    Config(gateway::Config),
+    /// Show whether the gateway runs, and what is wrong
+    Status,
+    /// Check the gateway, port, keychain, policies and servers
+    Doctor,
+    /// Run the gateway in the foreground
+    Serve(gateway::Serve),
+    /// Stop the gateway; connected clients' calls are refused until it starts again
+    Stop,
+    /// Relay one client's connection to a server: this is what a client launches
+    Connect(connect::Arguments),
+    /// Restore every client, and offer to delete Toolbooth's data
+    Uninstall(uninstall::Arguments),
+    /// The demo's server, on stdio
+    #[command(hide = true)]
+    DemoServer { folder: PathBuf },
+}
+
+/// What every command is given.
+pub struct Context {
+    pub home: Home,
+    pub json: bool,
+}
+
+impl Context {
+    /// Starts the gateway if it is not running.
+    pub async fn gateway(&self) -> Result<Client> {
+        Ok(Client::connect_or_start(&self.home, &own_program()?).await?)
+    }
+
+    pub async fn call<M: Method>(&self, method: M) -> Result<M::Reply> {
+        Ok(self.gateway().await?.call(method).await?)
+    }
+
+    /// Prints what is meant for people, unless a program is reading.
+    pub fn tell(&self, text: &str) {
+        if !self.json {
+            output::say(text);
+        }
+    }
+}
+
+pub fn own_program() -> Result<PathBuf> {
+    let program = std::env::current_exe().context("Toolbooth cannot find its own program")?;
+    // Linux says this of a program that an upgrade has replaced since it started.
+    Ok(program.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(program.clone(), PathBuf::from))
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse_from(with_server_named(std::env::args_os().collect()));
+    let finished = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
+        let finished = runtime.block_on(run(arguments));
+        // A read of a terminal or of a locked keychain may never return.
+        runtime.shutdown_background();
+        finished
+    });
+    match finished {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::warn(&format!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run(Arguments { home, json, command }: Arguments) -> Result<()> {
+    let context = &Context { home: home.map_or_else(Home::find, Home::at)?, json };
+    match command {
+        Command::Demo => demo::run().await,
+        Command::Clients(command) => clients::run(context, command).await,
+        Command::Server(command) => server::run(context, command).await,
+        Command::Policy(command) => policy::run(context, command).await,
+        Command::Approvals(arguments) => approvals::run(context, arguments).await,
+        Command::History(arguments) => history::run(context, arguments).await,
+        Command::Grant(command) => grant::run(context, command).await,
+        Command::Classify(arguments) => record::classify(context, arguments),
+        Command::Pause => gateway::pause(context, true).await,
+        Command::Resume => gateway::pause(context, false).await,
+        Command::Config(arguments) => gateway::config(context, arguments).await,
+        Command::Status => gateway::status(context).await,
+        Command::Doctor => doctor::run(context).await,
+        Command::Serve(arguments) => gateway::serve(context, arguments).await,
+        Command::Stop => gateway::stop(&context.home).await,
+        Command::Connect(arguments) => connect::run(&context.home, arguments).await,
+        Command::Uninstall(arguments) => uninstall::run(context, arguments).await,
+        Command::DemoServer { folder } => demo::server::run(&folder),
+    }
+}
+
+/// A client may call its server `--help` or `--`. In the entries that we write, the name follows `connect` and
+/// `--client` follows the name, so there it is a name whatever it looks like.
+fn with_server_named(mut words: Vec<OsString>) -> Vec<OsString> {
+    if let [_, command, name, flag, _, ..] = &mut words[..]
+        && command == "connect"
+        && flag == "--client"
+        && name.as_encoded_bytes().starts_with(b"-")
+    {
+        *name = ["--server=".as_ref(), name.as_os_str()].into_iter().collect();
+    }
+    words
+}

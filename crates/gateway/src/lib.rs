@@ -1,1 +1,81 @@
-//! The checkpoint that every call passes, and the sockets that reach it.
+//! The gateway: the checkpoint that every call passes, and the only owner of policies, counters and approvals.
+//!
+//! `serve` opens the state folder and the sockets. `connectors` and `proxy` bring calls to `checkpoint`; `control`
+//! serves the app and the command line. It all runs on one thread, beside the database's writer.
+
+mod approvals;
+mod checkpoint;
+mod clients;
+mod connectors;
+mod control;
+mod events;
+mod guards;
+mod history;
+mod launch;
+mod log;
+mod policies;
+mod preview;
+mod proxy;
+mod registry;
+mod remote;
+mod serve;
+mod server;
+mod settings;
+mod tools;
+mod vault;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::watch;
+use toolbooth_api::{Home, Topic};
+use toolbooth_mcp::lock;
+use toolbooth_policy::Counters;
+use toolbooth_store::Store;
+
+pub use policies::{problem, read_bounded};
+pub use serve::serve;
+
+/// The locks here are plain ones, held for a lookup or a decision and never across a wait.
+struct Gateway {
+    home: Home,
+    store: Store,
+    registry: Mutex<registry::Registry>,
+    counters: Mutex<Counters>,
+    settings: settings::Settings,
+    approvals: approvals::Approvals,
+    connections: checkpoint::Connections,
+    events: events::Events,
+    vault: Arc<vault::Vault>,
+    remotes: Arc<remote::Remotes>,
+    proxy: proxy::Proxy,
+    /// Changes to servers, policies and grants take turns here, since each spans a file, the database and memory.
+    /// No call waits for it.
+    changing: tokio::sync::Mutex<()>,
+    /// What `status` shows as wrong, by subject.
+    warnings: Mutex<BTreeMap<&'static str, String>>,
+    /// Whoever must tidy up before the gateway exits holds a receiver until it has.
+    stopping: watch::Sender<bool>,
+}
+
+impl Gateway {
+    /// Sets or clears a standing warning.
+    fn warn(&self, subject: &'static str, message: Option<String>) {
+        let mut warnings = lock(&self.warnings);
+        if warnings.get(subject) == message.as_ref() {
+            return;
+        }
+        match message {
+            Some(message) => {
+                log::note(&message);
+                warnings.insert(subject, message)
+            }
+            None => warnings.remove(subject),
+        };
+        self.events.changed(Topic::Status);
+    }
+
+    fn redact(&self, text: &str) -> String {
+        self.vault.known().redact(text).into_owned()
+    }
+}

@@ -106,7 +106,7 @@ pub enum Ruling {
     Close(String),
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     /// The call is recorded under this id, and may be sent once.

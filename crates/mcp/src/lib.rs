@@ -13,6 +13,7 @@ pub mod probe;
 pub mod process;
 pub mod queue;
 pub mod relay;
+pub mod remote;
 pub mod shell;
 mod skim;
 pub mod stream;

@@ -1,0 +1,5 @@
+//! Methods.
+
+use crate::methods;
+
+methods! {}

@@ -1,0 +1,290 @@
+//! `clients`: routing AI clients' servers through Toolbooth, and back.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail};
+use clap::{Args, Subcommand};
+use serde_json::json;
+use toolbooth_api::{AddProject, ClientEntry, ClientFile, ClientList, FileChange, ListClients, MergeServers};
+use toolbooth_api::{Client, GetStatus, ProtectClients, RemoveProject, Selection};
+use toolbooth_clients::{Clients, Machine, Mode};
+
+use crate::Context;
+use crate::output::{self, clip, say};
+
+const OUT_OF_REACH: &str = "Toolbooth does not see a client's built-in tools, or connectors that run in the cloud.";
+const NONE_FOUND: &str = "No client's config file was found. Name one with --file PATH, \
+    or add a project's folder with `toolbooth clients project add DIR`.";
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show every client's servers, protected or not
+    List(Choice),
+    /// Rewrite clients' entries so that their calls go through Toolbooth
+    Protect(Edit),
+    /// Put the entries back as they were; works without the gateway
+    Restore(Edit),
+    /// Point the entries of one server at another, whose policy they then share
+    Merge {
+        /// The server to remove
+        from: String,
+        /// The server to keep
+        into: String,
+    },
+    /// Add, list and remove the project folders that are searched
+    #[command(subcommand)]
+    Project(Project),
+}
+
+#[derive(Subcommand)]
+pub enum Project {
+    /// Search this folder too
+    Add { folder: PathBuf },
+    /// Show the folders that were added
+    List,
+    /// Stop searching a folder; what is protected in it stays so
+    Remove { folder: PathBuf },
+}
+
+#[derive(Args)]
+pub struct Choice {
+    /// Only this client, such as `cursor`; with --file, whose file that is
+    #[arg(long)]
+    client: Option<String>,
+    /// Only the entries of this name
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    server: Option<String>,
+    /// Only this project's entries
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+    /// Only this file, wherever it is and even if git tracks it
+    #[arg(long, value_name = "PATH")]
+    file: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Edit {
+    #[command(flatten)]
+    choice: Choice,
+    /// Print the diff and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub async fn run(context: &Context, command: Command) -> Result<()> {
+    let variables = || Machine::this().map(|machine| Some(machine.variables));
+    match command {
+        Command::List(choice) => {
+            list(context, context.call(ListClients { selection: choice.selection()?, variables: variables()? }).await?)
+        }
+        Command::Protect(Edit { choice, dry_run }) => {
+            let (selection, variables) = (choice.selection()?, variables()?);
+            let was_named = selection.server.is_some() || selection.file.is_some();
+            let request = ProtectClients { selection: selection.clone(), dry_run, variables: variables.clone() };
+            let changes = context.call(request).await?;
+            report(context, &changes, if dry_run { "would protect" } else { "protected" }, dry_run)?;
+            if changes.is_empty() {
+                let files = context.call(ListClients { selection, variables }).await?.files;
+                context.tell(match files.iter().any(|file| !file.entries.is_empty()) {
+                    true => "Every server is protected already.",
+                    false if files.is_empty() => NONE_FOUND,
+                    false => "No client has a server yet, so there is nothing to protect.",
+                });
+            }
+            context.tell(OUT_OF_REACH);
+            // Some entries are out of reach for good, so leaving them is a failure only if they were all that was asked.
+            finish(&changes, was_named && changes.iter().all(|change| change.changed.is_empty()))
+        }
+        Command::Restore(Edit { choice, dry_run }) => restore(context, &choice.selection()?, dry_run).await,
+        Command::Merge { from, into } => {
+            let changes = context.call(MergeServers { from: from.clone(), into: into.clone() }).await?;
+            report(context, &changes, "merged", false)?;
+            finish(&changes, true).with_context(|| format!("`{from}` stays for now"))?;
+            context.tell(&format!("`{from}` is now part of `{into}`."));
+            Ok(())
+        }
+        Command::Project(command) => project(context, command).await,
+    }
+}
+
+impl Choice {
+    fn selection(self) -> Result<Selection> {
+        let (project, file) = (self.project.as_deref().map(absolute), self.file.as_deref().map(absolute));
+        Ok(Selection {
+            client: self.client,
+            server: self.server,
+            project: project.transpose()?,
+            file: file.transpose()?,
+        })
+    }
+}
+
+/// The gateway works in another folder.
+fn absolute(path: &Path) -> Result<String> {
+    let full = std::path::absolute(path).ok().and_then(|full| full.into_os_string().into_string().ok());
+    full.with_context(|| format!("The path `{}` is empty or not UTF-8. Give another", path.display()))
+}
+
+/// Works on the files itself, so that a gateway which cannot start traps nobody.
+pub async fn restore(context: &Context, selection: &Selection, dry_run: bool) -> Result<()> {
+    let status = async { Client::connect(&context.home).await.ok()?.call(GetStatus {}).await.ok() };
+    let status = tokio::time::timeout(std::time::Duration::from_secs(3), status).await.ok().flatten();
+    let proxy_port = status.and_then(|status| status.port);
+    let clients = Clients { machine: Machine::this()?, state_folder: context.home.path().into(), proxy_port };
+    let changes = clients.restore(selection, if dry_run { Mode::DryRun } else { Mode::Write })?;
+    report(context, &changes, if dry_run { "would restore" } else { "restored" }, dry_run)?;
+    if changes.is_empty() {
+        context.tell("No entry goes through Toolbooth, so there is nothing to restore.");
+    }
+    finish(&changes, true)
+}
+
+async fn project(context: &Context, command: Project) -> Result<()> {
+    match command {
+        Project::Add { folder } => {
+            context.call(AddProject { folder: absolute(&folder)? }).await?;
+            context.tell("Added. Run `toolbooth clients protect` to protect its servers.");
+        }
+        Project::Remove { folder } => context.call(RemoveProject { folder: absolute(&folder)? }).await?,
+        Project::List => {
+            let folders =
+                context.call(ListClients { selection: Selection::default(), variables: None }).await?.projects;
+            if context.json {
+                return output::json(folders.iter().map(|folder| json!({ "folder": folder })));
+            }
+            output::table(["FOLDER"], folders.into_iter().map(|folder| [folder]), "No folder has been added.");
+        }
+    }
+    Ok(())
+}
+
+fn list(context: &Context, ClientList { files, connected, .. }: ClientList) -> Result<()> {
+    let last_connected = |file: &ClientFile, entry: &ClientEntry| {
+        let mut same = connected.iter().filter(|last| last.client == file.client);
+        same.find(|last| Some(&last.server) == entry.server.as_ref()).map(|last| last.time)
+    };
+    if context.json {
+        let mut rows = Vec::new();
+        for file in &files {
+            let (client, path) = (&file.client, &file.path);
+            rows.extend(
+                file.problem.iter().map(|problem| json!({ "client": client, "path": path, "problem": problem })),
+            );
+            for entry in &file.entries {
+                let mut row = serde_json::to_value(entry)?;
+                let last = last_connected(file, entry).map(output::timestamp);
+                (row["client"], row["path"], row["last_connected"]) = (json!(client), json!(path), json!(last));
+                rows.push(row);
+            }
+        }
+        return output::json(rows);
+    }
+    for file in &files {
+        say(&heading(&file.client_name, &file.path));
+        match &file.problem {
+            Some(problem) => say(&format!("  {problem}")),
+            None if file.entries.is_empty() => say("  no servers"),
+            None => {}
+        }
+        let width = file.entries.iter().map(|entry| entry.name.chars().count().min(30)).max().unwrap_or(0);
+        for entry in &file.entries {
+            let state = if entry.protected { "protected" } else { "UNPROTECTED" };
+            let target = one_line(&clip(&entry.target, 80));
+            say(format!("  {state:11}  {:width$}  {target}", one_line(&entry.name)).trim_end());
+            let connection = match last_connected(file, entry) {
+                Some(time) => format!("last connected {}", output::local_time(time)),
+                None => "has not connected yet".into(),
+            };
+            let facts = [
+                entry
+                    .server
+                    .as_ref()
+                    .filter(|server| **server != entry.name)
+                    .map(|server| format!("server `{server}`")),
+                entry
+                    .project
+                    .as_ref()
+                    .filter(|own| !file.path.starts_with(*own))
+                    .map(|own| format!("in {}", short(own))),
+                entry.disabled.then(|| "switched off".into()),
+                entry.server.as_ref().map(|_| connection),
+            ];
+            let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");
+            let notes = [Some(facts).filter(|facts| !facts.is_empty()), entry.reason.clone(), secrets(&entry.secrets)];
+            notes.iter().flatten().for_each(|note| say(&format!("{:15}{}", "", one_line(note))));
+        }
+        say("");
+    }
+    let entries = files.iter().flat_map(|file| &file.entries);
+    let (protected, all) = (entries.clone().filter(|entry| entry.protected).count(), entries.clone().count());
+    let next = entries.clone().any(|entry| !entry.protected && entry.reason.is_none());
+    let next = if next { " Run `toolbooth clients protect` for the others." } else { "" };
+    say(&if files.is_empty() { NONE_FOUND.into() } else { format!("{protected} of {all} protected.{next}") });
+    say(OUT_OF_REACH);
+    Ok(())
+}
+
+fn report(context: &Context, changes: &[FileChange], verb: &str, dry_run: bool) -> Result<()> {
+    if context.json {
+        return output::json(changes);
+    }
+    for change in changes.iter().filter(|change| change.problem.is_none()) {
+        say(&heading(&change.client_name, &change.path));
+        for entry in &change.changed {
+            let server =
+                if entry.server == entry.name { String::new() } else { format!(", as server `{}`", entry.server) };
+            say(&one_line(&format!("  {verb} {}{server}", entry.name)));
+            secrets(&entry.secrets).inspect(|note| say(&format!("    {}", one_line(note))));
+        }
+        for entry in &change.left {
+            say(&format!("  left {}: {}", one_line(&entry.name), entry.reason.replace('\n', "\n    ")));
+        }
+        if dry_run && !change.diff.is_empty() {
+            say(&format!("--- {0}\n+++ {0}\n{1}", one_line(&change.path), change.diff));
+        }
+        say("");
+    }
+    let restarts: BTreeSet<_> = changes.iter().filter_map(|change| change.restart.as_ref()).collect();
+    if dry_run && !restarts.is_empty() {
+        say("Nothing was changed. Run it again without --dry-run.");
+    } else {
+        restarts.into_iter().for_each(|restart| say(restart));
+    }
+    Ok(())
+}
+
+/// Fails for each file that could not be done, and for each entry that was left if that counts.
+fn finish(changes: &[FileChange], left_fails: bool) -> Result<()> {
+    let mut causes = Vec::new();
+    for change in changes {
+        let path = one_line(&change.path);
+        causes.extend(change.problem.iter().map(|problem| format!("{path} was left alone. {problem}")));
+        let left = change.left.iter().filter(|_| left_fails);
+        causes.extend(
+            left.map(|entry| format!("`{}` in {path} was left as it is. {}", one_line(&entry.name), entry.reason)),
+        );
+    }
+    if !causes.is_empty() {
+        bail!(causes.join("\n"));
+    }
+    Ok(())
+}
+
+fn heading(client: &str, path: &str) -> String {
+    one_line(&format!("{client}  {}", short(path)))
+}
+
+fn short(path: &str) -> String {
+    let below_home = std::env::home_dir().and_then(|home| Path::new(path).strip_prefix(home).ok());
+    below_home.map_or(path.into(), |below| format!("~/{}", below.display()))
+}
+
+fn secrets(places: &[String]) -> Option<String> {
+    (!places.is_empty()).then(|| format!("secret in plain text: {}", places.join(", ")))
+}
+
+/// A name with a line feed in it must not pass for a line of ours.
+fn one_line(text: &str) -> String {
+    text.replace('\n', "\\n")
+}

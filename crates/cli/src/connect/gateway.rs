@@ -1,0 +1,50 @@
+//! Reaching the gateway, at first and again after it has gone.
+
+use std::time::Duration;
+
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+use toolbooth_api::{Home, start};
+use toolbooth_mcp::link::{self, Hello, Lines, Welcome};
+
+const PATIENCE: Duration = Duration::from_secs(30);
+
+#[derive(Clone)]
+pub struct Gateway {
+    pub home: Home,
+    pub hello: Hello,
+}
+
+pub struct Link {
+    pub input: Lines<OwnedReadHalf>,
+    pub output: OwnedWriteHalf,
+}
+
+impl Gateway {
+    /// Starts the gateway if need be. Only a new connection may undo the user's `stop`.
+    pub async fn open(&self) -> Result<(Link, Welcome), String> {
+        let socket = self.home.connector_socket();
+        let stream = if self.hello.returning.is_some() && self.home.stop_marker().exists() {
+            start::dial(&socket).await.map_err(|_| "The user has stopped Toolbooth's gateway.".to_owned())?
+        } else {
+            let program = crate::own_program().map_err(|error| error.to_string())?;
+            start::dial_or_start(&self.home, &socket, &program).await.map_err(|error| error.message)?
+        };
+        let (input, output) = stream.into_split();
+        let mut link = Link { input: Lines::new(input), output };
+        let greeting = async {
+            link::send(&mut link.output, &[&self.hello]).await.ok()?;
+            link.input.next().await
+        };
+        match tokio::time::timeout(PATIENCE, greeting).await {
+            Ok(Some(welcome)) => Ok((link, welcome)),
+            _ => Err("The gateway does not answer. Run `toolbooth doctor`.".into()),
+        }
+    }
+
+    pub async fn reopen(&self) -> Result<Link, String> {
+        match self.open().await? {
+            (_, Welcome::Refused(cause)) => Err(cause),
+            (link, _) => Ok(link),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Puts the relay's questions to the gateway. Without a gateway, every question is answered with a refusal.
+
+use std::collections::{HashSet, VecDeque};
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout};
+use toolbooth_mcp::checkpoint::{Desk, Report, Ruling, Ticket, Verdict};
+use toolbooth_mcp::link;
+
+use super::gateway::{Gateway, Link};
+
+const MAX_KEPT: usize = 4096;
+/// Outcomes that wait for a gateway keep only this much of their results.
+const KEPT_RESULT: usize = 16 << 10;
+/// After a failure to start the gateway, so that a flood of calls does not become a flood of starts.
+const REST: Duration = Duration::from_millis(500);
+const WRITING: Duration = Duration::from_secs(30);
+
+pub async fn ask(gateway: Gateway, first: Link, desk: Desk) {
+    let mut asker = Asker { desk, open: HashSet::new(), kept: VecDeque::new() };
+    let mut link = first;
+    while asker.converse(link).await {
+        // Asking again would count them twice, and a question to the user died with the gateway.
+        for ticket in std::mem::take(&mut asker.open) {
+            asker.refuse(ticket, "Toolbooth's gateway stopped before it could decide.");
+        }
+        match asker.reconnect(&gateway).await {
+            Some(next) => link = next,
+            None => return,
+        }
+    }
+}
+
+struct Asker {
+    desk: Desk,
+    /// The questions without a last verdict.
+    open: HashSet<Ticket>,
+    /// What is to be sent first on the next link.
+    kept: VecDeque<Report>,
+}
+
+impl Asker {
+    /// True if the gateway went away, false if the relay did.
+    async fn converse(&mut self, Link { mut input, mut output }: Link) -> bool {
+        let mut batch: Vec<_> = self.kept.drain(..).collect();
+        loop {
+            if !batch.is_empty() {
+                for report in &batch {
+                    self.open.extend(report.question());
+                    if let Report::Withdraw(ticket) = report {
+                        self.open.remove(ticket);
+                    }
+                }
+                if !matches!(timeout(WRITING, link::send(&mut output, &batch)).await, Ok(Ok(()))) {
+                    batch.into_iter().for_each(|report| self.keep(report));
+                    return true;
+                }
+                batch.clear();
+            }
+            tokio::select! {
+                biased;
+                ruling = input.next() => {
+                    let Some(ruling) = ruling else { return true };
+                    if let Ruling::On(ticket, verdict) = &ruling && !matches!(verdict, Verdict::Held(_)) {
+                        self.open.remove(ticket);
+                    }
+                    let _ = self.desk.rulings.send(ruling);
+                }
+                count = self.desk.reports.recv_many(&mut batch, 256) => if count == 0 { return false },
+            }
+        }
+    }
+
+    /// Waits for a question, since only a new request starts a gateway.
+    async fn reconnect(&mut self, gateway: &Gateway) -> Option<Link> {
+        let mut failure: Option<(Instant, String)> = None;
+        loop {
+            let Some(report) = self.desk.reports.recv().await else { return self.last_link(gateway).await };
+            let Some(ticket) = report.question() else {
+                self.keep(report);
+                continue;
+            };
+            let cause = match failure
+                .take()
+                .filter(|(when, _)| when.elapsed() < REST && !gateway.home.connector_socket().exists())
+            {
+                Some(recent) => recent,
+                None => match gateway.reopen().await {
+                    Ok(link) => {
+                        self.kept.push_back(report);
+                        return Some(link);
+                    }
+                    Err(cause) => (Instant::now(), cause),
+                },
+            };
+            self.refuse(ticket, &failure.insert(cause).1);
+        }
+    }
+
+    /// Hands the last outcomes to a gateway that someone else has started meanwhile.
+    async fn last_link(&self, gateway: &Gateway) -> Option<Link> {
+        let running =
+            !self.kept.is_empty() && toolbooth_api::start::dial(&gateway.home.connector_socket()).await.is_ok();
+        if running { gateway.reopen().await.ok() } else { None }
+    }
+
+    fn keep(&mut self, mut report: Report) {
+        match &mut report {
+            Report::Ended(ended) => ended.result = ended.result[..ended.result.floor_char_boundary(KEPT_RESULT)].into(),
+            Report::Roots(_) | Report::Health(_) => {}
+            _ => return,
+        }
+        if self.kept.len() < MAX_KEPT {
+            self.kept.push_back(report);
+        }
+    }
+
+    fn refuse(&self, ticket: Ticket, cause: &str) {
+        let text = format!(
+            "Toolbooth could not check this request, so nothing ran. {cause} Retry once; if that fails too, tell the user."
+        );
+        let _ = self.desk.rulings.send(Ruling::On(ticket, Verdict::Refuse(text)));
+    }
+}

@@ -1,0 +1,134 @@
+//! `serve`, `status`, `stop`, `pause`, `resume` and `config`.
+
+use std::fs::File;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use clap::{Args, Subcommand};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use toolbooth_api::{Client, GetStatus, Home, ListSettings, SetPaused, SetSetting, Stop, start};
+
+use crate::{Context, output};
+
+const STOPPING: Duration = Duration::from_secs(15);
+/// Each connection takes a few, and macOS starts with 256.
+const OPEN_FILES: u64 = 8192;
+
+#[derive(Args)]
+pub struct Serve {
+    /// The proxy URL's port; 0 picks a free one
+    #[arg(long)]
+    port: Option<u16>,
+    /// Leave the caller's session, and close standard output once ready
+    #[arg(long, hide = true)]
+    background: bool,
+}
+
+#[derive(Args)]
+pub struct Config {
+    #[command(subcommand)]
+    command: Option<ConfigCommand>,
+}
+
+#[derive(Subcommand)]
+enum ConfigCommand {
+    /// Show every setting
+    List,
+    /// Print one setting's value
+    Get { key: String },
+    /// Change a setting, for example `approval.hold 50`
+    Set {
+        key: String,
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+    },
+    /// Put a setting's default back
+    Unset { key: String },
+}
+
+pub async fn serve(context: &Context, Serve { port, background }: Serve) -> Result<()> {
+    if background {
+        let _ = rustix::process::setsid();
+    }
+    let files = getrlimit(Resource::Nofile);
+    if files.current.is_some_and(|current| current < OPEN_FILES) {
+        let current = Some(files.maximum.map_or(OPEN_FILES, |most| most.min(OPEN_FILES)));
+        let _ = setrlimit(Resource::Nofile, Rlimit { current, ..files });
+    }
+    // Whoever started us reads our output to its end, and so learns that we are ready, or why we are not.
+    let ready = || {
+        if background && let Ok(nothing) = File::options().write(true).open("/dev/null") {
+            let _ = rustix::stdio::dup2_stdout(nothing);
+        }
+    };
+    toolbooth_gateway::serve(context.home.clone(), port, ready).await.inspect_err(|error| {
+        if background {
+            output::say(&format!("{error:#}"));
+        }
+    })
+}
+
+pub async fn status(context: &Context) -> Result<()> {
+    let status = Client::connect(&context.home).await?.call(GetStatus {}).await?;
+    if context.json {
+        return output::json([status]);
+    }
+    let state = if status.paused { "paused: every call is refused until `toolbooth resume`" } else { "running" };
+    output::say(&format!("Toolbooth {} is {state} (process {}).", status.version, status.pid));
+    output::say(&format!(
+        "Servers: {}. Connections: {}. Calls waiting for you: {}.",
+        status.servers, status.connections, status.waiting
+    ));
+    output::say(&format!("State folder: {}\nSecrets: {}", status.home, status.secrets));
+    if let Some(port) = status.port {
+        output::say(&format!("Proxy URL's port: {port}"));
+    }
+    status.warnings.iter().for_each(|warning| output::say(&format!("Warning: {}", warning.message)));
+    Ok(())
+}
+
+pub async fn stop(home: &Home) -> Result<()> {
+    if !home.gateway_lock().exists() {
+        return Ok(());
+    }
+    let stopped = async {
+        match Client::connect(home).await {
+            // It may be gone before it can answer.
+            Ok(gateway) => drop(gateway.call(Stop {}).await),
+            Err(_) => std::fs::write(home.stop_marker(), "")?,
+        }
+        start::lock(&home.gateway_lock()).await
+    };
+    match tokio::time::timeout(STOPPING, stopped).await {
+        Ok(locked) => Ok(locked.map(drop)?),
+        Err(_) => bail!("The gateway did not stop within 15 s. End the `toolbooth serve` process yourself."),
+    }
+}
+
+pub async fn pause(context: &Context, paused: bool) -> Result<()> {
+    context.call(SetPaused { paused }).await?;
+    context.tell(if paused { "Paused: every call is refused until `toolbooth resume`." } else { "Resumed." });
+    Ok(())
+}
+
+pub async fn config(context: &Context, Config { command }: Config) -> Result<()> {
+    let key = match command.unwrap_or(ConfigCommand::List) {
+        ConfigCommand::Set { key, value } => return context.call(SetSetting { key, value: Some(value) }).await,
+        ConfigCommand::Unset { key } => return context.call(SetSetting { key, value: None }).await,
+        ConfigCommand::Get { key } => Some(key),
+        ConfigCommand::List => None,
+    };
+    let mut settings = context.call(ListSettings {}).await?;
+    settings.retain(|setting| key.as_ref().is_none_or(|key| *key == setting.key));
+    match (key, settings.first()) {
+        (Some(key), None) => bail!("There is no setting `{key}`. `toolbooth config list` shows them."),
+        _ if context.json => output::json(settings)?,
+        (Some(_), Some(setting)) => output::say(&setting.value.to_string()),
+        (None, _) => {
+            let rows =
+                settings.into_iter().map(|setting| [setting.key, setting.value.to_string(), setting.description]);
+            output::table(["KEY", "VALUE", "MEANING"], rows, "");
+        }
+    }
+    Ok(())
+}

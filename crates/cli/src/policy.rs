@@ -1,0 +1,280 @@
+//! `policy`: setting, checking, editing and explaining policies.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail};
+use base64::Engine;
+use clap::{Args, Subcommand, ValueEnum};
+use toolbooth_api::{Action, Activated, Content, Control, ConvertPolicy, Edit, EditPolicy, ExplainCall, GetPolicy};
+use toolbooth_api::{ListPolicies, ListRevisions, Problem, RestorePolicy, SetPolicy};
+use toolbooth_gateway::{problem, read_bounded};
+use toolbooth_policy::READY;
+
+use crate::{Context, output, record};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show every policy
+    List,
+    /// Validate a file and put it in force; a server's policy bears the server's name
+    Set {
+        policy: String,
+        #[arg(required_unless_present = "ready")]
+        file: Option<PathBuf>,
+        /// A ready policy, in place of a file
+        #[arg(long, value_name = "NAME", conflicts_with = "file")]
+        ready: Option<String>,
+        /// Make a new policy, even if its name is close to another's
+        #[arg(long)]
+        new: bool,
+    },
+    /// List the ready policies, or print one
+    Ready { name: Option<String> },
+    /// Print the path of the file to edit
+    Path { policy: String },
+    /// Print the revision in force, or an earlier one
+    Show { policy: String, revision: Option<i64> },
+    /// Validate a file, without a gateway
+    Check { file: PathBuf },
+    /// Set one tool to allow, limit, ask, deny or hide, keeping the rest of the file
+    Rule(Rule),
+    /// Set what happens to the tools that are not listed
+    Default { policy: String, action: DefaultAction },
+    /// Show how a call would be decided, and why, counting nothing
+    Explain {
+        policy: String,
+        tool: String,
+        /// A JSON object
+        #[arg(default_value = "{}")]
+        arguments: String,
+        /// Whose counters to read
+        #[arg(long)]
+        client: Option<String>,
+        /// The project's folder, in place of this one
+        #[arg(long, value_name = "DIR")]
+        project: Option<PathBuf>,
+    },
+    /// List a policy's revisions
+    Log { policy: String },
+    /// Bring an earlier revision back
+    Restore { policy: String, revision: i64 },
+    /// Rewrite a YAML policy as JSON that decides the same
+    Convert { policy: String },
+    #[command(flatten)]
+    Record(record::PolicyCommand),
+}
+
+#[derive(Args)]
+pub struct Rule {
+    policy: String,
+    tool: String,
+    control: Choice,
+    /// For limit: how many calls
+    #[arg(long, default_value_t = 10)]
+    max: u64,
+    /// For limit: in how many seconds
+    #[arg(long, default_value_t = 60, value_name = "SECONDS")]
+    window: u64,
+    /// For deny: what the agent is told
+    #[arg(long)]
+    reason: Option<String>,
+    /// Refuse the change unless this revision is in force
+    #[arg(long, value_name = "REVISION")]
+    base: Option<i64>,
+}
+
+#[derive(Clone, ValueEnum)]
+enum Choice {
+    Allow,
+    Limit,
+    Ask,
+    Deny,
+    Hide,
+    /// Remove the tool's rule
+    Default,
+}
+
+#[derive(Clone, ValueEnum)]
+pub enum DefaultAction {
+    Allow,
+    Ask,
+    Deny,
+}
+
+pub async fn run(context: &Context, command: Command) -> Result<()> {
+    let activated = match command {
+        Command::List => return list(context).await,
+        Command::Ready { name } => return ready(context, name),
+        Command::Check { file } => return check(context, &file),
+        Command::Log { policy } => return log(context, policy).await,
+        Command::Record(command) => return record::policy(context, command).await,
+        Command::Path { policy } => {
+            let path = context.call(GetPolicy { policy, revision: None }).await?.path;
+            return print(context, serde_json::json!({"path": path}), &format!("{path}\n"));
+        }
+        Command::Show { policy, revision } => {
+            let shown = context.call(GetPolicy { policy, revision }).await?;
+            return print(context, &shown, &shown.text);
+        }
+        Command::Explain { policy, tool, arguments, client, project } => {
+            let project = std::path::absolute(project.unwrap_or_else(|| ".".into()))
+                .ok()
+                .map(|folder| folder.display().to_string());
+            return explain(context, ExplainCall { policy, tool, arguments, client, project }).await;
+        }
+        Command::Set { policy, file, ready, new } => {
+            let content = match file {
+                Some(file) => Content::File {
+                    base64: base64::prelude::BASE64_STANDARD.encode(read(&file)?),
+                    name: file.display().to_string(),
+                },
+                None => Content::Ready { name: ready.unwrap_or_default() },
+            };
+            let activated = context.call(SetPolicy { policy: policy.clone(), content, base: None, new }).await?;
+            if activated.previous.is_none() {
+                output::warn(&format!(
+                    "No server is named `{policy}`, so this new policy governs nothing until a server of that name is added, or a grant names it."
+                ));
+            }
+            activated
+        }
+        Command::Rule(Rule { policy, tool, control, max, window, reason, base }) => {
+            let control = match control {
+                Choice::Allow => Some(Control::Allow),
+                Choice::Limit => Some(Control::Limit { max, seconds: window }),
+                Choice::Ask => Some(Control::Ask),
+                Choice::Deny => Some(Control::Deny { reason }),
+                Choice::Hide => Some(Control::Hide),
+                Choice::Default => None,
+            };
+            let change = control.map_or(Edit::Unlist { tool: tool.clone() }, |control| Edit::Tool { tool, control });
+            edit(context, policy, base, change).await?
+        }
+        Command::Default { policy, action } => {
+            let action = [Action::Allow, Action::Ask, Action::Deny][action as usize];
+            edit(context, policy, None, Edit::Default { action }).await?
+        }
+        Command::Restore { policy, revision } => context.call(RestorePolicy { policy, revision, base: None }).await?,
+        Command::Convert { policy } => {
+            context.call(ConvertPolicy { base: revision(context, &policy).await?, policy }).await?
+        }
+    };
+    activated.warnings.iter().for_each(|warning| output::warn(&warning.rendered));
+    print(context, &activated, &format!("Revision {} is in force.\n", activated.revision))
+}
+
+fn print(context: &Context, value: impl serde::Serialize, text: &str) -> Result<()> {
+    if context.json {
+        return output::json([value]);
+    }
+    // Redirected, a policy must come out as it went in.
+    if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
+        output::say(text)
+    } else {
+        output::raw(text)
+    }
+    Ok(())
+}
+
+pub fn read(file: &Path) -> Result<Vec<u8>> {
+    let source = if file == "-" { Path::new("/dev/stdin") } else { file };
+    read_bounded(source).with_context(|| format!("{} cannot be read; check the path", file.display()))
+}
+
+async fn revision(context: &Context, policy: &str) -> Result<i64> {
+    Ok(context.call(GetPolicy { policy: policy.into(), revision: None }).await?.revision)
+}
+
+async fn edit(context: &Context, policy: String, base: Option<i64>, edit: Edit) -> Result<Activated> {
+    let base = match base {
+        Some(base) => base,
+        None => revision(context, &policy).await?,
+    };
+    context.call(EditPolicy { policy, base, edits: vec![edit] }).await
+}
+
+async fn list(context: &Context) -> Result<()> {
+    let policies = context.call(ListPolicies {}).await?;
+    if context.json {
+        return output::json(policies);
+    }
+    let rows = policies.into_iter().map(|policy| {
+        let state = if policy.problems.is_empty() { "in force" } else { "broken" };
+        [policy.name, policy.revision.to_string(), state.into(), policy.path]
+    });
+    output::table(
+        ["NAME", "REVISION", "FILE IS", "FILE"],
+        rows,
+        "No policies yet. Each server gets one when it is added.",
+    );
+    Ok(())
+}
+
+fn ready(context: &Context, name: Option<String>) -> Result<()> {
+    let chosen = READY.iter().filter(|ready| name.as_ref().is_none_or(|name| name == ready.name));
+    match (&name, chosen.clone().next()) {
+        (Some(name), None) => bail!("There is no ready policy `{name}`. `toolbooth policy ready` lists them."),
+        _ if context.json => output::json(
+            chosen.map(|ready| serde_json::json!({"name": ready.name, "summary": ready.summary, "text": ready.text})),
+        )?,
+        (Some(_), Some(ready)) => output::raw(ready.text),
+        (None, _) => {
+            output::table(["NAME", "WHAT IT DOES"], chosen.map(|ready| [ready.name.into(), ready.summary.into()]), "")
+        }
+    }
+    Ok(())
+}
+
+fn check(context: &Context, file: &Path) -> Result<()> {
+    let (text, diagnostics) = match toolbooth_policy::parse(&read(file)?) {
+        Ok(parsed) => (parsed.text, parsed.warnings),
+        Err(rejected) => (rejected.text, rejected.diagnostics),
+    };
+    let label = file.display().to_string();
+    let problems: Vec<Problem> = diagnostics.iter().map(|diagnostic| problem(diagnostic, &label, &text)).collect();
+    if context.json {
+        output::json(&problems)?;
+    }
+    let rendered = problems.iter().map(|problem| problem.rendered.as_str()).collect::<Vec<_>>().join("\n");
+    if problems.iter().any(|problem| problem.error) {
+        bail!("The policy has mistakes.\n\n{rendered}");
+    }
+    if !problems.is_empty() {
+        output::warn(&rendered);
+    }
+    context.tell(&format!("{label} is a valid policy."));
+    Ok(())
+}
+
+async fn log(context: &Context, policy: String) -> Result<()> {
+    let revisions = context.call(ListRevisions { policy }).await?;
+    if context.json {
+        return output::rows(&revisions);
+    }
+    let rows = revisions.into_iter().map(|revision| {
+        let mark = if revision.active { " (in force)" } else { "" };
+        [format!("{}{mark}", revision.revision), output::local_time(revision.time), revision.source, revision.summary]
+    });
+    output::table(["REVISION", "TIME", "FROM", "CHANGED"], rows, "");
+    Ok(())
+}
+
+async fn explain(context: &Context, call: ExplainCall) -> Result<()> {
+    let explained = context.call(call).await?;
+    if context.json {
+        return output::json([explained]);
+    }
+    let rule = explained.rule.map(|rule| format!(", by {rule}")).unwrap_or_default();
+    output::say(&format!("Decision: {}{rule}", explained.decision));
+    explained.message.iter().for_each(|message| output::say(&format!("Because: {message}")));
+    if explained.observing {
+        output::say("The policy only observes, so the call would be forwarded all the same.");
+    }
+    output::say("");
+    let rows = explained
+        .steps
+        .into_iter()
+        .map(|step| [step.held.map_or("unclear", |held| if held { "yes" } else { "no" }).into(), step.rule, step.text]);
+    output::table(["HELD", "RULE", "CONDITION"], rows, "No rule applies.");
+    Ok(())
+}

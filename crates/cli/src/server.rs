@@ -1,0 +1,207 @@
+//! `server`: adding, listing and removing servers.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, anyhow};
+use clap::{ArgGroup, Args, Subcommand};
+use toolbooth_api::{AddServer, Control, GetServerLog, GetSnippets, Launch, ListServers, ListTools, NewLaunch};
+use toolbooth_api::{RefreshServer, RemoveServer, Server, Surroundings};
+
+use crate::output::{self, quoted};
+use crate::{Context, login, record};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Register a server, list its tools and give it a first policy
+    Add(Add),
+    /// Show every server
+    List,
+    /// Forget a server, its grants and its secrets; its calls stay in the history
+    Remove { server: String },
+    /// Show what each of a server's tools may do
+    Tools { server: String },
+    /// Start a server once, to list its tools again
+    Refresh { server: String },
+    /// Print what to paste into a client's config
+    Snippet {
+        server: String,
+        /// Only this client's, such as `cursor` or `Claude Code`
+        #[arg(long)]
+        client: Option<String>,
+    },
+    /// Show what a server has lately written beside its messages
+    Log { server: String },
+    #[command(flatten)]
+    Login(login::Command),
+    #[command(flatten)]
+    Record(record::ServerCommand),
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("launch").required(true).args(["url", "command"])))]
+pub struct Add {
+    server: String,
+    /// A variable for the server, kept in the keychain; a bare NAME takes its value from this shell
+    #[arg(long, value_name = "NAME=VALUE", conflicts_with = "url")]
+    env: Vec<String>,
+    /// A remote server's address
+    #[arg(long)]
+    url: Option<String>,
+    /// A header for a remote server, kept in the keychain
+    #[arg(long, value_name = "NAME: VALUE", conflicts_with = "command")]
+    header: Vec<String>,
+    /// Register it without trying it first
+    #[arg(long)]
+    no_check: bool,
+    /// The command that starts the server
+    #[arg(last = true)]
+    command: Vec<String>,
+}
+
+pub async fn run(context: &Context, command: Command) -> Result<()> {
+    match command {
+        Command::Add(arguments) => add(context, arguments).await?,
+        Command::List => list(context, context.call(ListServers {}).await?)?,
+        Command::Remove { server } => {
+            context.call(RemoveServer { server: server.clone() }).await?;
+            context.tell(&format!(
+                "Removed `{server}`. A client that launches it with its own command will register it again."
+            ));
+        }
+        Command::Tools { server } => tools(context, server).await?,
+        Command::Refresh { server } => {
+            list(context, vec![context.call(RefreshServer { server, surroundings: surroundings() }).await?])?
+        }
+        Command::Snippet { server, client } => snippets(context, server, client).await?,
+        Command::Log { server } => {
+            let lines = context.call(GetServerLog { server }).await?;
+            if context.json {
+                return output::rows(&lines);
+            }
+            lines.iter().for_each(|line| output::say(&format!("{}  {}", output::local_time(line.time), line.text)));
+        }
+        Command::Login(command) => login::run(context, command).await?,
+        Command::Record(command) => record::server(context, command).await?,
+    }
+    Ok(())
+}
+
+/// This process's folder and variables, for a server that the gateway starts on its behalf.
+pub fn surroundings() -> Option<Surroundings> {
+    Some(Surroundings {
+        directory: std::env::current_dir().ok()?.into_os_string().into_string().ok()?,
+        environment: environment(),
+    })
+}
+
+pub fn environment() -> Vec<(String, String)> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
+}
+
+async fn add(context: &Context, Add { server, env, url, header, no_check, command }: Add) -> Result<()> {
+    // Neither message repeats what was given, which may be the secret itself.
+    let variable = |given: &String| match given.split_once('=') {
+        Some((name, value)) => Ok((name.to_owned(), value.to_owned())),
+        None => std::env::var(given).map(|value| (given.clone(), value)).map_err(|_| {
+            anyhow!("An --env has no value, and names no variable of this shell. Write it as NAME=VALUE.")
+        }),
+    };
+    let pair = |given: &String| {
+        let (name, value) =
+            given.split_once(':').ok_or_else(|| anyhow!("A --header has no colon. Write it as 'Name: value'."))?;
+        Ok((name.trim().to_owned(), value.trim().to_owned()))
+    };
+    let launch = match url {
+        Some(url) => NewLaunch::Remote { url, headers: header.iter().map(pair).collect::<Result<BTreeMap<_, _>>>()? },
+        None => NewLaunch::Local { command, env: env.iter().map(variable).collect::<Result<_>>()? },
+    };
+    let added =
+        context.call(AddServer { name: server, launch, unchecked: no_check, surroundings: surroundings() }).await?;
+    if let Some(fault) = &added.fault {
+        output::warn(fault);
+    }
+    if context.json {
+        return output::json([added]);
+    }
+    let name = quoted(&added.name);
+    output::say(&format!(
+        "Added `{}` with {} tools.\n  toolbooth server tools {name}    shows what each may do\n  \
+         toolbooth server snippet {name}  prints what to paste into a client",
+        added.name, added.tools
+    ));
+    Ok(())
+}
+
+fn list(context: &Context, servers: Vec<Server>) -> Result<()> {
+    if context.json {
+        return output::json(servers);
+    }
+    let row = |server: Server| {
+        let state = match (&server.fault, server.policy_broken, server.connections) {
+            (Some(_), ..) => "failing".into(),
+            (_, true, _) => "broken policy file".into(),
+            (.., 0) => "idle".into(),
+            (.., connections) => format!("{connections} connected"),
+        };
+        let launch = match server.launch {
+            Launch::Local { command, .. } => command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "),
+            Launch::Remote { url, .. } => url,
+        };
+        [server.name, server.tools.to_string(), state, server.clients.join(", "), launch]
+    };
+    let empty =
+        "No servers yet. Add one with `toolbooth server add NAME -- COMMAND`, or run `toolbooth clients protect`.";
+    output::table(["NAME", "TOOLS", "STATE", "CLIENTS", "REACHED BY"], servers.into_iter().map(row), empty);
+    Ok(())
+}
+
+async fn tools(context: &Context, server: String) -> Result<()> {
+    let listed = context.call(ListTools { server }).await?;
+    if context.json {
+        return output::json(listed.tools);
+    }
+    let row = |tool: toolbooth_api::Tool| {
+        let control = match tool.control {
+            Control::Allow => "allow".into(),
+            Control::Limit { max, seconds } => format!("limit {max} in {seconds} s"),
+            Control::Ask => "ask".into(),
+            Control::Deny { .. } => "deny".into(),
+            Control::Hide => "hide".into(),
+        };
+        let note = if tool.custom {
+            ", with conditions"
+        } else if tool.listed {
+            ""
+        } else {
+            " (default)"
+        };
+        [
+            tool.name,
+            control + note,
+            tool.recent_calls.to_string(),
+            output::clip(tool.description.lines().next().unwrap_or_default(), 70),
+        ]
+    };
+    let empty = "No tools are known yet. `toolbooth server refresh` asks the server.";
+    output::table(["TOOL", "RULE", "LAST DAY", "DESCRIPTION"], listed.tools.into_iter().map(row), empty);
+    Ok(())
+}
+
+async fn snippets(context: &Context, server: String, client: Option<String>) -> Result<()> {
+    let mut snippets = context.call(GetSnippets { server }).await?;
+    if let Some(client) = &client {
+        let known = snippets.iter().map(|snippet| snippet.client.as_str()).collect::<Vec<_>>().join(", ");
+        let wanted = toolbooth_clients::display_name(client).unwrap_or(client);
+        snippets.retain(|snippet| snippet.client.eq_ignore_ascii_case(wanted));
+        anyhow::ensure!(!snippets.is_empty(), "There is no snippet for `{client}`. Choose from {known}.");
+    }
+    if context.json {
+        return output::json(snippets);
+    }
+    snippets
+        .iter()
+        .for_each(|snippet| output::say(&format!("{}: {}\n\n{}\n", snippet.client, snippet.place, snippet.text)));
+    Ok(())
+}

@@ -1,0 +1,188 @@
+//! One client's connection to one server, as the checkpoint knows it.
+
+use std::collections::HashMap;
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::{mpsc, oneshot};
+use toolbooth_mcp::checkpoint::{CallId, Ended, Ending, Ruling, Ticket, Verdict};
+use toolbooth_mcp::lock;
+use toolbooth_policy::{Charge, Owners};
+
+use super::paths::project_of;
+use crate::Gateway;
+use crate::policies::Active;
+use crate::server::Server;
+use crate::tools::{Tool, Tools};
+
+pub struct Caller {
+    pub server: Arc<Server>,
+    pub client: String,
+    /// The connection's id.
+    pub connection: String,
+    pub directory: Option<PathBuf>,
+    /// The protocol has no sessions, so the grant stands in for one.
+    pub stateless: bool,
+}
+
+pub struct Connection {
+    pub(super) gateway: Arc<Gateway>,
+    caller: Caller,
+    grant: String,
+    rulings: mpsc::UnboundedSender<Ruling>,
+    /// What `${project}` stands for.
+    project: Mutex<Arc<[PathBuf]>>,
+    /// What its own process of the server has listed, which may differ from another's.
+    listing: Mutex<Listing>,
+    /// Dropping one withdraws that question.
+    pub(super) held: Mutex<HashMap<Ticket, oneshot::Sender<()>>>,
+    /// Forwarded calls without an outcome, and what each was charged.
+    pub(super) running: Mutex<HashMap<CallId, Vec<Charge>>>,
+    closed: AtomicBool,
+}
+
+#[derive(Default)]
+struct Listing {
+    tools: Arc<Tools>,
+    /// It was read from its first page on.
+    from_start: bool,
+    /// What the client was not shown.
+    hidden: Option<Vec<String>>,
+}
+
+impl Deref for Connection {
+    type Target = Caller;
+
+    fn deref(&self) -> &Caller {
+        &self.caller
+    }
+}
+
+/// Whose counters a grant's are. Revoking a grant and adding it again resets nothing.
+pub fn grant_owner(server_id: &str, client: &str) -> String {
+    format!("{server_id}/{client}")
+}
+
+impl Connection {
+    pub(super) fn new(gateway: Arc<Gateway>, caller: Caller, rulings: mpsc::UnboundedSender<Ruling>) -> Self {
+        Self {
+            grant: grant_owner(&caller.server.id, &caller.client),
+            project: Mutex::new(project_of(caller.directory.clone()).into()),
+            listing: Mutex::default(),
+            held: Mutex::default(),
+            running: Mutex::default(),
+            closed: AtomicBool::new(false),
+            gateway,
+            caller,
+            rulings,
+        }
+    }
+
+    pub(super) fn rule(&self, ticket: Ticket, verdict: Verdict) {
+        let _ = self.rulings.send(Ruling::On(ticket, verdict));
+    }
+
+    pub(super) fn policy(&self) -> Option<Arc<Active>> {
+        self.gateway.registry().policy_for(&self.server, &self.client)
+    }
+
+    pub fn owners<'a>(&'a self, policy: &'a Active) -> Owners<'a> {
+        let session = if self.stateless { &self.grant } else { &self.connection };
+        Owners { session, grant: &self.grant, policy: &policy.row.id, server: &self.server.id }
+    }
+
+    pub(super) fn project(&self) -> Arc<[PathBuf]> {
+        lock(&self.project).clone()
+    }
+
+    /// The folder to show for it.
+    pub(super) fn project_name(&self) -> Option<String> {
+        self.project().first().or(self.directory.as_ref()).map(|folder| folder.display().to_string())
+    }
+
+    pub(super) fn set_roots(&self, uris: &[String]) {
+        if project_of(self.directory.clone()).is_empty() {
+            let folders = uris.iter().filter_map(|uri| url::Url::parse(uri).ok()?.to_file_path().ok());
+            *lock(&self.project) = project_of(folders).into();
+        }
+    }
+
+    pub(super) fn tool(&self, name: &str) -> Option<Arc<Tool>> {
+        let own = lock(&self.listing).tools.get(name).cloned();
+        own.or_else(|| self.server.tools().get(name).cloned())
+    }
+
+    /// Returns the page's tools, and the whole list once that is complete.
+    pub(super) fn add_page(&self, first: bool, last: bool, page: &str) -> (Vec<Arc<Tool>>, Option<Arc<Tools>>) {
+        let mut listing = lock(&self.listing);
+        if first {
+            (listing.tools, listing.from_start) = (Arc::default(), true);
+        }
+        let page = Arc::make_mut(&mut listing.tools).add_page(page, &self.server.tools());
+        (page, (last && listing.from_start).then(|| listing.tools.clone()))
+    }
+
+    /// The names, among these, that the client must not be shown.
+    pub(super) fn hidden<'a>(&self, tools: impl Iterator<Item = &'a Arc<Tool>>) -> Vec<String> {
+        let active = self.policy();
+        let hides = |name| active.as_ref().is_none_or(|active| active.policy.hides(name) && !active.policy.observes());
+        tools.filter(|tool| hides(&tool.name)).map(|tool| tool.name.clone()).collect()
+    }
+
+    /// Returns whether that differs from before.
+    pub(super) fn remember_hidden(&self) -> bool {
+        let listed = Some(lock(&self.listing).tools.clone()).filter(|tools| tools.iter().len() > 0);
+        // A connector that has outlived a gateway listed its tools to the old one.
+        let hidden = self.hidden(listed.unwrap_or_else(|| self.server.tools()).iter());
+        lock(&self.listing).hidden.replace(hidden.clone()).is_some_and(|before| before != hidden)
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.closed.load(SeqCst)
+    }
+
+    /// Withdraws its questions, and admits that nobody will learn how its running calls end.
+    pub(super) fn close(&self) {
+        self.closed.store(true, SeqCst);
+        lock(&self.held).clear();
+        let running: Vec<_> = lock(&self.running).keys().copied().collect();
+        for call in running {
+            self.record_outcome(Ended { call, ending: Ending::Unknown, ran: true, result: String::new() });
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Connections(Mutex<Vec<Arc<Connection>>>);
+
+impl Connections {
+    pub(super) fn add(&self, connection: &Arc<Connection>) {
+        connection.remember_hidden();
+        lock(&self.0).push(connection.clone());
+    }
+
+    pub(super) fn remove(&self, connection: &Arc<Connection>) {
+        lock(&self.0).retain(|other| !Arc::ptr_eq(other, connection));
+    }
+
+    pub fn all(&self) -> Vec<Arc<Connection>> {
+        lock(&self.0).clone()
+    }
+
+    pub fn close(&self, cause: &str, chosen: impl Fn(&Connection) -> bool) {
+        for connection in self.all().iter().filter(|connection| chosen(connection)) {
+            let _ = connection.rulings.send(Ruling::Close(cause.into()));
+        }
+    }
+}
+
+impl Gateway {
+    /// Tells each client whose list of tools is no longer what it was shown.
+    pub fn announce_tool_changes(&self) {
+        for connection in self.connections.all().iter().filter(|connection| connection.remember_hidden()) {
+            let _ = connection.rulings.send(Ruling::ToolsChanged);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The checkpoint: every call, from every transport, is decided, counted and recorded here before it may run.
+//!
+//! `attend` serves one relay. `judge` decides, `hold` waits for the user, and `record` is the one place that says
+//! `Forward`, once the call is committed.
+
+mod connection;
+pub mod guards;
+mod hold;
+mod judge;
+mod paths;
+mod payload;
+mod record;
+
+use std::sync::Arc;
+
+use toolbooth_api::Topic;
+use toolbooth_mcp::checkpoint::{Ask, Desk, Report, Ticket, Verdict};
+use toolbooth_mcp::lock;
+use toolbooth_policy::Stage;
+
+pub use connection::{Caller, Connection, Connections, grant_owner};
+pub use paths::{home, project_of, resolve};
+
+use crate::Gateway;
+use judge::Next;
+
+/// Answers one relay until it is gone. Its reports are taken in order, so its calls keep their order.
+pub async fn attend(gateway: Arc<Gateway>, caller: Caller, Desk { mut reports, rulings }: Desk) {
+    let connection = Arc::new(Connection::new(gateway.clone(), caller, rulings));
+    gateway.connections.add(&connection);
+    connections_changed(&gateway);
+    while let Some(report) = reports.recv().await {
+        let server = &connection.server;
+        match report {
+            Report::Ask(ask) => connection.on_ask(ask).await,
+            Report::Withdraw(ticket) => drop(lock(&connection.held).remove(&ticket)),
+            Report::Ended(ended) => connection.record_outcome(ended),
+            Report::Listed { ticket, first, last, tools } => connection.on_page(ticket, first, last, tools.get()).await,
+            Report::Roots(uris) => connection.set_roots(&uris),
+            Report::Introduced(info) => gateway.set_info(server, info.get()).await,
+            Report::Health(fault) => gateway.set_fault(server, fault.as_deref()),
+            Report::Log(text) => server.add_to_log(&text),
+        }
+    }
+    connection.close();
+    gateway.connections.remove(&connection);
+    connections_changed(&gateway);
+}
+
+fn connections_changed(gateway: &Gateway) {
+    gateway.events.changed(Topic::Servers);
+    gateway.events.changed(Topic::Status);
+}
+
+impl Connection {
+    async fn on_ask(self: &Arc<Self>, ask: Ask) {
+        if let Some(fact) = self.missing_fact(&ask) {
+            return self.rule(ask.ticket, Verdict::Need(fact));
+        }
+        let stage = if ask.resumes.is_some() { Stage::Resumed } else { Stage::First };
+        let judged = self.judge(&ask, stage).await;
+        match (ask.resumes, judged.next) {
+            // It is in the history already. If it is refused now, the relay reports how it ended.
+            (Some(call), Next::Forward) => self.rule(ask.ticket, Verdict::Forward(call)),
+            (Some(_), Next::Refuse(verdict)) => self.rule(ask.ticket, verdict),
+            (_, Next::Ask(reasons)) => self.hold(ask, judged.ruling, reasons),
+            (None, next) => self.record_call(&ask, judged.ruling, next),
+        }
+    }
+
+    async fn on_page(&self, ticket: Ticket, first: bool, last: bool, page: &str) {
+        let (page, whole) = self.add_page(first, last, page);
+        if let Some(tools) = whole {
+            self.gateway.set_tools(&self.server, tools).await;
+        }
+        let hidden = self.hidden(page.iter());
+        self.remember_hidden();
+        self.rule(ticket, Verdict::Hide(hidden));
+    }
+}

@@ -1,0 +1,116 @@
+//! Writing calls and outcomes to the history. A call that cannot be recorded does not run.
+
+use std::sync::Arc;
+
+use toolbooth_api::{Outcome, Topic};
+use toolbooth_mcp::checkpoint::{Ask, CallId, Ended, Ending, Ticket, Verdict};
+use toolbooth_mcp::lock;
+use toolbooth_policy::Charge;
+use toolbooth_store::{CallRecord, Event, Record, Ruling};
+
+use super::judge::Next;
+use super::{Connection, payload};
+use crate::Gateway;
+use crate::settings::PAYLOAD;
+
+const WARNING: &str = "history";
+
+impl Connection {
+    pub(super) fn record_call(self: &Arc<Self>, ask: &Ask, ruling: Ruling, next: Next) {
+        let charges = ruling.charges.clone();
+        self.record(self.call_event(ask, ruling), None, ask.ticket, charges, next);
+    }
+
+    pub(super) fn call_event(&self, ask: &Ask, ruling: Ruling) -> Event {
+        let secrets = self.gateway.vault.known();
+        let (arguments, cut) = payload::arguments(ask.arguments.get(), self.payload_limit(), &secrets);
+        let record = CallRecord {
+            server_id: self.server.id.clone(),
+            server: self.server.name.clone(),
+            client: self.client.clone(),
+            project: self.project_name(),
+            connection: self.connection.clone(),
+            method: secrets.redact(&ask.method).into(),
+            tool: secrets.redact(&ask.name).into(),
+            cut,
+            ruling: self.redacted(ruling),
+        };
+        Event { record: Record::Call(record.into()), payload: Some(arguments) }
+    }
+
+    pub(super) fn redacted(&self, ruling: Ruling) -> Ruling {
+        Ruling { message: ruling.message.map(|message| self.gateway.redact(&message)), ..ruling }
+    }
+
+    /// Gives the verdict once the event is committed. `call` is absent when the event is the call itself.
+    pub(super) fn record(
+        self: &Arc<Self>,
+        event: Event,
+        call: Option<CallId>,
+        ticket: Ticket,
+        charges: Vec<Charge>,
+        next: Next,
+    ) {
+        let connection = self.clone();
+        self.gateway.store.append(event, move |committed| {
+            let gateway = &connection.gateway;
+            let refusal = committed.as_ref().err().map(|error| unrecorded(gateway, error));
+            let verdict = match (next, committed) {
+                (Next::Refuse(verdict), _) => verdict,
+                (Next::Forward, Ok(seq)) => connection.let_pass(call.unwrap_or(seq), charges),
+                _ => {
+                    refund(gateway, &charges);
+                    refusal.clone().unwrap_or(Verdict::Refuse("Toolbooth could not decide, so nothing ran.".into()))
+                }
+            };
+            connection.rule(ticket, verdict);
+            if refusal.is_none() {
+                gateway.warn(WARNING, None);
+            }
+            gateway.events.changed(Topic::History);
+        });
+    }
+
+    fn let_pass(&self, call: CallId, charges: Vec<Charge>) -> Verdict {
+        lock(&self.running).insert(call, charges);
+        if self.is_closed() {
+            self.record_outcome(Ended { call, ending: Ending::Cancelled, ran: false, result: String::new() });
+            return Verdict::Refuse("The connection was closed, so nothing ran.".into());
+        }
+        Verdict::Forward(call)
+    }
+
+    pub(super) fn record_outcome(&self, Ended { call, ending, ran, result }: Ended) {
+        let gateway = &self.gateway;
+        let charges = lock(&self.running).remove(&call).filter(|_| !ran).unwrap_or_default();
+        let outcome = match ending {
+            Ending::Ok => Outcome::Ok,
+            Ending::Error => Outcome::Error,
+            Ending::Cancelled => Outcome::Cancelled,
+            Ending::Unknown => Outcome::Unknown,
+        };
+        let record = Record::Outcome { call, outcome, refunds: refund(gateway, &charges) };
+        let payload =
+            (!result.is_empty()).then(|| payload::start(&result, self.payload_limit(), &gateway.vault.known()));
+        gateway.store.append_soon(Event { record, payload });
+        gateway.events.changed(Topic::History);
+    }
+
+    fn payload_limit(&self) -> usize {
+        self.gateway.settings.get(&PAYLOAD) as usize
+    }
+}
+
+fn refund(gateway: &Gateway, charges: &[Charge]) -> Vec<Charge> {
+    let refunds: Vec<_> = charges.iter().map(Charge::refund).collect();
+    refunds.iter().for_each(|refund| lock(&gateway.counters).apply(refund));
+    refunds
+}
+
+/// Tells the user that the history cannot be written, and returns what to tell the model.
+pub(super) fn unrecorded(gateway: &Gateway, error: &toolbooth_store::Error) -> Verdict {
+    gateway.warn(WARNING, Some(format!("Calls are being refused, because they cannot be recorded. {error}")));
+    Verdict::Refuse(format!(
+        "Toolbooth stopped this call, because it could not record it. {error} Nothing ran. Tell the user, and retry later."
+    ))
+}

@@ -1,0 +1,131 @@
+//! The AI clients on this machine. Their files are `toolbooth-clients`' business, and their servers the gateway's.
+
+mod protect;
+mod watch;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+use std::time::SystemTime;
+
+use toolbooth_api::{AddProject, ClientList, FileChange, LastConnected, ListClients, RemoveProject, RestoreClients};
+use toolbooth_api::{Error, Home, Result, Topic};
+use toolbooth_clients::{Clients, Machine, Mode};
+
+use crate::control::{Context, Routes};
+use crate::server::Server;
+use crate::{Gateway, log};
+
+/// Asked at the start, since Linux gives another answer once an upgrade has replaced the file.
+static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_exe().unwrap_or_default());
+
+pub fn start(gateway: &Arc<Gateway>) {
+    LazyLock::force(&PROGRAM);
+    let gateway = gateway.clone();
+    tokio::spawn(async move {
+        let Ok(clients) = clients(&gateway, None) else { return };
+        if let Err(error) = blocking(&clients, |clients| clients.refresh_launcher(&PROGRAM)).await {
+            log::note(&error.message);
+        }
+        watch::watch(gateway).await;
+    });
+}
+
+pub fn routes(routes: &mut Routes) {
+    routes.add(list);
+    routes.add(protect::protect);
+    routes.add(restore);
+    routes.add(protect::merge);
+    routes.add(add_project);
+    routes.add(remove_project);
+}
+
+/// The program that clients launch, and the flags that it needs.
+pub fn launcher(home: &Home) -> Result<Vec<String>> {
+    launcher_words(&clients_in(home, None)?, home, Mode::Write).map_err(Error::from)
+}
+
+fn launcher_words(clients: &Clients, home: &Home, mode: Mode) -> toolbooth_clients::Result<Vec<String>> {
+    let mut words = vec![clients.launcher(&PROGRAM, mode)?.display().to_string()];
+    if !home.is_default() {
+        words.extend(["--home".into(), home.path().display().to_string()]);
+    }
+    Ok(words)
+}
+
+/// Notes that a client has just connected, as the time of an empty file.
+pub fn note_connection(gateway: &Gateway, server: &Server, client: &str) {
+    let marker = marker(&gateway.home, &server.id, client);
+    let _ = std::fs::create_dir(marker.parent().unwrap_or(&marker));
+    let _ = std::fs::File::create(&marker).and_then(|file| file.set_modified(SystemTime::now()));
+    gateway.events.changed(Topic::Clients);
+}
+
+fn marker(home: &Home, server_id: &str, client: &str) -> PathBuf {
+    home.path().join("connected").join(format!("{server_id}-{:.16}", blake3::hash(client.as_bytes()).to_hex()))
+}
+
+async fn list(gateway: Context, ListClients { selection, variables }: ListClients) -> Result<ClientList> {
+    let servers: Vec<_> = gateway.registry().servers.values().cloned().collect();
+    let (home, clients) = (gateway.home.clone(), clients(&gateway, variables)?);
+    let list = blocking(&clients, move |clients| {
+        let files = clients.list(&selection)?;
+        let last = |client: &String, server: &String| {
+            let id = &servers.iter().find(|known| known.name == *server)?.id;
+            let modified = marker(&home, id, client).metadata().ok()?.modified().ok()?;
+            let time = modified.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_millis().try_into().ok()?;
+            Some(LastConnected { client: client.clone(), server: server.clone(), time })
+        };
+        let entries = files.iter().flat_map(|file| file.entries.iter().map(move |entry| (&file.client, &entry.server)));
+        let pairs: std::collections::BTreeSet<_> = entries.collect();
+        let connected = pairs.into_iter().filter_map(|(client, server)| last(client, server.as_ref()?)).collect();
+        Ok(ClientList { files, projects: clients.projects(), connected })
+    });
+    let list = list.await?;
+    gateway.warn(watch::WARNING, None);
+    Ok(list)
+}
+
+async fn restore(gateway: Context, RestoreClients { selection, dry_run }: RestoreClients) -> Result<Vec<FileChange>> {
+    let restore = move |clients: &Clients| clients.restore(&selection, mode(dry_run));
+    if dry_run { blocking(&clients(&gateway, None)?, restore).await } else { change(&gateway, restore).await }
+}
+
+async fn add_project(gateway: Context, AddProject { folder }: AddProject) -> Result<()> {
+    change(&gateway, move |clients| clients.add_project(Path::new(&folder))).await
+}
+
+async fn remove_project(gateway: Context, RemoveProject { folder }: RemoveProject) -> Result<()> {
+    change(&gateway, move |clients| clients.remove_project(Path::new(&folder))).await
+}
+
+async fn change<T: Send + 'static>(
+    gateway: &Gateway,
+    work: impl FnOnce(&Clients) -> toolbooth_clients::Result<T> + Send + 'static,
+) -> Result<T> {
+    let done = blocking(&clients(gateway, None)?, work).await;
+    gateway.events.changed(Topic::Clients);
+    done
+}
+
+fn clients(gateway: &Gateway, variables: Option<BTreeMap<String, String>>) -> Result<Clients> {
+    Ok(Clients { proxy_port: gateway.proxy.port(), ..clients_in(&gateway.home, variables)? })
+}
+
+fn clients_in(home: &Home, variables: Option<BTreeMap<String, String>>) -> Result<Clients> {
+    let machine = variables.map_or_else(Machine::this, Machine::with_variables)?;
+    Ok(Clients { machine, state_folder: home.path().into(), proxy_port: None })
+}
+
+/// Calls go on while files are read and written.
+async fn blocking<T: Send + 'static>(
+    clients: &Clients,
+    work: impl FnOnce(&Clients) -> toolbooth_clients::Result<T> + Send + 'static,
+) -> Result<T> {
+    let clients = clients.clone();
+    Ok(tokio::task::spawn_blocking(move || work(&clients)).await.map_err(Error::failed)??)
+}
+
+fn mode(dry_run: bool) -> Mode {
+    if dry_run { Mode::DryRun } else { Mode::Write }
+}

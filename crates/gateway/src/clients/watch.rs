@@ -1,0 +1,71 @@
+//! Tells the user when a server appears in a client's file that does not go through the gateway.
+//!
+//! It compares the files' times and does not ask for events: most of the folders do not exist yet, and one of them is
+//! the home folder, whose every change macOS would report.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use toolbooth_api::{Event, Topic};
+use toolbooth_clients::Drift;
+use toolbooth_risk::visible;
+
+use super::{blocking, clients};
+use crate::Gateway;
+
+pub const WARNING: &str = "clients";
+const INTERVAL: Duration = Duration::from_secs(2);
+/// A new profile's folder or a launcher that is gone changes none of the known files.
+const ROUNDS_BETWEEN_FULL_LOOKS: u64 = 30;
+const NAMES_SHOWN: usize = 3;
+
+type Stamp = Option<(u64, u64, i64, i64)>;
+
+pub async fn watch(gateway: Arc<Gateway>) {
+    let (mut paths, mut stamps, mut digest) = (Arc::new(Vec::new()), Vec::new(), None);
+    for round in 0_u64.. {
+        let Ok(clients) = clients(&gateway, None) else { return };
+        let (known_paths, known_stamps) = (paths.clone(), std::mem::take(&mut stamps));
+        let look = blocking(&clients, move |clients| {
+            // Taken before the files are read, so that a save during the reading counts next time.
+            let stamps: Vec<_> = known_paths.iter().map(|path: &PathBuf| stamp(path)).collect();
+            let is_due = stamps != known_stamps || round % ROUNDS_BETWEEN_FULL_LOOKS == 0;
+            Ok((stamps, is_due.then(|| clients.drift()).transpose()?))
+        });
+        if let Ok((now, drift)) = look.await {
+            stamps = now;
+            if let Some(Drift { unprotected, digest: found, paths: looked_at }) = drift {
+                paths = Arc::new(looked_at);
+                if digest.replace(found.clone()).is_some_and(|before| before != found) {
+                    gateway.events.changed(Topic::Clients);
+                }
+                announce(&gateway, &unprotected);
+            }
+        }
+        tokio::time::sleep(INTERVAL).await;
+    }
+}
+
+fn stamp(path: &Path) -> Stamp {
+    path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+}
+
+fn announce(gateway: &Gateway, unprotected: &[(String, String)]) {
+    let title = match unprotected.len() {
+        0 => return,
+        1 => "A server is not protected".into(),
+        count => format!("{count} servers are not protected"),
+    };
+    let named =
+        unprotected.iter().take(NAMES_SHOWN).map(|(client, name)| format!("“{:.60}” in {client}", visible(name)));
+    let others = if unprotected.len() > NAMES_SHOWN { " and others" } else { "" };
+    let body = format!(
+        "Calls to {}{others} go around Toolbooth. Open Clients, or run `toolbooth clients protect`.",
+        named.collect::<Vec<_>>().join(", ")
+    );
+    // With the app closed nobody hears a notice, so it also stands in `status` until the clients are listed.
+    gateway.warn(WARNING, Some(body.clone()));
+    gateway.events.publish(&Event::Notice { title, body });
+}

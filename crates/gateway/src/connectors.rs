@@ -1,0 +1,132 @@
+//! The connectors' socket. It can ask about calls and register a server, and nothing more: no answer to a question
+//! and no change to a policy arrives this way.
+
+use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::net::UnixStream;
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::time::timeout;
+use toolbooth_api::{Error, Result, Surroundings};
+use toolbooth_clients::without_secrets;
+use toolbooth_mcp::checkpoint::{self as protocol, Checkpoint};
+use toolbooth_mcp::link::{self, Hello, Lines, Welcome};
+use toolbooth_mcp::stream;
+use toolbooth_store::Launch;
+
+use crate::Gateway;
+use crate::checkpoint::{self, Caller};
+use crate::launch::Setting;
+use crate::registry::check_name;
+use crate::server::Server;
+
+const GREETING_PATIENCE: Duration = Duration::from_secs(30);
+
+pub async fn serve(gateway: Arc<Gateway>, stream: UnixStream) {
+    let Ok(watched) = stream.as_fd().try_clone_to_owned() else { return };
+    let (input, mut output) = stream.into_split();
+    let mut input = Lines::new(input);
+    let Ok(Some(hello)) = timeout(GREETING_PATIENCE, input.next::<Hello>()).await else { return };
+    let (server, welcome) = match admit(&gateway, &hello).await {
+        Ok(admitted) => admitted,
+        Err(error) => return drop(link::send(&mut output, &[Welcome::Refused(error.message)]).await),
+    };
+    let carried = matches!(welcome, Welcome::Carry { .. });
+    if link::send(&mut output, &[welcome]).await.is_err() {
+        return;
+    }
+    let Hello { client, connection, directory, command, .. } = hello;
+    let caller = Caller { server, client, connection, directory: directory.clone().map(Into::into), stateless: false };
+    if !carried {
+        drop(watched);
+        return answer_questions(gateway, caller, input, output).await;
+    }
+    let Ok(Some(environment)) = timeout(GREETING_PATIENCE, input.next()).await else { return };
+    let surroundings = Some(Surroundings { directory: directory.unwrap_or_else(|| "/".into()), environment });
+    let (client, _) = stream::client(input.into_inner(), output, watched);
+    // The relay has told the client and the server's record of any failure.
+    let _ = gateway.relay(caller, Setting { surroundings, command }, client, std::future::pending()).await;
+}
+
+async fn admit(gateway: &Gateway, hello: &Hello) -> Result<(Arc<Server>, Welcome)> {
+    check_name("client", &hello.client)?;
+    check_name("connection", &hello.connection)?;
+    let server =
+        match &hello.returning {
+            Some(returning) => gateway.registry().servers.get(&returning.server_id).cloned().ok_or_else(|| {
+                Error::not_found(format!("The server `{}` was removed from Toolbooth.", hello.server))
+            })?,
+            None => find_or_register(gateway, hello).await?,
+        };
+    if gateway.registry().grant(&server.id, &hello.client).is_none() {
+        // Without its grant's row the client is governed all the same, by the server's own policy.
+        let _ = gateway.ensure_grant(&gateway.turn().await, &server.id, &hello.client).await;
+    }
+    if hello.returning.is_none() {
+        crate::clients::note_connection(gateway, &server, &hello.client);
+    }
+    let command = match (&server.launch, &hello.command) {
+        // The launcher compares word for word before it hands over a secret. This only spares other commands the trip.
+        (Launch::Local { command, env, .. }, Some(given)) if !env.is_empty() && without_secrets(given) == *command => {
+            None
+        }
+        (_, Some(given)) => Some(given.clone()),
+        (Launch::Local { command, env, redacted: false, .. }, None) if env.is_empty() => Some(command.clone()),
+        (_, None) => None,
+    };
+    let server_id = server.id.clone();
+    let welcome = match (command, hello.returning.as_ref().map(|returning| returning.local)) {
+        (command, Some(true)) => Welcome::Run { server_id, command: command.unwrap_or_default() },
+        (Some(command), None) => Welcome::Run { server_id, command },
+        _ => Welcome::Carry { server_id },
+    };
+    Ok((server, welcome))
+}
+
+async fn find_or_register(gateway: &Gateway, hello: &Hello) -> Result<Arc<Server>> {
+    let found = gateway.registry().server(&hello.server);
+    let Some(given) = hello.command.as_ref().filter(|_| found.is_err()) else { return found };
+    let turn = gateway.turn().await;
+    // A client often opens several connections at once.
+    if let Ok(server) = gateway.registry().server(&hello.server) {
+        return Ok(server);
+    }
+    let command = without_secrets(given);
+    let launch =
+        Launch::Local { redacted: command != *given, command, directory: hello.directory.clone(), env: Vec::new() };
+    gateway.register(&turn, Gateway::new_server_id(), &hello.server, launch).await
+}
+
+/// Carries reports and rulings between a connector's relay and the checkpoint.
+async fn answer_questions(
+    gateway: Arc<Gateway>,
+    caller: Caller,
+    mut input: Lines<OwnedReadHalf>,
+    mut output: OwnedWriteHalf,
+) {
+    let (Checkpoint { reports, mut rulings }, desk) = protocol::pair();
+    let mut stopping = gateway.stopping.subscribe();
+    let writer = tokio::spawn(async move {
+        let mut batch = Vec::new();
+        while rulings.recv_many(&mut batch, 256).await > 0 && link::send(&mut output, &batch).await.is_ok() {
+            batch.clear();
+        }
+    });
+    let read = async {
+        let reports = reports;
+        let forward = async {
+            while let Some(report) = input.next().await {
+                if reports.send(report).await.is_err() {
+                    break;
+                }
+            }
+        };
+        tokio::select! {
+            () = forward => {}
+            _ = stopping.wait_for(|&stopping| stopping) => {}
+        }
+    };
+    tokio::join!(read, checkpoint::attend(gateway.clone(), caller, desk));
+    writer.abort();
+}

@@ -1,0 +1,144 @@
+//! The control socket: the methods of `toolbooth-api`, served to the app and the command line alike.
+
+mod approvals;
+mod explain;
+mod policies;
+mod servers;
+mod status;
+mod tools;
+
+use std::collections::HashMap;
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::value::{RawValue, to_raw_value};
+use tokio::io::{AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::sync::{Semaphore, mpsc};
+use tokio::task::JoinSet;
+use toolbooth_api::wire::{self, Request, Response};
+use toolbooth_api::{Error, Method, Result, Subscribe};
+
+pub use servers::add as add_server;
+
+use crate::Gateway;
+
+const MAX_CONCURRENT: usize = 64;
+/// A subscriber hears of changes at once, and then at most this often.
+const EVENT_SPACING: Duration = Duration::from_millis(100);
+
+/// The gateway, and who is calling it.
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub gateway: Arc<Gateway>,
+    /// The peer process's program, as the system tells it.
+    pub caller: Option<PathBuf>,
+}
+
+impl Deref for Context {
+    type Target = Arc<Gateway>;
+
+    fn deref(&self) -> &Arc<Gateway> {
+        &self.gateway
+    }
+}
+
+type Reply = Pin<Box<dyn Future<Output = Result<Box<RawValue>>> + Send>>;
+type Handler = Box<dyn Fn(Context, Box<RawValue>) -> Reply + Send + Sync>;
+
+#[derive(Default)]
+pub struct Routes(HashMap<&'static str, Handler>);
+
+impl Routes {
+    pub fn add<M, F>(&mut self, handler: fn(Context, M) -> F)
+    where
+        M: Method + Send + 'static,
+        F: Future<Output = Result<M::Reply>> + Send + 'static,
+    {
+        let decoding = move |context, params: Box<RawValue>| -> Reply {
+            Box::pin(async move {
+                let wrong = |error| Error::invalid(format!("The parameters of `{}` are wrong: {error}.", M::NAME));
+                let method = serde_json::from_str(params.get()).map_err(wrong)?;
+                to_raw_value(&handler(context, method).await?).map_err(Error::failed)
+            })
+        };
+        self.0.insert(M::NAME, Box::new(decoding));
+    }
+
+    async fn call(&self, context: Context, method: &str, params: Box<RawValue>) -> Result<Box<RawValue>> {
+        let handler = self.0.get(method).ok_or_else(|| {
+            Error::not_found(format!(
+                "This gateway has no method `{method:.80}`. It may be an older one: run `toolbooth stop` and try again."
+            ))
+        })?;
+        // A task of its own, so that a change is finished even if its caller leaves.
+        tokio::spawn(handler(context, params)).await.map_err(Error::failed)?
+    }
+}
+
+pub fn routes() -> Routes {
+    let mut routes = Routes::default();
+    for add in [
+        status::routes,
+        servers::routes,
+        tools::routes,
+        policies::routes,
+        explain::routes,
+        approvals::routes,
+        crate::history::routes,
+        crate::proxy::routes,
+        crate::clients::routes,
+    ] {
+        add(&mut routes);
+    }
+    routes
+}
+
+pub async fn serve(gateway: Arc<Gateway>, routes: Arc<Routes>, stream: UnixStream) {
+    let context = Context { gateway, caller: program_of(&stream) };
+    let (input, mut output) = stream.into_split();
+    let (responses, mut queued) = mpsc::channel::<Response>(16);
+    // Dropped with the connection, and everything in it too.
+    let mut tasks = JoinSet::new();
+    tasks.spawn(async move {
+        while let Some(Ok(line)) = queued.recv().await.map(|response| wire::encode(&response)) {
+            if output.write_all(&line).await.is_err() {
+                break;
+            }
+        }
+    });
+    let (mut input, slots, mut subscribed) = (BufReader::new(input), Arc::new(Semaphore::new(MAX_CONCURRENT)), false);
+    while let Some(line) = wire::read_line(&mut input, wire::MAX_REQUEST).await {
+        let Ok(Request { id, method, params }) = serde_json::from_slice(&line) else { break };
+        let Ok(slot) = slots.clone().acquire_owned().await else { break };
+        if method == Subscribe::NAME && !std::mem::replace(&mut subscribed, true) {
+            tasks.spawn(send_events(context.events.subscribe(), responses.clone()));
+        }
+        let (context, routes, responses) = (context.clone(), routes.clone(), responses.clone());
+        tasks.spawn(async move {
+            let response = match routes.call(context, &method, params).await {
+                Ok(result) => Response::Reply { id, result },
+                Err(error) => Response::Failure { id, error },
+            };
+            let _ = responses.send(response).await;
+            drop(slot);
+        });
+        while tasks.try_join_next().is_some() {}
+    }
+}
+
+async fn send_events(subscriber: Arc<crate::events::Subscriber>, responses: mpsc::Sender<Response>) {
+    loop {
+        for event in subscriber.next().await {
+            let _ = responses.send(Response::Event(event)).await;
+        }
+        tokio::time::sleep(EVENT_SPACING).await;
+    }
+}
+
+fn program_of(stream: &UnixStream) -> Option<PathBuf> {
+    std::fs::read_link(format!("/proc/{}/exe", stream.peer_cred().ok()?.pid()?)).ok()
+}

@@ -1,0 +1,193 @@
+//! Reading and changing policies.
+
+use std::sync::Arc;
+
+use base64::Engine;
+use toolbooth_api::{
+    self as api, Activated, CheckPolicy, Content, ConvertPolicy, EditPolicy, Error, ErrorCode, GetPolicy,
+};
+use toolbooth_api::{ListPolicies, ListReadyPolicies, ListRevisions, PolicyInfo, PolicyText, Problem, ReadyPolicy};
+use toolbooth_api::{RestorePolicy, Result, Revision, SetPolicy};
+use toolbooth_policy::{Action, Control, Edit, EditError, READY};
+
+use super::{Context, Routes};
+use crate::Gateway;
+use crate::policies::{Active, Draft, parse, problems, read_bounded};
+use crate::registry::{Turn, check_name, near};
+
+pub fn routes(routes: &mut Routes) {
+    routes.add(list);
+    routes.add(get);
+    routes.add(set);
+    routes.add(check);
+    routes.add(edit);
+    routes.add(convert);
+    routes.add(log);
+    routes.add(restore);
+    routes.add(ready);
+}
+
+async fn list(gateway: Context, _: ListPolicies) -> Result<Vec<PolicyInfo>> {
+    let describe = |active: &Arc<Active>| PolicyInfo {
+        name: active.row.name.clone(),
+        path: gateway.policy_path(&active.row).display().to_string(),
+        revision: active.row.revision,
+        problems: active.problems(),
+    };
+    let mut policies: Vec<_> = gateway.registry().policies.values().map(describe).collect();
+    policies.sort_by(|one, other| one.name.cmp(&other.name));
+    Ok(policies)
+}
+
+async fn get(gateway: Context, GetPolicy { policy, revision }: GetPolicy) -> Result<PolicyText> {
+    let active = gateway.registry().policy(&policy)?;
+    let text = match revision {
+        Some(number) => {
+            parse(stored(&gateway, &active, number).await?).await.1.map_or_else(|bad| bad.text, |good| good.text)
+        }
+        None => active.text.clone(),
+    };
+    let path = gateway.policy_path(&active.row).display().to_string();
+    Ok(PolicyText { path, revision: revision.unwrap_or(active.row.revision), text })
+}
+
+async fn set(gateway: Context, SetPolicy { policy, content, base, new }: SetPolicy) -> Result<Activated> {
+    let (label, content) = match content {
+        Content::Text { text } => (policy.clone(), text.into_bytes()),
+        Content::File { name, base64 } => {
+            (name, base64::prelude::BASE64_STANDARD.decode(base64).map_err(Error::failed)?)
+        }
+        Content::Ready { name } => {
+            let names = READY.iter().map(|ready| ready.name).collect::<Vec<_>>().join(", ");
+            let missing = || Error::not_found(format!("There is no ready policy `{name}`. They are {names}."));
+            (name.clone(), READY.iter().find(|ready| ready.name == name).ok_or_else(missing)?.text.into())
+        }
+    };
+    let turn = gateway.turn().await;
+    match current(&gateway, &turn, &policy, base).await {
+        Err(error) if error.code == ErrorCode::NotFound && base.is_none() => check_new(&gateway, &policy, new)?,
+        found => drop(found?),
+    }
+    gateway.activate(&turn, &policy, Draft { content, label: &label, source: "set" }).await
+}
+
+/// A policy under a mistyped name would protect nothing, and say nothing of it.
+fn check_new(gateway: &Gateway, name: &str, meant: bool) -> Result<()> {
+    check_name("policy", name)?;
+    match near(name, gateway.registry().policies.values().map(|active| &active.row.name)) {
+        Some(near) if !meant => Err(Error::not_found(format!(
+            "There is no server or policy named `{name}`. Did you mean `{near}`? To make a new policy of this name, add --new."
+        ))),
+        _ => Ok(()),
+    }
+}
+
+async fn check(gateway: Context, CheckPolicy { policy, text }: CheckPolicy) -> Result<Vec<Problem>> {
+    let active = gateway.registry().policy(&policy)?;
+    Ok(match parse(text.into_bytes()).await.1 {
+        Ok(parsed) => gateway.policy_warnings(&active.row.id, &parsed, &policy),
+        Err(rejected) => problems(&rejected, &policy),
+    })
+}
+
+async fn edit(gateway: Context, EditPolicy { policy, base, edits }: EditPolicy) -> Result<Activated> {
+    let turn = gateway.turn().await;
+    let content = editable(&gateway, &turn, &policy, base).await?.content.clone();
+    let editing = tokio::task::spawn_blocking(move || {
+        edits.into_iter().try_fold(content, |content, edit| toolbooth_policy::edit(&content, &to_edit(edit)))
+    });
+    let content = editing.await.map_err(Error::failed)?.map_err(|error| match error {
+        EditError::Yaml => Error::new(
+            ErrorCode::NeedsConversion,
+            format!("The policy of `{policy}` is YAML, and only JSON can be edited in place. `toolbooth policy convert` rewrites it as JSON that decides the same."),
+        ),
+        error => Error::invalid(format!("Nothing was changed: {error}.")),
+    })?;
+    gateway.activate(&turn, &policy, Draft { content, label: &policy, source: "edit" }).await
+}
+
+async fn convert(gateway: Context, ConvertPolicy { policy, base }: ConvertPolicy) -> Result<Activated> {
+    let turn = gateway.turn().await;
+    let active = editable(&gateway, &turn, &policy, base).await?;
+    let content = match parse(active.content.clone()).await {
+        (_, Ok(parsed)) if parsed.dialect == toolbooth_policy::Dialect::Yaml => {
+            toolbooth_policy::to_json(&parsed).into_bytes()
+        }
+        (content, _) => content,
+    };
+    gateway.activate(&turn, &policy, Draft { content, label: &policy, source: "convert" }).await
+}
+
+async fn log(gateway: Context, ListRevisions { policy }: ListRevisions) -> Result<Vec<Revision>> {
+    let active = gateway.registry().policy(&policy)?;
+    gateway.store.revisions(active.row.id.clone()).await.map_err(Error::failed)
+}
+
+async fn restore(gateway: Context, RestorePolicy { policy, revision, base }: RestorePolicy) -> Result<Activated> {
+    let turn = gateway.turn().await;
+    let active = current(&gateway, &turn, &policy, base).await?;
+    let content = stored(&gateway, &active, revision).await?;
+    gateway.activate(&turn, &policy, Draft { content, label: &policy, source: "restore" }).await
+}
+
+async fn ready(_: Context, _: ListReadyPolicies) -> Result<Vec<ReadyPolicy>> {
+    Ok(READY
+        .iter()
+        .map(|ready| ReadyPolicy { name: ready.name.into(), summary: ready.summary.into(), text: ready.text.into() })
+        .collect())
+}
+
+/// The revision in force, counting a save that the watcher has yet to see.
+async fn current(gateway: &Gateway, turn: &Turn<'_>, name: &str, base: Option<i64>) -> Result<Arc<Active>> {
+    let known = gateway.registry().policy(name)?;
+    gateway.apply_file(turn, &known).await;
+    let active = gateway.registry().policy(name)?;
+    active.check_base(base).map(|()| active)
+}
+
+/// As `current`, unless the user is in the middle of editing the file.
+async fn editable(gateway: &Gateway, turn: &Turn<'_>, name: &str, base: i64) -> Result<Arc<Active>> {
+    let active = current(gateway, turn, name, Some(base)).await?;
+    let path = gateway.policy_path(&active.row);
+    match active.problems().first() {
+        Some(problem)
+            if path.is_file() && read_bounded(&path).is_ok_and(|content| !content.trim_ascii().is_empty()) =>
+        {
+            Err(Error::invalid(format!(
+                "{} has a mistake on line {} ({}), and this change would overwrite it. Mend the file first, or restore a revision.",
+                path.display(),
+                problem.line,
+                problem.message
+            )))
+        }
+        _ => Ok(active),
+    }
+}
+
+async fn stored(gateway: &Gateway, active: &Active, number: i64) -> Result<Vec<u8>> {
+    let content = gateway.store.revision(active.row.id.clone(), number).await.map_err(Error::failed)?;
+    content.ok_or_else(|| {
+        Error::not_found(format!("`{}` has no revision {number}. `toolbooth policy log` lists them.", active.row.name))
+    })
+}
+
+fn to_edit(edit: api::Edit) -> Edit {
+    match edit {
+        api::Edit::Tool { tool, control } => Edit::Tool {
+            tool,
+            control: match control {
+                api::Control::Allow => Control::Allow,
+                api::Control::Limit { max, seconds } => Control::Limit { max, seconds },
+                api::Control::Ask => Control::Ask,
+                api::Control::Deny { reason } => Control::Deny { reason },
+                api::Control::Hide => Control::Hide,
+            },
+        },
+        api::Edit::Unlist { tool } => Edit::Unlist { tool },
+        api::Edit::Default { action } => Edit::Default(match action {
+            api::Action::Allow => Action::Allow,
+            api::Action::Ask => Action::Ask,
+            api::Action::Deny => Action::Deny,
+        }),
+    }
+}

@@ -1,0 +1,72 @@
+//! The gateway's own state and settings.
+
+use toolbooth_api::{
+    Error, GetStatus, ListSettings, Result, SetPaused, SetSetting, Setting, Status, Stop, Subscribe, Warning,
+};
+use toolbooth_mcp::lock;
+
+use super::{Context, Routes};
+use crate::settings::{self, PAUSED};
+
+pub fn routes(routes: &mut Routes) {
+    routes.add(status);
+    routes.add(stop);
+    routes.add(pause);
+    routes.add(list_settings);
+    routes.add(set_setting);
+    // The connection itself starts the events.
+    routes.add(|_, _: Subscribe| async { Ok(()) });
+}
+
+async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
+    let mut warnings: Vec<_> =
+        lock(&gateway.warnings).values().map(|message| Warning { subject: None, message: message.clone() }).collect();
+    let mut policies: Vec<_> = gateway.registry().policies.values().cloned().collect();
+    policies.sort_by(|one, other| one.row.name.cmp(&other.row.name));
+    for active in policies {
+        let Some(problem) = active.problems().into_iter().next() else { continue };
+        let line = if problem.line > 0 { format!(", line {}", problem.line) } else { String::new() };
+        let help = problem.help.map(|help| format!("; {help}")).unwrap_or_default();
+        let message = format!(
+            "The policy file of `{}` is not in force, so revision {} still is. {}{line}: {}{help}",
+            active.row.name,
+            active.row.revision,
+            gateway.policy_path(&active.row).display(),
+            problem.message,
+        );
+        warnings.push(Warning { subject: Some(active.row.name.clone()), message });
+    }
+    let servers = gateway.registry().servers.len();
+    Ok(Status {
+        pid: std::process::id(),
+        version: env!("CARGO_PKG_VERSION").into(),
+        home: gateway.home.path().display().to_string(),
+        paused: gateway.settings.is_paused(),
+        servers,
+        connections: gateway.connections.all().len(),
+        waiting: gateway.approvals.count(),
+        port: gateway.proxy.port(),
+        secrets: gateway.vault.describe(),
+        warnings,
+    })
+}
+
+async fn stop(gateway: Context, _: Stop) -> Result<()> {
+    let marked = std::fs::write(gateway.home.stop_marker(), "");
+    gateway.stopping.send_replace(true);
+    marked.map_err(|error| {
+        Error::failed(format!("The gateway stops, but a connected client may start it again: {error}."))
+    })
+}
+
+async fn pause(gateway: Context, SetPaused { paused }: SetPaused) -> Result<()> {
+    gateway.put_setting(PAUSED, paused.then(|| "yes".into())).await
+}
+
+async fn list_settings(gateway: Context, _: ListSettings) -> Result<Vec<Setting>> {
+    Ok(gateway.settings.list())
+}
+
+async fn set_setting(gateway: Context, SetSetting { key, value }: SetSetting) -> Result<()> {
+    gateway.put_setting(&key, settings::validate(&key, value.as_deref())?).await
+}

@@ -1,0 +1,69 @@
+//! A server's tools with their controls, as the tools screen shows them.
+
+use toolbooth_api::{self as api, Error, ListTools, Result};
+use toolbooth_mcp::lock;
+use toolbooth_policy::{Action, Control, Owners, ToolControl};
+use toolbooth_store::now;
+
+use super::{Context, Routes};
+use crate::checkpoint::grant_owner;
+
+pub fn routes(routes: &mut Routes) {
+    routes.add(list);
+}
+
+async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::Tools> {
+    let server = gateway.registry().server(&server)?;
+    let recent = gateway.store.calls_by_tool(server.id.clone(), now() - 24 * 3_600_000).await.map_err(Error::failed)?;
+    let active = gateway.registry().policy(&server.name)?;
+    let grants: Vec<_> =
+        gateway.registry().grants_of(&server.id).map(|grant| grant_owner(&server.id, &grant.client)).collect();
+    let connections = gateway.connections.all();
+    let of_grants =
+        grants.iter().map(|grant| Owners { session: grant, grant, policy: &active.row.id, server: &server.id });
+    let of_connections = connections.iter().filter(|connection| connection.server.id == server.id);
+    let owners: Vec<_> = of_grants.chain(of_connections.map(|connection| connection.owners(&active))).collect();
+
+    let counters = lock(&gateway.counters);
+    let describe = |tool: &std::sync::Arc<crate::tools::Tool>| {
+        let ToolControl { control, listed, custom } = active.policy.control(&tool.name);
+        let spent = matches!(control, Control::Limit { .. }).then(|| {
+            owners
+                .iter()
+                .filter_map(|&owners| active.policy.usage(&tool.name, owners, &counters, now()))
+                .fold(0.0, f64::max)
+        });
+        let recent_calls = recent.get(&tool.name).copied().unwrap_or(0);
+        api::Tool {
+            name: tool.name.clone(),
+            description: tool.description(),
+            control: shown(control),
+            listed,
+            custom,
+            spent,
+            recent_calls,
+        }
+    };
+    Ok(api::Tools {
+        revision: active.row.revision,
+        default: match active.policy.default_action() {
+            Action::Allow => api::Action::Allow,
+            Action::Ask => api::Action::Ask,
+            Action::Deny => api::Action::Deny,
+        },
+        observing: active.policy.observes(),
+        policy_path: gateway.policy_path(&active.row).display().to_string(),
+        problems: active.problems(),
+        tools: server.tools().iter().map(describe).collect(),
+    })
+}
+
+fn shown(control: Control) -> api::Control {
+    match control {
+        Control::Allow => api::Control::Allow,
+        Control::Limit { max, seconds } => api::Control::Limit { max, seconds },
+        Control::Ask => api::Control::Ask,
+        Control::Deny { reason } => api::Control::Deny { reason },
+        Control::Hide => api::Control::Hide,
+    }
+}

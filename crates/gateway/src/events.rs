@@ -1,0 +1,50 @@
+//! Tells subscribers what changed. A change only sets a flag, so a flood of calls costs a slow window nothing.
+
+use std::sync::{Arc, Mutex, Weak};
+
+use tokio::sync::Notify;
+use toolbooth_api::{Event, Topic};
+use toolbooth_mcp::lock;
+
+const MAX_PENDING: usize = 32;
+
+#[derive(Default)]
+pub struct Events(Mutex<Vec<Weak<Subscriber>>>);
+
+#[derive(Default)]
+pub struct Subscriber {
+    pending: Mutex<Vec<Event>>,
+    arrived: Notify,
+}
+
+impl Events {
+    pub fn subscribe(&self) -> Arc<Subscriber> {
+        let subscriber = Arc::default();
+        lock(&self.0).push(Arc::downgrade(&subscriber));
+        subscriber
+    }
+
+    pub fn changed(&self, topic: Topic) {
+        self.publish(&Event::Changed { topic });
+    }
+
+    pub fn publish(&self, event: &Event) {
+        lock(&self.0).retain(|subscriber| subscriber.upgrade().inspect(|subscriber| subscriber.add(event)).is_some());
+    }
+}
+
+impl Subscriber {
+    fn add(&self, event: &Event) {
+        let mut pending = lock(&self.pending);
+        if !pending.contains(event) && (pending.len() < MAX_PENDING || matches!(event, Event::Changed { .. })) {
+            pending.push(event.clone());
+            self.arrived.notify_one();
+        }
+    }
+
+    /// Everything since the last time, each event once.
+    pub async fn next(&self) -> Vec<Event> {
+        self.arrived.notified().await;
+        std::mem::take(&mut lock(&self.pending))
+    }
+}

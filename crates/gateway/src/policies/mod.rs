@@ -1,0 +1,197 @@
+//! Policies in force. The database holds every revision; the file is the editable copy of the newest.
+
+mod files;
+mod summary;
+mod watch;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use toolbooth_api::{Activated, Error, ErrorCode, Problem, Result, Topic};
+use toolbooth_mcp::{lock, random_id};
+use toolbooth_policy::{Diagnostic, Dialect, Parsed, Policy, Rejected, Severity};
+use toolbooth_store::{NewRevision, PolicyRow};
+
+pub use files::read_bounded;
+pub use watch::watch;
+
+use crate::Gateway;
+use crate::registry::Turn;
+
+const FIRST: &str = r#"{
+  // Toolbooth applies this file each time you save it.
+  "version": "1",
+  // What happens to a tool that is not listed below: "allow", "ask" or "deny".
+  "default": "ask",
+  "tools": {}
+}
+"#;
+const DENY_ALL: &str =
+    r#"{"version": "1", "default": "deny", "resources": "deny", "prompts": "deny", "sampling": "deny"}"#;
+
+/// One revision. What is shown and what is enforced are read from the same one.
+pub struct Active {
+    pub row: PolicyRow,
+    pub policy: Policy,
+    pub content: Vec<u8>,
+    pub text: String,
+    pub dialect: Dialect,
+    /// Why the file is not in force, if it is not.
+    problems: Mutex<Vec<Problem>>,
+}
+
+/// A revision to be.
+pub struct Draft<'a> {
+    pub content: Vec<u8>,
+    /// What to call it in messages.
+    pub label: &'a str,
+    pub source: &'static str,
+}
+
+impl Active {
+    fn new(row: PolicyRow, content: Vec<u8>, Parsed { policy, text, dialect, .. }: Parsed) -> Self {
+        Self { row, policy, content, text, dialect, problems: Mutex::default() }
+    }
+
+    /// A stored revision that cannot be read denies everything, and the watcher reports its file.
+    pub fn stored(row: PolicyRow, content: Vec<u8>) -> Self {
+        match toolbooth_policy::parse(&content) {
+            Ok(parsed) => Self::new(row, content, parsed),
+            Err(_) => {
+                Self::new(row, DENY_ALL.into(), toolbooth_policy::parse(DENY_ALL.as_bytes()).expect("it is valid"))
+            }
+        }
+    }
+
+    pub fn problems(&self) -> Vec<Problem> {
+        lock(&self.problems).clone()
+    }
+
+    pub fn check_base(&self, base: Option<i64>) -> Result<()> {
+        match base {
+            Some(base) if base != self.row.revision => Err(Error::new(
+                ErrorCode::Conflict,
+                format!(
+                    "The policy has changed since revision {base}, which this change was based on, so nothing was \
+                     changed. Look at revision {} and make the change again.",
+                    self.row.revision
+                ),
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub fn problem(diagnostic: &Diagnostic, file: &str, text: &str) -> Problem {
+    let redact = |text: &str| toolbooth_risk::secrets::redact(text).into_owned();
+    Problem {
+        error: diagnostic.severity == Severity::Error,
+        line: diagnostic.line,
+        column: diagnostic.column,
+        message: redact(&diagnostic.message),
+        help: diagnostic.help.as_deref().map(redact),
+        rendered: redact(&diagnostic.render(file, text)),
+    }
+}
+
+pub fn problems(Rejected { text, diagnostics }: &Rejected, file: &str) -> Vec<Problem> {
+    diagnostics.iter().map(|diagnostic| problem(diagnostic, file, text)).collect()
+}
+
+/// Off the gateway's thread, since a large policy takes a while and calls must go on.
+pub async fn parse(content: Vec<u8>) -> (Vec<u8>, Result<Parsed, Rejected>) {
+    let parsing = tokio::task::spawn_blocking(move || {
+        let parsed = toolbooth_policy::parse(&content);
+        (content, parsed)
+    });
+    // A panic in a parser leaves an empty file, which is never valid.
+    parsing.await.unwrap_or_else(|_| (Vec::new(), toolbooth_policy::parse(b"")))
+}
+
+impl Gateway {
+    pub fn policy_path(&self, row: &PolicyRow) -> PathBuf {
+        self.home.policies().join(&row.file)
+    }
+
+    pub async fn first_policy(&self, turn: &Turn<'_>, name: &str) -> Result<Arc<Active>> {
+        self.activate(turn, name, Draft { content: FIRST.into(), label: name, source: "first" }).await?;
+        self.registry().policy(name)
+    }
+
+    /// Validates a draft, writes it to the policy's file and puts it in force. An unknown name makes a policy.
+    pub async fn activate(&self, turn: &Turn<'_>, name: &str, draft: Draft<'_>) -> Result<Activated> {
+        let (content, parsed) = parse(draft.content).await;
+        let parsed = parsed.map_err(|rejected| {
+            let rendered: Vec<_> =
+                problems(&rejected, draft.label).into_iter().map(|problem| problem.rendered).collect();
+            Error::invalid(format!("The policy has mistakes, so nothing was changed.\n\n{}", rendered.join("\n")))
+        })?;
+        let old = self.registry().policy(name).ok();
+        let id = old.as_ref().map_or_else(|| random_id(8), |old| old.row.id.clone());
+        let warnings = self.policy_warnings(&id, &parsed, draft.label);
+        let previous = old.as_ref().map(|old| old.row.revision);
+        let file = match &old {
+            Some(old) if old.dialect == parsed.dialect => old.row.file.clone(),
+            _ => format!("{id}.{}", if parsed.dialect == Dialect::Json { "json" } else { "yaml" }),
+        };
+        let row = PolicyRow { id, name: name.into(), file, revision: previous.unwrap_or(0) + 1 };
+
+        // The file goes first: after a crash in between, the watcher finishes the job instead of undoing it.
+        let path = self.policy_path(&row);
+        let unwritable =
+            |error| Error::failed(format!("{} cannot be written: {error}. Nothing was changed.", path.display()));
+        if let Some(old) = &old {
+            files::keep_unsaved(&self.policy_path(&old.row), &old.content).map_err(unwritable)?;
+        }
+        files::write(&path, &content).map_err(unwritable)?;
+        if let Some(old) = old.as_ref().filter(|old| old.content == content) {
+            self.set_problems(old, Vec::new());
+            return Ok(Activated { revision: old.row.revision, previous, warnings });
+        }
+        let (revision, file) = (row.revision, row.file.clone());
+        let committed = self.commit(turn, old.as_deref(), Active::new(row, content, parsed), draft.source).await;
+        match (&old, &committed) {
+            (Some(old), Ok(())) if old.row.file != file => drop(std::fs::remove_file(self.policy_path(&old.row))),
+            (Some(old), Err(_)) if old.row.file == file => drop(files::write(&path, &old.content)),
+            (_, Err(_)) => drop(std::fs::remove_file(&path)),
+            _ => {}
+        }
+        committed.map(|()| Activated { revision, previous, warnings })
+    }
+
+    async fn commit(&self, _: &Turn<'_>, old: Option<&Active>, new: Active, source: &'static str) -> Result<()> {
+        let servers = self.registry().servers_under(&new.row.id);
+        let summary = summary::of(old.map(|old| &old.policy), &new.policy, &servers);
+        let revision = NewRevision { policy: new.row.clone(), source, summary, content: new.content.clone() };
+        self.store.add_revision(revision).await.map_err(Error::failed)?;
+        self.registry().policies.insert(new.row.id.clone(), new.into());
+        self.announce_tool_changes();
+        self.events.changed(Topic::Servers);
+        self.events.changed(Topic::Status);
+        Ok(())
+    }
+
+    /// The parser's warnings, and the names that none of the policy's servers has.
+    pub fn policy_warnings(&self, policy_id: &str, parsed: &Parsed, label: &str) -> Vec<Problem> {
+        let servers = self.registry().servers_under(policy_id);
+        let lists: Vec<_> = servers.iter().map(|server| server.tools()).collect();
+        let tools: Vec<_> =
+            lists.iter().flat_map(|tools| tools.iter()).map(|tool| (tool.name.as_str(), tool.value())).collect();
+        let schemas: Vec<_> = tools.iter().map(|(name, tool)| (*name, &tool["inputSchema"])).collect();
+        let unknown = if schemas.is_empty() { Vec::new() } else { parsed.policy.check_tools(&schemas) };
+        parsed.warnings.iter().chain(&unknown).map(|warning| problem(warning, label, &parsed.text)).collect()
+    }
+
+    fn set_problems(&self, active: &Active, problems: Vec<Problem>) {
+        if std::mem::replace(&mut *lock(&active.problems), problems.clone()) != problems {
+            self.events.changed(Topic::Servers);
+            self.events.changed(Topic::Status);
+        }
+    }
+
+    /// Keeps a removed policy's file aside, since the user may have written it.
+    pub fn retire_file(&self, file: &str) {
+        let path = self.home.policies().join(file);
+        let _ = std::fs::rename(&path, path.with_added_extension("removed"));
+    }
+}

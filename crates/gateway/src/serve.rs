@@ -1,0 +1,112 @@
+//! Starting and stopping.
+
+use std::fs::File;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use tokio::net::{UnixListener, UnixStream};
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+use tokio::time::timeout;
+use toolbooth_api::{Home, start};
+use toolbooth_policy::Counters;
+use toolbooth_store::Store;
+
+use crate::{Gateway, clients, connectors, control, log, policies, proxy, registry, remote, settings, vault};
+
+/// How long servers that run in the gateway are given to end.
+const TIDYING: Duration = Duration::from_secs(6);
+
+/// Runs the gateway until it is stopped, and calls `ready` once it answers. `port` overrides the remembered one.
+pub async fn serve(home: Home, port: Option<u16>, ready: impl FnOnce()) -> Result<()> {
+    home.prepare()?;
+    let _only_one = take_lock(&home).await?;
+    let gateway = Arc::new(open(home.clone())?);
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    // A file that was saved while no gateway ran is in force before the first call.
+    policies::watch(&gateway).await;
+    proxy::start(&gateway, port).await;
+    clients::start(&gateway);
+    crate::history::start(&gateway);
+    let (control, connectors) = (listen(&home.control_socket())?, listen(&home.connector_socket())?);
+    let _ = std::fs::remove_file(home.stop_marker());
+    log::note(&format!("The gateway runs in {}.", home.path().display()));
+    ready();
+
+    let routes = Arc::new(control::routes());
+    let mut stopping = gateway.stopping.subscribe();
+    tokio::select! {
+        () = accept(control, |stream| control::serve(gateway.clone(), routes.clone(), stream)) => {}
+        () = accept(connectors, |stream| connectors::serve(gateway.clone(), stream)) => {}
+        _ = stopping.wait_for(|&stopping| stopping) => {}
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
+    drop(stopping);
+    for socket in [home.control_socket(), home.connector_socket()] {
+        let _ = std::fs::remove_file(socket);
+    }
+    gateway.stopping.send_replace(true);
+    let _ = timeout(TIDYING, gateway.stopping.closed()).await;
+    let _ = timeout(TIDYING, gateway.store.drain()).await;
+    log::note("The gateway has stopped.");
+    Ok(())
+}
+
+async fn take_lock(home: &Home) -> Result<File> {
+    // One that no longer answers is on its way out, and worth waiting for.
+    if start::dial(&home.control_socket()).await.is_err()
+        && let Ok(locked) = timeout(2 * TIDYING, start::lock(&home.gateway_lock())).await
+    {
+        return locked.with_context(|| format!("{} cannot be locked", home.gateway_lock().display()));
+    }
+    bail!("A gateway already runs in {}. Run `toolbooth stop` first.", home.path().display())
+}
+
+fn open(home: Home) -> Result<Gateway> {
+    let (store, mut catalogue) =
+        Store::open(&home.database()).with_context(|| home.database().display().to_string())?;
+    let mut counters = Counters::default();
+    catalogue.counters.iter().for_each(|charge| counters.apply(charge));
+    let vault = Arc::new(vault::Vault::new(&home));
+    Ok(Gateway {
+        settings: settings::Settings::new(std::mem::take(&mut catalogue.settings)),
+        registry: Mutex::new(registry::Registry::new(catalogue)),
+        counters: Mutex::new(counters),
+        remotes: Arc::new(remote::Remotes::new(vault.clone())),
+        approvals: Default::default(),
+        connections: Default::default(),
+        events: Default::default(),
+        proxy: Default::default(),
+        changing: Default::default(),
+        warnings: Default::default(),
+        stopping: watch::Sender::new(false),
+        vault,
+        store,
+        home,
+    })
+}
+
+fn listen(socket: &Path) -> Result<UnixListener> {
+    // We hold the lock, so whatever is there was left by a gateway that was killed.
+    let _ = std::fs::remove_file(socket);
+    UnixListener::bind(socket).with_context(|| format!("{} cannot be opened", socket.display()))
+}
+
+async fn accept<F: Future<Output = ()> + Send + 'static>(listener: UnixListener, serve: impl Fn(UnixStream) -> F) {
+    let user = rustix::process::geteuid().as_raw();
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) if stream.peer_cred().is_ok_and(|peer| peer.uid() == user) => {
+                drop(tokio::spawn(serve(stream)))
+            }
+            Ok(_) => {}
+            Err(error) => {
+                log::note(&format!("A connection could not be accepted: {error}."));
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What `toolbooth config` sets, and the few other values that must survive a restart.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::sync::Mutex;
+
+use toolbooth_api::{Error, Result, Setting, Topic};
+use toolbooth_mcp::lock;
+
+use crate::Gateway;
+
+pub struct Number {
+    pub key: &'static str,
+    default: u64,
+    range: RangeInclusive<u64>,
+    description: &'static str,
+}
+
+pub const HOLD: Number = Number {
+    key: "approval.hold",
+    default: 50,
+    range: 1..=86_400,
+    description: "Seconds that a call waits for your answer. Until you set it, each known client's timeout decides",
+};
+pub const START: Number = Number {
+    key: "server.start",
+    default: 60,
+    range: 1..=500,
+    description: "Seconds that a server has to list its tools when it is added",
+};
+pub const PAYLOAD: Number = Number {
+    key: "history.payload",
+    default: 16 << 10,
+    range: 256..=250_000,
+    description: "Bytes kept of each call's arguments, and of its result",
+};
+
+pub const DAYS: Number =
+    Number { key: "history.days", default: 90, range: 1..=36_500, description: "Days that a call is kept" };
+pub const MEGABYTES: Number = Number {
+    key: "history.megabytes",
+    default: 1024,
+    range: 1..=1_000_000,
+    description: "MiB that the history may take on disk",
+};
+
+const NUMBERS: [&Number; 5] = [&HOLD, &START, &PAYLOAD, &DAYS, &MEGABYTES];
+
+/// Present while every call is refused.
+pub const PAUSED: &str = "paused";
+
+pub struct Settings(Mutex<HashMap<String, String>>);
+
+impl Settings {
+    pub fn new(stored: Vec<(String, String)>) -> Self {
+        Self(Mutex::new(stored.into_iter().collect()))
+    }
+
+    pub fn text(&self, key: &str) -> Option<String> {
+        lock(&self.0).get(key).cloned()
+    }
+
+    /// Nothing unless the user has set it.
+    pub fn chosen(&self, setting: &Number) -> Option<u64> {
+        lock(&self.0).get(setting.key)?.parse().ok()
+    }
+
+    pub fn get(&self, setting: &Number) -> u64 {
+        self.chosen(setting).unwrap_or(setting.default)
+    }
+
+    pub fn is_paused(&self) -> bool {
+        lock(&self.0).contains_key(PAUSED)
+    }
+
+    pub fn list(&self) -> Vec<Setting> {
+        let describe = |setting: &Number| Setting {
+            key: setting.key.into(),
+            value: self.get(setting),
+            default: setting.default,
+            description: setting.description.into(),
+        };
+        NUMBERS.map(describe).into()
+    }
+}
+
+/// The value as it is stored, if the user may set it.
+pub fn validate(key: &str, value: Option<&str>) -> Result<Option<String>> {
+    let Some(Number { range, .. }) = NUMBERS.iter().find(|setting| setting.key == key) else {
+        let keys = NUMBERS.map(|setting| setting.key).join(", ");
+        return Err(Error::not_found(format!("There is no setting `{key}`. The settings are {keys}.")));
+    };
+    let check = |value: &str| {
+        let number = value.trim().parse().ok().filter(|number| range.contains(number));
+        let (least, most) = (range.start(), range.end());
+        let wrong =
+            || Error::invalid(format!("`{value}` is no value for {key}. Give a whole number from {least} to {most}."));
+        number.map(|number: u64| number.to_string()).ok_or_else(wrong)
+    };
+    value.map(check).transpose()
+}
+
+impl Gateway {
+    /// In force at once, so that a pause holds even when the database cannot be written.
+    pub async fn put_setting(&self, key: &str, value: Option<String>) -> Result<()> {
+        match value.clone() {
+            Some(value) => lock(&self.settings.0).insert(key.into(), value),
+            None => lock(&self.settings.0).remove(key),
+        };
+        self.events.changed(Topic::Status);
+        let stored = self.store.put_setting(key.into(), value).await;
+        stored.map_err(|error| Error::failed(format!("This holds only until the gateway stops. {error}")))
+    }
+}

@@ -1,0 +1,85 @@
+//! Tools' definitions, as a server lists them.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+use toolbooth_mcp::json::{self, Object};
+use toolbooth_policy::ArgumentSchema;
+
+const MAX_TOOLS: usize = 20_000;
+const MAX_BYTES: usize = 32 << 20;
+
+pub struct Tool {
+    pub name: String,
+    /// As JSON text, which is smaller than its parsed form.
+    pub definition: String,
+    schema: OnceLock<Option<ArgumentSchema>>,
+}
+
+impl Tool {
+    pub fn value(&self) -> Value {
+        serde_json::from_str(&self.definition).unwrap_or_default()
+    }
+
+    pub fn description(&self) -> String {
+        Object::parse(&self.definition).and_then(|tool| tool.string("description")).unwrap_or_default().into()
+    }
+
+    /// Nothing if the tool has no schema that we can use, which is the server's fault and not the call's.
+    pub fn schema(&self) -> Option<&ArgumentSchema> {
+        self.schema.get_or_init(|| ArgumentSchema::compile(self.value().get("inputSchema")?).ok()).as_ref()
+    }
+}
+
+impl PartialEq for Tool {
+    fn eq(&self, other: &Self) -> bool {
+        self.definition == other.definition
+    }
+}
+
+/// In the server's order.
+#[derive(Default, Clone, PartialEq)]
+pub struct Tools {
+    list: Vec<Arc<Tool>>,
+    places: HashMap<String, usize>,
+    bytes: usize,
+}
+
+impl Tools {
+    /// Adds a JSON list of definitions, sharing those that `known` already has. Returns the page's tools.
+    pub fn add_page(&mut self, page: &str, known: &Self) -> Vec<Arc<Tool>> {
+        let read = |definition: &str| {
+            let name = Object::parse(definition)?.string("name")?;
+            let same = known.get(&name).filter(|tool| tool.definition == definition).cloned();
+            Some(same.unwrap_or_else(|| {
+                Tool { name: name.into(), definition: definition.into(), schema: OnceLock::new() }.into()
+            }))
+        };
+        let page: Vec<_> = json::items(page).into_iter().flatten().filter_map(read).collect();
+        for tool in &page {
+            self.bytes += tool.definition.len();
+            match self.places.get(&tool.name) {
+                _ if self.list.len() >= MAX_TOOLS || self.bytes > MAX_BYTES => {}
+                Some(&place) => self.list[place] = tool.clone(),
+                None => {
+                    self.places.insert(tool.name.clone(), self.list.len());
+                    self.list.push(tool.clone());
+                }
+            }
+        }
+        page
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Arc<Tool>> {
+        self.list.get(*self.places.get(name)?)
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Arc<Tool>> {
+        self.list.iter()
+    }
+
+    pub fn to_json(&self) -> String {
+        format!("[{}]", self.iter().map(|tool| tool.definition.as_str()).collect::<Vec<_>>().join(","))
+    }
+}

@@ -1,0 +1,135 @@
+//! One owner-only file for each server that has secrets, which names their keychain entry or else holds them.
+//!
+//! A server without a file has none. So the keychain is never asked about it, and a keychain that is out of reach is
+//! never taken for an empty one.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use toolbooth_api::Home;
+
+use super::Secrets;
+use super::keychain::{self, Trouble};
+
+const START_OVER: &str = "Remove the server and add it again.";
+
+#[derive(Clone)]
+pub struct Shelf(PathBuf);
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Place {
+    /// Under this account.
+    Keychain(String),
+    Here(Box<Secrets>),
+}
+
+impl Shelf {
+    pub fn new(home: &Home) -> Self {
+        Self(home.path().join("secrets"))
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.0
+    }
+
+    /// True also when that cannot be told.
+    pub fn has(&self, id: &str) -> bool {
+        self.file(id).try_exists().unwrap_or(true)
+    }
+
+    pub fn read(&self, id: &str) -> Result<Secrets, String> {
+        match place(&self.file(id))? {
+            None => Ok(Secrets::default()),
+            Some(Place::Here(secrets)) => Ok(*secrets),
+            Some(Place::Keychain(account)) => {
+                let text = keychain::read(&account)?
+                    .ok_or_else(|| format!("The server's secrets are no longer in the keychain. {START_OVER}"))?;
+                serde_json::from_str(&text)
+                    .map_err(|_| format!("The server's entry in the keychain is damaged. {START_OVER}"))
+            }
+        }
+    }
+
+    pub fn write(&self, id: &str, secrets: &Secrets) -> Result<(), String> {
+        let file = self.file(id);
+        let unwritable = |error| format!("{} cannot be written: {error}. Mend that and try again.", file.display());
+        let account = match place(&file) {
+            Ok(Some(Place::Keychain(account))) => Some(account),
+            _ => None,
+        };
+        if *secrets == Secrets::default() {
+            account.as_deref().map_or(Ok(()), keychain::delete)?;
+            return match fs::remove_file(&file) {
+                Err(error) if error.kind() != ErrorKind::NotFound => Err(unwritable(error)),
+                _ => Ok(()),
+            };
+        }
+        let text = serde_json::to_string(secrets).map_err(|error| error.to_string())?;
+        // What is in the keychain stays there: its absence for a moment must not move secrets to the disk.
+        if let Some(account) = account {
+            return Ok(keychain::write(&account, &text)?);
+        }
+        let account = self.account(id);
+        let place = match keychain::write(&account, &text) {
+            Ok(()) => Place::Keychain(account),
+            Err(Trouble::Absent(_)) => Place::Here(Box::new(secrets.clone())),
+            Err(refused) => return Err(refused.into()),
+        };
+        self.save(&file, &place).map_err(unwritable)
+    }
+
+    /// How many servers' secrets are in the keychain, and how many in files.
+    pub fn count(&self) -> (usize, usize) {
+        let files = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
+        let places = files.filter(|file| file.extension().is_some_and(|end| end == "json")).map(|file| place(&file));
+        places.flatten().flatten().fold((0, 0), |(chained, filed), place| match place {
+            Place::Keychain(_) => (chained + 1, filed),
+            Place::Here(_) => (chained, filed + 1),
+        })
+    }
+
+    pub fn check(&self) -> Result<String, String> {
+        let account = self.account("check");
+        match keychain::write(&account, "check").and_then(|()| keychain::delete(&account)) {
+            Ok(()) => Ok("The system keychain works.".into()),
+            Err(Trouble::Absent(_)) if self.count().0 == 0 => {
+                Ok(format!("There is no keychain, so secrets are kept in owner-only files in {}.", self.0.display()))
+            }
+            Err(trouble) => Err(trouble.into()),
+        }
+    }
+
+    fn file(&self, id: &str) -> PathBuf {
+        self.0.join(format!("{}.json", url::form_urlencoded::byte_serialize(id.as_bytes()).collect::<String>()))
+    }
+
+    /// Two state folders share the keychain, and may have the same ids.
+    fn account(&self, id: &str) -> String {
+        format!("{id}-{:.8}", blake3::hash(self.0.as_os_str().as_encoded_bytes()).to_hex())
+    }
+
+    fn save(&self, file: &Path, place: &Place) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
+        let draft = file.with_extension("new");
+        let mut output = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+        output.write_all(&serde_json::to_vec(place)?)?;
+        output.sync_all()?;
+        fs::rename(draft, file)?;
+        File::open(&self.0)?.sync_all()
+    }
+}
+
+fn place(file: &Path) -> Result<Option<Place>, String> {
+    match fs::read(file) {
+        // The parser's own message could quote a secret.
+        Ok(bytes) => serde_json::from_slice(&bytes)
+            .map(Some)
+            .map_err(|_| format!("{}, the record of the server's secrets, is damaged. {START_OVER}", file.display())),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(format!("{} cannot be read: {error}. Mend its permissions.", file.display())),
+    }
+}

@@ -1,0 +1,119 @@
+//! HTTP clients with the system's certificates and proxy settings, and their failures in plain words.
+
+use std::error::Error;
+use std::time::Duration;
+
+use reqwest::header::CONTENT_TYPE;
+use reqwest::redirect::Policy;
+use reqwest::{Client, ClientBuilder, Response, StatusCode};
+use url::{Host, Url};
+
+const CONNECTING: Duration = Duration::from_secs(20);
+/// Many servers close a connection after five idle seconds. A call sent at that moment would be lost for good.
+const IDLE: Duration = Duration::from_secs(4);
+const MAX_REDIRECTS: usize = 5;
+
+/// URLs with the same route can share a client.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Route {
+    loopback: bool,
+    tls: bool,
+}
+
+impl Route {
+    pub fn to(url: &Url) -> Self {
+        Self { loopback: is_loopback(url), tls: url.scheme() == "https" }
+    }
+
+    /// Reads the system's certificates, on another thread. `adjust` has the last word on the settings.
+    pub async fn client(
+        self,
+        adjust: impl Fn(ClientBuilder) -> ClientBuilder + Send + 'static,
+    ) -> Result<Client, String> {
+        let build = move || {
+            let _ = rustls::crypto::ring::default_provider().install_default();
+            let without_certificates = || adjust(self.builder()).tls_certs_only([]).build();
+            match self {
+                Self { tls: true, .. } => adjust(self.builder()).build(),
+                Self { loopback: true, .. } => without_certificates(),
+                // Only a proxy could need them.
+                _ => adjust(self.builder()).build().or_else(|_| without_certificates()),
+            }
+        };
+        let built = tokio::task::spawn_blocking(build).await.map_err(|error| error.to_string())?;
+        built.map_err(|error| {
+            format!("HTTPS cannot be set up ({}). Check the system's certificates and proxy settings.", root(&error))
+        })
+    }
+
+    fn builder(self) -> ClientBuilder {
+        // Headers and body follow a redirect, so it must stay with the same server and keep the method.
+        let redirects = Policy::custom(|attempt| {
+            let kept = matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
+            let same = attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
+            if kept && same && attempt.previous().len() <= MAX_REDIRECTS { attempt.follow() } else { attempt.stop() }
+        });
+        let builder = Client::builder()
+            .user_agent(concat!("toolbooth/", env!("CARGO_PKG_VERSION")))
+            .redirect(redirects)
+            .referer(false)
+            .connect_timeout(CONNECTING)
+            .pool_idle_timeout(IDLE)
+            .tcp_keepalive(Duration::from_secs(15));
+        if self.loopback { builder.no_proxy() } else { builder }
+    }
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        None => false,
+    }
+}
+
+/// Names the server by its origin alone, since the rest of a URL may be secret.
+pub fn explain(url: &Url, error: &reqwest::Error) -> String {
+    let (server, cause) = (url.origin().ascii_serialization(), root(error));
+    if cause.contains("certificate") {
+        format!("{server} is not trusted ({cause}). If its certificate is your own, add it to the system's store.")
+    } else if error.is_connect() {
+        format!("{server} cannot be reached ({cause}). Check the URL, the network, and that the server is running.")
+    } else {
+        format!("The connection to {server} broke ({cause}).")
+    }
+}
+
+fn root(error: &reqwest::Error) -> String {
+    // The outermost error spells out the URL.
+    let causes = std::iter::successors(error.source(), |&cause| cause.source());
+    causes.last().map_or_else(|| "no cause given".into(), ToString::to_string)
+}
+
+/// In lower case, without parameters.
+pub(super) fn media_type(response: &Response) -> String {
+    let header = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    header.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+}
+
+/// As much of a short body as arrives within the limits.
+pub async fn short_body(response: &mut Response, patience: Duration) -> String {
+    const LIMIT: usize = 1 << 20;
+    let mut body = Vec::new();
+    let read = async {
+        while let Ok(Some(piece)) = response.chunk().await
+            && body.len() + piece.len() <= LIMIT
+        {
+            body.extend_from_slice(&piece);
+        }
+    };
+    let _ = tokio::time::timeout(patience, read).await;
+    String::from_utf8_lossy(&body).trim_start_matches('\u{FEFF}').trim().into()
+}
+
+/// Every `WWW-Authenticate` header, as one.
+pub fn challenge(response: &Response) -> String {
+    let values = response.headers().get_all(reqwest::header::WWW_AUTHENTICATE);
+    values.iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,162 @@
+//! A remote server, over Streamable HTTP in either era or over the older HTTP+SSE.
+//!
+//! Each message is carried by a task of its own, so none waits behind a slow call. A request is sent a second time
+//! only after the server has turned it away at the door: for its token, its session or its headers.
+//! Where credentials come from is the `Account`'s business.
+
+mod exchange;
+mod headers;
+pub mod http;
+mod outgoing;
+mod refusal;
+mod schemas;
+mod session;
+mod sse;
+mod streams;
+
+use std::collections::HashMap;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use reqwest::{Client, StatusCode};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::task::JoinSet;
+use tokio::time::{sleep_until, timeout};
+use url::Url;
+
+use crate::frame::Frame;
+use crate::lock;
+use crate::message::Id;
+use crate::queue::Inbox;
+use crate::upstream::{Event, Fault};
+use outgoing::Outgoing;
+use session::Session;
+
+pub use headers::is_reserved;
+
+/// More than the relay lets be in flight, so that its cancellations still find room.
+const MAX_TASKS: usize = 4096;
+/// A cancellation travels on another connection than its request, and means nothing if it arrives first.
+const HEAD_START: Duration = Duration::from_millis(100);
+const FAREWELL: Duration = Duration::from_secs(2);
+
+pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+/// What it takes to send one request.
+pub struct Access {
+    pub client: Client,
+    pub url: Url,
+    pub headers: HeaderMap,
+}
+
+/// The user's standing with one server. Its errors are whole sentences: the cause, and the fix.
+pub trait Account: Send + Sync {
+    /// Asked before every request, since tokens change.
+    fn access(&self) -> Pending<'_, Result<Access, String>>;
+
+    /// The server answered 401, or 403 for lack of a scope. Succeeds if `access` now has something better, which
+    /// it need not look for on the `last` try.
+    fn on_refusal<'a>(&'a self, refusal: Refusal<'a>) -> Pending<'a, Result<(), String>>;
+
+    fn on_acceptance(&self);
+
+    /// The text without the account's secrets, which a server's error may repeat.
+    fn redact(&self, text: &str) -> String;
+}
+
+pub struct Refusal<'a> {
+    pub used: &'a Access,
+    pub status: StatusCode,
+    /// The `WWW-Authenticate` header.
+    pub challenge: &'a str,
+    pub last: bool,
+}
+
+/// The transport for `Upstream::spawn`: one session.
+pub async fn run(account: Arc<dyn Account>, mut frames: Inbox, events: mpsc::Sender<Event>) {
+    let session = Arc::new(Session::new(account, events.clone()));
+    let mut carriers = Carriers::new(session.clone());
+    let mut open = true;
+    while open || !carriers.tasks.is_empty() {
+        tokio::select! {
+            biased;
+            () = events.closed() => break,
+            Some(_) = carriers.tasks.join_next() => {}
+            frame = frames.recv(), if open && carriers.tasks.len() < MAX_TASKS => match frame {
+                Some(frame) => carriers.carry(frame),
+                None => open = false,
+            },
+        }
+    }
+    carriers.tasks.shutdown().await;
+    let _ = timeout(FAREWELL, session.end()).await;
+    let ended = Fault { cause: "The session with the server has ended.".into(), reached: true, orderly: true };
+    let _ = events.send(Event::Closed(ended)).await;
+}
+
+/// Opens when its sender is dropped.
+type Gate = watch::Receiver<()>;
+
+struct Carriers {
+    session: Arc<Session>,
+    tasks: JoinSet<()>,
+    /// How to hand each request's task its cancellation.
+    cancellers: HashMap<Id, oneshot::Sender<Outgoing>>,
+    /// A pipe would keep the handshake ahead of what follows it. Over HTTP, that must wait.
+    handshake: Gate,
+    notifications: Gate,
+}
+
+impl Carriers {
+    fn new(session: Arc<Session>) -> Self {
+        let (tasks, open) = (JoinSet::new(), watch::channel(()).1);
+        Self { session, tasks, cancellers: HashMap::new(), handshake: open.clone(), notifications: open }
+    }
+
+    fn carry(&mut self, frame: Frame) {
+        let (session, message) = (self.session.clone(), Outgoing::read(frame));
+        if let Some(id) = &message.cancels {
+            // With no such request in flight, there is nothing to tell the server.
+            return drop(self.cancellers.remove(id).map(|canceller| canceller.send(message)));
+        }
+        if message.stateless.is_some() {
+            lock(&session.state).stateless.clone_from(&message.stateless);
+        }
+        // The server may want its reply before it finishes the handshake.
+        let mut gates = if message.method.is_some() { vec![self.handshake.clone()] } else { Vec::new() };
+        let (done, gate) = watch::channel(());
+        if message.is("initialize") || message.is("notifications/initialized") {
+            self.handshake = gate;
+        } else if message.request.is_none() && message.method.is_some() {
+            gates.push(std::mem::replace(&mut self.notifications, gate));
+        }
+        let (canceller, cancellation) = oneshot::channel();
+        if let Some(id) = &message.request {
+            self.cancellers.retain(|_, canceller| !canceller.is_closed());
+            self.cancellers.insert(id.clone(), canceller);
+        }
+        self.tasks.spawn(async move {
+            let mut work = pin!(async {
+                for mut gate in gates {
+                    let _ = gate.changed().await;
+                }
+                session.carry(&message).await;
+            });
+            let notice = tokio::select! {
+                biased;
+                Ok(notice) = cancellation => notice,
+                () = &mut work => return drop(done),
+            };
+            // In the stateless era, hanging up is the cancellation.
+            if let Some(sent) = message.cancel().filter(|_| message.stateless.is_none()) {
+                tokio::select! {
+                    () = work => {}
+                    () = sleep_until(sent + HEAD_START) => {}
+                }
+                session.carry(&notice).await;
+            }
+        });
+    }
+}

@@ -1,0 +1,160 @@
+//! Which arguments of which tools the stateless era wants repeated as headers. A client on stdio does not do that
+//! itself, so the lists of tools are read as they pass, and fetched if none has.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use reqwest::header::HeaderName;
+use serde_json::Value;
+
+use super::headers::PARAM;
+use super::outgoing::Outgoing;
+use super::session::Session;
+use crate::json::{self, Object};
+use crate::lock;
+use crate::message::{CAPABILITIES_KEY, VERSION_KEY};
+use crate::probe::MAX_PAGES;
+
+const MARK: &str = "x-mcp-header";
+const MAX_TOOLS: usize = 50_000;
+const LISTING: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub struct Schemas {
+    /// By the digest of each tool's name, which may be of any length.
+    tools: HashMap<blake3::Hash, Vec<Marked>>,
+    /// We have asked for the whole list since it last changed.
+    fetched: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Marked {
+    pub path: Vec<String>,
+    pub header: HeaderName,
+}
+
+impl Schemas {
+    pub fn marked(&self, tool: &str) -> &[Marked] {
+        self.tools.get(&blake3::hash(tool.as_bytes())).map_or(&[], Vec::as_slice)
+    }
+
+    /// Reads one page of tools. If some have invalid marks, which the protocol says to drop them for, returns their
+    /// names and the page without them.
+    pub fn learn(&mut self, page: &str) -> Option<(Vec<String>, String)> {
+        let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+        for text in json::items(page)? {
+            let tool = Object::parse(text).unwrap_or_default();
+            let name = tool.string("name").unwrap_or_default();
+            let Some(marked) = marks(tool.get("inputSchema").unwrap_or("{}")) else {
+                dropped.push(format!("{:.80}", json::quote(&name)));
+                continue;
+            };
+            if self.tools.len() == MAX_TOOLS {
+                *self = Self::default();
+            }
+            self.tools.insert(blake3::hash(name.as_bytes()), marked);
+            kept.push(text);
+        }
+        (!dropped.is_empty()).then(|| (dropped, format!("[{}]", kept.join(","))))
+    }
+}
+
+impl Session {
+    /// If the list cannot be had, the call goes without the headers and the server says what it thinks of that.
+    pub(super) async fn know_schema(self: &Arc<Self>, call: &Outgoing) {
+        let params = Object::parse(call.params()).unwrap_or_default();
+        let tool = blake3::hash(params.string("name").unwrap_or_default().as_bytes());
+        let known = || {
+            let schemas = &lock(&self.state).schemas;
+            schemas.fetched || schemas.tools.contains_key(&tool)
+        };
+        if known() {
+            return;
+        }
+        let _turn = self.listing.lock().await;
+        let meta = params.object("_meta");
+        let meta = json::object_of(meta.members().filter(|(key, _)| [VERSION_KEY, CAPABILITIES_KEY].contains(key)));
+        let fetch = async {
+            let (mut params, mut cursors) = (json::object_of([("_meta", meta.as_str())]), HashSet::new());
+            while !known() && cursors.len() < MAX_PAGES {
+                let page = self.ask("tools/list", &params).await.unwrap_or_default();
+                match Object::parse(&page).and_then(|page| page.given("nextCursor")) {
+                    Some(next) if cursors.insert(json::digest(next)) => params = json::set(&params, &["cursor"], next),
+                    _ => return lock(&self.state).schemas.fetched = true,
+                }
+            }
+        };
+        let _ = tokio::time::timeout(LISTING, fetch).await;
+    }
+}
+
+/// Nothing if a mark is invalid.
+fn marks(schema: &str) -> Option<Vec<Marked>> {
+    let mut found = Vec::new();
+    if schema.contains(MARK) {
+        // Parsing bounds the depth, and so the recursion.
+        gather(&serde_json::from_str(schema).ok()?, Some(Vec::new()), &mut found)?;
+    }
+    Some(found)
+}
+
+/// `path` is absent once the way to this schema has led through anything but `properties`.
+fn gather(schema: &Value, path: Option<Vec<String>>, found: &mut Vec<Marked>) -> Option<()> {
+    if let Some(schemas) = schema.as_array() {
+        return schemas.iter().try_for_each(|schema| gather(schema, None, found));
+    }
+    for (keyword, value) in schema.as_object().into_iter().flatten() {
+        match keyword.as_str() {
+            MARK => {
+                let name = value.as_str().filter(|name| !name.is_empty() && is_scalar(&schema["type"]))?;
+                let header = HeaderName::try_from(format!("{PARAM}{name}")).ok()?;
+                let path = path.clone().filter(|path| !path.is_empty() && found.iter().all(|m| m.header != header))?;
+                found.push(Marked { path, header });
+            }
+            "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions" => {
+                for (name, inner) in value.as_object().into_iter().flatten() {
+                    let way = path.as_ref().filter(|_| keyword == "properties");
+                    gather(inner, way.map(|way| way.iter().chain([name]).cloned().collect()), found)?;
+                }
+            }
+            "const" | "default" | "enum" | "examples" => {}
+            _ => gather(value, None, found)?,
+        }
+    }
+    Some(())
+}
+
+fn is_scalar(kind: &Value) -> bool {
+    match kind {
+        Value::Array(kinds) => kinds.iter().all(|kind| kind == "null" || is_scalar(kind)),
+        kind => matches!(kind.as_str(), Some("string" | "integer" | "boolean")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_mark_counts_only_on_a_scalar_reached_through_properties() {
+        let marked = |kind: &str, name: &str| json!({"type": kind, MARK: name});
+        let nested =
+            json!({"properties": {"a": {"properties": {"b": marked("integer", "B")}}, MARK: {"default": {MARK: 1}}}});
+        let wanted = Marked { path: vec!["a".into(), "b".into()], header: HeaderName::from_static("mcp-param-b") };
+        assert_eq!(marks(&nested.to_string()), Some(vec![wanted]));
+        for invalid in [
+            marked("string", "Root"),
+            json!({"properties": {"a": marked("number", "A")}}),
+            json!({"properties": {"a": marked("string", "")}}),
+            json!({"properties": {"a": marked("string", "A: B")}}),
+            json!({"properties": {"a": marked("string", "Same"), "b": marked("string", "same")}}),
+            json!({"properties": {"a": {"items": marked("string", "A")}}}),
+            json!({"anyOf": [{"properties": {"a": marked("string", "A")}}]}),
+        ] {
+            assert_eq!(marks(&invalid.to_string()), None, "{invalid}");
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Servers, policies with their revisions, grants and settings.
+
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use serde::{Deserialize, Serialize};
+use toolbooth_api::Revision;
+use toolbooth_policy::Charge;
+
+use crate::log::{Event, Record};
+use crate::{Result, Store};
+
+/// Everything that the gateway keeps in memory.
+pub struct Catalogue {
+    pub settings: Vec<(String, String)>,
+    /// Each with the content of its revision in force.
+    pub policies: Vec<(PolicyRow, Vec<u8>)>,
+    pub servers: Vec<ServerRow>,
+    /// By server id and subject.
+    pub notes: Vec<(String, String, String)>,
+    pub grants: Vec<GrantRow>,
+    pub counters: Vec<Charge>,
+}
+
+#[derive(Debug, Clone)]
+pub struct PolicyRow {
+    pub id: String,
+    pub name: String,
+    pub file: String,
+    pub revision: i64,
+}
+
+pub struct NewRevision {
+    /// With the new revision's number.
+    pub policy: PolicyRow,
+    pub source: &'static str,
+    pub summary: String,
+    pub content: Vec<u8>,
+}
+
+#[derive(Debug, Clone)]
+pub struct ServerRow {
+    pub id: String,
+    pub name: String,
+    pub policy: String,
+    pub launch: Launch,
+    pub created: i64,
+}
+
+/// How a server is reached. This is a stored format: a new field needs a default.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Launch {
+    Local {
+        command: Vec<String>,
+        /// A secret was taken out of `command`, so it cannot be run as it stands.
+        redacted: bool,
+        /// Where it was added, for clients that have no directory of their own.
+        directory: Option<String>,
+        /// The names of its stored variables.
+        env: Vec<String>,
+    },
+    Remote {
+        url: String,
+        /// The names of its stored headers.
+        headers: Vec<String>,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub struct GrantRow {
+    pub server: String,
+    pub client: String,
+    /// Absent is the server's own.
+    pub policy: Option<String>,
+    pub token_hash: Option<String>,
+    pub created: i64,
+}
+
+pub fn load(connection: &Connection) -> Result<Catalogue> {
+    fn all<T>(connection: &Connection, query: &str, read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
+        connection.prepare(query)?.query_and_then([], read)?.collect()
+    }
+    let policies = "SELECT id, name, file, number, content FROM policies JOIN revisions ON policy = id
+                    WHERE number = (SELECT max(number) FROM revisions WHERE policy = id)";
+    Ok(Catalogue {
+        settings: all(connection, "SELECT key, value FROM settings", |row| Ok((row.get(0)?, row.get(1)?)))?,
+        policies: all(connection, policies, |row| {
+            Ok((
+                PolicyRow { id: row.get(0)?, name: row.get(1)?, file: row.get(2)?, revision: row.get(3)? },
+                row.get(4)?,
+            ))
+        })?,
+        servers: all(connection, "SELECT id, name, policy, launch, created FROM servers", |row| {
+            let launch = serde_json::from_str(&row.get::<_, String>(3)?)?;
+            Ok(ServerRow { id: row.get(0)?, name: row.get(1)?, policy: row.get(2)?, launch, created: row.get(4)? })
+        })?,
+        notes: all(connection, "SELECT server, subject, content FROM server_notes", |row| {
+            Ok((row.get(0)?, row.get(1)?, row.get(2)?))
+        })?,
+        grants: all(connection, "SELECT server, client, policy, token_hash, created FROM grants", |row| {
+            let (server, client) = (row.get(0)?, row.get(1)?);
+            Ok(GrantRow { server, client, policy: row.get(2)?, token_hash: row.get(3)?, created: row.get(4)? })
+        })?,
+        counters: crate::index::load_counters(connection)?,
+    })
+}
+
+impl Store {
+    /// No value removes the setting.
+    pub async fn put_setting(&self, key: String, value: Option<String>) -> Result<()> {
+        match value {
+            Some(value) => self.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", [key, value]).await,
+            None => self.execute("DELETE FROM settings WHERE key = ?", [key]).await,
+        }
+    }
+
+    /// Also makes the policy, if this is its first revision.
+    pub async fn add_revision(&self, NewRevision { policy, source, summary, content }: NewRevision) -> Result<()> {
+        self.write(move |connection, log| {
+            connection.execute(
+                "INSERT INTO policies VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET file = excluded.file",
+                [&policy.id, &policy.name, &policy.file],
+            )?;
+            connection.execute(
+                "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?)",
+                params![policy.id, policy.revision, crate::now(), source, summary, content],
+            )?;
+            let hash = blake3::hash(&content).to_string();
+            let record = Record::Revision { policy: policy.name, number: policy.revision, source: source.into(), hash };
+            log.append(connection, &Event { record, payload: None }).map(drop)
+        })
+        .await
+    }
+
+    /// Newest first.
+    pub async fn revisions(&self, policy_id: String) -> Result<Vec<Revision>> {
+        self.read(move |connection| {
+            let mut query = connection.prepare(
+                "SELECT number, time, source, summary, number = max(number) OVER ()
+                 FROM revisions WHERE policy = ? ORDER BY number DESC LIMIT 1000",
+            )?;
+            let rows = query.query_map([policy_id], |row| {
+                let (revision, time) = (row.get(0)?, row.get(1)?);
+                Ok(Revision { revision, time, source: row.get(2)?, summary: row.get(3)?, active: row.get(4)? })
+            })?;
+            Ok(rows.collect::<Result<_, _>>()?)
+        })
+        .await
+    }
+
+    pub async fn revision(&self, policy_id: String, number: i64) -> Result<Option<Vec<u8>>> {
+        let query = "SELECT content FROM revisions WHERE policy = ? AND number = ?";
+        self.read(move |connection| {
+            Ok(connection.query_row(query, params![policy_id, number], |row| row.get(0)).optional()?)
+        })
+        .await
+    }
+
+    pub async fn add_server(&self, server: ServerRow) -> Result<()> {
+        let launch = serde_json::to_string(&server.launch)?;
+        let values = (server.id, server.name, server.policy, launch, server.created);
+        self.execute("INSERT INTO servers VALUES (?, ?, ?, ?, ?)", values).await
+    }
+
+    /// With its notes and grants, and with the policy if one is given.
+    pub async fn remove_server(&self, id: String, policy_id: Option<String>) -> Result<()> {
+        self.write(move |connection, _| {
+            connection.execute("DELETE FROM servers WHERE id = ?", [id])?;
+            connection.execute("DELETE FROM policies WHERE id = ?", [policy_id])?;
+            Ok(())
+        })
+        .await
+    }
+
+    pub async fn put_note(&self, server_id: String, subject: &'static str, content: String) -> Result<()> {
+        self.execute("INSERT OR REPLACE INTO server_notes VALUES (?, ?, ?)", (server_id, subject, content)).await
+    }
+
+    pub async fn put_grant(&self, grant: GrantRow) -> Result<()> {
+        let values = (grant.server, grant.client, grant.policy, grant.token_hash, grant.created);
+        self.execute("INSERT OR REPLACE INTO grants VALUES (?, ?, ?, ?, ?)", values).await
+    }
+
+    pub async fn remove_grant(&self, server_id: String, client: String) -> Result<()> {
+        self.execute("DELETE FROM grants WHERE server = ? AND client = ?", [server_id, client]).await
+    }
+
+    async fn execute(&self, statement: &'static str, values: impl rusqlite::Params + Send + 'static) -> Result<()> {
+        self.write(move |connection, _| Ok(connection.execute(statement, values).map(drop)?)).await
+    }
+}
