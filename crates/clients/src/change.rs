@@ -89,6 +89,10 @@ impl Clients {
         self.each_file(selection, mode, |draft, state| {
             let config = draft.config;
             let ours: Vec<_> = config.chosen(selection).filter_map(|entry| Some((entry, entry.connect()?))).collect();
+            for entry in config.chosen(selection).filter(|entry| entry.connect().is_none() && self.is_protected(entry))
+            {
+                draft.leave(entry, "It uses Toolbooth's proxy URL, and was written by hand. Change it by hand.");
+            }
             let original = self.original(draft, &ours);
             if let Some((document, _)) = &original {
                 draft.document = document.clone();
