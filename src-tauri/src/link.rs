@@ -103,7 +103,11 @@ pub async fn keep(app: AppHandle) {
 
 /// Returns when the gateway goes.
 async fn listen(app: &AppHandle, client: Arc<Client>) -> Result<()> {
-    let mut events = client.subscribe().await?;
+    let mut events = match client.subscribe().await {
+        // A gateway that is dying can still accept a connection.
+        Err(Error { code: ErrorCode::Down, .. }) => return Ok(()),
+        subscribed => subscribed?,
+    };
     announce(app, State::Up { client });
     while let Some(event) = events.recv().await {
         match event {

@@ -79,8 +79,9 @@ impl Wording {
         let (tool, arguments) = (line(&approval.tool, MAX_NAME), line(&approval.arguments, MAX_BODY));
         let complete = tool.chars().count() <= MAX_NAME && arguments.chars().count() <= MAX_BODY;
         let more = if complete { "" } else { "\nSee the whole call in Toolbooth's window." };
+        let client = if approval.client == "other" { "A client" } else { &approval.client };
         Self {
-            title: format!("{} wants to use {tool}", line(&approval.client, MAX_NAME)),
+            title: format!("{} wants to use {tool}", line(client, MAX_NAME)),
             body: format!("On {}: {arguments}{more}", line(&approval.server, MAX_NAME)),
             complete,
         }

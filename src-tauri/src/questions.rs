@@ -17,6 +17,7 @@ pub async fn follow(app: AppHandle) {
     let link = app.state::<Link>();
     let mut notified: Option<Notified> = None;
     let mut seen: Vec<i64> = Vec::new();
+    let mut in_tray = None;
     loop {
         link.stale.notified().await;
         // Without a gateway nothing can be answered, which is the same as nothing waiting.
@@ -31,7 +32,11 @@ pub async fn follow(app: AppHandle) {
             windows::open_prompt(&app);
         }
         seen = waiting.iter().map(|approval| approval.id).collect();
-        tray::update(&app, link.call(GetStatus {}).await.ok().as_ref());
+        let status = link.call(GetStatus {}).await.ok();
+        let summary = Some(status.as_ref().map(|status| (status.paused, status.waiting)));
+        if std::mem::replace(&mut in_tray, summary) != summary {
+            tray::update(&app, status.as_ref());
+        }
     }
 }
 

@@ -1,8 +1,11 @@
 // The main job, from an empty app: add a server, ask about a tool, answer both ways, and find it in the history.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import fs from "node:fs";
+import { createServer } from "node:http";
 import path from "node:path";
+import { json } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
 import { Booth, CALLS, DIALOG, FILESYSTEM } from "./support/booth.js";
 import { button, KEYS } from "./support/webdriver.js";
@@ -88,5 +91,39 @@ describe("from an empty app", () => {
     await app.click(DIALOG + button("Remove"));
     await app.sees("Removed pasted");
     assert.doesNotMatch(await booth.toolbooth("server", "list"), /pasted/);
+  });
+
+  test("a URL is added with its header, which is not shown again", async (t) => {
+    const server = createServer(async (request, response) => {
+      if (request.headers["x-key"] !== "open-sesame") return response.writeHead(403).end();
+      if (request.method !== "POST") return response.writeHead(405).end();
+      const { id, method } = await json(request);
+      if (id === undefined) return response.writeHead(202).end();
+      const result = {
+        initialize: {
+          protocolVersion: "2025-06-18",
+          capabilities: { tools: {} },
+          serverInfo: { name: "far", version: "1" },
+        },
+        "tools/list": { tools: [{ name: "far_away", inputSchema: { type: "object" } }] },
+      }[method];
+      const reply = result ? { result } : { error: { code: -32601, message: "Unknown method" } };
+      response
+        .writeHead(200, { "content-type": "application/json" })
+        .end(JSON.stringify({ jsonrpc: "2.0", id, ...reply }));
+    });
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    t.after(() => server.close().closeAllConnections());
+
+    const { app } = booth;
+    await booth.go("Servers");
+    await app.click(button("Add server"));
+    await app.click(button("URL"));
+    await app.type(field("name"), "remote");
+    await app.type(field("url"), `http://127.0.0.1:${server.address().port}/mcp`);
+    await app.type(field("headers"), "X-Key: open-sesame");
+    await app.click(DIALOG + button("Add"));
+    await app.sees("far_away");
+    assert.doesNotMatch((await app.texts("//body"))[0], /open-sesame/);
   });
 });

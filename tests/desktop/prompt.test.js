@@ -102,7 +102,7 @@ describe("the prompt", () => {
     const prompt = await app.other();
     await prompt.sees("9007199254740993");
     await prompt.sees("aU+202Eb");
-    await prompt.click(button("Show 4,407 more characters"));
+    await prompt.click('//button[contains(., "407 more characters")]');
     await prompt.sees("x".repeat(5000) + "THE END");
   });
 

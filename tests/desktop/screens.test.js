@@ -50,8 +50,10 @@ for (const dark of [false, true]) {
     test("the servers, and a server's tabs and dialogs", async () => {
       await shows(app, "server");
       await app.click(button("Add server"));
-      await app.find(DIALOG);
-      await shows(app);
+      await app.type('//input[@name="name"]', "fails");
+      await app.type('//input[@name="command"]', `sh -c 'echo "${markup("fault")}" >&2; exit 1'`);
+      await app.click(DIALOG + button("Add"));
+      await shows(app, "fault");
       await app.click(button("Cancel"));
       await booth.go(server);
       await shows(app, "tool", "description");
@@ -63,7 +65,12 @@ for (const dark of [false, true]) {
       await app.click(button("Connect a client"));
       await app.find("//pre");
       await shows(app, "server");
+      await booth.connect(server);
       await app.click(button("Log"));
+      await until("the log", async () => {
+        await app.click(button("Reload"));
+        return (await app.texts('//*[@aria-label="Log"]')).length;
+      });
       await shows(app, "log");
     });
 

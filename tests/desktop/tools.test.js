@@ -47,9 +47,9 @@ describe("the tools screen", () => {
     await app.click(row + button("Window: minute"));
     await app.click('//*[@role="option"][normalize-space()="hour"]');
     await app.find(row + button("Window: hour"));
-    await app.type(`${row}//input`, `${KEYS.selectAll}two${KEYS.enter}`);
+    await app.fill(`${row}//input`, `two${KEYS.enter}`);
     await app.sees("Enter a whole number", row);
-    await app.type(`${row}//input`, `${KEYS.selectAll}2${KEYS.enter}`);
+    await app.fill(`${row}//input`, `2${KEYS.enter}`);
     await app.sees("0 of 2 used", row);
     assert.deepEqual([await runs("one"), await runs("two"), await runs("three")], [true, true, false]);
     await app.sees("2 of 2 used", row);

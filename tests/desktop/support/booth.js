@@ -6,7 +6,7 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { binary, Desktop, ROOT } from "./desktop.js";
 import { until } from "./wait.js";
-import { button, KEYS, launch } from "./webdriver.js";
+import { button, launch } from "./webdriver.js";
 
 export const PROMPT = "Toolbooth approval";
 export const FILESYSTEM = path.join(ROOT, "tests/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
@@ -84,7 +84,7 @@ export class Booth extends Desktop {
 
   /** Brings the tool's row into view, since the list renders only what shows. */
   async search(name) {
-    await this.app.type('//input[@type="search"]', KEYS.selectAll + name);
+    await this.app.fill('//input[@type="search"]', name);
     await this.app.find(tool(name));
   }
 

@@ -71,6 +71,7 @@ export class Desktop {
     const log = fs.openSync(this.path("desktop.log"), "a");
     const child = spawn(program, args, {
       env: { ...this.env, ...env },
+      cwd: this.home,
       stdio: ["ignore", stdout, log],
       detached: true,
     });

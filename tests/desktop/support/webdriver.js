@@ -11,7 +11,6 @@ export const KEYS = {
   escape: "\uE00C",
   down: "\uE015",
   right: "\uE014",
-  selectAll: "\uE009a\uE000",
 };
 
 /** Any button with exactly these words or this label. */
@@ -108,6 +107,13 @@ class Window {
       await this.#send("POST", `/element/${element}/click`, {}).catch(unlessClosed);
       return true;
     });
+  }
+
+  /** Types over what a field holds. */
+  async fill(xpath, text) {
+    await this.type(xpath, KEYS.right);
+    await this.run("document.activeElement.select()");
+    await this.type(xpath, text);
   }
 
   /** Focuses the element, and presses keys. */

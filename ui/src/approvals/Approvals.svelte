@@ -7,6 +7,7 @@
   import Loaded from "../components/Loaded.svelte";
   import Text from "../components/Text.svelte";
   import { go } from "../frame/route.svelte";
+  import { clientName } from "../text/format";
   import Question from "./Question.svelte";
   import { Queue } from "./queue.svelte";
 
@@ -28,7 +29,9 @@
       >
         {#snippet item(approval)}
           <code class="one-line"><Text text={approval.tool} /></code>
-          <span class="small one-line"><Text text={approval.client} /> · <Text text={approval.server} /></span>
+          <span class="small one-line">
+            <Text text={clientName(approval.client)} /> · <Text text={approval.server} />
+          </span>
         {/snippet}
         <div class="fill card"><Question approval={queue.current} /></div>
       </Choices>

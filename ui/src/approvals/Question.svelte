@@ -11,6 +11,7 @@
   import Notice from "../components/Notice.svelte";
   import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
+  import { clientName } from "../text/format";
   import Answer from "./Answer.svelte";
   import Countdown from "./Countdown.svelte";
 
@@ -40,9 +41,9 @@
       <div>
         <h2>
           {#if sampling}
-            <Text text={approval.server} /> wants to use the model of <Text text={approval.client} />
+            <Text text={approval.server} /> wants to use the model of <Text text={clientName(approval.client)} />
           {:else}
-            <Text text={approval.client} /> wants to {VERBS[approval.method] ?? "send"}
+            <Text text={clientName(approval.client)} /> wants to {VERBS[approval.method] ?? "send"}
             <code><Text text={approval.tool} /></code>
           {/if}
         </h2>
@@ -108,6 +109,7 @@
 
   h2 code {
     font-size: 14px;
+    font-weight: 700;
   }
 
   dl {

@@ -6,7 +6,7 @@
 </script>
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
-<div class="well" role="region" aria-label={label} tabindex="0"><pre class="wrap"><Text {text} lines /></pre></div>
+<div class="well" role="region" aria-label={label} tabindex="0"><pre><Text {text} lines /></pre></div>
 
 <style>
   div {

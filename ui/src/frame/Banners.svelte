@@ -25,7 +25,7 @@
       </Notice>
     {/if}
     {#each warnings as warning, index (index)}
-      <Notice tone="ask" title={warning.subject ?? undefined} text={warning.message} />
+      <Notice tone="ask" text={warning.message} />
     {/each}
   </div>
 {/if}

@@ -12,7 +12,7 @@
   import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
   import { DECISIONS, WAITING } from "../components/tones";
-  import { date, duration } from "../text/format";
+  import { clientName, date, duration } from "../text/format";
   import { pretty } from "../text/json";
 
   const OUTCOMES = { ok: "Succeeded", error: "Failed", cancelled: "Cancelled", unknown: "Unknown: it may have run" };
@@ -30,7 +30,7 @@
     const all = {
       Outcome: outcome(call),
       Time: date(call.time),
-      Client: call.client,
+      Client: clientName(call.client),
       Server: call.server,
       Project: call.project && link.shorten(call.project),
       Method: call.method === "tools/call" ? null : call.method,
@@ -86,6 +86,7 @@
 
   h2 {
     font-size: 14px;
+    font-weight: 700;
   }
 
   .body {

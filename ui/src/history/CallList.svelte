@@ -11,7 +11,7 @@
   import Text from "../components/Text.svelte";
   import { DECISIONS, WAITING } from "../components/tones";
   import { go, type Filters } from "../frame/route.svelte";
-  import { when } from "../text/format";
+  import { clientName, when } from "../text/format";
   import { gist } from "../text/json";
   import { Feed } from "./feed.svelte";
 
@@ -83,7 +83,7 @@
                 <code class="gist faint one-line"><Text text={gist(call.arguments, call.project)} /></code>
               </span>
               <span class="wide one-line"><Text text={call.server} /></span>
-              <span class="wide one-line"><Text text={call.client} /></span>
+              <span class="wide one-line"><Text text={clientName(call.client)} /></span>
             </div>
           {/snippet}
         </VList>
@@ -149,7 +149,7 @@
   }
 
   .tool {
-    font-weight: 600;
+    font-weight: 700;
   }
 
   .gist {

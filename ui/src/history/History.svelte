@@ -8,6 +8,7 @@
   import Select from "../components/Select.svelte";
   import { DECISIONS } from "../components/tones";
   import type { Filters } from "../frame/route.svelte";
+  import { clientName } from "../text/format";
   import CallDetail from "./CallDetail.svelte";
   import CallList from "./CallList.svelte";
 
@@ -26,8 +27,11 @@
     if ("server" in change) tools.reload();
   }
 
-  function options(all: string, names: string[]) {
-    return [{ value: "", label: all }, ...[...new Set(names)].sort().map((name) => ({ value: name, label: name }))];
+  function options(all: string, names: string[], spell = (name: string) => name) {
+    return [
+      { value: "", label: all },
+      ...[...new Set(names)].sort().map((name) => ({ value: name, label: spell(name) })),
+    ];
   }
 
   const filtered = $derived(Object.values(filters).some(Boolean));
@@ -52,6 +56,7 @@
     options={options(
       "All clients",
       servers.flatMap((server) => server.clients),
+      clientName,
     )}
     onchange={(client) => filter({ client: client || undefined })}
   />

@@ -96,7 +96,7 @@
       {/if}
     </form>
   </Tabs>
-  {#if adding.failure}<Notice title="The server was not added" text={adding.failure.message} />{/if}
+  {#if adding.failure}<Notice text={adding.failure.message} />{/if}
   {#snippet action()}
     <Button kind="primary" type="submit" form="add-server" busy={adding.busy}>
       {adding.busy ? "Listing its tools…" : "Add"}

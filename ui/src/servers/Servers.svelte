@@ -12,7 +12,7 @@
   import Loaded from "../components/Loaded.svelte";
   import Text from "../components/Text.svelte";
   import { go } from "../frame/route.svelte";
-  import { count, launchLine } from "../text/format";
+  import { clientName, count, launchLine } from "../text/format";
   import AddServer from "./AddServer.svelte";
   import Health from "./Health.svelte";
 
@@ -43,7 +43,9 @@
               </span>
               <span class="lines">
                 <span>{count(server.tools, "tool")}</span>
-                <span class="faint small one-line"><Text text={server.clients.join(", ") || "No client yet"} /></span>
+                <span class="faint small one-line">
+                  <Text text={server.clients.map(clientName).join(", ") || "No client yet"} />
+                </span>
               </span>
               <span><Health {server} /></span>
               <ChevronRight size={15} class="faint" />

@@ -29,6 +29,7 @@ test("reads a remote server, even one named like a container", () => {
 
 test.each([
   ['{\n"a": 1\n"b": 2}', "Line 3 is not valid JSON (comma expected)"],
+  [" ", "Paste a snippet"],
   ["[]", "must be a JSON object"],
   ['{"mcpServers": {}}', "no server"],
   ['{"a": {"args": []}}', "a has neither"],

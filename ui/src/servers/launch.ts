@@ -32,6 +32,7 @@ export function pairs(text: string, separator: "=" | ":"): Record<string, string
 
 /** Reads a client's whole file, its map of servers, some entries of that, or one server, which then needs `name`. */
 export function fromSnippet(text: string, name: string): NewServer[] {
+  if (!text.trim()) throw new Error("Paste a snippet first.");
   let json = object(text);
   for (const key of [...CONTAINERS].reverse()) {
     const inner = json[key];

@@ -10,6 +10,20 @@ export function count(number: number, noun: string): string {
   return `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+const SPELLINGS = new Map([
+  ["other", "A client"],
+  ["vscode", "VS Code"],
+  ["cli", "CLI"],
+]);
+
+/** A label such as `claude-code` as its makers write it. Any other kind of label stays as it is. */
+export function clientName(label: string): string {
+  if (!/^[a-z]+(-[a-z]+)*$/.test(label)) return label;
+  const spell = (word: string) =>
+    (word !== "other" && SPELLINGS.get(word)) || word.replace(/^./, (first) => first.toUpperCase());
+  return SPELLINGS.get(label) ?? label.split("-").map(spell).join(" ");
+}
+
 /** The time of day for today, and the day for anything older. */
 export function when(time: number): string {
   return (new Date(time).toDateString() === new Date().toDateString() ? clockFormat : dayFormat).format(time);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { period } from "./format";
+import { clientName, period } from "./format";
 import { fields, gist, pretty } from "./json";
 import { chunks, pieces, visible } from "./visible";
 
@@ -38,6 +38,11 @@ test("invisible characters are named", () => {
 
 test("chunks lose nothing and split no character", () => {
   expect(chunks("a😀😀bc", 2)).toEqual(["a😀", "😀", "bc"]);
+});
+
+test("clients' labels read as names", () => {
+  const labels = ["claude-code", "vscode", "gemini-cli", "other", "my_agent 2"];
+  expect(labels.map(clientName)).toEqual(["Claude Code", "VS Code", "Gemini CLI", "A client", "my_agent 2"]);
 });
 
 test("a window reads in its largest whole unit", () => {

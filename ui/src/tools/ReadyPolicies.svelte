@@ -22,7 +22,7 @@
 <Dialog
   title="Ready policies"
   text="The one that you apply replaces this server's policy. You can undo that."
-  width={780}
+  width={980}
   {onclose}
 >
   <div class="browser">

@@ -125,7 +125,7 @@
 
   code {
     font-size: var(--text-body);
-    font-weight: 600;
+    font-weight: 700;
   }
 
   .side {
