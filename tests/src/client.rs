@@ -92,6 +92,11 @@ impl Client {
         }
     }
 
+    /// The next line that holds this text, for one that our own parser would refuse.
+    pub fn line_with(&mut self, text: &str) -> String {
+        std::iter::from_fn(|| self.lines.recv_timeout(PATIENCE).ok()).find(|line| line.contains(text)).unwrap()
+    }
+
     #[track_caller]
     pub fn reply(&mut self, id: &Value) -> Value {
         self.take(|message| message.get("id") == Some(id) && message.get("method").is_none()).0

@@ -121,6 +121,8 @@ pub enum Verdict {
     Need(Fact),
     /// The names to drop from a page of tools.
     Hide(Vec<String>),
+    /// For a page of tools: the names to drop, and the definitions to show in place of others, by name.
+    Review { hide: Vec<String>, instead: Vec<(String, String)> },
 }
 
 /// The relay's end. If the other end is dropped, the connection ends.

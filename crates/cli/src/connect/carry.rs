@@ -58,7 +58,9 @@ pub async fn leave_to_the_gateway(mut desk: Desk) {
     while let Some(report) = desk.reports.recv().await {
         let ruling = match report {
             Report::Ask(ask) => Ruling::On(ask.ticket, Verdict::Forward(0)),
-            Report::Listed { ticket, .. } => Ruling::On(ticket, Verdict::Hide(Vec::new())),
+            Report::Listed { ticket, .. } => {
+                Ruling::On(ticket, Verdict::Review { hide: Vec::new(), instead: Vec::new() })
+            }
             _ => continue,
         };
         let _ = desk.rulings.send(ruling);

@@ -1,5 +1,6 @@
 //! Asking the checkpoint, and acting on its verdicts. Silence is a refusal.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use serde_json::value::RawValue;
@@ -140,10 +141,13 @@ impl Relay {
                     self.find_out(fact);
                 }
             }
-            Ruling::On(ticket, Verdict::Hide(names)) => {
+            Ruling::On(ticket, Verdict::Hide(hide)) => {
+                self.on_ruling(Ruling::On(ticket, Verdict::Review { hide, instead: Vec::new() }))
+            }
+            Ruling::On(ticket, Verdict::Review { hide, instead }) => {
                 if let Some(Errand { purpose: Purpose::List(id), frame, .. }) = self.errands.remove(&ticket) {
                     let stateless = self.requests.get(&id).is_some_and(|request| request.stateless);
-                    self.deliver(&id, without_tools(frame, &names, stateless));
+                    self.deliver(&id, reviewed(frame, &hide, &instead, stateless));
                 }
             }
             Ruling::ToolsChanged => self.announce_tool_change(),
@@ -249,21 +253,24 @@ impl Relay {
     }
 }
 
-/// The page without those tools. Its cursor stays, even if nothing else does.
-fn without_tools(reply: Frame, hidden: &[String], stateless: bool) -> Frame {
-    let mut text = reply.into_text();
-    if !hidden.is_empty() {
-        let result = Object::parse(&text).unwrap_or_default().object("result");
-        let mut tools = result.get("tools").and_then(json::items).unwrap_or_default();
-        tools.retain(|tool| {
-            let name = Object::parse(tool).and_then(|tool| tool.string("name"));
-            name.is_some_and(|name| !hidden.iter().any(|hidden| *hidden == name))
-        });
-        text = json::set(&text, &["result", "tools"], &format!("[{}]", tools.join(",")));
-        // The list now depends on one grant's policy, which may change at any moment.
-        if stateless {
-            text = json::set(&json::set(&text, &["result", "ttlMs"], "0"), &["result", "cacheScope"], "\"private\"");
-        }
+/// The page as the client may see it. Its cursor stays, even if nothing else does.
+fn reviewed(reply: Frame, hide: &[String], instead: &[(String, String)], stateless: bool) -> Frame {
+    if hide.is_empty() && instead.is_empty() {
+        return reply;
+    }
+    let hidden = hide.iter().map(|name| (name.as_str(), None));
+    let changes: HashMap<_, _> =
+        instead.iter().map(|(name, shown)| (name.as_str(), Some(shown.as_str()))).chain(hidden).collect();
+    let result = Object::parse(reply.text()).unwrap_or_default().object("result");
+    let tools = result.get("tools").and_then(json::items).unwrap_or_default();
+    let shown = tools.into_iter().filter_map(|tool| {
+        let name = Object::parse(tool)?.string("name")?;
+        changes.get(&*name).copied().unwrap_or(Some(tool))
+    });
+    let mut text = json::set(reply.text(), &["result", "tools"], &format!("[{}]", shown.collect::<Vec<_>>().join(",")));
+    // The list now depends on one grant's policy, which may change at any moment.
+    if stateless {
+        text = json::set(&json::set(&text, &["result", "ttlMs"], "0"), &["result", "cacheScope"], "\"private\"");
     }
     Frame::new(text)
 }
