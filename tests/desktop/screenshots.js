@@ -75,7 +75,7 @@ async function work(loops, files) {
 try {
   await booth.start();
   const { app } = booth;
-  await booth.run("xdotool", "windowsize", (await booth.windows("Toolbooth"))[0], `${1120 * SCALE}`, `${784 * SCALE}`);
+  await booth.run("xdotool", "windowsize", (await booth.windows("Toolbooth"))[0], `${1120 * SCALE}`, `${782 * SCALE}`);
   await addServers();
   const loops = await booth.connect("agent-loops", "claude-code");
   const files = await booth.connect("filesystem", "cursor");

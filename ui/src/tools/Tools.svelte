@@ -56,7 +56,7 @@
             tone="ask"
             icon={Eye}
             title="This policy only observes"
-            text="Every call runs, and the history shows what would have happened. To enforce it, remove `mode` from {policy.policy_path}."
+            text="Every call runs, and the history shows what would have happened. To enforce it, remove “mode” from {policy.policy_path}."
           />
         {/if}
       </div>
