@@ -30,7 +30,6 @@ impl Policy {
     pub fn control(&self, tool: &str) -> ToolControl {
         let own = self.tools.get(tool);
         let with = |action| self.rules_for(tool).find(|rules| rules.action == Some(action));
-        let left_to_default = own.is_none_or(|own| own.action.is_none() && !own.allow_if.is_empty());
         let control = if self.hides(tool) {
             Control::Hide
         } else if own.is_none() && self.default == Action::Deny {
@@ -39,7 +38,7 @@ impl Policy {
             Control::Deny { reason: rules.reason.clone() }
         } else if let Some(entry) = self.rules_for(tool).find_map(Rules::blanket_denial) {
             Control::Deny { reason: entry.message.clone() }
-        } else if with(Action::Ask).is_some() || (left_to_default && self.default == Action::Ask) {
+        } else if self.asks_first(own) {
             Control::Ask
         } else if let Some((limit, max)) = own.and_then(Rules::plain_limit) {
             Control::Limit { max, seconds: limit.counter.window.seconds() }

@@ -14,11 +14,13 @@ mod counters;
 mod decide;
 mod diagnostic;
 mod edit;
+mod entries;
 mod model;
 mod number;
 mod operators;
 mod read;
 mod ready;
+mod strictness;
 
 pub use arguments::ArgumentSchema;
 pub use call::Call;
@@ -28,10 +30,12 @@ pub use counters::{Charge, Counters};
 pub use decide::{Decision, Facts, Finding, Ground, Owners, Place, Resolved, Stage, Step};
 pub use diagnostic::{Diagnostic, Severity};
 pub use edit::{Edit, EditError, Undo, edit};
+pub use entries::{Entry, EntryCondition, List, ListedEntry};
 pub use model::{Action, Feature, Guard, GuardAction, Policy};
 pub use operators::shell::shell_commands;
 pub use operators::sql::{SqlKind, sql_kinds};
 pub use ready::{READY, Ready};
+pub use strictness::loosenings;
 
 use diagnostic::Report;
 use read::encoding::{self, Undecodable};

@@ -57,6 +57,12 @@ pub enum GuardAction {
     Deny,
 }
 
+impl GuardAction {
+    pub fn name(self) -> &'static str {
+        ["off", "log", "ask", "deny"][self as usize]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
     Resources,
@@ -105,6 +111,21 @@ impl Policy {
     pub(crate) fn rules_for(&self, tool: &str) -> impl Iterator<Item = &Rules> + Clone {
         self.tools.get(tool).into_iter().chain([&self.all_tools])
     }
+
+    /// Whether `action: ask` or `default: ask` puts a question to a tool that has these rules of its own.
+    pub(crate) fn asks_first(&self, own: Option<&Rules>) -> bool {
+        // A tool that says only when it is allowed is otherwise left to the default.
+        let left_to_default = own.is_none_or(|own| own.action.is_none() && !own.allow_if.is_empty());
+        own.into_iter().chain([&self.all_tools]).any(|rules| rules.action == Some(Action::Ask))
+            || (left_to_default && self.default == Action::Ask)
+    }
+
+    /// The entries that lift that question.
+    pub(crate) fn exceptions<'a>(&'a self, own: Option<&'a Rules>) -> impl Iterator<Item = &'a Predicate> {
+        // What holds for all tools does not lift a question that was set for this one.
+        let general = Some(&self.all_tools).filter(|_| own.is_none_or(|own| own.action != Some(Action::Ask)));
+        own.into_iter().chain(general).flat_map(|rules| &rules.allow_if)
+    }
 }
 
 /// One entry of `tools`, or `all_tools`.
@@ -151,6 +172,9 @@ pub(crate) struct Predicate {
 pub(crate) struct Condition {
     pub id: String,
     pub subject: Subject,
+    pub op: &'static str,
+    /// As JSON, sorted: the items of an operator's list, or else its one value.
+    pub values: Vec<String>,
     pub test: Arc<Test>,
     /// What it asks of its subject, in words: "is less than 5".
     pub phrase: String,

@@ -120,7 +120,12 @@ impl Compiler<'_> {
             Test::Exists(false) => "is not given".to_owned(),
             _ => format!("{wording} {}", clip(&json, 160)),
         };
-        Some(Condition { id: format!("{}-{op}", segment(&subject.written)), subject, test, phrase })
+        let mut values = match &value.value {
+            Value::List(items) if !matches!(op, "eq" | "neq" | "contains") => items.iter().map(Node::to_json).collect(),
+            _ => vec![json],
+        };
+        values.sort_unstable();
+        Some(Condition { id: format!("{}-{op}", segment(&subject.written)), subject, op, values, test, phrase })
     }
 
     /// A condition's `path`, or an `increment_from`, which reads arguments only.

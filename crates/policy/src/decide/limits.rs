@@ -83,7 +83,7 @@ impl<'a> Judge<'a, '_> {
 
 impl Limit {
     /// "10 calls per minute", "500 of `amount` per day".
-    fn describe(&self) -> String {
+    pub(crate) fn describe(&self) -> String {
         let what = match &self.increment_from {
             Some(subject) => format!(" of {}", quoted(subject.name())),
             None if self.increment != UNIT => String::new(),

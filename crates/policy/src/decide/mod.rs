@@ -221,18 +221,14 @@ impl<'a> Judge<'a, '_> {
 
     /// The question that `action: ask` or `default: ask` puts, unless an `allow_if` lifts it.
     fn standing_question(&mut self, own: Option<&'a Rules>) -> Option<Ground> {
-        let all = &self.policy.all_tools;
-        // A tool that says only when it is allowed is otherwise left to the default.
-        let left_to_default = own.is_none_or(|own| own.action.is_none() && !own.allow_if.is_empty());
-        let asking = own.into_iter().chain([all]).find(|rules| rules.action == Some(Action::Ask));
-        if asking.is_none() && !(left_to_default && self.policy.default == Action::Ask) {
+        let policy = self.policy;
+        if !policy.asks_first(own) {
             return None;
         }
+        let asking = own.into_iter().chain([&policy.all_tools]).find(|rules| rules.action == Some(Action::Ask));
         let rule = asking.map_or_else(|| "(default ask)".to_owned(), |rules| format!("{}/action", rules.id));
         self.note(Some(true), || (rule.clone(), "the tool asks first".into()));
-        // What holds for all tools does not lift a question that was set for this one.
-        let general = Some(all).filter(|_| own.is_none_or(|own| own.action != Some(Action::Ask)));
-        let mut exceptions = own.into_iter().chain(general).flat_map(|rules| &rules.allow_if);
+        let mut exceptions = policy.exceptions(own);
         if exceptions.any(|entry| entry.conditions.iter().all(|one| self.judge(one, Need::All) == Verdict::Yes)) {
             return None;
         }
@@ -301,7 +297,7 @@ impl<'a> Judge<'a, '_> {
 }
 
 impl Condition {
-    fn statement(&self) -> String {
+    pub(crate) fn statement(&self) -> String {
         format!("{} {}", quoted(self.subject.name()), self.phrase)
     }
 

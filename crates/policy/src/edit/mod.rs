@@ -1,8 +1,10 @@
 //! Changing one rule of a JSON policy's file, and nothing else in it.
 
+mod entry;
 mod splice;
 
 use crate::control::Control;
+use crate::entries::{Entry, List};
 use crate::model::{Action, Policy, Rules};
 use crate::read::{encoding, json};
 use crate::{Dialect, Rejected, parse};
@@ -20,6 +22,25 @@ pub enum Edit {
         tool: String,
     },
     Default(Action),
+    /// Appends an entry with this list of conditions, unless the tool has it already. Calls that the
+    /// entry does not concern fare as before, also if the default covered the tool.
+    AddEntry {
+        tool: String,
+        list: List,
+        conditions: serde_json::Value,
+    },
+    /// As `AddEntry`, with a message and exact numbers; or with an index, replaces a plain entry.
+    SetEntry {
+        tool: String,
+        list: List,
+        index: Option<usize>,
+        entry: Entry,
+    },
+    RemoveEntry {
+        tool: String,
+        list: List,
+        index: usize,
+    },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +57,12 @@ pub enum EditError {
     Star,
     #[error("the policy's file has changed since that edit, so it cannot be undone")]
     Changed,
+    #[error("the tool has no such entry; look at its entries again")]
+    NoEntry,
+    #[error("that entry holds comments or values that this change would lose; edit it in the policy's file")]
+    NotPlain,
+    #[error("`{0}` is not one JSON value; put text in double quotes and a list in square brackets")]
+    Value(String),
 }
 
 /// The file with one change made. The rest keeps its bytes, and the result is a valid policy.
@@ -51,7 +78,20 @@ pub fn edit(file: &[u8], edit: &Edit) -> Result<Vec<u8>, EditError> {
             unhide(&mut source, tool);
             source.remove(&["tools"], tool);
         }
-        Edit::Tool { tool, .. } if tool == "*" => return Err(EditError::Star),
+        Edit::Tool { tool, .. } | Edit::AddEntry { tool, .. } | Edit::SetEntry { tool, .. } if tool == "*" => {
+            return Err(EditError::Star);
+        }
+        Edit::AddEntry { tool, list, conditions } => {
+            let code = format!(r#"{{ "conditions": {} }}"#, entry::one_value(&conditions.to_string())?);
+            entry::add(&mut source, &parsed.policy, tool, *list, &code);
+        }
+        Edit::SetEntry { tool, list, index: None, entry } => {
+            entry::add(&mut source, &parsed.policy, tool, *list, &entry::print(entry, entry::message_key(*list))?);
+        }
+        Edit::SetEntry { tool, list, index: Some(index), entry } => {
+            entry::replace(&mut source, &parsed.policy, (tool, *list, *index), entry)?;
+        }
+        Edit::RemoveEntry { tool, list, index } => entry::remove(&mut source, &parsed.policy, tool, *list, *index)?,
         Edit::Tool { tool, control } => set_control(&mut source, &parsed.policy, tool, control)?,
     }
     let edited = encoding.encode(&source.text);
@@ -67,7 +107,7 @@ fn set_control(source: &mut Source, policy: &Policy, tool: &str, control: &Contr
     let action = match control {
         Control::Hide if policy.hides(tool) => return Ok(()),
         Control::Hide => {
-            source.append("hide", &json::string(tool));
+            source.append(&[], "hide", &json::string(tool));
             return Ok(());
         }
         Control::Allow | Control::Limit { .. } => Action::Allow,

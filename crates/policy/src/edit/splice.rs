@@ -21,7 +21,7 @@ impl Source {
         Source { text, newline }
     }
 
-    fn find(&self, path: &[&str]) -> Option<Node> {
+    pub fn find(&self, path: &[&str]) -> Option<Node> {
         let root = json::read(&encoding::without_lone_returns(&self.text), &mut Report::default())?;
         path.iter().try_fold(root, |node, key| match node.value {
             Value::Map(members) => members.into_iter().find(|member| member.key == *key).map(|member| member.node),
@@ -43,11 +43,11 @@ impl Source {
         }
     }
 
-    /// Adds to a list at the top of the policy, making the list if need be.
-    pub fn append(&mut self, key: &str, item: &str) {
-        match self.find(&[key]) {
+    /// Adds to a list, making the list if need be.
+    pub fn append(&mut self, path: &[&str], key: &str, item: &str) {
+        match self.find(&[path, &[key]].concat()) {
             Some(list) => self.insert(&list, item, false),
-            None => self.set(&[], key, &format!("[{item}]")),
+            None => self.set(path, key, &format!("[{item}]")),
         }
     }
 
@@ -55,6 +55,12 @@ impl Source {
         let Some(object) = self.find(path) else { return };
         if let Some(index) = object.members().iter().position(|member| member.key == key) {
             self.delete(&object, index);
+        }
+    }
+
+    pub fn remove_item(&mut self, path: &[&str], index: usize) {
+        if let Some(list) = self.find(path) {
+            self.delete(&list, index);
         }
     }
 

@@ -71,6 +71,20 @@ fn convert(value: ast::Value, depth: usize, report: &mut Report) -> Option<Node>
     Some(Node { span, value })
 }
 
+/// Whether valid JSON text holds a comment: outside its strings, nothing else has a slash.
+pub(crate) fn has_comments(text: &str) -> bool {
+    let (mut chars, mut in_string) = (text.chars(), false);
+    while let Some(c) = chars.next() {
+        match c {
+            '"' => in_string = !in_string,
+            '\\' => drop(chars.next()),
+            '/' if !in_string => return true,
+            _ => {}
+        }
+    }
+    false
+}
+
 /// `text` as a JSON string.
 pub(crate) fn string(text: &str) -> String {
     serde_json::Value::from(text).to_string()

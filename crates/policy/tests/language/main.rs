@@ -6,6 +6,8 @@ mod decisions;
 mod diagnostics;
 mod dialects;
 mod edits;
+mod entries;
+mod generated;
 mod limits;
 mod manual;
 mod operators;
@@ -15,3 +17,4 @@ mod properties;
 #[cfg(unix)]
 mod ready;
 mod schema;
+mod strictness;

@@ -7,10 +7,7 @@ use toolbooth_policy::*;
 use crate::booth::*;
 use crate::dialects::{YAML, as_saved};
 use crate::edits::{FILE, set};
-
-fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())].clone()
-}
+use crate::generated::pick;
 
 #[test]
 fn parsing_never_panics() {
