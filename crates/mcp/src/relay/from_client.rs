@@ -1,12 +1,13 @@
 //! What the client sends. Whatever cannot be read in one way only is refused here.
 
 use super::verdicts::{Purpose, Question};
-use super::{Governed, Kind, MAX_IN_FLIGHT, Relay, Request, Stage};
+use super::{ABANDONED, Governed, Kind, MAX_IN_FLIGHT, Relay, Request, Stage};
 use crate::checkpoint::{Ending, Report, Subject};
 use crate::frame::{Discarded, Frame, Incoming};
 use crate::json::{self, Object, quote};
 use crate::message::{self, INVALID_PARAMS, INVALID_REQUEST, Id, Malformed, Message, REFUSED, VERSION_KEY};
 use crate::method::{Class, classify};
+use crate::upstream::Fault;
 
 /// The parameters that we read or rewrite.
 const JUDGED_KEYS: [&str; 7] = ["name", "arguments", "uri", "_meta", "task", "requestState", "inputResponses"];
@@ -122,6 +123,7 @@ impl Relay {
                 Some(id) if self.requests.contains_key(&id) => self.cancel(&id, frame),
                 _ => self.server.notify(frame),
             },
+            (ABANDONED, _) => object.get("requestId").and_then(Id::parse).iter().for_each(|id| self.on_abandoned(id)),
             ("notifications/initialized", _) => self.server.notify_initialized(frame),
             (_, Class::Governed(_) | Class::Lookalike(_)) => {
                 self.log(format!("Toolbooth dropped {:.80}, since it came without an id.", quote(method)));
@@ -165,6 +167,20 @@ impl Relay {
             self.announce(call, Ending::Cancelled, request.stage != Stage::Queued || request.is_resumed(), "");
         }
         self.answer(request.batch, None);
+    }
+
+    fn on_abandoned(&mut self, id: &Id) {
+        match self.requests.get(id).map(|request| request.stage) {
+            Some(Stage::Asking(ticket)) => {
+                self.report(Report::Withdraw(ticket));
+                self.refuse(ticket, "The caller left, so nothing ran.");
+            }
+            Some(Stage::Queued) => {
+                self.server.unqueue(id);
+                self.fail(id, &Fault::unreached("The caller left."));
+            }
+            _ => {}
+        }
     }
 
     fn fail_server_request(&mut self, id: &Id, cause: &str) {

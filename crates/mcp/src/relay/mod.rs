@@ -26,6 +26,9 @@ use crate::queue::Outbox;
 use crate::upstream::{Fault, Launcher};
 
 pub const MAX_IN_FLIGHT: usize = 1024;
+/// A transport's own notification, with a `requestId`: that request's caller has hung up without cancelling. If it
+/// has not been sent it never will be, and if it has it goes on. Either way it gets its reply.
+pub const ABANDONED: &str = "notifications/toolbooth/abandoned";
 /// How long a client that has closed its output is still sent replies.
 const FAREWELL: Duration = Duration::from_secs(5);
 
