@@ -56,9 +56,15 @@ types! {
 
     pub struct Setting {
         pub key: String,
-        pub value: u64,
-        pub default: u64,
+        pub value: SettingValue,
+        pub default: SettingValue,
         pub description: String,
+    }
+
+    #[serde(untagged)]
+    pub enum SettingValue {
+        Number(u64),
+        Word(String),
     }
 
     #[serde(tag = "kind", rename_all = "snake_case")]
@@ -78,6 +84,15 @@ types! {
         Approvals,
         History,
         Clients,
+    }
+}
+
+impl std::fmt::Display for SettingValue {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(formatter),
+            Self::Word(word) => word.fmt(formatter),
+        }
     }
 }
 

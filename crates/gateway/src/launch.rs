@@ -119,11 +119,12 @@ impl Gateway {
     }
 
     pub async fn learn(&self, server: &Server, findings: Findings) {
-        if let Some(info) = findings.info {
-            self.set_info(server, &info).await;
+        if let Some(info) = &findings.info {
+            self.set_info(server, info).await;
         }
+        let version = findings.info.as_deref().and_then(crate::record::version_of);
         let mut tools = Tools::default();
-        tools.add_page(&format!("[{}]", findings.tools.join(",")), &server.tools());
-        self.set_tools(server, tools.into()).await;
+        let page = tools.add_page(&format!("[{}]", findings.tools.join(",")), &server.tools());
+        self.take_in(server, version.as_deref(), &page, Some(tools.into())).await;
     }
 }

@@ -16,6 +16,7 @@ mod log;
 mod policies;
 mod preview;
 mod proxy;
+mod record;
 mod registry;
 mod remote;
 mod serve;

@@ -5,6 +5,7 @@ use std::sync::{Arc, MutexGuard};
 
 use toolbooth_api::{Error, ErrorCode, Result, Topic};
 use toolbooth_mcp::{lock, random_id};
+use toolbooth_risk::Preset;
 use toolbooth_store::{Catalogue, GrantRow, Launch, ServerRow, now};
 
 use crate::Gateway;
@@ -139,17 +140,32 @@ impl Gateway {
         random_id(8)
     }
 
-    /// Registers a server without starting it. A policy that already bears its name becomes its own.
+    /// Registers a server without starting it, on the preset that the settings name.
     pub async fn register(&self, turn: &Turn<'_>, id: String, name: &str, launch: Launch) -> Result<Arc<Server>> {
+        self.register_on(turn, id, name, launch, self.settings.preset()).await
+    }
+
+    /// A policy that already bears its name becomes its own, whatever the preset.
+    pub async fn register_on(
+        &self,
+        turn: &Turn<'_>,
+        id: String,
+        name: &str,
+        launch: Launch,
+        preset: Preset,
+    ) -> Result<Arc<Server>> {
         self.check_free(name)?;
         let existing = self.registry().policy(name);
-        let policy = match existing {
-            Ok(policy) => policy,
-            Err(_) => self.first_policy(turn, name).await?,
+        let policy = match &existing {
+            Ok(policy) => policy.clone(),
+            Err(_) => self.first_policy(turn, name, preset).await?,
         };
         let row = ServerRow { id, name: name.into(), policy: policy.row.id.clone(), launch, created: now() };
         self.store.add_server(row.clone()).await.map_err(Error::failed)?;
         let server = Arc::new(Server::new(row, &HashMap::new()));
+        if existing.is_err() {
+            self.await_tools(&server, preset).await;
+        }
         self.registry().servers.insert(server.id.clone(), server.clone());
         self.events.changed(Topic::Servers);
         self.events.changed(Topic::Status);

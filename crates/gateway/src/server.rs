@@ -9,7 +9,7 @@ use toolbooth_mcp::lock;
 use toolbooth_store::{ServerRow, now};
 
 use crate::tools::Tools;
-use crate::{Gateway, log};
+use crate::{Gateway, log, record};
 
 /// The log stays in memory: servers print secrets of kinds that no rule knows.
 const LOG_LINES: usize = 500;
@@ -20,6 +20,7 @@ const INFO_NOTE: &str = "info";
 
 pub struct Server {
     row: ServerRow,
+    pub record: Arc<record::State>,
     /// Its last complete list.
     tools: Mutex<Arc<Tools>>,
     /// Its `serverInfo`, as JSON text.
@@ -43,6 +44,7 @@ impl Server {
         let info = notes.get(INFO_NOTE).map(|&info| info.into());
         Self {
             row,
+            record: record::State::new(notes).into(),
             tools: Mutex::new(tools.into()),
             info: Mutex::new(info),
             fault: Mutex::default(),
@@ -79,8 +81,8 @@ impl Server {
 
 impl Gateway {
     pub async fn set_tools(&self, server: &Server, tools: Arc<Tools>) {
-        let old = std::mem::replace(&mut *lock(&server.tools), tools.clone());
-        if *old != *tools {
+        if *server.tools() != *tools {
+            *lock(&server.tools) = tools.clone();
             self.put_note(server, TOOLS_NOTE, tools.to_json()).await;
         }
     }

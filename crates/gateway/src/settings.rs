@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
-use toolbooth_api::{Error, Result, Setting, Topic};
+use toolbooth_api::{Error, Result, Setting, SettingValue, Topic};
 use toolbooth_mcp::lock;
+use toolbooth_risk::Preset;
 
 use crate::Gateway;
 
@@ -44,7 +45,16 @@ pub const MEGABYTES: Number = Number {
     description: "MiB that the history may take on disk",
 };
 
-const NUMBERS: [&Number; 5] = [&HOLD, &START, &PAYLOAD, &DAYS, &MEGABYTES];
+pub const IDLE: Number = Number {
+    key: "proxy.idle",
+    default: 1800,
+    range: 1..=604_800,
+    description: "Seconds that an unused session on the proxy URL keeps its server running",
+};
+
+const NUMBERS: [&Number; 6] = [&HOLD, &START, &PAYLOAD, &DAYS, &MEGABYTES, &IDLE];
+
+const PRESET: &str = "preset";
 
 /// Present while every call is refused.
 pub const PAUSED: &str = "paused";
@@ -69,6 +79,10 @@ impl Settings {
         self.chosen(setting).unwrap_or(setting.default)
     }
 
+    pub fn preset(&self) -> Preset {
+        self.text(PRESET).and_then(|name| name.parse().ok()).unwrap_or_default()
+    }
+
     pub fn is_paused(&self) -> bool {
         lock(&self.0).contains_key(PAUSED)
     }
@@ -76,19 +90,32 @@ impl Settings {
     pub fn list(&self) -> Vec<Setting> {
         let describe = |setting: &Number| Setting {
             key: setting.key.into(),
-            value: self.get(setting),
-            default: setting.default,
+            value: SettingValue::Number(self.get(setting)),
+            default: SettingValue::Number(setting.default),
             description: setting.description.into(),
         };
-        NUMBERS.map(describe).into()
+        let preset = Setting {
+            key: PRESET.into(),
+            value: SettingValue::Word(word(self.preset())),
+            default: SettingValue::Word(word(Preset::default())),
+            description: "The policy that a new server starts on: balanced, strict or observe".into(),
+        };
+        [preset].into_iter().chain(NUMBERS.map(describe)).collect()
     }
+}
+
+fn word(preset: Preset) -> String {
+    preset.to_string().to_lowercase()
 }
 
 /// The value as it is stored, if the user may set it.
 pub fn validate(key: &str, value: Option<&str>) -> Result<Option<String>> {
+    if key == PRESET {
+        return value.map(|name| name.trim().parse().map(word).map_err(Error::invalid)).transpose();
+    }
     let Some(Number { range, .. }) = NUMBERS.iter().find(|setting| setting.key == key) else {
         let keys = NUMBERS.map(|setting| setting.key).join(", ");
-        return Err(Error::not_found(format!("There is no setting `{key}`. The settings are {keys}.")));
+        return Err(Error::not_found(format!("There is no setting `{key}`. The settings are {PRESET}, {keys}.")));
     };
     let check = |value: &str| {
         let number = value.trim().parse().ok().filter(|number| range.contains(number));

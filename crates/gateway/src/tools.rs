@@ -6,20 +6,48 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 use toolbooth_mcp::json::{self, Object};
 use toolbooth_policy::ArgumentSchema;
+use toolbooth_risk::{Assessment, classify, fingerprint};
 
-const MAX_TOOLS: usize = 20_000;
-const MAX_BYTES: usize = 32 << 20;
+pub const MAX_TOOLS: usize = 20_000;
+pub const MAX_BYTES: usize = 32 << 20;
 
 pub struct Tool {
     pub name: String,
     /// As JSON text, which is smaller than its parsed form.
     pub definition: String,
     schema: OnceLock<Option<ArgumentSchema>>,
+    fingerprint: OnceLock<String>,
+    classified: OnceLock<Arc<Assessment>>,
 }
 
 impl Tool {
+    pub fn new(name: String, definition: String) -> Arc<Self> {
+        Self { name, definition, schema: OnceLock::new(), fingerprint: OnceLock::new(), classified: OnceLock::new() }
+            .into()
+    }
+
+    /// Null if the text holds what a value cannot, such as half of a surrogate pair.
     pub fn value(&self) -> Value {
         serde_json::from_str(&self.definition).unwrap_or_default()
+    }
+
+    /// As `value`, but a definition that cannot be read still shows its text and differs from other such.
+    pub fn reviewable(&self) -> Value {
+        serde_json::from_str(&self.definition)
+            .unwrap_or_else(|_| serde_json::json!({"name": self.name, "unreadable": self.definition}))
+    }
+
+    pub fn fingerprint(&self) -> &str {
+        self.fingerprint.get_or_init(|| fingerprint(&self.reviewable()))
+    }
+
+    /// The classifier's own answer. `Gateway::assessment` applies the user's.
+    pub fn classified(&self) -> &Arc<Assessment> {
+        self.classified.get_or_init(|| classify(&self.reviewable()).into())
+    }
+
+    pub fn is_classified(&self) -> bool {
+        self.classified.get().is_some()
     }
 
     pub fn description(&self) -> String {
@@ -52,9 +80,7 @@ impl Tools {
         let read = |definition: &str| {
             let name = Object::parse(definition)?.string("name")?;
             let same = known.get(&name).filter(|tool| tool.definition == definition).cloned();
-            Some(same.unwrap_or_else(|| {
-                Tool { name: name.into(), definition: definition.into(), schema: OnceLock::new() }.into()
-            }))
+            Some(same.unwrap_or_else(|| Tool::new(name.into(), definition.into())))
         };
         let page: Vec<_> = json::items(page).into_iter().flatten().filter_map(read).collect();
         for tool in &page {

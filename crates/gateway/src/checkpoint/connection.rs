@@ -14,6 +14,7 @@ use toolbooth_policy::{Charge, Owners};
 use super::paths::project_of;
 use crate::Gateway;
 use crate::policies::Active;
+use crate::record::Shown;
 use crate::server::Server;
 use crate::tools::{Tool, Tools};
 
@@ -36,6 +37,8 @@ pub struct Connection {
     project: Mutex<Arc<[PathBuf]>>,
     /// What its own process of the server has listed, which may differ from another's.
     listing: Mutex<Listing>,
+    /// What that process gives as its version.
+    pub(super) version: Mutex<Option<String>>,
     /// Dropping one withdraws that question.
     pub(super) held: Mutex<HashMap<Ticket, oneshot::Sender<()>>>,
     /// Forwarded calls without an outcome, and what each was charged.
@@ -49,7 +52,7 @@ struct Listing {
     /// It was read from its first page on.
     from_start: bool,
     /// What the client was not shown.
-    hidden: Option<Vec<String>>,
+    hidden: Option<Shown>,
 }
 
 impl Deref for Connection {
@@ -71,6 +74,7 @@ impl Connection {
             grant: grant_owner(&caller.server.id, &caller.client),
             project: Mutex::new(project_of(caller.directory.clone()).into()),
             listing: Mutex::default(),
+            version: Mutex::default(),
             held: Mutex::default(),
             running: Mutex::default(),
             closed: AtomicBool::new(false),
@@ -124,18 +128,20 @@ impl Connection {
         (page, (last && listing.from_start).then(|| listing.tools.clone()))
     }
 
-    /// The names, among these, that the client must not be shown.
-    pub(super) fn hidden<'a>(&self, tools: impl Iterator<Item = &'a Arc<Tool>>) -> Vec<String> {
-        let active = self.policy();
-        let hides = |name| active.as_ref().is_none_or(|active| active.policy.hides(name) && !active.policy.observes());
-        tools.filter(|tool| hides(&tool.name)).map(|tool| tool.name.clone()).collect()
+    pub fn listed(&self) -> Arc<Tools> {
+        lock(&self.listing).tools.clone()
+    }
+
+    /// Which of these the client must not be shown, or not as they are.
+    pub(super) fn shown<'a>(&self, tools: impl Iterator<Item = &'a Arc<Tool>>) -> Shown {
+        self.server.shown(self.policy().as_ref().map(|active| &active.policy), tools)
     }
 
     /// Returns whether that differs from before.
     pub(super) fn remember_hidden(&self) -> bool {
-        let listed = Some(lock(&self.listing).tools.clone()).filter(|tools| tools.iter().len() > 0);
+        let listed = Some(self.listed()).filter(|tools| tools.iter().len() > 0);
         // A connector that has outlived a gateway listed its tools to the old one.
-        let hidden = self.hidden(listed.unwrap_or_else(|| self.server.tools()).iter());
+        let hidden = self.shown(listed.unwrap_or_else(|| self.server.tools()).iter());
         lock(&self.listing).hidden.replace(hidden.clone()).is_some_and(|before| before != hidden)
     }
 

@@ -6,7 +6,7 @@ use crate::tools::Tool;
 
 /// Whether a guard would compare calls with their tools' definitions.
 pub fn need_definitions(policy: &Policy) -> bool {
-    policy.guard(Guard::Schema) != GuardAction::Off
+    [Guard::Schema, Guard::ChangedTool].into_iter().any(|guard| policy.guard(guard) != GuardAction::Off)
 }
 
 pub fn run(policy: &Policy, call: &Call, tool: Option<&Tool>) -> Vec<Finding> {

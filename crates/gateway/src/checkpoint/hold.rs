@@ -15,6 +15,7 @@ use super::Connection;
 use super::judge::{Judged, Next, ground};
 use super::record::unrecorded;
 use crate::approvals::Answer;
+use crate::record::Settled;
 use crate::settings::HOLD;
 
 impl Connection {
@@ -50,7 +51,7 @@ impl Connection {
     ) {
         let (gateway, tool, hold) = (&self.gateway, self.tool(&ask.name), self.hold_time());
         self.rule(ask.ticket, Verdict::Held(hold.as_secs()));
-        let mut question = gateway.ask_user(Approval {
+        let approval = Approval {
             id: call,
             time: now(),
             expires: now() + hold.as_millis() as i64,
@@ -62,14 +63,13 @@ impl Connection {
             description: tool.as_ref().map(|tool| tool.description()).unwrap_or_default(),
             arguments: gateway.redact(ask.arguments.get()),
             reasons,
-        });
+        };
         let answer = tokio::select! {
             biased;
             _ = withdrawn => Err("The client stopped waiting before the user answered."),
-            Ok(answer) = &mut question.answer => Ok(answer),
+            settled = gateway.settle(&self.server, tool.as_ref(), approval) => Ok(settled),
             () = tokio::time::sleep(hold) => Err("It needs the user's approval, and the user has not answered."),
         };
-        drop(question);
 
         let refusal = |decision, message, retry| {
             Judged::refusal(decision, ground(asked.rule.as_deref().unwrap_or_default(), message), retry, asked.revision)
@@ -78,7 +78,7 @@ impl Connection {
             Err(why) => {
                 refusal(Decision::Unanswered, why, "Tell the user what you wanted to do, and retry when they agree.")
             }
-            Ok(Answer { allow: false, .. }) => {
+            Ok(Settled::Answered(Answer { allow: false, .. })) => {
                 refusal(Decision::Rejected, "The user declined it.", "Do not retry it unless the user asks you to.")
             }
             // The yes was for the tool as it was described.
@@ -86,15 +86,23 @@ impl Connection {
                 refusal(Decision::Denied, "The tool's definition changed while the call waited.", "You may retry.")
             }
             // The policy and the counters may have moved on meanwhile.
-            Ok(_) => self.judge(ask, Stage::Approved).await,
+            Ok(Settled::Answered(_)) => self.judge(ask, Stage::Approved).await,
+            Ok(Settled::Reviewed) => match self.judge(ask, Stage::First).await {
+                Judged { next: Next::Ask(_), .. } => refusal(
+                    Decision::Unanswered,
+                    "It now needs the user's approval for another reason.",
+                    "You may retry.",
+                ),
+                judged => judged,
+            },
         };
         if matches!(judged.next, Next::Forward) {
             judged.ruling.rule = judged.ruling.rule.or(asked.rule);
             judged.ruling.message = judged.ruling.message.or(asked.message);
         }
         let charges = judged.ruling.charges.clone();
-        let record =
-            Record::Answer { call, ruling: self.redacted(judged.ruling), by: answer.ok().and_then(|answer| answer.by) };
+        let by = if let Ok(Settled::Answered(answer)) = answer { answer.by } else { None };
+        let record = Record::Answer { call, ruling: self.redacted(judged.ruling), by };
         self.record(Event { record, payload: None }, Some(call), ask.ticket, charges, judged.next);
     }
 

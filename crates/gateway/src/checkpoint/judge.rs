@@ -72,6 +72,10 @@ impl Connection {
                     active.row.revision,
                 );
             }
+            _ if self.server.is_disabled() => {
+                let disabled = ground("(disabled)", "The user has disabled this server.");
+                return Judged::refusal(Recorded::Denied, disabled, "Do not retry.", active.row.revision);
+            }
             Subject::Tool => self.decide_tool(&active, ask, stage).await,
             Subject::Resource => (decide_feature(&active.policy, Feature::Resources, "resources", stage), Vec::new()),
             Subject::Prompt => (decide_feature(&active.policy, Feature::Prompts, "prompts", stage), Vec::new()),
@@ -97,7 +101,9 @@ impl Connection {
         let resolved = paths::resolve(wanted, Some(&self.server.launch)).await;
 
         let call = Call::new(&ask.name, ask.arguments.get());
-        let findings = guards::run(policy, &call, self.tool(&ask.name).as_deref());
+        let tool = self.tool(&ask.name);
+        let mut findings = guards::run(policy, &call, tool.as_deref());
+        self.server.guard_changes(policy, tool.as_deref(), &mut findings);
         // Reading the counters and charging them under one lock is what makes a limit hold across connections.
         let mut counters = lock(&self.gateway.counters);
         let owners = self.owners(active);

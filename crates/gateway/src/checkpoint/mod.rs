@@ -22,6 +22,7 @@ pub use connection::{Caller, Connection, Connections, grant_owner};
 pub use paths::{home, project_of, resolve};
 
 use crate::Gateway;
+use crate::record::{Shown, version_of};
 use judge::Next;
 
 /// Answers one relay until it is gone. Its reports are taken in order, so its calls keep their order.
@@ -37,7 +38,10 @@ pub async fn attend(gateway: Arc<Gateway>, caller: Caller, Desk { mut reports, r
             Report::Ended(ended) => connection.record_outcome(ended),
             Report::Listed { ticket, first, last, tools } => connection.on_page(ticket, first, last, tools.get()).await,
             Report::Roots(uris) => connection.set_roots(&uris),
-            Report::Introduced(info) => gateway.set_info(server, info.get()).await,
+            Report::Introduced(info) => {
+                *lock(&connection.version) = version_of(info.get());
+                gateway.set_info(server, info.get()).await;
+            }
             Report::Health(fault) => gateway.set_fault(server, fault.as_deref()),
             Report::Log(text) => server.add_to_log(&text),
         }
@@ -70,11 +74,10 @@ impl Connection {
 
     async fn on_page(&self, ticket: Ticket, first: bool, last: bool, page: &str) {
         let (page, whole) = self.add_page(first, last, page);
-        if let Some(tools) = whole {
-            self.gateway.set_tools(&self.server, tools).await;
-        }
-        let hidden = self.hidden(page.iter());
+        let version = lock(&self.version).clone();
+        self.gateway.take_in(&self.server, version.as_deref(), &page, whole).await;
+        let Shown { hide, instead } = self.shown(page.iter());
         self.remember_hidden();
-        self.rule(ticket, Verdict::Hide(hidden));
+        self.rule(ticket, Verdict::Review { hide, instead });
     }
 }

@@ -90,6 +90,7 @@ pub fn routes() -> Routes {
         approvals::routes,
         crate::history::routes,
         crate::proxy::routes,
+        crate::remote::routes,
         crate::clients::routes,
     ] {
         add(&mut routes);

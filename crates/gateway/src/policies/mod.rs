@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use toolbooth_api::{Activated, Error, ErrorCode, Problem, Result, Topic};
 use toolbooth_mcp::{lock, random_id};
 use toolbooth_policy::{Diagnostic, Dialect, Parsed, Policy, Rejected, Severity};
+use toolbooth_risk::{Preset, recommend};
 use toolbooth_store::{NewRevision, PolicyRow};
 
 pub use files::read_bounded;
@@ -18,14 +19,6 @@ pub use watch::watch;
 use crate::Gateway;
 use crate::registry::Turn;
 
-const FIRST: &str = r#"{
-  // Toolbooth applies this file each time you save it.
-  "version": "1",
-  // What happens to a tool that is not listed below: "allow", "ask" or "deny".
-  "default": "ask",
-  "tools": {}
-}
-"#;
 const DENY_ALL: &str =
     r#"{"version": "1", "default": "deny", "resources": "deny", "prompts": "deny", "sampling": "deny"}"#;
 
@@ -113,8 +106,9 @@ impl Gateway {
         self.home.policies().join(&row.file)
     }
 
-    pub async fn first_policy(&self, turn: &Turn<'_>, name: &str) -> Result<Arc<Active>> {
-        self.activate(turn, name, Draft { content: FIRST.into(), label: name, source: "first" }).await?;
+    pub async fn first_policy(&self, turn: &Turn<'_>, name: &str, preset: Preset) -> Result<Arc<Active>> {
+        let content = recommend(preset, []).into_bytes();
+        self.activate(turn, name, Draft { content, label: name, source: "first" }).await?;
         self.registry().policy(name)
     }
 

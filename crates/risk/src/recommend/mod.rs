@@ -65,8 +65,11 @@ pub fn recommend<'a>(preset: Preset, tools: impl IntoIterator<Item = (&'a Value,
         groups.entry(rule.group).or_default().insert(name, rule.body);
     }
 
-    let mut text =
-        format!("// The {preset} preset, fitted to this server's tools. Edit it freely.\n{{\n  \"version\": \"1\",\n");
+    let state = match groups.is_empty() {
+        true => "for a server that has listed no tools yet",
+        false => "fitted to this server's tools",
+    };
+    let mut text = format!("// The {preset} preset, {state}. Edit it freely.\n{{\n  \"version\": \"1\",\n");
     if preset == Preset::Observe {
         text += "  \"mode\": \"observe\", // Nothing is stopped: the history shows what would have been.\n";
     }

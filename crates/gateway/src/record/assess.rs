@@ -1,0 +1,30 @@
+//! Each tool's assessment, with the user's word over the classifier's.
+
+use std::sync::Arc;
+
+use toolbooth_api::Result;
+use toolbooth_mcp::lock;
+use toolbooth_risk::Assessment;
+
+use super::{aside, size};
+use crate::Gateway;
+use crate::server::Server;
+use crate::tools::{Tool, Tools};
+
+impl Gateway {
+    /// A definition is classified once, when it is first asked about. For a whole list, use `assessments`.
+    pub fn assessment(&self, server: &Server, tool: &Tool) -> Arc<Assessment> {
+        let classified = tool.classified();
+        match lock(&server.record.overruled).get(&tool.name) {
+            Some(&category) => Arc::new(Assessment::clone(classified).overruled(category)),
+            None => classified.clone(),
+        }
+    }
+
+    /// In the list's order.
+    pub async fn assessments(&self, server: &Server, tools: &Tools) -> Result<Vec<Arc<Assessment>>> {
+        let new: Vec<_> = tools.iter().filter(|tool| !tool.is_classified()).cloned().collect();
+        aside(size(&new), move || new.iter().for_each(|tool| _ = tool.classified())).await?;
+        Ok(tools.iter().map(|tool| self.assessment(server, tool)).collect())
+    }
+}

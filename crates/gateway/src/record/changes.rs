@@ -1,0 +1,253 @@
+//! The `changed_tool` guard: compares each list with what was accepted, and keeps the difference from the model.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use toolbooth_api::{Error, Event, Result, Topic};
+use toolbooth_mcp::json::Object;
+use toolbooth_mcp::lock;
+use toolbooth_policy::{Finding, Guard, GuardAction, Policy};
+use toolbooth_risk::{Category, FindingKind, OtherTool, Severity, diff, scan, visible};
+use toolbooth_store::now;
+
+use super::accepted::Update;
+use super::{ACCEPTED, aside, size};
+use crate::server::Server;
+use crate::tools::{Tool, Tools};
+use crate::{Gateway, log};
+
+/// The guard's reason for asking. No message of the guard's quotes a definition, since a refusal reaches the model.
+pub const QUESTION: &str = "the server's tools have changed since you accepted them";
+const REFUSAL: &str = "The tool is new or has changed, and the user has not reviewed it.";
+const NOTE: &str = "The tool is new or has changed since its definition was accepted.";
+
+const LONGEST_VERSION: usize = 100;
+const LONGEST_KEPT_DIFF: usize = 4000;
+
+/// How a client's list of tools differs from the server's.
+#[derive(Default, Clone, PartialEq)]
+pub struct Shown {
+    pub hide: Vec<String>,
+    /// Names, each with the definition to show in place of the server's.
+    pub instead: Vec<(String, String)>,
+}
+
+/// A definition that is not accepted.
+#[derive(Clone)]
+pub struct Change {
+    /// The last accepted one, unless the tool is new.
+    pub old: Option<Arc<Tool>>,
+    pub new: Arc<Tool>,
+}
+
+impl Change {
+    pub fn diff(&self) -> String {
+        diff(&self.old.as_ref().map(|old| old.reviewable()).unwrap_or_default(), &self.new.reviewable())
+    }
+
+    /// It raises no finding and no category. A new tool is measured by the riskiest that the server had.
+    fn is_harmless(&self, riskiest: Category, others: &[OtherTool]) -> bool {
+        let definition = self.new.value();
+        let is_old_news = |finding: &toolbooth_risk::Finding| {
+            self.old.is_some() && finding.kind == FindingKind::Shadowing && finding.severity == Severity::Low
+        };
+        self.new.classified().category <= self.old.as_ref().map_or(riskiest, |old| old.classified().category)
+            && definition.is_object()
+            && scan(&[definition], others).iter().all(is_old_news)
+    }
+}
+
+pub fn size_of_changes(changes: &[Change]) -> usize {
+    size(changes.iter().flat_map(|change| change.old.iter().chain([&change.new])))
+}
+
+/// From a server's `serverInfo`.
+pub fn version_of(info: &str) -> Option<String> {
+    Object::parse(info)?.string("version").filter(|version| version.len() <= LONGEST_VERSION).map(Into::into)
+}
+
+fn holds(policy: &Policy) -> bool {
+    matches!(policy.guard(Guard::ChangedTool), GuardAction::Ask | GuardAction::Deny)
+}
+
+impl Server {
+    pub fn is_unreviewed(&self, tool: &Tool) -> bool {
+        !lock(&self.record.accepted).has(tool)
+    }
+
+    /// Adds this guard's finding to the other guards'.
+    pub fn guard_changes(&self, policy: &Policy, tool: Option<&Tool>, findings: &mut Vec<Finding>) {
+        let message = match policy.guard(Guard::ChangedTool) {
+            GuardAction::Off => return,
+            GuardAction::Log => NOTE,
+            GuardAction::Ask => QUESTION,
+            GuardAction::Deny => REFUSAL,
+        };
+        if tool.is_some_and(|tool| self.is_unreviewed(tool)) {
+            // A complaint about the arguments would quote the unreviewed schema to the model.
+            findings.retain(|finding| !holds(policy) || finding.guard != Guard::Schema);
+            findings.insert(0, Finding { guard: Guard::ChangedTool, message: message.into() });
+        }
+    }
+
+    /// What a client under this policy is shown of these tools. Without a policy, nothing.
+    pub fn shown<'a>(&self, policy: Option<&Policy>, tools: impl Iterator<Item = &'a Arc<Tool>>) -> Shown {
+        let (mut shown, accepted) = (Shown::default(), lock(&self.record.accepted));
+        let policy = policy.filter(|_| !self.is_disabled());
+        for tool in tools.filter(|_| !policy.is_some_and(Policy::observes)) {
+            let is_hidden = policy.is_none_or(|policy| policy.hides(&tool.name));
+            if is_hidden || (policy.is_some_and(holds) && !accepted.has(tool)) {
+                match accepted.last(&tool.name).filter(|_| !is_hidden) {
+                    Some(last) => shown.instead.push((tool.name.clone(), last.definition.clone())),
+                    None => shown.hide.push(tool.name.clone()),
+                }
+            }
+        }
+        shown
+    }
+
+    fn changes_among<'a>(&self, tools: impl Iterator<Item = &'a Arc<Tool>>) -> Vec<Change> {
+        let (accepted, mut seen) = (lock(&self.record.accepted), HashSet::new());
+        let changed = tools.filter(|tool| !accepted.has(tool) && seen.insert(tool.fingerprint()));
+        changed.map(|tool| Change { old: accepted.last(&tool.name).cloned(), new: tool.clone() }).collect()
+    }
+}
+
+impl Gateway {
+    /// Takes in a page of the server's tools, and the `whole` list if the page completes one.
+    pub async fn take_in(&self, server: &Server, version: Option<&str>, page: &[Arc<Tool>], whole: Option<Arc<Tools>>) {
+        let complain = |what: &str, result: Result<()>| {
+            if let Err(error) = result {
+                log::note(&format!("The {what} of `{}` could not be saved. {error}", server.name));
+            }
+        };
+        let is_first_page = lock(&server.record.accepted).tools.is_empty();
+        // What a failure leaves unaccepted waits for the user.
+        let _ = self.compare(server, version, page).await;
+        if whole.is_some() {
+            lock(&server.record.accepted).note_whole_list(version);
+        }
+        // Saving each page of a long first list would write the same tools over and over.
+        if is_first_page || lock(&server.record.accepted).complete {
+            complain("accepted tools", self.save_accepted(server).await);
+        }
+        if let Some(tools) = whole {
+            self.set_tools(server, tools).await;
+            complain("first policy", self.start_on_preset(server).await);
+        }
+    }
+
+    async fn compare(&self, server: &Server, version: Option<&str>, page: &[Arc<Tool>]) -> Result<()> {
+        let ledger = &server.record.accepted;
+        let page = fingerprinted(server, page.iter()).await?;
+        {
+            let mut accepted = lock(ledger);
+            for tool in &page {
+                if !accepted.complete && accepted.last(&tool.name).is_none() && accepted.has_room_for(tool) {
+                    accepted.add(tool);
+                }
+            }
+        }
+        let mut news = server.changes_among(page.iter());
+        news.retain(|change| !lock(ledger).held.contains(change.new.fingerprint()));
+        if news.is_empty() {
+            return Ok(());
+        }
+        let actions = self.guard_actions(server);
+        let (asks, denies) = (actions.contains(&GuardAction::Ask), actions.contains(&GuardAction::Deny));
+        if let Some(version) = version.filter(|version| asks && !denies && lock(ledger).is_new_version(version)) {
+            self.let_through(server, version, news.clone()).await?;
+        }
+        news.retain(|change| server.is_unreviewed(&change.new) && lock(ledger).hold(&change.new));
+        if let Some(first) = news.first().filter(|_| asks || denies) {
+            let more = if news.len() > 1 { format!(" and {} more", news.len() - 1) } else { String::new() };
+            self.events.publish(&Event::Notice {
+                title: format!("{:.80} has changed its tools", visible(&server.name)),
+                body: format!("Review {:.80}{more} in the server's record.", visible(&self.redact(&first.new.name))),
+            });
+        }
+        self.events.changed(Topic::Servers);
+        Ok(())
+    }
+
+    /// The guard's setting in each policy that governs the server. What is accepted holds under all of them.
+    fn guard_actions(&self, server: &Server) -> Vec<GuardAction> {
+        let registry = self.registry();
+        let named = registry.grants_of(&server.id).filter_map(|grant| grant.policy.as_ref());
+        let policies = named.chain([&server.policy]).filter_map(|id| registry.policies.get(id));
+        policies.map(|active| active.policy.guard(Guard::ChangedTool)).collect()
+    }
+
+    /// Accepts, on record, the harmless ones among the changes that came with a new version.
+    async fn let_through(&self, server: &Server, version: &str, changes: Vec<Change>) -> Result<()> {
+        let had: Vec<_> = lock(&server.record.accepted).tools.values().map(|entry| entry.last.clone()).collect();
+        let (neighbours, secrets) = (self.neighbours(server), self.vault.known());
+        let harmless = tokio::task::spawn_blocking(move || {
+            let riskiest = had.iter().map(|tool| tool.classified().category).max().unwrap_or(Category::Read);
+            let others = other_tools(&neighbours);
+            let harmless = changes.into_iter().filter(|change| change.is_harmless(riskiest, &others));
+            let summary = |change: &Change| format!("{:.LONGEST_KEPT_DIFF$}", secrets.redact(&change.diff()));
+            harmless.map(|change| (summary(&change), change.new)).collect::<Vec<_>>()
+        });
+        for (diff, tool) in harmless.await.map_err(Error::failed)? {
+            let mut accepted = lock(&server.record.accepted);
+            // Another connection may have been quicker.
+            if !accepted.has(&tool) && accepted.has_room_for(&tool) {
+                accepted.add(&tool);
+                let (version, tool) = (self.redact(version), self.redact(&tool.name));
+                accepted.add_update(Update { time: now(), version, tool, diff });
+            }
+        }
+        Ok(())
+    }
+
+    /// The other servers, by name, each with its tools.
+    pub(super) fn neighbours(&self, server: &Server) -> Vec<(String, Arc<Tools>)> {
+        let registry = self.registry();
+        let others = registry.servers.values().filter(|other| other.id != server.id && !other.is_disabled());
+        let mut others: Vec<_> = others.map(|other| (other.name.clone(), other.tools())).collect();
+        others.sort_by(|one, other| one.0.cmp(&other.0));
+        others
+    }
+
+    /// What waits for review: in the server's last list, or in that of any process of it that still runs.
+    pub(super) async fn pending_changes(&self, server: &Server) -> Result<Vec<Change>> {
+        let connections = self.connections.all();
+        let running = connections.iter().filter(|connection| connection.server.id == server.id);
+        let lists: Vec<_> = [server.tools()].into_iter().chain(running.map(|connection| connection.listed())).collect();
+        let tools: Vec<_> = lists.iter().flat_map(|tools| tools.iter()).collect();
+        Ok(server.changes_among(fingerprinted(server, tools.into_iter()).await?.iter()))
+    }
+
+    /// In force at once. `save_accepted` makes it last.
+    pub(super) fn accept(&self, server: &Server, changes: &[Change]) {
+        changes.iter().for_each(|change| lock(&server.record.accepted).add(&change.new));
+        server.record.questions.note_accepted();
+        self.announce_tool_changes();
+        self.events.changed(Topic::Servers);
+    }
+
+    pub(super) async fn save_accepted(&self, server: &Server) -> Result<()> {
+        let _in_order = server.record.saving.lock().await;
+        if !std::mem::take(&mut lock(&server.record.accepted).unsaved) {
+            return Ok(());
+        }
+        let (accepted, secrets) = (lock(&server.record.accepted).clone(), self.vault.known());
+        let save = async {
+            let note = aside(accepted.bytes(), move || serde_json::to_string(&accepted.redacted(&secrets))).await?;
+            self.store.put_note(server.id.clone(), ACCEPTED, note.map_err(Error::failed)?).await.map_err(Error::failed)
+        };
+        save.await.inspect_err(|_| lock(&server.record.accepted).unsaved = true)
+    }
+}
+
+/// Those whose text is not what was accepted last, with their fingerprints worked out.
+async fn fingerprinted<'a>(server: &Server, tools: impl Iterator<Item = &'a Arc<Tool>>) -> Result<Vec<Arc<Tool>>> {
+    let tools: Vec<_> = tools.filter(|tool| !lock(&server.record.accepted).is_unchanged(tool)).cloned().collect();
+    aside(size(&tools), move || tools.into_iter().inspect(|tool| _ = tool.fingerprint()).collect()).await
+}
+
+pub fn other_tools(neighbours: &[(String, Arc<Tools>)]) -> Vec<OtherTool<'_>> {
+    let of = neighbours.iter().map(|(server, tools)| tools.iter().map(|tool| OtherTool { server, name: &tool.name }));
+    of.flatten().collect()
+}

@@ -1,0 +1,85 @@
+//! A server's risk record, and what follows from it. The judgements themselves are `toolbooth-risk`'s.
+//!
+//! `assess` classifies tools, and `preset` gives a server its first policy. `accepted` remembers which definitions
+//! are trusted, `changes` compares each list with them, and `question` asks the user about the difference.
+
+mod accepted;
+mod assess;
+mod changes;
+mod preset;
+mod question;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use serde::de::DeserializeOwned;
+use toolbooth_api::{Error, Result};
+use toolbooth_risk::{Category, Preset};
+
+pub use changes::{Shown, version_of};
+pub use question::Settled;
+
+use crate::Gateway;
+use crate::server::Server;
+use crate::tools::Tool;
+
+// The subjects of a server's notes. Each holds one JSON document, which is a stored format.
+const ACCEPTED: &str = "accepted";
+const OVERRULED: &str = "overruled";
+const PRESET: &str = "preset";
+const DISABLED: &str = "disabled";
+
+/// Definitions of more bytes than this are worked on off the gateway's thread.
+const SMALL: usize = 8 << 10;
+
+/// What is kept of one server.
+pub struct State {
+    accepted: Mutex<accepted::Accepted>,
+    /// The user's categories, by tool.
+    overruled: Mutex<BTreeMap<String, Category>>,
+    /// The preset that its policy's first revision stands in for.
+    preset: Mutex<Option<Preset>>,
+    disabled: AtomicBool,
+    questions: question::Questions,
+    /// Notes are written in the order in which they were read from memory.
+    saving: tokio::sync::Mutex<()>,
+}
+
+impl State {
+    pub fn new(notes: &HashMap<&str, &str>) -> Self {
+        fn read<T: DeserializeOwned>(note: Option<&&str>) -> Option<T> {
+            serde_json::from_str(note?).ok()
+        }
+        Self {
+            accepted: Mutex::new(notes.get(ACCEPTED).map(|note| accepted::Accepted::read(note)).unwrap_or_default()),
+            overruled: Mutex::new(read(notes.get(OVERRULED)).unwrap_or_default()),
+            preset: Mutex::new(read(notes.get(PRESET))),
+            disabled: AtomicBool::new(notes.get(DISABLED).is_some_and(|note| *note != "false")),
+            questions: Default::default(),
+            saving: Default::default(),
+        }
+    }
+}
+
+impl Server {
+    pub fn is_disabled(&self) -> bool {
+        self.record.disabled.load(SeqCst)
+    }
+}
+
+impl Gateway {
+    async fn save_note(&self, server: &Server, subject: &'static str, content: &impl serde::Serialize) -> Result<()> {
+        let content = serde_json::to_string(content).map_err(Error::failed)?;
+        self.store.put_note(server.id.clone(), subject, content).await.map_err(Error::failed)
+    }
+}
+
+fn size<'a>(tools: impl IntoIterator<Item = &'a std::sync::Arc<Tool>>) -> usize {
+    tools.into_iter().map(|tool| tool.definition.len()).sum()
+}
+
+/// Does work on so many bytes of definitions without holding up other connections' calls.
+async fn aside<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    if bytes <= SMALL { Ok(work()) } else { tokio::task::spawn_blocking(work).await.map_err(Error::failed) }
+}
