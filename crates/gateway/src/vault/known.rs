@@ -75,7 +75,8 @@ mod tests {
             url: Some("https://tools.test/s/a1b2c3d4e5f6a7/mcp?apikey=open-sesame&profile=standard".into()),
             ..Secrets::default()
         };
-        let wanted = "correct-horse hunter2hunter2 9f8e7d6c5b4a39281706 battery-staple tr0ub4dor a1b2c3d4e5f6a7 open-sesame";
+        let wanted =
+            "correct-horse hunter2hunter2 9f8e7d6c5b4a39281706 battery-staple tr0ub4dor a1b2c3d4e5f6a7 open-sesame";
         assert_eq!(values(&secrets).join(" "), wanted);
     }
 }

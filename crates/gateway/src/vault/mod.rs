@@ -83,22 +83,19 @@ impl Vault {
 
     /// Changes what is stored, with no other change in between. The change holds in memory even if it cannot be
     /// saved, since a token that has been rotated cannot be had again.
-    pub async fn update(
-        &self,
-        server_id: &str,
-        change: impl FnOnce(&mut Secrets) + Send + 'static,
-    ) -> Result<(), String> {
-        self.in_turn(server_id, move |shelf, memory, id| {
-            let before = load(shelf, memory, id)?;
+    pub async fn update(&self, server_id: &str, change: impl FnOnce(&mut Secrets)) -> Result<(), String> {
+        let loaded = self.get(server_id).await?;
+        {
+            let mut memory = lock(&self.memory);
+            let before = memory.secrets.get(server_id).cloned().unwrap_or(loaded);
             let mut after = before.clone();
             change(&mut after);
             if after == before {
                 return Ok(());
             }
-            lock(memory).keep(id, after.clone());
-            shelf.write(id, &after)
-        })
-        .await
+            memory.keep(server_id, after);
+        }
+        self.in_turn(server_id, |shelf, memory, id| shelf.write(id, &load(shelf, memory, id)?)).await
     }
 
     pub async fn remove(&self, server_id: &str) -> Result<(), String> {

@@ -31,6 +31,7 @@ impl Route {
         adjust: impl Fn(ClientBuilder) -> ClientBuilder + Send + 'static,
     ) -> Result<Client, String> {
         let build = move || {
+            #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds without CMake")]
             let _ = rustls::crypto::ring::default_provider().install_default();
             let without_certificates = || adjust(self.builder()).tls_certs_only([]).build();
             match self {

@@ -119,7 +119,10 @@ impl Carriers {
         let (session, message) = (self.session.clone(), Outgoing::read(frame));
         if let Some(id) = &message.cancels {
             // With no such request in flight, there is nothing to tell the server.
-            return drop(self.cancellers.remove(id).map(|canceller| canceller.send(message)));
+            if let Some(canceller) = self.cancellers.remove(id) {
+                let _ = canceller.send(message);
+            }
+            return;
         }
         if message.stateless.is_some() {
             lock(&session.state).stateless.clone_from(&message.stateless);

@@ -1,0 +1,123 @@
+//! The control methods that sign in and out.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+use toolbooth_api::{AwaitLogin, Error, LoginPage, Logout, Result, StartLogin};
+use toolbooth_mcp::lock;
+use toolbooth_store::Launch;
+
+use super::RemoteServer;
+use super::account::ServerAccount;
+use super::callback::Callback;
+use super::sign_in::SignIn;
+use crate::control::{Context, Routes};
+use crate::server::Server;
+
+const WAIT_FOR_USER: Duration = Duration::from_secs(300);
+
+pub struct Attempt {
+    task: JoinHandle<()>,
+    outcome: watch::Receiver<Option<Result<()>>>,
+}
+
+pub fn routes(routes: &mut Routes) {
+    routes.add(start);
+    routes.add(wait);
+    routes.add(logout);
+}
+
+fn find(gateway: &Context, name: &str) -> Result<(Arc<Server>, ServerAccount)> {
+    let server = gateway.registry().server(name)?;
+    let Launch::Remote { url, .. } = &server.launch else {
+        return Err(Error::invalid(format!("`{name}` is a local server, which takes its credentials from `--env`.")));
+    };
+    let account =
+        gateway.remotes.account(RemoteServer { id: server.id.clone(), name: server.name.clone(), url: url.clone() });
+    Ok((server, account))
+}
+
+/// Returns once its port is free.
+async fn abandon(gateway: &Context, server: &Server) {
+    let earlier = lock(&gateway.remotes.attempts).remove(&server.id);
+    if let Some(Attempt { task, .. }) = earlier {
+        task.abort();
+        let _ = task.await;
+    }
+}
+
+async fn start(gateway: Context, wish: StartLogin) -> Result<LoginPage> {
+    let (server, account) = find(&gateway, &wish.server)?;
+    abandon(&gateway, &server).await;
+    let (sign_in, callback) =
+        SignIn::prepare(&account, &wish).await.map_err(|cause| failure(&gateway, &server, &cause))?;
+    let page = LoginPage { url: sign_in.page.to_string() };
+    let ((sender, outcome), id, context) = (watch::channel(None), server.id.clone(), gateway.clone());
+    let task = tokio::spawn(async move {
+        sender.send_replace(Some(finish(&context, &server, &account, sign_in, callback).await));
+    });
+    lock(&gateway.remotes.attempts).insert(id, Attempt { task, outcome }).inspect(|rival| rival.task.abort());
+    if wish.open_browser {
+        let _ = page.open();
+    }
+    Ok(page)
+}
+
+async fn finish(
+    gateway: &Context,
+    server: &Arc<Server>,
+    account: &ServerAccount,
+    sign_in: SignIn,
+    callback: Callback,
+) -> Result<()> {
+    let answer = tokio::time::timeout(WAIT_FOR_USER, callback.wait(&sign_in.state)).await;
+    let answer =
+        answer.map_err(|_| failure(gateway, server, "The browser did not return in five minutes. Try again."))?;
+    let stored = async {
+        let login = sign_in.redeem(&answer.query).await?;
+        if !gateway.registry().servers.values().any(|known| known.id == server.id) {
+            return Err("The server has been removed.".into());
+        }
+        gateway.vault.update(&server.id, |secrets| secrets.login = Some(login)).await
+    };
+    let stored = stored.await.map_err(|cause| failure(gateway, server, &cause));
+    let _ = answer.page.send(match &stored {
+        Ok(()) => format!("Toolbooth is signed in to {}. You can close this page.", server.name),
+        Err(error) => error.message.clone(),
+    });
+    stored?;
+    lock(&account.standing.notes).lacking.clear();
+    let listed = gateway.refresh(server, None).await;
+    listed.map_err(|error| Error::failed(format!("Signed in, but the server's tools cannot be listed. {error}")))
+}
+
+async fn wait(gateway: Context, AwaitLogin { server: name }: AwaitLogin) -> Result<()> {
+    let (server, _) = find(&gateway, &name)?;
+    let outcome = lock(&gateway.remotes.attempts).get(&server.id).map(|attempt| attempt.outcome.clone());
+    let mut outcome = outcome.ok_or_else(|| Error::invalid(format!("No sign-in to `{name}` is under way.")))?;
+    let outcome = outcome.wait_for(Option::is_some).await.ok().and_then(|outcome| outcome.clone());
+    outcome.unwrap_or_else(|| Err(Error::failed("This sign-in gave way to a later sign-in or sign-out.")))
+}
+
+async fn logout(gateway: Context, Logout { server }: Logout) -> Result<()> {
+    let (server, _) = find(&gateway, &server)?;
+    abandon(&gateway, &server).await;
+    let mut ended = None;
+    let forgotten = gateway.vault.update(&server.id, |secrets| {
+        ended = secrets.login.take();
+        // An app that the user registered serves the next sign-in too.
+        let kept = ended.clone().filter(|login| login.app.given);
+        secrets.login = kept.map(|login| super::Login { tokens: None, scopes: Vec::new(), ..login });
+    });
+    let forgotten = forgotten.await.map_err(Error::failed);
+    if let Some(login) = ended {
+        login.revoke().await;
+    }
+    forgotten
+}
+
+fn failure(gateway: &Context, server: &Server, cause: &str) -> Error {
+    Error::failed(format!("Toolbooth could not sign in to `{}`. {}", server.name, gateway.redact(cause)))
+}
