@@ -26,6 +26,8 @@ struct Draft<'a> {
     record: Record,
     /// The name that the file's present content will be kept under.
     backup: String,
+    /// Each with the server that its entry connects to.
+    planned: Vec<(String, (&'a Entry, Rewrite))>,
     change: FileChange,
 }
 
@@ -52,7 +54,7 @@ impl Clients {
                 let candidate = candidates.iter().find(|candidate| candidate.identity == entry.identity);
                 match (&entry.kind, barred, candidate) {
                     (Kind::Connect(connect), ..) if config.foreign(&self.machine).is_none() => {
-                        draft.apply(entry, &connect.server, &Rewrite::Replace { at: 0, word: program });
+                        draft.plan(entry, &connect.server, Rewrite::Replace { at: 0, word: program.clone() });
                     }
                     (Kind::Unsupported(reason), ..) => draft.leave(entry, reason),
                     (_, Some(reason), _) => draft.leave(entry, reason),
@@ -63,7 +65,11 @@ impl Clients {
                     (_, _, Some(Candidate { refusal: Some(reason), .. })) => draft.leave(entry, reason),
                     (_, _, Some(Candidate { server, .. })) => {
                         let words = [program, "connect", server, "--client", config.client.label].map(String::from);
-                        draft.wrap(entry, server, [&words, flags].concat());
+                        let mut words = [&words, flags].concat();
+                        if entry.moves_home && !flags.iter().any(|flag| flag == "--home") {
+                            words.extend(["--home".into(), self.state_folder.to_string_lossy().into()]);
+                        }
+                        draft.wrap(entry, server, words);
                         // A server that the user added for such an entry serves its twins in other clients too.
                         if !matches!(&entry.kind, Kind::Remote(remote) if remote.needs_client) {
                             state.servers.insert(entry.identity.clone(), server.clone());
@@ -121,17 +127,17 @@ impl Clients {
         (!ours.is_empty() && !wraps_again && !undoes_more).then_some((document, then))
     }
 
-    fn undo(&self, draft: &mut Draft, entry: &Entry, connect: &Connect) {
+    fn undo<'a>(&self, draft: &mut Draft<'a>, entry: &'a Entry, connect: &Connect) {
         if !connect.command.is_empty() {
             let drop_empty_args = draft.record.without_args.remove(&entry.keys);
-            draft.apply(entry, &connect.server, &Rewrite::Unwrap { drop_empty_args });
+            draft.plan(entry, &connect.server, Rewrite::Unwrap { drop_empty_args });
             return;
         }
         // The user may have renamed the entry or copied it.
         let same_server = draft.record.remotes.iter().filter(|was| was.server == connect.server);
         let was = same_server.max_by_key(|was| was.keys == entry.keys).cloned();
         match was.and_then(|was| Some((self.folder().backup(&was.backup)?, was.keys))) {
-            Some((backup, keys)) => drop(draft.apply(entry, &connect.server, &Rewrite::Revert(&backup, &keys))),
+            Some((backup, keys)) => draft.plan(entry, &connect.server, Rewrite::Revert(backup.into(), keys)),
             None => draft.leave(
                 entry,
                 "It has no command of its own, and no backup says what it was. \
@@ -146,14 +152,15 @@ impl Clients {
             return Err(Error::Invalid(format!("Clients would expand the name `{into}`. Merge the other way round.")));
         }
         let changes = self.each_file(&Selection::default(), Mode::Write, |draft, _| {
-            for entry in &draft.config.entries {
+            let config = draft.config;
+            for entry in &config.entries {
                 match entry.connect().filter(|connect| connect.server == from) {
                     Some(connect) if connect.command.is_empty() => draft.leave(
                         entry,
                         "It has no command of its own, so it would reach something else. Change it by hand.",
                     ),
                     Some(connect) => {
-                        draft.apply(entry, into, &Rewrite::Replace { at: connect.server_at, word: into });
+                        draft.plan(entry, into, Rewrite::Replace { at: connect.server_at, word: into.into() });
                     }
                     None => {}
                 }
@@ -187,6 +194,7 @@ impl Clients {
                 Ok(document) => {
                     let mut draft = self.draft(config, document, &state, change);
                     edit(&mut draft, &mut state);
+                    draft.apply();
                     if !draft.change.changed.is_empty() {
                         draft.change.diff = diff(document, &draft.document);
                         draft.change.restart = Some(config.client.restart.into());
@@ -217,7 +225,8 @@ impl Clients {
             record.original = None;
         }
         (record.path, record.client) = (change.path.clone(), change.client.clone());
-        Draft { config, document: document.clone(), record, backup: self.folder().backup_name(&config.key()), change }
+        let backup = self.folder().backup_name(&config.key());
+        Draft { config, document: document.clone(), record, backup, planned: Vec::new(), change }
     }
 
     /// The backup and the record come first, so that a crash at any point leaves a file that can be restored.
@@ -260,31 +269,39 @@ impl Clients {
     }
 }
 
-impl Draft<'_> {
-    fn wrap(&mut self, entry: &Entry, server: &str, words: Vec<String>) {
+impl<'a> Draft<'a> {
+    fn wrap(&mut self, entry: &'a Entry, server: &str, words: Vec<String>) {
         let line = self.document.root.at(&entry.keys).and_then(CommandLine::of);
-        let without_args = line.is_some_and(|line| line.list.is_none());
-        if !self.apply(entry, server, &Rewrite::Wrap(words)) {
-            return;
-        }
         let (record, keys) = (&mut self.record, entry.keys.clone());
         record.without_args.remove(&keys);
         record.remotes.retain(|was| was.keys != keys || was.server != server);
         if let Kind::Remote(_) = entry.kind {
             record.remotes.push(WasRemote { keys, server: server.into(), backup: self.backup.clone() });
-        } else if without_args {
+        } else if line.is_some_and(|line| line.list.is_none()) {
             record.without_args.insert(keys);
+        }
+        self.plan(entry, server, Rewrite::Wrap(words));
+    }
+
+    fn plan(&mut self, entry: &'a Entry, server: &str, how: Rewrite) {
+        self.planned.push((server.into(), (entry, how)));
+    }
+
+    /// Makes the planned edits together, or else one by one to find those that cannot be made.
+    fn apply(&mut self) {
+        let (servers, edits): (Vec<_>, Vec<_>) = std::mem::take(&mut self.planned).into_iter().unzip();
+        let all_done = edits.is_empty() || self.attempt(&edits);
+        for (server, edit) in servers.iter().zip(&edits) {
+            if all_done || self.attempt(std::slice::from_ref(edit)) {
+                self.note(edit.0, server);
+            } else {
+                self.leave(edit.0, LAYOUT);
+            }
         }
     }
 
-    fn apply(&mut self, entry: &Entry, server: &str, how: &Rewrite) -> bool {
-        let Some(edited) = rewrite(&self.document, entry, how) else {
-            self.leave(entry, LAYOUT);
-            return false;
-        };
-        self.document = edited;
-        self.note(entry, server);
-        true
+    fn attempt(&mut self, edits: &[(&Entry, Rewrite)]) -> bool {
+        rewrite(&self.document, edits).map(|edited| self.document = edited).is_some()
     }
 
     fn note(&mut self, entry: &Entry, server: &str) {

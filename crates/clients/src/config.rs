@@ -73,7 +73,7 @@ impl Config {
         entry.project().map(PathBuf::from).or_else(|| self.project.clone())
     }
 
-    pub fn chosen<'a>(&'a self, selection: &'a Selection) -> impl Iterator<Item = &'a Entry> {
+    pub fn chosen(&self, selection: &Selection) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| {
             let is_named = |name: &String| entry.name() == name || entry.connect().is_some_and(|c| c.server == *name);
             let is_in = |folder: &String| self.project_of(entry).is_some_and(|own| same_place(&own, folder.as_ref()));
@@ -167,4 +167,24 @@ fn client_called(name: &str) -> Result<&'static Client> {
         let labels: Vec<_> = CLIENTS.iter().map(|client| client.label).collect();
         Error::Invalid(format!("There is no client called `{name}`. Write one of: {}.", labels.join(", ")))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_clients_file_gets_no_launcher_from_inside_wsl() {
+        let machine = Machine { platform: Platform::Linux, home: "/home/me".into(), variables: Default::default() };
+        for (path, is_foreign) in [
+            ("/mnt/c/Users/me/AppData/Roaming/Claude/claude_desktop_config.json", true),
+            ("/mnt/c/Users/me/.cursor/mcp.json", true),
+            ("/mnt/c/Users/me/shop/.mcp.json", false),
+            ("/home/me/.cursor/mcp.json", false),
+        ] {
+            let (document, entries, sections) = (Err(String::new()), Vec::new(), Vec::new());
+            let config = Config { client: &OTHER, path: path.into(), project: None, document, entries, sections };
+            assert_eq!(config.foreign(&machine).is_some(), is_foreign, "{path}");
+        }
+    }
 }

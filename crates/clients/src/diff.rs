@@ -50,7 +50,7 @@ impl Walk<'_> {
                     }
                 }
             }
-            Value::Text(text) | Value::Literal(text) if private && !text.is_empty() && !is_placeholder(text) => {
+            Value::Text(text) | Value::Literal(text) if private && !is_empty(text) && !is_placeholder(text) => {
                 self.scalar(node, HIDDEN);
             }
             Value::Text(text) | Value::Literal(text) => {
@@ -88,4 +88,8 @@ impl Walk<'_> {
             at = at.max(span.end);
         }
     }
+}
+
+fn is_empty(text: &str) -> bool {
+    ["", "null"].contains(&text)
 }

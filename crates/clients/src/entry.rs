@@ -13,6 +13,7 @@ pub(crate) const HEADER_KEYS: [&str; 2] = ["headers", "http_headers"];
 pub(crate) const ENVIRONMENT_KEYS: [&str; 3] = ["env", "environment", "envs"];
 /// Besides the command and its variables, these decide what a local server reaches.
 const SURROUNDING_KEYS: [&str; 4] = ["envFile", "env_vars", "env_keys", "cwd"];
+const HOME_VARIABLES: [&str; 3] = ["HOME", "XDG_DATA_HOME", "TOOLBOOTH_HOME"];
 /// With these the client fetches a remote server's credentials itself.
 pub(crate) const CLIENT_CREDENTIAL_KEYS: [&str; 4] =
     ["bearer_token_env_var", "env_http_headers", "headersHelper", "authProviderType"];
@@ -27,6 +28,8 @@ pub(crate) struct Entry {
     pub identity: String,
     /// Where it holds secrets in plain text.
     pub secrets: Vec<String>,
+    /// Its variables would lead `connect` to another state folder, and so past its policy.
+    pub moves_home: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -119,11 +122,11 @@ pub(crate) fn transport(entry: &Node) -> &Node {
 impl<'a> CommandLine<'a> {
     pub fn of(entry: &'a Node) -> Option<Self> {
         let map = transport(entry);
-        let command = map.member("command").or(map.member("cmd"))?;
+        let command = map.given("command").or(map.given("cmd"))?;
         Some(if command.node.is_map() {
             // Zed's older form.
             let map = &command.node;
-            Self { map, program: Some(map.member("path")?), list: map.member("args") }
+            Self { map, program: Some(map.given("path")?), list: map.member("args") }
         } else if command.node.items().is_some() {
             Self { map, program: None, list: Some(command) }
         } else {
@@ -143,8 +146,9 @@ pub(crate) fn read(keys: Vec<String>, node: &Node) -> Option<Entry> {
     let scalar = |key| node.get(key).and_then(Node::scalar);
     let disabled = scalar("disabled") == Some("true") || scalar("enabled") == Some("false");
     let (map, line) = (transport(node), CommandLine::of(node));
-    let url = URL_KEYS.iter().find_map(|key| map.get(key)?.scalar());
-    let says_remote = map.get("type").and_then(Node::scalar).is_some_and(|kind| !["stdio", "local"].contains(&kind));
+    let url = URL_KEYS.iter().find_map(|key| map.given(key)?.node.scalar());
+    let says_remote =
+        map.given("type").and_then(|kind| kind.node.scalar()).is_some_and(|kind| !["stdio", "local"].contains(&kind));
     let kind = match (&line, url) {
         _ if node.layout == Layout::Fixed || map.layout == Layout::Fixed || node.get("<<").is_some() => SHARED,
         _ if !node.is_map() || matches!(scalar("type"), Some("builtin" | "platform" | "frontend")) => return None,
@@ -172,7 +176,8 @@ pub(crate) fn read(keys: Vec<String>, node: &Node) -> Option<Entry> {
         Kind::Unsupported(_) => node.meaning(),
     };
     let identity = blake3::hash(identity.to_string().as_bytes()).to_hex().to_string();
-    Some(Entry { secrets: secrets(&kind, &variables), keys, kind, disabled, identity })
+    let moves_home = HOME_VARIABLES.iter().any(|name| variables.contains_key(*name)) || holder.get("envFile").is_some();
+    Some(Entry { secrets: secrets(&kind, &variables), keys, kind, disabled, identity, moves_home })
 }
 
 const SHARED: Kind = Kind::Unsupported("It uses a YAML anchor, alias, tag or block. Write its command out plainly.");
@@ -228,9 +233,9 @@ fn connect(words: &[String]) -> Option<Connect> {
 
 fn remote(map: &Node, url: &str) -> Remote {
     let mut headers = pairs(map, &HEADER_KEYS);
-    let token = map.get("bearer_token").and_then(Node::scalar);
+    let token = map.given("bearer_token").and_then(|token| token.node.scalar());
     headers.extend(token.map(|token| ("Authorization".into(), format!("Bearer {token}"))));
-    let needs_client = CLIENT_CREDENTIAL_KEYS.iter().any(|key| map.get(key).is_some())
+    let needs_client = CLIENT_CREDENTIAL_KEYS.iter().any(|key| map.given(key).is_some())
         || has_placeholder(url)
         || headers.values().any(|value| has_placeholder(value));
     Remote { url: url.into(), headers, needs_client }

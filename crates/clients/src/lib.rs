@@ -64,6 +64,11 @@ impl Clients {
         self.folder().load().projects.into_iter().collect()
     }
 
+    /// The real paths of the files that were protected, without reading them.
+    pub fn recorded_files(&self) -> Vec<PathBuf> {
+        self.folder().load().files.into_keys().map(PathBuf::from).collect()
+    }
+
     pub fn add_project(&self, folder: &Path) -> Result<()> {
         let real = folder.canonicalize().ok().filter(|real| folder.is_absolute() && real.is_dir());
         let real = real.and_then(|real| real.into_os_string().into_string().ok()).ok_or_else(|| {

@@ -15,6 +15,7 @@ const MAYBE_TRACKED: &str = "The file lies in a git repository, and `git` could 
     Name the file to protect it anyway.";
 
 /// One look at the files, for a watcher.
+#[derive(Default)]
 pub struct Drift {
     /// The client's display name and the entry's name, for each unprotected entry that is new since the last look.
     pub unprotected: Vec<(String, String)>,
@@ -22,6 +23,8 @@ pub struct Drift {
     pub digest: String,
     /// Every path that was looked at, whether or not a file is there.
     pub paths: Vec<PathBuf>,
+    /// The real paths of the files that hold a protected entry.
+    pub protected: Vec<PathBuf>,
 }
 
 impl Clients {
@@ -94,7 +97,7 @@ impl Clients {
     /// Reports each entry once. It reads no file until the user has protected something, and rewrites none.
     pub fn drift(&self) -> Result<Drift> {
         if self.folder().load().known.is_none() {
-            return Ok(Drift { unprotected: Vec::new(), digest: String::new(), paths: vec![self.folder().state()] });
+            return Ok(Drift { paths: vec![self.folder().state()], ..Drift::default() });
         }
         let _lock = self.folder().lock()?;
         let mut state = self.folder().load();
@@ -119,8 +122,14 @@ impl Clients {
         if state.known != before {
             self.folder().save(&state)?;
         }
+        // One that does not parse just now has not stopped holding them.
+        let holds = |config: &&Config| {
+            config.entries.iter().any(|entry| self.is_protected(entry))
+                || (config.document.is_err() && state.files.contains_key(&config.key()))
+        };
+        let protected = search.configs.iter().filter(holds).map(|config| disk::real(&config.path)).collect();
         let paths = search.paths.into_iter().chain([self.folder().state()]).collect();
-        Ok(Drift { unprotected, digest: digest(seen.as_bytes()), paths })
+        Ok(Drift { unprotected, digest: digest(seen.as_bytes()), paths, protected })
     }
 
     /// Takes the file's unprotected entries as known to the user.

@@ -8,59 +8,81 @@ use crate::entry::{self, CLIENT_CREDENTIAL_KEYS, CommandLine, Entry, HEADER_KEYS
 /// Clients refuse these beside a command.
 const OTHER_REMOTE_KEYS: [&str; 7] = ["type", "transport", "bearer_token", "oauth", "oauth_resource", "auth", "scopes"];
 
-pub(crate) enum Rewrite<'a> {
+pub(crate) enum Rewrite {
     /// Puts these words, from the launcher to the last flag, before a command or in place of a URL.
     Wrap(Vec<String>),
     /// Takes them away again, along with an `args` that held nothing else and was not there before.
     Unwrap { drop_empty_args: bool },
     /// Brings back the URL and headers that the entry under these keys had in a backup.
-    Revert(&'a Document, &'a [String]),
+    Revert(Box<Document>, Vec<String>),
     /// Changes one word of a command line.
-    Replace { at: usize, word: &'a str },
+    Replace { at: usize, word: String },
 }
 
-/// Absent if the entry's layout is beyond these edits.
-pub(crate) fn rewrite(document: &Document, entry: &Entry, rewrite: &Rewrite) -> Option<Document> {
-    let node = document.root.at(&entry.keys)?;
-    let words = |node| -> Option<Vec<String>> {
-        CommandLine::of(node)?.words().iter().map(|word| word.scalar().map(String::from)).collect()
-    };
-    let (edited, meant) = match (rewrite, &entry.kind) {
-        (Rewrite::Wrap(lead), Kind::Local(command)) => {
-            let all = [lead, &["--".to_owned()][..], command].concat();
-            (document.edited(wrap(document, &CommandLine::of(node)?, &all)?)?, Some(all))
+/// Absent if the layout of any of the entries is beyond these edits.
+pub(crate) fn rewrite(document: &Document, edits: &[(&Entry, Rewrite)]) -> Option<Document> {
+    // Local entries are edited in one go, since a large file is slow to parse and its client may write it any moment.
+    let mut splices = Vec::new();
+    for (entry, rewrite) in edits {
+        let line = CommandLine::of(document.root.at(&entry.keys)?);
+        match (rewrite, &entry.kind) {
+            (Rewrite::Wrap(lead), Kind::Local(command)) => {
+                splices.extend(wrap(document, &line?, &joined(lead, command))?)
+            }
+            (Rewrite::Unwrap { drop_empty_args }, Kind::Connect(connect)) => {
+                splices.extend(unwrap(document, &line?, connect.command.len(), *drop_empty_args)?);
+            }
+            (Rewrite::Replace { at, word }, _) => {
+                splices.push(document.replace(line?.words().get(*at)?, New::Text(word)))
+            }
+            _ => {}
         }
-        (Rewrite::Wrap(lead), Kind::Remote(_)) => (wrap_remote(document, &entry.keys, lead)?, Some(lead.clone())),
-        (Rewrite::Unwrap { drop_empty_args }, Kind::Connect(connect)) => {
-            let splices = unwrap(document, &CommandLine::of(node)?, connect.command.len(), *drop_empty_args)?;
-            (document.edited(splices)?, Some(connect.command.clone()))
-        }
-        (Rewrite::Revert(backup, keys), Kind::Connect(_)) => {
-            (revert(document, &entry.keys, backup, transport(backup.root.at(keys)?))?, None)
-        }
-        (Rewrite::Replace { at, word }, Kind::Connect(_)) => {
-            let mut meant = words(node)?;
-            *meant.get_mut(*at)? = (*word).into();
-            let splice = document.replace(CommandLine::of(node)?.words().get(*at)?, New::Text(word));
-            (document.edited(vec![splice])?, Some(meant))
-        }
-        _ => return None,
-    };
-    let after = edited.root.at(&entry.keys)?;
-    let as_meant = match rewrite {
-        Rewrite::Revert(backup, keys) => {
-            entry::read(Vec::new(), after)?.kind == entry::read(Vec::new(), backup.root.at(keys)?)?.kind
-        }
-        _ => words(after) == meant,
-    };
-    (as_meant && the_rest(document, &entry.keys) == the_rest(&edited, &entry.keys)).then_some(edited)
+    }
+    let mut edited = document.edited(splices)?;
+    for (entry, rewrite) in edits {
+        edited = match (rewrite, &entry.kind) {
+            (Rewrite::Wrap(lead), Kind::Remote(_)) => wrap_remote(&edited, &entry.keys, lead)?,
+            (Rewrite::Revert(backup, keys), _) => {
+                revert(&edited, &entry.keys, backup, transport(backup.root.at(keys)?))?
+            }
+            _ => edited,
+        };
+    }
+    let as_meant = edits.iter().all(|(entry, rewrite)| is_as_meant(document, &edited, entry, rewrite) == Some(true));
+    (as_meant && the_rest(document, edits)? == the_rest(&edited, edits)?).then_some(edited)
 }
 
-/// All that the file says, but for how this entry reaches its server.
-fn the_rest(document: &Document, keys: &[String]) -> Option<Value> {
+fn joined(lead: &[String], command: &[String]) -> Vec<String> {
+    [lead, &["--".to_owned()], command].concat()
+}
+
+fn is_as_meant(before: &Document, after: &Document, entry: &Entry, rewrite: &Rewrite) -> Option<bool> {
+    let words = |document: &Document| -> Option<Vec<String>> {
+        let line = CommandLine::of(document.root.at(&entry.keys)?)?;
+        line.words().iter().map(|word| word.scalar().map(String::from)).collect()
+    };
+    let kind = |document: &Document, keys| Some(entry::read(Vec::new(), document.root.at(keys)?)?.kind);
+    let meant = match (rewrite, &entry.kind) {
+        (Rewrite::Wrap(lead), Kind::Local(command)) => joined(lead, command),
+        (Rewrite::Wrap(lead), _) => lead.clone(),
+        (Rewrite::Unwrap { .. }, _) => entry.connect()?.command.clone(),
+        (Rewrite::Replace { at, word }, _) => {
+            let mut meant = words(before)?;
+            meant.get_mut(*at)?.clone_from(word);
+            meant
+        }
+        (Rewrite::Revert(backup, keys), _) => return Some(kind(after, &entry.keys)? == kind(backup, keys)?),
+    };
+    Some(words(after)? == meant)
+}
+
+/// All that the file says, but for how these entries reach their servers.
+fn the_rest(document: &Document, edits: &[(&Entry, Rewrite)]) -> Option<Value> {
     let mut meaning = document.root.meaning();
-    let entry = keys.iter().try_fold(&mut meaning, |value, key| value.get_mut(key))?.as_object_mut()?;
-    entry.retain(|key, _| !is_remote_key(key) && !["command", "cmd", "args"].contains(&key.as_str()));
+    for (entry, _) in edits {
+        let members = entry.keys.iter().try_fold(&mut meaning, |value, key| value.get_mut(key))?.as_object_mut()?;
+        members.retain(|key, _| !is_remote_key(key) && !["command", "cmd", "args"].contains(&key.as_str()));
+    }
     Some(meaning)
 }
 
@@ -101,7 +123,7 @@ fn unwrap(document: &Document, line: &CommandLine, length: usize, drop_empty_arg
 
 fn wrap_remote(document: &Document, keys: &[String], lead: &[String]) -> Option<Document> {
     let map = transport(document.root.at(keys)?);
-    let url = URL_KEYS.into_iter().find(|key| map.get(key).is_some())?;
+    let url = URL_KEYS.into_iter().find(|key| map.given(key).is_some())?;
     let words: Vec<New> = lead.iter().map(|word| New::Text(word)).collect();
     let (program, arguments) = words.split_first()?;
     let is_opencode = map.get("type").and_then(Node::scalar) == Some("remote");

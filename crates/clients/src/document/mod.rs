@@ -162,6 +162,11 @@ impl Node {
         matches!(self.value, Value::Map(_))
     }
 
+    /// Some clients write `null` for what an entry does not have.
+    pub fn given(&self, key: &str) -> Option<&Member> {
+        self.member(key).filter(|member| !matches!(&member.node.value, Value::Literal(literal) if literal == "null"))
+    }
+
     pub fn scalar(&self) -> Option<&str> {
         if let Value::Text(text) | Value::Literal(text) = &self.value { Some(text) } else { None }
     }

@@ -34,7 +34,9 @@ fn node_or_end<'a>(events: &mut Events<'a>, text: &str, depth: usize) -> Result<
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let movable = !matches!(style.kind(), ScalarKind::Literal | ScalarKind::Folded);
                 let layout = if movable && anchor_id == 0 && tag.is_none() { Layout::Inline } else { Layout::Fixed };
-                return Ok(Ok(Node { span, value: Value::Text(value.into()), layout }));
+                let is_null = style.is_plain() && ["", "~", "null"].contains(&&*value);
+                let value = if is_null { Value::Literal("null".into()) } else { Value::Text(value.into()) };
+                return Ok(Ok(Node { span, value, layout }));
             }
             Event::Alias { .. } => {
                 let value = Value::Literal(text.get(span.clone()).unwrap_or_default().into());

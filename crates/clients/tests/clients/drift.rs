@@ -15,6 +15,10 @@ fn an_entry_that_is_added_or_unwrapped_is_news_once() {
     assert_eq!(news(&laptop), [""; 0], "nothing is protected yet");
     laptop.protect_some(&only("a"), Mode::Write);
     assert_eq!(news(&laptop), [""; 0], "the user chose to leave the other");
+    assert_eq!(
+        [laptop.clients.drift().unwrap().protected, laptop.clients.recorded_files()],
+        [[path.clone()], [path.clone()]]
+    );
 
     laptop.write(CURSOR, &direct);
     laptop.write(".codex/config.toml", "[mcp_servers.new]\ncommand = 'x'\n");

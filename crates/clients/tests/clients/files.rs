@@ -238,6 +238,8 @@ fn what_cannot_be_rewritten_is_left_working_with_the_reason() {
         ),
         (CURSOR, servers(r#""a": {"url": "https://a.example", "headers": {"K": "${env:K}"}}"#), "Only the client"),
         (CURSOR, servers(r#""a": {"url": "https://a.example", "disabled": true}"#), "switched off"),
+        (CURSOR, servers(r#""a": {"command": null, "args": ["x"]}"#), "names no command"),
+        (goose, "extensions:\n  a:\n    cmd:\n    args: [x]\n".into(), "names no command"),
         (CURSOR, servers(r#""a": {"command": "cd x && run"}"#), "shell line"),
         (CURSOR, servers(r#""a": {"command": "run", "args": "x"}"#), "not a list"),
         (CURSOR, servers(r#""a": {"command": "run", "url": "https://a.example"}"#), "both"),
@@ -284,4 +286,20 @@ fn a_launcher_that_is_gone_shows_and_is_mended() {
     assert!(laptop.entries()[0].reason.as_ref().unwrap().contains("is gone"));
     assert_complete(&laptop.protect());
     assert_eq!(laptop.read(&path), protected);
+}
+
+#[test]
+fn an_entry_with_a_home_folder_of_its_own_is_told_the_state_folder() {
+    let laptop = Laptop::new();
+    let path = laptop.write(CURSOR, servers(r#""a": {"command": "run", "env": {"HOME": "/elsewhere"}}"#));
+    laptop.protect();
+    assert!(laptop.read(&path).contains(&format!(r#""--home", {:?}, "--", "run""#, laptop.clients.state_folder)));
+}
+
+#[test]
+fn one_entry_that_cannot_be_edited_does_not_hold_up_the_others() {
+    let laptop = Laptop::new();
+    laptop.write(".codex/config.toml", "mcp_servers = { a.command = 'run', b = { command = 'other' } }\n");
+    assert_eq!(laptop.protect()[0].left[0].name, "a");
+    assert_eq!(laptop.servers(), ["b"]);
 }

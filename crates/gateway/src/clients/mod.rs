@@ -3,14 +3,15 @@
 mod protect;
 mod watch;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::SystemTime;
 
 use toolbooth_api::{AddProject, ClientList, FileChange, LastConnected, ListClients, RemoveProject, RestoreClients};
 use toolbooth_api::{Error, Home, Result, Topic};
 use toolbooth_clients::{Clients, Machine, Mode};
+use toolbooth_mcp::lock;
 
 use crate::control::{Context, Routes};
 use crate::server::Server;
@@ -19,11 +20,15 @@ use crate::{Gateway, log};
 /// Asked at the start, since Linux gives another answer once an upgrade has replaced the file.
 static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_exe().unwrap_or_default());
 
+static PROTECTED_FILES: LazyLock<Mutex<Arc<[PathBuf]>>> = LazyLock::new(Mutex::default);
+
 pub fn start(gateway: &Arc<Gateway>) {
     LazyLock::force(&PROGRAM);
+    let Ok(clients) = clients(gateway, None) else { return };
+    // Known before the first call, and then kept up by the watcher.
+    add_protected_files(clients.recorded_files());
     let gateway = gateway.clone();
     tokio::spawn(async move {
-        let Ok(clients) = clients(&gateway, None) else { return };
         if let Err(error) = blocking(&clients, |clients| clients.refresh_launcher(&PROGRAM)).await {
             log::note(&error.message);
         }
@@ -38,6 +43,16 @@ pub fn routes(routes: &mut Routes) {
     routes.add(protect::merge);
     routes.add(add_project);
     routes.add(remove_project);
+}
+
+/// The real paths of the config files that hold a protected entry. It reads no file.
+pub fn protected_files(_: &Gateway) -> Arc<[PathBuf]> {
+    lock(&PROTECTED_FILES).clone()
+}
+
+fn add_protected_files(files: Vec<PathBuf>) {
+    let mut known = lock(&PROTECTED_FILES);
+    *known = known.iter().cloned().chain(files).collect::<BTreeSet<_>>().into_iter().collect();
 }
 
 /// The program that clients launch, and the flags that it needs.
@@ -77,7 +92,7 @@ async fn list(gateway: Context, ListClients { selection, variables }: ListClient
             Some(LastConnected { client: client.clone(), server: server.clone(), time })
         };
         let entries = files.iter().flat_map(|file| file.entries.iter().map(move |entry| (&file.client, &entry.server)));
-        let pairs: std::collections::BTreeSet<_> = entries.collect();
+        let pairs: BTreeSet<_> = entries.collect();
         let connected = pairs.into_iter().filter_map(|(client, server)| last(client, server.as_ref()?)).collect();
         Ok(ClientList { files, projects: clients.projects(), connected })
     });

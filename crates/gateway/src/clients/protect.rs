@@ -5,7 +5,7 @@ use toolbooth_api::{AddServer, Error, FileChange, MergeServers, NewLaunch, Prote
 use toolbooth_clients::{Candidate, Mode, Reach, Registered};
 use toolbooth_store::{GrantRow, Launch};
 
-use super::{blocking, clients, launcher_words, mode};
+use super::{add_protected_files, blocking, clients, launcher_words, mode};
 use crate::Gateway;
 use crate::control::{Context, add_server};
 
@@ -18,7 +18,7 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
     let _naming = NAMING.lock().await;
     let ProtectClients { selection, dry_run, variables } = request;
     let (clients, mode, registered) = (clients(&gateway, variables)?, mode(dry_run), registered(&gateway));
-    let chosen = selection.clone();
+    let (chosen, is_everything) = (selection.clone(), selection == Default::default());
     let mut candidates = blocking(&clients, move |clients| {
         if mode == Mode::Write {
             clients.forget_all_but(&registered.iter().map(|server| server.name.as_str()).collect::<Vec<_>>())?;
@@ -39,6 +39,7 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
     })
     .await?;
     if mode == Mode::Write {
+        add_protected_files(blocking(&clients, |clients| Ok(clients.recorded_files())).await?);
         let turn = gateway.turn().await;
         for change in &changes {
             for entry in &change.changed {
@@ -50,6 +51,9 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
             }
         }
         gateway.events.changed(Topic::Clients);
+        if is_everything {
+            gateway.warn(super::watch::WARNING, None);
+        }
     }
     Ok(changes)
 }

@@ -10,9 +10,10 @@ use std::time::Duration;
 
 use toolbooth_api::{Event, Topic};
 use toolbooth_clients::Drift;
+use toolbooth_mcp::lock;
 use toolbooth_risk::visible;
 
-use super::{blocking, clients};
+use super::{PROTECTED_FILES, blocking, clients};
 use crate::Gateway;
 
 pub const WARNING: &str = "clients";
@@ -36,8 +37,9 @@ pub async fn watch(gateway: Arc<Gateway>) {
         });
         if let Ok((now, drift)) = look.await {
             stamps = now;
-            if let Some(Drift { unprotected, digest: found, paths: looked_at }) = drift {
+            if let Some(Drift { unprotected, digest: found, paths: looked_at, protected }) = drift {
                 paths = Arc::new(looked_at);
+                *lock(&PROTECTED_FILES) = protected.into();
                 if digest.replace(found.clone()).is_some_and(|before| before != found) {
                     gateway.events.changed(Topic::Clients);
                 }

@@ -1,0 +1,298 @@
+//! Protecting and restoring clients with the real program. The files' layouts are tested in `crates/clients`.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use toolbooth_tests::*;
+
+const CURSOR: &str = ".cursor/mcp.json";
+const GEMINI: &str = ".gemini/settings.json";
+
+fn write(booth: &Booth, place: &str, servers: Value) -> PathBuf {
+    let path = booth.root.join(place);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(&path, format!("{:#}\n", json!({ "mcpServers": servers }))).unwrap();
+    path
+}
+
+fn entry(script: &Script) -> Value {
+    json!({"command": script.command[0], "args": script.command[1..]})
+}
+
+fn read(path: &Path) -> String {
+    fs::read_to_string(path).unwrap()
+}
+
+/// Starts the entry as a client would, which passes `HOME` on but not `TOOLBOOTH_HOME`.
+fn launch(booth: &Booth, path: &Path, name: &str, script: Option<&Script>) -> Client {
+    let entry = &read(path).parse::<Value>().unwrap()["mcpServers"][name];
+    let mut command = booth.other(entry["command"].as_str().unwrap());
+    command.args(entry["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()));
+    Client::spawn(command.env_remove("TOOLBOOTH_HOME"), script).initialize()
+}
+
+fn column(booth: &Booth, words: &[&str], field: &str) -> Value {
+    booth.rows(words).iter().map(|row| row[field].clone()).collect()
+}
+
+#[test]
+fn one_entry_in_two_clients_is_one_server_with_two_grants_and_one_policy() {
+    let booth = Booth::started();
+    let script = booth.script(&["a", "b"], &[]);
+    let files = [CURSOR, GEMINI].map(|place| write(&booth, place, json!({"db": entry(&script)})));
+    assert_eq!(column(&booth, &["clients", "list"], "protected"), json!([false, false]));
+    let said = booth.run(&["clients", "protect"]);
+    ["Restart Cursor", "new Gemini CLI session", "built-in tools"].iter().for_each(|words| assert_has(&said, words));
+    assert_eq!(column(&booth, &["server", "list"], "clients"), json!([["cursor", "gemini-cli"]]));
+    assert_eq!(column(&booth, &["clients", "list"], "last_connected"), json!([null, null]));
+
+    booth.set_policy("db", &policy("deny", json!({"a": {}})));
+    for file in &files {
+        let mut client = launch(&booth, file, "db", Some(&script));
+        assert_eq!((client.passes("a"), client.passes("b")), (true, false));
+    }
+    booth.recorded("client", "gemini-cli");
+    assert!(booth.rows(&["clients", "list"]).iter().all(|row| row["last_connected"].is_string()));
+}
+
+#[test]
+fn neither_a_preview_nor_protecting_starts_a_command() {
+    let booth = Booth::started();
+    let marker = booth.root.join("marker");
+    let path = write(&booth, CURSOR, json!({"a": {"command": "touch", "args": [marker]}}));
+    let original = read(&path);
+    assert_has(&booth.run(&["clients", "protect", "--dry-run"]), "\n-      \"command\": \"touch\",\n");
+    assert_eq!((read(&path), booth.rows(&["server", "list"])), (original, vec![]));
+    booth.run(&["clients", "protect"]);
+    assert_eq!(column(&booth, &["clients", "list"], "protected"), json!([true]));
+    assert!(!marker.exists());
+}
+
+#[test]
+fn secrets_are_pointed_out_never_printed_and_kept_only_in_backups() {
+    let booth = Booth::started();
+    let script = booth.script(&["a"], &["--password", "planted-1"]);
+    let mut entry = entry(&script);
+    entry["env"] = json!({"API_KEY": "planted-2"});
+    let path = write(&booth, CURSOR, json!({"db": entry}));
+    for words in [&["clients", "list"][..], &["clients", "protect", "--dry-run"], &["clients", "protect"]] {
+        let said = booth.run(words);
+        assert_has(&said, "secret in plain text: variable API_KEY, argument 3");
+        assert!(!said.contains("planted"), "{said}");
+    }
+    assert_eq!(launch(&booth, &path, "db", Some(&script)).tools(), ["a"]);
+    let holders = booth.files_holding("planted");
+    assert!(holders.len() == 1 && holders[0].contains("/clients/backups/"), "{holders:?}");
+}
+
+#[test]
+fn any_name_connects() {
+    let booth = Booth::started();
+    for name in ["--help", "--", "../x", "My \"DB\" 数据", "a\u{1b}[2J\nb"] {
+        let script = booth.script(&["a"], &[]);
+        let path = write(&booth, CURSOR, json!({name: entry(&script)}));
+        assert!(!booth.run(&["clients", "protect", "--server", name]).contains('\u{1b}'));
+        assert_eq!(launch(&booth, &path, name, Some(&script)).tools(), ["a"], "{name}");
+    }
+    assert_eq!(booth.rows(&["server", "list"]).len(), 5);
+}
+
+#[test]
+fn merged_servers_share_a_policy_and_keep_their_commands() {
+    let booth = Booth::started();
+    let (test, production) = (booth.script(&["a", "b"], &[]), booth.script(&["a", "b"], &[]));
+    write(&booth, CURSOR, json!({"db": entry(&test)}));
+    let path = write(&booth, GEMINI, json!({"db": entry(&production)}));
+    assert_has(&booth.run(&["clients", "protect"]), "as server `db-2`");
+    booth.set_policy("db", &policy("deny", json!({"a": {}})));
+    assert_has(&booth.fail(&["clients", "merge", "db", "db"]), "one server already");
+    booth.run(&["clients", "merge", "db-2", "db"]);
+
+    assert_eq!(column(&booth, &["server", "list"], "clients"), json!([["cursor", "gemini-cli"]]));
+    let mut client = launch(&booth, &path, "db", Some(&production));
+    assert_eq!((client.passes("a"), client.passes("b"), test.ran()), (true, false, 0));
+}
+
+#[test]
+fn a_broken_file_fails_the_command_and_the_others_are_done() {
+    let booth = Booth::started();
+    write(&booth, GEMINI, json!({"a": {"command": "run"}}));
+    fs::write(booth.root.join(".claude.json"), "{\n\"mcpServers\": ]").unwrap();
+    assert_has(&booth.fail(&["clients", "protect"]), ".claude.json was left alone. It is not valid JSON at line 2");
+    assert_eq!(column(&booth, &["clients", "list"], "protected"), json!([null, true]));
+}
+
+#[test]
+fn the_commands_own_home_folder_and_variables_count() {
+    let mut booth = Booth::started();
+    let untouched = write(&booth, CURSOR, json!({"a": {"command": "run"}}));
+    let moved = write(&booth, "moved/.claude.json", json!({"b": {"command": "run"}}));
+    write(&booth, "shop/.mcp.json", json!({"c": {"command": "run"}}));
+    booth.env.insert("HOME".into(), booth.folder("other").display().to_string());
+    booth.env.insert("CLAUDE_CONFIG_DIR".into(), moved.parent().unwrap().display().to_string());
+    booth.run(&["clients", "project", "add", "shop"]);
+    booth.run(&["clients", "protect"]);
+    assert!(!read(&untouched).contains("connect"));
+
+    booth.env.remove("CLAUDE_CONFIG_DIR");
+    booth.run(&["clients", "project", "remove", "shop/"]);
+    assert_eq!(booth.rows(&["clients", "restore"]).len(), 2, "what is protected is remembered");
+}
+
+#[test]
+fn restoring_needs_neither_the_gateway_nor_its_data() {
+    let mut booth = Booth::started();
+    let path = write(&booth, CURSOR, json!({"a": {"command": "run", "args": ["x"]}}));
+    let original = read(&path);
+    booth.run(&["clients", "protect"]);
+    booth.stop();
+    fs::remove_dir_all(&booth.home).unwrap();
+    booth.run(&["clients", "restore"]);
+    assert_eq!(read(&path), original);
+    assert!(!booth.attempt(&["status"]).status.success(), "it started the gateway");
+}
+
+#[test]
+fn an_entry_outlives_the_folder_that_the_program_ran_from() {
+    let booth = Booth::stopped();
+    let script = booth.script(&["a"], &[]);
+    let path = write(&booth, CURSOR, json!({"db": entry(&script)}));
+    let mounted = booth.folder(".mount_1").join("toolbooth");
+    // By `cp`, since a file that this process has open for writing may not be run.
+    assert!(booth.other("cp").arg(program("toolbooth")).arg(&mounted).status().unwrap().success());
+    assert!(booth.other(&mounted).args(["clients", "protect"]).output().unwrap().status.success());
+    booth.run(&["stop"]);
+    fs::remove_dir_all(mounted.parent().unwrap()).unwrap();
+    assert_eq!(launch(&booth, &path, "db", Some(&script)).tools(), ["a"]);
+}
+
+#[test]
+fn an_agent_that_rewires_its_client_is_noticed_and_not_reverted() {
+    let booth = Booth::started();
+    let path = write(&booth, CURSOR, json!({"db": {"command": "run"}}));
+    let direct = read(&path);
+    booth.run(&["clients", "protect"]);
+    let mut socket = UnixStream::connect(booth.home.join("run/control.sock")).unwrap();
+    socket.set_read_timeout(Some(PATIENCE)).unwrap();
+    writeln!(socket, "{}", json!({"id": 1, "method": "subscribe", "params": {}})).unwrap();
+    let mut lines = BufReader::new(socket).lines().map(Result::unwrap);
+    lines.next().unwrap();
+
+    fs::rename(booth.file(&direct), &path).unwrap();
+    assert_has(&lines.find(|line| line.contains("notice")).unwrap(), "“db” in Cursor");
+    assert_has(&booth.run(&["status"]), "“db” in Cursor");
+    assert_eq!(column(&booth, &["clients", "list"], "protected"), json!([false]));
+    assert_eq!(read(&path), direct);
+    assert!(!booth.run(&["status"]).contains("Cursor"), "the user has seen it now");
+}
+
+/// A remote server that answers only to the right key, and with `refusal` for its status until `up` is true.
+fn remote_server(up: Arc<AtomicBool>, refusal: &'static str) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/mcp", listener.local_addr().unwrap());
+    let answer = move |stream: &std::net::TcpStream| -> Option<()> {
+        let mut input = BufReader::new(stream);
+        let head: Vec<_> = input.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let header = |name: &str| head.iter().find_map(|line| line.to_lowercase().strip_prefix(name).map(String::from));
+        let length = header("content-length: ").map_or(0, |length| length.parse().unwrap());
+        let request: Value = serde_json::from_reader(input.take(length)).unwrap_or_default();
+        let reply =
+            |key: &str, value| ("200 OK", json!({"jsonrpc": "2.0", "id": request["id"], key: value}).to_string());
+        let (status, body) = match request["method"].as_str() {
+            _ if !up.load(Ordering::SeqCst) => (refusal, String::new()),
+            _ if header("x-api-key: ").as_deref() != Some("planted-key") => ("403 No", String::new()),
+            None => ("405 No", String::new()),
+            _ if request["id"].is_null() => ("202 Accepted", String::new()),
+            Some("initialize") => reply(
+                "result",
+                json!({"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": {"name": "w", "version": "1"}}),
+            ),
+            Some("tools/list") => reply("result", json!({"tools": [{"name": "a", "inputSchema": {"type": "object"}}]})),
+            _ => reply("error", json!({"code": -32601, "message": "Unknown method"})),
+        };
+        let headers = format!("content-type: application/json\r\nconnection: close\r\ncontent-length: {}", body.len());
+        write!(&mut &*stream, "HTTP/1.1 {status}\r\n{headers}\r\n\r\n{body}").ok()
+    };
+    std::thread::spawn(move || listener.incoming().flatten().for_each(|stream| _ = answer(&stream)));
+    url
+}
+
+#[test]
+fn a_remote_entry_is_rewritten_only_once_it_works_through_the_gateway() {
+    let (mut booth, up) = (Booth::started(), Arc::new(AtomicBool::new(false)));
+    let web = json!({"url": remote_server(up.clone(), "503 Down"), "headers": {"X-Api-Key": "planted-key"}});
+    let path = write(&booth, CURSOR, json!({"web": web}));
+    let original = read(&path);
+    assert_has(&booth.run(&["clients", "protect"]), "left web: It does not work through Toolbooth yet.");
+    assert_eq!((read(&path), booth.rows(&["server", "list"])), (original.clone(), vec![]));
+
+    up.store(true, Ordering::SeqCst);
+    for _ in 0..2 {
+        booth.run(&["clients", "protect"]);
+        assert!(!read(&path).contains("planted"));
+        assert_eq!(launch(&booth, &path, "web", None).tools(), ["a"]);
+        assert_eq!(column(&booth, &["server", "list"], "name"), json!(["web"]));
+        booth.stop();
+        booth.run(&["clients", "restore"]);
+        assert_eq!(read(&path), original);
+    }
+    assert!(booth.files_holding("planted").iter().all(|file| !file.contains("toolbooth.db")));
+}
+
+#[test]
+fn a_remote_entry_that_wants_a_sign_in_stays_direct_and_finds_its_server_again() {
+    let (booth, up) = (Booth::started(), Arc::new(AtomicBool::new(false)));
+    let url = remote_server(up.clone(), "401 Who\r\nwww-authenticate: Bearer") + "?token=planted-token";
+    let path = write(&booth, CURSOR, json!({"web": {"url": url, "headers": {"X-Api-Key": "planted-key"}}}));
+    let original = read(&path);
+    for _ in 0..2 {
+        let said = booth.run(&["clients", "protect"]);
+        assert_has(&said, "toolbooth server login web`");
+        assert!(!said.contains("planted"), "{said}");
+    }
+    assert_eq!((read(&path), column(&booth, &["clients", "list"], "protected")), (original, json!([false])));
+    up.store(true, Ordering::SeqCst);
+    booth.run(&["clients", "protect"]);
+    assert_eq!(launch(&booth, &path, "web", None).tools(), ["a"]);
+    assert_eq!(column(&booth, &["server", "list"], "name"), json!(["web"]));
+}
+
+#[test]
+fn uninstalling_restores_everything_and_deletes_only_our_data_when_told_to() {
+    let booth = Booth::started();
+    let path = write(&booth, CURSOR, json!({"a": {"command": "run"}}));
+    let (original, named) = (read(&path), write(&booth, "named.json", json!({"b": {"command": "other"}})));
+    let login = match cfg!(target_os = "macos") {
+        true => booth.folder("Library/LaunchAgents").join("app.toolbooth.desktop.plist"),
+        false => booth.folder(".config/autostart").join("toolbooth.desktop"),
+    };
+    fs::write(&login, "").unwrap();
+    booth.run(&["server", "add", "kept", "--no-check", "--env", "KEY=planted-secret", "--", "run"]);
+    booth.run(&["clients", "protect"]);
+    booth.run(&["clients", "protect", "--file", "named.json"]);
+
+    assert_has(&booth.run(&["uninstall"]), "Your data stays");
+    assert_eq!((read(&path), read(&named).contains("connect"), login.exists()), (original, false, false));
+    assert!(booth.home.join("toolbooth.db").exists() && !booth.attempt(&["status"]).status.success());
+
+    fs::write(booth.home.join("notes.txt"), "the user's").unwrap();
+    booth.run(&["uninstall", "--delete-data"]);
+    let left: Vec<_> = booth.home.read_dir().unwrap().map(|file| file.unwrap().file_name()).collect();
+    assert_eq!(left, ["notes.txt"]);
+    fs::remove_file(booth.home.join("notes.txt")).unwrap();
+    booth.run(&["uninstall", "--delete-data"]);
+    assert!(!booth.home.exists());
+}
+
+#[test]
+fn uninstalling_keeps_the_data_while_an_entry_depends_on_it() {
+    let booth = Booth::started();
+    write(&booth, CURSOR, json!({"a": {"command": "toolbooth", "args": ["connect", "a"]}}));
+    assert_has(&booth.fail(&["uninstall", "--delete-data"]), "`a` in ");
+    assert!(booth.home.join("toolbooth.db").exists());
+}
