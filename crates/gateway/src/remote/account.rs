@@ -117,10 +117,11 @@ impl ServerAccount {
             *failed = Some((Instant::now(), cause.clone()));
             return renewed.map(drop);
         }
+        let mut outcome = Ok(());
         let saved = self.remotes.vault.update(&self.server.id, |secrets| {
             // The user may have signed in or out meanwhile, and that stands.
             if let Some(login) = secrets.login.as_mut().filter(|login| login.tokens.as_ref() == Some(stale)) {
-                login.tokens = renewed.clone().ok();
+                (login.tokens, outcome) = (renewed.clone().ok(), renewed.map(drop));
                 if let Some(tokens) = &mut login.tokens {
                     tokens.refresh.get_or_insert_with(|| refresh.clone());
                 }
@@ -129,7 +130,7 @@ impl ServerAccount {
         if let Err(cause) = saved.await {
             crate::log::note(&format!("The new tokens of `{}` could not be saved. {cause}", self.server.name));
         }
-        renewed.map(drop)
+        outcome
     }
 }
 

@@ -68,6 +68,12 @@ impl Vault {
         self.in_turn(server_id, load).await
     }
 
+    /// Whether the server has secrets. It does not ask the keychain.
+    pub fn has(&self, server_id: &str) -> bool {
+        let loaded = lock(&self.memory).secrets.get(server_id).map(|secrets| *secrets != Secrets::default());
+        loaded.unwrap_or_else(|| self.shelf.has(server_id))
+    }
+
     pub async fn put(&self, server_id: &str, secrets: Secrets) -> Result<(), String> {
         if secrets == Secrets::default() && !self.shelf.has(server_id) {
             lock(&self.memory).secrets.remove(server_id);

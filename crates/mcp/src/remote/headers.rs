@@ -69,7 +69,7 @@ fn set(headers: &mut HeaderMap, name: &'static str, text: Option<&str>) {
 }
 
 /// A JSON scalar as a header spells it.
-fn plain(value: &str) -> Option<String> {
+pub fn plain(value: &str) -> Option<String> {
     match value.as_bytes().first()? {
         b'"' => json::string(value).map(String::from),
         b'{' | b'[' => None,

@@ -34,7 +34,8 @@ use crate::upstream::{Event, Fault};
 use outgoing::Outgoing;
 use session::Session;
 
-pub use headers::is_reserved;
+pub use headers::{is_reserved, plain};
+pub use schemas::{Marked, marks};
 
 /// More than the relay lets be in flight, so that its cancellations still find room.
 const MAX_TASKS: usize = 4096;

@@ -89,8 +89,8 @@ impl Session {
     }
 }
 
-/// Nothing if a mark is invalid.
-fn marks(schema: &str) -> Option<Vec<Marked>> {
+/// The arguments that an input schema wants repeated as headers. Nothing if a mark is invalid.
+pub fn marks(schema: &str) -> Option<Vec<Marked>> {
     let mut found = Vec::new();
     if schema.contains(MARK) {
         // Parsing bounds the depth, and so the recursion.
