@@ -4,7 +4,7 @@ use crate::tool::{Argument, Tool};
 use crate::vocabulary::{DATABASE, FILE, SQL};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+pub enum Role {
     /// Of a file or a folder.
     Path,
     Sql,
@@ -12,6 +12,28 @@ pub(crate) enum Role {
     Code,
     /// How many turns or iterations to run.
     Rounds,
+}
+
+/// An argument that a definition declares.
+pub struct Declared {
+    /// As a policy writes it: `args.paths.*`. A policy cannot reach every name.
+    pub path: Option<String>,
+    pub role: Option<Role>,
+    /// A path on this computer, and not in a hosted repository or a bucket.
+    pub is_local: bool,
+    pub is_text: bool,
+}
+
+pub fn declared_arguments(definition: &serde_json::Value) -> Vec<Declared> {
+    let tool = Tool::new(definition);
+    let local: Vec<_> = tool.local_paths().collect();
+    let declared = |argument: &Argument| Declared {
+        path: argument.path.clone(),
+        role: tool.role(argument),
+        is_local: local.iter().any(|path| path.path == argument.path),
+        is_text: argument.is_text(),
+    };
+    tool.arguments.iter().map(declared).collect()
 }
 
 impl<'a> Tool<'a> {

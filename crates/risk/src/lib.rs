@@ -15,7 +15,9 @@ mod scan;
 pub mod secrets;
 mod tool;
 mod vocabulary;
+pub mod watch;
 
+pub use arguments::{Declared, Role, declared_arguments};
 pub use assessment::{Assessment, Category, Confidence, Evidence, EvidenceSource, Severity, Trait};
 pub use classify::classify;
 pub use fingerprint::{diff, fingerprint};

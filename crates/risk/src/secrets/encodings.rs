@@ -1,5 +1,6 @@
 //! Undoes JSON escapes, URL encoding and base64, and maps what is found back to the original text.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use base64::Engine;
@@ -156,4 +157,27 @@ pub(super) fn base64_readings(run: &[u8]) -> impl Iterator<Item = Vec<u8>> {
         let digits = digits.get(skip..)?;
         LENIENT.decode(digits.get(..digits.len() - usize::from(digits.len() % 4 == 1))?).ok()
     })
+}
+
+/// The inside of a JSON string as plain text.
+pub(crate) fn unescape_json(text: &str) -> Cow<'_, str> {
+    let decoded = Escape::Json.decode(text.as_bytes()).and_then(|decoded| String::from_utf8(decoded).ok());
+    decoded.map_or(Cow::Borrowed(text), Cow::Owned)
+}
+
+/// Without one layer of URL encoding and one of JSON escapes.
+pub(crate) fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
+    [Escape::Url, Escape::Json]
+        .into_iter()
+        .fold(text.into(), |text, escape| escape.decode(&text).map_or(text, Cow::Owned))
+}
+
+/// What the longer stretches of base64 in `text` stand for, where that is text too.
+pub(crate) fn base64_texts(text: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let is_text = |decoded: &Vec<u8>| {
+        // The start may be other text that was glued on, such as the path of a URL.
+        let end = decoded.iter().rev().take(32);
+        end.filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()).count() == 0
+    };
+    base64_runs(text, 32).filter_map(|run| text.get(run)).flat_map(base64_readings).filter(is_text)
 }

@@ -12,6 +12,7 @@ use std::fmt;
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
 use encodings::Escape;
+pub(crate) use encodings::{base64_texts, unescape, unescape_json};
 
 /// A shorter stored value, such as `true` or `8080`, would be found in ordinary text.
 const SHORTEST_KNOWN: usize = 8;
@@ -67,6 +68,14 @@ impl Secrets {
     pub fn find(&self, text: &str) -> Option<Secret> {
         let spans = self.spans(text);
         spans.iter().filter(|span| span.certain).min_by_key(|span| span.start).map(|span| Secret { kind: span.kind })
+    }
+
+    /// The kind of every secret that `find` could report, each once, in alphabetical order.
+    pub fn kinds(&self, text: &str) -> Vec<&'static str> {
+        let mut kinds: Vec<_> = self.spans(text).iter().filter(|span| span.certain).map(|span| span.kind).collect();
+        kinds.sort_unstable();
+        kinds.dedup();
+        kinds
     }
 
     /// `text` with each secret replaced by `[redacted KIND]`. JSON stays valid JSON.

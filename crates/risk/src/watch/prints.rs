@@ -1,0 +1,95 @@
+//! Fingerprints of text that survive a change of case, spacing, punctuation and escaping.
+//!
+//! Every run of `RUN` letters and digits has a hash. Of each `WINDOW` neighbouring hashes the smallest is kept
+//! (winnowing: Schleimer, Wilkerson and Aiken, 2003), so a copy of `RUN + WINDOW - 1` of them always holds a kept one.
+
+use std::sync::LazyLock;
+
+use crate::secrets::unescape;
+
+const RUN: usize = 32;
+const WINDOW: usize = 17;
+const BASE: u64 = 0x9E37_79B9_7F4A_7C15;
+const BASE_TO_RUN: u64 = BASE.wrapping_pow(RUN as u32);
+
+/// A random number for each byte, so that hashes mean nothing outside this process.
+static WEIGHTS: LazyLock<[u64; 256]> = LazyLock::new(|| std::array::from_fn(super::hash));
+
+/// Hashes the runs of a text that comes in pieces.
+#[derive(Default)]
+pub(super) struct Runs {
+    weights: [u64; RUN],
+    count: usize,
+    hash: u64,
+}
+
+impl Runs {
+    pub fn feed(&mut self, text: &[u8], mut each: impl FnMut(u64)) {
+        let weights = &*WEIGHTS;
+        for &byte in unescape(text).iter() {
+            if byte.is_ascii_alphanumeric() || !byte.is_ascii() {
+                let weight = weights[usize::from(byte.to_ascii_lowercase())];
+                let leaving = std::mem::replace(&mut self.weights[self.count % RUN], weight);
+                self.hash = self.hash.wrapping_mul(BASE).wrapping_add(weight);
+                self.hash = self.hash.wrapping_sub(leaving.wrapping_mul(BASE_TO_RUN));
+                self.count += 1;
+                if self.count >= RUN {
+                    each(self.hash);
+                }
+            }
+        }
+    }
+}
+
+/// The hashes to keep for these pieces, read as one text.
+pub(super) fn winnow(pieces: impl Iterator<Item = impl AsRef<str>>) -> Vec<u64> {
+    let (mut runs, mut kept) = (Runs::default(), Vec::new());
+    let (mut window, mut count, mut least) = ([u64::MAX; WINDOW], 0, u64::MAX);
+    for piece in pieces {
+        runs.feed(piece.as_ref().as_bytes(), |hash| {
+            let leaving = std::mem::replace(&mut window[count % WINDOW], hash);
+            count += 1;
+            if hash <= least {
+                least = hash;
+            } else if leaving == least {
+                least = window.into_iter().fold(hash, u64::min);
+            }
+            if count >= WINDOW && kept.last() != Some(&least) {
+                kept.push(least);
+            }
+        });
+    }
+    if (1..WINDOW).contains(&count) {
+        kept.push(least);
+    }
+    kept
+}
+
+/// Each hash of `text` that could be kept when other text surrounds it: near its ends, that is any.
+pub(super) fn winnow_anywhere(text: &str) -> Vec<u64> {
+    let mut all = Vec::new();
+    Runs::default().feed(text.as_bytes(), |hash| all.push(hash));
+    if all.len() > 2 * WINDOW {
+        all.splice(WINDOW..all.len() - WINDOW, winnow([text].into_iter()));
+    }
+    all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_copy_of_48_letters_holds_a_kept_hash_and_none_of_31_does() {
+        let text: String = (0..60u8).map(|seed| blake3::hash(&[seed]).to_string()).collect();
+        let kept = winnow([&text].into_iter());
+        assert!(kept.len() < text.len() / 6, "{} kept", kept.len());
+        let is_found = |copy: &[u8]| {
+            let mut found = false;
+            Runs::default().feed(copy, |hash| found |= kept.contains(&hash));
+            found
+        };
+        assert!(text.as_bytes().windows(48).all(is_found));
+        assert!(!text.as_bytes().windows(31).any(is_found));
+    }
+}
