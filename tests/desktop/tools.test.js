@@ -84,6 +84,18 @@ describe("the tools screen", () => {
     assert.equal(booth.wrote("hidden"), false);
   });
 
+  test("a control keeps the rule's conditions, until they are removed", async () => {
+    const deny_if = [{ conditions: [{ path: "args.content", op: "eq", value: "hello" }] }];
+    await booth.setPolicy("files", { default: "deny", tools: { write_file: { action: "ask", deny_if } } });
+    await app.sees("may decide a call without asking", row);
+    await booth.setControl("write_file", "Allow");
+    assert.equal(await runs("conditional"), false);
+    await app.click(`${row}//button[@aria-expanded]`);
+    await app.click(row + button("Remove conditions"));
+    await app.sees("has no conditions now");
+    assert.equal(await runs("unconditional"), true);
+  });
+
   test("the last control covers tools without a rule", async () => {
     await app.click('//*[@aria-label="What tools without a rule may do"]' + button("Allow"));
     await app.find(chosen("write_file", "Allow"));

@@ -33,7 +33,7 @@
   <button class="about" aria-expanded={open} onclick={() => (open = !open)}>
     <span class="name">
       <code class={[open ? "wrap" : "one-line", { faint: control.kind === "hide" }]}><Text text={tool.name} /></code>
-      {#if tool.custom}<Badge label="More rules in the file" />{/if}
+      {#if tool.custom}<Badge label="Conditions" />{/if}
     </span>
     <span class={["faint small", open ? "wrap" : "one-line"]}>
       <Text
@@ -94,6 +94,17 @@
         onchange={() => set({ kind: "deny", reason: reason.trim() || null })}
       />
     </label>
+  {/if}
+  <!-- Under Ask it is always said, since the control alone would promise a question for every call. -->
+  {#if tool.custom && (open || control.kind === "ask")}
+    <div class="detail">
+      <p class="faint one-line">
+        {control.kind === "ask"
+          ? "Conditions in the policy's file may decide a call without asking."
+          : "Conditions in the policy's file also apply."}
+      </p>
+      <Button onclick={() => editor.removeConditions(tool.name, control)}>Remove conditions</Button>
+    </div>
   {/if}
 </div>
 

@@ -23,16 +23,25 @@ export class Editor {
   }
 
   setTool(tool: string, control: Control) {
-    this.#edit({ kind: "tool", tool, control }, `${tool} ${effect(control)}.`);
+    this.#edit([{ kind: "tool", tool, control }], `${tool} ${effect(control)}.`);
+  }
+
+  /** Leaves the tool with its control alone. */
+  removeConditions(tool: string, control: Control) {
+    const edits: Edit[] = [
+      { kind: "unlist", tool },
+      { kind: "tool", tool, control },
+    ];
+    this.#edit(edits, `${tool} has no conditions now.`);
   }
 
   unlist(tool: string) {
-    this.#edit({ kind: "unlist", tool }, `${tool} now follows the default.`);
+    this.#edit([{ kind: "unlist", tool }], `${tool} now follows the default.`);
   }
 
   setDefault(action: Tools["default"]) {
     const control: Control = action === "deny" ? { kind: action, reason: null } : { kind: action };
-    this.#edit({ kind: "default", action }, `A tool without a rule ${effect(control)}.`);
+    this.#edit([{ kind: "default", action }], `A tool without a rule ${effect(control)}.`);
   }
 
   applyReady(name: string) {
@@ -57,8 +66,8 @@ export class Editor {
     });
   }
 
-  #edit(edit: Edit, done: string) {
-    this.#enqueue({ done, send: (base) => call("policies.edit", { policy: this.#policy, base, edits: [edit] }) });
+  #edit(edits: Edit[], done: string) {
+    this.#enqueue({ done, send: (base) => call("policies.edit", { policy: this.#policy, base, edits }) });
   }
 
   #enqueue(change: Change) {
