@@ -1,0 +1,106 @@
+//! What `toolbooth doctor` reports of a running gateway.
+
+use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+use toolbooth_api::{Check, CheckResult, Checkup, Error, Result};
+use toolbooth_mcp::lock;
+use toolbooth_store::Launch;
+
+use crate::Gateway;
+use crate::control::Context;
+use crate::policies::Active;
+use crate::server::Server;
+
+const SERVERS_AT_ONCE: usize = 8;
+
+pub async fn run(gateway: Context, _: Checkup) -> Result<Vec<Check>> {
+    let mut servers: Vec<_> = gateway.registry().servers.values().cloned().collect();
+    let mut policies: Vec<_> = gateway.registry().policies.values().cloned().collect();
+    servers.sort_by_cached_key(|server| server.name.to_lowercase());
+    policies.sort_by_cached_key(|active| active.row.name.to_lowercase());
+    let slots = Arc::new(Semaphore::new(SERVERS_AT_ONCE));
+    let start = |tried: Arc<Server>| {
+        let (gateway, slots) = (gateway.gateway.clone(), slots.clone());
+        tokio::spawn(async move {
+            let _slot = slots.acquire().await;
+            let (result, message) = server(&gateway, &tried).await;
+            Check { part: "server".into(), name: Some(tried.name.clone()), result, message }
+        })
+    };
+    let trials: Vec<_> = servers.into_iter().map(start).collect();
+
+    let port = lock(&gateway.proxy.port).clone();
+    let listening = port.fault.map_or_else(|| Ok(format!("The proxy URL is open on 127.0.0.1:{}.", port.number)), Err);
+    let mut checks = vec![
+        check("gateway", running(&gateway)),
+        check("port", listening),
+        check("keychain", gateway.vault.check().await),
+    ];
+    for active in policies {
+        checks.push(Check { name: Some(active.row.name.clone()), ..check("policy", policy(&gateway, &active)) });
+    }
+    for trial in trials {
+        checks.push(trial.await.map_err(Error::failed)?);
+    }
+    Ok(checks)
+}
+
+fn check(part: &str, outcome: Result<String, String>) -> Check {
+    let (result, message) = outcome.map_or_else(|fault| (CheckResult::Fault, fault), |fine| (CheckResult::Ok, fine));
+    Check { part: part.into(), name: None, result, message }
+}
+
+fn running(gateway: &Gateway) -> Result<String, String> {
+    let warnings = lock(&gateway.warnings);
+    let mut faults: Vec<_> =
+        warnings.iter().filter(|(subject, _)| **subject != "port").map(|(_, message)| message.as_str()).collect();
+    if gateway.settings.is_paused() {
+        faults.push("It is paused, so every call is refused. Run `toolbooth resume`.");
+    }
+    let fine = format!("Version {} runs in {}.", env!("CARGO_PKG_VERSION"), gateway.home.path().display());
+    if faults.is_empty() { Ok(fine) } else { Err(faults.join("\n")) }
+}
+
+fn policy(gateway: &Gateway, active: &Active) -> Result<String, String> {
+    let (problems, revision) = (active.problems(), active.row.revision);
+    if problems.is_empty() {
+        let observing = if active.policy.observes() { " It only observes, and refuses nothing." } else { "" };
+        return Ok(format!("Revision {revision} is in force.{observing}"));
+    }
+    let path = gateway.policy_path(&active.row);
+    let mut message =
+        format!("Its file is not in force, so revision {revision} still is. Mend and save {}.", path.display());
+    for problem in problems.iter().take(10) {
+        let line = if problem.line > 0 { format!("line {}: ", problem.line) } else { String::new() };
+        let help = problem.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
+        message += &format!("\n{line}{}{help}", problem.message);
+    }
+    Err(message)
+}
+
+async fn server(gateway: &Arc<Gateway>, server: &Arc<Server>) -> (CheckResult, String) {
+    let name = shlex::try_quote(&server.name).unwrap_or_default();
+    let fault =
+        |cause: &str| (CheckResult::Fault, format!("{cause}\n`toolbooth server log {name}` shows what it has said."));
+    let tools = || server.tools().iter().len();
+    // A second copy might not share a file or a port with the first.
+    if server.fault().is_none() && gateway.connections.all().iter().any(|open| open.server.id == server.id) {
+        return (CheckResult::Ok, format!("A client is using it. Tools: {}.", tools()));
+    }
+    if matches!(server.launch, Launch::Local { redacted: true, .. })
+        && gateway.vault.get(&server.id).await.is_ok_and(|secrets| secrets.command.is_none())
+    {
+        let untried = "Its command holds a secret that only its own client has, so it was not started.";
+        return server.fault().map_or((CheckResult::Skipped, untried.into()), |cause| fault(&cause));
+    }
+    match (gateway.refresh(server, None).await, &server.launch) {
+        (Ok(()), _) => (CheckResult::Ok, format!("It answers. Tools: {}.", tools())),
+        (Err(error), Launch::Remote { .. }) => fault(&error.message),
+        (Err(error), Launch::Local { .. }) => fault(&format!(
+            "{}\nIt was started without any variables that a client's config gives it. To try it with this shell's, \
+             run `toolbooth server refresh {name}`.",
+            error.message
+        )),
+    }
+}
