@@ -74,15 +74,19 @@ struct Wording {
 
 impl Wording {
     fn of(approval: &Approval) -> Self {
+        Self::new(&approval.client, &approval.server, &approval.tool, &approval.arguments)
+    }
+
+    fn new(client: &str, server: &str, tool: &str, arguments: &str) -> Self {
         // Shortened first as well, since arguments can be megabytes long.
         let line = |text: &str, max| shorten(&visible(&shorten(text, max)), max);
-        let (tool, arguments) = (line(&approval.tool, MAX_NAME), line(&approval.arguments, MAX_BODY));
+        let (tool, arguments) = (line(tool, MAX_NAME), line(arguments, MAX_BODY));
         let complete = tool.chars().count() <= MAX_NAME && arguments.chars().count() <= MAX_BODY;
         let more = if complete { "" } else { "\nSee the whole call in Toolbooth's window." };
-        let client = if approval.client == "other" { "A client" } else { &approval.client };
+        let client = if client == "other" { "A client" } else { client };
         Self {
             title: format!("{} wants to use {tool}", line(client, MAX_NAME)),
-            body: format!("On {}: {arguments}{more}", line(&approval.server, MAX_NAME)),
+            body: format!("On {}: {arguments}{more}", line(server, MAX_NAME)),
             complete,
         }
     }
@@ -123,19 +127,7 @@ mod tests {
     use super::*;
 
     fn wording(tool: &str, arguments: &str) -> Wording {
-        Wording::of(&Approval {
-            id: 1,
-            time: 0,
-            expires: 0,
-            server: "files".into(),
-            client: "Cursor".into(),
-            project: None,
-            method: "tools/call".into(),
-            tool: tool.into(),
-            description: String::new(),
-            arguments: arguments.into(),
-            reasons: Vec::new(),
-        })
+        Wording::new("Cursor", "files", tool, arguments)
     }
 
     #[test]

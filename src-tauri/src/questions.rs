@@ -21,7 +21,9 @@ pub async fn follow(app: AppHandle) {
     loop {
         link.stale.notified().await;
         // Without a gateway nothing can be answered, which is the same as nothing waiting.
-        let waiting = link.call(ListApprovals {}).await.unwrap_or_default();
+        let mut waiting = link.call(ListApprovals {}).await.unwrap_or_default();
+        // A question whose call has stopped waiting stays on the Approvals screen, but interrupts nobody.
+        waiting.retain(|approval| approval.waiting > 0);
         if notified.as_ref().map(|notified| notified.id) != waiting.first().map(|first| first.id) {
             notified = waiting.first().map(|first| notify(&app, first.clone()));
         }
@@ -45,7 +47,7 @@ fn notify(app: &AppHandle, approval: Approval) -> Notified {
     let (withdraw, withdrawn) = oneshot::channel();
     tokio::spawn(async move {
         if let Some(allow) = notifications::ask(&approval, withdrawn).await
-            && let Err(error) = app.state::<Link>().call(AnswerApproval { id, allow }).await
+            && let Err(error) = app.state::<Link>().call(AnswerApproval { id, allow, ..Default::default() }).await
         {
             notifications::tell("Your answer did not count".into(), error.message).await;
         }

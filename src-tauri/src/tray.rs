@@ -103,7 +103,7 @@ async fn switch(app: &AppHandle) {
     let link = app.state::<Link>();
     let Ok(client) = link.client() else { return link.start() };
     let paused = !app.state::<Tray>().paused.load(Ordering::Relaxed);
-    if let Err(error) = client.call(SetPaused { paused }).await {
+    if let Err(error) = client.call(SetPaused { paused, only: None }).await {
         let title = if paused { "Toolbooth could not pause" } else { "Toolbooth could not resume" };
         notifications::tell(title.into(), error.message).await;
     }

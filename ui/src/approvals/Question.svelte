@@ -54,6 +54,11 @@
         </p>
       </div>
     </header>
+    {#if approval.waiting === 0}
+      <p>The call has stopped waiting. If you allow it, it runs once when the agent tries again.</p>
+    {:else if approval.waiting > 1}
+      <p>{approval.waiting} identical calls wait. Allow runs one, and Deny refuses them all.</p>
+    {/if}
     <Arguments json={approval.arguments} />
     <dl class="small">
       {#if approval.reasons.length}

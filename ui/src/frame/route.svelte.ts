@@ -1,8 +1,8 @@
 // Which screen is shown. A new screen gets a case here, a branch in App.svelte and an entry in Sidebar.svelte.
 
-import type { ListCalls } from "../api/generated";
+import type { Decision, ListCalls } from "../api/generated";
 
-export type Filters = Pick<ListCalls, "server" | "client" | "tool" | "decision">;
+export type Filters = Pick<ListCalls, "server" | "client" | "tool"> & { decision?: Decision };
 
 export type Route =
   | { screen: "servers" }
