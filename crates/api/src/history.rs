@@ -5,6 +5,10 @@ use crate::{methods, types};
 methods! {
     "history.list": ListCalls => Vec<Call>,
     "history.get": GetCall => CallDetail,
+    "history.follow": FollowCalls => Followed,
+    "history.values": GetFilterValues => FilterValues,
+    "history.overview": GetOverview => Overview,
+    "history.export": ExportCalls => Exported,
     "history.verify": VerifyHistory => Verified,
 }
 
@@ -18,11 +22,136 @@ types! {
         pub limit: Option<u32>,
         /// The id of the previous page's last call.
         pub before: Option<i64>,
+        /// Only calls with a higher id. The page then runs oldest first.
+        pub after: Option<i64>,
+        /// Words that must all occur in the tool, arguments, result or reason. The last may be unfinished.
+        pub search: Option<String>,
+        /// Made at this time or later.
+        pub since: Option<i64>,
+        /// Made before this time.
+        pub until: Option<i64>,
         pub server: Option<String>,
         pub client: Option<String>,
         pub project: Option<String>,
+        pub connection: Option<String>,
         pub tool: Option<String>,
-        pub decision: Option<Decision>,
+        pub decision: Option<Decisions>,
+        pub outcome: Option<Outcome>,
+    }
+
+    #[serde(untagged)]
+    pub enum Decisions {
+        One(Decision),
+        /// An empty list is no filter.
+        Any(Vec<Decision>),
+    }
+
+    /// The calls that were refused or have ended since `cursor`, in that order.
+    #[ts(optional_fields)]
+    pub struct FollowCalls {
+        pub filter: ListCalls,
+        /// From the previous reply. Absent starts from now.
+        pub cursor: Option<i64>,
+    }
+
+    pub struct Followed {
+        pub calls: Vec<Call>,
+        pub cursor: i64,
+        /// Ask again at once. Otherwise wait until the history changes.
+        pub more: bool,
+    }
+
+    #[ts(optional_fields)]
+    pub struct GetFilterValues {
+        /// Narrows `tools` to this server's.
+        pub server: Option<String>,
+    }
+
+    /// What occurs in the history, sorted; at most 1,000 of each.
+    pub struct FilterValues {
+        pub servers: Vec<String>,
+        pub clients: Vec<String>,
+        pub projects: Vec<String>,
+        pub tools: Vec<String>,
+    }
+
+    /// From `since` until now.
+    pub struct GetOverview {
+        /// Rounded down to five minutes.
+        pub since: i64,
+        /// The length of a period. Rounded up to five minutes, and so that there are at most 1,000 periods.
+        pub step: i64,
+    }
+
+    pub struct Overview {
+        /// As it was rounded.
+        pub step: i64,
+        /// Oldest first, with the empty ones.
+        pub periods: Vec<Period>,
+        pub total: CallCounts,
+        /// The ten busiest, counted from the start of the first period's hour.
+        pub tools: Vec<BusyTool>,
+        /// The ten newest calls that did not run.
+        pub refusals: Vec<Call>,
+        /// Those that are at least half spent now, fullest first.
+        pub limits: Vec<SpentLimit>,
+    }
+
+    pub struct Period {
+        /// When it starts.
+        pub time: i64,
+        pub calls: CallCounts,
+    }
+
+    /// By decision.
+    #[derive(Copy, Default)]
+    pub struct CallCounts {
+        pub allowed: u64,
+        pub denied: u64,
+        pub limited: u64,
+        pub approved: u64,
+        pub rejected: u64,
+        pub unanswered: u64,
+    }
+
+    pub struct BusyTool {
+        pub server: String,
+        pub tool: String,
+        pub calls: u64,
+        /// How many of them did not run.
+        pub refused: u64,
+    }
+
+    pub struct SpentLimit {
+        pub server: String,
+        pub tool: String,
+        /// The client that has spent most of it.
+        pub client: String,
+        pub spent: f64,
+        pub max: u64,
+        pub seconds: u64,
+    }
+
+    /// Writes every matching call with its result, oldest first, to a file that only its owner can read.
+    pub struct ExportCalls {
+        /// Its `limit` is ignored.
+        pub filter: ListCalls,
+        /// Absolute.
+        pub path: String,
+        pub format: ExportFormat,
+        /// Without it, a file that exists is a `conflict`.
+        pub overwrite: bool,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum ExportFormat {
+        Jsonl,
+        Csv,
+    }
+
+    pub struct Exported {
+        pub calls: u64,
     }
 
     pub struct GetCall {
@@ -42,7 +171,7 @@ types! {
         /// For another method than `tools/call`: the resource's URI, the prompt's name, or the method.
         pub tool: String,
         pub arguments: String,
-        /// Long values in `arguments` were shortened.
+        /// Long values in `arguments` were shortened, or it was pruned and is `null`.
         pub cut: bool,
         pub decision: Decision,
         /// The user can still answer; until then `decision` is `unanswered`.
@@ -91,5 +220,14 @@ types! {
         pub head: String,
         /// The first record that is altered or missing.
         pub fault: Option<String>,
+    }
+}
+
+impl Decisions {
+    pub fn as_slice(&self) -> &[Decision] {
+        match self {
+            Self::One(decision) => std::slice::from_ref(decision),
+            Self::Any(decisions) => decisions,
+        }
     }
 }

@@ -54,40 +54,81 @@ CREATE TABLE events (
     payload TEXT -- arguments or a result
 ) STRICT;
 
+-- Where a pruned stretch of the log starts, and the record that vouches for it.
+CREATE TABLE gaps (first INTEGER PRIMARY KEY, voucher INTEGER NOT NULL) STRICT;
+
+CREATE TABLE clock (
+    boot TEXT, -- the id of the boot that `origin` belongs to
+    origin INTEGER NOT NULL, -- what the clock showed when that boot began
+    reached INTEGER NOT NULL -- it never shows less than this
+) STRICT;
+INSERT INTO clock VALUES (NULL, 0, 0);
+
 -- The rest follows from the log, in batches.
 
-CREATE TABLE progress (indexed INTEGER NOT NULL) STRICT;
-INSERT INTO progress VALUES (0);
+-- Each is a seq.
+CREATE TABLE progress (
+    indexed INTEGER NOT NULL,
+    searched INTEGER NOT NULL,
+    pruning INTEGER NOT NULL -- the newest record of a pruning
+) STRICT;
+INSERT INTO progress VALUES (0, 0, 0);
+
+-- Each combination of the values that calls are filtered by. There are few, so any set of filters is answered by
+-- finding its kinds here and then their calls, through one index.
+CREATE TABLE kinds (
+    id INTEGER PRIMARY KEY,
+    server_id TEXT NOT NULL,
+    server TEXT NOT NULL,
+    client TEXT NOT NULL,
+    project TEXT NOT NULL, -- empty for none
+    tool TEXT NOT NULL,
+    decision TEXT NOT NULL,
+    outcome TEXT NOT NULL, -- empty for none
+    ran INTEGER NOT NULL,
+    UNIQUE (server_id, server, client, project, tool, decision, outcome, ran)
+) STRICT;
 
 CREATE TABLE calls (
     id INTEGER PRIMARY KEY, -- its event's seq
     time INTEGER NOT NULL,
-    server_id TEXT NOT NULL,
-    server TEXT NOT NULL,
-    client TEXT NOT NULL,
-    project TEXT,
-    tool TEXT NOT NULL,
-    decision TEXT NOT NULL,
+    kind INTEGER NOT NULL,
+    connection INTEGER NOT NULL, -- a hash of its id
     forwarded INTEGER, -- when
     answer INTEGER, -- the seq of its answer's event
     ended INTEGER -- the seq of its outcome's event
 ) STRICT;
 
--- One for each filter of the history. Each ends in the id, which is the order of a page.
-CREATE INDEX calls_by_server ON calls (server);
-CREATE INDEX calls_by_client ON calls (client);
-CREATE INDEX calls_by_tool ON calls (tool);
-CREATE INDEX calls_by_decision ON calls (decision);
+-- Each ends in the id, which is the order of a page.
+CREATE INDEX calls_by_kind ON calls (kind);
+CREATE INDEX calls_by_connection ON calls (connection, kind);
 -- Finds what was running when the gateway was killed.
 CREATE INDEX calls_running ON calls (id) WHERE forwarded IS NOT NULL AND ended IS NULL;
 
+-- Turns times into ids, which a clock that was set back leaves out of order.
+CREATE TABLE blocks (block INTEGER PRIMARY KEY, earliest INTEGER NOT NULL, latest INTEGER NOT NULL) STRICT;
+
+-- Each call's words, by its id, without their text or their positions. They are split and folded beforehand.
+CREATE VIRTUAL TABLE search USING fts5 (words, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
+-- Calls that were answered or ended after their words were taken.
+CREATE TABLE stale (id INTEGER PRIMARY KEY) STRICT;
+
 CREATE TABLE totals (
-    hour INTEGER NOT NULL, -- since 1970
-    server_id TEXT NOT NULL,
-    tool TEXT NOT NULL,
+    start INTEGER NOT NULL, -- of five minutes
     decision TEXT NOT NULL,
     calls INTEGER NOT NULL,
-    PRIMARY KEY (hour, server_id, tool, decision)
+    PRIMARY KEY (start, decision)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE tool_totals (
+    length INTEGER NOT NULL, -- an hour or a day: each call counts in both
+    start INTEGER NOT NULL,
+    server_id TEXT NOT NULL,
+    server TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    calls INTEGER NOT NULL,
+    refused INTEGER NOT NULL,
+    PRIMARY KEY (length, start, server_id, server, tool)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE counters (

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use toolbooth_api::Revision;
 use toolbooth_policy::Charge;
 
+use crate::clock::Clock;
 use crate::log::{Event, Record};
 use crate::{Result, Store};
 
@@ -75,7 +76,7 @@ pub struct GrantRow {
     pub created: i64,
 }
 
-pub fn load(connection: &Connection) -> Result<Catalogue> {
+pub fn load(connection: &Connection, clock: Clock) -> Result<Catalogue> {
     fn all<T>(connection: &Connection, query: &str, read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
         connection.prepare(query)?.query_and_then([], read)?.collect()
     }
@@ -100,7 +101,7 @@ pub fn load(connection: &Connection) -> Result<Catalogue> {
             let (server, client) = (row.get(0)?, row.get(1)?);
             Ok(GrantRow { server, client, policy: row.get(2)?, token_hash: row.get(3)?, created: row.get(4)? })
         })?,
-        counters: crate::index::load_counters(connection)?,
+        counters: crate::counters::load(connection, clock)?,
     })
 }
 
@@ -126,7 +127,7 @@ impl Store {
             )?;
             let hash = blake3::hash(&content).to_string();
             let record = Record::Revision { policy: policy.name, number: policy.revision, source: source.into(), hash };
-            log.append(connection, &Event { record, payload: None }).map(drop)
+            log.append(connection, crate::now(), &Event { record, payload: None }).map(drop)
         })
         .await
     }
@@ -159,6 +160,10 @@ impl Store {
         let launch = serde_json::to_string(&server.launch)?;
         let values = (server.id, server.name, server.policy, launch, server.created);
         self.execute("INSERT INTO servers VALUES (?, ?, ?, ?, ?)", values).await
+    }
+
+    pub async fn set_launch(&self, id: String, launch: &Launch) -> Result<()> {
+        self.execute("UPDATE servers SET launch = ? WHERE id = ?", [serde_json::to_string(launch)?, id]).await
     }
 
     /// With its notes and grants, and with the policy if one is given.

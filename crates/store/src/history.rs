@@ -1,110 +1,146 @@
 //! Questions about the history. The index finds a call, but what is shown of it is read from the log itself.
 
-use std::collections::HashMap;
+use rusqlite::{Connection, OptionalExtension, Row};
+use toolbooth_api::{Call, CallDetail, Decision, FilterValues, FollowCalls, Followed, ListCalls, Verified};
 
-use rusqlite::types::Value;
-use rusqlite::{Connection, Row, params, params_from_iter};
-use toolbooth_api::{Call, CallDetail, ListCalls, Verified};
+use crate::filter::{self, Among};
+use crate::log::{Record, record_in};
+use crate::writer::Depth;
+use crate::{Result, Store};
 
-use crate::index::{HOUR, word};
-use crate::log::Record;
-use crate::{Error, Result, Store};
-
-const MAX_PAGE: u32 = 1000;
-
-const CALLS: &str = "
-    SELECT calls.id, calls.time, made.record, made.payload, answer.record, ended.record, ended.time - forwarded
-    FROM calls
-    JOIN events AS made ON made.seq = calls.id
-    LEFT JOIN events AS answer ON answer.seq = calls.answer
-    LEFT JOIN events AS ended ON ended.seq = calls.ended";
+/// How many events one reply to `follow` covers.
+const FOLLOWED: i64 = 1000;
 
 impl Store {
     pub async fn calls(&self, filter: ListCalls) -> Result<Vec<Call>> {
-        self.read_history(move |connection| {
-            let text = |text: Option<String>| text.map(Value::Text);
-            let conditions = [
-                ("calls.id < ?", filter.before.map(Value::Integer)),
-                ("server = ?", text(filter.server)),
-                ("client = ?", text(filter.client)),
-                ("project = ?", text(filter.project)),
-                ("tool = ?", text(filter.tool)),
-                ("decision = ?", text(filter.decision.map(|decision| word(decision).into()))),
-            ];
-            let (conditions, values): (Vec<_>, Vec<_>) =
-                conditions.into_iter().filter_map(|(condition, value)| Some((condition, value?))).unzip();
-            let conditions: String = conditions.iter().flat_map(|condition| [" AND ", condition]).collect();
-            let limit = filter.limit.unwrap_or(100).min(MAX_PAGE);
-            let mut query =
-                connection.prepare(&format!("{CALLS} WHERE TRUE{conditions} ORDER BY calls.id DESC LIMIT {limit}"))?;
-            query.query_and_then(params_from_iter(values), call)?.collect()
+        self.read_history(depth(&filter), move |connection| page(connection, &filter, Among::All)).await
+    }
+
+    /// As `calls`, with their results.
+    pub async fn details(&self, filter: ListCalls) -> Result<Vec<CallDetail>> {
+        self.read_history(depth(&filter), move |connection| {
+            page(connection, &filter, Among::All)?.into_iter().map(|call| detail(connection, call)).collect()
         })
         .await
     }
 
     pub async fn call(&self, id: i64) -> Result<Option<CallDetail>> {
-        self.read_history(move |connection| {
-            let mut query = connection.prepare(&format!("{CALLS} WHERE calls.id = ?"))?;
-            let Some(call) = query.query_and_then([id], call)?.next().transpose()? else { return Ok(None) };
-            let result = "SELECT payload FROM calls LEFT JOIN events ON seq = ended WHERE id = ?";
-            Ok(Some(CallDetail { call, result: connection.query_row(result, [id], |row| row.get(0))? }))
+        self.read_history(Depth::Index, move |connection| {
+            read(connection, id)?.map(|call| detail(connection, call)).transpose()
         })
         .await
     }
 
-    /// How often each of a server's tools was called, from the start of that time's hour.
-    pub async fn calls_by_tool(&self, server_id: String, since: i64) -> Result<HashMap<String, u64>> {
-        self.read_history(move |connection| {
-            let mut query = connection
-                .prepare("SELECT tool, sum(calls) FROM totals WHERE hour >= ? AND server_id = ? GROUP BY tool")?;
-            let rows = query
-                .query_map(params![since / HOUR, server_id], |row| Ok((row.get(0)?, row.get::<_, i64>(1)? as u64)))?;
-            Ok(rows.collect::<Result<_, _>>()?)
+    pub async fn follow(&self, FollowCalls { filter, cursor }: FollowCalls) -> Result<Followed> {
+        let end = self.catch_up(depth(&filter)).await?;
+        let from = cursor.unwrap_or(end).clamp(0, end);
+        let cursor = end.min(from + FOLLOWED);
+        self.read(move |connection| {
+            let mut settled = Vec::new();
+            let mut events = connection.prepare("SELECT seq, record FROM events WHERE seq > ? AND seq <= ?")?;
+            let mut rows = events.query([from, cursor])?;
+            while let Some(row) = rows.next()? {
+                settled.extend(record_in(row, 1).zip(row.get(0).ok()).and_then(|(record, seq)| settles(&record, seq)));
+            }
+            let filter = ListCalls { limit: Some(FOLLOWED as u32), ..filter };
+            let mut calls = page(connection, &filter, Among::These(&settled))?;
+            calls.sort_by_cached_key(|call| settled.iter().position(|&id| id == call.id));
+            Ok(Followed { calls, cursor, more: cursor < end })
+        })
+        .await
+    }
+
+    pub async fn filter_values(&self, server: Option<String>) -> Result<FilterValues> {
+        self.read_history(Depth::Index, move |connection| {
+            let values = |column, server: Option<&str>| -> Result<Vec<String>> {
+                let mut query = connection.prepare(&format!(
+                    "SELECT DISTINCT {column} FROM kinds WHERE {column} != '' AND server = ifnull(?, server)
+                     ORDER BY 1 LIMIT 1000"
+                ))?;
+                Ok(query.query_map([server], |row| row.get(0))?.collect::<Result<_, _>>()?)
+            };
+            Ok(FilterValues {
+                servers: values("server", None)?,
+                clients: values("client", None)?,
+                projects: values("project", None)?,
+                tools: values("tool", server.as_deref())?,
+            })
         })
         .await
     }
 
     pub async fn verify(&self) -> Result<Verified> {
-        self.read_history(crate::log::verify).await
+        self.read_history(Depth::Index, crate::verify::verify).await
     }
 
-    async fn read_history<T: Send + 'static>(
+    pub(crate) async fn read_history<T: Send + 'static>(
         &self,
+        depth: Depth,
         query: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         // On a full disk the index cannot catch up, but what it holds is still worth reading.
-        let _ = self.drain().await;
+        let _ = self.catch_up(depth).await;
         self.read(query).await
     }
 }
 
-fn call(row: &Row) -> Result<Call> {
-    let id = row.get(0)?;
-    let record = |column| -> Result<Option<Record>> {
-        Ok(row.get::<_, Option<String>>(column)?.map(|text| serde_json::from_str(&text)).transpose()?)
-    };
-    let Some(Record::Call(call)) = record(2)? else {
-        return Err(Error::Database(format!("record {id} is not a call")));
-    };
-    let ruling = match record(4)? {
+fn depth(filter: &ListCalls) -> Depth {
+    if filter::search_text(filter).is_some() { Depth::Search } else { Depth::Index }
+}
+
+/// The call that nothing more will happen to after this record.
+fn settles(record: &Record, seq: i64) -> Option<i64> {
+    match record {
+        Record::Call(call) if !call.ruling.forwards() && call.ruling.decision != Decision::Unanswered => Some(seq),
+        Record::Answer { call, ruling, .. } if !ruling.forwards() => Some(*call),
+        Record::Outcome { call, .. } => Some(*call),
+        _ => None,
+    }
+}
+
+pub fn page(connection: &Connection, filter: &ListCalls, among: Among) -> Result<Vec<Call>> {
+    filter::find(connection, filter, among)?.into_iter().filter_map(|id| read(connection, id).transpose()).collect()
+}
+
+fn detail(connection: &Connection, call: Call) -> Result<CallDetail> {
+    let mut query = connection.prepare_cached("SELECT payload FROM calls JOIN events ON seq = ended WHERE id = ?")?;
+    let result = query.query_row([call.id], |row| text(row, 0)).optional()?.flatten();
+    Ok(CallDetail { call, result })
+}
+
+/// Nothing, if its record is gone or cannot be read; `verify` says which.
+fn read(connection: &Connection, id: i64) -> Result<Option<Call>> {
+    let mut query = connection.prepare_cached(
+        "SELECT made.time, made.record, made.payload, answer.record, ended.record, ended.time - forwarded
+         FROM calls
+         JOIN events AS made ON made.seq = calls.id
+         LEFT JOIN events AS answer ON answer.seq = calls.answer
+         LEFT JOIN events AS ended ON ended.seq = calls.ended
+         WHERE calls.id = ?",
+    )?;
+    let mut rows = query.query([id])?;
+    let Some(row) = rows.next()? else { return Ok(None) };
+    let Some(Record::Call(call)) = record_in(row, 1) else { return Ok(None) };
+    let ruling = match record_in(row, 3) {
         Some(Record::Answer { ruling, .. }) => ruling,
         _ => call.ruling,
     };
-    let outcome = match record(5)? {
+    let outcome = match record_in(row, 4) {
         Some(Record::Outcome { outcome, .. }) => Some(outcome),
         _ => None,
     };
-    Ok(Call {
+    let arguments = text(row, 2)?;
+    Ok(Some(Call {
         id,
-        time: row.get(1)?,
+        time: row.get(0)?,
         server: call.server,
         client: call.client,
         project: call.project,
         connection: call.connection,
         method: call.method,
         tool: call.tool,
-        arguments: row.get::<_, Option<String>>(3)?.unwrap_or_else(|| "null".into()),
-        cut: call.cut,
+        cut: call.cut || arguments.is_none(),
+        arguments: arguments.unwrap_or_else(|| "null".into()),
         decision: ruling.decision,
         waiting: false,
         observed: ruling.observed,
@@ -112,6 +148,10 @@ fn call(row: &Row) -> Result<Call> {
         message: ruling.message,
         revision: Some(ruling.revision),
         outcome,
-        duration: row.get(6)?,
-    })
+        duration: row.get::<_, Option<i64>>(5)?.map(|duration| duration.max(0)),
+    }))
+}
+
+fn text(row: &Row, column: usize) -> rusqlite::Result<Option<String>> {
+    Ok(row.get_ref(column)?.as_bytes().ok().map(|bytes| String::from_utf8_lossy(bytes).into()))
 }

@@ -1,17 +1,18 @@
-//! Everything that follows from the log: the table of calls, the totals and the counters.
+//! Works through the log in slices, and keeps the table of calls, the totals and the counters up to date.
 
-use std::collections::HashMap;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 
 use rusqlite::{Connection, OptionalExtension, params};
 use toolbooth_api::{Decision, Outcome};
-use toolbooth_policy::Charge;
 
-use crate::Result;
-use crate::log::{Event, Log, Record};
+use crate::log::{Event, Log, Record, Ruling, record_in};
+use crate::{Result, counters, totals};
 
 /// An append that arrives meanwhile waits for this many events to be indexed.
 const SLICE: i64 = 512;
-pub const HOUR: i64 = 3_600_000;
+/// How many ids a row of `blocks` covers.
+pub const BLOCK: i64 = 1024;
 
 pub fn indexed(connection: &Connection) -> Result<i64> {
     Ok(connection.prepare_cached("SELECT indexed FROM progress")?.query_row([], |row| row.get(0))?)
@@ -24,7 +25,7 @@ pub fn recover(connection: &mut Connection, log: &mut Log) -> Result<()> {
         // A connector that outlived the gateway will still report how its calls really ended.
         for call in running.query_map([], |row| row.get(0))? {
             let record = Record::Outcome { call: call?, outcome: Outcome::Unknown, refunds: Vec::new() };
-            log.append(connection, &Event { record, payload: None })?;
+            log.append(connection, crate::now(), &Event { record, payload: None })?;
         }
         Ok(())
     })
@@ -38,129 +39,176 @@ pub fn slice(connection: &mut Connection, end: i64) -> Result<i64> {
     if to <= from {
         return Ok(from);
     }
-    let mut slice = Slice { connection: &transaction, totals: HashMap::new(), counters: HashMap::new() };
+    let mut slice = Slice { connection: &transaction, calls: BTreeMap::new(), counters: Default::default() };
     {
         let mut events =
             transaction.prepare_cached("SELECT seq, time, record FROM events WHERE seq > ? AND seq <= ?")?;
         let mut rows = events.query([from, to])?;
         while let Some(row) = rows.next()? {
-            // `verify` names a record that cannot be read; it must not stop everything after it.
-            if let Ok(record) = serde_json::from_slice(row.get_ref(2)?.as_bytes().unwrap_or_default()) {
+            if let Some(record) = record_in(row, 2) {
                 slice.add(row.get(0)?, row.get(1)?, record)?;
             }
         }
     }
-    slice.finish()?;
+    slice.write()?;
     transaction.prepare_cached("UPDATE progress SET indexed = ?")?.execute([to])?;
-    if from / (64 * SLICE) != to / (64 * SLICE) {
-        transaction.execute("DELETE FROM counters WHERE expires < ?", [crate::now() - 24 * HOUR])?;
-    }
     transaction.commit()?;
     Ok(to)
 }
 
-/// Sums are gathered over a slice and written once.
+/// Changes are gathered over a slice, so that a call and its outcome cost one row.
 struct Slice<'a> {
     connection: &'a Connection,
-    totals: HashMap<(i64, String, String, String), i64>,
-    /// By key and bucket: the expiry and the amount.
-    counters: HashMap<(String, i64), (i64, i128)>,
+    calls: BTreeMap<i64, Call>,
+    counters: counters::Sums,
+}
+
+struct Call {
+    time: i64,
+    kind: Kind,
+    connection: i64,
+    forwarded: Option<i64>,
+    answer: Option<i64>,
+    ended: Option<i64>,
+    /// The kind that an earlier slice stored it with.
+    was: Option<i64>,
+}
+
+#[derive(Default, PartialEq, Eq, Hash)]
+struct Kind {
+    server_id: String,
+    server: String,
+    client: String,
+    project: String,
+    tool: String,
+    decision: String,
+    outcome: String,
+    ran: bool,
 }
 
 impl Slice<'_> {
     fn add(&mut self, seq: i64, time: i64, record: Record) -> Result<()> {
-        match record {
-            Record::Call(call) => {
-                let (decision, forwarded) = (word(call.ruling.decision), call.ruling.forwards().then_some(time));
-                self.connection
-                    .prepare_cached(
-                        "INSERT INTO calls (id, time, server_id, server, client, project, tool, decision, forwarded)
-                         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    )?
-                    .execute(params![
-                        seq,
-                        time,
-                        call.server_id,
-                        call.server,
-                        call.client,
-                        call.project,
-                        call.tool,
-                        decision,
-                        forwarded
-                    ])?;
-                *self.totals.entry((time / HOUR, call.server_id, call.tool, decision.into())).or_default() += 1;
-                self.charge(call.ruling.charges)
+        let charges = match record {
+            Record::Call(made) => {
+                let (server_id, server, client, tool) = (made.server_id, made.server, made.client, made.tool);
+                let project = made.project.unwrap_or_default();
+                let kind = Kind { server_id, server, client, project, tool, ..Default::default() };
+                let connection = connection_key(&made.connection);
+                let mut call = Call { time, kind, connection, forwarded: None, answer: None, ended: None, was: None };
+                call.rule(&made.ruling, time);
+                self.calls.insert(seq, call);
+                made.ruling.charges
             }
             Record::Answer { call, ruling, .. } => {
-                let asked = self
-                    .connection
-                    .prepare_cached("SELECT time / 3600000, server_id, tool, decision FROM calls WHERE id = ?")?
-                    .query_row([call], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?)))
-                    .optional()?;
-                if let Some(asked) = asked {
-                    let (hour, server, tool, _): (i64, String, String, String) = Clone::clone(&asked);
-                    *self.totals.entry(asked).or_default() -= 1;
-                    *self.totals.entry((hour, server, tool, word(ruling.decision).into())).or_default() += 1;
+                if let Some(call) = self.call(call)? {
+                    call.rule(&ruling, time);
+                    call.answer = Some(seq);
                 }
-                self.connection
-                    .prepare_cached("UPDATE calls SET decision = ?, forwarded = ?, answer = ? WHERE id = ?")?
-                    .execute(params![word(ruling.decision), ruling.forwards().then_some(time), seq, call])?;
-                self.charge(ruling.charges)
+                ruling.charges
             }
-            Record::Outcome { call, refunds, .. } => {
-                self.connection.prepare_cached("UPDATE calls SET ended = ? WHERE id = ?")?.execute([seq, call])?;
-                self.charge(refunds)
+            Record::Outcome { call, outcome, refunds } => {
+                if let Some(call) = self.call(call)? {
+                    (call.kind.outcome, call.ended) = (outcome_word(outcome).into(), Some(seq));
+                }
+                refunds
             }
-            Record::Revision { .. } => Ok(()),
-        }
+            Record::Revision { .. } | Record::Note { .. } | Record::Pruning(_) => Vec::new(),
+        };
+        self.counters.add(self.connection, charges)
     }
 
-    fn charge(&mut self, charges: Vec<Charge>) -> Result<()> {
-        for charge in charges {
-            if charge.refill {
-                self.counters.retain(|(key, _), _| *key != charge.key);
-                self.connection.prepare_cached("DELETE FROM counters WHERE key = ?")?.execute([&charge.key])?;
-            }
-            let (expires, amount) = self.counters.entry((charge.key, charge.bucket)).or_default();
-            (*expires, *amount) = (charge.expires.max(*expires), amount.saturating_add(charge.amount));
-        }
-        Ok(())
+    /// Nothing, if it has been pruned.
+    fn call(&mut self, id: i64) -> Result<Option<&mut Call>> {
+        Ok(match self.calls.entry(id) {
+            Entry::Occupied(call) => Some(call.into_mut()),
+            Entry::Vacant(place) => Call::stored(self.connection, id)?.map(|call| place.insert(call)),
+        })
     }
 
-    fn finish(self) -> Result<()> {
-        let mut total = self.connection.prepare_cached(
-            "INSERT INTO totals VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET calls = calls + excluded.calls",
+    fn write(self) -> Result<()> {
+        let connection = self.connection;
+        let (mut kinds, mut blocks, mut totals) = (HashMap::new(), HashMap::new(), totals::Sums::default());
+        let mut store = connection.prepare_cached("INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?)")?;
+        let mut stale =
+            connection.prepare_cached("INSERT OR IGNORE INTO stale SELECT ?1 FROM progress WHERE ?1 <= searched")?;
+        for (&id, call) in &self.calls {
+            let kind = match kinds.get(&call.kind) {
+                Some(&kind) => kind,
+                None => *kinds.entry(&call.kind).or_insert(call.kind.id(connection)?),
+            };
+            store.execute(params![id, call.time, kind, call.connection, call.forwarded, call.answer, call.ended])?;
+            totals.add(call.time, kind, 1);
+            if let Some(was) = call.was {
+                totals.add(call.time, was, -1);
+                stale.execute([id])?;
+            }
+            let (earliest, latest) = blocks.entry(id / BLOCK).or_insert((call.time, call.time));
+            (*earliest, *latest) = (call.time.min(*earliest), call.time.max(*latest));
+        }
+        let mut widen = connection.prepare_cached(
+            "INSERT INTO blocks VALUES (?1, ?2, ?3)
+             ON CONFLICT DO UPDATE SET earliest = min(earliest, ?2), latest = max(latest, ?3)",
         )?;
-        for ((hour, server, tool, decision), calls) in self.totals {
-            total.execute(params![hour, server, tool, decision, calls])?;
+        for (block, (earliest, latest)) in blocks {
+            widen.execute([block, earliest, latest])?;
         }
-        let mut stored = self.connection.prepare_cached("SELECT amount FROM counters WHERE key = ? AND bucket = ?")?;
-        let mut store = self.connection.prepare_cached("INSERT OR REPLACE INTO counters VALUES (?, ?, ?, ?)")?;
-        for ((key, bucket), (expires, added)) in self.counters {
-            let old: Option<String> = stored.query_row(params![key, bucket], |row| row.get(0)).optional()?;
-            let amount = old.as_deref().map_or(0, amount).saturating_add(added).max(0);
-            store.execute(params![key, bucket, expires, amount.to_string()])?;
-        }
-        Ok(())
+        totals.write(connection)?;
+        self.counters.write(connection)
     }
 }
 
-pub fn load_counters(connection: &Connection) -> Result<Vec<Charge>> {
-    let mut query = connection.prepare("SELECT key, bucket, expires, amount FROM counters WHERE expires >= ?")?;
-    // A day's slack, so that a clock that was ahead for a while forgets nothing.
-    let charges = query.query_map([crate::now() - 24 * HOUR], |row| {
-        let amount = amount(&row.get::<_, String>(3)?);
-        Ok(Charge { key: row.get(0)?, bucket: row.get(1)?, expires: row.get(2)?, amount, refill: false })
-    })?;
-    Ok(charges.collect::<Result<_, _>>()?)
+impl Call {
+    fn stored(connection: &Connection, id: i64) -> Result<Option<Self>> {
+        let mut query = connection.prepare_cached(
+            "SELECT server_id, server, client, project, tool, decision, outcome, ran,
+                    time, connection, forwarded, answer, ended, kind
+             FROM calls JOIN kinds ON kinds.id = kind WHERE calls.id = ?",
+        )?;
+        let call = query.query_row([id], |row| {
+            let kind = Kind {
+                server_id: row.get(0)?,
+                server: row.get(1)?,
+                client: row.get(2)?,
+                project: row.get(3)?,
+                tool: row.get(4)?,
+                decision: row.get(5)?,
+                outcome: row.get(6)?,
+                ran: row.get(7)?,
+            };
+            let (time, connection, forwarded) = (row.get(8)?, row.get(9)?, row.get(10)?);
+            Ok(Self { time, kind, connection, forwarded, answer: row.get(11)?, ended: row.get(12)?, was: row.get(13)? })
+        });
+        Ok(call.optional()?)
+    }
+
+    fn rule(&mut self, ruling: &Ruling, time: i64) {
+        (self.kind.decision, self.kind.ran) = (decision_word(ruling.decision).into(), ruling.forwards());
+        self.forwarded = ruling.forwards().then_some(time);
+    }
 }
 
-/// An amount that cannot be read counts as more than any limit.
-fn amount(text: &str) -> i128 {
-    text.parse().unwrap_or(i128::MAX >> 16)
+impl Kind {
+    fn id(&self, connection: &Connection) -> Result<i64> {
+        let Self { server_id, server, client, project, tool, decision, outcome, ran } = self;
+        let values = params![server_id, server, client, project, tool, decision, outcome, ran];
+        let mut find = connection.prepare_cached(
+            "SELECT id FROM kinds
+             WHERE (server_id, server, client, project, tool, decision, outcome, ran) = (?, ?, ?, ?, ?, ?, ?, ?)",
+        )?;
+        Ok(match find.query_row(values, |row| row.get(0)).optional()? {
+            Some(id) => id,
+            None => {
+                connection.prepare_cached("INSERT INTO kinds VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?.insert(values)?
+            }
+        })
+    }
 }
 
-pub fn word(decision: Decision) -> &'static str {
+pub fn connection_key(connection: &str) -> i64 {
+    i64::from_le_bytes(*blake3::hash(connection.as_bytes()).as_bytes().first_chunk().expect("it has 32 bytes"))
+}
+
+pub fn decision_word(decision: Decision) -> &'static str {
     match decision {
         Decision::Allowed => "allowed",
         Decision::Denied => "denied",
@@ -168,5 +216,14 @@ pub fn word(decision: Decision) -> &'static str {
         Decision::Approved => "approved",
         Decision::Rejected => "rejected",
         Decision::Unanswered => "unanswered",
+    }
+}
+
+pub fn outcome_word(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Ok => "ok",
+        Outcome::Error => "error",
+        Outcome::Cancelled => "cancelled",
+        Outcome::Unknown => "unknown",
     }
 }

@@ -1,28 +1,49 @@
 //! The database: the catalogue of servers and policies, and the history with the counters that follow from it.
 //!
-//! One thread does all the writing. Nothing here knows what a call means.
+//! One thread, `writer`, does all the writing. A call waits only for `log`; `index`, `totals`, `counters` and `search`
+//! follow from it in batches, and `prune` trims it. Nothing here knows what a call means.
 
 mod catalogue;
+mod clock;
+mod counters;
+mod damage;
+mod filter;
+mod health;
 mod history;
 mod index;
 mod log;
+mod prune;
 mod schema;
+mod search;
+mod totals;
+mod verify;
+mod words;
 mod writer;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use rusqlite::{Connection, OpenFlags};
-use tokio::sync::oneshot;
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+use tokio::sync::{Semaphore, oneshot, watch};
 
 pub use catalogue::{Catalogue, GrantRow, Launch, NewRevision, PolicyRow, ServerRow};
-pub use log::{CallRecord, Event, Record, Ruling};
-use writer::{Job, Writer};
+use clock::Clock;
+pub use damage::SET_ASIDE;
+use health::Health;
+pub use log::{CallRecord, Event, Pruning, Record, Ruling};
+pub use prune::Retention;
+use writer::{Depth, Job, Writer};
 
-#[derive(Debug, Clone, thiserror::Error)]
+/// Each has a thread and a cache for as long as it reads.
+const MAX_READERS: usize = 4;
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Error {
     #[error("The database cannot be used: {0}. Check that its disk has room and that its folder is writable.")]
     Database(String),
+    #[error("The database is damaged: {0}. Run `toolbooth stop`; the next start sets it aside and keeps what it can.")]
+    Damaged(String),
     #[error("The database was written by a newer Toolbooth, and was left untouched. Upgrade Toolbooth to open it.")]
     TooNew,
     #[error("The database is too far behind to take more.")]
@@ -33,17 +54,26 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Database(error.to_string())
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error.to_string()),
+            _ => Self::Database(error.to_string()),
+        }
     }
 }
 
 impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
-        Self::Database(format!("a record cannot be read ({error})"))
+        Self::Damaged(format!("a record cannot be read ({error})"))
     }
 }
 
-/// Unix milliseconds.
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::Database(error.to_string())
+    }
+}
+
+/// Unix milliseconds, by the wall clock.
 pub fn now() -> i64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as i64)
 }
@@ -51,16 +81,46 @@ pub fn now() -> i64 {
 pub struct Store {
     path: PathBuf,
     writer: Writer,
+    clock: Clock,
+    health: Arc<Health>,
+    readers: Semaphore,
 }
 
 impl Store {
     /// Migrates the database, catches up with its log, and closes the calls that a killed gateway left open.
+    /// A damaged one is replaced, and the catalogue then has the setting [`SET_ASIDE`].
     pub fn open(path: &Path) -> Result<(Self, Catalogue)> {
-        let mut connection = schema::open(path)?;
+        if !damage::is_marked(path) {
+            match Self::open_sound(path) {
+                Err(Error::Damaged(_)) => {}
+                opened => return opened,
+            }
+        }
+        damage::set_aside(path)?;
+        Self::open_sound(path)
+    }
+
+    fn open_sound(path: &Path) -> Result<(Self, Catalogue)> {
+        let mut connection = schema::open(path, schema::STEPS)?;
         let mut log = log::Log::open(&connection)?;
         index::recover(&mut connection, &mut log)?;
-        let catalogue = catalogue::load(&connection)?;
-        Ok((Self { path: path.into(), writer: Writer::start(connection, log)? }, catalogue))
+        let clock = Clock::open(&connection)?;
+        let catalogue = catalogue::load(&connection, clock)?;
+        schema::trust(&connection)?;
+        let health = Arc::new(Health::new(path));
+        let writer = Writer::start(connection, log, clock, health.clone())?;
+        Ok((Self { path: path.into(), writer, clock, health, readers: Semaphore::new(MAX_READERS) }, catalogue))
+    }
+
+    /// The time for counters and passes, in Unix milliseconds. It is the wall clock's until that jumps; it runs on
+    /// through a sleep, and never goes back. Only compare it with itself.
+    pub fn clock(&self) -> i64 {
+        self.clock.now()
+    }
+
+    /// Why the database cannot be written, for as long as it cannot.
+    pub fn trouble(&self) -> watch::Receiver<Option<Error>> {
+        self.health.subscribe()
     }
 
     /// Adds an event to the log, and calls `then` with its number once it is committed. Events keep their order,
@@ -69,9 +129,9 @@ impl Store {
         self.writer.send(Job::Append(event, Box::new(then)));
     }
 
-    /// As `append`, for an event that nothing waits for.
+    /// For an event that nothing waits for. If it cannot be written now, it is written once it can.
     pub fn append_soon(&self, event: Event) {
-        self.append(event, drop);
+        self.writer.send(Job::Keep(now(), event));
     }
 
     pub async fn appended(&self, event: Event) -> Result<i64> {
@@ -80,10 +140,15 @@ impl Store {
         done.await.map_err(|_| Error::Busy)?
     }
 
-    /// Returns once everything appended so far is in the log and in what follows from it.
+    /// Returns once everything appended so far is indexed and on the disk.
     pub async fn drain(&self) -> Result<()> {
+        self.catch_up(Depth::Disk).await.map(drop)
+    }
+
+    /// Returns the newest event that is now that far along.
+    async fn catch_up(&self, depth: Depth) -> Result<i64> {
         let (sender, done) = oneshot::channel();
-        self.writer.send(Job::Drain(sender));
+        self.writer.send(Job::CatchUp(depth, sender));
         done.await.map_err(|_| Error::Busy)?
     }
 
@@ -94,7 +159,7 @@ impl Store {
     ) -> Result<T> {
         let (sender, done) = oneshot::channel();
         self.writer.send(Job::Change(Box::new(|connection, log| drop(sender.send(log.commit(connection, change))))));
-        done.await.map_err(|_| Error::Busy)?
+        done.await.map_err(|_| Error::Busy)?.inspect_err(|error| self.health.notice(error))
     }
 
     /// Runs `query` on a snapshot, beside the writer.
@@ -102,11 +167,21 @@ impl Store {
         &self,
         query: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let path = self.path.clone();
+        let (_turn, path) = (self.readers.acquire().await, self.path.clone());
         let reading = tokio::task::spawn_blocking(move || {
             let mut connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+            // The system caches the file, and the allocator would keep what a larger cache once took.
+            connection.pragma_update(None, "cache_size", -512)?;
             query(&*connection.transaction()?)
         });
-        reading.await.map_err(|error| Error::Database(error.to_string()))?
+        let read = reading.await.map_err(|error| Error::Database(error.to_string()))?;
+        read.inspect_err(|error| self.health.notice(error))
     }
+}
+
+/// The path with this added to its name.
+fn beside(path: &Path, ending: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
 }

@@ -1,8 +1,8 @@
 //! The append-only log. Each event's hash covers the one before it, its own record and its payload's digest.
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};
-use toolbooth_api::{Decision, Outcome, Verified};
+use toolbooth_api::{Decision, Outcome};
 use toolbooth_policy::Charge;
 
 use crate::Result;
@@ -39,6 +39,30 @@ pub enum Record {
         /// Of the revision's content.
         hash: String,
     },
+    /// Something worth keeping that is no call, such as a pass.
+    Note {
+        what: String,
+        /// The program that did it.
+        by: Option<String>,
+    },
+    Pruning(Pruning),
+}
+
+/// What retention took out of the log. It is in the chain, so nothing else can go missing unnoticed.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Pruning {
+    /// Payloads may be absent up to this event.
+    pub(crate) payloads: i64,
+    pub(crate) gaps: Vec<Gap>,
+}
+
+/// Events that are gone, and the links on both sides of them, in hex.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Gap {
+    pub first: i64,
+    pub last: i64,
+    pub before: String,
+    pub after: String,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -85,7 +109,7 @@ fn is_false(value: &bool) -> bool {
 #[derive(Clone, Copy, Default)]
 pub struct Log {
     pub seq: i64,
-    chain: [u8; 32],
+    pub chain: [u8; 32],
 }
 
 impl Log {
@@ -110,8 +134,8 @@ impl Log {
         Ok(value)
     }
 
-    pub fn append(&mut self, connection: &Connection, event: &Event) -> Result<i64> {
-        let (time, record) = (crate::now(), serde_json::to_string(&event.record)?);
+    pub fn append(&mut self, connection: &Connection, time: i64, event: &Event) -> Result<i64> {
+        let record = serde_json::to_string(&event.record)?;
         let digest = digest(event.payload.as_deref().unwrap_or_default().as_bytes());
         let next = self.next(time, record.as_bytes(), &digest);
         connection
@@ -121,37 +145,22 @@ impl Log {
         Ok(next.seq)
     }
 
-    fn next(&self, time: i64, record: &[u8], digest: &[u8]) -> Self {
+    pub fn next(&self, time: i64, record: &[u8], digest: &[u8]) -> Self {
         let (seq, mut hasher) = (self.seq + 1, blake3::Hasher::new());
         hasher.update(&self.chain).update(&seq.to_be_bytes()).update(&time.to_be_bytes()).update(digest).update(record);
         Self { seq, chain: hasher.finalize().into() }
     }
 }
 
-fn digest(payload: &[u8]) -> [u8; 32] {
+pub fn digest(payload: &[u8]) -> [u8; 32] {
     blake3::hash(payload).into()
 }
 
-pub fn verify(connection: &Connection) -> Result<Verified> {
-    let mut query = connection.prepare("SELECT seq, time, record, digest, chain, payload FROM events ORDER BY seq")?;
-    let (mut rows, mut log, mut fault) = (query.query([])?, Log::default(), None);
-    while fault.is_none()
-        && let Some(row) = rows.next()?
-    {
-        let bytes = |column| row.get_ref(column).map(|value| value.as_bytes().unwrap_or_default());
-        let next = log.next(row.get(1)?, bytes(2)?, bytes(3)?);
-        if row.get::<_, i64>(0)? != next.seq {
-            fault = Some(format!("Record {} is missing.", next.seq));
-        } else if bytes(4)? != next.chain {
-            fault = Some(format!("Record {} was altered.", next.seq));
-        } else if digest(bytes(5)?) != bytes(3)? {
-            fault = Some(format!("The arguments or result in record {} were altered.", next.seq));
-        } else {
-            log = next;
-        }
-    }
-    if fault.is_none() && log.seq < crate::index::indexed(connection)? {
-        fault = Some(format!("Record {} and all after it are missing.", log.seq + 1));
-    }
-    Ok(Verified { events: log.seq as u64, head: blake3::Hash::from(log.chain).to_string(), fault })
+pub fn hex(link: [u8; 32]) -> String {
+    blake3::Hash::from(link).to_string()
+}
+
+/// The record in a column, unless it cannot be read. `verify` names such a record, and it must not stop the rest.
+pub fn record_in(row: &Row, column: usize) -> Option<Record> {
+    serde_json::from_slice(row.get_ref(column).ok()?.as_bytes().ok()?).ok()
 }

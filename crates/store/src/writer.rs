@@ -1,31 +1,54 @@
-//! The one thread that writes. Appends come first; indexing fills the pauses between them.
+//! The one thread that writes. Appends come first; everything else fills the pauses between them.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
-use crate::log::{Event, Log};
-use crate::{Error, Result, index};
+use crate::clock::Clock;
+use crate::health::Health;
+use crate::log::{Event, Log, Record};
+use crate::prune::pragma;
+use crate::{Error, Result, index, search};
 
 const MAX_QUEUED: usize = 16_384;
 const MAX_GROUP: usize = 256;
+/// Outcomes share a commit: this many of them, or those of this long.
+const OUTCOMES: (usize, Duration) = (64, Duration::from_millis(10));
+/// While nothing can be written, this many events are kept for later, and this many bytes of their payloads.
+const MAX_KEPT: (usize, usize) = (16_384, 4 << 20);
 /// Calls come in bursts, and indexing waits for one to end.
 const PAUSE: Duration = Duration::from_millis(100);
-/// But it never falls further behind than this, which bounds the wait of a query and of a start.
-const MAX_BEHIND: i64 = 50_000;
-const RETRY: Duration = Duration::from_secs(5);
+/// Calls that never pause give way to one slice this often.
+const TURN: Duration = Duration::from_millis(250);
+/// The index never falls further behind than this, which bounds the wait of a query and of a start.
+const MAX_BEHIND: i64 = 200_000;
+/// After this long without work, what was written is flushed to the disk.
+const QUIET: Duration = Duration::from_secs(1);
+const RETRY: Duration = Duration::from_secs(2);
 
 type Then = Box<dyn FnOnce(Result<i64>) + Send>;
 type Change = Box<dyn FnOnce(&mut Connection, &mut Log) + Send>;
 
 pub enum Job {
     Append(Event, Then),
+    /// With its time.
+    Keep(i64, Event),
     Change(Change),
-    Drain(oneshot::Sender<Result<()>>),
+    CatchUp(Depth, oneshot::Sender<Result<i64>>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    Index,
+    /// Indexed, and found by a search.
+    Search,
+    /// Indexed, and flushed.
+    Disk,
 }
 
 pub struct Writer {
@@ -36,18 +59,46 @@ pub struct Writer {
 struct Thread {
     connection: Connection,
     log: Log,
+    clock: Clock,
+    health: Arc<Health>,
     indexed: i64,
-    /// Who waits for the index to reach which event.
-    drains: Vec<(i64, oneshot::Sender<Result<()>>)>,
+    searched: i64,
+    /// Who waits for which event to get how far.
+    waiting: Vec<(i64, Depth, oneshot::Sender<Result<i64>>)>,
+    /// Events that nothing waits for, with their times, and the size of their payloads.
+    kept: VecDeque<(i64, Event)>,
+    kept_bytes: usize,
+    write_kept_at: Option<Instant>,
+    last_job: Instant,
+    last_turn: Instant,
+    /// Present while writing fails.
+    retry_at: Option<Instant>,
+    /// The count of changes and of pages at the last flush.
+    flushed: (u64, i64),
 }
 
 impl Writer {
-    pub fn start(connection: Connection, log: Log) -> Result<Self> {
+    pub fn start(connection: Connection, log: Log, clock: Clock, health: Arc<Health>) -> Result<Self> {
         let ((jobs, receiver), queued) = (mpsc::channel(), Arc::new(AtomicUsize::new(0)));
-        let thread = Thread { indexed: index::indexed(&connection)?, connection, log, drains: Vec::new() };
+        let thread = Thread {
+            indexed: index::indexed(&connection)?,
+            // Some calls may be stale, which the first slice finds out.
+            searched: 0,
+            waiting: Vec::new(),
+            kept: VecDeque::new(),
+            kept_bytes: 0,
+            write_kept_at: None,
+            last_job: Instant::now(),
+            last_turn: Instant::now(),
+            retry_at: None,
+            flushed: (0, pragma(&connection, "page_count")?),
+            connection,
+            log,
+            clock,
+            health,
+        };
         let taken = queued.clone();
-        let spawned = std::thread::Builder::new().name("store".into()).spawn(move || thread.run(&receiver, &taken));
-        spawned.map_err(|error| Error::Database(error.to_string()))?;
+        std::thread::Builder::new().name("store".into()).spawn(move || thread.run(&receiver, &taken))?;
         Ok(Self { jobs, queued })
     }
 
@@ -69,72 +120,184 @@ impl Writer {
 
 impl Thread {
     fn run(mut self, jobs: &mpsc::Receiver<Job>, queued: &AtomicUsize) {
-        let mut patience = PAUSE;
         loop {
-            let first = if self.indexed == self.log.seq {
-                jobs.recv().map_err(|_| RecvTimeoutError::Disconnected)
-            } else {
-                jobs.recv_timeout(patience)
+            let first = match self.next_chore() {
+                Some(time) => jobs.recv_timeout(time.saturating_duration_since(Instant::now())),
+                None => jobs.recv().map_err(|_| RecvTimeoutError::Disconnected),
             };
-            let idle = match first {
+            match first {
                 Ok(first) => {
                     let group: Vec<_> = std::iter::once(first).chain(jobs.try_iter()).take(MAX_GROUP).collect();
                     queued.fetch_sub(group.len(), Relaxed);
                     self.work(group);
-                    false
                 }
-                Err(RecvTimeoutError::Timeout) => true,
-                Err(RecvTimeoutError::Disconnected) => return,
-            };
-            let pressed = !self.drains.is_empty() || self.log.seq - self.indexed > MAX_BEHIND;
-            patience = if idle || pressed { self.catch_up() } else { PAUSE };
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return drop(self.write_kept()),
+            }
+            if let Err(error) = self.chores() {
+                self.fail(&error);
+                self.waiting.drain(..).for_each(|(.., done)| drop(done.send(Err(error.clone()))));
+            }
         }
     }
 
     fn work(&mut self, group: Vec<Job>) {
+        self.last_job = Instant::now();
+        if self.searched == self.log.seq {
+            self.last_turn = self.last_job;
+        }
         let mut appends = Vec::new();
         for job in group {
             match job {
                 Job::Append(event, then) => appends.push((event, then)),
+                Job::Keep(time, event) => {
+                    // A refund must keep its place among the charges.
+                    let can_wait = matches!(&event.record, Record::Outcome { refunds, .. } if refunds.is_empty());
+                    self.keep(time, event);
+                    if !can_wait && self.retry_at.is_none() {
+                        self.write_all(&mut appends);
+                    }
+                }
                 Job::Change(change) => {
                     self.append(std::mem::take(&mut appends));
                     change(&mut self.connection, &mut self.log);
                 }
-                Job::Drain(done) => {
-                    self.append(std::mem::take(&mut appends));
-                    self.drains.push((self.log.seq, done));
+                Job::CatchUp(depth, done) => {
+                    self.write_all(&mut appends);
+                    self.waiting.push((self.log.seq, depth, done));
                 }
             }
         }
         self.append(appends);
     }
 
+    fn write_all(&mut self, appends: &mut Vec<(Event, Then)>) {
+        self.append(std::mem::take(appends));
+        if let Err(error) = self.write_kept() {
+            self.fail(&error);
+        }
+    }
+
     fn append(&mut self, appends: Vec<(Event, Then)>) {
-        let first = self.log.seq + 1;
+        let (first, time) = (self.log.seq + 1, crate::now());
         let committed = match &appends[..] {
             [] => return,
             // One insert is a transaction by itself.
-            [(event, _)] => self.log.append(&self.connection, event).map(drop),
+            [(event, _)] => self.log.append(&self.connection, time, event).map(drop),
             _ => self.log.commit(&mut self.connection, |connection, log| {
-                appends.iter().try_for_each(|(event, _)| log.append(connection, event).map(drop))
+                appends.iter().try_for_each(|(event, _)| log.append(connection, time, event).map(drop))
             }),
         };
+        if let Err(error) = &committed {
+            self.fail(error);
+        }
         for (seq, (_, then)) in (first..).zip(appends) {
             then(committed.clone().map(|()| seq));
         }
     }
 
-    /// Indexes one slice, and returns how long to wait for other work before the next.
-    fn catch_up(&mut self) -> Duration {
-        let sliced = if self.indexed < self.log.seq {
-            index::slice(&mut self.connection, self.log.seq)
-        } else {
-            Ok(self.indexed)
-        };
-        self.indexed = *sliced.as_ref().unwrap_or(&self.indexed);
-        for (_, done) in self.drains.extract_if(.., |(wanted, _)| sliced.is_err() || *wanted <= self.indexed) {
-            let _ = done.send(sliced.clone().map(drop));
+    /// An outcome that finds no room here becomes `unknown` at the next start.
+    fn keep(&mut self, time: i64, mut event: Event) {
+        if self.kept.len() < MAX_KEPT.0 {
+            event.payload.take_if(|_| self.retry_at.is_some() && self.kept_bytes > MAX_KEPT.1);
+            self.kept_bytes += payload_bytes(&event);
+            self.kept.push_back((time, event));
         }
-        if sliced.is_ok() { Duration::ZERO } else { RETRY }
+        let due = if self.kept.len() < OUTCOMES.0 { self.write_kept_at } else { Some(self.last_job) };
+        self.write_kept_at = due.or(Some(self.last_job + OUTCOMES.1));
     }
+
+    fn write_kept(&mut self) -> Result<()> {
+        while !self.kept.is_empty() {
+            let group = ..self.kept.len().min(MAX_GROUP);
+            self.log.commit(&mut self.connection, |connection, log| {
+                self.kept.range(group).try_for_each(|(time, event)| log.append(connection, *time, event).map(drop))
+            })?;
+            self.kept_bytes -= self.kept.drain(group).map(|(_, event)| payload_bytes(&event)).sum::<usize>();
+        }
+        self.write_kept_at = None;
+        Ok(())
+    }
+
+    fn fail(&mut self, error: &Error) {
+        let now = Instant::now();
+        self.retry_at = self.retry_at.filter(|&time| time > now).or(Some(now + RETRY));
+        self.health.set(Some(error));
+    }
+
+    /// Nothing, when there is nothing left to do.
+    fn next_chore(&self) -> Option<Instant> {
+        if !self.waiting.is_empty() {
+            return Some(self.last_job);
+        }
+        self.retry_at.or_else(|| [self.write_kept_at, self.turn_at(), self.flush_at()].into_iter().flatten().min())
+    }
+
+    fn turn_at(&self) -> Option<Instant> {
+        (self.searched < self.log.seq).then(|| (self.last_job + PAUSE).min(self.last_turn + TURN))
+    }
+
+    fn flush_at(&self) -> Option<Instant> {
+        (self.flushed.0 != self.connection.total_changes()).then(|| self.last_job + QUIET)
+    }
+
+    /// Does at most one slice of each thing that is due.
+    fn chores(&mut self) -> Result<()> {
+        let now = Instant::now();
+        let is_due = |time: Option<Instant>| time.is_some_and(|time| time <= now);
+        if is_due(self.retry_at) {
+            // An emptied write-ahead log is room that the database already owns.
+            let _ = self.flush();
+            self.clock.save(&self.connection)?;
+            self.write_kept()?;
+            self.indexed = index::slice(&mut self.connection, self.log.seq)?;
+            self.retry_at = None;
+            self.health.set(None);
+        }
+        let works = self.retry_at.is_none();
+        if works && is_due(self.write_kept_at) {
+            self.write_kept()?;
+        }
+        let has_turn = works && is_due(self.turn_at());
+        let pressed = !self.waiting.is_empty() || works && self.log.seq - self.indexed > MAX_BEHIND;
+        if (has_turn || pressed) && self.indexed < self.log.seq {
+            self.indexed = index::slice(&mut self.connection, self.log.seq)?;
+        }
+        let wanted = self.waiting.iter().any(|&(_, depth, _)| depth == Depth::Search);
+        if (has_turn || wanted) && self.searched < self.indexed {
+            self.searched = search::slice(&mut self.connection, self.indexed)?;
+        }
+        if has_turn {
+            self.last_turn = Instant::now();
+        }
+        if self.waiting.iter().any(|&(seq, depth, _)| depth == Depth::Disk && seq <= self.indexed) {
+            self.clock.save(&self.connection)?;
+            self.flush()?;
+        } else if works && self.searched == self.log.seq && is_due(self.flush_at()) {
+            self.flush()?;
+        }
+        let reached = |depth| if depth == Depth::Search { self.searched } else { self.indexed };
+        for (seq, _, done) in self.waiting.extract_if(.., |(seq, depth, _)| *seq <= reached(*depth)) {
+            let _ = done.send(Ok(seq));
+        }
+        Ok(())
+    }
+
+    /// Moves the write-ahead log into the database. It keeps its size, which spares calls the cost of growing it,
+    /// unless the database has shrunk.
+    fn flush(&mut self) -> Result<()> {
+        let pages = pragma(&self.connection, "page_count")?;
+        let mode = if pages < self.flushed.1 { "TRUNCATE" } else { "PASSIVE" };
+        // It must not wait for a reader, since calls would wait with it.
+        self.connection.busy_timeout(Duration::ZERO)?;
+        let moved = self.connection.query_row(&format!("PRAGMA wal_checkpoint({mode})"), [], |row| row.get(0));
+        self.connection.busy_timeout(RETRY)?;
+        let hindered: bool = moved?;
+        self.flushed = (self.connection.total_changes(), if hindered { self.flushed.1 } else { pages });
+        Ok(())
+    }
+}
+
+fn payload_bytes(event: &Event) -> usize {
+    event.payload.as_ref().map_or(0, String::len)
 }

@@ -1,14 +1,25 @@
-//! Reading the history.
+//! Reading the history, and keeping it within its bounds.
 
-use toolbooth_api::{Call, CallDetail, Error, GetCall, ListCalls, Result, Verified, VerifyHistory};
+mod export;
+mod limits;
+mod upkeep;
+
+use toolbooth_api::{
+    Call, CallDetail, Error, FilterValues, FollowCalls, Followed, GetCall, GetFilterValues, GetOverview, ListCalls,
+    Overview, Result, Verified, VerifyHistory,
+};
+
+pub use upkeep::start;
 
 use crate::control::{Context, Routes};
-
-pub fn start(_gateway: &std::sync::Arc<crate::Gateway>) {}
 
 pub fn routes(routes: &mut Routes) {
     routes.add(list);
     routes.add(get);
+    routes.add(follow);
+    routes.add(values);
+    routes.add(overview);
+    routes.add(export::export);
     routes.add(verify);
 }
 
@@ -25,6 +36,20 @@ async fn get(gateway: Context, GetCall { id }: GetCall) -> Result<CallDetail> {
     let mut detail = gateway.store.call(id).await.map_err(Error::failed)?.ok_or_else(missing)?;
     detail.call.waiting = gateway.approvals.is_waiting(id);
     Ok(detail)
+}
+
+async fn follow(gateway: Context, request: FollowCalls) -> Result<Followed> {
+    gateway.store.follow(request).await.map_err(Error::failed)
+}
+
+async fn values(gateway: Context, GetFilterValues { server }: GetFilterValues) -> Result<FilterValues> {
+    gateway.store.filter_values(server).await.map_err(Error::failed)
+}
+
+async fn overview(gateway: Context, request: GetOverview) -> Result<Overview> {
+    let mut overview = gateway.store.overview(request).await.map_err(Error::failed)?;
+    overview.refusals.retain(|call| !gateway.approvals.is_waiting(call.id));
+    Ok(Overview { limits: limits::nearly_spent(&gateway), ..overview })
 }
 
 async fn verify(gateway: Context, _: VerifyHistory) -> Result<Verified> {

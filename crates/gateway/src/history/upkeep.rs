@@ -1,0 +1,90 @@
+//! Applies retention, and tells the user when the database is in trouble.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::time::{sleep, timeout};
+use toolbooth_api::Topic;
+use toolbooth_store::{Error, Retention, SET_ASIDE, now};
+
+use crate::Gateway;
+use crate::settings::{DAYS, MEGABYTES};
+
+const HOUR: Duration = Duration::from_secs(3600);
+/// However busy the gateway is, retention is looked at no more often than this.
+const SPACING: Duration = Duration::from_secs(1);
+
+pub fn start(gateway: &Arc<Gateway>) {
+    // Past a limit on file sizes, a write must fail as it does on a full disk, not end the process.
+    #[cfg(unix)]
+    let _ = tokio::signal::unix::signal(rustix::process::Signal::XFSZ.as_raw().into());
+    if let Some(path) = gateway.settings.text(SET_ASIDE) {
+        gateway.warn(SET_ASIDE, Some(set_aside(gateway, &path)));
+    }
+    tokio::spawn(report_trouble(gateway.clone()));
+    tokio::spawn(keep_up(gateway.clone()));
+}
+
+fn set_aside(gateway: &Gateway, path: &str) -> String {
+    format!(
+        "The database was damaged, so every call is paused. It is kept as {path}, with the history until then. What \
+         could be read of its servers, policies, grants and settings was carried over, but limits may have been \
+         refilled, the lock may be off, and a server that was lost comes back with a new policy. Check \
+         `toolbooth server list` and each policy (their files are in {}), then run `toolbooth resume`.",
+        gateway.home.policies().display()
+    )
+}
+
+async fn report_trouble(gateway: Arc<Gateway>) {
+    let mut trouble = gateway.store.trouble();
+    while trouble.changed().await.is_ok() {
+        let error = trouble.borrow_and_update().clone();
+        match error {
+            Some(error @ Error::Damaged(_)) => gateway.warn("damage", Some(error.to_string())),
+            // The checkpoint warns under the same subject, so this also takes its warning down.
+            error => {
+                let refusing = |error| format!("Calls are being refused, because they cannot be recorded. {error}");
+                gateway.warn("history", error.map(refusing));
+            }
+        }
+        gateway.events.changed(Topic::History);
+    }
+}
+
+/// Wakes when anything has happened, and otherwise once an hour.
+async fn keep_up(gateway: Arc<Gateway>) {
+    let events = gateway.events.subscribe();
+    loop {
+        if !gateway.settings.is_paused() && gateway.settings.text(SET_ASIDE).is_some() {
+            gateway.warn(SET_ASIDE, None);
+            let _ = gateway.put_setting(SET_ASIDE, None).await;
+        }
+        sleep(SPACING).await;
+        prune(&gateway).await;
+        let _ = timeout(HOUR, events.next()).await;
+    }
+}
+
+async fn prune(gateway: &Gateway) {
+    let mut any = false;
+    loop {
+        let started = Instant::now();
+        // A failure is tried again at the next waking, and `report_trouble` shows its cause.
+        if !gateway.store.prune(retention(gateway)).await.unwrap_or(false) {
+            break;
+        }
+        any = true;
+        // Calls have the database to themselves at least half of the time.
+        sleep(started.elapsed().min(SPACING)).await;
+    }
+    if any {
+        gateway.events.changed(Topic::History);
+    }
+}
+
+fn retention(gateway: &Gateway) -> Retention {
+    // A clock that jumps forward must not erase the history. In whole hours, so that old calls go in batches.
+    let (hour, days) = (HOUR.as_millis() as i64, gateway.settings.get(&DAYS) as i64);
+    let since = (now().min(gateway.store.clock()) / hour).saturating_sub(days.saturating_mul(24)).saturating_mul(hour);
+    Retention { since, bytes: (gateway.settings.get(&MEGABYTES) as i64).saturating_mul(1 << 20) }
+}

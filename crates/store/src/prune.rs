@@ -1,0 +1,248 @@
+//! Retention, one short transaction at a time. Each leaves a record of what it took, so the chain still holds.
+//!
+//! Only what is indexed goes, so counters and totals have already had their share of it.
+
+use std::collections::BTreeSet;
+
+use rusqlite::types::Value;
+use rusqlite::{Connection, OptionalExtension, Params, params_from_iter};
+
+use crate::clock::Clock;
+use crate::log::{Event, Gap, Log, Pruning, Record, hex};
+use crate::verify::{Gaps, newest_pruning};
+use crate::writer::Depth;
+use crate::{Result, Store, counters, index, search, totals};
+
+/// An append that arrives meanwhile waits for this many events, this many bytes of them, or this many pages.
+const SLICE: i64 = 512;
+const SLICE_BYTES: i64 = 1 << 20;
+const SLICE_PAGES: i64 = 256;
+/// Free pages that are not worth giving back, since the next calls take them.
+const SPARE_PAGES: i64 = 32;
+/// The newest calls stay whole, as many of these as fit in a tenth of the room.
+const SPARED: i64 = 500;
+const TIDY_EVERY: i64 = 60_000;
+/// No question waits longer than this.
+const LONGEST_HOLD: i64 = 86_400_000;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Retention {
+    /// What is older than this time goes.
+    pub since: i64,
+    /// What the history may take, with its indexes.
+    pub bytes: i64,
+}
+
+impl Store {
+    /// Does one slice of what retention asks. Returns whether it did any, in which case there may be more.
+    pub async fn prune(&self, retention: Retention) -> Result<bool> {
+        let clock = self.clock;
+        let due = self.write(move |connection, _| {
+            tidy(connection, clock, retention)?;
+            let any_old = number(connection, "SELECT time FROM events ORDER BY seq LIMIT 1", [])?
+                .is_some_and(|time| time < retention.since || time > crate::now() + LONGEST_HOLD);
+            Ok(any_old || pragma(connection, "freelist_count")? > SPARE_PAGES || is_over(connection, retention)?)
+        });
+        if !due.await? {
+            return Ok(false);
+        }
+        // On a full disk this fails, and pruning what is indexed may be what makes room.
+        let _ = self.catch_up(Depth::Index).await;
+        self.write(move |connection, log| slice(connection, log, retention)).await
+    }
+}
+
+fn tidy(connection: &Connection, clock: Clock, retention: Retention) -> Result<()> {
+    if number(connection, "SELECT reached FROM clock", [])? < Some(clock.now() - TIDY_EVERY) {
+        clock.save(connection)?;
+        counters::forget_expired(connection, clock)?;
+        totals::forget(connection, retention.since)?;
+    }
+    Ok(())
+}
+
+fn slice(connection: &Connection, log: &mut Log, retention: Retention) -> Result<bool> {
+    if pragma(connection, "freelist_count")? > SPARE_PAGES {
+        let mut vacuum = connection.prepare(&format!("PRAGMA incremental_vacuum({SLICE_PAGES})"))?;
+        // It gives back one page a row.
+        vacuum.query_map([], |_| Ok(()))?.collect::<Result<(), _>>()?;
+        return Ok(true);
+    }
+    // Before the size is judged, or what is already gone would be paid for twice.
+    if search::compact(connection)? {
+        return Ok(true);
+    }
+    let pruning = Pruning { payloads: newest_pruning(connection)?.payloads, gaps: Vec::new() };
+    let mut slice = Slice { connection, pruning, budget: SLICE_BYTES.min(retention.bytes / 16) };
+    if !(slice.old(retention.since)? || is_over(connection, retention)? && slice.for_size(retention)?) {
+        return Ok(false);
+    }
+    let firsts: Vec<_> = slice.pruning.gaps.iter().map(|gap| gap.first).collect();
+    let voucher =
+        log.append(connection, crate::now(), &Event { record: Record::Pruning(slice.pruning), payload: None })?;
+    for first in firsts {
+        connection.prepare_cached("INSERT OR REPLACE INTO gaps VALUES (?, ?)")?.execute([first, voucher])?;
+    }
+    connection.execute("UPDATE progress SET pruning = ?", [voucher])?;
+    Ok(true)
+}
+
+fn is_over(connection: &Connection, retention: Retention) -> Result<bool> {
+    let pages = pragma(connection, "page_count")? - pragma(connection, "freelist_count")?;
+    let excess = pages * pragma(connection, "page_size")? - retention.bytes;
+    // The catalogue shares the file, but is no history.
+    let catalogue = "SELECT (SELECT ifnull(sum(octet_length(content)), 0) FROM revisions)
+                          + (SELECT ifnull(sum(octet_length(content)), 0) FROM server_notes)";
+    Ok(excess > 0 && Some(excess) > number(connection, catalogue, [])?)
+}
+
+/// Each step returns whether it found anything to take.
+struct Slice<'a> {
+    connection: &'a Connection,
+    pruning: Pruning,
+    /// How many bytes of events to take.
+    budget: i64,
+}
+
+impl Slice<'_> {
+    fn old(&mut self, since: i64) -> Result<bool> {
+        let (events, now) = (self.events(0, index::indexed(self.connection)?)?, crate::now());
+        // An event from the future, left by a wrong clock, must not hold back those after it.
+        let front = events.iter().take_while(|(_, time)| !(since..=now).contains(time));
+        let Some(&(last, _)) = front.filter(|(_, time)| *time < since).last() else { return Ok(false) };
+        self.front(last)?;
+        totals::forget(self.connection, since)?;
+        Ok(true)
+    }
+
+    /// Refused calls go first, so that a flood of them cannot push out the record of what ran.
+    fn for_size(&mut self, retention: Retention) -> Result<bool> {
+        let spared = "
+            SELECT max(id) FROM (
+                SELECT id, row_number() OVER newest AS place, sum(size) OVER newest AS total
+                FROM (SELECT id, (SELECT sum(octet_length(record) + ifnull(octet_length(payload), 0))
+                                  FROM events WHERE seq IN (id, ended)) AS size
+                      FROM calls ORDER BY id DESC LIMIT ?1 + 1)
+                WINDOW newest AS (ORDER BY id DESC))
+            WHERE place > ?1 OR total > ?2";
+        let Some(end) = number(self.connection, spared, [SPARED, retention.bytes / 10])? else { return Ok(false) };
+        if self.refused(end)? || self.payloads(end)? {
+            return Ok(true);
+        }
+        let Some(&(last, _)) = self.events(0, end)?.last() else { return Ok(false) };
+        self.front(last).map(|()| true)
+    }
+
+    fn refused(&mut self, end: i64) -> Result<bool> {
+        let mut query = self.connection.prepare(
+            "SELECT id, answer, ended, (SELECT octet_length(record) + ifnull(octet_length(payload), 0)
+                                        FROM events WHERE seq = id)
+             FROM (SELECT id, answer, ended FROM calls INDEXED BY calls_by_kind
+                   WHERE kind IN (SELECT id FROM kinds WHERE NOT ran) AND id <= ?1
+                     -- One that may still be waiting for the user may yet run.
+                     AND (answer IS NOT NULL OR time < ?2
+                          OR kind NOT IN (SELECT id FROM kinds WHERE decision = 'unanswered'))
+                   ORDER BY id LIMIT ?3)",
+        )?;
+        let mut rows = query.query([end, crate::now() - LONGEST_HOLD, SLICE / 2])?;
+        let (mut calls, mut events, mut bytes) = (Vec::new(), BTreeSet::<i64>::new(), 0);
+        while bytes <= self.budget
+            && let Some(row) = rows.next()?
+        {
+            calls.push(row.get(0)?);
+            events.extend([row.get::<_, Option<i64>>(0)?, row.get(1)?, row.get(2)?].into_iter().flatten());
+            bytes += row.get::<_, Option<i64>>(3)?.unwrap_or(0);
+        }
+        drop(rows);
+        let events = Vec::from_iter(events);
+        let runs = events.chunk_by(|one, next| one + 1 == *next).filter_map(|run| Some((*run.first()?, *run.last()?)));
+        self.cut(runs.collect(), &calls)?;
+        Ok(!calls.is_empty())
+    }
+
+    fn payloads(&mut self, end: i64) -> Result<bool> {
+        let next = "SELECT seq FROM events WHERE seq > ? AND seq <= ? AND payload IS NOT NULL LIMIT 1";
+        let Some(first) = number(self.connection, next, [self.pruning.payloads, end])? else { return Ok(false) };
+        let last = self.events(first, end)?.last().map_or(first, |&(last, _)| last);
+        // Rows that are shortened in place stay on their pages, and free none. Taken out and put back, they pack.
+        let rows: Vec<Vec<Value>> = self
+            .connection
+            .prepare("SELECT seq, time, record, digest, chain FROM events WHERE seq BETWEEN ? AND ?")?
+            .query_map([first, last], |row| (0..5).map(|column| row.get(column)).collect())?
+            .collect::<Result<_, _>>()?;
+        self.connection.execute("DELETE FROM events WHERE seq BETWEEN ? AND ?", [first, last])?;
+        let mut insert = self.connection.prepare("INSERT INTO events VALUES (?, ?, ?, ?, ?, NULL)")?;
+        rows.into_iter().try_for_each(|row| insert.execute(params_from_iter(row)).map(drop))?;
+        let searchable = "
+            SELECT id FROM calls WHERE id <= (SELECT searched FROM progress) AND id IN (
+                SELECT iif(record LIKE '{\"outcome\"%' AND json_valid(record), record ->> '$.outcome.call', seq)
+                FROM events WHERE seq BETWEEN ? AND ?)
+            ORDER BY id";
+        let calls = numbers(self.connection, searchable, [first, last])?;
+        // Apart, since FTS5 writes a segment each time that the ids do not rise.
+        calls.iter().try_for_each(|&id| search::remove(self.connection, id))?;
+        calls.iter().try_for_each(|&id| search::put(self.connection, id, false).map(drop))?;
+        self.pruning.payloads = last;
+        Ok(true)
+    }
+
+    /// Takes everything up to this event.
+    fn front(&mut self, last: i64) -> Result<()> {
+        self.cut(vec![(1, last)], &numbers(self.connection, "SELECT id FROM calls WHERE id <= ?", [last])?)?;
+        self.connection.execute("DELETE FROM gaps WHERE first <= ?", [last])?;
+        self.connection.execute("DELETE FROM blocks WHERE block < ?", [last / index::BLOCK])?;
+        Ok(())
+    }
+
+    /// Takes these stretches of events, and the calls that were in them.
+    fn cut(&mut self, stretches: Vec<(i64, i64)>, calls: &[i64]) -> Result<()> {
+        let (connection, mut earlier) = (self.connection, Gaps::new(self.connection));
+        let mut link = |seq: i64| -> Result<String> {
+            let mut query = connection.prepare_cached("SELECT lower(hex(chain)) FROM events WHERE seq = ?")?;
+            Ok(match query.query_row([seq], |row| row.get(0)).optional()? {
+                Some(link) => link,
+                None => earlier.around(seq)?.map_or(hex(Log::default().chain), |gap| gap.after.clone()),
+            })
+        };
+        for (first, last) in stretches {
+            self.pruning.gaps.push(Gap { first, last, before: link(first - 1)?, after: link(last)? });
+            connection.prepare_cached("DELETE FROM events WHERE seq BETWEEN ? AND ?")?.execute([first, last])?;
+        }
+        for &id in calls {
+            connection.prepare_cached("DELETE FROM calls WHERE id = ?")?.execute([id])?;
+        }
+        calls.iter().try_for_each(|&id| search::remove(connection, id))?;
+        if !calls.is_empty() {
+            connection.execute("DELETE FROM kinds WHERE NOT EXISTS (SELECT 1 FROM calls WHERE kind = kinds.id)", [])?;
+        }
+        Ok(())
+    }
+
+    /// The numbers and times of as many events from `first` to `last` as one slice may take.
+    fn events(&self, first: i64, last: i64) -> Result<Vec<(i64, i64)>> {
+        let mut query = self.connection.prepare(
+            "SELECT seq, time, octet_length(record) + ifnull(octet_length(payload), 0)
+             FROM events WHERE seq BETWEEN ? AND ? LIMIT ?",
+        )?;
+        let (mut rows, mut events, mut bytes) = (query.query([first, last, SLICE])?, Vec::new(), 0);
+        while bytes <= self.budget
+            && let Some(row) = rows.next()?
+        {
+            events.push((row.get(0)?, row.get(1)?));
+            bytes += row.get::<_, i64>(2)?;
+        }
+        Ok(events)
+    }
+}
+
+pub fn pragma(connection: &Connection, name: &str) -> Result<i64> {
+    Ok(connection.pragma_query_value(None, name, |row| row.get(0))?)
+}
+
+fn number(connection: &Connection, query: &str, values: impl Params) -> Result<Option<i64>> {
+    Ok(connection.query_row(query, values, |row| row.get(0)).optional()?.flatten())
+}
+
+fn numbers(connection: &Connection, query: &str, values: impl Params) -> Result<Vec<i64>> {
+    Ok(connection.prepare(query)?.query_map(values, |row| row.get(0))?.collect::<Result<_, _>>()?)
+}
