@@ -1,6 +1,6 @@
 //! Policies and their revisions. Wherever a method takes `policy`, that is its name; a server's bears the server's.
 
-use crate::{methods, types};
+use crate::{Decision, methods, types};
 
 methods! {
     "policies.list": ListPolicies => Vec<PolicyInfo>,
@@ -13,6 +13,10 @@ methods! {
     "policies.restore": RestorePolicy => Activated,
     "policies.explain": ExplainCall => Explanation,
     "policies.ready": ListReadyPolicies => Vec<ReadyPolicy>,
+    "policies.entries": ListEntries => ToolEntries,
+    "policies.diff": DiffPolicy => PolicyDiff,
+    "policies.replay": ReplayPolicy => Replayed,
+    "policies.learn": LearnPolicy => Learned,
 }
 
 types! {
@@ -64,6 +68,64 @@ types! {
         /// Removes the tool's rule, so that the default covers it.
         Unlist { tool: String },
         Default { action: Action },
+        /// Calls that the entry does not concern fare as before, also if the default covered the tool.
+        AddEntry { tool: String, list: EntryList, conditions: Vec<RuleCondition>, message: Option<String> },
+        /// Refused unless the entry is `plain`.
+        ReplaceEntry {
+            tool: String,
+            list: EntryList,
+            index: usize,
+            conditions: Vec<RuleCondition>,
+            message: Option<String>,
+        },
+        RemoveEntry { tool: String, list: EntryList, index: usize },
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum EntryList {
+        Require,
+        DenyIf,
+        AskIf,
+        AllowIf,
+    }
+
+    pub struct RuleCondition {
+        /// Such as `args.amount`.
+        pub path: String,
+        pub op: String,
+        /// JSON text.
+        pub value: String,
+    }
+
+    pub struct ListEntries {
+        pub policy: String,
+        pub tool: String,
+    }
+
+    pub struct ToolEntries {
+        /// The `base` for an edit of these.
+        pub revision: i64,
+        /// False for YAML, which must be converted first.
+        pub editable: bool,
+        /// In the order in which they are judged.
+        pub entries: Vec<RuleEntry>,
+        /// Those that every tool must pass too. They are edited in the file.
+        pub all_tools: Vec<RuleEntry>,
+        /// As code, the tool's limits that its control does not show.
+        pub limits: Vec<String>,
+    }
+
+    pub struct RuleEntry {
+        pub list: EntryList,
+        /// Its place in that list, from 0.
+        pub index: usize,
+        pub conditions: Vec<RuleCondition>,
+        pub message: Option<String>,
+        /// Each condition is on an argument, with text, a number, a boolean or an operator's list of them,
+        /// and no comment is inside. If not, a builder shows `code`.
+        pub plain: bool,
+        pub code: String,
     }
 
     #[serde(tag = "kind", rename_all = "snake_case")]
@@ -111,6 +173,73 @@ types! {
         pub client: Option<String>,
         #[serde(default)]
         pub project: Option<String>,
+        /// What decides, in place of the revision in force.
+        #[serde(default)]
+        #[ts(optional)]
+        pub draft: Option<Content>,
+    }
+
+    #[ts(optional_fields)]
+    pub struct DiffPolicy {
+        pub policy: String,
+        /// Absent is the one before `to`; 0 is an empty file.
+        pub from: Option<i64>,
+        /// Absent is the one in force.
+        pub to: Option<i64>,
+    }
+
+    pub struct PolicyDiff {
+        pub from: i64,
+        pub to: i64,
+        /// A unified diff, without the lines that name the files. Line ends and encodings are not compared.
+        pub text: String,
+    }
+
+    /// Decides the recorded calls again under a draft, oldest first, on fresh counters. Changes nothing.
+    #[ts(optional_fields)]
+    pub struct ReplayPolicy {
+        pub policy: String,
+        pub content: Content,
+        pub since: Option<i64>,
+        /// How many calls each list holds: at most 100,000, and 200 if absent.
+        pub limit: Option<u32>,
+    }
+
+    pub struct Replayed {
+        pub calls: u64,
+        pub changed: u64,
+        /// The draft reads an argument that was cut, redacted or pruned.
+        pub unjudged: u64,
+        /// The newest of each, oldest first.
+        pub changed_calls: Vec<ReplayedCall>,
+        pub unjudged_calls: Vec<ReplayedCall>,
+    }
+
+    pub struct ReplayedCall {
+        pub id: i64,
+        pub time: i64,
+        pub server: String,
+        pub client: String,
+        pub tool: String,
+        pub was: Decision,
+        /// `unanswered` is a question that the user was not asked then. Absent if it cannot be judged.
+        pub now: Option<Decision>,
+        pub rule: Option<String>,
+        /// The draft's reason, or why the call cannot be judged.
+        pub message: Option<String>,
+    }
+
+    /// Drafts a policy that fits the server's recorded calls. Changes nothing.
+    #[ts(optional_fields)]
+    pub struct LearnPolicy {
+        pub server: String,
+        pub since: Option<i64>,
+    }
+
+    pub struct Learned {
+        /// The policy that it is a draft of.
+        pub policy: String,
+        pub text: String,
     }
 
     pub struct ListReadyPolicies {}
@@ -145,6 +274,15 @@ types! {
         pub help: Option<String>,
         /// The same, with the text underlined, for a terminal.
         pub rendered: String,
+        /// The text to underline; absent if the file could not be read.
+        #[serde(default)]
+        pub span: Option<TextSpan>,
+    }
+
+    /// In UTF-16 code units, as an editor counts, after any byte-order mark.
+    pub struct TextSpan {
+        pub from: usize,
+        pub to: usize,
     }
 
     pub struct Revision {

@@ -52,6 +52,13 @@ impl Policy {
         ToolControl { control, listed: own.is_some() || self.hidden.contains_key(tool), custom }
     }
 
+    /// The tool's own limits that [`Policy::control`] does not show, as the file has them.
+    pub fn other_limits(&self, tool: &str) -> Vec<String> {
+        let shown = usize::from(matches!(self.control(tool).control, Control::Limit { .. }));
+        let limits = self.tools.get(tool).into_iter().flat_map(|own| &own.limits).skip(shown);
+        limits.filter_map(|limit| self.text.get(limit.span.clone()).map(str::to_owned)).collect()
+    }
+
     /// How many calls are spent of the limit that [`Policy::control`] shows, if it shows one.
     pub fn usage(&self, tool: &str, owners: Owners, counters: &Counters, now: i64) -> Option<f64> {
         let shown = matches!(self.control(tool).control, Control::Limit { .. });

@@ -49,6 +49,13 @@ impl Diagnostic {
         out
     }
 
+    /// The span as an editor counts it, in UTF-16 code units of `text`.
+    pub fn utf16_span(&self, text: &str) -> Range<usize> {
+        let length = |part: Option<&str>| part.map_or(0, |part| part.encode_utf16().count());
+        let start = length(text.get(..self.span.start));
+        start..start + length(text.get(self.span.clone()))
+    }
+
     fn excerpt(&self, text: &str) -> Option<(String, String)> {
         let (before, rest) = text.split_at_checked(self.span.start)?;
         let before = before.rsplit(['\n', '\r']).next()?;

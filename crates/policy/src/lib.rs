@@ -15,6 +15,7 @@ mod decide;
 mod diagnostic;
 mod edit;
 mod entries;
+mod learn;
 mod model;
 mod number;
 mod operators;
@@ -31,6 +32,7 @@ pub use decide::{Decision, Facts, Finding, Ground, Owners, Place, Resolved, Stag
 pub use diagnostic::{Diagnostic, Severity};
 pub use edit::{Edit, EditError, Undo, edit};
 pub use entries::{Entry, EntryCondition, List, ListedEntry};
+pub use learn::{Fared, Learner, PastCall};
 pub use model::{Action, Feature, Guard, GuardAction, Policy};
 pub use operators::shell::shell_commands;
 pub use operators::sql::{SqlKind, sql_kinds};

@@ -40,6 +40,7 @@ pub enum Guard {
 }
 
 impl Guard {
+    pub const ALL: [Guard; 5] = [Guard::Schema, Guard::ChangedTool, Guard::Loop, Guard::Secrets, Guard::Flow];
     pub(crate) const KEYS: [&str; 5] = ["schema", "changed_tool", "loop", "secrets", "flow"];
 
     /// Its key under `guards`.
@@ -107,6 +108,19 @@ impl Policy {
         self.default
     }
 
+    /// The arguments on which the fate of a tool's calls may depend, guards aside.
+    pub fn reads(&self, tool: &str) -> Vec<&str> {
+        if self.hides(tool) || self.denies(self.tools.get(tool)) {
+            return Vec::new();
+        }
+        self.rules_for(tool).flat_map(Rules::subjects).filter_map(Subject::argument).collect()
+    }
+
+    /// Whether every call is denied of a tool that has these rules of its own.
+    pub(crate) fn denies(&self, own: Option<&Rules>) -> bool {
+        own.map_or(self.default == Action::Deny, Rules::denies) || self.all_tools.denies()
+    }
+
     /// The rules that a tool must pass: its own, then those for all tools.
     pub(crate) fn rules_for(&self, tool: &str) -> impl Iterator<Item = &Rules> + Clone {
         self.tools.get(tool).into_iter().chain([&self.all_tools])
@@ -153,6 +167,16 @@ impl Rules {
         self.predicates().flat_map(|predicate| &predicate.conditions)
     }
 
+    /// What its conditions judge and its limits count.
+    pub fn subjects(&self) -> impl Iterator<Item = &Subject> {
+        let amounts = self.limits.iter().flat_map(|limit| &limit.increment_from);
+        self.conditions().map(|condition| &condition.subject).chain(amounts)
+    }
+
+    pub fn denies(&self) -> bool {
+        self.action == Some(Action::Deny) || self.blanket_denial().is_some()
+    }
+
     /// PolicyLayer's way to deny a tool: a `deny_if` without conditions.
     pub fn blanket_denial(&self) -> Option<&Predicate> {
         self.deny_if.iter().find(|predicate| predicate.conditions.is_empty())
@@ -192,6 +216,11 @@ pub(crate) struct Subject {
 impl Subject {
     pub fn counter(&self) -> Option<&str> {
         self.written.strip_prefix("state.")
+    }
+
+    /// The argument that it starts from.
+    pub fn argument(&self) -> Option<&str> {
+        if let Some(Segment::Key(name)) = self.segments.first() { Some(name) } else { None }
     }
 
     /// As the agent knows it: `amount` for `args.amount`.

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use crate::Parsed;
 use crate::diagnostic::quoted;
-use crate::model::{Action, Condition, CounterName, Guard, Limit, Policy, Predicate, Rules};
+use crate::model::{Condition, CounterName, Guard, Limit, Policy, Predicate, Rules};
 use crate::operators::Test;
 
 /// Matching is quadratic in the length of a list of rules, so it stops after this many steps.
@@ -20,8 +20,11 @@ const MAX_REPORTED: usize = 50;
 /// The order is allow, limit, ask, deny, hide: asking before every call is stricter than a limit on
 /// calls, since none then runs without a yes.
 pub fn loosenings(old: &Parsed, new: &Parsed) -> Vec<String> {
-    let mut proof =
-        Proof { old: &old.policy, new: &new.policy, steps: Cell::new(0), gaps: Vec::new(), seen: HashSet::new() };
+    gaps(&old.policy, &new.policy)
+}
+
+pub(crate) fn gaps(old: &Policy, new: &Policy) -> Vec<String> {
+    let mut proof = Proof { old, new, steps: Cell::new(0), gaps: Vec::new(), seen: HashSet::new() };
     proof.settings();
     let names = [proof.old, proof.new].into_iter().flat_map(|policy| policy.tools.keys().chain(policy.hidden.keys()));
     proof.tool(None);
@@ -63,12 +66,11 @@ impl<'a> Fate<'a> {
     /// No name stands for every tool that neither policy names.
     fn of(policy: &'a Policy, tool: Option<&str>) -> Fate<'a> {
         let (own, all) = (tool.and_then(|tool| policy.tools.get(tool)), &policy.all_tools);
-        let denies = |rules: &Rules| rules.action == Some(Action::Deny) || rules.blanket_denial().is_some();
         Fate {
             own,
             all,
             hidden: policy.hides(tool.unwrap_or("*")),
-            denied: own.map_or(policy.default == Action::Deny, denies) || denies(all),
+            denied: policy.denies(own),
             asks_unless: policy.asks_first(own).then(|| policy.exceptions(own).collect()),
         }
     }

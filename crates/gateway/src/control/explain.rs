@@ -1,14 +1,16 @@
 //! Deciding a call on paper: the checkpoint's own facts and evaluator, with nothing counted or run.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use toolbooth_api::{Error, ExplainCall, Explanation, Result, Step};
 use toolbooth_mcp::{json, lock};
-use toolbooth_policy::{Call, Decision, Facts, Ground, Owners, Place, Stage};
-use toolbooth_store::now;
+use toolbooth_policy::{Call, Decision, Facts, Finding, Ground, Guard, GuardAction, Owners, Place, Stage};
 
 use super::{Context, Routes};
-use crate::checkpoint::{grant_owner, guards, home, project_of, resolve};
+use crate::checkpoint::{Caller, grant_owner, guards, home, project_of, resolve};
+use crate::guards::check_secrets;
+use crate::server::Server;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(explain);
@@ -16,7 +18,7 @@ pub fn routes(routes: &mut Routes) {
 
 async fn explain(
     gateway: Context,
-    ExplainCall { policy, tool, arguments, client, project }: ExplainCall,
+    ExplainCall { policy, tool, arguments, client, project, draft }: ExplainCall,
 ) -> Result<Explanation> {
     let wrong = |cause| {
         Error::invalid(format!(
@@ -29,21 +31,33 @@ async fn explain(
         return Err(wrong("they are not an object".into()));
     }
     let active = gateway.registry().policy(&policy)?;
+    let draft = match draft {
+        Some(content) => Some(super::policies::draft(&policy, content).await?),
+        None => None,
+    };
+    let policy = draft.as_ref().map_or(&active.policy, |draft| &draft.policy);
     let server = gateway.registry().servers_under(&active.row.id).into_iter().next();
     let server_id = server.as_ref().map_or("", |server| &server.id);
-    let grant = grant_owner(server_id, client.as_deref().unwrap_or_default());
+    let client = client.unwrap_or_default();
+    let grant = grant_owner(server_id, &client);
+    let barred = barred(&gateway, server.clone(), client);
     let project = project_of(project.map(PathBuf::from));
     let place = Place { project: &project, home: home() };
-    let wanted = active.policy.paths(&Call::new(&tool, arguments), place);
+    let wanted = policy.paths(&Call::new(&tool, arguments), place);
     let resolved = resolve(wanted, server.as_ref().map(|server| &server.launch)).await;
 
     let call = Call::new(&tool, arguments);
     let definition = server.as_ref().and_then(|server| server.tools().get(&tool).cloned());
-    let findings = guards::run(&active.policy, &call, definition.as_deref());
+    let mut findings = guards::run(policy, &call, definition.as_deref());
+    server.iter().for_each(|server| server.guard_changes(policy, definition.as_deref(), &mut findings));
+    if policy.guard(Guard::Secrets) != GuardAction::Off {
+        let alarm = check_secrets(arguments, &gateway.vault.known());
+        findings.extend(alarm.map(|alarm| Finding { guard: Guard::Secrets, message: alarm.message }));
+    }
     let owners = Owners { session: &grant, grant: &grant, policy: &active.row.id, server: server_id };
     let counters = lock(&gateway.counters);
     let facts = Facts {
-        now: now(),
+        now: gateway.store.clock(),
         owners,
         counters: &counters,
         place,
@@ -51,11 +65,10 @@ async fn explain(
         findings: &findings,
         stage: Stage::First,
     };
-    let (decision, steps) = active.policy.explain(&call, &facts);
+    let (decision, steps) = policy.explain(&call, &facts);
+    let observing = policy.observes() && barred.is_none();
     let (decision, ground) = match decision {
-        _ if gateway.settings.is_paused() => {
-            ("deny", Some(Ground { rule: "(paused)".into(), message: "Toolbooth is paused.".into() }))
-        }
+        _ if barred.is_some() => ("deny", barred),
         Decision::Allow { .. } => ("allow", None),
         Decision::Ask(grounds) => ("ask", grounds.into_iter().next()),
         Decision::Deny(ground) => ("deny", Some(ground)),
@@ -64,6 +77,16 @@ async fn explain(
     };
     let (rule, message) = ground.map(|ground| (ground.rule, ground.message)).unzip();
     let steps = steps.into_iter().map(|step| Step { rule: step.rule, text: step.text, held: step.held }).collect();
-    let observing = active.policy.observes() && !gateway.settings.is_paused();
     Ok(Explanation { decision: decision.into(), rule, message, observing, steps })
+}
+
+/// What would refuse the call before its policy is looked at.
+fn barred(gateway: &Context, server: Option<Arc<Server>>, client: String) -> Option<Ground> {
+    let is_disabled = server.as_ref().is_some_and(|server| server.is_disabled());
+    let caller =
+        server.map(|server| Caller { server, client, connection: String::new(), directory: None, stateless: true });
+    if caller.map_or(gateway.settings.is_paused(), |caller| gateway.is_paused(&caller)) {
+        return Some(Ground { rule: "(paused)".into(), message: "These calls are paused.".into() });
+    }
+    is_disabled.then(|| Ground { rule: "(disabled)".into(), message: "The server is disabled.".into() })
 }

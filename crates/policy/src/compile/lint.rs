@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::call::Segment;
 use crate::diagnostic::{Diagnostic, Report, quoted, suggest};
-use crate::model::{Action, Condition, Policy, Predicate, Rules, Subject};
+use crate::model::{Action, Condition, Policy, Predicate, Subject};
 use crate::operators::Test;
 
 pub(super) fn lint(policy: &Policy, report: &mut Report) {
@@ -19,8 +19,7 @@ pub(super) fn lint(policy: &Policy, report: &mut Report) {
     }
     for (name, rules) in &policy.tools {
         let has_rules = rules.predicates().any(|entry| !entry.conditions.is_empty()) || !rules.limits.is_empty();
-        let denied = |rules: &Rules| rules.action == Some(Action::Deny) || rules.blanket_denial().is_some();
-        if has_rules && (policy.hides(name) || policy.rules_for(name).any(denied)) {
+        if has_rules && (policy.hides(name) || policy.denies(Some(rules))) {
             let state = if policy.hides(name) { "hidden" } else { "always denied" };
             let message = format!("the conditions and limits of {} never apply, because it is {state}", quoted(name));
             report.warn(&rules.span, message, "remove them, unless you mean to let the tool run again");
@@ -100,7 +99,7 @@ impl Policy {
         }
         for (name, rules) in &self.tools {
             let Some(schema) = schemas.get(name.as_str()) else { continue };
-            for subject in subjects(rules) {
+            for subject in rules.subjects() {
                 if let Some(help) = lacks(schema, &subject.segments) {
                     report.warn(
                         &subject.span,
@@ -116,7 +115,7 @@ impl Policy {
                 report.warn(span, message, format!("did you mean {}?", quoted(&format!("{written}.*"))));
             }
         }
-        for subject in subjects(&self.all_tools).filter(|_| !tools.is_empty()) {
+        for subject in self.all_tools.subjects().filter(|_| !tools.is_empty()) {
             if tools.iter().all(|(_, schema)| lacks(schema, &subject.segments).is_some()) {
                 report.warn(
                     &subject.span,
@@ -127,11 +126,6 @@ impl Policy {
         }
         report.finish(&self.text)
     }
-}
-
-fn subjects(rules: &Rules) -> impl Iterator<Item = &Subject> {
-    let amounts = rules.limits.iter().flat_map(|limit| &limit.increment_from);
-    rules.conditions().map(|condition| &condition.subject).chain(amounts)
 }
 
 /// A hint if the schema surely has nothing at `path`. Where it leaves room, there is no warning.

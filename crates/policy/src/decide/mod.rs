@@ -11,13 +11,11 @@ use serde::{Deserialize, Serialize};
 use crate::call::{Call, Found, Raw};
 use crate::counters::{Charge, Counters};
 use crate::diagnostic::{clip, quoted};
+use crate::entries::List;
 use crate::model::{Action, Condition, Guard, GuardAction, Policy, Predicate, Rules};
 use crate::number::decimal;
 use crate::operators::path::{Files, readings};
-use crate::operators::{Need, Test, Verdict};
-
-/// The most paths that one call may have resolved. The rest cannot be judged.
-const MAX_PATHS: usize = 4096;
+use crate::operators::{MAX_PARSED_BYTES, Need, Readings, Test, Verdict};
 
 /// Opaque ids, one for each scope of a counter.
 #[derive(Clone, Copy, Debug)]
@@ -106,30 +104,49 @@ impl Policy {
         for condition in self.rules_for(call.tool).flat_map(Rules::conditions) {
             let Test::Path(test) = &*condition.test else { continue };
             paths.extend(test.folders(place));
+            let mut room = MAX_PARSED_BYTES;
             call.walk(&condition.subject.segments, &mut |found| {
-                if let Found::Value(value) = found
+                let has_room = condition.test.has_room(found, &mut room);
+                if let (true, Found::Value(value)) = (has_room, found)
                     && let Some(text) = value.text()
                 {
                     paths.extend(readings(&text, place, self.relative_to.as_ref()).unwrap_or_default());
                 }
-                paths.len() < 2 * MAX_PATHS
+                has_room
             });
             paths.sort_unstable();
             paths.dedup();
         }
-        paths.truncate(MAX_PATHS);
         paths
     }
 
     /// Decides as if enforcing; observe mode is the caller's to apply.
     pub fn decide(&self, call: &Call, facts: &Facts) -> Decision {
-        Judge { policy: self, call, facts, steps: None }.decide()
+        self.judge(call, facts, None).decide()
     }
 
     /// The same decision, with what led to it.
     pub fn explain(&self, call: &Call, facts: &Facts) -> (Decision, Vec<Step>) {
-        let mut judge = Judge { policy: self, call, facts, steps: Some(Vec::new()) };
+        let mut judge = self.judge(call, facts, Some(Vec::new()));
         (judge.decide(), judge.steps.unwrap_or_default())
+    }
+
+    /// Whether one entry holds, judged as its list is.
+    pub(crate) fn holds(&self, list: List, entry: &Predicate, call: &Call, facts: &Facts) -> bool {
+        let mut judge = self.judge(call, facts, None);
+        match list {
+            List::Require | List::AllowIf => judge.permits(entry),
+            List::DenyIf | List::AskIf => judge.matches(entry).is_some(),
+        }
+    }
+
+    fn judge<'a, 'call>(
+        &'a self,
+        call: &'a Call<'call>,
+        facts: &'a Facts,
+        steps: Option<Vec<Step>>,
+    ) -> Judge<'a, 'call> {
+        Judge { policy: self, call, facts, steps, readings: Readings::default() }
     }
 }
 
@@ -138,6 +155,7 @@ struct Judge<'a, 'call> {
     call: &'a Call<'call>,
     facts: &'a Facts<'a>,
     steps: Option<Vec<Step>>,
+    readings: Readings,
 }
 
 impl<'a> Judge<'a, '_> {
@@ -228,8 +246,7 @@ impl<'a> Judge<'a, '_> {
         let asking = own.into_iter().chain([&policy.all_tools]).find(|rules| rules.action == Some(Action::Ask));
         let rule = asking.map_or_else(|| "(default ask)".to_owned(), |rules| format!("{}/action", rules.id));
         self.note(Some(true), || (rule.clone(), "the tool asks first".into()));
-        let mut exceptions = policy.exceptions(own);
-        if exceptions.any(|entry| entry.conditions.iter().all(|one| self.judge(one, Need::All) == Verdict::Yes)) {
+        if policy.exceptions(own).any(|entry| self.permits(entry)) {
             return None;
         }
         let message = match asking {
@@ -237,6 +254,10 @@ impl<'a> Judge<'a, '_> {
             None => "your policy's default, which is to ask".to_owned(),
         };
         Some(Ground { rule, message })
+    }
+
+    fn permits(&mut self, entry: &Predicate) -> bool {
+        entry.conditions.iter().all(|one| self.judge(one, Need::All) == Verdict::Yes)
     }
 
     /// If a `deny_if` or `ask_if` entry matches, the end of a sentence that says why.
@@ -261,17 +282,21 @@ impl<'a> Judge<'a, '_> {
     fn judge(&mut self, condition: &Condition, need: Need) -> Verdict {
         let Facts { place, resolved, counters, owners, now, stage, .. } = *self.facts;
         let files = Files { place, resolved, relative_to: self.policy.relative_to.as_ref() };
-        let mut verdict = need.of_nothing();
+        let (mut verdict, mut room) = (need.of_nothing(), MAX_PARSED_BYTES);
         match condition.subject.counter().map(|name| self.policy.state.get(name)) {
             // The counters already hold this call, so they no longer say what they said when it was judged.
             Some(_) if stage == Stage::Resumed => return verdict,
             Some(Some(counter)) => {
                 let spent = decimal(counters.get(&counter.key(owners)).spent(now));
-                verdict = condition.test.judge(Found::Value(Raw(&spent)), need, &files);
+                verdict = condition.test.judge(Found::Value(Raw(&spent)), need, &files, &mut self.readings);
             }
             Some(None) => verdict = Verdict::Unclear("no limit keeps that counter"),
             None => self.call.walk(&condition.subject.segments, &mut |found| {
-                verdict = need.join(verdict, condition.test.judge(found, need, &files));
+                if !condition.test.has_room(found, &mut room) {
+                    verdict = need.join(verdict, Verdict::Unclear("it is too long or has too many items"));
+                    return false;
+                }
+                verdict = need.join(verdict, condition.test.judge(found, need, &files, &mut self.readings));
                 !need.is_settled(verdict)
             }),
         }

@@ -118,8 +118,7 @@ fn set_control(source: &mut Source, policy: &Policy, tool: &str, control: &Contr
     if policy.hidden.contains_key("*") {
         return Err(EditError::Overruled("hide"));
     }
-    let all_denied = all.action == Some(Action::Deny) || all.blanket_denial().is_some();
-    if (all_denied && action != Action::Deny) || (all.action == Some(Action::Ask) && action == Action::Allow) {
+    if (all.denies() && action != Action::Deny) || (all.action == Some(Action::Ask) && action == Action::Allow) {
         return Err(EditError::Overruled("all_tools"));
     }
     let before = policy.control(tool);

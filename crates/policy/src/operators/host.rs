@@ -36,7 +36,7 @@ fn canonical(text: &str) -> Option<Host> {
     })
 }
 
-fn host_of(text: &str) -> Result<Host, &'static str> {
+pub(crate) fn host_of(text: &str) -> Result<Host, &'static str> {
     const NO_URL: &str = "it is not a URL with a scheme and a host";
     let (scheme, rest) = text.split_once("://").ok_or(NO_URL)?;
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();

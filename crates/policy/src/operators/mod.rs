@@ -9,6 +9,7 @@ pub(crate) mod shell;
 pub(crate) mod sql;
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
 
 use crate::call::{Found, Raw};
 use crate::number::Number;
@@ -89,14 +90,40 @@ pub(crate) enum Test {
 
 const ROUNDING: &str = "it has more digits than a server may keep";
 
+/// How much SQL or shell a condition reads of one argument, however many items it is spread over.
+/// It is counted for each condition afresh, so that no rule's verdict depends on the rules before it.
+pub(crate) const MAX_PARSED_BYTES: usize = 64 * 1024;
+/// What even the shortest item counts.
+pub(crate) const MIN_PARSE_COST: usize = 64;
+const MAX_PATHS: usize = 4096;
+
+type Reading<T> = Result<Vec<T>, &'static str>;
+
+/// What the parsers made of a call's texts, so that each is parsed once however many conditions ask.
+#[derive(Default)]
+pub(crate) struct Readings {
+    sql: HashMap<String, Reading<sql::SqlKind>>,
+    shell: HashMap<String, Reading<Vec<String>>>,
+}
+
 impl Test {
-    pub fn judge(&self, found: Found, need: Need, files: &path::Files) -> Verdict {
+    /// Takes one more item out of `room`, which starts at [`MAX_PARSED_BYTES`]. False if it does not fit.
+    pub fn has_room(&self, found: Found, room: &mut usize) -> bool {
+        let cost = match (self, found) {
+            (Test::Path(_), _) => MAX_PARSED_BYTES / MAX_PATHS,
+            (Test::Sql(_) | Test::Command(_), Found::Value(value)) => value.0.len().max(MIN_PARSE_COST),
+            _ => 0,
+        };
+        room.checked_sub(cost).map(|left| *room = left).is_some()
+    }
+
+    pub fn judge(&self, found: Found, need: Need, files: &path::Files, readings: &mut Readings) -> Verdict {
         let value = match found {
             Found::Value(value) => value,
             Found::Absent => return matches!(self, Test::Exists(false)).into(),
             Found::Unclear(why) => return Verdict::Unclear(why),
         };
-        let as_text = |judge: &dyn Fn(&str) -> Verdict| match value.text() {
+        let as_text = |judge: &mut dyn FnMut(&str) -> Verdict| match value.text() {
             Some(text) => judge(&text),
             None => Verdict::Unclear("it is not text"),
         };
@@ -115,14 +142,20 @@ impl Test {
                 holds(number.compare(bound)).agreed(rounded, ROUNDING)
             }
             Test::Contains(literal) => contains(value, literal),
-            Test::Regex(regex) => as_text(&|text| regex.is_match(text).into()),
-            Test::Path(test) => as_text(&|text| test.judge(text, files)),
-            Test::Host(patterns) => as_text(&|text| host::judge(text, patterns)),
-            Test::Sql(listed) => as_text(&|text| match sql::sql_kinds(text) {
-                Ok(kinds) => need.of(kinds.iter().map(|kind| listed.contains(kind).into())),
-                Err(why) => Verdict::Unclear(why),
-            }),
-            Test::Command(listed) => as_text(&|text| match shell::shell_commands(text) {
+            Test::Regex(regex) => as_text(&mut |text| regex.is_match(text).into()),
+            Test::Path(test) => as_text(&mut |text| test.judge(text, files)),
+            Test::Host(patterns) => as_text(&mut |text| host::judge(text, patterns)),
+            Test::Sql(listed) => {
+                as_text(&mut |text| match readings.sql.entry(text.into()).or_insert_with(|| sql::sql_kinds(text)) {
+                    Ok(kinds) => need.of(kinds.iter().map(|kind| listed.contains(kind).into())),
+                    Err(why) => Verdict::Unclear(why),
+                })
+            }
+            Test::Command(listed) => as_text(&mut |text| match readings
+                .shell
+                .entry(text.into())
+                .or_insert_with(|| shell::shell_commands(text))
+            {
                 Ok(commands) => need.of(commands.iter().map(|words| shell::judge(words, listed))),
                 Err(why) => Verdict::Unclear(why),
             }),

@@ -53,6 +53,21 @@ impl Folder {
         Ok(folder)
     }
 
+    /// The whole of an absolute folder, or what follows `~` or `${project}`.
+    pub fn path(&self) -> &Path {
+        let (Folder::Absolute(path) | Folder::Home(path) | Folder::Project(path)) = self;
+        path
+    }
+
+    pub fn written(&self) -> String {
+        let start = match self {
+            Folder::Absolute(path) => return path.display().to_string(),
+            Folder::Home(_) => "~",
+            Folder::Project(_) => "${project}",
+        };
+        if self.path() == "" { start.to_owned() } else { format!("{start}/{}", self.path().display()) }
+    }
+
     /// The absolute paths that it stands for: none if unknown, several for a project with several roots.
     fn expand(&self, place: Place) -> Vec<PathBuf> {
         match self {

@@ -278,11 +278,9 @@ impl Lowering<'_> {
         node.get("path")?.text().filter(|path| self.idle.contains(*path))?;
         let files = Files { place: Place::default(), resolved: &Resolved::new(), relative_to: None };
         let condition = self.compiler.condition(node);
-        Some(
-            condition.is_none_or(|condition| {
-                condition.test.judge(Found::Value(Raw("0")), Need::All, &files) == Verdict::Yes
-            }),
-        )
+        Some(condition.is_none_or(|condition| {
+            condition.test.judge(Found::Value(Raw("0")), Need::All, &files, &mut Default::default()) == Verdict::Yes
+        }))
     }
 
     fn declare(&mut self, counter: &str, span: &Span, out: &mut Gathered) {

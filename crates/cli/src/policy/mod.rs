@@ -1,12 +1,15 @@
 //! `policy`: setting, checking, editing and explaining policies.
 
+mod entry;
+mod past;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use base64::Engine;
 use clap::{Args, Subcommand, ValueEnum};
 use toolbooth_api::{Action, Activated, Content, Control, ConvertPolicy, Edit, EditPolicy, ExplainCall, GetPolicy};
-use toolbooth_api::{ListPolicies, ListRevisions, Problem, RestorePolicy, SetPolicy};
+use toolbooth_api::{DiffPolicy, ListPolicies, ListRevisions, Problem, RestorePolicy, SetPolicy};
 use toolbooth_gateway::{problem, read_bounded};
 use toolbooth_policy::READY;
 
@@ -38,6 +41,9 @@ pub enum Command {
     Check { file: PathBuf },
     /// Set one tool to allow, limit, ask, deny or hide, keeping the rest of the file
     Rule(Rule),
+    /// List, add, replace or remove a tool's conditions
+    #[command(subcommand)]
+    Entry(entry::Command),
     /// Set what happens to the tools that are not listed
     Default { policy: String, action: DefaultAction },
     /// Show how a call would be decided, and why, counting nothing
@@ -53,6 +59,32 @@ pub enum Command {
         /// The project's folder, in place of this one
         #[arg(long, value_name = "DIR")]
         project: Option<PathBuf>,
+        /// A file to decide by, in place of the revision in force
+        #[arg(long, value_name = "FILE")]
+        draft: Option<PathBuf>,
+    },
+    /// Show the recorded calls that a file would decide differently, changing nothing
+    Replay {
+        policy: String,
+        file: PathBuf,
+        /// Only the calls of the last so many days
+        #[arg(long)]
+        days: Option<u32>,
+    },
+    /// Print a narrow policy that fits the calls you have allowed, changing nothing
+    Learn {
+        server: String,
+        /// Only the calls of the last so many days
+        #[arg(long)]
+        days: Option<u32>,
+    },
+    /// Show what changed between two revisions
+    Diff {
+        policy: String,
+        /// The revision before the one in force, if left out
+        from: Option<i64>,
+        /// The revision in force, if left out
+        to: Option<i64>,
     },
     /// List a policy's revisions
     Log { policy: String },
@@ -108,6 +140,14 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
         Command::Check { file } => return check(context, &file),
         Command::Log { policy } => return log(context, policy).await,
         Command::Record(command) => return record::policy(context, command).await,
+        Command::Entry(command) => return entry::run(context, command).await,
+        Command::Replay { policy, file, days } => return past::replay(context, policy, &file, days).await,
+        Command::Learn { server, days } => return past::learn(context, server, days).await,
+        Command::Diff { policy, from, to } => {
+            let diff = context.call(DiffPolicy { policy, from, to }).await?;
+            let heading = format!("--- revision {}\n+++ revision {}\n", diff.from, diff.to);
+            return print(context, &diff, &if diff.text.is_empty() { String::new() } else { heading + &diff.text });
+        }
         Command::Path { policy } => {
             let path = context.call(GetPolicy { policy, revision: None }).await?.path;
             return print(context, serde_json::json!({"path": path}), &format!("{path}\n"));
@@ -116,18 +156,16 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
             let shown = context.call(GetPolicy { policy, revision }).await?;
             return print(context, &shown, &shown.text);
         }
-        Command::Explain { policy, tool, arguments, client, project } => {
+        Command::Explain { policy, tool, arguments, client, project, draft } => {
+            let draft = draft.as_deref().map(content).transpose()?;
             let project = std::path::absolute(project.unwrap_or_else(|| ".".into()))
                 .ok()
                 .map(|folder| folder.display().to_string());
-            return explain(context, ExplainCall { policy, tool, arguments, client, project }).await;
+            return explain(context, ExplainCall { policy, tool, arguments, client, project, draft }).await;
         }
         Command::Set { policy, file, ready, new } => {
             let content = match file {
-                Some(file) => Content::File {
-                    base64: base64::prelude::BASE64_STANDARD.encode(read(&file)?),
-                    name: file.display().to_string(),
-                },
+                Some(file) => content(&file)?,
                 None => Content::Ready { name: ready.unwrap_or_default() },
             };
             let activated = context.call(SetPolicy { policy: policy.clone(), content, base: None, new }).await?;
@@ -159,6 +197,10 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
             context.call(ConvertPolicy { base: revision(context, &policy).await?, policy }).await?
         }
     };
+    announce(context, activated)
+}
+
+fn announce(context: &Context, activated: Activated) -> Result<()> {
     activated.warnings.iter().for_each(|warning| output::warn(&warning.rendered));
     print(context, &activated, &format!("Revision {} is in force.\n", activated.revision))
 }
@@ -179,6 +221,10 @@ fn print(context: &Context, value: impl serde::Serialize, text: &str) -> Result<
 pub fn read(file: &Path) -> Result<Vec<u8>> {
     let source = if file == "-" { Path::new("/dev/stdin") } else { file };
     read_bounded(source).with_context(|| format!("{} cannot be read; check the path", file.display()))
+}
+
+fn content(file: &Path) -> Result<Content> {
+    Ok(Content::File { base64: base64::prelude::BASE64_STANDARD.encode(read(file)?), name: file.display().to_string() })
 }
 
 async fn revision(context: &Context, policy: &str) -> Result<i64> {

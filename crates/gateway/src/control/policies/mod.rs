@@ -1,19 +1,26 @@
 //! Reading and changing policies.
 
+mod entries;
+mod learn;
+mod past;
+mod replay;
+
 use std::sync::Arc;
+use std::time::Duration;
 
 use base64::Engine;
 use toolbooth_api::{
-    self as api, Activated, CheckPolicy, Content, ConvertPolicy, EditPolicy, Error, ErrorCode, GetPolicy,
+    Activated, CheckPolicy, Content, ConvertPolicy, DiffPolicy, EditPolicy, Error, ErrorCode, GetPolicy,
 };
 use toolbooth_api::{ListPolicies, ListReadyPolicies, ListRevisions, PolicyInfo, PolicyText, Problem, ReadyPolicy};
-use toolbooth_api::{RestorePolicy, Result, Revision, SetPolicy};
-use toolbooth_policy::{Action, Control, Edit, EditError, READY};
+use toolbooth_api::{PolicyDiff, RestorePolicy, Result, Revision, SetPolicy};
+use toolbooth_policy::{EditError, Parsed, READY};
 
 use super::{Context, Routes};
 use crate::Gateway;
 use crate::policies::{Active, Draft, parse, problems, read_bounded};
 use crate::registry::{Turn, check_name, near};
+use entries::to_edit;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(list);
@@ -25,6 +32,10 @@ pub fn routes(routes: &mut Routes) {
     routes.add(log);
     routes.add(restore);
     routes.add(ready);
+    routes.add(diff);
+    routes.add(entries::entries);
+    routes.add(replay::replay);
+    routes.add(learn::learn);
 }
 
 async fn list(gateway: Context, _: ListPolicies) -> Result<Vec<PolicyInfo>> {
@@ -42,9 +53,7 @@ async fn list(gateway: Context, _: ListPolicies) -> Result<Vec<PolicyInfo>> {
 async fn get(gateway: Context, GetPolicy { policy, revision }: GetPolicy) -> Result<PolicyText> {
     let active = gateway.registry().policy(&policy)?;
     let text = match revision {
-        Some(number) => {
-            parse(stored(&gateway, &active, number).await?).await.1.map_or_else(|bad| bad.text, |good| good.text)
-        }
+        Some(number) => stored_text(&gateway, &active, number).await?,
         None => active.text.clone(),
     };
     let path = gateway.policy_path(&active.row).display().to_string();
@@ -52,8 +61,19 @@ async fn get(gateway: Context, GetPolicy { policy, revision }: GetPolicy) -> Res
 }
 
 async fn set(gateway: Context, SetPolicy { policy, content, base, new }: SetPolicy) -> Result<Activated> {
-    let (label, content) = match content {
-        Content::Text { text } => (policy.clone(), text.into_bytes()),
+    let (label, content) = unpack(&policy, content)?;
+    let turn = gateway.turn().await;
+    match current(&gateway, &turn, &policy, base).await {
+        Err(error) if error.code == ErrorCode::NotFound && base.is_none() => check_new(&gateway, &policy, new)?,
+        found => drop(found?),
+    }
+    gateway.activate(&turn, &policy, Draft { content, label: &label, source: "set" }).await
+}
+
+/// What to call the content in messages, and its bytes.
+fn unpack(policy: &str, content: Content) -> Result<(String, Vec<u8>)> {
+    Ok(match content {
+        Content::Text { text } => (policy.into(), text.into_bytes()),
         Content::File { name, base64 } => {
             (name, base64::prelude::BASE64_STANDARD.decode(base64).map_err(Error::failed)?)
         }
@@ -62,13 +82,16 @@ async fn set(gateway: Context, SetPolicy { policy, content, base, new }: SetPoli
             let missing = || Error::not_found(format!("There is no ready policy `{name}`. They are {names}."));
             (name.clone(), READY.iter().find(|ready| ready.name == name).ok_or_else(missing)?.text.into())
         }
-    };
-    let turn = gateway.turn().await;
-    match current(&gateway, &turn, &policy, base).await {
-        Err(error) if error.code == ErrorCode::NotFound && base.is_none() => check_new(&gateway, &policy, new)?,
-        found => drop(found?),
-    }
-    gateway.activate(&turn, &policy, Draft { content, label: &label, source: "set" }).await
+    })
+}
+
+/// A policy to try, without putting it in force.
+pub(super) async fn draft(policy: &str, content: Content) -> Result<Parsed> {
+    let (label, content) = unpack(policy, content)?;
+    parse(content).await.1.map_err(|rejected| {
+        let rendered: Vec<_> = problems(&rejected, &label).into_iter().map(|problem| problem.rendered).collect();
+        Error::invalid(format!("The draft has mistakes.\n\n{}", rendered.join("\n")))
+    })
 }
 
 /// A policy under a mistyped name would protect nothing, and say nothing of it.
@@ -123,6 +146,20 @@ async fn log(gateway: Context, ListRevisions { policy }: ListRevisions) -> Resul
     gateway.store.revisions(active.row.id.clone()).await.map_err(Error::failed)
 }
 
+async fn diff(gateway: Context, DiffPolicy { policy, from, to }: DiffPolicy) -> Result<PolicyDiff> {
+    let active = gateway.registry().policy(&policy)?;
+    let to = to.unwrap_or(active.row.revision);
+    let from = from.unwrap_or(to.saturating_sub(1));
+    let new = stored_text(&gateway, &active, to).await?;
+    let old = if from == 0 { String::new() } else { stored_text(&gateway, &active, from).await? };
+    let comparing = tokio::task::spawn_blocking(move || {
+        let [old, new] = [old, new].map(|text| text.replace("\r\n", "\n").replace('\r', "\n"));
+        // Past the deadline the diff is coarser, not wrong.
+        similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&old, &new).unified_diff().to_string()
+    });
+    Ok(PolicyDiff { from, to, text: comparing.await.map_err(Error::failed)? })
+}
+
 async fn restore(gateway: Context, RestorePolicy { policy, revision, base }: RestorePolicy) -> Result<Activated> {
     let turn = gateway.turn().await;
     let active = current(&gateway, &turn, &policy, base).await?;
@@ -171,23 +208,6 @@ async fn stored(gateway: &Gateway, active: &Active, number: i64) -> Result<Vec<u
     })
 }
 
-fn to_edit(edit: api::Edit) -> Edit {
-    match edit {
-        api::Edit::Tool { tool, control } => Edit::Tool {
-            tool,
-            control: match control {
-                api::Control::Allow => Control::Allow,
-                api::Control::Limit { max, seconds } => Control::Limit { max, seconds },
-                api::Control::Ask => Control::Ask,
-                api::Control::Deny { reason } => Control::Deny { reason },
-                api::Control::Hide => Control::Hide,
-            },
-        },
-        api::Edit::Unlist { tool } => Edit::Unlist { tool },
-        api::Edit::Default { action } => Edit::Default(match action {
-            api::Action::Allow => Action::Allow,
-            api::Action::Ask => Action::Ask,
-            api::Action::Deny => Action::Deny,
-        }),
-    }
+async fn stored_text(gateway: &Gateway, active: &Active, number: i64) -> Result<String> {
+    Ok(parse(stored(gateway, active, number).await?).await.1.map_or_else(|bad| bad.text, |good| good.text))
 }

@@ -1,0 +1,115 @@
+//! `policy entry`: one tool's `require`, `deny_if`, `ask_if` and `allow_if` entries.
+
+use anyhow::Result;
+use clap::{Args, Subcommand, ValueEnum};
+use toolbooth_api::{Edit, EntryList, ListEntries, RuleCondition, RuleEntry};
+
+use crate::{Context, output};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show a tool's entries, each with its index
+    List { policy: String, tool: String },
+    /// Add an entry, keeping the rest of the file
+    Add {
+        #[command(flatten)]
+        place: Place,
+        #[command(flatten)]
+        entry: Entry,
+    },
+    /// Replace an entry
+    Replace {
+        #[command(flatten)]
+        place: Place,
+        index: usize,
+        #[command(flatten)]
+        entry: Entry,
+    },
+    /// Remove an entry
+    Remove {
+        #[command(flatten)]
+        place: Place,
+        index: usize,
+    },
+}
+
+#[derive(Args)]
+pub struct Place {
+    policy: String,
+    tool: String,
+    list: List,
+    /// Refuse the change unless this revision is in force
+    #[arg(long, value_name = "REVISION")]
+    base: Option<i64>,
+}
+
+#[derive(Args)]
+pub struct Entry {
+    /// A condition, with its value in JSON, such as: args.amount gt 5000. Repeat it for several that must all hold
+    #[arg(long, required = true, num_args = 3, value_names = ["PATH", "OP", "VALUE"], allow_hyphen_values = true)]
+    when: Vec<String>,
+    /// What the agent is told in a refusal, or you in a question
+    #[arg(long)]
+    message: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+#[value(rename_all = "snake_case")]
+enum List {
+    Require,
+    DenyIf,
+    AskIf,
+    AllowIf,
+}
+
+impl Place {
+    fn parts(&self) -> (String, EntryList) {
+        let lists = [EntryList::Require, EntryList::DenyIf, EntryList::AskIf, EntryList::AllowIf];
+        (self.tool.clone(), lists[self.list as usize])
+    }
+}
+
+impl Entry {
+    fn conditions(&self) -> Vec<RuleCondition> {
+        let conditions = self.when.as_chunks::<3>().0.iter().cloned();
+        conditions.map(|[path, op, value]| RuleCondition { path, op, value }).collect()
+    }
+}
+
+pub async fn run(context: &Context, command: Command) -> Result<()> {
+    let (change, place) = match command {
+        Command::List { policy, tool } => return list(context, ListEntries { policy, tool }).await,
+        Command::Add { place, entry } => {
+            let (tool, list) = place.parts();
+            (Edit::AddEntry { tool, list, conditions: entry.conditions(), message: entry.message }, place)
+        }
+        Command::Replace { place, index, entry } => {
+            let (tool, list) = place.parts();
+            (Edit::ReplaceEntry { tool, list, index, conditions: entry.conditions(), message: entry.message }, place)
+        }
+        Command::Remove { place, index } => {
+            let (tool, list) = place.parts();
+            (Edit::RemoveEntry { tool, list, index }, place)
+        }
+    };
+    super::announce(context, super::edit(context, place.policy, place.base, change).await?)
+}
+
+async fn list(context: &Context, request: ListEntries) -> Result<()> {
+    let found = context.call(request).await?;
+    if context.json {
+        return output::json([found]);
+    }
+    let row = |entry: RuleEntry, index: String| {
+        let conditions: Vec<_> =
+            entry.conditions.iter().map(|one| format!("{} {} {}", one.path, one.op, one.value)).collect();
+        let when = if conditions.is_empty() { "always".into() } else { conditions.join(" and ") };
+        [output::word(entry.list), index, when, entry.message.unwrap_or_default()]
+    };
+    let own = found.entries.into_iter().map(|entry| (entry.index.to_string(), entry));
+    let general = found.all_tools.into_iter().map(|entry| ("all_tools".into(), entry));
+    let rows = own.chain(general).map(|(index, entry)| row(entry, index));
+    output::table(["LIST", "INDEX", "WHEN", "MESSAGE"], rows, "The tool has no entries.");
+    found.limits.iter().for_each(|limit| output::say(&format!("Limit: {limit}")));
+    Ok(())
+}

@@ -1,0 +1,56 @@
+//! Showing a server's recorded calls to the policy crate's learner.
+
+use toolbooth_api::{Call as Recorded, Decision, Error, LearnPolicy, Learned, Result};
+use toolbooth_policy::{Call, Fared, Learner, PastCall};
+use toolbooth_risk::Category;
+
+use super::past::{Past, Subject};
+use crate::control::Context;
+
+pub async fn learn(gateway: Context, LearnPolicy { server, since }: LearnPolicy) -> Result<Learned> {
+    let server = gateway.registry().server(&server)?;
+    let active = gateway.registry().policies.get(&server.policy).cloned();
+    let active = active.ok_or_else(|| Error::not_found(format!("`{}` has just been removed.", server.name)))?;
+    Past::study(&gateway, active, vec![server.clone()], since, move |past| {
+        let resolve = |paths| past.resolve(&server, paths);
+        let mut learner = Learner::new(&past.active.policy, &resolve);
+        past.each(|seen| match seen.subject() {
+            _ if seen.was_barred() => {}
+            Subject::Tool if !seen.is_name_lost() => learner.see(&PastCall {
+                call: &Call::new(&seen.call.tool, &seen.call.arguments),
+                fared: fared(seen.call),
+                time: seen.time,
+                owners: seen.owners,
+                place: seen.place,
+                lost: seen.lost().as_deref(),
+            }),
+            Subject::Feature(feature, _) => learner.see_feature(feature, fared(seen.call)),
+            _ => {}
+        })?;
+        let is_risky = |tool: &str| {
+            let category = server.tools().get(tool).map(|tool| past.gateway.assessment(&server, tool).category);
+            matches!(category, Some(Category::Execute | Category::Destructive | Category::Financial))
+        };
+        let text = learner.finish(&is_risky).ok_or_else(|| {
+            Error::not_found(format!(
+                "The history has no call of `{}` that ran, so there is nothing to learn from. Use the server for a while, or start from `toolbooth policy recommend`.",
+                server.name
+            ))
+        })?;
+        Ok(Learned { policy: past.active.row.name.clone(), text })
+    })
+    .await
+}
+
+fn fared(call: &Recorded) -> Fared {
+    match call.decision {
+        Decision::Allowed => Fared::Allowed,
+        Decision::Approved => Fared::Approved,
+        // Observing is a way to collect calls to learn from, though not those that a rule was written against.
+        Decision::Unanswered if call.observed => Fared::Approved,
+        Decision::Denied if call.observed && call.rule.as_deref() == Some("(default deny)") => Fared::Approved,
+        Decision::Rejected => Fared::Declined,
+        Decision::Limited => Fared::Limited,
+        Decision::Denied | Decision::Unanswered => Fared::Refused,
+    }
+}

@@ -1,0 +1,160 @@
+//! The recorded calls that a policy governs, read oldest first, a page at a time, off the gateway's thread.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+use toolbooth_api::{Call, Error, ListCalls, Result};
+use toolbooth_mcp::json::Object;
+use toolbooth_policy::{Feature, Owners, Place, Resolved};
+
+use crate::Gateway;
+use crate::checkpoint::{grant_owner, home, project_of, resolve};
+use crate::policies::Active;
+use crate::server::Server;
+
+const PAGE: u32 = 500;
+const MAX_KNOWN_PATHS: usize = 16_384;
+const REDACTED: &str = "[redacted ";
+const CUT: &str = "…";
+
+pub struct Past {
+    pub gateway: Arc<Gateway>,
+    pub active: Arc<Active>,
+    servers: Vec<Arc<Server>>,
+    since: Option<i64>,
+    runtime: Handle,
+    /// By server id.
+    real_paths: RefCell<HashMap<String, Resolved>>,
+}
+
+/// A recorded call, with the facts that the checkpoint had.
+pub struct Seen<'a> {
+    pub call: &'a Call,
+    pub server: &'a Server,
+    /// Its time, unless the clock had gone back.
+    pub time: i64,
+    pub owners: Owners<'a>,
+    pub place: Place<'a>,
+}
+
+impl Past {
+    /// Runs `work` on a thread of its own, two at a time at most.
+    pub async fn study<T: Send + 'static>(
+        gateway: &Arc<Gateway>,
+        active: Arc<Active>,
+        servers: Vec<Arc<Server>>,
+        since: Option<i64>,
+        work: impl FnOnce(&Past) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        static TURNS: Semaphore = Semaphore::const_new(2);
+        let _turn = TURNS.acquire().await.map_err(Error::failed)?;
+        let (gateway, runtime) = (gateway.clone(), Handle::current());
+        let past = Past { gateway, active, servers, since, runtime, real_paths: RefCell::default() };
+        tokio::task::spawn_blocking(move || work(&past)).await.map_err(Error::failed)?
+    }
+
+    pub fn each(&self, mut visit: impl FnMut(Seen)) -> Result<()> {
+        let page = |filter| self.runtime.block_on(self.gateway.store.calls(filter)).map_err(Error::failed);
+        // Calls that arrive meanwhile are left out, so that this ends.
+        let newest = page(ListCalls { limit: Some(1), ..ListCalls::default() })?.first().map_or(0, |call| call.id);
+        let server = if let [only] = self.servers.as_slice() { Some(only.name.clone()) } else { None };
+        let filter = ListCalls { limit: Some(PAGE), since: self.since, server, ..ListCalls::default() };
+        let (mut after, mut time) = (0, i64::MIN);
+        while after < newest && !self.servers.is_empty() {
+            let calls = page(ListCalls { after: Some(after), ..filter.clone() })?;
+            after = calls.last().map_or(newest, |call| call.id);
+            for call in calls.iter().filter(|call| call.id <= newest) {
+                let Some(server) = self.governed(call) else { continue };
+                time = time.max(call.time);
+                let grant = grant_owner(&server.id, &call.client);
+                let owners = Owners {
+                    session: &call.connection,
+                    grant: &grant,
+                    policy: &self.active.row.id,
+                    server: &server.id,
+                };
+                let project = project_of(call.project.as_ref().map(PathBuf::from));
+                visit(Seen { call, server, time, owners, place: Place { project: &project, home: home() } });
+            }
+        }
+        Ok(())
+    }
+
+    /// Its server, if this policy would decide the call today.
+    fn governed(&self, call: &Call) -> Option<&Server> {
+        let server = self.servers.iter().find(|server| server.name == call.server)?;
+        let policy = self.gateway.registry().policy_for(server, &call.client)?;
+        (policy.row.id == self.active.row.id).then_some(server)
+    }
+
+    /// Links are followed as they are now.
+    pub fn resolve(&self, server: &Server, paths: Vec<PathBuf>) -> Resolved {
+        if paths.is_empty() {
+            return Resolved::new();
+        }
+        let mut all = self.real_paths.borrow_mut();
+        let known = all.entry(server.id.clone()).or_default();
+        if known.len() > MAX_KNOWN_PATHS {
+            known.clear();
+        }
+        let missing = paths.iter().filter(|path| !known.contains_key(*path)).cloned().collect();
+        known.extend(self.runtime.block_on(resolve(missing, Some(&server.launch))));
+        paths.into_iter().filter_map(|path| known.get(&path).cloned().map(|real| (path, real))).collect()
+    }
+}
+
+/// What of a policy decides a request.
+pub enum Subject {
+    Tool,
+    Feature(Feature, &'static str),
+    Nothing,
+}
+
+impl Seen<'_> {
+    pub fn subject(&self) -> Subject {
+        match self.call.method.as_str() {
+            "tools/call" => Subject::Tool,
+            "resources/read" | "resources/subscribe" => Subject::Feature(Feature::Resources, "resources"),
+            "prompts/get" => Subject::Feature(Feature::Prompts, "prompts"),
+            "sampling/createMessage" => Subject::Feature(Feature::Sampling, "sampling"),
+            _ => Subject::Nothing,
+        }
+    }
+
+    /// Whether it was refused for a cause that no policy has a say in, such as a pause.
+    pub fn was_barred(&self) -> bool {
+        matches!(self.call.rule.as_deref(), Some("(paused)" | "(disabled)" | "(memory)" | "(no policy)"))
+    }
+
+    pub fn is_name_lost(&self) -> bool {
+        self.call.tool.contains(REDACTED)
+    }
+
+    /// The arguments that the record does not hold as they were sent. `None` if that is all of them.
+    pub fn lost(&self) -> Option<Vec<String>> {
+        let Call { arguments, cut, .. } = self.call;
+        if !cut && !arguments.contains(REDACTED) {
+            return Some(Vec::new());
+        }
+        let object = Object::parse(arguments)?;
+        if object.members().any(|(key, _)| key.contains(REDACTED) || (*cut && key == CUT)) {
+            return None;
+        }
+        let is_lost = |value: &str| value.contains(REDACTED) || (*cut && value.trim_end_matches('"').ends_with(CUT));
+        Some(object.members().filter(|(_, value)| is_lost(value)).map(|(key, _)| key.to_owned()).collect())
+    }
+
+    /// Why an argument that is lost cannot be judged.
+    pub fn loss(&self, argument: &str) -> String {
+        match Object::parse(&self.call.arguments).map(|object| object.get(argument)) {
+            None => "its arguments were pruned from the history".into(),
+            Some(Some(value)) if value.contains(REDACTED) => format!("a secret was redacted from `{argument}`"),
+            Some(_) if self.call.cut => format!("`{argument}` was cut short in the history"),
+            Some(_) => "a secret was redacted from an argument's name".into(),
+        }
+    }
+}
