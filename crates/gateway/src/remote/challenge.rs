@@ -63,6 +63,6 @@ mod tests {
         for end in 0..5 {
             assert_eq!(Challenge::parse(&header[..end]), Challenge::default());
         }
-        assert!(Challenge::parse("Bearer == scope=\"\\").bearer);
+        assert!(Challenge::parse("Bearer abc==, =, scope=\"\\").bearer);
     }
 }
