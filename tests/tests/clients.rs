@@ -235,6 +235,7 @@ fn a_remote_entry_is_rewritten_only_once_it_works_through_the_gateway() {
     for _ in 0..2 {
         booth.run(&["clients", "protect"]);
         assert!(!read(&path).contains("planted"));
+        assert_eq!(column(&booth, &["clients", "list"], "target"), json!([web["url"]]));
         assert_eq!(launch(&booth, &path, "web", None).tools(), ["a"]);
         assert_eq!(column(&booth, &["server", "list"], "name"), json!(["web"]));
         booth.stop();

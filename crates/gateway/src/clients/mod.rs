@@ -12,6 +12,7 @@ use toolbooth_api::{AddProject, ClientList, FileChange, LastConnected, ListClien
 use toolbooth_api::{Error, Home, Result, Topic};
 use toolbooth_clients::{Clients, Machine, Mode};
 use toolbooth_mcp::lock;
+use toolbooth_store::Launch;
 
 use crate::control::{Context, Routes};
 use crate::server::Server;
@@ -84,7 +85,16 @@ async fn list(gateway: Context, ListClients { selection, variables }: ListClient
     let servers: Vec<_> = gateway.registry().servers.values().cloned().collect();
     let (home, clients) = (gateway.home.clone(), clients(&gateway, variables)?);
     let list = blocking(&clients, move |clients| {
-        let files = clients.list(&selection)?;
+        let mut files = clients.list(&selection)?;
+        // An entry without a command of its own reaches what its server does.
+        for entry in files.iter_mut().flat_map(|file| &mut file.entries).filter(|entry| entry.target.is_empty()) {
+            match servers.iter().find(|server| Some(&server.name) == entry.server.as_ref()).map(|server| &server.launch)
+            {
+                Some(Launch::Local { command, .. }) => entry.target = command.join(" "),
+                Some(Launch::Remote { url, .. }) => entry.target.clone_from(url),
+                None => {}
+            }
+        }
         let last = |client: &String, server: &String| {
             let id = &servers.iter().find(|known| known.name == *server)?.id;
             let modified = marker(&home, id, client).metadata().ok()?.modified().ok()?;

@@ -114,7 +114,7 @@ async fn try_remote(gateway: Context, name: &str, launch: NewLaunch) -> Result<(
     let fault = match existing {
         Ok(server) => gateway.refresh(&server, None).await.err().map(|error| error.message),
         Err(_) => {
-            let request = AddServer { name: name.into(), launch, unchecked: false, surroundings: None };
+            let request = AddServer { name: name.into(), launch, unchecked: false, surroundings: None, preset: None };
             add_server(gateway.clone(), request).await.map_or_else(|error| Some(error.message), |server| server.fault)
         }
     };
