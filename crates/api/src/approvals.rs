@@ -1,28 +1,65 @@
-//! Questions to the user.
+//! Questions to the user, the passes that remember their answers, and being away.
 
-use crate::{methods, types};
+use toolbooth_risk::{Category, Severity};
+
+use crate::{Decision, Preview, methods, types};
 
 methods! {
     "approvals.list": ListApprovals => Vec<Approval>,
     "approvals.answer": AnswerApproval => (),
+    "passes.list": ListPasses => Vec<Pass>,
+    "passes.add": AddPass => Pass,
+    "passes.revoke": RevokePass => (),
+    "away.set": SetAway => (),
+    "away.digest": GetDigest => Option<Digest>,
+    "away.dismiss": DismissDigest => (),
 }
 
 types! {
-    /// Oldest first.
+    /// Those with a call waiting come first, oldest first.
     pub struct ListApprovals {}
 
-    /// Fails with `not_found` once the question is gone.
+    /// Fails with `not_found` once the question is gone. A no refuses every call that shares the question.
+    #[derive(Default)]
+    #[ts(optional_fields)]
     pub struct AnswerApproval {
         pub id: i64,
         pub allow: bool,
+        /// A yes runs every call that shares the question. Otherwise it runs one, and the rest ask under a new id.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub all: Option<bool>,
+        /// For the agent, with a no.
+        pub note: Option<String>,
+        pub remember: Option<Remember>,
+    }
+
+    pub struct Remember {
+        /// The id of one of the question's scopes.
+        pub scope: String,
+        pub lasts: Lasts,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum Lasts {
+        QuarterHour,
+        Connection,
+        /// Until midnight here.
+        Today,
+        /// Thirty days, for a daily workflow that no rule can describe.
+        Month,
+        /// Writes a rule into the policy's file, in place of a pass.
+        Always,
     }
 
     pub struct Approval {
-        /// The call's id in the history.
+        /// The id of one of its calls in the history.
         pub id: i64,
         pub time: i64,
-        /// When the call stops waiting.
+        /// When its last call stops waiting; or, if none waits, when the question goes.
         pub expires: i64,
+        /// How many identical calls wait for it. With none, the hold has run out: a yes serves one identical retry.
+        pub waiting: usize,
         pub server: String,
         pub client: String,
         pub project: Option<String>,
@@ -31,9 +68,93 @@ types! {
         pub tool: String,
         /// What the server says that the tool does.
         pub description: String,
+        pub category: Option<Category>,
+        pub severity: Option<Severity>,
         /// Complete, but for secrets.
         pub arguments: String,
+        pub preview: Preview,
         /// Why the user is asked.
         pub reasons: Vec<String>,
+        /// Earlier calls that a reason speaks of.
+        pub related: Vec<i64>,
+        /// The changed definitions that a yes accepts, each as a diff.
+        pub changes: Vec<String>,
+        /// What an answer can be remembered for, narrowest first. None, if it cannot be.
+        pub scopes: Vec<Scope>,
+        /// How long a yes can be remembered, and a no.
+        pub allow_lasts: Vec<Lasts>,
+        pub deny_lasts: Vec<Lasts>,
+    }
+
+    pub struct Scope {
+        pub id: String,
+        pub label: String,
+    }
+
+    pub struct ListPasses {}
+
+    /// A yes given beforehand. It answers the policy's own questions, and never a guard's or a limit's.
+    #[ts(optional_fields)]
+    pub struct AddPass {
+        pub server: String,
+        pub client: String,
+        pub tool: String,
+        /// Absent is for a client that has no project, as one on the proxy URL may not.
+        pub project: Option<String>,
+        /// A list of policy conditions that a call must meet, as JSON text. Absent is any arguments.
+        pub conditions: Option<String>,
+        pub minutes: u32,
+    }
+
+    pub struct RevokePass {
+        pub id: String,
+    }
+
+    pub struct Pass {
+        pub id: String,
+        /// False for a remembered no.
+        pub allow: bool,
+        pub server: String,
+        pub client: String,
+        pub project: Option<String>,
+        pub tool: String,
+        /// What it covers, in words.
+        pub scope: String,
+        /// It also ends with this connection.
+        pub connection: Option<String>,
+        /// A late answer, which serves one retry.
+        pub once: bool,
+        pub expires: i64,
+    }
+
+    /// While the user is away, questions are refused at once.
+    pub struct SetAway {
+        pub away: bool,
+    }
+
+    /// Of the present time away, or of the last one until it is dismissed.
+    pub struct GetDigest {}
+
+    pub struct DismissDigest {}
+
+    pub struct Digest {
+        pub since: i64,
+        /// Absent while the user is still away.
+        pub until: Option<i64>,
+        pub ran: u64,
+        /// Most frequent first.
+        pub stopped: Vec<Stopped>,
+        /// False if there were more calls than were read for this.
+        pub complete: bool,
+    }
+
+    pub struct Stopped {
+        pub client: String,
+        pub server: String,
+        pub tool: String,
+        pub decision: Decision,
+        pub calls: u64,
+        /// The id of the newest of them.
+        pub last: i64,
     }
 }

@@ -6,6 +6,7 @@ methods! {
     "status": GetStatus => Status,
     "stop": Stop => (),
     "pause": SetPaused => (),
+    "connections.list": ListConnections => Vec<Connection>,
     "subscribe": Subscribe => (),
     "settings.list": ListSettings => Vec<Setting>,
     "settings.set": SetSetting => (),
@@ -16,7 +17,29 @@ types! {
 
     pub struct Stop {}
 
+    #[ts(optional_fields)]
     pub struct SetPaused {
+        pub paused: bool,
+        /// Absent pauses everything, or ends every pause.
+        pub only: Option<Pause>,
+    }
+
+    /// The calls that match all that is given.
+    #[derive(Default)]
+    #[ts(optional_fields = nullable)]
+    pub struct Pause {
+        pub client: Option<String>,
+        pub server: Option<String>,
+        pub connection: Option<String>,
+    }
+
+    pub struct ListConnections {}
+
+    pub struct Connection {
+        pub id: String,
+        pub server: String,
+        pub client: String,
+        pub project: Option<String>,
         pub paused: bool,
     }
 
@@ -35,10 +58,19 @@ types! {
         pub pid: u32,
         pub version: String,
         pub home: String,
+        /// Everything is paused.
         pub paused: bool,
+        /// The narrower pauses.
+        pub pauses: Vec<Pause>,
+        pub away: bool,
+        /// The user is back, and has not dismissed the digest.
+        pub digest: bool,
+        pub locked: bool,
+        /// Edits of policies that the lock holds for the user.
+        pub held_changes: usize,
         pub servers: usize,
         pub connections: usize,
-        /// Calls that wait for the user's answer.
+        /// Questions that a call waits for.
         pub waiting: usize,
         /// The proxy URL's port, unless it could not be opened.
         pub port: Option<u16>,
@@ -81,6 +113,7 @@ types! {
         Status,
         /// Servers, their tools, their grants and their policies.
         Servers,
+        /// Questions, passes and held edits.
         Approvals,
         History,
         Clients,

@@ -10,6 +10,7 @@ mod gateway;
 mod grants;
 mod history;
 mod home;
+mod lock;
 mod login;
 mod policies;
 mod preview;
@@ -26,6 +27,7 @@ pub use gateway::*;
 pub use grants::*;
 pub use history::*;
 pub use home::Home;
+pub use lock::*;
 pub use login::*;
 pub use policies::*;
 pub use preview::*;
@@ -86,6 +88,8 @@ types! {
         NeedsConversion,
         /// A remote server wants the user to sign in.
         NeedsLogin,
+        /// The lock is on, and the caller is not the desktop app.
+        Locked,
         /// Also stands for codes that a newer gateway adds.
         #[serde(other)]
         Failed,

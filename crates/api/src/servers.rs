@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Action, Control, Problem, methods, types};
+use crate::{Action, Assessment, Control, Letter, Preset, Problem, methods, types};
 
 methods! {
     "servers.list": ListServers => Vec<Server>,
     "servers.add": AddServer => Server,
+    "servers.edit": EditServer => Server,
+    "servers.disable": SetDisabled => Server,
     "servers.remove": RemoveServer => (),
     "servers.refresh": RefreshServer => Server,
     "servers.tools": ListTools => Tools,
@@ -27,6 +29,10 @@ types! {
         /// Where to try the command. Absent stands for the home folder and the login shell's `PATH`.
         #[serde(default)]
         pub surroundings: Option<Surroundings>,
+        /// Absent is the one that the settings name. A policy that already bears the server's name is kept.
+        #[serde(default)]
+        #[ts(optional)]
+        pub preset: Option<Preset>,
     }
 
     #[serde(tag = "kind", rename_all = "snake_case")]
@@ -40,6 +46,24 @@ types! {
     pub struct Surroundings {
         pub directory: String,
         pub environment: Vec<(String, String)>,
+    }
+
+    /// Changes how the server is reached, ends its running processes and tries it; `fault` says how that went. Its policy,
+    /// grants and accepted tools stay. A command or URL that is given as `Launch` shows it keeps its hidden parts.
+    pub struct EditServer {
+        pub server: String,
+        pub launch: NewLaunch,
+        /// The stored variables or headers that stay as they are. The others are forgotten.
+        #[serde(default)]
+        pub keep: Vec<String>,
+        #[serde(default)]
+        pub surroundings: Option<Surroundings>,
+    }
+
+    /// While a server is disabled, its tools are hidden and its calls refused, whatever its policy says.
+    pub struct SetDisabled {
+        pub server: String,
+        pub disabled: bool,
     }
 
     /// Ends the server's connections and forgets its grants and secrets. Its calls stay in the history.
@@ -78,6 +102,11 @@ types! {
         pub fault: Option<String>,
         /// Whether its policy's file is broken.
         pub policy_broken: bool,
+        pub disabled: bool,
+        /// With its policy. Absent while no tools are known.
+        pub grade: Option<Letter>,
+        /// How many new or changed definitions wait for review.
+        pub unreviewed: usize,
     }
 
     /// How a server is reached, without its secrets: `env` and `headers` hold only names.
@@ -111,6 +140,13 @@ types! {
         pub spent: Option<f64>,
         /// Calls in the last 24 hours.
         pub recent_calls: u64,
+        pub assessment: Assessment,
+        /// The assessment's category is the user's.
+        pub overruled: bool,
+        /// Its definition is new or changed, and waits for review.
+        pub unreviewed: bool,
+        /// As JSON text.
+        pub input_schema: Option<String>,
     }
 
     /// What to paste into one client so that it reaches the server through Toolbooth.
@@ -124,5 +160,12 @@ types! {
     pub struct LogLine {
         pub time: i64,
         pub text: String,
+    }
+}
+
+impl AddServer {
+    /// Checked first, in the home folder, and on the preset that the settings name.
+    pub fn new(name: impl Into<String>, launch: NewLaunch) -> Self {
+        Self { name: name.into(), launch, unchecked: false, surroundings: None, preset: None }
     }
 }

@@ -1,7 +1,7 @@
 //! Reaches the gateway, and starts it in the background when it is not running.
 
 use std::fs::{File, OpenOptions};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -20,6 +20,16 @@ const MAX_LOG_BYTES: u64 = 1 << 20;
 const DESKTOP_VARIABLES: &str = "HOME USER LOGNAME SHELL PATH TMPDIR TZ LANG LANGUAGE DISPLAY WAYLAND_DISPLAY \
     XAUTHORITY DBUS_SESSION_BUS_ADDRESS SSH_AUTH_SOCK BROWSER SSL_CERT_FILE SSL_CERT_DIR HTTP_PROXY HTTPS_PROXY \
     ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy";
+
+pub fn own_program() -> Result<PathBuf> {
+    let unknown = |error| Error::failed(format!("Toolbooth cannot find its own program: {error}."));
+    std::env::current_exe().map(without_deleted).map_err(unknown)
+}
+
+/// Linux adds a word to the path of a running program that an upgrade has replaced.
+pub fn without_deleted(program: PathBuf) -> PathBuf {
+    program.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(program.clone(), PathBuf::from)
+}
 
 pub async fn dial(socket: &Path) -> Result<UnixStream> {
     let down = |message: &str| Error::new(ErrorCode::Down, message);

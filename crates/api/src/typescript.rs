@@ -23,6 +23,7 @@ pub fn typescript() -> String {
         crate::grants::declare,
         crate::approvals::declare,
         crate::history::declare,
+        crate::lock::declare,
         crate::login::declare,
         crate::clients::declare,
         crate::record::declare,

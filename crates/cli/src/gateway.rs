@@ -6,7 +6,9 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use toolbooth_api::{Client, GetStatus, Home, ListSettings, SetPaused, SetSetting, Stop, start};
+use toolbooth_api::{
+    Client, GetStatus, Home, ListConnections, ListSettings, Pause, SetPaused, SetSetting, Stop, start,
+};
 
 use crate::{Context, output};
 
@@ -22,6 +24,19 @@ pub struct Serve {
     /// Leave the caller's session, and close standard output once ready
     #[arg(long, hide = true)]
     background: bool,
+}
+
+#[derive(Args)]
+pub struct Only {
+    /// Only this client's calls
+    #[arg(long)]
+    client: Option<String>,
+    /// Only calls to this server
+    #[arg(long)]
+    server: Option<String>,
+    /// Only this connection's calls; `toolbooth connections` shows the ids
+    #[arg(long, value_name = "ID")]
+    connection: Option<String>,
 }
 
 #[derive(Args)]
@@ -83,6 +98,15 @@ pub async fn status(context: &Context) -> Result<()> {
     if let Some(port) = status.port {
         output::say(&format!("Proxy URL's port: {port}"));
     }
+    status.pauses.iter().for_each(|pause| output::say(&format!("Paused: {}.", refused_by(pause))));
+    for (holds, text) in [
+        (status.away, "You are away: questions are refused at once, until `toolbooth back`."),
+        (status.locked, "The lock is on: only the desktop app can say yes or loosen anything."),
+    ] {
+        if holds {
+            output::say(text);
+        }
+    }
     status.warnings.iter().for_each(|warning| output::say(&format!("Warning: {}", warning.message)));
     Ok(())
 }
@@ -105,9 +129,36 @@ pub async fn stop(home: &Home) -> Result<()> {
     }
 }
 
-pub async fn pause(context: &Context, paused: bool) -> Result<()> {
-    context.call(SetPaused { paused }).await?;
-    context.tell(if paused { "Paused: every call is refused until `toolbooth resume`." } else { "Resumed." });
+pub async fn pause(context: &Context, paused: bool, Only { client, server, connection }: Only) -> Result<()> {
+    let only = Pause { client, server, connection };
+    let said =
+        if paused { format!("Paused: {} until `toolbooth resume`.", refused_by(&only)) } else { "Resumed.".into() };
+    context.call(SetPaused { paused, only: Some(only) }).await?;
+    context.tell(&said);
+    Ok(())
+}
+
+fn refused_by(Pause { client, server, connection }: &Pause) -> String {
+    let parts = [("from client", client), ("to server", server), ("on connection", connection)];
+    let parts: String = parts.iter().filter_map(|(what, name)| Some(format!(" {what} `{}`", name.as_ref()?))).collect();
+    format!("every call{parts} is refused")
+}
+
+pub async fn connections(context: &Context) -> Result<()> {
+    let connections = context.call(ListConnections {}).await?;
+    if context.json {
+        return output::json(connections);
+    }
+    let rows = connections.into_iter().map(|open| {
+        [
+            open.id,
+            open.client,
+            open.server,
+            if open.paused { "paused" } else { "" }.into(),
+            open.project.unwrap_or_default(),
+        ]
+    });
+    output::table(["ID", "CLIENT", "SERVER", "STATE", "PROJECT"], rows, "No client is connected.");
     Ok(())
 }
 

@@ -10,6 +10,7 @@ mod grant;
 mod history;
 mod login;
 mod output;
+mod passes;
 mod policy;
 mod record;
 mod server;
@@ -19,8 +20,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use clap::{Parser, Subcommand};
+pub use toolbooth_api::start::own_program;
 use toolbooth_api::{Client, Home, Method};
 
 #[derive(Parser)]
@@ -58,10 +60,21 @@ enum Command {
     Grant(grant::Command),
     /// Give the category of each tool in a file of definitions, one a line
     Classify(record::Classify),
-    /// Refuse every call until resumed
-    Pause,
+    /// List, give and revoke remembered answers
+    #[command(alias = "pass")]
+    Passes(passes::Arguments),
+    /// Refuse questions at once, for an unattended run
+    Away,
+    /// End `away`, and show what happened meanwhile
+    Back,
+    /// Let only the desktop app say yes or loosen anything
+    Lock(passes::Lock),
+    /// Refuse every call, or one client's, server's or connection's, until resumed
+    Pause(gateway::Only),
     /// Let calls through again
-    Resume,
+    Resume(gateway::Only),
+    /// Show the open connections
+    Connections,
     /// Show or change settings
     Config(gateway::Config),
     /// Show whether the gateway runs, and what is wrong
@@ -105,12 +118,6 @@ impl Context {
     }
 }
 
-pub fn own_program() -> Result<PathBuf> {
-    let program = std::env::current_exe().context("Toolbooth cannot find its own program")?;
-    // Linux says this of a program that an upgrade has replaced since it started.
-    Ok(program.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(program.clone(), PathBuf::from))
-}
-
 fn main() -> ExitCode {
     let arguments = Arguments::parse_from(with_server_named(std::env::args_os().collect()));
     let finished = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
@@ -139,8 +146,13 @@ async fn run(Arguments { home, json, command }: Arguments) -> Result<()> {
         Command::History(arguments) => history::run(context, arguments).await,
         Command::Grant(command) => grant::run(context, command).await,
         Command::Classify(arguments) => record::classify(context, arguments),
-        Command::Pause => gateway::pause(context, true).await,
-        Command::Resume => gateway::pause(context, false).await,
+        Command::Passes(arguments) => passes::run(context, arguments).await,
+        Command::Away => passes::away(context).await,
+        Command::Back => passes::back(context).await,
+        Command::Lock(arguments) => passes::lock(context, arguments).await,
+        Command::Pause(only) => gateway::pause(context, true, only).await,
+        Command::Resume(only) => gateway::pause(context, false, only).await,
+        Command::Connections => gateway::connections(context).await,
         Command::Config(arguments) => gateway::config(context, arguments).await,
         Command::Status => gateway::status(context).await,
         Command::Doctor => doctor::run(context).await,

@@ -28,6 +28,11 @@ pub fn say(text: &str) {
     raw(&(safe(text) + "\n"));
 }
 
+/// As `say`, but the text cannot start a line of its own.
+pub fn line(text: &str) {
+    say(&text.replace('\n', "\\n"));
+}
+
 /// To standard error.
 pub fn warn(text: &str) {
     let _ = writeln!(std::io::stderr(), "toolbooth: {}", safe(text));
@@ -79,6 +84,14 @@ pub fn clip(text: &str, letters: usize) -> String {
 pub fn local_time(milliseconds: i64) -> String {
     let time = jiff::Timestamp::from_millisecond(milliseconds).unwrap_or_default();
     time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+}
+
+pub fn time_left(until: i64) -> String {
+    match (until - jiff::Timestamp::now().as_millisecond()).max(0) / 1000 {
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds @ ..7200 => format!("{} min", seconds / 60),
+        seconds => format!("{} h", seconds / 3600),
+    }
 }
 
 /// For programs: RFC 3339, in UTC.

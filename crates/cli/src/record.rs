@@ -1,26 +1,211 @@
-//! record
+//! `classify`, `server show`, `server accept`, `server overrule` and `policy recommend`.
 
-use anyhow::Result;
+use std::io::{IsTerminal, Read};
+use std::path::PathBuf;
 
-use crate::Context;
+use anyhow::{Context as _, Result, bail, ensure};
+use clap::{Args, Subcommand};
+use serde::Serialize;
+use serde_json::Value;
+use toolbooth_api::{AcceptChanges, Assessment, Category, GetRecord, GetRecordText, ListChanges, OverruleCategory};
+use toolbooth_api::{Preset, RecommendPolicy};
+use toolbooth_risk::visible;
 
-#[derive(clap::Args)]
-pub struct Classify {}
+use crate::{Context, output};
 
-#[derive(clap::Subcommand)]
-pub enum ServerCommand {}
+const LARGEST_FILE: u64 = 256 << 20;
 
-#[derive(clap::Subcommand)]
-pub enum PolicyCommand {}
-
-pub fn classify(_: &Context, _: Classify) -> Result<()> {
-    anyhow::bail!("Not available.")
+#[derive(Args)]
+pub struct Classify {
+    /// One definition a line, a JSON list of them, or a server's reply to tools/list; - is standard input
+    file: PathBuf,
 }
 
-pub async fn server(_: &Context, command: ServerCommand) -> Result<()> {
-    match command {}
+#[derive(Subcommand)]
+pub enum ServerCommand {
+    /// Show a server's risk record
+    Show {
+        server: String,
+        /// As a Markdown document
+        #[arg(long, conflicts_with = "json")]
+        markdown: bool,
+    },
+    /// Show how a server's tools have changed, and accept that
+    Accept {
+        server: String,
+        /// Do not ask, even on a terminal
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Put a tool in another category than the classifier did
+    Overrule {
+        server: String,
+        tool: String,
+        /// Read, Write, Execute, Destructive, Financial or Other
+        #[arg(required_unless_present = "clear")]
+        category: Option<Category>,
+        /// Go by the classifier again
+        #[arg(long, conflicts_with = "category")]
+        clear: bool,
+    },
 }
 
-pub async fn policy(_: &Context, command: PolicyCommand) -> Result<()> {
-    match command {}
+#[derive(Subcommand)]
+pub enum PolicyCommand {
+    /// Print a policy that fits a server's tools
+    Recommend {
+        server: String,
+        /// balanced, strict or observe, in place of the `preset` setting
+        #[arg(long)]
+        preset: Option<Preset>,
+    },
+}
+
+#[derive(Serialize)]
+struct Classified<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    assessment: Assessment,
+}
+
+pub fn classify(context: &Context, Classify { file }: Classify) -> Result<()> {
+    let read = || {
+        let mut bytes = Vec::new();
+        let input: Box<dyn Read> =
+            if file.as_os_str() == "-" { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(&file)?) };
+        input.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= LARGEST_FILE, "it is larger than 256 MiB. Split it.");
+        definitions(&decode(&bytes)?)
+    };
+    let tools = read().with_context(|| file.display().to_string())?;
+    let rows = tools.iter().map(|tool| Classified {
+        name: tool["name"].as_str().unwrap_or_default(),
+        assessment: toolbooth_risk::classify(tool),
+    });
+    if context.json {
+        return output::json(rows);
+    }
+    let row = |Classified { name, assessment }| {
+        let Assessment { category, severity, confidence, .. } = assessment;
+        [name.into(), category.to_string(), output::word(severity), output::word(confidence)]
+    };
+    output::table(["TOOL", "CATEGORY", "SEVERITY", "CONFIDENCE"], rows.map(row), "The file defines no tools.");
+    Ok(())
+}
+
+/// UTF-8, or the UTF-16 that Windows tools write. JSON starts with ASCII, so a zero byte tells the order.
+fn decode(bytes: &[u8]) -> Result<String> {
+    let from_bytes = match bytes {
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, ..] | [_, 0, 0, 0, ..] => bail!("its encoding is UTF-32. Save it as UTF-8."),
+        [0xff, 0xfe, ..] | [_, 0, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] | [0, ..] => u16::from_be_bytes,
+        _ => {
+            return std::str::from_utf8(bytes).map(String::from).or_else(|error| {
+                let line = bytes.iter().take(error.valid_up_to()).filter(|byte| **byte == b'\n').count() + 1;
+                bail!("line {line} is not in the UTF-8 encoding. Save the file as UTF-8.")
+            });
+        }
+    };
+    let (pairs, rest) = bytes.as_chunks();
+    let text = String::from_utf16(&pairs.iter().map(|pair| from_bytes(*pair)).collect::<Vec<_>>());
+    text.ok().filter(|_| rest.is_empty()).context("its encoding is broken UTF-16. Save it as UTF-8.")
+}
+
+fn definitions(text: &str) -> Result<Vec<Value>> {
+    // Files that were joined have a byte-order mark each, and DOS ends one with Ctrl-Z.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n").replace("\n\u{feff}", "\n");
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\u{1a}', '\0']);
+    let (mut values, mut tools) = (serde_json::Deserializer::from_str(text).into_iter::<Value>(), Vec::new());
+    loop {
+        let rest = text.get(values.byte_offset()..).unwrap_or_default().trim_start();
+        let line = || text.bytes().take(text.len() - rest.len()).filter(|byte| *byte == b'\n').count() + 1;
+        let fix = "Write one definition a line, such as {\"name\": \"search\", \"description\": \"Finds pages.\"}.";
+        let found = match values.next() {
+            None => return Ok(tools),
+            Some(Ok(value)) => listed(value),
+            Some(Err(error)) => bail!("what starts on line {} is not JSON: {error}. {fix}", line()),
+        };
+        if !found.iter().all(|tool| tool["name"].is_string()) {
+            bail!("what starts on line {} has a tool without a name. {fix}", line());
+        }
+        tools.extend(found);
+    }
+}
+
+/// The tools of a list or of a reply to `tools/list`, or else the value itself.
+fn listed(mut value: Value) -> Vec<Value> {
+    let is_tool = value.get("name").is_some();
+    let list = ["", "/tools", "/result/tools"]
+        .into_iter()
+        .filter(|_| !is_tool)
+        .find_map(|path| value.pointer_mut(path).and_then(Value::as_array_mut).map(std::mem::take));
+    list.unwrap_or_else(|| vec![value])
+}
+
+pub async fn server(context: &Context, command: ServerCommand) -> Result<()> {
+    match command {
+        ServerCommand::Show { server, .. } if context.json => {
+            let record = context.call(GetRecord { server }).await?;
+            let mut row = serde_json::to_value(&record)?;
+            for (place, update) in record.updates.iter().enumerate() {
+                row["updates"][place]["time"] = output::timestamp(update.time).into();
+            }
+            output::json([row])?;
+        }
+        ServerCommand::Show { server, markdown } => {
+            output::say(&context.call(GetRecordText { server, markdown }).await?)
+        }
+        ServerCommand::Accept { server, yes } => accept(context, server, yes).await?,
+        ServerCommand::Overrule { server, tool, category, .. } => {
+            let assessment =
+                context.call(OverruleCategory { server: server.clone(), tool: tool.clone(), category }).await?;
+            if context.json {
+                return output::json([Classified { name: &tool, assessment }]);
+            }
+            output::say(&format!(
+                "`{tool}` counts as {}. Its rule is as it was: `toolbooth policy recommend {}` prints one to match.",
+                assessment.category,
+                output::quoted(&server)
+            ));
+        }
+    }
+    Ok(())
+}
+
+async fn accept(context: &Context, server: String, yes: bool) -> Result<()> {
+    let gateway = context.gateway().await?;
+    let changes = gateway.call(ListChanges { server: server.clone() }).await?;
+    if changes.is_empty() {
+        context.tell(&format!("No tool of `{server}` waits for review. `toolbooth server refresh` asks it again."));
+        return Ok(());
+    }
+    if context.json {
+        output::json(&changes)?;
+    }
+    for change in &changes {
+        let name = visible(&change.tool).replace('\n', "\\n");
+        context.tell(&format!("{name} {}:\n{}\n", if change.new { "is new" } else { "has changed" }, change.diff));
+    }
+    if !yes && !context.json && std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
+        output::raw("Accept these changes? [y/N] ");
+        std::io::Write::flush(&mut std::io::stdout())?;
+        let mut answer = String::new();
+        std::io::stdin().read_line(&mut answer)?;
+        ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "Nothing was accepted.");
+    }
+    let fingerprints = changes.into_iter().map(|change| change.fingerprint).collect();
+    match gateway.call(AcceptChanges { server, fingerprints }).await?.len() {
+        0 => context.tell("Accepted."),
+        more => output::warn(&format!("Accepted, but {more} more changed meanwhile. Run this again to review them.")),
+    }
+    Ok(())
+}
+
+pub async fn policy(context: &Context, PolicyCommand::Recommend { server, preset }: PolicyCommand) -> Result<()> {
+    let text = context.call(RecommendPolicy { server, preset }).await?;
+    if context.json {
+        return output::json([serde_json::json!({"text": text})]);
+    }
+    output::say(&text);
+    Ok(())
 }

@@ -1,11 +1,11 @@
-//! `server`: adding, listing and removing servers.
+//! `server`: adding, listing, editing and removing servers.
 
 use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
 use clap::{ArgGroup, Args, Subcommand};
 use toolbooth_api::{AddServer, Control, GetServerLog, GetSnippets, Launch, ListServers, ListTools, NewLaunch};
-use toolbooth_api::{RefreshServer, RemoveServer, Server, Surroundings};
+use toolbooth_api::{EditServer, Preset, RefreshServer, RemoveServer, Server, SetDisabled, Surroundings};
 
 use crate::output::{self, quoted};
 use crate::{Context, login, record};
@@ -16,6 +16,12 @@ pub enum Command {
     Add(Add),
     /// Show every server
     List,
+    /// Change how a server is reached, keeping its policy and grants
+    Edit(Edit),
+    /// Hide a server's tools and refuse its calls
+    Disable { server: String },
+    /// Undo `disable`
+    Enable { server: String },
     /// Forget a server, its grants and its secrets; its calls stay in the history
     Remove { server: String },
     /// Show what each of a server's tools may do
@@ -38,9 +44,31 @@ pub enum Command {
 }
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("launch").required(true).args(["url", "command"])))]
 pub struct Add {
     server: String,
+    /// balanced, strict or observe, in place of the `preset` setting
+    #[arg(long)]
+    preset: Option<Preset>,
+    /// Register it without trying it first
+    #[arg(long)]
+    no_check: bool,
+    #[command(flatten)]
+    launch: LaunchArguments,
+}
+
+#[derive(Args)]
+pub struct Edit {
+    server: String,
+    /// A stored variable or header that stays; the others are forgotten
+    #[arg(long, value_name = "NAME")]
+    keep: Vec<String>,
+    #[command(flatten)]
+    launch: LaunchArguments,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("launch").required(true).args(["url", "command"])))]
+struct LaunchArguments {
     /// A variable for the server, kept in the keychain; a bare NAME takes its value from this shell
     #[arg(long, value_name = "NAME=VALUE", conflicts_with = "url")]
     env: Vec<String>,
@@ -50,9 +78,6 @@ pub struct Add {
     /// A header for a remote server, kept in the keychain
     #[arg(long, value_name = "NAME: VALUE", conflicts_with = "command")]
     header: Vec<String>,
-    /// Register it without trying it first
-    #[arg(long)]
-    no_check: bool,
     /// The command that starts the server
     #[arg(last = true)]
     command: Vec<String>,
@@ -62,6 +87,18 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
     match command {
         Command::Add(arguments) => add(context, arguments).await?,
         Command::List => list(context, context.call(ListServers {}).await?)?,
+        Command::Edit(Edit { server, keep, launch }) => {
+            let edit = EditServer { server, launch: new_launch(launch)?, keep, surroundings: surroundings() };
+            let edited = context.call(edit).await?;
+            edited.fault.iter().for_each(|fault| output::warn(fault));
+            list(context, vec![edited])?
+        }
+        Command::Disable { server } => {
+            list(context, vec![context.call(SetDisabled { server, disabled: true }).await?])?
+        }
+        Command::Enable { server } => {
+            list(context, vec![context.call(SetDisabled { server, disabled: false }).await?])?
+        }
         Command::Remove { server } => {
             context.call(RemoveServer { server: server.clone() }).await?;
             context.tell(&format!(
@@ -100,7 +137,7 @@ pub fn environment() -> Vec<(String, String)> {
         .collect()
 }
 
-async fn add(context: &Context, Add { server, env, url, header, no_check, command }: Add) -> Result<()> {
+fn new_launch(LaunchArguments { env, url, header, command }: LaunchArguments) -> Result<NewLaunch> {
     // Neither message repeats what was given, which may be the secret itself.
     let variable = |given: &String| match given.split_once('=') {
         Some((name, value)) => Ok((name.to_owned(), value.to_owned())),
@@ -113,12 +150,15 @@ async fn add(context: &Context, Add { server, env, url, header, no_check, comman
             given.split_once(':').ok_or_else(|| anyhow!("A --header has no colon. Write it as 'Name: value'."))?;
         Ok((name.trim().to_owned(), value.trim().to_owned()))
     };
-    let launch = match url {
+    Ok(match url {
         Some(url) => NewLaunch::Remote { url, headers: header.iter().map(pair).collect::<Result<BTreeMap<_, _>>>()? },
         None => NewLaunch::Local { command, env: env.iter().map(variable).collect::<Result<_>>()? },
-    };
-    let added =
-        context.call(AddServer { name: server, launch, unchecked: no_check, surroundings: surroundings() }).await?;
+    })
+}
+
+async fn add(context: &Context, Add { server, preset, no_check, launch }: Add) -> Result<()> {
+    let (launch, surroundings) = (new_launch(launch)?, surroundings());
+    let added = context.call(AddServer { name: server, launch, unchecked: no_check, surroundings, preset }).await?;
     if let Some(fault) = &added.fault {
         output::warn(fault);
     }
@@ -128,6 +168,7 @@ async fn add(context: &Context, Add { server, env, url, header, no_check, comman
     let name = quoted(&added.name);
     output::say(&format!(
         "Added `{}` with {} tools.\n  toolbooth server tools {name}    shows what each may do\n  \
+         toolbooth server show {name}     shows its risk record\n  \
          toolbooth server snippet {name}  prints what to paste into a client",
         added.name, added.tools
     ));
@@ -140,8 +181,10 @@ fn list(context: &Context, servers: Vec<Server>) -> Result<()> {
     }
     let row = |server: Server| {
         let state = match (&server.fault, server.policy_broken, server.connections) {
+            _ if server.disabled => "disabled".into(),
             (Some(_), ..) => "failing".into(),
             (_, true, _) => "broken policy file".into(),
+            _ if server.unreviewed > 0 => format!("{} to review", server.unreviewed),
             (.., 0) => "idle".into(),
             (.., connections) => format!("{connections} connected"),
         };
@@ -149,11 +192,18 @@ fn list(context: &Context, servers: Vec<Server>) -> Result<()> {
             Launch::Local { command, .. } => command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "),
             Launch::Remote { url, .. } => url,
         };
-        [server.name, server.tools.to_string(), state, server.clients.join(", "), launch]
+        [
+            server.name,
+            server.grade.map_or("-".into(), output::word),
+            server.tools.to_string(),
+            state,
+            server.clients.join(", "),
+            launch,
+        ]
     };
     let empty =
         "No servers yet. Add one with `toolbooth server add NAME -- COMMAND`, or run `toolbooth clients protect`.";
-    output::table(["NAME", "TOOLS", "STATE", "CLIENTS", "REACHED BY"], servers.into_iter().map(row), empty);
+    output::table(["NAME", "GRADE", "TOOLS", "STATE", "CLIENTS", "REACHED BY"], servers.into_iter().map(row), empty);
     Ok(())
 }
 
@@ -179,13 +229,14 @@ async fn tools(context: &Context, server: String) -> Result<()> {
         };
         [
             tool.name,
+            tool.assessment.category.to_string(),
             control + note,
             tool.recent_calls.to_string(),
             output::clip(tool.description.lines().next().unwrap_or_default(), 70),
         ]
     };
     let empty = "No tools are known yet. `toolbooth server refresh` asks the server.";
-    output::table(["TOOL", "RULE", "LAST DAY", "DESCRIPTION"], listed.tools.into_iter().map(row), empty);
+    output::table(["TOOL", "CATEGORY", "RULE", "LAST DAY", "DESCRIPTION"], listed.tools.into_iter().map(row), empty);
     Ok(())
 }
 

@@ -15,13 +15,22 @@ pub struct Events(Mutex<Vec<Weak<Subscriber>>>);
 pub struct Subscriber {
     pending: Mutex<Vec<Event>>,
     arrived: Notify,
+    is_app: bool,
 }
 
 impl Events {
     pub fn subscribe(&self) -> Arc<Subscriber> {
-        let subscriber = Arc::default();
+        self.subscribe_peer(false)
+    }
+
+    pub fn subscribe_peer(&self, is_app: bool) -> Arc<Subscriber> {
+        let subscriber = Arc::new(Subscriber { is_app, ..Default::default() });
         lock(&self.0).push(Arc::downgrade(&subscriber));
         subscriber
+    }
+
+    pub fn reach_the_app(&self) -> bool {
+        lock(&self.0).iter().filter_map(Weak::upgrade).any(|subscriber| subscriber.is_app)
     }
 
     pub fn changed(&self, topic: Topic) {

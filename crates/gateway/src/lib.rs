@@ -3,6 +3,7 @@
 //! `serve` opens the state folder and the sockets. `connectors` and `proxy` bring calls to `checkpoint`; `control`
 //! serves the app and the command line. It all runs on one thread, beside the database's writer.
 
+mod app;
 mod approvals;
 mod checkpoint;
 mod clients;
@@ -12,7 +13,9 @@ mod events;
 mod guards;
 mod history;
 mod launch;
+mod lock;
 mod log;
+mod pauses;
 mod policies;
 mod preview;
 mod proxy;
@@ -40,11 +43,16 @@ pub use serve::serve;
 /// The locks here are plain ones, held for a lookup or a decision and never across a wait.
 struct Gateway {
     home: Home,
+    /// The state folder, with its links resolved.
+    real_home: std::path::PathBuf,
     store: Store,
     registry: Mutex<registry::Registry>,
     counters: Mutex<Counters>,
     settings: settings::Settings,
     approvals: approvals::Approvals,
+    passes: approvals::Passes,
+    pauses: pauses::Pauses,
+    guards: guards::Guards,
     connections: checkpoint::Connections,
     events: events::Events,
     vault: Arc<vault::Vault>,
@@ -74,6 +82,11 @@ impl Gateway {
             None => warnings.remove(subject),
         };
         self.events.changed(Topic::Status);
+    }
+
+    /// A time on the store's clock, as the wall clock would show it.
+    fn wall_time(&self, time: i64) -> i64 {
+        time - self.store.clock() + toolbooth_store::now()
     }
 
     fn redact(&self, text: &str) -> String {

@@ -115,7 +115,11 @@ pub fn check_name(what: &str, name: &str) -> Result<()> {
 }
 
 /// Proof that it is the holder's turn to change servers, policies and grants.
-pub type Turn<'a> = tokio::sync::MutexGuard<'a, ()>;
+pub struct Turn<'a> {
+    pub _guard: tokio::sync::MutexGuard<'a, ()>,
+    /// The lock lets its holder loosen a policy.
+    pub trusted: bool,
+}
 
 impl Gateway {
     pub fn registry(&self) -> MutexGuard<'_, Registry> {
@@ -123,7 +127,7 @@ impl Gateway {
     }
 
     pub async fn turn(&self) -> Turn<'_> {
-        self.changing.lock().await
+        Turn { _guard: self.changing.lock().await, trusted: !self.is_locked() }
     }
 
     pub fn check_free(&self, name: &str) -> Result<()> {

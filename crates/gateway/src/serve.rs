@@ -71,8 +71,13 @@ fn open(home: Home) -> Result<Gateway> {
     let mut counters = Counters::default();
     catalogue.counters.iter().for_each(|charge| counters.apply(charge));
     let vault = Arc::new(vault::Vault::new(&home));
+    let settings = settings::Settings::new(std::mem::take(&mut catalogue.settings));
     Ok(Gateway {
-        settings: settings::Settings::new(std::mem::take(&mut catalogue.settings)),
+        pauses: crate::pauses::Pauses::new(&settings),
+        passes: crate::approvals::Passes::new(&catalogue.notes),
+        guards: Default::default(),
+        settings,
+        real_home: home.path().canonicalize()?,
         registry: Mutex::new(registry::Registry::new(catalogue)),
         counters: Mutex::new(counters),
         remotes: Arc::new(remote::Remotes::new(vault.clone())),

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use toolbooth_api::{LogLine, Topic};
 use toolbooth_mcp::lock;
-use toolbooth_store::{ServerRow, now};
+use toolbooth_store::{Launch, ServerRow, now};
 
 use crate::tools::Tools;
 use crate::{Gateway, log, record};
@@ -54,6 +54,22 @@ impl Server {
 
     pub fn tools(&self) -> Arc<Tools> {
         lock(&self.tools).clone()
+    }
+
+    /// The same server, reached in another way.
+    pub fn with_launch(&self, launch: Launch) -> Self {
+        Self {
+            row: ServerRow { launch, ..self.row.clone() },
+            record: self.record.clone(),
+            tools: Mutex::new(self.tools()),
+            info: Mutex::new(self.info()),
+            fault: Mutex::default(),
+            log: Mutex::new(self.log().into()),
+        }
+    }
+
+    pub fn info(&self) -> Option<String> {
+        lock(&self.info).clone()
     }
 
     pub fn fault(&self) -> Option<String> {

@@ -24,7 +24,7 @@ pub enum Report {
     /// The caller no longer waits.
     Withdraw(Ticket),
     Ended(Ended),
-    /// A page of the server's tools, which `Hide` answers.
+    /// A page of the server's tools, which `Review` answers.
     Listed {
         ticket: Ticket,
         first: bool,
@@ -38,6 +38,8 @@ pub enum Report {
     /// Why the server does not work, or nothing once it does.
     Health(Option<String>),
     Log(String),
+    /// Answers `Ruling::Sync`: every outcome that the client has seen was reported before this.
+    Synced(u64),
 }
 
 /// May this run?
@@ -102,6 +104,8 @@ pub enum Ruling {
     On(Ticket, Verdict),
     /// The policy now hides other tools.
     ToolsChanged,
+    /// Asks for `Report::Synced` with this number.
+    Sync(u64),
     /// Ends the connection, for this reason.
     Close(String),
 }
@@ -119,8 +123,6 @@ pub enum Verdict {
     NoSuchTool,
     /// Find this out, then ask again.
     Need(Fact),
-    /// The names to drop from a page of tools.
-    Hide(Vec<String>),
     /// For a page of tools: the names to drop, and the definitions to show in place of others, by name.
     Review { hide: Vec<String>, instead: Vec<(String, String)> },
 }

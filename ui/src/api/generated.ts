@@ -1,5 +1,11 @@
 // Generated from crates/api by `UPDATE=1 cargo test -p toolbooth-api`. Do not edit.
 
+/**
+ * Accepts these definitions and no others, and replies with the changes that still wait. Fails with `conflict`,
+ * accepting nothing, if the server no longer lists one of them.
+ */
+export type AcceptChanges = { server: string, fingerprints: Array<string>, };
+
 export type Action = "allow" | "ask" | "deny";
 
 export type Activated = { revision: number, 
@@ -13,6 +19,19 @@ export type AddGrant = { server: string, client: string,
  * Absent is the server's own policy.
  */
 policy: string | null, };
+
+/**
+ * A yes given beforehand. It answers the policy's own questions, and never a guard's or a limit's.
+ */
+export type AddPass = { server: string, client: string, tool: string, 
+/**
+ * Absent is for a client that has no project, as one on the proxy URL may not.
+ */
+project?: string, 
+/**
+ * A list of policy conditions that a call must meet, as JSON text. Absent is any arguments.
+ */
+conditions?: string, minutes: number, };
 
 export type AddProject = { 
 /**
@@ -31,22 +50,47 @@ unchecked: boolean,
 /**
  * Where to try the command. Absent stands for the home folder and the login shell's `PATH`.
  */
-surroundings: Surroundings | null, };
+surroundings: Surroundings | null, 
+/**
+ * Absent is the one that the settings name. A policy that already bears the server's name is kept.
+ */
+preset?: Preset, };
 
 /**
- * Fails with `not_found` once the question is gone.
+ * Fails with `not_found` once the question is gone. A no refuses every call that shares the question.
  */
-export type AnswerApproval = { id: number, allow: boolean, };
+export type AnswerApproval = { id: number, allow: boolean, 
+/**
+ * A yes runs every call that shares the question. Otherwise it runs one, and the rest ask under a new id.
+ */
+all?: boolean, 
+/**
+ * For the agent, with a no.
+ */
+note?: string, remember?: Remember, };
+
+/**
+ * A no puts the revision in force back in the file, and keeps the edit beside it.
+ */
+export type AnswerHeldChange = { policy: string, 
+/**
+ * That of the change which was shown. The answer is refused if the file has changed again.
+ */
+hash: string, accept: boolean, };
 
 export type Approval = { 
 /**
- * The call's id in the history.
+ * The id of one of its calls in the history.
  */
 id: number, time: number, 
 /**
- * When the call stops waiting.
+ * When its last call stops waiting; or, if none waits, when the question goes.
  */
-expires: number, server: string, client: string, project: string | null, 
+expires: number, 
+/**
+ * How many identical calls wait for it. With none, the hold has run out: a yes serves one identical retry.
+ */
+waiting: number, server: string, client: string, project: string | null, 
 /**
  * `tools/call`, unless a resource, a prompt or sampling is asked about.
  */
@@ -54,15 +98,56 @@ method: string, tool: string,
 /**
  * What the server says that the tool does.
  */
-description: string, 
+description: string, category: Category | null, severity: Severity | null, 
 /**
  * Complete, but for secrets.
  */
-arguments: string, 
+arguments: string, preview: Preview, 
 /**
  * Why the user is asked.
  */
-reasons: Array<string>, };
+reasons: Array<string>, 
+/**
+ * Earlier calls that a reason speaks of.
+ */
+related: Array<number>, 
+/**
+ * The changed definitions that a yes accepts, each as a diff.
+ */
+changes: Array<string>, 
+/**
+ * What an answer can be remembered for, narrowest first. None, if it cannot be.
+ */
+scopes: Array<Scope>, 
+/**
+ * How long a yes can be remembered, and a no.
+ */
+allow_lasts: Array<Lasts>, deny_lasts: Array<Lasts>, };
+
+export type Assessment = { category: Category, severity: Severity, confidence: Confidence, evidence: Array<Evidence>, traits: Array<Trait>, 
+/**
+ * A sentence or two, in our words only.
+ */
+what_could_go_wrong: string, };
+
+export type AuthMethod = "oauth" | "static_token" | "none";
+
+export type AuthPosture = { method: AuthMethod, channel: Channel, 
+/**
+ * The variables, headers and flags that hold a secret in plain text.
+ */
+plain_text_secrets: Array<string>, };
+
+/**
+ * Returns once the user has signed in and the server's tools are listed. Fails after five minutes.
+ */
+export type AwaitLogin = { server: string, };
+
+export type BusyTool = { server: string, tool: string, calls: number, 
+/**
+ * How many of them did not run.
+ */
+refused: number, };
 
 export type Call = { id: number, time: number, server: string, client: string, project: string | null, connection: string, method: string, 
 /**
@@ -70,7 +155,7 @@ export type Call = { id: number, time: number, server: string, client: string, p
  */
 tool: string, arguments: string, 
 /**
- * Long values in `arguments` were shortened.
+ * Long values in `arguments` were shortened, or it was pruned and is `null`.
  */
 cut: boolean, decision: Decision, 
 /**
@@ -94,18 +179,53 @@ outcome: Outcome | null,
  */
 duration: number | null, };
 
+/**
+ * By decision.
+ */
+export type CallCounts = { allowed: number, denied: number, limited: number, approved: number, rejected: number, unanswered: number, };
+
 export type CallDetail = { call: Call, 
 /**
  * The start of the server's reply, which may end in the middle of a value.
  */
 result: string | null, };
 
+/**
+ * In order of risk.
+ */
+export type Category = "Read" | "Other" | "Write" | "Execute" | "Destructive" | "Financial";
+
 export type ChangedEntry = { name: string, server: string, target: string, secrets: Array<string>, };
+
+export type Channel = "local" | "tls" | "unencrypted";
+
+export type Check = { 
+/**
+ * `gateway`, `port`, `keychain`, `policy` or `server`.
+ */
+part: string, 
+/**
+ * Which policy or server.
+ */
+name: string | null, result: CheckResult, 
+/**
+ * For a fault, its cause and how to mend it.
+ */
+message: string, };
 
 /**
  * Finds a draft's mistakes, also against the tools of the servers that use the policy. Changes nothing.
  */
 export type CheckPolicy = { policy: string, text: string, };
+
+export type CheckResult = "ok" | "skipped" | "fault";
+
+/**
+ * Checks the gateway, port, keychain and policies, and starts each unused server once.
+ */
+export type Checkup = Record<symbol, never>;
+
+export type Claims = { name: string | null, version: string | null, };
 
 export type ClientEntry = { 
 /**
@@ -143,6 +263,8 @@ problem: string | null,
  */
 tracked: boolean, entries: Array<ClientEntry>, };
 
+export type ClientFlow = { client: string, note: FlowNote, };
+
 export type ClientList = { files: Array<ClientFile>, 
 /**
  * The project folders that the user added.
@@ -152,6 +274,10 @@ projects: Array<string>,
  * A protected entry that is missing here has never connected: its client needs a restart, or reads another file.
  */
 connected: Array<LastConnected>, };
+
+export type Confidence = "Low" | "Medium" | "High";
+
+export type Connection = { id: string, server: string, client: string, project: string | null, paused: boolean, };
 
 export type Content = { "kind": "text", text: string, } | { "kind": "file", name: string, base64: string, } | { "kind": "ready", name: string, };
 
@@ -164,7 +290,39 @@ export type ConvertPolicy = { policy: string, base: number, };
 
 export type Decision = "allowed" | "denied" | "limited" | "approved" | "rejected" | "unanswered";
 
-export type Edit = { "kind": "tool", tool: string, control: Control, } | { "kind": "unlist", tool: string, } | { "kind": "default", action: Action, };
+export type Decisions = Decision | Array<Decision>;
+
+export type Deduction = { points: number, reason: string, };
+
+export type DiffLine = { change: LineChange, text: string, };
+
+export type DiffPolicy = { policy: string, 
+/**
+ * Absent is the one before `to`; 0 is an empty file.
+ */
+from?: number, 
+/**
+ * Absent is the one in force.
+ */
+to?: number, };
+
+export type Digest = { since: number, 
+/**
+ * Absent while the user is still away.
+ */
+until: number | null, ran: number, 
+/**
+ * Most frequent first.
+ */
+stopped: Array<Stopped>, 
+/**
+ * False if there were more calls than were read for this.
+ */
+complete: boolean, };
+
+export type DismissDigest = Record<symbol, never>;
+
+export type Edit = { "kind": "tool", tool: string, control: Control, } | { "kind": "unlist", tool: string, } | { "kind": "default", action: Action, } | { "kind": "add_entry", tool: string, list: EntryList, conditions: Array<RuleCondition>, message: string | null, } | { "kind": "replace_entry", tool: string, list: EntryList, index: number, conditions: Array<RuleCondition>, message: string | null, } | { "kind": "remove_entry", tool: string, list: EntryList, index: number, };
 
 /**
  * Alters rules in the policy's file, keeping the rest of it, as one revision.
@@ -172,13 +330,34 @@ export type Edit = { "kind": "tool", tool: string, control: Control, } | { "kind
 export type EditPolicy = { policy: string, base: number, edits: Array<Edit>, };
 
 /**
+ * Changes how the server is reached, ends its running processes and tries it; `fault` says how that went. Its policy,
+ * grants and accepted tools stay. A command or URL that is given as `Launch` shows it keeps its hidden parts.
+ */
+export type EditServer = { server: string, launch: NewLaunch, 
+/**
+ * The stored variables or headers that stay as they are. The others are forgotten.
+ */
+keep: Array<string>, surroundings: Surroundings | null, };
+
+export type Effect = { "kind": "diff", path: string, added: number, removed: number, lines: Array<DiffLine>, note: string | null, } | { "kind": "commands", commands: Array<string>, note: string | null, } | { "kind": "code", code: string, } | { "kind": "sql", statement: string, kinds: Array<string>, tables: Array<string>, note: string | null, } | { "kind": "host", host: string, url: string, } | { "kind": "amount", argument: string, amount: string, currency: string | null, } | { "kind": "recipients", recipients: Array<string>, } | { "kind": "paths", paths: Array<string>, };
+
+export type EntryList = "require" | "deny_if" | "ask_if" | "allow_if";
+
+/**
  * What went wrong, with the fix. Programs branch on `code`; people read `message`.
  */
 export type Error = { code: ErrorCode, message: string, };
 
-export type ErrorCode = "down" | "not_found" | "invalid" | "conflict" | "needs_conversion" | "needs_login" | "failed";
+export type ErrorCode = "down" | "not_found" | "invalid" | "conflict" | "needs_conversion" | "needs_login" | "locked" | "failed";
 
 export type Event = { "kind": "changed", topic: Topic, } | { "kind": "notice", title: string, body: string, };
+
+/**
+ * A short quotation from the definition, with hidden characters shown as escapes.
+ */
+export type Evidence = { source: EvidenceSource, quote: string, };
+
+export type EvidenceSource = "name" | "description" | "schema" | "annotations" | "user";
 
 /**
  * Decides a call as the checkpoint would now, without running or counting it.
@@ -187,7 +366,11 @@ export type ExplainCall = { policy: string, tool: string, arguments: string,
 /**
  * Whose counters to read.
  */
-client: string | null, project: string | null, };
+client: string | null, project: string | null, 
+/**
+ * What decides, in place of the revision in force.
+ */
+draft?: Content, };
 
 export type Explanation = { 
 /**
@@ -198,6 +381,27 @@ decision: string, rule: string | null, message: string | null,
  * The policy only observes, so the call would be forwarded whatever the decision.
  */
 observing: boolean, steps: Array<Step>, };
+
+/**
+ * Writes every matching call with its result, oldest first, to a file that only its owner can read.
+ */
+export type ExportCalls = { 
+/**
+ * Its `limit` is ignored.
+ */
+filter: ListCalls, 
+/**
+ * Absolute.
+ */
+path: string, format: ExportFormat, 
+/**
+ * Without it, a file that exists is a `conflict`.
+ */
+overwrite: boolean, };
+
+export type ExportFormat = "jsonl" | "csv";
+
+export type Exported = { calls: number, };
 
 /**
  * What was done to one file, or would be in a dry run.
@@ -216,7 +420,68 @@ diff: string, backup: string | null,
  */
 restart: string | null, };
 
+/**
+ * What occurs in the history, sorted; at most 1,000 of each.
+ */
+export type FilterValues = { servers: Array<string>, clients: Array<string>, projects: Array<string>, tools: Array<string>, };
+
+export type Finding = { 
+/**
+ * Exactly as the server spells it: show it through `visible`.
+ */
+tool: string, kind: FindingKind, severity: Severity, message: string, 
+/**
+ * From the definition, with hidden characters shown as escapes.
+ */
+quote: string, };
+
+export type FindingKind = "instruction" | "hidden_characters" | "shadowing";
+
+/**
+ * Three tools, or fewer, that together let injected text send private data out.
+ */
+export type FlowNote = { reads_private_data: string, takes_untrusted_text: string, sends_data_out: string, message: string, };
+
+/**
+ * The calls that were refused or have ended since `cursor`, in that order.
+ */
+export type FollowCalls = { filter: ListCalls, 
+/**
+ * From the previous reply. Absent starts from now.
+ */
+cursor?: number, };
+
+export type Followed = { calls: Array<Call>, cursor: number, 
+/**
+ * Ask again at once. Otherwise wait until the history changes.
+ */
+more: boolean, };
+
 export type GetCall = { id: number, };
+
+/**
+ * Of the present time away, or of the last one until it is dismissed.
+ */
+export type GetDigest = Record<symbol, never>;
+
+export type GetFilterValues = { 
+/**
+ * Narrows `tools` to this server's.
+ */
+server?: string, };
+
+/**
+ * From `since` until now.
+ */
+export type GetOverview = { 
+/**
+ * Rounded down to five minutes.
+ */
+since: number, 
+/**
+ * The length of a period. Rounded up to five minutes, and so that there are at most 1,000 periods.
+ */
+step: number, };
 
 export type GetPolicy = { policy: string, 
 /**
@@ -224,11 +489,29 @@ export type GetPolicy = { policy: string,
  */
 revision: number | null, };
 
+/**
+ * From the tools that were listed last. `servers.refresh` asks the server again.
+ */
+export type GetRecord = { server: string, };
+
+/**
+ * The same for people, as plain text or as Markdown. In both, the server's text stays text.
+ */
+export type GetRecordText = { server: string, markdown: boolean, };
+
 export type GetServerLog = { server: string, };
 
 export type GetSnippets = { server: string, };
 
 export type GetStatus = Record<symbol, never>;
+
+export type Grade = { letter: Letter, 
+/**
+ * 100 less the deductions, and at least 0.
+ */
+score: number, deductions: Array<Deduction>, };
+
+export type Grades = { without_policy: Grade, with_policy: Grade, };
 
 export type Grant = { server: string, client: string, policy: string, created: number, 
 /**
@@ -236,17 +519,61 @@ export type Grant = { server: string, client: string, policy: string, created: n
  */
 url: string | null, };
 
+/**
+ * An edit of a policy's file that is not provably stricter, and waits for the user.
+ */
+export type HeldChange = { policy: string, hash: string, 
+/**
+ * What it may loosen, in words.
+ */
+reasons: Array<string>, 
+/**
+ * Unified, from the revision in force.
+ */
+diff: string, };
+
+export type Identity = { origin: Origin, 
+/**
+ * The package, image, program or URL, without credentials and safe to show.
+ */
+name: string, 
+/**
+ * As asked for, which may be a range or a tag.
+ */
+version: string | null, 
+/**
+ * Whether the next launch fetches the same code. `None` where a launch fetches nothing.
+ */
+pinned: boolean | null, };
+
 export type LastConnected = { client: string, server: string, time: number, };
+
+export type Lasts = "quarter_hour" | "connection" | "today" | "month" | "always";
 
 /**
  * How a server is reached, without its secrets: `env` and `headers` hold only names.
  */
 export type Launch = { "kind": "local", command: Array<string>, env: Array<string>, } | { "kind": "remote", url: string, headers: Array<string>, };
 
+/**
+ * Drafts a policy that fits the server's recorded calls. Changes nothing.
+ */
+export type LearnPolicy = { server: string, since?: number, };
+
+export type Learned = { 
+/**
+ * The policy that it is a draft of.
+ */
+policy: string, text: string, };
+
 export type LeftEntry = { name: string, reason: string, };
 
+export type Letter = "A" | "B" | "C" | "D" | "F";
+
+export type LineChange = "same" | "added" | "removed" | "gap";
+
 /**
- * Oldest first.
+ * Those with a call waiting come first, oldest first.
  */
 export type ListApprovals = Record<symbol, never>;
 
@@ -261,11 +588,37 @@ limit?: number,
 /**
  * The id of the previous page's last call.
  */
-before?: number, server?: string, client?: string, project?: string, tool?: string, decision?: Decision, };
+before?: number, 
+/**
+ * Only calls with a higher id. The page then runs oldest first.
+ */
+after?: number, 
+/**
+ * Words that must all occur in the tool, arguments, result or reason. The last may be unfinished.
+ */
+search?: string, 
+/**
+ * Made at this time or later.
+ */
+since?: number, 
+/**
+ * Made before this time.
+ */
+until?: number, server?: string, client?: string, project?: string, connection?: string, tool?: string, decision?: Decisions, outcome?: Outcome, };
+
+export type ListChanges = { server: string, };
 
 export type ListClients = { selection: Selection, variables?: { [key in string]: string }, };
 
+export type ListConnections = Record<symbol, never>;
+
+export type ListEntries = { policy: string, tool: string, };
+
 export type ListGrants = { server: string | null, };
+
+export type ListHeldChanges = Record<symbol, never>;
+
+export type ListPasses = Record<symbol, never>;
 
 export type ListPolicies = Record<symbol, never>;
 
@@ -281,6 +634,17 @@ export type ListTools = { server: string, };
 
 export type LogLine = { time: number, text: string, };
 
+export type LoginPage = { 
+/**
+ * HTTPS, or HTTP on loopback. Show it too, since a browser may not open.
+ */
+url: string, };
+
+/**
+ * Forgets the server's tokens, and asks their issuer to revoke them.
+ */
+export type Logout = { server: string, };
+
 /**
  * Points the entries of `from` at `into`, and removes `from` with its policy.
  */
@@ -288,7 +652,75 @@ export type MergeServers = { from: string, into: string, };
 
 export type NewLaunch = { "kind": "local", command: Array<string>, env: { [key in string]: string }, } | { "kind": "line", line: string, env: { [key in string]: string }, } | { "kind": "remote", url: string, headers: { [key in string]: string }, };
 
+export type Origin = "npm" | "pypi" | "container" | "source" | "local" | "remote";
+
 export type Outcome = "ok" | "error" | "cancelled" | "unknown";
+
+/**
+ * Counts for the grade, the guards and later recommendations. The policy's rules stay as they are.
+ */
+export type OverruleCategory = { server: string, tool: string, 
+/**
+ * Absent gives the classifier its say back.
+ */
+category: Category | null, };
+
+export type Overview = { 
+/**
+ * As it was rounded.
+ */
+step: number, 
+/**
+ * Oldest first, with the empty ones.
+ */
+periods: Array<Period>, total: CallCounts, 
+/**
+ * The ten busiest, counted from the start of the first period's hour.
+ */
+tools: Array<BusyTool>, 
+/**
+ * The ten newest calls that did not run.
+ */
+refusals: Array<Call>, 
+/**
+ * Those that are at least half spent now, fullest first.
+ */
+limits: Array<SpentLimit>, };
+
+export type Pass = { id: string, 
+/**
+ * False for a remembered no.
+ */
+allow: boolean, server: string, client: string, project: string | null, tool: string, 
+/**
+ * What it covers, in words.
+ */
+scope: string, 
+/**
+ * It also ends with this connection.
+ */
+connection: string | null, 
+/**
+ * A late answer, which serves one retry.
+ */
+once: boolean, expires: number, };
+
+/**
+ * The calls that match all that is given.
+ */
+export type Pause = { client?: string | null, server?: string | null, connection?: string | null, };
+
+export type Period = { 
+/**
+ * When it starts.
+ */
+time: number, calls: CallCounts, };
+
+export type PolicyDiff = { from: number, to: number, 
+/**
+ * A unified diff, without the lines that name the files. Line ends and encodings are not compared.
+ */
+text: string, };
 
 export type PolicyInfo = { name: string, path: string, revision: number, 
 /**
@@ -298,6 +730,18 @@ problems: Array<Problem>, };
 
 export type PolicyText = { path: string, revision: number, text: string, };
 
+export type Preset = "balanced" | "strict" | "observe";
+
+export type Preview = { 
+/**
+ * Completes "Cursor wants to …", as in "overwrite a file".
+ */
+headline: string, effects: Array<Effect>, 
+/**
+ * Something was left out for length, so only the arguments tell the whole of it.
+ */
+cut: boolean, };
+
 /**
  * A mistake in a policy. Line 0 stands for the whole file.
  */
@@ -305,7 +749,13 @@ export type Problem = { error: boolean, line: number, column: number, message: s
 /**
  * The same, with the text underlined, for a terminal.
  */
-rendered: string, };
+rendered: string, 
+/**
+ * The text to underline; absent if the file could not be read.
+ */
+span: TextSpan | null, };
+
+export type Program = { path: string, sha256: string, };
 
 /**
  * Starts no server. Unless it is a dry run, it asks each remote one for its tools before rewriting its entry.
@@ -315,9 +765,30 @@ export type ProtectClients = { selection: Selection, dry_run: boolean, variables
 export type ReadyPolicy = { name: string, summary: string, text: string, };
 
 /**
+ * The text of a policy that fits the server's tools. Changes nothing.
+ */
+export type RecommendPolicy = { server: string, 
+/**
+ * Absent is the one that the settings name.
+ */
+preset: Preset | null, };
+
+export type RecordedTool = { name: string, description: string, assessment: Assessment, 
+/**
+ * Under the server's own policy.
+ */
+treatment: Treatment, fingerprint: string, unreviewed: boolean, };
+
+/**
  * Starts the server once to list its tools again.
  */
 export type RefreshServer = { server: string, surroundings: Surroundings | null, };
+
+export type Remember = { 
+/**
+ * The id of one of the question's scopes.
+ */
+scope: string, lasts: Lasts, };
 
 export type RemoveProject = { folder: string, };
 
@@ -325,6 +796,35 @@ export type RemoveProject = { folder: string, };
  * Ends the server's connections and forgets its grants and secrets. Its calls stay in the history.
  */
 export type RemoveServer = { server: string, };
+
+/**
+ * Decides the recorded calls again under a draft, oldest first, on fresh counters. Changes nothing.
+ */
+export type ReplayPolicy = { policy: string, content: Content, since?: number, 
+/**
+ * How many calls each list holds: at most 100,000, and 200 if absent.
+ */
+limit?: number, };
+
+export type Replayed = { calls: number, changed: number, 
+/**
+ * The draft reads an argument that was cut, redacted or pruned.
+ */
+unjudged: number, 
+/**
+ * The newest of each, oldest first.
+ */
+changed_calls: Array<ReplayedCall>, unjudged_calls: Array<ReplayedCall>, };
+
+export type ReplayedCall = { id: number, time: number, server: string, client: string, tool: string, was: Decision, 
+/**
+ * `unanswered` is a question that the user was not asked then. Absent if it cannot be judged.
+ */
+now: Decision | null, rule: string | null, 
+/**
+ * The draft's reason, or why the call cannot be judged.
+ */
+message: string | null, };
 
 /**
  * Servers and their policies stay, for the next time.
@@ -351,10 +851,35 @@ summary: string, active: boolean, };
  */
 export type RevokeGrant = { server: string, client: string, };
 
+export type RevokePass = { id: string, };
+
 /**
  * Replaces the token, and ends what the old one opened.
  */
 export type RotateGrant = { server: string, client: string, };
+
+export type RuleCondition = { 
+/**
+ * Such as `args.amount`.
+ */
+path: string, op: string, 
+/**
+ * JSON text.
+ */
+value: string, };
+
+export type RuleEntry = { list: EntryList, 
+/**
+ * Its place in that list, from 0.
+ */
+index: number, conditions: Array<RuleCondition>, message: string | null, 
+/**
+ * Each condition is on an argument, with text, a number, a boolean or an operator's list of them,
+ * and no comment is inside. If not, a builder shows `code`.
+ */
+plain: boolean, code: string, };
+
+export type Scope = { id: string, label: string, };
 
 /**
  * Which entries to act on. Each part that is given narrows it.
@@ -385,9 +910,71 @@ fault: string | null,
 /**
  * Whether its policy's file is broken.
  */
-policy_broken: boolean, };
+policy_broken: boolean, disabled: boolean, 
+/**
+ * With its policy. Absent while no tools are known.
+ */
+grade: Letter | null, 
+/**
+ * How many new or changed definitions wait for review.
+ */
+unreviewed: number, };
 
-export type SetPaused = { paused: boolean, };
+export type ServerRecord = { server: string, identity: Identity, 
+/**
+ * Absent unless the server is a file on this computer.
+ */
+program: Program | null, 
+/**
+ * What the server says of itself.
+ */
+claims: Claims | null, 
+/**
+ * What Toolbooth has checked for itself, in sentences.
+ */
+verified: Array<string>, 
+/**
+ * What it takes on trust, in sentences.
+ */
+unverified: Array<string>, auth: AuthPosture, 
+/**
+ * Absent while no tools are known.
+ */
+grades: Grades | null, findings: Array<Finding>, 
+/**
+ * Present if its own tools have private data, untrusted text and a way out between them.
+ */
+flow: FlowNote | null, 
+/**
+ * The same for each of its clients that reaches other servers too, across all of them.
+ */
+client_flows: Array<ClientFlow>, tools: Array<RecordedTool>, 
+/**
+ * What waits for review.
+ */
+changes: Array<ToolChange>, 
+/**
+ * Changes that came with a new version and were let through, newest first.
+ */
+updates: Array<ToolUpdate>, };
+
+/**
+ * While the user is away, questions are refused at once.
+ */
+export type SetAway = { away: boolean, };
+
+/**
+ * While a server is disabled, its tools are hidden and its calls refused, whatever its policy says.
+ */
+export type SetDisabled = { server: string, disabled: boolean, };
+
+export type SetLock = { locked: boolean, };
+
+export type SetPaused = { paused: boolean, 
+/**
+ * Absent pauses everything, or ends every pause.
+ */
+only?: Pause, };
 
 /**
  * Validates the content and puts it in force. An unknown name makes a policy that grants can name.
@@ -408,7 +995,11 @@ export type SetSetting = { key: string,
  */
 value: string | null, };
 
-export type Setting = { key: string, value: number, default: number, description: string, };
+export type Setting = { key: string, value: SettingValue, default: SettingValue, description: string, };
+
+export type SettingValue = number | string;
+
+export type Severity = "Low" | "Medium" | "High" | "Critical";
 
 /**
  * What to paste into one client so that it reaches the server through Toolbooth.
@@ -419,9 +1010,52 @@ export type Snippet = { client: string,
  */
 place: string, text: string, };
 
-export type Status = { pid: number, version: string, home: string, paused: boolean, servers: number, connections: number, 
+export type SpentLimit = { server: string, tool: string, 
 /**
- * Calls that wait for the user's answer.
+ * The client that has spent most of it.
+ */
+client: string, spent: number, max: number, seconds: number, };
+
+/**
+ * Prepares a sign-in, in place of any that is under way for the server.
+ */
+export type StartLogin = { server: string, 
+/**
+ * An app that the user registered. Absent stands for the one given last time, or else a new registration.
+ */
+client_id: string | null, client_secret: string | null, 
+/**
+ * The port in the redirect URL, `http://127.0.0.1:PORT/callback`.
+ */
+callback_port: number | null, 
+/**
+ * Empty stands for those that the server asks for.
+ */
+scopes: Array<string>, 
+/**
+ * The gateway opens the page, for a caller that cannot.
+ */
+open_browser: boolean, };
+
+export type Status = { pid: number, version: string, home: string, 
+/**
+ * Everything is paused.
+ */
+paused: boolean, 
+/**
+ * The narrower pauses.
+ */
+pauses: Array<Pause>, away: boolean, 
+/**
+ * The user is back, and has not dismissed the digest.
+ */
+digest: boolean, locked: boolean, 
+/**
+ * Edits of policies that the lock holds for the user.
+ */
+held_changes: number, servers: number, connections: number, 
+/**
+ * Questions that a call waits for.
  */
 waiting: number, 
 /**
@@ -441,12 +1075,23 @@ held: boolean | null, };
 
 export type Stop = Record<symbol, never>;
 
+export type Stopped = { client: string, server: string, tool: string, decision: Decision, calls: number, 
+/**
+ * The id of the newest of them.
+ */
+last: number, };
+
 /**
  * Starts the flow of events on this connection.
  */
 export type Subscribe = Record<symbol, never>;
 
 export type Surroundings = { directory: string, environment: Array<[string, string]>, };
+
+/**
+ * In UTF-16 code units, as an editor counts, after any byte-order mark.
+ */
+export type TextSpan = { from: number, to: number, };
 
 /**
  * Shown once: only its hash is stored.
@@ -469,7 +1114,57 @@ spent: number | null,
 /**
  * Calls in the last 24 hours.
  */
-recent_calls: number, };
+recent_calls: number, assessment: Assessment, 
+/**
+ * The assessment's category is the user's.
+ */
+overruled: boolean, 
+/**
+ * Its definition is new or changed, and waits for review.
+ */
+unreviewed: boolean, 
+/**
+ * As JSON text.
+ */
+input_schema: string | null, };
+
+export type ToolChange = { tool: string, 
+/**
+ * No definition of this name has been accepted.
+ */
+new: boolean, fingerprint: string, 
+/**
+ * From the last accepted definition, as lines that start with `-` or `+`. Hidden characters are escapes.
+ */
+diff: string, };
+
+export type ToolEntries = { 
+/**
+ * The `base` for an edit of these.
+ */
+revision: number, 
+/**
+ * False for YAML, which must be converted first.
+ */
+editable: boolean, 
+/**
+ * In the order in which they are judged.
+ */
+entries: Array<RuleEntry>, 
+/**
+ * Those that every tool must pass too. They are edited in the file.
+ */
+all_tools: Array<RuleEntry>, 
+/**
+ * As code, the tool's limits that its control does not show.
+ */
+limits: Array<string>, };
+
+export type ToolUpdate = { time: number, version: string, tool: string, 
+/**
+ * Its start, if it is long.
+ */
+diff: string, };
 
 export type Tools = { 
 /**
@@ -486,6 +1181,13 @@ default: Action, observing: boolean, policy_path: string,
 problems: Array<Problem>, tools: Array<Tool>, };
 
 export type Topic = "status" | "servers" | "approvals" | "history" | "clients";
+
+export type Trait = "edits_files" | "drives_browser" | "runs_free_form" | "acts_on_people" | "reads_private_data" | "takes_untrusted_text" | "sends_data_out";
+
+/**
+ * What the policy does with a tool. Without a policy, or in observe mode, every tool is `Allowed`.
+ */
+export type Treatment = "allowed" | "limited" | "conditional" | "asked" | "denied" | "hidden";
 
 export type Verified = { events: number, 
 /**
@@ -512,11 +1214,14 @@ export interface Methods {
   "status": { params: GetStatus; reply: Status };
   "stop": { params: Stop; reply: null };
   "pause": { params: SetPaused; reply: null };
+  "connections.list": { params: ListConnections; reply: Array<Connection> };
   "subscribe": { params: Subscribe; reply: null };
   "settings.list": { params: ListSettings; reply: Array<Setting> };
   "settings.set": { params: SetSetting; reply: null };
   "servers.list": { params: ListServers; reply: Array<Server> };
   "servers.add": { params: AddServer; reply: Server };
+  "servers.edit": { params: EditServer; reply: Server };
+  "servers.disable": { params: SetDisabled; reply: Server };
   "servers.remove": { params: RemoveServer; reply: null };
   "servers.refresh": { params: RefreshServer; reply: Server };
   "servers.tools": { params: ListTools; reply: Tools };
@@ -532,19 +1237,46 @@ export interface Methods {
   "policies.restore": { params: RestorePolicy; reply: Activated };
   "policies.explain": { params: ExplainCall; reply: Explanation };
   "policies.ready": { params: ListReadyPolicies; reply: Array<ReadyPolicy> };
+  "policies.entries": { params: ListEntries; reply: ToolEntries };
+  "policies.diff": { params: DiffPolicy; reply: PolicyDiff };
+  "policies.replay": { params: ReplayPolicy; reply: Replayed };
+  "policies.learn": { params: LearnPolicy; reply: Learned };
   "grants.list": { params: ListGrants; reply: Array<Grant> };
   "grants.add": { params: AddGrant; reply: Token };
   "grants.rotate": { params: RotateGrant; reply: Token };
   "grants.revoke": { params: RevokeGrant; reply: null };
+  "doctor": { params: Checkup; reply: Array<Check> };
   "approvals.list": { params: ListApprovals; reply: Array<Approval> };
   "approvals.answer": { params: AnswerApproval; reply: null };
+  "passes.list": { params: ListPasses; reply: Array<Pass> };
+  "passes.add": { params: AddPass; reply: Pass };
+  "passes.revoke": { params: RevokePass; reply: null };
+  "away.set": { params: SetAway; reply: null };
+  "away.digest": { params: GetDigest; reply: Digest | null };
+  "away.dismiss": { params: DismissDigest; reply: null };
   "history.list": { params: ListCalls; reply: Array<Call> };
   "history.get": { params: GetCall; reply: CallDetail };
+  "history.follow": { params: FollowCalls; reply: Followed };
+  "history.values": { params: GetFilterValues; reply: FilterValues };
+  "history.overview": { params: GetOverview; reply: Overview };
+  "history.export": { params: ExportCalls; reply: Exported };
   "history.verify": { params: VerifyHistory; reply: Verified };
+  "lock.set": { params: SetLock; reply: null };
+  "lock.changes": { params: ListHeldChanges; reply: Array<HeldChange> };
+  "lock.answer": { params: AnswerHeldChange; reply: null };
+  "servers.login": { params: StartLogin; reply: LoginPage };
+  "servers.await_login": { params: AwaitLogin; reply: null };
+  "servers.logout": { params: Logout; reply: null };
   "clients.list": { params: ListClients; reply: ClientList };
   "clients.protect": { params: ProtectClients; reply: Array<FileChange> };
   "clients.restore": { params: RestoreClients; reply: Array<FileChange> };
   "clients.merge": { params: MergeServers; reply: Array<FileChange> };
   "clients.add_project": { params: AddProject; reply: null };
   "clients.remove_project": { params: RemoveProject; reply: null };
+  "record.get": { params: GetRecord; reply: ServerRecord };
+  "record.text": { params: GetRecordText; reply: string };
+  "record.changes": { params: ListChanges; reply: Array<ToolChange> };
+  "record.accept": { params: AcceptChanges; reply: Array<ToolChange> };
+  "record.overrule": { params: OverruleCategory; reply: Assessment };
+  "record.recommend": { params: RecommendPolicy; reply: string };
 }

@@ -28,6 +28,9 @@ pub async fn run() -> Result<()> {
     let mut gateway = Command::new(crate::own_program()?)
         .args(["serve", "--background", "--port", "0"])
         .env(Home::VARIABLE, home.path())
+        // Its one question is for this terminal, so it must not open the app.
+        .env_remove("DISPLAY")
+        .env_remove("WAYLAND_DISPLAY")
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
@@ -51,9 +54,7 @@ async fn play(home: &Home, notes: &Path) -> Result<()> {
     let gateway = Client::connect(home).await?;
     let command = vec![crate::own_program()?.display().to_string(), "demo-server".into(), notes.display().to_string()];
     let launch = NewLaunch::Local { command, env: Default::default() };
-    gateway
-        .call(AddServer { name: "demo".into(), launch, unchecked: false, surroundings: crate::server::surroundings() })
-        .await?;
+    gateway.call(AddServer { surroundings: crate::server::surroundings(), ..AddServer::new("demo", launch) }).await?;
     gateway
         .call(SetPolicy {
             policy: "demo".into(),
@@ -121,6 +122,10 @@ async fn ask(gateway: &Client) -> Result<()> {
     crate::output::raw(&format!("  {} {}\n  Allow it? [y/N] ", approval.tool, approval.arguments));
     let answer = BufReader::new(tokio::io::stdin()).lines().next_line().await?.unwrap_or_default();
     Ok(gateway
-        .call(AnswerApproval { id: approval.id, allow: ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) })
+        .call(AnswerApproval {
+            id: approval.id,
+            allow: ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()),
+            ..Default::default()
+        })
         .await?)
 }

@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 use std::ops::Deref;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use toolbooth_mcp::checkpoint::{CallId, Ended, Ending, Ruling, Ticket, Verdict};
 use toolbooth_mcp::lock;
 use toolbooth_policy::{Charge, Owners};
 
 use super::paths::project_of;
 use crate::Gateway;
+use crate::guards::Trace;
 use crate::policies::Active;
 use crate::record::Shown;
 use crate::server::Server;
@@ -29,7 +30,7 @@ pub struct Caller {
 }
 
 pub struct Connection {
-    pub(super) gateway: Arc<Gateway>,
+    pub gateway: Arc<Gateway>,
     caller: Caller,
     grant: String,
     rulings: mpsc::UnboundedSender<Ruling>,
@@ -41,9 +42,18 @@ pub struct Connection {
     pub(super) version: Mutex<Option<String>>,
     /// Dropping one withdraws that question.
     pub(super) held: Mutex<HashMap<Ticket, oneshot::Sender<()>>>,
-    /// Forwarded calls without an outcome, and what each was charged.
-    pub(super) running: Mutex<HashMap<CallId, Vec<Charge>>>,
+    /// Forwarded calls without an outcome, each with what it was charged and what the guards keep of it.
+    pub(super) running: Mutex<HashMap<CallId, Running>>,
+    /// The number of the last `Sync` that the relay has answered.
+    pub(super) synced: watch::Sender<u64>,
+    syncs: AtomicU64,
     closed: AtomicBool,
+}
+
+#[derive(Default)]
+pub(super) struct Running {
+    pub charges: Vec<Charge>,
+    pub trace: Option<Trace>,
 }
 
 #[derive(Default)]
@@ -77,6 +87,8 @@ impl Connection {
             version: Mutex::default(),
             held: Mutex::default(),
             running: Mutex::default(),
+            synced: watch::Sender::new(0),
+            syncs: AtomicU64::new(0),
             closed: AtomicBool::new(false),
             gateway,
             caller,
@@ -88,7 +100,7 @@ impl Connection {
         let _ = self.rulings.send(Ruling::On(ticket, verdict));
     }
 
-    pub(super) fn policy(&self) -> Option<Arc<Active>> {
+    pub fn policy(&self) -> Option<Arc<Active>> {
         self.gateway.registry().policy_for(&self.server, &self.client)
     }
 
@@ -97,12 +109,12 @@ impl Connection {
         Owners { session, grant: &self.grant, policy: &policy.row.id, server: &self.server.id }
     }
 
-    pub(super) fn project(&self) -> Arc<[PathBuf]> {
+    pub fn project(&self) -> Arc<[PathBuf]> {
         lock(&self.project).clone()
     }
 
     /// The folder to show for it.
-    pub(super) fn project_name(&self) -> Option<String> {
+    pub fn project_name(&self) -> Option<String> {
         self.project().first().or(self.directory.as_ref()).map(|folder| folder.display().to_string())
     }
 
@@ -145,6 +157,16 @@ impl Connection {
         lock(&self.listing).hidden.replace(hidden.clone()).is_some_and(|before| before != hidden)
     }
 
+    /// Completes once every outcome that its client has seen is here. Nothing, if none can be on its way.
+    pub(super) fn sync(&self) -> Option<impl Future<Output = ()> + use<>> {
+        if lock(&self.running).is_empty() {
+            return None;
+        }
+        let (number, mut synced) = (self.syncs.fetch_add(1, SeqCst) + 1, self.synced.subscribe());
+        self.rulings.send(Ruling::Sync(number)).ok()?;
+        Some(async move { drop(synced.wait_for(|&answered| answered >= number).await.is_ok()) })
+    }
+
     pub(super) fn is_closed(&self) -> bool {
         self.closed.load(SeqCst)
     }
@@ -153,10 +175,16 @@ impl Connection {
     pub(super) fn close(&self) {
         self.closed.store(true, SeqCst);
         lock(&self.held).clear();
+        // A connection outlives a gateway that stops.
+        if !*self.gateway.stopping.borrow() {
+            self.gateway.end_passes_of(&self.connection);
+            self.gateway.pauses.end_with(&self.connection);
+        }
         let running: Vec<_> = lock(&self.running).keys().copied().collect();
         for call in running {
             self.record_outcome(Ended { call, ending: Ending::Unknown, ran: true, result: String::new() });
         }
+        self.gateway.guards.forget(&self.connection);
     }
 }
 

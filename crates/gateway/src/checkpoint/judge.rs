@@ -1,46 +1,30 @@
 //! Gathers the facts of a call, has the policy decide, and charges the counters in the same step.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::sync::Arc;
 
 use toolbooth_api::Decision as Recorded;
-use toolbooth_mcp::checkpoint::{Ask, Fact, Subject, Verdict};
+use toolbooth_mcp::checkpoint::{Ask, Fact, Subject};
 use toolbooth_mcp::lock;
-use toolbooth_policy::{Action, Call, Decision, Facts, Feature, Finding, Ground, GuardAction, Place, Policy, Stage};
-use toolbooth_store::{Ruling, now};
+use toolbooth_policy::{Action, Call, Decision, Facts, Feature, Ground, Guard, GuardAction, Place, Resolved, Stage};
+use toolbooth_risk::Assessment;
 
-use super::{Connection, guards, paths};
+use super::guards::{self, Inspection};
+use super::ruling::{Judged, Next, ground};
+use super::{Connection, paths};
+use crate::approvals::{Cause, Pass};
 use crate::policies::Active;
+use crate::tools::Tool;
 
-pub struct Judged {
-    /// For the history. Its charges have been applied.
-    pub ruling: Ruling,
-    pub next: Next,
-}
-
-pub enum Next {
-    Forward,
-    Refuse(Verdict),
-    /// With the reasons, for the user.
-    Ask(Vec<String>),
-}
-
-impl Judged {
-    /// `why` and `retry` are sentences for the model. Neither may tell it how to lift the rule.
-    pub fn refusal(decision: Recorded, Ground { rule, message }: Ground, retry: &str, revision: i64) -> Self {
-        let end = if message.ends_with(['.', '!', '?']) { "" } else { "." };
-        let text = format!("Toolbooth stopped this call. {message}{end} Nothing ran. {retry}");
-        let ruling = Ruling { rule: Some(rule), message: Some(message), ..ruling(decision, revision) };
-        Self { ruling, next: Next::Refuse(Verdict::Refuse(text)) }
-    }
-}
-
-pub fn ground(rule: &str, message: &str) -> Ground {
-    Ground { rule: rule.into(), message: message.into() }
-}
-
-fn ruling(decision: Recorded, revision: i64) -> Ruling {
-    Ruling { decision, observed: false, rule: None, message: None, revision, charges: Vec::new() }
+/// Everything about one call that takes a wait to find out.
+struct Case<'a> {
+    ask: &'a Ask,
+    active: Arc<Active>,
+    tool: Option<Arc<Tool>>,
+    assessment: Option<Arc<Assessment>>,
+    project: Arc<[PathBuf]>,
+    resolved: Resolved,
+    inspection: Inspection,
 }
 
 impl Connection {
@@ -58,116 +42,161 @@ impl Connection {
     }
 
     pub(super) async fn judge(&self, ask: &Ask, stage: Stage) -> Judged {
-        let Some(active) = self.policy() else {
+        let Some(case) = self.gather(ask).await else {
             let removed = ground("(no policy)", "This server was removed from Toolbooth.");
             return Judged::refusal(Recorded::Denied, removed, "Do not retry.", 0);
         };
-        let (decision, findings) = match ask.subject {
-            _ if self.gateway.settings.is_paused() => {
-                let paused = ground("(paused)", "The user has paused all tool calls.");
-                return Judged::refusal(
-                    Recorded::Denied,
-                    paused,
-                    "Stop, and retry only when the user says so.",
-                    active.row.revision,
-                );
-            }
-            _ if self.server.is_disabled() => {
-                let disabled = ground("(disabled)", "The user has disabled this server.");
-                return Judged::refusal(Recorded::Denied, disabled, "Do not retry.", active.row.revision);
-            }
-            Subject::Tool => self.decide_tool(&active, ask, stage).await,
-            Subject::Resource => (decide_feature(&active.policy, Feature::Resources, "resources", stage), Vec::new()),
-            Subject::Prompt => (decide_feature(&active.policy, Feature::Prompts, "prompts", stage), Vec::new()),
-            Subject::Sampling => (decide_feature(&active.policy, Feature::Sampling, "sampling", stage), Vec::new()),
-            Subject::Other => (Decision::Allow { charges: Vec::new() }, Vec::new()),
-        };
-        let mut judged = conclude(decision, stage, active.row.revision);
-        for finding in findings.iter().filter(|finding| active.policy.guard(finding.guard) == GuardAction::Log) {
-            let noted = format!("The {} guard noted: {}", finding.guard.name(), finding.message);
-            judged.ruling.message =
-                Some(judged.ruling.message.map_or_else(|| noted.clone(), |said| format!("{said} {noted}")));
+        if let Some(refusal) = self.barred(&case) {
+            return refusal;
         }
-        if active.policy.observes() {
-            (judged.ruling.observed, judged.next) = (true, Next::Forward);
+        let (policy, revision) = (&case.active.policy, case.active.row.revision);
+        let own_files = case.inspection.own_files.clone().filter(|_| stage == Stage::First);
+        let mut judged = match self.decide(&case, stage, |_| own_files.is_none()) {
+            _ if policy.observes() && own_files.is_some() => {
+                self.ask_unless_answered(&case, Vec::new(), own_files).await
+            }
+            Decision::Allow { .. } if own_files.is_some() => {
+                self.ask_unless_answered(&case, Vec::new(), own_files).await
+            }
+            Decision::Ask(grounds) if !policy.observes() => self.ask_unless_answered(&case, grounds, own_files).await,
+            decision if policy.observes() => Judged::of(decision, stage, revision).observed(),
+            decision => Judged::of(decision, stage, revision),
+        };
+        for finding in case.inspection.findings.iter().filter(|finding| policy.guard(finding.guard) == GuardAction::Log)
+        {
+            judged.add_note(format!("The {} guard noted: {}", finding.guard.name(), finding.message));
+        }
+        if let (Next::Forward { trace }, Some(assessment)) = (&mut judged.next, &case.assessment)
+            && stage != Stage::Resumed
+        {
+            // The user has seen the loop and wants it to go on, so it is counted afresh.
+            if judged.ruling.decision == Recorded::Approved
+                && case.inspection.findings.iter().any(|finding| finding.guard == Guard::Loop)
+            {
+                self.gateway.guards.forgive_loop(&self.connection);
+            }
+            *trace = Some(self.gateway.guards.forwarded(&self.seen(ask, assessment)));
         }
         judged
     }
 
-    async fn decide_tool(&self, active: &Active, ask: &Ask, stage: Stage) -> (Decision, Vec<Finding>) {
-        let (policy, project) = (&active.policy, self.project());
-        let place = Place { project: &project, home: paths::home() };
-        let wanted = policy.paths(&Call::new(&ask.name, ask.arguments.get()), place);
-        let resolved = paths::resolve(wanted, Some(&self.server.launch)).await;
-
-        let call = Call::new(&ask.name, ask.arguments.get());
-        let tool = self.tool(&ask.name);
-        let mut findings = guards::run(policy, &call, tool.as_deref());
-        self.server.guard_changes(policy, tool.as_deref(), &mut findings);
-        // Reading the counters and charging them under one lock is what makes a limit hold across connections.
-        let mut counters = lock(&self.gateway.counters);
-        let owners = self.owners(active);
-        let facts =
-            Facts { now: now(), owners, counters: &counters, place, resolved: &resolved, findings: &findings, stage };
-        let decision = policy.decide(&call, &facts);
-        if let Decision::Allow { charges } = &decision {
-            charges.iter().for_each(|charge| counters.apply(charge));
-        }
-        (decision, findings)
+    /// Whether the policy would ask about this call now. Nothing is counted.
+    pub async fn would_ask(&self, ask: &Ask) -> bool {
+        let Some(case) = self.gather(ask).await else { return false };
+        case.inspection.own_files.is_some() || matches!(self.decide(&case, Stage::First, |_| false), Decision::Ask(_))
     }
-}
 
-fn decide_feature(policy: &Policy, feature: Feature, key: &str, stage: Stage) -> Decision {
-    let rule = format!("/{key}");
-    match policy.access(feature) {
-        Action::Deny => Decision::Deny(Ground { rule, message: format!("The policy denies {key} for this server.") }),
-        Action::Ask if stage == Stage::First => {
-            Decision::Ask(vec![Ground { rule, message: format!("your rule for {key}") }])
-        }
-        Action::Ask | Action::Allow => Decision::Allow { charges: Vec::new() },
-    }
-}
-
-fn conclude(decision: Decision, stage: Stage, revision: i64) -> Judged {
-    match decision {
-        Decision::Allow { charges } => {
-            let recorded = if stage == Stage::Approved { Recorded::Approved } else { Recorded::Allowed };
-            Judged { ruling: Ruling { charges, ..ruling(recorded, revision) }, next: Next::Forward }
-        }
-        Decision::Ask(grounds) => {
-            let rule = grounds.first().map(|ground| ground.rule.clone());
-            let reasons: Vec<_> = grounds.into_iter().map(|ground| ground.message).collect();
-            let message = Some(format!("Asked because of {}", reasons.join("; ")));
-            Judged {
-                ruling: Ruling { rule, message, ..ruling(Recorded::Unanswered, revision) },
-                next: Next::Ask(reasons),
+    async fn gather<'a>(&self, ask: &'a Ask) -> Option<Case<'a>> {
+        let (mut active, project) = (self.policy()?, self.project());
+        let tool = if ask.subject == Subject::Tool { self.tool(&ask.name) } else { None };
+        let assessment = (ask.subject == Subject::Tool).then(|| self.assessment(&ask.name, tool.as_deref()));
+        loop {
+            let (mut resolved, mut inspection) = Default::default();
+            if let Some(assessment) = &assessment {
+                let place = Place { project: &project, home: paths::home() };
+                let wanted = active.policy.paths(&Call::new(&ask.name, ask.arguments.get()), place);
+                resolved = paths::resolve(wanted, Some(&self.server.launch)).await;
+                inspection = self.inspect(&active.policy, ask, tool.as_deref(), assessment).await;
+            }
+            // A policy is in force from the moment that it is set, also for a call that was waiting on the disk.
+            match self.policy()? {
+                newer if !Arc::ptr_eq(&newer, &active) => active = newer,
+                _ => return Some(Case { ask, active, tool, assessment, project, resolved, inspection }),
             }
         }
-        Decision::Hidden => {
-            let hidden = Judged::refusal(Recorded::Denied, ground("(hidden)", "The tool is hidden."), "", revision);
-            Judged { next: Next::Refuse(Verdict::NoSuchTool), ..hidden }
-        }
-        Decision::Deny(ground) => Judged::refusal(
-            Recorded::Denied,
-            ground,
-            "The same call will be refused again, so do not retry it.",
-            revision,
-        ),
-        Decision::Limited { ground, retry_after } => {
-            let retry = retry_after.map_or("Waiting will not help, so do not retry it.".into(), |wait| {
-                format!("You may retry in {}.", in_words(wait))
-            });
-            Judged::refusal(Recorded::Limited, ground, &retry, revision)
+    }
+
+    /// What refuses a call before its policy is looked at.
+    fn barred(&self, case: &Case) -> Option<Judged> {
+        let (ground, retry) = if self.gateway.is_paused(self) {
+            (ground("(paused)", "The user has paused these tool calls."), "Stop, and retry only when the user says so.")
+        } else if self.server.is_disabled() {
+            (ground("(disabled)", "The user has disabled this server."), "Do not retry.")
+        } else {
+            return None;
+        };
+        Some(Judged::refusal(Recorded::Denied, ground, retry, case.active.row.revision))
+    }
+
+    /// An allowed call is charged if `may_charge` agrees. Reading the counters and charging them under one lock is
+    /// what makes a limit hold across connections.
+    fn decide(&self, case: &Case, stage: Stage, may_charge: impl Fn(&[toolbooth_policy::Charge]) -> bool) -> Decision {
+        let policy = &case.active.policy;
+        let (feature, key) = match case.ask.subject {
+            Subject::Resource => (Feature::Resources, "resources"),
+            Subject::Prompt => (Feature::Prompts, "prompts"),
+            Subject::Sampling => (Feature::Sampling, "sampling"),
+            Subject::Other => return Decision::Allow { charges: Vec::new() },
+            Subject::Tool => {
+                let mut counters = lock(&self.gateway.counters);
+                let facts = Facts {
+                    now: self.gateway.store.clock(),
+                    owners: self.owners(&case.active),
+                    counters: &counters,
+                    place: Place { project: &case.project, home: paths::home() },
+                    resolved: &case.resolved,
+                    findings: &case.inspection.findings,
+                    stage,
+                };
+                let decision = policy.decide(&Call::new(&case.ask.name, case.ask.arguments.get()), &facts);
+                if let Decision::Allow { charges } = &decision
+                    && may_charge(charges)
+                {
+                    charges.iter().for_each(|charge| counters.apply(charge));
+                }
+                return decision;
+            }
+        };
+        let rule = format!("/{key}");
+        match policy.access(feature) {
+            Action::Deny => {
+                Decision::Deny(Ground { rule, message: format!("The policy denies {key} for this server.") })
+            }
+            Action::Ask if stage == Stage::First => {
+                Decision::Ask(vec![Ground { rule, message: format!("your rule for {key}") }])
+            }
+            Action::Ask | Action::Allow => Decision::Allow { charges: Vec::new() },
         }
     }
-}
 
-/// Rounded up, so that a retry is never early.
-fn in_words(wait: Duration) -> String {
-    match wait.as_millis().div_ceil(1000) {
-        0 | 1 => "1 second".into(),
-        seconds @ ..=120 => format!("{seconds} seconds"),
-        seconds @ ..=7200 => format!("{} minutes", seconds.div_ceil(60)),
-        seconds => format!("{} hours", seconds.div_ceil(3600)),
+    /// The question, unless a pass has the answer or nobody is there to give one.
+    async fn ask_unless_answered(&self, case: &Case<'_>, grounds: Vec<Ground>, own_files: Option<Cause>) -> Judged {
+        let (gateway, revision) = (&self.gateway, case.active.row.revision);
+        let causes: Vec<_> =
+            own_files.into_iter().chain(grounds.into_iter().map(|ground| case.inspection.cause(ground))).collect();
+        let passes = gateway.passes_for(self, case.ask, case.tool.as_deref(), &causes).await;
+        let by_pass = |pass: &Pass| ground(&format!("(pass {})", pass.id), &format!("A pass covers {}.", pass.label));
+        if let Some(no) = passes.first().filter(|pass| !pass.allow) {
+            gateway.spend(&passes);
+            return Judged::declined(&by_pass(no).rule, &causes, no.note.as_deref(), revision);
+        }
+        // Only the user's own yes to this very call refills a limit.
+        let is_fresh_yes = passes.iter().any(|pass| pass.once);
+        let refills = |charges: &[toolbooth_policy::Charge]| charges.iter().any(|charge| charge.refill);
+        let may_run = |charges: &[toolbooth_policy::Charge]| !passes.is_empty() && (is_fresh_yes || !refills(charges));
+        match (self.decide(case, Stage::Approved, may_run), passes.first()) {
+            (Decision::Allow { charges }, Some(pass)) if may_run(&charges) => {
+                gateway.spend(&passes);
+                let Ground { rule, message } = by_pass(pass);
+                let mut judged = Judged::of(Decision::Allow { charges }, Stage::Approved, revision);
+                (judged.ruling.rule, judged.ruling.message) = (Some(rule), Some(message));
+                judged
+            }
+            _ if gateway.is_away() => {
+                let retry =
+                    "Do not retry it and do not work around it. Go on with other work, and mention it when you report.";
+                Judged::unasked(
+                    "(away)",
+                    "It needs the user's approval, and the user is away.",
+                    &causes,
+                    retry,
+                    revision,
+                )
+            }
+            (decision, _) => {
+                let by_limit = matches!(&decision, Decision::Allow { charges } if refills(charges));
+                Judged::question(causes, by_limit, revision)
+            }
+        }
     }
 }

@@ -10,6 +10,7 @@ mod judge;
 mod paths;
 mod payload;
 mod record;
+mod ruling;
 
 use std::sync::Arc;
 
@@ -19,11 +20,11 @@ use toolbooth_mcp::lock;
 use toolbooth_policy::Stage;
 
 pub use connection::{Caller, Connection, Connections, grant_owner};
-pub use paths::{home, project_of, resolve};
+pub use paths::{home, is_own_disk, project_of, resolve};
 
 use crate::Gateway;
 use crate::record::{Shown, version_of};
-use judge::Next;
+use ruling::{Judged, Next};
 
 /// Answers one relay until it is gone. Its reports are taken in order, so its calls keep their order.
 pub async fn attend(gateway: Arc<Gateway>, caller: Caller, Desk { mut reports, rulings }: Desk) {
@@ -43,6 +44,7 @@ pub async fn attend(gateway: Arc<Gateway>, caller: Caller, Desk { mut reports, r
                 gateway.set_info(server, info.get()).await;
             }
             Report::Health(fault) => gateway.set_fault(server, fault.as_deref()),
+            Report::Synced(number) => drop(connection.synced.send_replace(number)),
             Report::Log(text) => server.add_to_log(&text),
         }
     }
@@ -62,13 +64,12 @@ impl Connection {
             return self.rule(ask.ticket, Verdict::Need(fact));
         }
         let stage = if ask.resumes.is_some() { Stage::Resumed } else { Stage::First };
-        let judged = self.judge(&ask, stage).await;
-        match (ask.resumes, judged.next) {
+        match (ask.resumes, self.judge(&ask, stage).await) {
             // It is in the history already. If it is refused now, the relay reports how it ended.
-            (Some(call), Next::Forward) => self.rule(ask.ticket, Verdict::Forward(call)),
-            (Some(_), Next::Refuse(verdict)) => self.rule(ask.ticket, verdict),
-            (_, Next::Ask(reasons)) => self.hold(ask, judged.ruling, reasons),
-            (None, next) => self.record_call(&ask, judged.ruling, next),
+            (Some(call), Judged { next: Next::Forward { .. }, .. }) => self.rule(ask.ticket, Verdict::Forward(call)),
+            (Some(_), Judged { next: Next::Refuse(verdict), .. }) => self.rule(ask.ticket, verdict),
+            (_, Judged { ruling, next: Next::Ask { causes, by_limit } }) => self.hold(ask, ruling, causes, by_limit),
+            (None, judged) => self.record_call(&ask, judged),
         }
     }
 

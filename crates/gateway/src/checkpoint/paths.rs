@@ -45,6 +45,10 @@ pub async fn resolve(paths: Vec<PathBuf>, launch: Option<&Launch>) -> Resolved {
     tokio::time::timeout(PATIENCE, resolving).await.ok().and_then(Result::ok).unwrap_or_default()
 }
 
+pub fn is_own_disk(launch: &Launch) -> bool {
+    disk_of(launch) == Disk::Ours
+}
+
 fn disk_of(launch: &Launch) -> Disk {
     let foreign = match launch {
         Launch::Local { command, .. } => {

@@ -8,7 +8,8 @@ use toolbooth_mcp::lock;
 use toolbooth_policy::Charge;
 use toolbooth_store::{CallRecord, Event, Record, Ruling};
 
-use super::judge::Next;
+use super::connection::Running;
+use super::ruling::{Judged, Next};
 use super::{Connection, payload};
 use crate::Gateway;
 use crate::settings::PAYLOAD;
@@ -16,7 +17,7 @@ use crate::settings::PAYLOAD;
 const WARNING: &str = "history";
 
 impl Connection {
-    pub(super) fn record_call(self: &Arc<Self>, ask: &Ask, ruling: Ruling, next: Next) {
+    pub(super) fn record_call(self: &Arc<Self>, ask: &Ask, Judged { ruling, next }: Judged) {
         let charges = ruling.charges.clone();
         self.record(self.call_event(ask, ruling), None, ask.ticket, charges, next);
     }
@@ -57,7 +58,9 @@ impl Connection {
             let refusal = committed.as_ref().err().map(|error| unrecorded(gateway, error));
             let verdict = match (next, committed) {
                 (Next::Refuse(verdict), _) => verdict,
-                (Next::Forward, Ok(seq)) => connection.let_pass(call.unwrap_or(seq), charges),
+                (Next::Forward { trace }, Ok(seq)) => {
+                    connection.let_pass(call.unwrap_or(seq), Running { charges, trace })
+                }
                 _ => {
                     refund(gateway, &charges);
                     refusal.clone().unwrap_or(Verdict::Refuse("Toolbooth could not decide, so nothing ran.".into()))
@@ -71,8 +74,8 @@ impl Connection {
         });
     }
 
-    fn let_pass(&self, call: CallId, charges: Vec<Charge>) -> Verdict {
-        lock(&self.running).insert(call, charges);
+    fn let_pass(&self, call: CallId, running: Running) -> Verdict {
+        lock(&self.running).insert(call, running);
         if self.is_closed() {
             self.record_outcome(Ended { call, ending: Ending::Cancelled, ran: false, result: String::new() });
             return Verdict::Refuse("The connection was closed, so nothing ran.".into());
@@ -82,7 +85,11 @@ impl Connection {
 
     pub(super) fn record_outcome(&self, Ended { call, ending, ran, result }: Ended) {
         let gateway = &self.gateway;
-        let charges = lock(&self.running).remove(&call).filter(|_| !ran).unwrap_or_default();
+        let Running { charges, trace } = lock(&self.running).remove(&call).unwrap_or_default();
+        let charges = if ran { Vec::new() } else { charges };
+        if let Some(trace) = trace.filter(|_| !result.is_empty()) {
+            gateway.guards.ended(trace, call, ending != Ending::Ok, &result, toolbooth_store::now());
+        }
         let outcome = match ending {
             Ending::Ok => Outcome::Ok,
             Ending::Error => Outcome::Error,

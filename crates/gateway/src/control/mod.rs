@@ -1,6 +1,5 @@
 //! The control socket: the methods of `toolbooth-api`, served to the app and the command line alike.
 
-mod approvals;
 mod explain;
 mod policies;
 mod servers;
@@ -25,6 +24,7 @@ use toolbooth_api::{Error, Method, Result, Subscribe};
 pub use servers::add as add_server;
 
 use crate::Gateway;
+use crate::registry::Turn;
 
 const MAX_CONCURRENT: usize = 64;
 /// A subscriber hears of changes at once, and then at most this often.
@@ -43,6 +43,24 @@ impl Deref for Context {
 
     fn deref(&self) -> &Arc<Gateway> {
         &self.gateway
+    }
+}
+
+impl Context {
+    pub fn caller_name(&self) -> Option<String> {
+        self.caller.as_ref().map(|program| program.display().to_string())
+    }
+
+    /// As the gateway's own, but the lock knows whose turn it is.
+    pub async fn turn(&self) -> Turn<'_> {
+        let turn = self.gateway.turn().await;
+        Turn { trusted: self.is_trusted(), ..turn }
+    }
+
+    /// Keeps something that the caller did in the history's chain.
+    pub fn note(&self, what: String) {
+        let record = toolbooth_store::Record::Note { what, by: self.caller_name() };
+        self.store.append_soon(toolbooth_store::Event { record, payload: None });
     }
 }
 
@@ -74,6 +92,9 @@ impl Routes {
                 "This gateway has no method `{method:.80}`. It may be an older one: run `toolbooth stop` and try again."
             ))
         })?;
+        if !crate::lock::OPEN.split_whitespace().any(|open| open == method) {
+            context.check_unlocked("This change")?;
+        }
         // A task of its own, so that a change is finished even if its caller leaves.
         tokio::spawn(handler(context, params)).await.map_err(Error::failed)?
     }
@@ -87,7 +108,9 @@ pub fn routes() -> Routes {
         tools::routes,
         policies::routes,
         explain::routes,
-        approvals::routes,
+        crate::approvals::routes,
+        crate::pauses::routes,
+        crate::lock::routes,
         crate::history::routes,
         crate::proxy::routes,
         crate::remote::routes,
@@ -116,7 +139,7 @@ pub async fn serve(gateway: Arc<Gateway>, routes: Arc<Routes>, stream: UnixStrea
         let Ok(Request { id, method, params }) = serde_json::from_slice(&line) else { break };
         let Ok(slot) = slots.clone().acquire_owned().await else { break };
         if method == Subscribe::NAME && !std::mem::replace(&mut subscribed, true) {
-            tasks.spawn(send_events(context.events.subscribe(), responses.clone()));
+            tasks.spawn(send_events(context.events.subscribe_peer(context.caller.as_ref().is_some_and(|program| context.is_app(program))), responses.clone()));
         }
         let (context, routes, responses) = (context.clone(), routes.clone(), responses.clone());
         tasks.spawn(async move {
@@ -141,5 +164,12 @@ async fn send_events(subscriber: Arc<crate::events::Subscriber>, responses: mpsc
 }
 
 fn program_of(stream: &UnixStream) -> Option<PathBuf> {
-    std::fs::read_link(format!("/proc/{}/exe", stream.peer_cred().ok()?.pid()?)).ok()
+    std::fs::read_link(format!("/proc/{}/exe", stream.peer_cred().ok()?.pid()?)).ok().map(toolbooth_api::start::without_deleted)
+}
+
+#[test]
+fn the_lock_leaves_open_only_methods_that_exist() {
+    let routes = routes();
+    let unknown: Vec<_> = crate::lock::OPEN.split_whitespace().filter(|name| !routes.0.contains_key(name)).collect();
+    assert_eq!(unknown, [""; 0]);
 }

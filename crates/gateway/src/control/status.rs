@@ -1,17 +1,14 @@
 //! The gateway's own state and settings.
 
-use toolbooth_api::{
-    Error, GetStatus, ListSettings, Result, SetPaused, SetSetting, Setting, Status, Stop, Subscribe, Warning,
-};
+use toolbooth_api::{Error, GetStatus, ListSettings, Result, SetSetting, Setting, Status, Stop, Subscribe, Warning};
 use toolbooth_mcp::lock;
 
 use super::{Context, Routes};
-use crate::settings::{self, PAUSED};
+use crate::settings;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(status);
     routes.add(stop);
-    routes.add(pause);
     routes.add(list_settings);
     routes.add(set_setting);
     // The connection itself starts the events.
@@ -36,12 +33,25 @@ async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
         );
         warnings.push(Warning { subject: Some(active.row.name.clone()), message });
     }
+    let held = gateway.held_changes();
+    warnings.extend(held.iter().map(|change| Warning {
+        subject: Some(change.policy.clone()),
+        message: format!(
+            "An edit of the policy of `{}` is not in force: the lock is on, so it waits in the app.",
+            change.policy
+        ),
+    }));
     let servers = gateway.registry().servers.len();
     Ok(Status {
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").into(),
         home: gateway.home.path().display().to_string(),
         paused: gateway.settings.is_paused(),
+        pauses: gateway.pauses.list(),
+        away: gateway.is_away(),
+        digest: gateway.has_digest(),
+        locked: gateway.is_locked(),
+        held_changes: held.len(),
         servers,
         connections: gateway.connections.all().len(),
         waiting: gateway.approvals.count(),
@@ -57,10 +67,6 @@ async fn stop(gateway: Context, _: Stop) -> Result<()> {
     marked.map_err(|error| {
         Error::failed(format!("The gateway stops, but a connected client may start it again: {error}."))
     })
-}
-
-async fn pause(gateway: Context, SetPaused { paused }: SetPaused) -> Result<()> {
-    gateway.put_setting(PAUSED, paused.then(|| "yes".into())).await
 }
 
 async fn list_settings(gateway: Context, _: ListSettings) -> Result<Vec<Setting>> {

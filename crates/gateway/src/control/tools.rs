@@ -1,12 +1,19 @@
 //! A server's tools with their controls, as the tools screen shows them.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use toolbooth_api::{self as api, Error, ListTools, Result};
+use toolbooth_mcp::json::Object;
 use toolbooth_mcp::lock;
 use toolbooth_policy::{Action, Control, Owners, ToolControl};
+use toolbooth_risk::{Assessment, EvidenceSource};
 use toolbooth_store::now;
 
 use super::{Context, Routes};
 use crate::checkpoint::grant_owner;
+use crate::record::redacted;
+use crate::tools::Tool;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(list);
@@ -15,6 +22,10 @@ pub fn routes(routes: &mut Routes) {
 async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::Tools> {
     let server = gateway.registry().server(&server)?;
     let recent = gateway.store.calls_by_tool(server.id.clone(), now() - 24 * 3_600_000).await.map_err(Error::failed)?;
+    let (tools, secrets) = (server.tools(), gateway.vault.known());
+    let assessments = gateway.assessments(&server, &tools).await?;
+    let changes = gateway.pending_changes(&server).await?;
+    let unreviewed: HashSet<_> = changes.iter().map(|change| &change.new.name).collect();
     let active = gateway.registry().policy(&server.name)?;
     let grants: Vec<_> =
         gateway.registry().grants_of(&server.id).map(|grant| grant_owner(&server.id, &grant.client)).collect();
@@ -25,7 +36,7 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
     let owners: Vec<_> = of_grants.chain(of_connections.map(|connection| connection.owners(&active))).collect();
 
     let counters = lock(&gateway.counters);
-    let describe = |tool: &std::sync::Arc<crate::tools::Tool>| {
+    let describe = |(tool, assessment): (&Arc<Tool>, Arc<Assessment>)| {
         let ToolControl { control, listed, custom } = active.policy.control(&tool.name);
         let spent = matches!(control, Control::Limit { .. }).then(|| {
             owners
@@ -36,12 +47,17 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
         let recent_calls = recent.get(&tool.name).copied().unwrap_or(0);
         api::Tool {
             name: tool.name.clone(),
-            description: tool.description(),
+            description: secrets.redact(&tool.description()).into(),
             control: shown(control),
             listed,
             custom,
             spent,
             recent_calls,
+            overruled: assessment.evidence.iter().any(|evidence| evidence.source == EvidenceSource::User),
+            assessment: redacted(&assessment, &secrets),
+            unreviewed: unreviewed.contains(&tool.name),
+            input_schema: Object::parse(&tool.definition)
+                .and_then(|tool| tool.given("inputSchema").map(|schema| secrets.redact(schema).into())),
         }
     };
     Ok(api::Tools {
@@ -54,7 +70,7 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
         observing: active.policy.observes(),
         policy_path: gateway.policy_path(&active.row).display().to_string(),
         problems: active.problems(),
-        tools: server.tools().iter().map(describe).collect(),
+        tools: tools.iter().zip(assessments).map(describe).collect(),
     })
 }
 

@@ -121,10 +121,11 @@ fn collapse(path: &Path) -> PathBuf {
 }
 
 fn each_named(call: &Seen, directory: Option<&Path>, visit: &mut dyn FnMut(Named)) {
-    if call.assessment.category == Category::Read {
+    let has = |wanted| call.assessment.has(wanted);
+    // A browser's tools that only look at the page can still save what they see to a file.
+    if call.assessment.category == Category::Read && !has(Trait::DrivesBrowser) {
         return;
     }
-    let has = |wanted| call.assessment.has(wanted);
     let runs = has(Trait::RunsFreeForm);
     // A relative path in a call to a hosted service is not on this disk.
     let is_hosted = has(Trait::SendsDataOut) && !runs && !has(Trait::DrivesBrowser);
@@ -146,6 +147,8 @@ fn each_named(call: &Seen, directory: Option<&Path>, visit: &mut dyn FnMut(Named
             if script.len() > LONGEST_SCRIPT {
                 return visit(Named::Suspect("It is too long a script to check for changes to Toolbooth's own files."));
             }
+        } else if key == "target" && has(Trait::DrivesBrowser) {
+            // An element of the page.
         } else if is_path(&key, &value) && (!is_hosted || absolute(&value, None).is_some()) {
             name(value.trim().trim_matches(['"', '\'']), directory, sweeps() && !runs, visit);
         }
@@ -274,6 +277,7 @@ mod tests {
         }
         assert!(asks("move_file", json!({"source": "~/.cursor", "destination": "/tmp/x"})));
         assert!(asks("delete_directory", json!({"path": "~/.local"})));
+        assert!(asks("browser_snapshot", json!({"filename": ".mcp.json"})));
         assert!(asks("frobnicate", json!({"where": ["~/.cursor/mcp.json"]})));
     }
 

@@ -1,19 +1,22 @@
 //! Policies in force. The database holds every revision; the file is the editable copy of the newest.
 
 mod files;
+mod held;
+mod problems;
 mod summary;
 mod watch;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use toolbooth_api::{Activated, Error, ErrorCode, Problem, Result, Topic};
+use toolbooth_api::{Activated, Error, ErrorCode, HeldChange, Problem, Result, Topic};
 use toolbooth_mcp::{lock, random_id};
-use toolbooth_policy::{Diagnostic, Dialect, Parsed, Policy, Rejected, Severity};
+use toolbooth_policy::{Dialect, Parsed, Policy, Rejected};
 use toolbooth_risk::{Preset, recommend};
 use toolbooth_store::{NewRevision, PolicyRow};
 
 pub use files::read_bounded;
+pub use problems::{problem, problems};
 pub use watch::watch;
 
 use crate::Gateway;
@@ -31,6 +34,8 @@ pub struct Active {
     pub dialect: Dialect,
     /// Why the file is not in force, if it is not.
     problems: Mutex<Vec<Problem>>,
+    /// An edit of the file that waits for the user.
+    held: Mutex<Option<HeldChange>>,
 }
 
 /// A revision to be.
@@ -43,7 +48,7 @@ pub struct Draft<'a> {
 
 impl Active {
     fn new(row: PolicyRow, content: Vec<u8>, Parsed { policy, text, dialect, .. }: Parsed) -> Self {
-        Self { row, policy, content, text, dialect, problems: Mutex::default() }
+        Self { row, policy, content, text, dialect, problems: Mutex::default(), held: Mutex::default() }
     }
 
     /// A stored revision that cannot be read denies everything, and the watcher reports its file.
@@ -73,22 +78,6 @@ impl Active {
             _ => Ok(()),
         }
     }
-}
-
-pub fn problem(diagnostic: &Diagnostic, file: &str, text: &str) -> Problem {
-    let redact = |text: &str| toolbooth_risk::secrets::redact(text).into_owned();
-    Problem {
-        error: diagnostic.severity == Severity::Error,
-        line: diagnostic.line,
-        column: diagnostic.column,
-        message: redact(&diagnostic.message),
-        help: diagnostic.help.as_deref().map(redact),
-        rendered: redact(&diagnostic.render(file, text)),
-    }
-}
-
-pub fn problems(Rejected { text, diagnostics }: &Rejected, file: &str) -> Vec<Problem> {
-    diagnostics.iter().map(|diagnostic| problem(diagnostic, file, text)).collect()
 }
 
 /// Off the gateway's thread, since a large policy takes a while and calls must go on.
@@ -121,6 +110,13 @@ impl Gateway {
             Error::invalid(format!("The policy has mistakes, so nothing was changed.\n\n{}", rendered.join("\n")))
         })?;
         let old = self.registry().policy(name).ok();
+        // The first policy is the preset's, which only the app can choose while the lock is on.
+        if !turn.trusted && draft.source != "first" {
+            let old = old.as_ref().ok_or_else(|| crate::lock::locked("Making a policy"))?;
+            if let Some(change) = self.held_by_lock(old, &content).await {
+                return Err(self.hold_change(old, &content, change));
+            }
+        }
         let id = old.as_ref().map_or_else(|| random_id(8), |old| old.row.id.clone());
         let warnings = self.policy_warnings(&id, &parsed, draft.label);
         let previous = old.as_ref().map(|old| old.row.revision);
@@ -140,6 +136,7 @@ impl Gateway {
         files::write(&path, &content).map_err(unwritable)?;
         if let Some(old) = old.as_ref().filter(|old| old.content == content) {
             self.set_problems(old, Vec::new());
+            self.set_held(old, None);
             return Ok(Activated { revision: old.row.revision, previous, warnings });
         }
         let (revision, file) = (row.revision, row.file.clone());
@@ -160,6 +157,7 @@ impl Gateway {
         self.store.add_revision(revision).await.map_err(Error::failed)?;
         self.registry().policies.insert(new.row.id.clone(), new.into());
         self.announce_tool_changes();
+        self.events.changed(Topic::Approvals);
         self.events.changed(Topic::Servers);
         self.events.changed(Topic::Status);
         Ok(())

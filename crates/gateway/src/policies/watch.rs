@@ -7,10 +7,10 @@ use std::time::{Duration, SystemTime};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
-use toolbooth_api::Problem;
 use toolbooth_mcp::lock;
-use toolbooth_store::{PolicyRow, now};
+use toolbooth_store::PolicyRow;
 
+use super::problems::whole_file;
 use super::{Active, files, parse, problems};
 use crate::registry::Turn;
 use crate::{Gateway, log};
@@ -40,7 +40,7 @@ pub async fn watch(gateway: &Arc<Gateway>) {
             if touched {
                 tokio::time::sleep(SETTLING).await;
             } else {
-                lock(&gateway.counters).forget_expired(now() - 24 * 3_600_000);
+                lock(&gateway.counters).forget_expired(gateway.store.clock() - 24 * 3_600_000);
             }
             complete = files.look(&gateway, touched).await;
         }
@@ -97,6 +97,13 @@ impl Gateway {
             Ok(content) if content == active.content => (Vec::new(), true),
             Ok(content) => match parse(content).await {
                 (content, Ok(parsed)) => {
+                    // Anyone may have written the file, whoever's turn it is.
+                    let held = self.held_by_lock(active, &content).await;
+                    if held.is_some() {
+                        self.set_problems(active, Vec::new());
+                        self.set_held(active, held);
+                        return true;
+                    }
                     let row = PolicyRow { revision: active.row.revision + 1, ..active.row.clone() };
                     match self.commit(turn, Some(active), Active::new(row, content, parsed), "file").await {
                         Ok(()) => return true,
@@ -114,11 +121,7 @@ impl Gateway {
             log::note(&format!("{label}:{} is not in force: {}", first.line, first.message));
         }
         self.set_problems(active, found);
+        self.set_held(active, None);
         settled
     }
-}
-
-fn whole_file(label: &str, message: &str, help: &str) -> Problem {
-    let rendered = format!("error: {message}\n --> {label}\n  = help: {help}\n");
-    Problem { error: true, line: 0, column: 0, message: message.into(), help: Some(help.into()), rendered }
 }

@@ -83,6 +83,9 @@ async fn server(gateway: &Arc<Gateway>, server: &Arc<Server>) -> (CheckResult, S
     let name = shlex::try_quote(&server.name).unwrap_or_default();
     let fault =
         |cause: &str| (CheckResult::Fault, format!("{cause}\n`toolbooth server log {name}` shows what it has said."));
+    if server.is_disabled() {
+        return (CheckResult::Skipped, "It is disabled, so it was not started.".into());
+    }
     let tools = || server.tools().iter().len();
     // A second copy might not share a file or a port with the first.
     if server.fault().is_none() && gateway.connections.all().iter().any(|open| open.server.id == server.id) {

@@ -65,6 +65,10 @@ impl Accepted {
         self.tools.get(name).map(|entry| &entry.last)
     }
 
+    pub fn fingerprints(&self) -> impl Iterator<Item = &str> {
+        self.tools.values().flat_map(|entry| &entry.fingerprints).map(String::as_str)
+    }
+
     /// The usual case, which needs no fingerprint.
     pub fn is_unchanged(&self, tool: &Tool) -> bool {
         self.last(&tool.name).is_some_and(|last| std::ptr::eq(&**last, tool) || **last == *tool)

@@ -5,11 +5,19 @@ use std::sync::Arc;
 use toolbooth_api::Result;
 use toolbooth_mcp::lock;
 use toolbooth_risk::Assessment;
+use toolbooth_risk::secrets::Secrets;
 
 use super::{aside, size};
 use crate::Gateway;
 use crate::server::Server;
 use crate::tools::{Tool, Tools};
+
+/// As it may be shown: its evidence quotes the server.
+pub fn redacted(assessment: &Assessment, secrets: &Secrets) -> Assessment {
+    let mut assessment = assessment.clone();
+    assessment.evidence.iter_mut().for_each(|evidence| evidence.quote = secrets.redact(&evidence.quote).into());
+    assessment
+}
 
 impl Gateway {
     /// A definition is classified once, when it is first asked about. For a whole list, use `assessments`.

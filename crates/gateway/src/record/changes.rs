@@ -211,7 +211,7 @@ impl Gateway {
     }
 
     /// What waits for review: in the server's last list, or in that of any process of it that still runs.
-    pub(super) async fn pending_changes(&self, server: &Server) -> Result<Vec<Change>> {
+    pub async fn pending_changes(&self, server: &Server) -> Result<Vec<Change>> {
         let connections = self.connections.all();
         let running = connections.iter().filter(|connection| connection.server.id == server.id);
         let lists: Vec<_> = [server.tools()].into_iter().chain(running.map(|connection| connection.listed())).collect();
@@ -222,7 +222,8 @@ impl Gateway {
     /// In force at once. `save_accepted` makes it last.
     pub(super) fn accept(&self, server: &Server, changes: &[Change]) {
         changes.iter().for_each(|change| lock(&server.record.accepted).add(&change.new));
-        server.record.questions.note_accepted();
+        self.approvals.reconsider();
+        self.drop_late(|_, question| question.is_settled_review());
         self.announce_tool_changes();
         self.events.changed(Topic::Servers);
     }

@@ -2,23 +2,30 @@
 //!
 //! `assess` classifies tools, and `preset` gives a server its first policy. `accepted` remembers which definitions
 //! are trusted, `changes` compares each list with them, and `question` asks the user about the difference.
+//! `report` and `identity` put the record together, `layout` words it, and `methods` serves all this.
 
 mod accepted;
 mod assess;
 mod changes;
+mod identity;
+mod layout;
+mod methods;
 mod preset;
 mod question;
+mod report;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use serde::de::DeserializeOwned;
-use toolbooth_api::{Error, Result};
+use toolbooth_api::{Error, Result, Topic};
 use toolbooth_risk::{Category, Preset};
 
-pub use changes::{Shown, version_of};
-pub use question::Settled;
+pub use assess::redacted;
+pub use changes::{Change, Shown, version_of};
+pub use identity::PlainSecrets;
+pub use methods::routes;
 
 use crate::Gateway;
 use crate::server::Server;
@@ -41,7 +48,7 @@ pub struct State {
     /// The preset that its policy's first revision stands in for.
     preset: Mutex<Option<Preset>>,
     disabled: AtomicBool,
-    questions: question::Questions,
+    scanned: Mutex<report::Scanned>,
     /// Notes are written in the order in which they were read from memory.
     saving: tokio::sync::Mutex<()>,
 }
@@ -56,7 +63,7 @@ impl State {
             overruled: Mutex::new(read(notes.get(OVERRULED)).unwrap_or_default()),
             preset: Mutex::new(read(notes.get(PRESET))),
             disabled: AtomicBool::new(notes.get(DISABLED).is_some_and(|note| *note != "false")),
-            questions: Default::default(),
+            scanned: Default::default(),
             saving: Default::default(),
         }
     }
@@ -69,6 +76,15 @@ impl Server {
 }
 
 impl Gateway {
+    pub async fn set_disabled(&self, server: &Server, disabled: bool) -> Result<()> {
+        let _in_order = server.record.saving.lock().await;
+        server.record.disabled.store(disabled, SeqCst);
+        self.announce_tool_changes();
+        self.events.changed(Topic::Servers);
+        let saved = self.save_note(server, DISABLED, &disabled).await;
+        saved.map_err(|error| Error::failed(format!("This holds only until the gateway stops. {error}")))
+    }
+
     async fn save_note(&self, server: &Server, subject: &'static str, content: &impl serde::Serialize) -> Result<()> {
         let content = serde_json::to_string(content).map_err(Error::failed)?;
         self.store.put_note(server.id.clone(), subject, content).await.map_err(Error::failed)

@@ -141,15 +141,13 @@ impl Relay {
                     self.find_out(fact);
                 }
             }
-            Ruling::On(ticket, Verdict::Hide(hide)) => {
-                self.on_ruling(Ruling::On(ticket, Verdict::Review { hide, instead: Vec::new() }))
-            }
             Ruling::On(ticket, Verdict::Review { hide, instead }) => {
                 if let Some(Errand { purpose: Purpose::List(id), frame, .. }) = self.errands.remove(&ticket) {
                     let stateless = self.requests.get(&id).is_some_and(|request| request.stateless);
                     self.deliver(&id, reviewed(frame, &hide, &instead, stateless));
                 }
             }
+            Ruling::Sync(number) => drop(self.report(Report::Synced(number))),
             Ruling::ToolsChanged => self.announce_tool_change(),
             Ruling::Close(cause) => self.failure = Some(cause),
         }

@@ -1,0 +1,42 @@
+//! The desktop app, which the gateway opens when it has a question and nobody to show it.
+
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use toolbooth_api::Home;
+use toolbooth_mcp::lock;
+
+use crate::{Gateway, log};
+
+pub const NAME: &str = "toolbooth-desktop";
+/// An app that cannot start is not tried again for every question.
+const REST: Duration = Duration::from_secs(20);
+
+static LAST_TRY: Mutex<Option<Instant>> = Mutex::new(None);
+
+/// The one beside this program.
+pub fn installed() -> Option<PathBuf> {
+    let program = toolbooth_api::start::own_program().ok()?;
+    program.with_file_name(format!("{NAME}{}", std::env::consts::EXE_SUFFIX)).canonicalize().ok()
+}
+
+impl Gateway {
+    pub fn summon_app(&self) {
+        let has_display = !cfg!(target_os = "linux")
+            || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
+        let mut last_try = lock(&LAST_TRY);
+        if !has_display || self.events.reach_the_app() || last_try.is_some_and(|when| when.elapsed() < REST) {
+            return;
+        }
+        *last_try = Some(Instant::now());
+        let Some(app) = installed() else { return };
+        let mut command = tokio::process::Command::new(&app);
+        command.arg("--background").env(Home::VARIABLE, self.home.path());
+        match command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn() {
+            Ok(mut child) => drop(tokio::spawn(async move { child.wait().await })),
+            Err(error) => log::note(&format!("{} could not be opened for a question: {error}.", app.display())),
+        }
+    }
+}

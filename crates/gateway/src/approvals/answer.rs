@@ -1,0 +1,279 @@
+//! The user's answers, and remembering them as a pass or as a rule.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use toolbooth_api::{self as api, AddPass, AnswerApproval, Approval, Error, Lasts, ListApprovals, ListPasses};
+use toolbooth_api::{Remember, Result, RevokePass};
+use toolbooth_mcp::random_id;
+use toolbooth_policy::{Control, Edit, List};
+
+use super::question::is_review;
+use super::queue::LATE;
+use super::{Pass, Question, Scope, Word, passes};
+use crate::Gateway;
+use crate::control::{Context, Routes};
+use crate::policies::Draft;
+
+const MINUTE: i64 = 60_000;
+const DAY: i64 = 24 * 60 * MINUTE;
+const LONGEST_NOTE: usize = 2000;
+/// A rule that spells out more than this is no longer one that a person can read.
+const LONGEST_EXACT_RULE: usize = 2000;
+
+pub fn routes(routes: &mut Routes) {
+    routes.add(list);
+    routes.add(answer);
+    routes.add(list_passes);
+    routes.add(add_pass);
+    routes.add(revoke_pass);
+}
+
+async fn list(gateway: Context, _: ListApprovals) -> Result<Vec<Approval>> {
+    Ok(gateway.list_approvals())
+}
+
+async fn answer(gateway: Context, AnswerApproval { id, allow, all, note, remember }: AnswerApproval) -> Result<()> {
+    if allow {
+        gateway.check_unlocked("Allowing a call")?;
+    }
+    let question = gateway.question(id)?;
+    let note = note.map(|note| format!("{:.LONGEST_NOTE$}", note.trim())).filter(|note| !note.is_empty());
+    let remembered = remember.map(|remember| choose(&question, allow, &remember)).transpose()?;
+    // The rule goes first: if it cannot be written, the question is still there to be answered in another way.
+    if let Some((_, scope, Lasts::Always)) = &remembered {
+        write_rule(&gateway, &question, allow, scope, note.clone()).await?;
+    }
+    let (by, server) = (gateway.caller_name(), &question.pending.connection.server);
+    let word = match allow {
+        true if is_review(&question.causes) => Word::Reconsider,
+        true => Word::Yes { by },
+        false => Word::No { by, note: note.clone() },
+    };
+    let everyone = all == Some(true) || !matches!(word, Word::Yes { .. });
+    let given = gateway.give_word(id, &word, everyone);
+    // A call that left while its rule was being written has been answered all the same.
+    let waiting = if matches!(remembered, Some((.., Lasts::Always))) { given.unwrap_or(1) } else { given? };
+    if allow && !question.changes.is_empty() {
+        gateway.accept_shown(server, &question.changes);
+    }
+    match remembered {
+        Some((.., Lasts::Always)) => gateway.approvals.reconsider(),
+        Some((label, scope, lasts)) => {
+            let mut pass = pass_from(&gateway, &question, allow, note, (label, scope), duration(lasts));
+            pass.connection = (lasts == Lasts::Connection).then(|| question.pending.connection.connection.clone());
+            give(&gateway, pass).await?;
+        }
+        None if waiting == 0 && !is_review(&question.causes) => {
+            let scope = ("one identical retry".into(), Scope::exact(&question.pending.ask));
+            give(
+                &gateway,
+                Pass { once: true, ..pass_from(&gateway, &question, allow, note, scope, LATE.as_millis() as i64) },
+            )
+            .await?;
+        }
+        None => return Ok(()),
+    }
+    drop_needless(&gateway).await;
+    Ok(())
+}
+
+/// The label, the scope and the duration, if the question offered them.
+fn choose(question: &Question, allow: bool, Remember { scope, lasts }: &Remember) -> Result<(String, Scope, Lasts)> {
+    let offered = if allow { &question.view.allow_lasts } else { &question.view.deny_lasts };
+    match question.scopes.iter().find(|(shown, _)| shown.id == *scope) {
+        Some((shown, scope)) if offered.contains(lasts) => Ok((shown.label.clone(), scope.clone(), *lasts)),
+        _ if offered.is_empty() => Err(Error::invalid("This answer cannot be remembered. Answer it once.")),
+        _ => Err(Error::invalid(format!(
+            "This answer cannot be remembered so. Its scopes are {}, and its durations {}.",
+            json!(question.scopes.iter().map(|(shown, _)| &shown.id).collect::<Vec<_>>()),
+            json!(offered),
+        ))),
+    }
+}
+
+/// In milliseconds.
+fn duration(lasts: Lasts) -> i64 {
+    match lasts {
+        Lasts::QuarterHour => 15 * MINUTE,
+        // In case the connection's end is missed, as when the gateway is killed.
+        Lasts::Connection => 7 * DAY,
+        Lasts::Month | Lasts::Always => 30 * DAY,
+        Lasts::Today => {
+            let now = jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::system());
+            now.end_of_day().map_or(0, |end| end.timestamp().as_millisecond() - now.timestamp().as_millisecond())
+        }
+    }
+}
+
+fn pass_from(
+    gateway: &Gateway,
+    question: &Question,
+    allow: bool,
+    note: Option<String>,
+    (label, scope): (String, Scope),
+    lasts: i64,
+) -> Pass {
+    let (connection, pending) = (&question.pending.connection, &question.pending);
+    Pass {
+        id: random_id(4),
+        allow,
+        note: note.map(|note| gateway.redact(&note)),
+        server_id: connection.server.id.clone(),
+        client: connection.client.clone(),
+        granted: gateway.registry().grant(&connection.server.id, &connection.client).map(|grant| grant.created),
+        project: connection.project_name(),
+        method: pending.ask.method.clone(),
+        tool: question.view.tool.clone(),
+        fingerprint: pending.tool.as_ref().map(|tool| tool.fingerprint().into()),
+        causes: Some(question.causes.iter().map(|cause| cause.key.clone()).collect()),
+        scope,
+        label,
+        connection: None,
+        once: false,
+        expires: gateway.store.clock() + lasts,
+        compiled: Default::default(),
+    }
+}
+
+async fn give(gateway: &Context, pass: Pass) -> Result<Arc<Pass>> {
+    let pass = gateway.add_pass(pass)?;
+    let verb = if pass.allow { "allows" } else { "denies" };
+    gateway.note(format!("Pass {} {verb} {} for {}: {}", pass.id, pass.tool, pass.client, pass.label));
+    gateway.save_passes(&pass.server_id).await.map(|()| pass)
+}
+
+/// Drops the late questions that a retry would no longer raise.
+async fn drop_needless(gateway: &Gateway) {
+    let mut needless = Vec::new();
+    for (id, question) in gateway.approvals.late() {
+        let pending = &question.pending;
+        let passes =
+            gateway.passes_for(&pending.connection, &pending.ask, pending.tool.as_deref(), &question.causes).await;
+        if !passes.is_empty() || !pending.connection.would_ask(&pending.ask).await {
+            needless.push(id);
+        }
+    }
+    gateway.drop_late(|id, _| needless.contains(&id));
+}
+
+async fn write_rule(
+    gateway: &Context,
+    question: &Question,
+    allow: bool,
+    scope: &Scope,
+    note: Option<String>,
+) -> Result<()> {
+    let (connection, tool) = (&question.pending.connection, question.pending.ask.name.clone());
+    let conditions = match scope {
+        Scope::Conditions(conditions) => conditions.clone(),
+        Scope::Exact(_) => exact_conditions(question)?,
+        Scope::Any => json!([]),
+    };
+    let active = connection.policy().ok_or_else(|| Error::not_found("The server was removed."))?;
+    let edit = match (conditions == json!([]), allow) {
+        (true, false) => Edit::Tool { tool, control: Control::Deny { reason: note } },
+        (true, true) => Edit::Tool { tool, control: Control::Allow },
+        (false, _) => Edit::AddEntry { tool, list: if allow { List::AllowIf } else { List::DenyIf }, conditions },
+    };
+    let turn = gateway.turn().await;
+    gateway.apply_file(&turn, &active).await;
+    let active = gateway.registry().policy(&active.row.name)?;
+    let unwritten = |cause: &dyn std::fmt::Display| {
+        Error::invalid(format!("The rule was not written: {cause}. Or choose another duration."))
+    };
+    if !active.problems().is_empty() {
+        return Err(unwritten(&"the policy's file has a mistake; fix it first"));
+    }
+    let content = toolbooth_policy::edit(&active.content, &edit).map_err(|error| unwritten(&error))?;
+    gateway
+        .activate(&turn, &active.row.name, Draft { content, label: &active.row.name, source: "answer" })
+        .await
+        .map(drop)
+}
+
+/// Each argument as it is, and none of the tool's others.
+fn exact_conditions(question: &Question) -> Result<Value> {
+    let (text, unfit) = (question.pending.ask.arguments.get(), || {
+        Error::invalid(
+            "This call is too long, or holds a secret, to be written as a rule. Choose another scope or duration.",
+        )
+    });
+    let arguments: serde_json::Map<String, Value> = serde_json::from_str(text).map_err(|_| unfit())?;
+    // A number that loses digits here would make a rule for another call.
+    let is_exact = toolbooth_mcp::json::digest(&json!(arguments).to_string()) == toolbooth_mcp::json::digest(text);
+    if text.len() > LONGEST_EXACT_RULE
+        || question.view.arguments != text
+        || !is_exact
+        || arguments.keys().any(|key| key.contains(['.', '*']))
+    {
+        return Err(unfit());
+    }
+    let definition = question.pending.tool.as_ref().map(|tool| tool.value()).unwrap_or_default();
+    let known =
+        definition["inputSchema"]["properties"].as_object().into_iter().flat_map(|properties| properties.keys());
+    let absent = known.filter(|key| !arguments.contains_key(*key)).map(|key| (key, "exists", json!(false)));
+    let given = arguments.iter().map(|(key, value)| (key, "eq", value.clone()));
+    Ok(given
+        .chain(absent)
+        .map(|(key, op, value)| json!({"path": format!("args.{key}"), "op": op, "value": value}))
+        .collect())
+}
+
+async fn list_passes(gateway: Context, _: ListPasses) -> Result<Vec<api::Pass>> {
+    Ok(gateway.list_passes())
+}
+
+async fn add_pass(
+    gateway: Context,
+    AddPass { server, client, tool, project, conditions, minutes }: AddPass,
+) -> Result<api::Pass> {
+    let server = gateway.registry().server(&server)?;
+    let definition = server.tools().get(&tool).cloned().ok_or_else(|| {
+        Error::not_found(format!(
+            "`{}` has no tool `{tool}`. `toolbooth server tools` lists those that it has.",
+            server.name
+        ))
+    })?;
+    if !(1..=30 * DAY / MINUTE).contains(&minutes.into()) {
+        return Err(Error::invalid("A pass lasts from 1 minute to 30 days. For longer, write a rule."));
+    }
+    let (label, scope) = match conditions {
+        None => ("any arguments".into(), Scope::Any),
+        Some(text) => {
+            let conditions = serde_json::from_str(&text)
+                .map_err(|error| Error::invalid(format!("The conditions are not JSON: {error}.")))?;
+            passes::compile(&conditions)?;
+            (format!("calls that meet {conditions}"), Scope::Conditions(conditions))
+        }
+    };
+    gateway.ensure_grant(&gateway.turn().await, &server.id, &client).await?;
+    let granted = gateway.registry().grant(&server.id, &client).map(|grant| grant.created);
+    let pass = Pass {
+        id: random_id(4),
+        allow: true,
+        note: None,
+        server_id: server.id.clone(),
+        client,
+        granted,
+        project,
+        method: "tools/call".into(),
+        tool,
+        fingerprint: Some(definition.fingerprint().into()),
+        causes: None,
+        scope,
+        label,
+        connection: None,
+        once: false,
+        expires: gateway.store.clock() + i64::from(minutes) * MINUTE,
+        compiled: Default::default(),
+    };
+    let pass = give(&gateway, pass).await?;
+    gateway.describe_pass(&pass).ok_or_else(|| Error::not_found("The tool has just changed. Give the pass again."))
+}
+
+async fn revoke_pass(gateway: Context, RevokePass { id }: RevokePass) -> Result<()> {
+    let pass = gateway.revoke_pass(&id).await?;
+    gateway.note(format!("Pass {} was revoked", pass.id));
+    Ok(())
+}
