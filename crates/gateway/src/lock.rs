@@ -18,6 +18,7 @@ pub const OPEN: &str = "
     servers.list servers.tools servers.snippets servers.log servers.refresh
     servers.login servers.await_login servers.logout record.get record.text record.changes record.recommend
     policies.list policies.get policies.check policies.log policies.explain policies.ready
+    policies.entries policies.diff policies.replay policies.learn
     grants.list clients.list clients.protect clients.add_project
     approvals.list passes.list passes.revoke away.set away.digest away.dismiss lock.changes
     history.list history.get history.follow history.values history.overview history.export history.verify

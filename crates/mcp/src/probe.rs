@@ -70,7 +70,9 @@ impl<L: FnMut(&str)> Probe<L> {
     /// The handshake comes first, since some older servers crash on a method that they do not know.
     async fn greet(&mut self) -> Result<(Option<String>, String), String> {
         let identity = json!({"name": "toolbooth", "version": env!("CARGO_PKG_VERSION")});
-        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": identity});
+        // Some servers list a tool only to a client that could serve it, and we want to know of them all.
+        let capabilities = json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {}});
+        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": identity});
         let refusal = match self.request("initialize", &hello.to_string()).await? {
             Ok(result) => {
                 self.upstream.outgoing.send(message::notification("notifications/initialized", "{}"));
@@ -78,7 +80,7 @@ impl<L: FnMut(&str)> Probe<L> {
             }
             Err(error) => error,
         };
-        let params = json!({"_meta": {VERSION_KEY: "2026-07-28", CAPABILITIES_KEY: {}}}).to_string();
+        let params = json!({"_meta": {VERSION_KEY: "2026-07-28", CAPABILITIES_KEY: capabilities}}).to_string();
         match self.request("server/discover", &params).await? {
             Ok(result) => Ok((server_info(&result).map(String::from), params)),
             Err(_) => Err(format!("The server refused the handshake: {}", words(&refusal))),
@@ -106,6 +108,7 @@ impl<L: FnMut(&str)> Probe<L> {
                 Ok(Message::Request { id, method, .. }) if !self.upstream.outgoing.is_full() => {
                     self.upstream.outgoing.send(match &*method {
                         "ping" => message::result(&id, "{}"),
+                        "roots/list" => message::result(&id, r#"{"roots":[]}"#),
                         _ => message::error(Some(&id), METHOD_NOT_FOUND, "Toolbooth only lists tools here."),
                     });
                 }

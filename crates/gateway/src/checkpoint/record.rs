@@ -14,6 +14,8 @@ use super::{Connection, payload};
 use crate::Gateway;
 use crate::settings::PAYLOAD;
 
+/// A name is indexed, and a resource's URI can be a whole file.
+const LONGEST_NAME: usize = 2048;
 const WARNING: &str = "history";
 
 impl Connection {
@@ -31,8 +33,8 @@ impl Connection {
             client: self.client.clone(),
             project: self.project_name(),
             connection: self.connection.clone(),
-            method: secrets.redact(&ask.method).into(),
-            tool: secrets.redact(&ask.name).into(),
+            method: payload::start(&ask.method, LONGEST_NAME, &secrets),
+            tool: payload::start(&ask.name, LONGEST_NAME, &secrets),
             cut,
             ruling: self.redacted(ruling),
         };
