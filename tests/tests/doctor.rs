@@ -46,14 +46,11 @@ fn it_names_each_fault_and_its_mending() {
 
 #[test]
 fn it_works_when_the_gateway_cannot_start() {
-    let mut booth = Booth::started();
-    booth.stop();
-    let files = std::fs::read_dir(&booth.home).unwrap().map(|entry| entry.unwrap().path());
-    let database = files.filter(|path| path.to_string_lossy().contains(".db"));
-    database.for_each(|path| std::fs::write(path, "This is no database. ".repeat(500)).unwrap());
+    let mut booth = Booth::stopped();
+    booth.env.insert("TOOLBOOTH_HOME".into(), booth.file("A file is in the way.") + "/state");
     let (healthy, checks) = doctor(&booth);
     assert_eq!((healthy, &results(&checks)[..2]), (false, &["gateway -: fault", "port -: skipped"][..]));
-    assert_has(&checks[0].1, "not a database");
+    assert_has(&checks[0].1, "Not a directory");
 }
 
 #[test]
@@ -64,4 +61,15 @@ fn it_does_not_blame_a_server_that_only_its_client_can_start() {
     eventually("the client has left", || booth.rows(&["status"])[0]["connections"] == 0);
     let (healthy, checks) = doctor(&booth);
     assert_eq!((healthy, results(&checks).pop()), (true, Some("server keyed: skipped")));
+}
+
+#[test]
+fn it_does_not_start_a_disabled_server() {
+    let booth = Booth::started();
+    let script = booth.add(&["a"], allow_all());
+    booth.run(&["server", "disable", &script.name]);
+    let before = script.received("").len();
+    let (healthy, checks) = doctor(&booth);
+    assert_eq!((healthy, results(&checks).pop()), (true, Some("server server0: skipped")));
+    assert_eq!(script.received("").len(), before);
 }
