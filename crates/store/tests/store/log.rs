@@ -2,31 +2,9 @@ use std::path::Path;
 
 use rusqlite::Connection;
 use toolbooth_api::{Decision, ListCalls, Outcome};
-use toolbooth_policy::Charge;
-use toolbooth_store::{CallRecord, Error, Event, Record, Ruling, Store, now};
+use toolbooth_store::{Error, Event, Record, Store, now};
 
-fn charge(amount: i128) -> Charge {
-    Charge { key: "k".into(), bucket: 7, expires: now() + 600_000, amount, refill: false }
-}
-
-fn ruling(decision: Decision, charges: Vec<Charge>) -> Ruling {
-    Ruling { decision, observed: false, rule: None, message: None, revision: 1, charges }
-}
-
-fn call(tool: &str, ruling: Ruling) -> Event {
-    let record = CallRecord {
-        server_id: "id".into(),
-        server: "s".into(),
-        client: "c".into(),
-        project: None,
-        connection: "n".into(),
-        method: "tools/call".into(),
-        tool: tool.into(),
-        cut: false,
-        ruling,
-    };
-    Event { record: Record::Call(record.into()), payload: Some(r#"{"n":1}"#.into()) }
-}
+use crate::{Scratch, call, charge, ruling};
 
 async fn three_calls(path: &Path) -> Store {
     let (store, _) = Store::open(path).unwrap();
@@ -54,7 +32,7 @@ async fn counters_and_open_calls_are_recovered_from_the_log_alone() {
     let copy = folder.path().join("copy");
     let source = Connection::open(&path).unwrap();
     source.execute("VACUUM INTO ?", [copy.to_str().unwrap()]).unwrap();
-    let forget = "DELETE FROM calls; DELETE FROM totals; DELETE FROM counters; UPDATE progress SET indexed = 0";
+    let forget = "DELETE FROM calls; DELETE FROM tool_totals; DELETE FROM counters; UPDATE progress SET indexed = 0";
     Connection::open(&copy).unwrap().execute_batch(forget).unwrap();
 
     let (store, catalogue) = Store::open(&copy).unwrap();
@@ -72,6 +50,8 @@ async fn verify_names_the_first_record_that_was_touched() {
         ("UPDATE events SET record = replace(record, 'denied', 'allowed') WHERE seq = 2", "Record 2 was altered."),
         ("UPDATE events SET time = 0 WHERE seq = 3", "Record 3 was altered."),
         ("UPDATE events SET payload = '{}' WHERE seq >= 2", "The arguments or result in record 2 were altered."),
+        ("UPDATE events SET payload = NULL WHERE seq = 1", "The arguments or result in record 1 were altered."),
+        ("DELETE FROM calls WHERE id = 2", "Record 2 was taken off the list of calls."),
         ("DELETE FROM events WHERE seq = 1", "Record 1 is missing."),
         ("DELETE FROM events WHERE seq = 3", "Record 3 and all after it are missing."),
     ] {
@@ -110,4 +90,35 @@ fn a_database_from_a_newer_version_is_refused_untouched() {
     let before = std::fs::read(&path).unwrap();
     assert!(matches!(Store::open(&path), Err(Error::TooNew)));
     assert_eq!(std::fs::read(&path).unwrap(), before);
+}
+
+#[tokio::test]
+async fn a_note_is_in_the_chain_and_is_no_call() {
+    let scratch = Scratch::new();
+    let record = Record::Note { what: "The lock was turned off.".into(), by: None };
+    scratch.store.append_soon(Event { record, payload: None });
+    assert!(scratch.ids(serde_json::json!({})).await.is_empty());
+    scratch.execute("UPDATE events SET record = replace(record, 'off', 'on')");
+    assert_eq!(scratch.store.verify().await.unwrap().fault.as_deref(), Some("Record 1 was altered."));
+}
+
+#[tokio::test]
+async fn the_clock_outlives_a_restart_whichever_way_the_wall_clock_jumped() {
+    const HOUR: i64 = 3_600_000;
+    let scratch = Scratch::new();
+    let hours_ahead = |store: &Store| (store.clock() - now() + HOUR / 2).div_euclid(HOUR);
+    assert_eq!(hours_ahead(&scratch.store), 0);
+    scratch.store.appended(call("a", ruling(Decision::Denied, vec![charge(1)]))).await.unwrap();
+    scratch.store.drain().await.unwrap();
+    let reopened = |shift: i64| {
+        let change = format!("origin = origin + {shift}, reached = reached + {shift}");
+        scratch.execute(&format!("UPDATE clock SET {change}; UPDATE counters SET expires = expires + {shift}"));
+        let (store, catalogue) = Store::open(&scratch.path).unwrap();
+        (hours_ahead(&store), catalogue.counters.len())
+    };
+    // Moving everything that is stored one way is the same as moving the wall clock the other.
+    if cfg!(target_os = "linux") {
+        assert_eq!(reopened(-48 * HOUR), (-48, 1));
+    }
+    assert!(matches!(reopened(96 * HOUR), (48.., 1)));
 }
