@@ -41,7 +41,7 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
         let spent = matches!(control, Control::Limit { .. }).then(|| {
             owners
                 .iter()
-                .filter_map(|&owners| active.policy.usage(&tool.name, owners, &counters, now()))
+                .filter_map(|&owners| active.policy.usage(&tool.name, owners, &counters, gateway.store.clock()))
                 .fold(0.0, f64::max)
         });
         let recent_calls = recent.get(&tool.name).copied().unwrap_or(0);

@@ -24,7 +24,7 @@ pub fn as_text(record: &ServerRecord) -> String {
     format!("Risk record of {}\n{}", one_line(&record.server), parts(record).into_iter().map(line).collect::<String>())
 }
 
-/// Every value is a code span, the one place where no renderer finds markup, links or mentions.
+/// A value that is more than plain words is a code span, the one place where no renderer finds markup, links or mentions.
 pub fn as_markdown(record: &ServerRecord) -> String {
     let line = |part: Part| match part {
         Part::Heading(text) => format!("\n## {text}\n\n"),
@@ -44,6 +44,13 @@ fn one_line(text: &str) -> String {
 }
 
 fn span(text: &str) -> String {
+    let is_word = |word: &str| {
+        let word = word.trim_start_matches('(').trim_end_matches([')', '.', ',', ':', ';']);
+        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'\'')
+    };
+    if text.starts_with(char::is_alphabetic) && text.split(' ').all(is_word) {
+        return text.into();
+    }
     let (fence, text) = (fence(text, 1), one_line(text));
     let gap = if text.is_empty() || text.contains('`') { " " } else { "" };
     format!("{fence}{gap}{text}{gap}{fence}")
@@ -173,4 +180,17 @@ fn tool(tool: &RecordedTool) -> Vec<Part> {
 /// An enumeration's value, as in JSON but with spaces.
 fn words(value: impl Serialize) -> String {
     serde_json::to_value(value).ok().and_then(|value| Some(value.as_str()?.replace('_', " "))).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::span;
+
+    #[test]
+    fn only_plain_words_go_without_a_span() {
+        assert_eq!(span("Read (low severity): it's fine."), "Read (low severity): it's fine.");
+        for text in ["see www.a.test", "ask @someone", "1. first", "a *b*", "a _b_", "a :b:", "a &amp;", "fixes #1"] {
+            assert_eq!(span(text), format!("`{text}`"));
+        }
+    }
 }
