@@ -104,6 +104,7 @@ fn balanced_lets_ordinary_work_run() {
         ("git_status", json!({ "repo_path": "." })),
         ("git_add", json!({ "repo_path": "/home/u/app", "files": ["src/main.rs", "."] })),
         ("git_commit", json!({ "repo_path": "/home/u/app", "message": "Fix" })),
+        ("git_commit", json!({ "repo_path": ".", "message": "Fix" })),
         ("get_file_contents", json!({ "owner": "o", "repo": "r", "path": "docs/a.md" })),
         ("browser_navigate", json!({ "url": "http://localhost:3000" })),
         ("browser_take_screenshot", json!({ "filename": "home.png" })),
@@ -138,6 +139,8 @@ fn balanced_asks_before_what_matters() {
         ("delete_file", json!({ "path": "/home/u/app/a" })),
         ("git_add", json!({ "repo_path": "/home/u/app", "files": ["a.rs", ".env"] })),
         ("git_commit", json!({ "repo_path": "/home/u/other", "message": "Fix" })),
+        ("git_commit", json!({ "repo_path": "../other", "message": "Fix" })),
+        ("git_add", json!({ "repo_path": ".", "files": [".env"] })),
         ("git_push", json!({ "repo_path": "/home/u/app" })),
         ("get_file_contents", json!({ "owner": "o", "repo": "r", "path": ".env" })),
         ("browser_file_upload", json!({ "paths": ["/home/u/app/link.txt"] })),
@@ -158,7 +161,7 @@ fn balanced_asks_before_what_matters() {
 }
 
 #[test]
-fn limits_count_for_each_connection_and_then_refuse() {
+fn limits_count_for_each_connection_and_then_ask() {
     let policy = policy(Preset::Balanced, &tools());
     for (name, most) in [("fix_loop", 10), ("create_label", 30), ("zorble", 60), ("browser_click", 120)] {
         let mut counters = Counters::default();
@@ -168,7 +171,7 @@ fn limits_count_for_each_connection_and_then_refuse() {
             };
             charges.iter().for_each(|charge| counters.apply(charge));
         }
-        assert!(matches!(decide(&policy, &counters, "one", name, &json!({})), Decision::Limited { .. }), "{name}");
+        assert!(matches!(decide(&policy, &counters, "one", name, &json!({})), Decision::Ask(_)), "{name}");
         assert!(matches!(decide(&policy, &counters, "two", name, &json!({})), Decision::Allow { .. }), "{name}");
     }
 }
@@ -188,7 +191,8 @@ fn observe_is_balanced_in_observe_mode() {
     let (observe, balanced) = (text(Preset::Observe, &tools()), text(Preset::Balanced, &tools()));
     let differences: Vec<_> = observe.lines().skip(1).filter(|line| !balanced.contains(line)).collect();
     assert!(matches!(differences[..], [line] if line.contains(r#""mode": "observe""#)), "{differences:?}");
-    assert!(balanced.contains(r#""guards": { "schema": "deny", "changed_tool": "ask" }"#));
+    let guards = r#"{ "schema": "ask", "changed_tool": "ask", "loop": "ask", "secrets": "ask", "flow": "ask" }"#;
+    assert!(balanced.contains(guards));
     policy(Preset::Observe, &tools());
     policy(Preset::Strict, &[]);
 }

@@ -63,7 +63,10 @@ fn reaches_the_web(tool: &Tool) -> bool {
     let is_address = |argument: &Argument| {
         argument.name.ends_with(&["url", "urls", "uri"]) && (argument.required || argument.name.words.len() == 1)
     };
-    tool.arguments.iter().any(is_address) || tool.is_about(PUBLIC) && !tool.takes(&["id"]) && !tool.name.is(INBOX)
+    let fetches = tool.name.has(&["fetch"]) && tool.name.ends_with(&["url", "urls"]);
+    fetches
+        || tool.arguments.iter().any(is_address)
+        || tool.is_about(PUBLIC) && !tool.takes(&["id"]) && !tool.name.is(INBOX)
 }
 
 /// A pull request or a merge request.

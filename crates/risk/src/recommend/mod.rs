@@ -17,8 +17,8 @@ use crate::hidden::is_invisible;
 use crate::tool::name_of;
 use rules::{Group, Rule};
 
-/// The guards that every preset turns on.
-const GUARDS: &[(&str, &str)] = &[("schema", "deny"), ("changed_tool", "ask")];
+/// The guards that ask in every preset.
+const GUARDS: [&str; 5] = ["schema", "changed_tool", "loop", "secrets", "flow"];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -74,7 +74,7 @@ pub fn recommend<'a>(preset: Preset, tools: impl IntoIterator<Item = (&'a Value,
         text += "  \"mode\": \"observe\", // Nothing is stopped: the history shows what would have been.\n";
     }
     text += "  \"default\": \"ask\", // For tools that are not listed below.\n";
-    let guards = GUARDS.iter().map(|(guard, action)| (guard.to_string(), Value::from(*action)));
+    let guards = GUARDS.iter().map(|guard| (guard.to_string(), Value::from("ask")));
     text += &format!("  \"guards\": {},\n", inline(&Value::Object(guards.collect())));
     if let Some(hidden) = groups.remove(&Group::Hidden) {
         text += &format!("  // {}\n  \"hide\": {},\n", Group::Hidden.comment(), inline(&hidden.into_keys().collect()));

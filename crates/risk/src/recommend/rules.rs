@@ -16,9 +16,9 @@ const USUAL_ROUNDS: u64 = 10;
 /// Each optional argument doubles the entries of an `allow_if`.
 const MOST_OPTIONAL: usize = 2;
 
-/// Every preset's limit: counted for each connection, and refusing when exceeded.
+/// Every preset's limit: counted for each connection, and asking when exceeded.
 fn rate_limit(per_minute: u32) -> Value {
-    json!({ "max": per_minute, "window": 60, "scope": "session" })
+    json!({ "max": per_minute, "window": 60, "scope": "session", "exceeded": "ask" })
 }
 
 /// Tools that share a comment, from the most freely run to the least.
@@ -113,7 +113,7 @@ fn asks(group: Group) -> Rule {
 fn running(tool: &Tool, group: Group) -> Option<Value> {
     let only_if = |entries: Vec<Value>| json!({ "action": "ask", "allow_if": entries });
     let mut body = match group {
-        Group::FileEdit => only_if(all_of(&places(tool), "path_within", &json!(["${project}"]))?),
+        Group::FileEdit => only_if(in_the_project(tool)?),
         Group::Sql => only_if(all_of(&tool.with_role(Role::Sql).collect::<Vec<_>>(), "sql_is", &json!(["read"]))?),
         Group::Browser => json!({ "rate_limit": rate_limit(120) }),
         Group::Other => json!({ "rate_limit": rate_limit(60) }),
@@ -155,6 +155,18 @@ fn on_secret_files(tool: &Tool, path: &Argument, group: Group) -> Option<Vec<Vec
         }
         _ => vec![vec![spelled]],
     })
+}
+
+fn in_the_project(tool: &Tool) -> Option<Vec<Value>> {
+    let places = places(tool);
+    let mut entries = all_of(&places, "path_within", &json!(["${project}"]))?;
+    // Agents often name the repository so. It is the server's working directory, which is the connection's.
+    if let [place] = places[..]
+        && is_repository(tool, place)
+    {
+        entries.push(json!({ "conditions": [condition(place, "eq", &json!("."))?] }));
+    }
+    Some(entries)
 }
 
 /// The arguments that say where an edit lands. Git keeps the files that it is given inside their repository.

@@ -53,7 +53,7 @@ struct Page {
 #[derive(Debug, Clone)]
 pub(super) struct Source {
     title: String,
-    /// Of the server's id and the tool's name.
+    /// Of the server, the tool, and the folders or the repository that it read from.
     key: String,
     call: i64,
     private: bool,
@@ -64,7 +64,7 @@ impl Source {
     pub fn new(call: &Seen) -> Self {
         Self {
             title: title(call),
-            key: format!("{}/{}", call.server_id, clip(call.tool, 256)),
+            key: key(call, origin),
             call: 0,
             private: call.assessment.has(Trait::ReadsPrivateData),
             untrusted: call.assessment.has(Trait::TakesUntrustedText),
@@ -145,11 +145,11 @@ impl Flow {
                 sources.entry(source.key.as_str()).or_insert(source);
             }
         };
-        // Following a link just as it was read, or opening a page on this computer, tells nobody anything.
+        // Following a link just as it was read tells nobody anything.
         let is_harmless = |text: &Text| {
             is_address(text)
                 && call.assessment.has(Trait::TakesUntrustedText)
-                && (memory.find(hash(&*text.value), call.now).is_some() || host(text).is_some_and(is_loopback))
+                && memory.find(hash(&*text.value), call.now).is_some()
         };
         let mut runs = Runs::default();
         for text in texts(call.arguments).filter(|text| !is_harmless(text)) {
@@ -171,7 +171,7 @@ impl Flow {
         );
         // With every source, so that a yes for one does not carry the others out.
         let from = sources.keys().copied().collect::<Vec<_>>().join(" + ");
-        let key = format!("{from} > {} {}", Source::new(call).key, destination(call));
+        let key = format!("{from} > {}", key(call, destination));
         Some(Alarm { message, key, calls: vec![untrusted.call, private.call] })
     }
 }
@@ -192,14 +192,6 @@ fn host(text: &Text) -> Option<Host> {
     url.host().map(|host| host.to_owned()).filter(|_| matches!(url.scheme(), "http" | "https"))
 }
 
-fn is_loopback(host: Host) -> bool {
-    match host {
-        Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
-    }
-}
-
 /// A shell can send anything anywhere, but most commands that repeat earlier output only name a file or edit one.
 fn stays_here(call: &Seen) -> bool {
     let has = |wanted| call.assessment.has(wanted);
@@ -213,18 +205,31 @@ fn stays_here(call: &Seen) -> bool {
         && !texts(call.arguments).any(names_the_network)
 }
 
-/// A digest of the hosts and recipients, which may themselves be made of private text.
-fn destination(call: &Seen) -> String {
+/// The server, the tool, and a digest of the places that the call names, which may be made of private text.
+fn key(call: &Seen, places: fn(&Seen, &Text, &mut dyn FnMut(&str))) -> String {
     let mut digest = blake3::Hasher::new();
-    let mut add = |name: &str| drop(digest.update(name.as_bytes()).update(&[0]));
     for text in texts(call.arguments) {
-        if RECIPIENT_KEYS.iter().any(|key| text.key.eq_ignore_ascii_case(key)) {
-            add(&text.value);
-        } else if is_address(&text) {
-            add(&host(&text).map_or_else(|| text.value.to_string(), |host| host.to_string()));
-        } else if call.assessment.has(Trait::RunsFreeForm) {
-            links(&text.value).for_each(|link| add(link.split('/').nth(2).unwrap_or(link)));
-        }
+        places(call, &text, &mut |place| drop(digest.update(place.as_bytes()).update(&[0])));
     }
-    digest.finalize().to_hex().chars().take(32).collect()
+    format!("{}/{}/{:.32}", call.server_id, clip(call.tool, 256), digest.finalize().to_hex().as_str())
+}
+
+fn origin(_: &Seen, text: &Text, add: &mut dyn FnMut(&str)) {
+    match &*text.key {
+        "repo_path" | "owner" | "repo" => add(&text.value),
+        "path" | "paths" | "file_path" | "filePath" | "file" | "filename" => {
+            add(text.value.rsplit_once(['/', '\\']).map_or("", |(folder, _)| folder));
+        }
+        _ => {}
+    }
+}
+
+fn destination(call: &Seen, text: &Text, add: &mut dyn FnMut(&str)) {
+    if RECIPIENT_KEYS.iter().any(|key| text.key.eq_ignore_ascii_case(key)) {
+        add(&text.value);
+    } else if is_address(text) {
+        add(&host(text).map_or_else(|| text.value.to_string(), |host| host.to_string()));
+    } else if call.assessment.has(Trait::RunsFreeForm) {
+        links(&text.value).for_each(|link| add(link.split('/').nth(2).unwrap_or(link)));
+    }
 }
