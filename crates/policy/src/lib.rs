@@ -68,10 +68,11 @@ pub struct Rejected {
 }
 
 impl std::fmt::Display for Rejected {
-    /// The first error, on one line.
+    /// The first error and its fix, on one line.
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let Some(first) = self.diagnostics.first() else { return Ok(()) };
-        write!(formatter, "line {}: {}", first.line, diagnostic::visible(&first.message))
+        write!(formatter, "line {}: {}", first.line, diagnostic::visible(&first.message))?;
+        first.help.iter().try_for_each(|help| write!(formatter, "; {}", diagnostic::visible(help)))
     }
 }
 

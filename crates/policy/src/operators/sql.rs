@@ -14,6 +14,10 @@ const MAX_BYTES: usize = 64 * 1024;
 /// The parser backtracks, so its time grows quickly with nesting.
 const MAX_RECURSION: usize = 32;
 const MAX_BRACKETS: usize = 12;
+/// It may read a token again for each bracket around it. This bounds those readings, in all and for
+/// each byte of the text, so that a list of short texts is bounded too.
+const MAX_WORK: usize = 96 * 1024;
+const WORK_PER_BYTE: usize = 4;
 
 const NOT_SQL: &str = "it does not parse as SQL";
 const TWO_WAYS: &str = "databases would read it in different ways";
@@ -102,7 +106,7 @@ fn in_every_dialect(sql: &str) -> Result<Vec<SqlKind>, &'static str> {
         let mut tokens = Vec::new();
         let complete = Tokenizer::new(dialect, sql).tokenize_with_location_into_buf(&mut tokens).is_ok();
         tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
-        let landmarks = landmarks(&tokens)?;
+        let landmarks = landmarks(&tokens, MAX_WORK.min(WORK_PER_BYTE * sql.len().max(super::MIN_PARSE_COST)))?;
         let statements = if is_reading_pragma(&tokens) {
             kinds.push(SqlKind::Read);
             Some(Vec::new())
@@ -140,7 +144,7 @@ fn parse_all(mut parser: Parser) -> Option<Vec<Statement>> {
 }
 
 /// Where the tokens start another statement or a change.
-fn landmarks(tokens: &[TokenWithSpan]) -> Result<Vec<Location>, &'static str> {
+fn landmarks(tokens: &[TokenWithSpan], mut work: usize) -> Result<Vec<Location>, &'static str> {
     let (mut found, mut depth, mut previous) = (Vec::new(), 0usize, &Token::EOF);
     for TokenWithSpan { token, span } in tokens {
         let mut is_landmark = *previous == Token::SemiColon && *token != Token::SemiColon;
@@ -156,6 +160,7 @@ fn landmarks(tokens: &[TokenWithSpan]) -> Result<Vec<Location>, &'static str> {
             }
             _ => {}
         }
+        work = work.checked_sub(1 + depth).ok_or(TOO_COMPLEX)?;
         if depth > MAX_BRACKETS {
             return Err(TOO_COMPLEX);
         }

@@ -62,6 +62,11 @@ pub(crate) struct Document {
 
 pub(crate) fn document(text: &str, report: &mut Report) -> Option<Document> {
     let text = encoding::without_lone_returns(text);
+    if text.trim_start().starts_with("```") {
+        let start = text.len() - text.trim_start().len();
+        report.error(&(start..start + 3), "the policy is inside a Markdown code fence", "remove the lines with ```");
+        return None;
+    }
     let is_json = text.trim_start().starts_with(['{', '[', '/']);
     let mut comments = Vec::new();
     let root = if is_json { json::read(&text, report) } else { yaml::read(&text, &mut comments, report) };

@@ -57,8 +57,12 @@ impl<'a> Reader<'a> {
                 Ok((event, span)) => return Some((event, span.byte_range().unwrap_or(0..0))),
                 Err(error) => {
                     let at = self.text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
-                    let help =
-                        "indent with spaces, and quote text that holds `: ` or starts with `*`, `&` or a bracket";
+                    let help = match self.text.contains('\u{a0}') {
+                        true => "replace the no-break spaces (U+00A0) with plain ones, and indent with spaces",
+                        false => {
+                            "indent with spaces, and quote text that holds `: ` or starts with `*`, `&` or a bracket"
+                        }
+                    };
                     return self.fail(&(at..at), &format!("this is not valid YAML: {}", error.info()), help);
                 }
             }

@@ -90,7 +90,7 @@ impl Booth {
     }
 }
 
-fn real(path: &Path) -> PathBuf {
+pub fn real(path: &Path) -> PathBuf {
     let mut real = PathBuf::new();
     for component in path.components() {
         if component == Component::ParentDir {

@@ -57,6 +57,8 @@ fn bad_files_name_their_cause() {
         ("{\"version\": \"1\"".into(), "cut short"),
         ("{“version”: 1}".into(), "curly"),
         (" ".repeat(MAX_POLICY_BYTES + 1), "4 MiB"),
+        ("```json\n{}\n```\n".into(), "code fence"),
+        ("version:\u{a0}'1'\ndefault: deny\n".into(), "no-break"),
         (bomb, "aliases"),
         ("[".repeat(100_000), "nest"),
         ("- ".repeat(100_000), "nested"),
@@ -133,4 +135,12 @@ fn names_that_the_server_lacks_are_warned_of() {
         "`paths` is a list, which this operator cannot judge; did you mean `args.paths.*`?",
     ];
     assert_eq!(found, wanted);
+}
+
+#[test]
+fn a_span_is_also_given_as_an_editor_counts() {
+    let text = "{ \"description\": \"é😀\",\r\n \"version\": \"1\", \"default\": \"😀x\" }";
+    let span = toolbooth_policy::parse(text.as_bytes()).unwrap_err().diagnostics[0].utf16_span(text);
+    let units: Vec<u16> = text.encode_utf16().collect();
+    assert_eq!(String::from_utf16(&units[span]).unwrap(), "\"😀x\"");
 }

@@ -8,6 +8,8 @@ mod dialects;
 mod edits;
 mod entries;
 mod generated;
+#[cfg(unix)]
+mod learning;
 mod limits;
 mod manual;
 mod operators;

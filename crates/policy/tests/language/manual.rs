@@ -9,7 +9,8 @@ const MANUAL: &str = include_str!("../../../../docs/policy.md");
 fn the_manuals_examples_decide_as_it_says() {
     let parts: Vec<&str> = MANUAL.split("```").skip(1).collect();
     assert!(!parts.is_empty());
-    for example in parts.chunks(2) {
+    // The end-to-end tests run the blocks of commands.
+    for example in parts.chunks(2).filter(|example| !example[0].starts_with("sh\n")) {
         let (_, policy) = example[0].split_once('\n').unwrap();
         assert_eq!(parsed(policy).warnings, []);
         let mut booth = Booth::new(policy);

@@ -315,3 +315,25 @@ fn long_and_nested_input_is_survived() {
     };
     std::thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
 }
+
+#[test]
+fn a_list_holds_no_more_sql_or_shell_than_one_text_may() {
+    for (op, listed, item) in [("sql_is", "read", "SELECT 1"), ("command_is", "ls", "ls")] {
+        let long = format!("{item} {}", " ".repeat(30_000));
+        let lists =
+            |counts: [usize; 2]| [json!(vec![item; counts[0]]).to_string(), json!(vec![&long; counts[1]]).to_string()];
+        let mut booth = Booth::of(json!({ "require": when("x.*", op, json!([listed])) }));
+        let mut call = |list: String| booth.call("a", format!(r#"{{"x": {list}}}"#));
+        assert_eq!([lists([1024, 2]).map(&mut call), lists([1025, 3]).map(&mut call)], [["allow"; 2], ["deny"; 2]]);
+    }
+    // What lies past the bound counts against the call, like anything that cannot be judged.
+    let mut booth = Booth::of(json!({ "deny_if": when("x.*", "command_is", json!(["rm"])) }));
+    assert_eq!([1024, 1025].map(|count| booth.call("a", json!({ "x": vec!["ls"; count] }))), ["allow", "deny"]);
+}
+
+#[test]
+fn sql_that_is_both_long_and_deep_is_not_parsed() {
+    let nested = |depth, items| format!("SELECT {}{}1{}", "f(".repeat(depth), "1,".repeat(items), ")".repeat(depth));
+    assert!(sql_kinds(&nested(1, 5000)).is_ok() && sql_kinds(&nested(11, 1)).is_ok());
+    assert_eq!(sql_kinds(&nested(11, 5000)), Err("it is too long or too deeply nested"));
+}
