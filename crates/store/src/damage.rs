@@ -39,7 +39,9 @@ pub fn set_aside(path: &Path) -> Result<()> {
         Ok(())
     })?;
     fs::hard_link(path, &aside).or_else(|_| fs::copy(path, &aside).map(drop))?;
-    schema::move_log(path, &aside)?;
+    if beside(path, "-wal").try_exists()? {
+        fs::rename(beside(path, "-wal"), beside(&aside, "-wal"))?;
+    }
     fs::rename(draft, path)?;
     Ok(fs::remove_file(beside(path, MARK))?)
 }

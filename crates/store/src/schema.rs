@@ -1,7 +1,7 @@
 //! Making the database, opening it, and bringing its schema up to date.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
@@ -15,9 +15,12 @@ pub const STEPS: &[M] = &[M::up(include_str!("../migrations/001-first.sql"))];
 
 pub fn open(path: &Path, steps: &[M]) -> Result<Connection> {
     if !path.try_exists()? {
-        // A write-ahead log without its database would be replayed into the new one.
-        move_log(path, &beside(path, &format!(".orphan-{}", crate::now())))?;
-        fs::rename(draft(path, steps, |_| Ok(()))?, path)?;
+        // A write-ahead log by itself shows that there was a database, so this is a loss and no fresh start.
+        if beside(path, "-wal").try_exists()? {
+            create_private(path)?;
+        } else {
+            fs::rename(draft(path, steps, |_| Ok(()))?, path)?;
+        }
     }
     // SQLite would open a file that it cannot write for reading, and take an empty one for a new database.
     let mut header = Vec::new();
@@ -71,14 +74,6 @@ pub fn draft(path: &Path, steps: &[M], fill: impl FnOnce(&Connection) -> Result<
     fill(&transaction)?;
     transaction.commit()?;
     Ok(draft)
-}
-
-/// Gives one database's write-ahead log to another.
-pub fn move_log(from: &Path, to: &Path) -> Result<()> {
-    match fs::rename(beside(from, "-wal"), beside(to, "-wal")) {
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
-        _ => Ok(()),
-    }
 }
 
 fn create_private(path: &Path) -> Result<()> {

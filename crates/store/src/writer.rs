@@ -73,8 +73,10 @@ struct Thread {
     last_turn: Instant,
     /// Present while writing fails.
     retry_at: Option<Instant>,
-    /// The count of changes and of pages at the last flush.
-    flushed: (u64, i64),
+    /// The count of changes at the last flush.
+    flushed: u64,
+    /// The next flush cuts the write-ahead log to nothing, as it must for pruning to free any space.
+    truncate: bool,
 }
 
 impl Writer {
@@ -91,7 +93,8 @@ impl Writer {
             last_job: Instant::now(),
             last_turn: Instant::now(),
             retry_at: None,
-            flushed: (0, pragma(&connection, "page_count")?),
+            flushed: 0,
+            truncate: false,
             connection,
             log,
             clock,
@@ -160,7 +163,12 @@ impl Thread {
                 }
                 Job::Change(change) => {
                     self.append(std::mem::take(&mut appends));
+                    let pages = |connection: &_| pragma(connection, "page_count").unwrap_or(0);
+                    let before = pages(&self.connection);
                     change(&mut self.connection, &mut self.log);
+                    if pages(&self.connection) < before {
+                        (self.truncate, self.flushed) = (true, 0);
+                    }
                 }
                 Job::CatchUp(depth, done) => {
                     self.write_all(&mut appends);
@@ -238,7 +246,7 @@ impl Thread {
     }
 
     fn flush_at(&self) -> Option<Instant> {
-        (self.flushed.0 != self.connection.total_changes()).then(|| self.last_job + QUIET)
+        (self.flushed != self.connection.total_changes()).then(|| self.last_job + QUIET)
     }
 
     /// Does at most one slice of each thing that is due.
@@ -272,6 +280,8 @@ impl Thread {
         }
         if self.waiting.iter().any(|&(seq, depth, _)| depth == Depth::Disk && seq <= self.indexed) {
             self.clock.save(&self.connection)?;
+            // So that a stopped gateway leaves one file, which can be copied or replaced by itself.
+            self.truncate = true;
             self.flush()?;
         } else if works && self.searched == self.log.seq && is_due(self.flush_at()) {
             self.flush()?;
@@ -283,17 +293,15 @@ impl Thread {
         Ok(())
     }
 
-    /// Moves the write-ahead log into the database. It keeps its size, which spares calls the cost of growing it,
-    /// unless the database has shrunk.
+    /// Moves the write-ahead log into the database. As a rule it keeps its size, so that calls need not grow it.
     fn flush(&mut self) -> Result<()> {
-        let pages = pragma(&self.connection, "page_count")?;
-        let mode = if pages < self.flushed.1 { "TRUNCATE" } else { "PASSIVE" };
+        let mode = if self.truncate { "TRUNCATE" } else { "PASSIVE" };
         // It must not wait for a reader, since calls would wait with it.
         self.connection.busy_timeout(Duration::ZERO)?;
         let moved = self.connection.query_row(&format!("PRAGMA wal_checkpoint({mode})"), [], |row| row.get(0));
         self.connection.busy_timeout(RETRY)?;
         let hindered: bool = moved?;
-        self.flushed = (self.connection.total_changes(), if hindered { self.flushed.1 } else { pages });
+        (self.flushed, self.truncate) = (self.connection.total_changes(), self.truncate && hindered);
         Ok(())
     }
 }

@@ -27,7 +27,7 @@ pub fn start(gateway: &Arc<Gateway>) {
 
 fn set_aside(gateway: &Gateway, path: &str) -> String {
     format!(
-        "The database was damaged, so every call is paused. It is kept as {path}, with the history until then. What \
+        "The database was damaged or missing, so every call is paused. What was left of it is kept as {path}. What \
          could be read of its servers, policies, grants and settings was carried over, but limits may have been \
          refilled, the lock may be off, and a server that was lost comes back with a new policy. Check \
          `toolbooth server list` and each policy (their files are in {}), then run `toolbooth resume`.",

@@ -1,0 +1,167 @@
+//! Killed, out of room or damaged, the gateway loses no call that ran and allows nothing new.
+
+use std::fs;
+use std::time::Duration;
+
+use rustix::process::Signal;
+use toolbooth_tests::*;
+
+fn status(booth: &Booth) -> Value {
+    booth.rows(&["status"]).remove(0)
+}
+
+fn warnings(booth: &Booth) -> String {
+    status(booth)["warnings"].to_string()
+}
+
+#[test]
+fn every_call_that_ran_is_in_the_history_once_whenever_the_gateway_is_killed() {
+    let mut booth = Booth::started();
+    let server = booth.add(&["a"], allow_all());
+    let mut seed = 11u64;
+    for round in 0..8 {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        let (mut client, gateway) = (booth.connect(&server), status(&booth)["pid"].as_u64().unwrap());
+        let mut start = |number: u64| client.start("a", json!({"n": round * 1000 + number}), json!({"silent": number % 3 == 1}));
+        // Kills fall in a burst, among its outcomes, and while it is being indexed.
+        let (burst, pause) = (1 + (seed >> 33) % 200, [0, 3, 15, 110][round as usize % 4]);
+        let before = server.ran();
+        (0..burst).for_each(|number| drop(start(number)));
+        eventually("calls flow", || server.ran() > before);
+        std::thread::sleep(Duration::from_millis(pause));
+        (burst..burst + 100).for_each(|number| drop(start(number)));
+        std::thread::sleep(Duration::from_micros((seed >> 45) % 20_000));
+        // Frozen first, so that the connector cannot start another gateway in its last moment.
+        signal(gateway, Signal::STOP);
+        client.process.kill().unwrap();
+        client.process.wait().unwrap();
+        booth.kill();
+        booth.start();
+    }
+    eventually("the servers end", || !booth.other("pgrep").arg("-f").arg(&server.folder).output().unwrap().status.success());
+    let sorted = |mut numbers: Vec<u64>| {
+        numbers.sort();
+        assert!(numbers.is_sorted_by(|one, next| one < next), "a call occurs twice");
+        numbers
+    };
+    // A kill may cut the last line short.
+    let arrived = server.received("tools/call").into_iter().filter_map(|line| serde_json::from_str::<Value>(&line).ok());
+    let ran = sorted(arrived.map(|call| call["params"]["arguments"]["n"].as_u64().unwrap()).collect());
+    let history = booth.history();
+    let recorded = sorted(history.iter().map(|call| call["arguments"]["n"].as_u64().unwrap()).collect());
+    assert_eq!(ran.iter().filter(|number| !recorded.contains(number)).collect::<Vec<_>>(), [&0; 0]);
+    assert!(history.iter().all(|call| call["outcome"] == "ok" || call["outcome"] == "unknown"));
+    assert_eq!(booth.rows(&["history", "--search", "a", "--limit", "9999"]).len(), history.len());
+    assert_eq!(booth.rows(&["history", "summary"])[0]["total"]["allowed"], history.len());
+    booth.run(&["history", "verify"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn while_nothing_can_be_written_calls_are_refused_and_then_all_is_caught_up() {
+    use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+    let booth = Booth::started();
+    let twice = json!({"rate_limit": {"max": 2, "window": 86_400}});
+    let server = booth.add(&["a"], policy("deny", json!({"a": twice})));
+    let (mut client, gateway) = (booth.connect(&server), status(&booth)["pid"].clone());
+    let slow = client.start("a", json!({}), json!({"wait": "go", "text": "late"}));
+    eventually("the call is running", || server.ran() == 1 && booth.history().len() == 1);
+    // Unlike permissions, this binds root too.
+    let (usual, pid) = (getrlimit(Resource::Fsize), Pid::from_raw(gateway.as_i64().unwrap() as i32));
+    prlimit(pid, Resource::Fsize, Rlimit { current: Some(1), ..usual }).unwrap();
+
+    for _ in 0..3 {
+        assert_has(&text(&client.call("a", json!({}))), "could not record");
+    }
+    assert_eq!(server.ran(), 1);
+    assert_has(&warnings(&booth), "cannot be recorded");
+    fs::write(server.folder.join("go"), "").unwrap();
+    assert_eq!(text(&client.reply(&slow)), "late");
+    assert_eq!(booth.history()[0]["outcome"], Value::Null);
+
+    prlimit(pid, Resource::Fsize, usual).unwrap();
+    eventually("the warning goes by itself", || !warnings(&booth).contains("recorded"));
+    assert_eq!(booth.rows(&["history", "--search", "late"])[0]["outcome"], "ok");
+    assert_eq!([client.passes("a"), client.passes("a")], [true, false]);
+    assert_eq!(status(&booth)["pid"], gateway);
+    booth.run(&["history", "verify"]);
+}
+
+#[test]
+fn a_damaged_database_is_set_aside_and_nothing_runs_until_the_user_resumes() {
+    let mut booth = Booth::started();
+    let server = booth.add(&["read_file"], policy("deny", json!({})));
+    booth.stop();
+    let damaged = "not a database".repeat(1000);
+    fs::write(booth.home.join("toolbooth.db"), &damaged).unwrap();
+    booth.start();
+    let aside = fs::read_dir(&booth.home).unwrap().map(|entry| entry.unwrap().path());
+    let aside: Vec<_> = aside.filter(|path| fs::read_to_string(path).is_ok_and(|text| text == damaged)).collect();
+    assert_eq!(aside.len(), 1);
+
+    // As a protected client launches it, which registers the lost server anew.
+    let connect = |booth: &Booth| {
+        Client::spawn(booth.connector(&server.name, "agent").arg("--").args(server.words()), Some(&server)).initialize()
+    };
+    assert!(!connect(&booth).passes("read_file"));
+    booth.stop();
+    booth.start();
+    assert_has(&warnings(&booth), aside[0].to_str().unwrap());
+    assert!(!connect(&booth).passes("read_file"));
+    booth.set_policy(&server.name, &allow_all());
+    booth.run(&["resume"]);
+    assert!(connect(&booth).passes("read_file"));
+    eventually("the warning goes", || !warnings(&booth).contains("damaged"));
+    assert!(aside[0].exists());
+}
+
+#[test]
+fn deleting_the_database_is_no_way_to_a_looser_policy() {
+    let mut booth = Booth::started();
+    booth.stop();
+    fs::remove_file(booth.home.join("toolbooth.db")).unwrap();
+    booth.start();
+    assert_eq!(status(&booth)["paused"], true);
+    assert_has(&warnings(&booth), "missing");
+}
+
+/// `tests/fixtures/make` says what is in them.
+#[test]
+fn the_database_of_every_released_schema_opens_whole() {
+    let fixtures = fs::read_dir(in_tests("fixtures")).unwrap().map(|entry| entry.unwrap().path());
+    let fixtures: Vec<_> = fixtures.filter(|path| path.extension().is_some_and(|ending| ending == "db")).collect();
+    assert!(!fixtures.is_empty());
+    for fixture in fixtures {
+        let mut booth = Booth::stopped();
+        fs::copy(&fixture, booth.folder("state").join("toolbooth.db")).unwrap();
+        booth.start();
+        assert_eq!(status(&booth)["paused"], false, "{fixture:?}");
+        booth.run(&["history", "verify"]);
+        let mut calls = booth.history();
+        calls.retain(|call| call["tool"] != "flood");
+        let fates: Vec<_> = calls.iter().rev().map(|call| json!([call["tool"], call["decision"], call["outcome"]])).collect();
+        let expected = json!([
+            ["read", "allowed", "ok"],
+            ["read", "allowed", "error"],
+            ["pay", "allowed", "ok"],
+            ["pay", "limited", null],
+            ["drop", "denied", null],
+            ["write", "approved", "ok"],
+            ["write", "rejected", null],
+        ]);
+        assert_eq!(json!(fates), expected);
+        let found = booth.rows(&["history", "--search", "設計 src/cart", "--client", "agent", "--outcome", "ok"]);
+        assert_eq!(found[0]["arguments"], json!({"path": "src/cart.ts"}));
+        assert_has(&booth.run(&["history", "show", &found[0]["id"].to_string()]), "設計書");
+        assert_eq!(booth.rows(&["history", "summary", "--since", "2020-01-01"])[0]["total"]["approved"], 1);
+        assert!(booth.rows(&["policy", "log", "shop"]).len() > 1);
+        assert_has(&booth.run(&["grant", "list"]), "editor");
+        assert_has(&booth.run(&["config"]), "36500");
+
+        let script = booth.script(&["read", "pay", "drop"], &[]);
+        let mut client = Client::spawn(booth.connector("shop", "agent").arg("--").args(script.words()), Some(&script)).initialize();
+        assert_eq!(["read", "pay", "drop"].map(|tool| client.passes(tool)), [true, false, false]);
+        assert_eq!(booth.history()[1]["decision"], "limited");
+        booth.run(&["history", "verify"]);
+    }
+}

@@ -1,0 +1,185 @@
+//! Finding, following, exporting and pruning the history.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
+use std::process::Stdio;
+
+use toolbooth_tests::*;
+
+fn tools(booth: &Booth, flags: &[&str]) -> String {
+    let calls = booth.rows(&[&["history"], flags].concat());
+    calls.iter().map(|call| call["tool"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+}
+
+fn size(booth: &Booth) -> u64 {
+    let length = |name| fs::metadata(booth.home.join(name)).map_or(0, |file| file.len());
+    length("toolbooth.db") + length("toolbooth.db-wal")
+}
+
+#[test]
+fn filters_and_search_narrow_the_list_and_the_summary_counts_it() {
+    let booth = Booth::started();
+    let rules = json!({"drop": {"action": "deny", "reason": "Use a migration."}, "pay": {"rate_limit": "1/day"}});
+    let server = booth.add(&["read", "drop", "pay", "fail"], policy("allow", rules));
+    let (mut one, mut other) = (booth.connect_as(&server, "one"), booth.connect_as(&server, "other"));
+    one.act("read", json!({"path": "/shop/src/cart.ts"}), json!({"text": "line\n設計書"}));
+    one.call("drop", json!({}));
+    other.act("fail", json!({}), json!({"fail": true}));
+    while other.passes("pay") {}
+    booth.recorded("decision", "limited");
+    let connection = booth.history().pop().unwrap()["connection"].as_str().unwrap().to_owned();
+    for (flags, expected) in [
+        (&["--search", "src/cart"][..], "read"),
+        (&["--search", "設計"], "read"),
+        (&["--search", "migration"], "drop"),
+        (&["--search", "-\"cart\" OR drop"], ""),
+        (&["--decision", "denied,limited"], "pay drop"),
+        (&["--outcome", "error", "--client", "other", "--server", &server.name], "fail"),
+        (&["--connection", &connection, "--since", "1h", "--project", "."], "drop read"),
+        (&["--tool", "read", "--since", "2020-01-31", "--until", "9000-01-31 14:30"], "read"),
+        (&["--until", "2d"], ""),
+        (&["--since", "9000-01-31T00:00:00Z"], ""),
+    ] {
+        assert_eq!(tools(&booth, flags), expected, "{flags:?}");
+    }
+    assert_has(&String::from_utf8_lossy(&booth.attempt(&["history", "--since", "lately"]).stderr), "such as 90m");
+
+    let summary = booth.rows(&["history", "summary"]).remove(0);
+    assert_eq!([&summary["total"]["denied"], &summary["total"]["limited"], &summary["tools"][0]["refused"]], [1, 1, 1]);
+    assert_eq!([&summary["tools"][0]["tool"], &summary["refusals"][1]["tool"]], ["pay", "drop"]);
+    let spent = json!({"server": server.name, "tool": "pay", "client": "other", "spent": 1.0, "max": 1, "seconds": 86_400});
+    assert_eq!(summary["limits"], json!([spent]));
+    assert_has(&booth.run(&["history", "summary"]), "1 denied, 1 limited");
+}
+
+#[test]
+fn following_shows_each_call_once_when_it_is_settled() {
+    let mut booth = Booth::started();
+    let rules = json!({"no": {"action": "deny"}, "ask": {"action": "ask"}});
+    let server = booth.add(&["earlier", "slow", "no", "ask"], policy("allow", rules));
+    let mut client = booth.connect(&server);
+    client.call("earlier", json!({}));
+    booth.recorded("outcome", "ok");
+    let mut command = booth.command(&["--json", "history", "--follow"]);
+    let mut follower = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut told = BufReader::new(follower.stderr.take().unwrap()).lines();
+    assert_has(&told.next().unwrap().unwrap(), "Following");
+    let (sender, lines) = std::sync::mpsc::channel();
+    let output = BufReader::new(follower.stdout.take().unwrap());
+    std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+    let next = || {
+        let call: Value = serde_json::from_str(&lines.recv_timeout(PATIENCE).ok()?).unwrap();
+        Some(json!([call["tool"], call["decision"], call["outcome"]]))
+    };
+
+    client.start("slow", json!({}), json!({"wait": "go"}));
+    client.start("ask", json!({}), json!({}));
+    client.call("no", json!({}));
+    assert_eq!(next(), Some(json!(["no", "denied", null])));
+    booth.run(&["approvals", "deny", &booth.question()]);
+    assert_eq!(next(), Some(json!(["ask", "rejected", null])));
+    fs::write(server.folder.join("go"), "").unwrap();
+    assert_eq!(next(), Some(json!(["slow", "allowed", "ok"])));
+    booth.stop();
+    assert_eq!((next(), follower.wait().unwrap().code()), (None, Some(1)));
+}
+
+#[test]
+fn an_export_is_whole_private_and_holds_no_formula() {
+    let booth = Booth::started();
+    let server = booth.add(&["a"], policy("deny", json!({"a": {}})));
+    let mut client = booth.connect(&server);
+    client.call("=HYPERLINK(\"x\")", json!({}));
+    client.write(r#"{"jsonrpc":"2.0","id":"n","method":"tools/call","params":{"name":"a","arguments":{"n":1.10}}}"#);
+    client.reply(&json!("n"));
+    // More than one page.
+    let ids: Vec<_> = (0..300).map(|number| client.start("a", json!({"n": number}), json!({"text": "é"}))).collect();
+    ids.iter().for_each(|id| drop(client.reply(id)));
+    eventually("every outcome is in", || booth.rows(&["history", "--outcome", "ok", "--limit", "999"]).len() == 301);
+    let read = |name| fs::read_to_string(booth.root.join(name)).unwrap();
+
+    assert_eq!(booth.rows(&["history", "export", "all"]), [json!({"calls": 302})]);
+    assert_has(&read("all"), r#""arguments":{"n":1.10}"#);
+    assert_eq!(fs::metadata(booth.root.join("all")).unwrap().permissions().mode() & 0o777, 0o600);
+    for (line, mut listed) in read("all").lines().rev().zip(booth.history()) {
+        let exported: Value = serde_json::from_str(line).unwrap();
+        listed.as_object_mut().unwrap().remove("waiting");
+        listed["result"] = exported["result"].clone();
+        assert_eq!(exported, listed);
+    }
+    assert_has(read("all").lines().last().unwrap(), "é");
+
+    booth.run(&["history", "export", "refused.csv", "--decision", "denied"]);
+    let csv = read("refused.csv");
+    assert!(csv.starts_with("\u{feff}id,time,server,") && csv.matches("\r\n").count() == 2, "{csv}");
+    assert_has(&csv, r#","'=HYPERLINK(""x"")","{}","#);
+
+    assert_has(&booth.fail(&["history", "export", "refused.csv"]), "--force");
+    assert_has(&booth.fail(&["history", "export", "state/toolbooth.db", "--force"]), "own folder");
+    assert_has(&booth.fail(&["history", "export", "absent/file"]), "cannot be written");
+    assert_has(&booth.fail(&["history", "export", &server.name, "--force"]), "no plain file");
+    assert_eq!(read("refused.csv"), csv);
+    booth.run(&["history", "export", "refused.csv", "--force", "--format", "jsonl", "--tool", "absent"]);
+    assert_eq!(read("refused.csv"), "");
+}
+
+#[test]
+fn a_flood_of_refusals_is_pruned_before_what_ran_and_refills_no_limit() {
+    let mut booth = Booth::started();
+    let once = json!({"rate_limit": {"max": 1, "window": 86_400, "scope": "grant"}});
+    let server = booth.add(&["once", "no"], policy("deny", json!({"once": once})));
+    let mut client = booth.connect(&server);
+    assert!(client.passes_with("once", json!({"kept": true})));
+    let ids: Vec<_> = (0..200).map(|_| client.start("no", json!({"text": "word ".repeat(3000)}), json!({}))).collect();
+    ids.iter().for_each(|id| drop(client.reply(id)));
+    assert!(size(&booth) > 3_000_000);
+    booth.run(&["config", "set", "history.megabytes", "1"]);
+    eventually("the files shrink", || size(&booth) < 1_250_000);
+    let calls = booth.history();
+    assert!((20..100).contains(&calls.len()), "{}", calls.len());
+    assert_eq!(calls.last().unwrap()["arguments"], json!({"kept": true}));
+    booth.run(&["history", "verify"]);
+    drop(client);
+    booth.stop();
+    booth.start();
+    assert!(!booth.connect(&server).passes("once"));
+}
+
+/// Changes the stopped gateway's database in place, wherever it holds this text.
+fn patch(booth: &Booth, text: &str, change: impl Fn(&mut [u8], usize)) {
+    let path = booth.home.join("toolbooth.db");
+    let mut bytes = fs::read(&path).unwrap();
+    let places: Vec<_> = (0..bytes.len()).filter(|&place| bytes[place..].starts_with(text.as_bytes())).collect();
+    assert!(!places.is_empty(), "{text} is not there");
+    places.into_iter().for_each(|place| change(&mut bytes, place));
+    fs::write(path, bytes).unwrap();
+}
+
+#[test]
+fn old_calls_go_and_verify_still_names_an_altered_one() {
+    let mut booth = Booth::started();
+    let server = booth.add(&["old", "new"], policy("deny", json!({})));
+    booth.connect(&server).call("old", json!({}));
+    booth.stop();
+    // Before a record lie the six bytes of its time, which this sets back by 50 days.
+    for record in [r#"{"revision":{"#, r#"{"call":{"#] {
+        patch(&booth, record, |bytes, place| {
+            let mut time = [0; 8];
+            time[2..].copy_from_slice(&bytes[place - 6..place]);
+            bytes[place - 6..place].copy_from_slice(&(u64::from_be_bytes(time) - (1 << 32)).to_be_bytes()[2..]);
+        });
+    }
+    booth.start();
+    booth.connect(&server).call("new", json!({"amount": "nine"}));
+    assert_eq!(tools(&booth, &[]), "new old");
+    booth.run(&["config", "set", "history.days", "30"]);
+    eventually("the old call goes", || tools(&booth, &[]) == "new");
+    assert_has(&booth.run(&["history", "verify"]), "intact");
+
+    let id = booth.history()[0]["id"].to_string();
+    booth.stop();
+    patch(&booth, r#""nine""#, |bytes, place| bytes[place + 2] = b'o');
+    booth.start();
+    assert_has(&booth.fail(&["history", "verify"]), &format!("in record {id} were altered"));
+}
