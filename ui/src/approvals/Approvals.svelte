@@ -1,74 +1,67 @@
 <script lang="ts">
-  import Hand from "@lucide/svelte/icons/hand";
+  import Ticket from "@lucide/svelte/icons/ticket";
+  import { Live } from "../api/live.svelte";
+  import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
-  import Choices from "../components/Choices.svelte";
-  import Empty from "../components/Empty.svelte";
   import Header from "../components/Header.svelte";
   import Loaded from "../components/Loaded.svelte";
-  import Text from "../components/Text.svelte";
-  import { go } from "../frame/route.svelte";
-  import { clientName } from "../text/format";
-  import Question from "./Question.svelte";
-  import { Queue } from "./queue.svelte";
+  import Tabs from "../components/Tabs.svelte";
+  import Digest from "./Digest.svelte";
+  import GivePass from "./GivePass.svelte";
+  import Passes from "./Passes.svelte";
+  import Waiting from "./Waiting.svelte";
 
-  const queue = new Queue();
+  /** No event says that a pass has run out, and a digest grows while the user is away. */
+  const REFRESH_MS = 5000;
+
+  const servers = new Live(["servers"], () => call("servers.list", {}));
+  const live = new Live(["approvals", "status"], async () => {
+    const [questions, edits, passes, digest] = await Promise.all([
+      call("approvals.list", {}),
+      call("lock.changes", {}),
+      call("passes.list", {}),
+      call("away.digest", {}),
+    ]);
+    // Once, on arrival: a new question must not take the screen from under the user's pointer.
+    chosen ??= digest?.until && !edits.length && !questions.some(({ waiting }) => waiting) ? "away" : "waiting";
+    return { questions, edits, passes, digest };
+  });
+  let chosen = $state<string>();
+  let giving = $state(false);
+
+  $effect(() => {
+    if (chosen === "waiting") return;
+    const timer = setInterval(live.reload, REFRESH_MS);
+    return () => clearInterval(timer);
+  });
+
+  const counted = (name: string, number: number) => (number ? `${name} (${number})` : name);
 </script>
 
-<Header title="Approvals" subtitle="Calls that wait for your answer. Without one, they are refused." />
+<Header title="Approvals" subtitle="What waits for you, and what you have allowed.">
+  <Button icon={Ticket} disabled={!servers.value?.length} onclick={() => (giving = true)}>Give a pass</Button>
+</Header>
 
-<Loaded live={queue.live} what="the approvals">
-  {#if queue.current}
-    <div class="fill page">
-      <Choices
-        label="Waiting calls"
-        items={queue.waiting}
-        key={({ id }) => String(id)}
-        chosen={queue.current}
-        width={200}
-        onchoose={(id) => (queue.chosen = Number(id))}
-      >
-        {#snippet item(approval)}
-          <code class="one-line"><Text text={approval.tool} /></code>
-          <span class="small one-line">
-            <Text text={clientName(approval.client)} /> · <Text text={approval.server} />
-          </span>
-        {/snippet}
-        <div class="fill card"><Question approval={queue.current} /></div>
-      </Choices>
-    </div>
-  {:else}
-    <Empty icon={Hand} title="Nothing is waiting" text="Set a tool to Ask, and its calls stop here until you answer.">
-      <Button onclick={() => go({ screen: "history", filters: { decision: "unanswered" } })}>
-        See unanswered calls
-      </Button>
-    </Empty>
-  {/if}
+<Loaded {live} what="the approvals">
+  {#snippet children({ questions, edits, passes, digest })}
+    {const tabs: Record<string, string> = $derived({
+      waiting: counted("Questions", questions.length + edits.length),
+      passes: counted("Passes", passes.length),
+      ...(digest && { away: "While you were away" }),
+    })}
+    {const tab = $derived(chosen && chosen in tabs ? chosen : "waiting")}
+    <Tabs label="Approvals" {tabs} bind:value={() => tab, (tab) => (chosen = tab)} inset>
+      {#if tab === "passes"}
+        <Passes {passes} />
+      {:else if tab === "away" && digest}
+        <Digest {digest} />
+      {:else}
+        <Waiting {questions} {edits} />
+      {/if}
+    </Tabs>
+  {/snippet}
 </Loaded>
 
-<style>
-  .page {
-    padding: 4px var(--gutter) 20px 14px;
-  }
-
-  code,
-  span {
-    display: block;
-  }
-
-  code {
-    font-weight: 600;
-  }
-
-  span {
-    color: var(--ink-soft);
-  }
-
-  .card {
-    max-width: 760px;
-    max-height: 420px;
-    overflow: hidden;
-    border: 1px solid var(--line-strong);
-    border-radius: var(--radius-large);
-    box-shadow: var(--shadow-small);
-  }
-</style>
+{#if giving}
+  <GivePass servers={servers.value ?? []} ongiven={() => (chosen = "passes")} onclose={() => (giving = false)} />
+{/if}

@@ -1,23 +1,28 @@
-<!-- How long a call goes on waiting. Silence refuses it. -->
+<!-- How long a question can still be answered. -->
 <script lang="ts">
-  let { from, until }: { from: number; until: number } = $props();
-  let now = $state(Date.now());
+  import { now, timeLeft } from "./clock";
 
-  $effect(() => {
-    const timer = setInterval(() => (now = Date.now()), 1000);
-    return () => clearInterval(timer);
-  });
-
-  const seconds = $derived(Math.max(Math.ceil((until - now) / 1000), 0));
-  const share = $derived(Math.min(Math.max((until - now) / (until - from || 1), 0), 1));
+  let { from, until, late }: { from: number; until: number; late: boolean } = $props();
+  const share = $derived(Math.min(Math.max((until - now()) / (until - from || 1), 0), 1));
 </script>
 
-<span class="faint figures" role="timer" title="Without an answer, the call is refused">
+<span
+  class="faint figures"
+  role="timer"
+  title="Without an answer, {late ? 'the question goes' : 'the call is refused'}"
+>
   <svg viewBox="0 0 16 16" width="15" height="15" aria-hidden="true">
     <circle cx="8" cy="8" r="6.5" stroke="var(--line-strong)" />
-    <circle cx="8" cy="8" r="6.5" stroke="var(--ask)" pathLength="100" stroke-dasharray="{share * 100} 100" />
+    <circle
+      cx="8"
+      cy="8"
+      r="6.5"
+      stroke="var(--{late ? 'ink-faint' : 'ask'})"
+      pathLength="100"
+      stroke-dasharray="{share * 100} 100"
+    />
   </svg>
-  {seconds < 120 ? `${seconds} s` : `${Math.floor(seconds / 60)} min`} left
+  {timeLeft(until)}
 </span>
 
 <style>

@@ -2,23 +2,30 @@
 <script lang="ts">
   import ChevronLeft from "@lucide/svelte/icons/chevron-left";
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
+  import { Live } from "../api/live.svelte";
+  import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Loaded from "../components/Loaded.svelte";
   import Question from "./Question.svelte";
   import { Queue } from "./queue.svelte";
 
-  const queue = new Queue();
+  // A question whose call has stopped waiting interrupts nobody: it stays on the Approvals screen.
+  const live = new Live(["approvals"], async () => (await call("approvals.list", {})).filter(({ waiting }) => waiting));
+  const queue = new Queue(
+    () => live.value ?? [],
+    ({ id }) => String(id),
+  );
 </script>
 
 <main>
-  <Loaded live={queue.live} what="the question">
+  <Loaded {live} what="the question">
     {#if queue.current}
       {#key queue.current.id}
         <Question approval={queue.current}>
-          {#if queue.waiting.length > 1}
+          {#if queue.items.length > 1}
             <div class="faint figures">
               <Button kind="quiet" icon={ChevronLeft} label="Previous call" onclick={() => queue.step(-1)} />
-              {queue.index + 1} of {queue.waiting.length}
+              {queue.index + 1} of {queue.items.length}
               <Button kind="quiet" icon={ChevronRight} label="Next call" onclick={() => queue.step(1)} />
             </div>
           {/if}

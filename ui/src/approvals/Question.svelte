@@ -1,138 +1,207 @@
-<!-- One waiting call, as the prompt and the Approvals screen both show it. -->
+<!-- One question, as the prompt and the Approvals screen both show it. Make it anew for each. -->
 <script lang="ts">
-  import Hand from "@lucide/svelte/icons/hand";
-  import type { Snippet } from "svelte";
+  import Ban from "@lucide/svelte/icons/ban";
+  import Check from "@lucide/svelte/icons/check";
+  import { untrack, type Snippet } from "svelte";
   import { Action } from "../api/action.svelte";
-  import type { Approval } from "../api/generated";
+  import type { Approval, Lasts } from "../api/generated";
   import { link } from "../api/link.svelte";
   import { call } from "../api/shell";
-  import Arguments from "../components/Arguments.svelte";
-  import LongText from "../components/LongText.svelte";
-  import Notice from "../components/Notice.svelte";
   import Message from "../components/Message.svelte";
+  import Notice from "../components/Notice.svelte";
+  import Risk from "../components/Risk.svelte";
   import Text from "../components/Text.svelte";
   import { clientName } from "../text/format";
-  import Answer from "./Answer.svelte";
   import Countdown from "./Countdown.svelte";
+  import Evidence from "./Evidence.svelte";
+  import Guarded from "./Guarded.svelte";
+  import Remember from "./Remember.svelte";
 
-  const VERBS: Record<string, string> = {
-    "tools/call": "use",
-    "resources/read": "read",
-    "prompts/get": "get the prompt",
+  type Props = {
+    approval: Approval;
+    /** Opens an earlier call that a reason speaks of, where the window can. */
+    onrelated?: (id: number) => void;
+    children?: Snippet;
   };
 
-  let { approval, children }: { approval: Approval; children?: Snippet } = $props();
+  let { approval, onrelated, children }: Props = $props();
+  let scope = $state(untrack(() => approval.scopes[0]?.id ?? ""));
+  let lasts = $state<Lasts | "once">("once");
+  let note = $state("");
   let answered = $state(false);
   const answering = new Action();
-  // Sampling goes the other way: the server asks for the client's model.
-  const sampling = $derived(approval.method.startsWith("sampling/"));
+  const noteId = $props.id();
 
-  async function answer(allow: boolean) {
-    await call("approvals.answer", { id: approval.id, allow });
-    answered = true;
+  const { waiting, preview, changes, reasons } = $derived(approval);
+  /** When any of this changes, the buttons wait again. */
+  const content = $derived(JSON.stringify([approval.id, waiting, approval.arguments, preview, changes, reasons]));
+
+  function barred(offered: Lasts[]): boolean {
+    return answered || answering.busy || (lasts !== "once" && !offered.includes(lasts));
+  }
+
+  function answer(allow: boolean, all = false) {
+    void answering.run(async () => {
+      const remember = lasts === "once" ? undefined : { scope, lasts };
+      await call("approvals.answer", { id: approval.id, allow, all, note: allow ? undefined : note, remember });
+      answered = true;
+    });
   }
 </script>
 
-<article class="fill" aria-label="Waiting call">
+<article class="fill" aria-label="Question">
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
-  <div class="body" role="region" aria-label="The call" tabindex="0">
-    <header>
-      <span class="glyph"><Hand size={18} /></span>
-      <div>
-        <h2>
-          {#if sampling}
-            <Text text={approval.server} /> wants to use the model of <Text text={clientName(approval.client)} />
-          {:else}
-            <Text text={clientName(approval.client)} /> wants to {VERBS[approval.method] ?? "send"}
-            <code><Text text={approval.tool} /></code>
-          {/if}
-        </h2>
-        <p class="faint">
-          On <Text text={approval.server} />{#if approval.project}, in <Text
-              text={link.shorten(approval.project)}
-            />{/if}
-        </p>
-      </div>
-    </header>
-    {#if approval.waiting === 0}
-      <p>The call has stopped waiting. If you allow it, it runs once when the agent tries again.</p>
-    {:else if approval.waiting > 1}
-      <p>{approval.waiting} identical calls wait. Allow runs one, and Deny refuses them all.</p>
-    {/if}
-    <Arguments json={approval.arguments} />
-    <dl class="small">
-      {#if approval.reasons.length}
-        <dt class="faint">Asked because</dt>
-        <dd>
-          {#each approval.reasons as reason, index (index)}<p><Message text={reason} /></p>{/each}
-        </dd>
-      {/if}
-      {#if approval.description}
-        <dt class="faint">The server says</dt>
-        <dd class="faint"><LongText text={approval.description} /></dd>
-      {/if}
-    </dl>
+  <div class="title" role="region" aria-label="Who asks" tabindex="0">
+    <div class="spacer">
+      <h2><Text text={clientName(approval.client)} /> wants to <Text text={preview.headline} /></h2>
+      <p class="faint">
+        <Text text={approval.server} /> · <code><Text text={approval.tool} /></code>
+        {#if approval.project}· in <Text text={link.shorten(approval.project)} />{/if}
+      </p>
+    </div>
+    {#if approval.category}<Risk category={approval.category} />{/if}
   </div>
+
+  <Evidence {approval} />
+
+  <dl class="small">
+    <dt class="faint">Asked because</dt>
+    <dd>
+      <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
+      <div class="reasons" role="region" aria-label="Why you are asked" tabindex="0">
+        {#each reasons as reason, index (index)}<p><Message text={reason} /></p>{/each}
+        {#each onrelated ? approval.related : [] as id, index (index)}
+          <button class="link" onclick={() => onrelated?.(id)}>See call {id}</button>
+        {/each}
+      </div>
+    </dd>
+    {#if approval.scopes.length}
+      <dt class="faint control">Remember</dt>
+      <dd><Remember {approval} bind:scope bind:lasts /></dd>
+    {/if}
+    <dt class="faint control"><label for={noteId}>Note to the agent</label></dt>
+    <dd><input id={noteId} name="note" maxlength="2000" placeholder="Sent if you deny" bind:value={note} /></dd>
+  </dl>
+
   {#if answering.failure}
     <div class="failure"><Notice title="Your answer did not count" text={answering.failure.message} /></div>
   {/if}
+
   <footer>
-    <Countdown from={approval.time} until={approval.expires} />
-    <div class="spacer">{@render children?.()}</div>
-    {#key approval.arguments + approval.reasons.join()}
-      <Answer disabled={answered || answering.busy} onanswer={(allow) => answering.run(() => answer(allow))} />
-    {/key}
+    {#if waiting !== 1}
+      <div class="shared small">
+        <p class="spacer">
+          {#if waiting === 0}
+            <strong>The call has stopped waiting.</strong> Your answer serves one identical retry.
+          {:else if changes.length}
+            <strong>{waiting} calls wait</strong> for this answer.
+          {:else}
+            <strong>{waiting} identical calls wait.</strong>
+            {lasts === "once" ? "Allow runs one; Deny refuses all." : "A remembered answer settles them all."}
+          {/if}
+        </p>
+        {#if waiting && !changes.length}
+          {#key content}
+            <Guarded verb="allow all" disabled={barred(approval.allow_lasts)} onpress={() => answer(true, true)}>
+              Allow all {waiting}
+            </Guarded>
+          {/key}
+        {/if}
+      </div>
+    {/if}
+    <div class="answers">
+      <Countdown from={approval.time} until={approval.expires} late={!waiting} />
+      <div class="spacer">{@render children?.()}</div>
+      {#key content}
+        <Guarded icon={Ban} disabled={barred(approval.deny_lasts)} onpress={() => answer(false)}>Deny</Guarded>
+        <Guarded
+          verb="allow"
+          kind="primary"
+          icon={Check}
+          disabled={barred(approval.allow_lasts)}
+          onpress={() => answer(true)}
+        >
+          Allow
+        </Guarded>
+      {/key}
+    </div>
   </footer>
 </article>
 
 <style>
-  .body {
-    display: grid;
-    flex: 1;
-    align-content: start;
-    gap: 14px;
-    padding: 18px 18px 14px;
+  article {
+    overflow-y: auto;
+  }
+
+  .title {
+    display: flex;
+    flex: none;
+    align-items: flex-start;
+    gap: 12px;
+    max-height: 88px;
+    margin: 15px 18px 11px;
     overflow-y: auto;
     overflow-wrap: anywhere;
   }
 
-  header {
-    display: flex;
-    gap: 12px;
+  h2 {
+    font-size: 16px;
+    line-height: 21px;
   }
 
-  .glyph {
-    display: grid;
-    flex: none;
-    width: 40px;
-    height: 40px;
-    border-radius: 10px;
-    background: var(--ask-wash);
-    color: var(--ask);
-    place-items: center;
-  }
-
-  h2 code {
-    font-size: 14px;
-    font-weight: 700;
+  .title p {
+    margin-top: 1px;
   }
 
   dl {
+    --control: 28px;
     display: grid;
+    flex: none;
     grid-template-columns: auto 1fr;
-    gap: 6px 14px;
+    gap: 7px 12px;
+    padding: 2px 18px 12px;
+  }
+
+  .control {
+    line-height: var(--control);
+  }
+
+  .reasons {
+    max-height: 72px;
+    overflow-y: auto;
+    overflow-wrap: anywhere;
+  }
+
+  .link {
+    margin-right: 10px;
+  }
+
+  input {
+    padding-block: 0;
   }
 
   .failure {
-    padding: 8px 18px;
+    padding: 0 18px 10px;
   }
 
   footer {
-    display: flex;
-    align-items: center;
-    gap: 10px;
-    padding: 12px 18px;
+    display: grid;
+    flex: none;
+    gap: 8px;
+    padding: 11px 18px;
     border-top: 1px solid var(--line);
     background: var(--sunken);
+  }
+
+  .shared,
+  .answers {
+    --control: 32px;
+    display: flex;
+    align-items: center;
+    gap: 8px;
+  }
+
+  .shared {
+    --control: 26px;
   }
 </style>

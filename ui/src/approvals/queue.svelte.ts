@@ -1,22 +1,32 @@
-// The questions that wait, and which of them is shown.
+// Which of the things that wait is shown.
 
-import { Live } from "../api/live.svelte";
-import { call } from "../api/shell";
+/** Made while a component starts. */
+export class Queue<T> {
+  /** What is shown stays for as long as it is listed, whatever comes before it; then the first takes its place. */
+  chosen = $state<string>();
+  #items: () => T[];
+  #key: (item: T) => string;
 
-export class Queue {
-  readonly live = new Live(["approvals"], () => call("approvals.list", {}));
-  /** The user's choice, for as long as that question waits; then the oldest. */
-  chosen = $state<number>();
-  readonly waiting = $derived(this.live.value ?? []);
-  readonly index = $derived(
-    Math.max(
-      this.waiting.findIndex(({ id }) => id === this.chosen),
-      0,
-    ),
-  );
-  readonly current = $derived(this.waiting[this.index]);
+  constructor(items: () => T[], key: (item: T) => string) {
+    this.#items = items;
+    this.#key = key;
+    $effect(() => this.step(0));
+  }
+
+  get items(): T[] {
+    return this.#items();
+  }
+
+  get index(): number {
+    return Math.max(this.items.map(this.#key).indexOf(this.chosen ?? ""), 0);
+  }
+
+  get current(): T | undefined {
+    return this.items[this.index];
+  }
 
   step(by: number) {
-    this.chosen = this.waiting.at((this.index + by) % this.waiting.length)?.id;
+    const next = this.items.at((this.index + by) % this.items.length);
+    this.chosen = next && this.#key(next);
   }
 }

@@ -1,6 +1,7 @@
 <script lang="ts">
+  import ListPlus from "@lucide/svelte/icons/list-plus";
   import X from "@lucide/svelte/icons/x";
-  import type { Call } from "../api/generated";
+  import type { Call, Server } from "../api/generated";
   import { link } from "../api/link.svelte";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
@@ -12,18 +13,22 @@
   import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
   import { DECISIONS, WAITING } from "../components/tones";
+  import { go } from "../frame/route.svelte";
   import { clientName, date, duration } from "../text/format";
   import { pretty } from "../text/json";
+  import { OUTCOMES, RAN } from "./filters";
 
-  const OUTCOMES = { ok: "Succeeded", error: "Failed", cancelled: "Cancelled", unknown: "Unknown: it may have run" };
+  type Props = { id: number; servers: Server[]; onconnection: (id: string) => void; onclose: () => void };
 
-  let { id, onclose }: { id: number; onclose: () => void } = $props();
+  let { id, servers, onconnection, onclose }: Props = $props();
   const detail = new Live(["history"], () => call("history.get", { id }));
+  // Through a plain string, so that it is laid out once however often the history changes.
+  const result = $derived(detail.value?.result ?? null);
 
   function outcome(call: Call): string {
     if (call.outcome) return OUTCOMES[call.outcome] + (call.duration === null ? "" : `, ${duration(call.duration)}`);
     if (call.waiting) return "Waiting for your answer";
-    return call.observed || call.decision === "allowed" || call.decision === "approved" ? "Running" : "Did not run";
+    return call.observed || RAN.includes(call.decision) ? "Running" : "Did not run";
   }
 
   function facts(call: Call): [string, string][] {
@@ -34,15 +39,14 @@
       Server: call.server,
       Project: call.project && link.shorten(call.project),
       Method: call.method === "tools/call" ? null : call.method,
-      Rule: call.rule,
-      Revision: call.revision?.toString(),
     };
     return Object.entries(all).flatMap(([name, value]) => (value ? [[name, value] as [string, string]] : []));
   }
 </script>
 
 <Loaded live={detail} what="the call">
-  {#snippet children({ call, result })}
+  {#snippet children({ call })}
+    {const known = $derived(servers.some(({ name }) => name === call.server))}
     <header>
       <h2 class="code wrap spacer"><Text text={call.tool} /></h2>
       <Badge {...call.waiting ? WAITING : DECISIONS[call.decision]} />
@@ -57,6 +61,24 @@
           <dt class="faint">{name}</dt>
           <dd class="wrap"><Text text={value} /></dd>
         {/each}
+        <dt class="faint">Connection</dt>
+        <dd><button class="link" onclick={() => onconnection(call.connection)}>Show all its calls</button></dd>
+        {#if call.rule}
+          <dt class="faint">Rule</dt>
+          <dd class="wrap"><code><Text text={call.rule} /></code></dd>
+        {/if}
+        {#if call.revision !== null}
+          <dt class="faint">Policy</dt>
+          <dd>
+            {#if known}
+              <button class="link" onclick={() => go({ screen: "server", server: call.server, tab: "policy" })}>
+                Revision {call.revision}
+              </button>
+            {:else}
+              Revision {call.revision}
+            {/if}
+          </dd>
+        {/if}
       </dl>
       <div>
         <h3>Arguments{call.cut ? " (long values were shortened for the history)" : ""}</h3>
@@ -69,6 +91,19 @@
         </div>
       {/if}
     </div>
+    {#if call.waiting || (known && call.method === "tools/call")}
+      <footer>
+        {#if known && call.method === "tools/call"}
+          <Button
+            icon={ListPlus}
+            onclick={() => go({ screen: "server", server: call.server, tab: "tools", tool: call.tool, from: call })}
+          >
+            Make a rule from this
+          </Button>
+        {/if}
+        {#if call.waiting}<Button kind="primary" onclick={() => go({ screen: "approvals" })}>Answer</Button>{/if}
+      </footer>
+    {/if}
   {/snippet}
 </Loaded>
 
@@ -91,6 +126,8 @@
 
   .body {
     display: grid;
+    flex: 1;
+    align-content: start;
     gap: 16px;
     padding: 2px 18px 18px;
     overflow-y: auto;
@@ -98,8 +135,18 @@
 
   dl {
     display: grid;
-    grid-template-columns: 76px 1fr;
+    grid-template-columns: 86px 1fr;
     gap: 5px 0;
+  }
+
+  footer {
+    display: flex;
+    flex: none;
+    justify-content: flex-end;
+    gap: 8px;
+    padding: 10px 18px;
+    border-top: 1px solid var(--line);
+    background: var(--sunken);
   }
 
   h3 {

@@ -1,97 +1,100 @@
 <script lang="ts">
+  import Download from "@lucide/svelte/icons/download";
+  import ShieldCheck from "@lucide/svelte/icons/shield-check";
+  import X from "@lucide/svelte/icons/x";
   import { untrack } from "svelte";
-  import type { Decision, Server } from "../api/generated";
-  import { Live } from "../api/live.svelte";
+  import type { Server, Verified } from "../api/generated";
   import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Header from "../components/Header.svelte";
-  import Select from "../components/Select.svelte";
-  import { DECISIONS } from "../components/tones";
-  import type { Filters } from "../frame/route.svelte";
-  import { clientName } from "../text/format";
+  import Notice from "../components/Notice.svelte";
+  import Search from "../components/Search.svelte";
+  import { toast } from "../components/toast.svelte";
+  import { route, type Filters } from "../frame/route.svelte";
+  import { count } from "../text/format";
   import CallDetail from "./CallDetail.svelte";
   import CallList from "./CallList.svelte";
+  import Export from "./Export.svelte";
+  import FilterBar from "./FilterBar.svelte";
+
+  const TYPING_MS = 150;
 
   let { servers, initial = {} }: { servers: Server[]; initial?: Filters } = $props();
+  const at = route();
   let filters = $state.raw(untrack(() => initial));
-  let selected = $state<number>();
+  let typed = $state(untrack(() => initial.search ?? ""));
+  let selected = $state(at.screen === "history" ? at.call : undefined);
+  let exporting = $state(false);
+  let verifying = $state(false);
+  let verified = $state.raw<Verified>();
+  const filtered = $derived(Object.values(filters).some((value) => value !== undefined));
 
-  const tools = new Live(["servers"], async () => {
-    const { server } = filters;
-    return server ? (await call("servers.tools", { server })).tools.map((tool) => tool.name) : [];
+  $effect(() => {
+    const search = typed.trim() || undefined;
+    if (search === filters.search) return;
+    const timer = setTimeout(() => filter({ search }), TYPING_MS);
+    return () => clearTimeout(timer);
   });
 
   function filter(change: Filters) {
     filters = { ...filters, ...change };
     selected = undefined;
-    if ("server" in change) tools.reload();
   }
 
-  function options(all: string, names: string[], spell = (name: string) => name) {
-    return [
-      { value: "", label: all },
-      ...[...new Set(names)].sort().map((name) => ({ value: name, label: spell(name) })),
-    ];
+  function clear() {
+    [filters, typed] = [{}, ""];
   }
 
-  const filtered = $derived(Object.values(filters).some(Boolean));
-  const clear = () => filter({ server: undefined, client: undefined, tool: undefined, decision: undefined });
+  async function verify() {
+    if (verifying) return;
+    [verifying, verified] = [true, undefined];
+    await call("history.verify", {}).then((reply) => (verified = reply), toast.fail);
+    verifying = false;
+  }
 </script>
 
-<Header title="History" subtitle="Every call, as it happens." />
+<Header title="History" subtitle="Every call, as it happens.">
+  <Search label="Search arguments and results" bind:value={typed} />
+  <Button icon={ShieldCheck} busy={verifying} title="Check that no record was altered" onclick={verify}>Verify</Button>
+  <Button icon={Download} onclick={() => (exporting = true)}>Export</Button>
+</Header>
 
-<div class="toolbar">
-  <Select
-    label="Decision"
-    value={filters.decision ?? ""}
-    options={[
-      { value: "", label: "All decisions" },
-      ...Object.entries(DECISIONS).map(([value, { label }]) => ({ value, label })),
-    ]}
-    onchange={(decision) => filter({ decision: (decision || undefined) as Decision | undefined })}
-  />
-  <Select
-    label="Client"
-    value={filters.client ?? ""}
-    options={options(
-      "All clients",
-      servers.flatMap((server) => server.clients),
-      clientName,
-    )}
-    onchange={(client) => filter({ client: client || undefined })}
-  />
-  <Select
-    label="Server"
-    value={filters.server ?? ""}
-    options={options(
-      "All servers",
-      servers.map((server) => server.name),
-    )}
-    onchange={(server) => filter({ server: server || undefined, tool: undefined })}
-  />
-  {#if filters.server}
-    <Select
-      label="Tool"
-      value={filters.tool ?? ""}
-      options={options("All tools", tools.value ?? [])}
-      onchange={(tool) => filter({ tool: tool || undefined })}
-    />
-  {/if}
-  {#if filtered}<Button kind="quiet" onclick={clear}>Clear</Button>{/if}
-</div>
+{#if verified}
+  <div class="verified">
+    <Notice
+      tone={verified.fault ? "deny" : "allow"}
+      icon={verified.fault ? undefined : ShieldCheck}
+      title={verified.fault ? "The history was altered" : `The history is intact: ${count(verified.events, "record")}`}
+      text={verified.fault ?? `Note its last link elsewhere to tell later if it was rewritten: \`${verified.head}\``}
+    >
+      {#snippet action()}<Button kind="quiet" icon={X} label="Hide" onclick={() => (verified = undefined)} />{/snippet}
+    </Notice>
+  </div>
+{/if}
+
+<FilterBar {filters} onchange={filter} onclear={filtered ? clear : undefined} />
 
 <div class="panes">
   {#key filters}<CallList {filters} onclear={filtered ? clear : undefined} bind:selected />{/key}
   {#if selected !== undefined}
     <section aria-label="The chosen call">
-      {#key selected}<CallDetail id={selected} onclose={() => (selected = undefined)} />{/key}
+      {#key selected}
+        <CallDetail
+          id={selected}
+          {servers}
+          onconnection={(connection) => ([filters, typed] = [{ connection }, ""])}
+          onclose={() => (selected = undefined)}
+        />
+      {/key}
     </section>
   {/if}
 </div>
 
+{#if exporting}<Export {filters} {filtered} onclose={() => (exporting = false)} />{/if}
+
 <style>
-  .toolbar {
-    padding-top: 2px;
+  .verified {
+    padding: 0 var(--gutter) 12px;
   }
 
   .panes {

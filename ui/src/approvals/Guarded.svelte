@@ -1,12 +1,22 @@
-<!-- Deny and Allow, made hard to press by accident. It is made anew for each question, which restarts its guard. -->
+<!-- A button that is hard to press by accident. Make it anew when what it answers changes, which restarts its guard. -->
 <script lang="ts">
-  import Ban from "@lucide/svelte/icons/ban";
-  import Check from "@lucide/svelte/icons/check";
+  import type { Snippet } from "svelte";
   import Button from "../components/Button.svelte";
+  import type { Icon } from "../components/tones";
 
   const GUARD_MS = 500;
 
-  let { disabled, onanswer }: { disabled: boolean; onanswer: (allow: boolean) => void } = $props();
+  type Props = {
+    /** For a button that says yes, and so never takes Enter: completes "Press Space to …". */
+    verb?: string;
+    kind?: "plain" | "primary";
+    icon?: Icon;
+    disabled: boolean;
+    onpress: () => void;
+    children: Snippet;
+  };
+
+  let { verb, kind, icon, disabled, onpress, children }: Props = $props();
   let armed = $state(false);
   let hinting = $state(false);
   /** The press began while the guard was up, so letting go later does not count either. */
@@ -22,54 +32,44 @@
     };
   });
 
-  function press(event: Event) {
+  function begin(event: Event) {
     if (!(event instanceof KeyboardEvent && event.repeat)) early = !armed;
   }
 
-  function answer(allow: boolean) {
-    if (armed && !early && !disabled) onanswer(allow);
-    early = false;
-  }
-
   /** Enter is what people are pressing anyway. */
-  function pressAllow(event: KeyboardEvent) {
-    if (event.key !== "Enter") return press(event);
+  function key(event: KeyboardEvent) {
+    if (!verb || event.key !== "Enter") return begin(event);
     event.preventDefault();
     hinting = true;
+  }
+
+  function click() {
+    if (armed && !early && !disabled) onpress();
+    early = false;
   }
 </script>
 
 <div>
-  <p class="small" role="status">{hinting ? "Press Space to allow" : ""}</p>
+  {#if verb}<p class="small" role="status">{hinting ? `Press Space to ${verb}` : ""}</p>{/if}
   <Button
-    icon={Ban}
+    {kind}
+    {icon}
     aria-disabled={!armed || disabled}
-    onpointerdown={press}
-    onkeydown={press}
-    onclick={() => answer(false)}
+    onpointerdown={begin}
+    onkeydown={key}
+    onclick={click}
+    onblur={() => (hinting = false)}
   >
-    Deny
-  </Button>
-  <Button
-    kind="primary"
-    icon={Check}
-    aria-disabled={!armed || disabled}
-    onpointerdown={press}
-    onkeydown={pressAllow}
-    onclick={() => answer(true)}
-  >
-    Allow
+    {@render children()}
   </Button>
 </div>
 
 <style>
   div {
-    --control: 32px;
     position: relative;
     display: grid;
     flex: none;
-    grid-template-columns: 92px 92px;
-    gap: 8px;
+    min-width: 88px;
   }
 
   p {

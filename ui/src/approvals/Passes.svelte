@@ -1,0 +1,90 @@
+<!-- The remembered answers, each with its time left. -->
+<script lang="ts">
+  import Ticket from "@lucide/svelte/icons/ticket";
+  import { findNodeAtLocation, parseTree } from "jsonc-parser";
+  import type { Pass } from "../api/generated";
+  import { link } from "../api/link.svelte";
+  import { call } from "../api/shell";
+  import Badge from "../components/Badge.svelte";
+  import Button from "../components/Button.svelte";
+  import Empty from "../components/Empty.svelte";
+  import Message from "../components/Message.svelte";
+  import Text from "../components/Text.svelte";
+  import { toast } from "../components/toast.svelte";
+  import { CONTROLS } from "../components/tones";
+  import { sentence } from "../rules/words";
+  import { clientName, date } from "../text/format";
+  import { timeLeft } from "./clock";
+
+  let { passes }: { passes: Pass[] } = $props();
+
+  /** A pass that was given beforehand names its conditions as JSON, which the rules' own words say better. */
+  function inWords(scope: string): string {
+    const json = /^calls that meet (\[.*\])$/s.exec(scope)?.[1] ?? "";
+    const conditions = parseTree(json)?.children?.map((node) => {
+      const [path, op, value] = ["path", "op", "value"].map((key) => findNodeAtLocation(node, [key]));
+      const text = value ? json.slice(value.offset, value.offset + value.length) : "";
+      return { path: String(path?.value), op: String(op?.value), value: text };
+    });
+    return conditions ? sentence({ list: "allow_if", conditions }) : scope;
+  }
+
+  function revoke({ id }: Pass) {
+    call("passes.revoke", { id }).then(() => toast.show({ text: "Revoked the pass" }), toast.fail);
+  }
+</script>
+
+{#if passes.length}
+  <ul aria-label="Passes">
+    {#each passes as pass (pass.id)}
+      <li>
+        <span class="answer"><Badge {...CONTROLS[pass.allow ? "allow" : "deny"]} /></span>
+        <div>
+          <p class="scope"><code><Text text={pass.tool} /></code> <Message text={inWords(pass.scope)} /></p>
+          <p class="faint small scope">
+            <Text text={clientName(pass.client)} /> · <Text text={pass.server} />
+            {#if pass.project}· in <Text text={link.shorten(pass.project)} />{/if}
+          </p>
+        </div>
+        <span class="faint figures" title="Until {date(pass.expires)} at the latest">
+          {pass.connection ? "Until the connection ends" : timeLeft(pass.expires)}
+        </span>
+        <Button onclick={() => revoke(pass)}>Revoke</Button>
+      </li>
+    {/each}
+  </ul>
+{:else}
+  <Empty
+    icon={Ticket}
+    title="No passes"
+    text="A pass answers one kind of call for you until its time is up. Choose how long to remember an answer, or give a pass before you go away."
+  />
+{/if}
+
+<style>
+  ul {
+    overflow-y: auto;
+  }
+
+  li {
+    display: grid;
+    grid-template-columns: 62px 1fr auto auto;
+    align-items: center;
+    gap: 14px;
+    padding: 11px var(--gutter);
+    border-bottom: 1px solid var(--line);
+  }
+
+  .answer {
+    display: flex;
+  }
+
+  .scope {
+    overflow-wrap: anywhere;
+  }
+
+  code {
+    margin-right: 4px;
+    font-weight: 700;
+  }
+</style>

@@ -1,0 +1,68 @@
+// The history's filters as the choices of its menus, and times as the user types them.
+
+import type { Decision, Outcome } from "../api/generated";
+import { DECISIONS } from "../components/tones";
+import type { Filters } from "../frame/route.svelte";
+
+export const RAN: Decision[] = ["allowed", "approved"];
+export const STOPPED: Decision[] = ["limited", "denied", "rejected", "unanswered"];
+
+export const OUTCOMES: Record<Outcome, string> = {
+  ok: "Succeeded",
+  error: "Failed",
+  cancelled: "Cancelled",
+  unknown: "May have run",
+};
+
+export type Fate = Pick<Filters, "decision" | "outcome">;
+
+/** What became of a call. One menu holds both, since only a call that ran has an outcome. */
+export const FATES: (Fate & { label: string })[] = [
+  { label: "All decisions" },
+  { label: "Ran", decision: RAN },
+  { label: "Stopped", decision: STOPPED },
+  ...Object.entries(DECISIONS).map(([decision, { label }]) => ({ label, decision: decision as Decision })),
+  ...Object.entries(OUTCOMES).map(([outcome, label]) => ({ label, outcome: outcome as Outcome })),
+];
+
+export function fateLabel({ decision, outcome }: Fate): string {
+  const same = (fate: Fate) => String(fate.decision) === String(decision) && fate.outcome === outcome;
+  return FATES.find(same)?.label ?? [decision ?? [], outcome ?? []].flat().join(", ");
+}
+
+const HOUR = 3_600_000;
+
+/** Each gives its start. */
+export const TIMES: Record<string, () => number | undefined> = {
+  "Any time": () => undefined,
+  "Last hour": () => Date.now() - HOUR,
+  Today: () => new Date().setHours(0, 0, 0, 0),
+  "Last 7 days": () => Date.now() - 7 * 24 * HOUR,
+  "Last 30 days": () => Date.now() - 30 * 24 * HOUR,
+};
+
+const spanFormat = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  hourCycle: "h23",
+});
+
+export function spanLabel({ since, until }: Filters): string {
+  if (since === undefined) return until === undefined ? "Any time" : `Before ${spanFormat.format(until)}`;
+  return until === undefined ? `Since ${spanFormat.format(since)}` : spanFormat.formatRange(since, until);
+}
+
+/** In local time, as `readTime` takes it. */
+export function writeTime(time: number): string {
+  const local = new Date(time - new Date(time).getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 16).replace("T", " ");
+}
+
+/** Reads `2026-03-09` or `2026-03-09 14:30` as local time. Anything else, such as a 31st of April, is NaN. */
+export function readTime(text: string): number {
+  const [, day, hour = "0", minute = "00"] = /^(\d{4}-\d\d-\d\d)(?:(?:\s+|T)(\d\d?):(\d\d))?$/.exec(text.trim()) ?? [];
+  const time = day ? new Date(`${day}T${hour.padStart(2, "0")}:${minute}`).getTime() : NaN;
+  return !Number.isNaN(time) && writeTime(time).startsWith(`${day} `) ? time : NaN;
+}

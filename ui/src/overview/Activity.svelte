@@ -1,0 +1,111 @@
+<!-- Calls over time, with a figure for each decision. -->
+<script lang="ts">
+  import ChartColumn from "@lucide/svelte/icons/chart-column";
+  import Table from "@lucide/svelte/icons/table";
+  import type { Decision, Overview, Period } from "../api/generated";
+  import Button from "../components/Button.svelte";
+  import { DECISIONS } from "../components/tones";
+  import { go } from "../frame/route.svelte";
+  import { count } from "../text/format";
+  import Chart from "./Chart.svelte";
+  import Periods from "./Periods.svelte";
+  import { SERIES, total } from "./series";
+
+  let { overview, since }: { overview: Overview; since: number } = $props();
+  let table = $state(false);
+  const { periods, step } = $derived(overview);
+
+  function open({ time }: Period, decision?: Decision) {
+    go({ screen: "history", filters: { since: time, until: time + step, decision } });
+  }
+</script>
+
+<section aria-label="Calls over time">
+  <header>
+    <ul class="spacer">
+      {#each SERIES as { decision, fill } (decision)}
+        <li>
+          <button onclick={() => go({ screen: "history", filters: { since, decision } })}>
+            <span class="name small">
+              <span class="swatch" style:background={fill}></span>{DECISIONS[decision].label}
+            </span>
+            <strong class="figures">{overview.total[decision].toLocaleString()}</strong>
+          </button>
+        </li>
+      {/each}
+    </ul>
+    <Button
+      kind="quiet"
+      icon={table ? ChartColumn : Table}
+      label={table ? "Show as a chart" : "Show as a table"}
+      onclick={() => (table = !table)}
+    />
+  </header>
+  <div class="body">
+    {#if !total(overview.total)}
+      <p class="faint">No calls in this time. They appear here as your agents work.</p>
+    {:else if table}
+      <Periods {periods} {step} onopen={open} />
+    {:else}
+      <Chart {periods} {step} label="A chart of {count(total(overview.total), 'call')} over time" onopen={open} />
+    {/if}
+  </div>
+</section>
+
+<style>
+  section {
+    padding: 8px 10px 8px;
+    border: 1px solid var(--line);
+    border-radius: var(--radius-large);
+  }
+
+  header {
+    display: flex;
+    align-items: flex-start;
+  }
+
+  ul {
+    display: grid;
+    grid-template-columns: repeat(6, minmax(max-content, 124px));
+  }
+
+  li button {
+    display: grid;
+    width: 100%;
+    padding: 4px 8px;
+    border-radius: var(--radius);
+  }
+
+  li button:hover {
+    background: var(--hover);
+  }
+
+  .name {
+    display: flex;
+    align-items: center;
+    gap: 6px;
+    color: var(--ink-soft);
+  }
+
+  .swatch {
+    width: 8px;
+    height: 8px;
+    border-radius: 2px;
+  }
+
+  strong {
+    padding-left: 14px;
+    font-size: var(--text-heading);
+  }
+
+  .body {
+    height: clamp(140px, 22vh, 220px);
+    margin-top: 4px;
+  }
+
+  p {
+    display: grid;
+    height: 100%;
+    place-items: center;
+  }
+</style>
