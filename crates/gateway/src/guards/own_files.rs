@@ -135,28 +135,38 @@ fn each_named(call: &Seen, directory: Option<&Path>, visit: &mut dyn FnMut(Named
             || SWEEPING_TOOLS.iter().any(|verb| tool.contains(verb))
     };
     let mut base = directory.map(Path::to_path_buf);
-    let (mut script, mut previous) = (String::new(), Default::default());
+    let (mut script, mut items, mut previous) = (String::new(), String::new(), Default::default());
     for Text { key, value } in texts(call.arguments) {
+        let is_script = is_among(SCRIPT_KEYS, &key);
         if is_among("cwd workdir working_directory workingDirectory", &key) {
-            base = absolute(&value, directory).or(base);
-        } else if is_among(SCRIPT_KEYS, &key) || runs && !is_among("description explanation", &key) {
-            // The items of a list are one command's words.
-            let continues = is_among("args argv arguments", &key) || key == previous && key != "commands";
-            script.push(if continues { ' ' } else { '\n' });
-            script += &if continues { shlex::try_quote(&value).unwrap_or_default() } else { value };
-            if script.len() > LONGEST_SCRIPT {
+            base = absolute(&value, directory).filter(|path| path.as_os_str().len() < LONGEST_PATH).or(base);
+            continue;
+        }
+        if key == "target" && has(Trait::DrivesBrowser) {
+            // An element of the page.
+            continue;
+        }
+        if !is_script && is_path(&key, &value) && (!is_hosted || absolute(&value, None).is_some()) {
+            name(value.trim().trim_matches(['"', '\'']), directory, sweeps() && !runs, visit);
+        }
+        if is_script || runs && !is_among("description explanation", &key) {
+            if script.len() + value.len() > LONGEST_SCRIPT {
                 return visit(Named::Suspect("It is too long a script to check for changes to Toolbooth's own files."));
             }
-        } else if key == "target" && has(Trait::DrivesBrowser) {
-            // An element of the page.
-        } else if is_path(&key, &value) && (!is_hosted || absolute(&value, None).is_some()) {
-            name(value.trim().trim_matches(['"', '\'']), directory, sweeps() && !runs, visit);
+            // A list holds one command's words, or several commands, so it is read both ways.
+            if is_among("args argv arguments", &key) || key == previous {
+                script.extend([" ", &shlex::try_quote(&value).unwrap_or_default()]);
+                items.extend(["\n", if value.contains(' ') { &value } else { "" }]);
+            } else {
+                script.extend(["\n", &value]);
+            }
         }
         previous = key;
     }
     if script.is_empty() {
         return;
     }
+    script += &items;
     script::read(&script, &mut |found| match found {
         Found::Folder(folder) => {
             base = absolute(folder, base.as_deref()).filter(|path| path.as_os_str().len() < LONGEST_PATH);
@@ -306,6 +316,9 @@ mod tests {
             assert!(asks("run_command", json!({"command": line})), "{line}");
         }
         assert!(asks("run_command", json!({"command": "toolbooth", "args": ["approvals", "allow", "3"]})));
+        assert!(asks("run_command", json!({"steps": [{"command": "ls"}, {"command": "rm .mcp.json"}]})));
+        let output = "~/Library/Application Support/Claude/config.json";
+        assert!(asks("run_command", json!({"command": "ls", "output_file": output})));
         assert!(asks("run_command", json!({"command": "rm mcp.json", "cwd": "~/.cursor"})));
         assert!(asks("run_command", json!({"command": "x ".repeat(LONGEST_SCRIPT)})));
     }

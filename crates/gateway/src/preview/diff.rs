@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 use toolbooth_api::{DiffLine, Effect, LineChange};
-use toolbooth_risk::Role;
+use toolbooth_risk::{Role, Trait};
 
 use super::arguments::{Arguments, CONTENT, NEW, OLD, absolute, plain};
 use super::{Display, Subject};
@@ -33,7 +33,11 @@ pub fn of(subject: &Subject, arguments: &Arguments, display: &Display) -> Option
     };
     let says = |word| subject.tool.to_lowercase().contains(word) || arguments.named(&["mode"]).any(|m| m.value == word);
     let appends = says("append") || arguments.named(&["append"]).any(|flag| flag.value == true);
-    let is_partial = says("insert") || arguments.values.iter().any(|value| value.name.contains("line"));
+    let replaces = ["write", "create", "save", "put", "update"].into_iter().any(says);
+    if edits.is_empty() && !replaces && !appends && !subject.assessment.has(Trait::EditsFiles) {
+        return None;
+    }
+    let is_partial = !replaces && !appends || arguments.values.iter().any(|value| value.name.contains("line"));
     let pieces = |note| {
         let side = |pick: fn(&Edit) -> String| edits.iter().map(pick).collect();
         ("edit a file", side(|edit| format!("{}\n", edit.old)), side(|edit| format!("{}\n", edit.new)), Some(note))

@@ -144,7 +144,8 @@ fn commands(arguments: &Arguments, display: &Display) -> Option<Effect> {
     let mut lines: Vec<String> = Vec::new();
     let mut previous = "";
     for argument in arguments.with_role(Role::Command).chain(arguments.named(&["args", "arguments"])) {
-        let continues = argument.role.is_none() || argument.path == previous && argument.name != "commands";
+        let continues = argument.role.is_none()
+            || argument.path == previous && previous.ends_with('*') && argument.name != "commands";
         match lines.last_mut() {
             Some(line) if continues && argument.path.ends_with('*') => {
                 *line += &format!(" {}", quoted(&argument.text()))

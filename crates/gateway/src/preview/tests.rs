@@ -126,6 +126,18 @@ fn other_effects_are_read_from_the_arguments() {
             json!([{"kind": "recipients", "recipients": ["a@x.test", "b@y.test"]}]),
         ),
         ("delete_file", json!({"path": "/srv/app/a"}), "delete a file", json!([{"kind": "paths", "paths": ["a"]}])),
+        (
+            "run_steps",
+            json!({"steps": [{"command": "ls"}, {"command": "rm a"}]}),
+            "run commands",
+            json!([{"kind": "commands", "commands": ["ls", "rm a"], "note": null}]),
+        ),
+        (
+            "upload_file",
+            json!({"path": "/srv/app/a", "text": "A caption"}),
+            "use upload_file",
+            json!([{"kind": "paths", "paths": ["a"]}]),
+        ),
         ("frobnicate", json!({}), "use frobnicate", json!([])),
     ] {
         let preview = shown(tool, arguments, Path::new("/srv/app"));

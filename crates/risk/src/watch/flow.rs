@@ -125,7 +125,15 @@ impl Flow {
         let mut prints = winnow(pieces.iter());
         prints.retain(|print| !matches!(memory.find(*print, now), Some(None)));
         prints.truncate(PRINTS_PER_PAGE / 4 * 3);
-        let links: Vec<_> = pieces.iter().flat_map(|piece| links(piece)).take(PRINTS_PER_PAGE / 16).map(hash).collect();
+        // A link that was built from private text must not become harmless by being saved and read back.
+        let is_innocent = |link: &&str| {
+            let mut is_private = false;
+            Runs::default()
+                .feed(link.as_bytes(), |print| is_private |= matches!(memory.find(print, now), Some(Some(_))));
+            !is_private || memory.find(hash(link), now).is_some()
+        };
+        let links = pieces.iter().flat_map(|piece| links(piece)).take(PRINTS_PER_PAGE / 16);
+        let links: Vec<_> = links.filter(is_innocent).map(hash).collect();
         if prints.is_empty() {
             return;
         }
@@ -206,10 +214,10 @@ fn stays_here(call: &Seen) -> bool {
 }
 
 /// The server, the tool, and a digest of the places that the call names, which may be made of private text.
-fn key(call: &Seen, places: fn(&Seen, &Text, &mut dyn FnMut(&str))) -> String {
+fn key(call: &Seen, places: impl Fn(&Seen, &Text, &mut dyn FnMut(&str))) -> String {
     let mut digest = blake3::Hasher::new();
     for text in texts(call.arguments) {
-        places(call, &text, &mut |place| drop(digest.update(place.as_bytes()).update(&[0])));
+        places(call, &text, &mut |place| _ = digest.update(place.as_bytes()).update(&[0]));
     }
     format!("{}/{}/{:.32}", call.server_id, clip(call.tool, 256), digest.finalize().to_hex().as_str())
 }
