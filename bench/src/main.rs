@@ -1,0 +1,172 @@
+//! Measures a `toolbooth` program beside a direct connection, with policy, guards and history on, and prints tables.
+
+mod echo;
+mod gateway;
+mod http;
+mod route;
+mod stdio;
+mod usage;
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+
+use gateway::Gateway;
+use route::{IN_FLIGHT, Route};
+use stdio::Launched;
+use usage::memory;
+
+/// The routes take turns, so that a busy moment on the machine does not fall on one alone.
+const ROUNDS: usize = 5;
+const CONNECTIONS: usize = 200;
+const IDLE: Duration = Duration::from_secs(10);
+
+/// How much is done in each round.
+struct Effort {
+    round_trips: usize,
+    flood: usize,
+    large_results: usize,
+    starts: usize,
+    endurance: usize,
+}
+
+const FULL: Effort = Effort { round_trips: 1000, flood: 4000, large_results: 4, starts: 10, endurance: 200_000 };
+const QUICK: Effort = Effort { round_trips: 20, flood: 64, large_results: 1, starts: 1, endurance: 200 };
+
+const USAGE: &str = "Usage: toolbooth-bench PATH_OF_TOOLBOOTH [--million] [--quick]
+  --million  Also compare latency and memory before and after 1,000,000 calls
+  --quick    Do a little of everything, to check that it works";
+
+fn main() -> Result<()> {
+    let (flags, paths): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|word| word.starts_with('-'));
+    if flags == ["--echo"] {
+        return echo::serve();
+    }
+    let ([program], true) = (&paths[..], flags.iter().all(|flag| flag == "--million" || flag == "--quick")) else {
+        bail!(USAGE);
+    };
+    let given = |wanted: &str| flags.iter().any(|flag| flag == wanted);
+    let effort = if given("--quick") { QUICK } else { FULL };
+
+    let gateway = Gateway::start(program.as_ref())?;
+    println!("| Footprint | |\n|---|---|");
+    idle(&gateway)?;
+    start(&gateway, &effort)?;
+    crowd(&gateway)?;
+    speed(&gateway, &effort)?;
+    drop(gateway);
+    if given("--million") {
+        endurance(&Gateway::start(program.as_ref())?, &effort)?;
+    }
+    Ok(())
+}
+
+fn direct() -> Result<Launched> {
+    let mut server = Command::new(std::env::current_exe()?);
+    server.arg("--echo");
+    Launched::open(server)
+}
+
+fn idle(gateway: &Gateway) -> Result<()> {
+    let mut connection = gateway.connect()?;
+    round_trips(&mut connection, "echo", 100)?;
+    gateway.settle()?;
+    let before = usage::cpu_time(gateway.id());
+    std::thread::sleep(IDLE);
+    let used = usage::cpu_time(gateway.id()).zip(before).map(|(after, before)| format!("{:?}", after - before));
+    println!("| Idle gateway with one connection: RSS | {} |", memory("Rss", &[gateway.id()]));
+    println!("| Its CPU time in {IDLE:?}, in steps of 10 ms | {} |", used.as_deref().unwrap_or("not measured"));
+    let connector = [connection.id()];
+    println!("| `connect` after 100 calls: RSS, PSS | {}, {} |", memory("Rss", &connector), memory("Pss", &connector));
+    Ok(())
+}
+
+/// From the launch to the list of tools.
+fn start(gateway: &Gateway, effort: &Effort) -> Result<()> {
+    let timed = |open: &dyn Fn() -> Result<Launched>| {
+        let start = Instant::now();
+        open().map(|_still_open| milliseconds(start.elapsed()))
+    };
+    let (mut alone, mut behind) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS * effort.starts {
+        alone.push(timed(&direct)?);
+        behind.push(timed(&|| gateway.connect())?);
+    }
+    let (alone, behind) = (median(alone), median(behind));
+    println!("| What `connect` adds to a server's start of {alone:.1} ms | {:.1} ms |", behind - alone);
+    Ok(())
+}
+
+fn crowd(gateway: &Gateway) -> Result<()> {
+    let mut connections = (0..CONNECTIONS).map(|_| gateway.connect()).collect::<Result<Vec<_>>>()?;
+    let mut waves = Vec::new();
+    for _ in 0..ROUNDS {
+        let start = Instant::now();
+        connections.iter_mut().try_for_each(|connection| connection.notify(&route::call("echo")))?;
+        connections.iter_mut().try_for_each(|connection| route::succeeded(&connection.receive()?).map(drop))?;
+        waves.push(milliseconds(start.elapsed()));
+    }
+    let connectors: Vec<_> = connections.iter().map(Launched::id).collect();
+    println!(
+        "| {CONNECTIONS} connections: one call on each at once, until all are answered | {:.1} ms |",
+        median(waves)
+    );
+    println!("| With those open: the gateway's RSS | {} |", memory("Rss", &[gateway.id()]));
+    println!("| The PSS of all their `connect`s | {} |", memory("Pss", &connectors));
+    Ok(())
+}
+
+fn speed(gateway: &Gateway, effort: &Effort) -> Result<()> {
+    let mut routes: [Box<dyn Route>; 3] =
+        [Box::new(direct()?), Box::new(gateway.connect()?), Box::new(gateway.session()?)];
+    println!("\n| Median | Direct | `connect` | Proxy URL |\n|---|---|---|---|");
+    let mut row = |title: &str, decimals: usize, measure: &dyn Fn(&mut dyn Route) -> Result<Vec<f64>>| {
+        let mut samples = [const { Vec::new() }; 3];
+        // Round 0 only warms up.
+        for round in 0..=ROUNDS {
+            for (route, samples) in routes.iter_mut().zip(&mut samples) {
+                gateway.settle()?;
+                samples.extend(measure(route.as_mut())?.into_iter().filter(|_| round > 0));
+            }
+        }
+        println!("| {title} | {} |", samples.map(|samples| format!("{:.decimals$}", median(samples))).join(" | "));
+        anyhow::Ok(())
+    };
+    row("Round trip, ms", 3, &|route| round_trips(route, "echo", effort.round_trips))?;
+    row(&format!("Calls a second, {IN_FLIGHT} in flight"), 0, &|route| Ok(vec![route.calls_a_second(effort.flood)?]))?;
+    row("Round trip of a 5 MB result, ms", 1, &|route| round_trips(route, "read_report", effort.large_results))
+}
+
+/// One connection relays every call, so that a leak on either side would show.
+fn endurance(gateway: &Gateway, effort: &Effort) -> Result<()> {
+    let (mut connection, mut alone) = (gateway.connect()?, direct()?);
+    connection.flood(effort.flood)?;
+    println!(
+        "\n| Calls relayed | Direct, ms | Round trip, ms | Gateway's RSS | `connect`'s RSS |\n|---|---|---|---|---|"
+    );
+    for round in 0..=ROUNDS {
+        if round > 0 {
+            connection.flood(effort.endurance)?;
+        }
+        gateway.settle()?;
+        let alone = median(round_trips(&mut alone, "echo", effort.round_trips)?);
+        let behind = median(round_trips(&mut connection, "echo", effort.round_trips)?);
+        let (gateway, connector) = (memory("Rss", &[gateway.id()]), memory("Rss", &[connection.id()]));
+        println!("| {} | {alone:.3} | {behind:.3} | {gateway} | {connector} |", round * effort.endurance);
+    }
+    Ok(())
+}
+
+fn round_trips(route: &mut dyn Route, tool: &str, count: usize) -> Result<Vec<f64>> {
+    (0..count).map(|_| route.round_trip(tool).map(milliseconds)).collect()
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_secs_f64() * 1e3
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
