@@ -35,6 +35,8 @@ impl Booth {
         let home = root.join("state");
         let env = [
             ("PATH", std::env::var("PATH").unwrap()),
+            // Without this, a gateway would find the keychain of whoever runs the tests.
+            ("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}/no-bus", root.display())),
             ("HOME", root.display().to_string()),
             ("TOOLBOOTH_HOME", home.display().to_string()),
         ];

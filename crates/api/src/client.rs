@@ -7,9 +7,8 @@ use std::time::Duration;
 
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::io::{AsyncWriteExt, BufReader};
-use tokio::net::UnixStream;
-use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::sync::{mpsc, oneshot};
+use toolbooth_os::{Reader, Stream, Writer};
 
 use crate::wire::{self, Request, Response};
 use crate::{Error, ErrorCode, Event, Home, Method, Result, Subscribe, start};
@@ -22,7 +21,7 @@ type Waiting = Option<HashMap<u64, oneshot::Sender<Result<Box<RawValue>>>>>;
 
 /// Calls may overlap.
 pub struct Client {
-    output: tokio::sync::Mutex<OwnedWriteHalf>,
+    output: tokio::sync::Mutex<Writer>,
     waiting: Arc<Mutex<Waiting>>,
     events: Mutex<Option<Events>>,
     next_id: AtomicU64,
@@ -42,7 +41,7 @@ impl Client {
         Ok(Self::on(start::dial_or_start(home, &home.control_socket(), program).await?))
     }
 
-    fn on(stream: UnixStream) -> Self {
+    fn on(stream: Stream) -> Self {
         let (input, output) = stream.into_split();
         let waiting = Arc::new(Mutex::new(Some(HashMap::new())));
         let (sender, events) = mpsc::channel(256);
@@ -87,7 +86,7 @@ impl Client {
     }
 }
 
-async fn read(input: OwnedReadHalf, waiting: Arc<Mutex<Waiting>>, events: mpsc::Sender<Event>) {
+async fn read(input: Reader, waiting: Arc<Mutex<Waiting>>, events: mpsc::Sender<Event>) {
     let mut input = BufReader::new(input);
     while let Some(line) = wire::read_line(&mut input, wire::MAX_RESPONSE).await {
         let (id, reply) = match serde_json::from_slice(&line) {

@@ -1,11 +1,9 @@
 //! The state folder, and where each thing lies in it.
 
-use std::fs::{DirBuilder, Permissions};
-use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
+use toolbooth_os::{make_private, user_tag};
 
 use crate::{Error, Result};
 
@@ -26,7 +24,8 @@ impl Home {
         let folders = etcetera::base_strategy::choose_native_strategy().map_err(|_| {
             Error::invalid("The home folder is unknown. Set HOME, or name a state folder in TOOLBOOTH_HOME.")
         })?;
-        Self::at(folders.data_dir().join("toolbooth"))
+        // On Windows that is `AppData\Local`: a history must not roam to a company's server.
+        Self::at(if cfg!(windows) { folders.cache_dir() } else { folders.data_dir() }.join("toolbooth"))
     }
 
     pub fn at(folder: impl AsRef<Path>) -> Result<Self> {
@@ -38,7 +37,11 @@ impl Home {
 
     /// Whether `connect` finds this folder by itself. Clients pass few variables on, so only `HOME` counts.
     pub fn is_default(&self) -> bool {
-        let below_home = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/share" };
+        let below_home = match std::env::consts::OS {
+            "macos" => "Library/Application Support",
+            "windows" => "AppData/Local",
+            _ => ".local/share",
+        };
         std::env::home_dir().is_some_and(|home| home.join(below_home).join("toolbooth") == self.0)
     }
 
@@ -99,23 +102,10 @@ impl Home {
     /// Depends on the state folder alone, so that every process agrees whatever its environment.
     fn sockets(&self) -> PathBuf {
         let real = self.0.canonicalize().unwrap_or_else(|_| self.0.clone());
-        if real.as_os_str().len() <= LONGEST_SOCKET_FOLDER {
+        if cfg!(windows) || real.as_os_str().len() <= LONGEST_SOCKET_FOLDER {
             return real.join("run");
         }
         let hash = blake3::hash(real.as_os_str().as_encoded_bytes()).to_hex();
-        PathBuf::from(format!("/tmp/toolbooth-{}-{hash:.16}", rustix::process::geteuid().as_raw()))
+        PathBuf::from(format!("/tmp/toolbooth-{}-{hash:.16}", user_tag()))
     }
-}
-
-fn make_private(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let user = rustix::process::geteuid().as_raw();
-    let (link, target) = (folder.symlink_metadata()?, folder.metadata()?);
-    if link.uid() != user || target.uid() != user {
-        return Err(io::Error::other("it belongs to another user"));
-    }
-    if target.mode() & 0o077 != 0 {
-        std::fs::set_permissions(folder, Permissions::from_mode(0o700))?;
-    }
-    Ok(())
 }

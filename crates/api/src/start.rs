@@ -6,9 +6,9 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
-use tokio::net::UnixStream;
 use tokio::process::Command;
 use tokio::time::timeout;
+use toolbooth_os::Stream;
 
 use crate::{Error, ErrorCode, Home, Result};
 
@@ -19,30 +19,27 @@ const MAX_LOG_BYTES: u64 = 1 << 20;
 /// What a desktop session sets. The rest may be one client's secrets, which the gateway must not inherit.
 const DESKTOP_VARIABLES: &str = "HOME USER LOGNAME SHELL PATH TMPDIR TZ LANG LANGUAGE DISPLAY WAYLAND_DISPLAY \
     XAUTHORITY DBUS_SESSION_BUS_ADDRESS SSH_AUTH_SOCK BROWSER SSL_CERT_FILE SSL_CERT_DIR HTTP_PROXY HTTPS_PROXY \
-    ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy";
+    ALL_PROXY NO_PROXY SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT TEMP TMP USERNAME USERPROFILE HOMEDRIVE HOMEPATH \
+    APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES";
 
 pub fn own_program() -> Result<PathBuf> {
     let unknown = |error| Error::failed(format!("Toolbooth cannot find its own program: {error}."));
-    std::env::current_exe().map(without_deleted).map_err(unknown)
+    toolbooth_os::own_program().map_err(unknown)
 }
 
-/// Linux adds a word to the path of a running program that an upgrade has replaced.
-pub fn without_deleted(program: PathBuf) -> PathBuf {
-    program.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map_or(program.clone(), PathBuf::from)
+pub async fn dial(socket: &Path) -> Result<Stream> {
+    Stream::connect(socket).await.map_err(|error| {
+        let message = match error.kind() {
+            std::io::ErrorKind::PermissionDenied => {
+                "The gateway's socket is not yours to use. Set TOOLBOOTH_HOME to a folder of your own."
+            }
+            _ => "The gateway is not running. Open the app, or run `toolbooth serve`.",
+        };
+        Error::new(ErrorCode::Down, message)
+    })
 }
 
-pub async fn dial(socket: &Path) -> Result<UnixStream> {
-    let down = |message: &str| Error::new(ErrorCode::Down, message);
-    let stream = UnixStream::connect(socket)
-        .await
-        .map_err(|_| down("The gateway is not running. Open the app, or run `toolbooth serve`."))?;
-    if !stream.peer_cred().is_ok_and(|peer| peer.uid() == rustix::process::geteuid().as_raw()) {
-        return Err(down("The gateway's socket belongs to another user. Set TOOLBOOTH_HOME to a folder of your own."));
-    }
-    Ok(stream)
-}
-
-pub async fn dial_or_start(home: &Home, socket: &Path, program: &Path) -> Result<UnixStream> {
+pub async fn dial_or_start(home: &Home, socket: &Path, program: &Path) -> Result<Stream> {
     if let Ok(stream) = dial(socket).await {
         return Ok(stream);
     }
@@ -70,7 +67,7 @@ pub async fn dial_or_start(home: &Home, socket: &Path, program: &Path) -> Result
 
 /// Waits for an exclusive lock on the file, which lasts until the result is dropped.
 pub async fn lock(path: &Path) -> std::io::Result<File> {
-    let file = OpenOptions::new().create(true).append(true).open(path)?;
+    let file = OpenOptions::new().create(true).read(true).append(true).open(path)?;
     let (sender, locked) = tokio::sync::oneshot::channel();
     // A thread of its own: a runtime that is shutting down would wait for one from its pool.
     std::thread::Builder::new().spawn(move || sender.send(file.lock().map(|()| file)))?;
@@ -83,9 +80,12 @@ async fn spawn(home: &Home, program: &Path) -> std::io::Result<String> {
         std::fs::rename(home.log(), home.log().with_extension("log.old"))?;
     }
     let is_desktop = |name: &str| {
-        name.starts_with("XDG_") || name.starts_with("LC_") || DESKTOP_VARIABLES.split(' ').any(|known| known == name)
+        name.starts_with("XDG_")
+            || name.starts_with("LC_")
+            || DESKTOP_VARIABLES.split(' ').any(|known| known.eq_ignore_ascii_case(name))
     };
-    let mut child = Command::new(program)
+    let mut command = Command::new(program);
+    command
         .args(["serve", "--background"])
         .env_clear()
         .envs(std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_desktop)))
@@ -93,8 +93,8 @@ async fn spawn(home: &Home, program: &Path) -> std::io::Result<String> {
         .current_dir("/")
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
-        .stderr(OpenOptions::new().create(true).append(true).open(home.log())?)
-        .spawn()?;
+        .stderr(OpenOptions::new().create(true).append(true).open(home.log())?);
+    let mut child = toolbooth_os::spawn_detached(&mut command)?;
     let mut said = String::new();
     if let Some(output) = child.stdout.take() {
         output.take(4096).read_to_string(&mut said).await?;

@@ -1,11 +1,9 @@
 //! `serve`, `status`, `stop`, `pause`, `resume` and `config`.
 
-use std::fs::File;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use toolbooth_api::{
     Client, GetStatus, Home, ListConnections, ListSettings, Pause, SetPaused, SetSetting, Stop, start,
 };
@@ -13,8 +11,6 @@ use toolbooth_api::{
 use crate::{Context, output};
 
 const STOPPING: Duration = Duration::from_secs(15);
-/// Each connection takes a few, and macOS starts with 256.
-const OPEN_FILES: u64 = 8192;
 
 #[derive(Args)]
 pub struct Serve {
@@ -63,17 +59,13 @@ enum ConfigCommand {
 
 pub async fn serve(context: &Context, Serve { port, background }: Serve) -> Result<()> {
     if background {
-        let _ = rustix::process::setsid();
+        toolbooth_os::leave_session();
     }
-    let files = getrlimit(Resource::Nofile);
-    if files.current.is_some_and(|current| current < OPEN_FILES) {
-        let current = Some(files.maximum.map_or(OPEN_FILES, |most| most.min(OPEN_FILES)));
-        let _ = setrlimit(Resource::Nofile, Rlimit { current, ..files });
-    }
+    toolbooth_os::raise_file_limit();
     // Whoever started us reads our output to its end, and so learns that we are ready, or why we are not.
     let ready = || {
-        if background && let Ok(nothing) = File::options().write(true).open("/dev/null") {
-            let _ = rustix::stdio::dup2_stdout(nothing);
+        if background {
+            toolbooth_os::close_stdout();
         }
     };
     toolbooth_gateway::serve(context.home.clone(), port, ready).await.inspect_err(|error| {

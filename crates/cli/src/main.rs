@@ -21,7 +21,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 pub use toolbooth_api::start::own_program;
 use toolbooth_api::{Client, Home, Method};
 
@@ -89,6 +89,8 @@ enum Command {
     Connect(connect::Arguments),
     /// Restore every client, and offer to delete Toolbooth's data
     Uninstall(uninstall::Arguments),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     /// The demo's server, on stdio
     #[command(hide = true)]
     DemoServer { folder: PathBuf },
@@ -160,6 +162,12 @@ async fn run(Arguments { home, json, command }: Arguments) -> Result<()> {
         Command::Stop => gateway::stop(&context.home).await,
         Command::Connect(arguments) => connect::run(&context.home, arguments).await,
         Command::Uninstall(arguments) => uninstall::run(context, arguments).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "toolbooth", &mut script);
+            output::raw(&String::from_utf8(script)?);
+            Ok(())
+        }
         Command::DemoServer { folder } => demo::server::run(&folder),
     }
 }

@@ -1,18 +1,16 @@
 //! The connectors' socket. It can ask about calls and register a server, and nothing more: no answer to a question
 //! and no change to a policy arrives this way.
 
-use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::net::UnixStream;
-use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::time::timeout;
 use toolbooth_api::{Error, Result, Surroundings};
 use toolbooth_clients::without_secrets;
 use toolbooth_mcp::checkpoint::{self as protocol, Checkpoint};
 use toolbooth_mcp::link::{self, Hello, Lines, Welcome};
 use toolbooth_mcp::stream;
+use toolbooth_os::{Reader, Stream, Writer};
 use toolbooth_store::Launch;
 
 use crate::Gateway;
@@ -23,8 +21,8 @@ use crate::server::Server;
 
 const GREETING_PATIENCE: Duration = Duration::from_secs(30);
 
-pub async fn serve(gateway: Arc<Gateway>, stream: UnixStream) {
-    let Ok(watched) = stream.as_fd().try_clone_to_owned() else { return };
+pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
+    let Ok(watched) = stream.watch() else { return };
     let (input, mut output) = stream.into_split();
     let mut input = Lines::new(input);
     let Ok(Some(hello)) = timeout(GREETING_PATIENCE, input.next::<Hello>()).await else { return };
@@ -39,7 +37,6 @@ pub async fn serve(gateway: Arc<Gateway>, stream: UnixStream) {
     let Hello { client, connection, directory, command, .. } = hello;
     let caller = Caller { server, client, connection, directory: directory.clone().map(Into::into), stateless: false };
     if !carried {
-        drop(watched);
         return answer_questions(gateway, caller, input, output).await;
     }
     let Ok(Some(environment)) = timeout(GREETING_PATIENCE, input.next()).await else { return };
@@ -99,12 +96,7 @@ async fn find_or_register(gateway: &Gateway, hello: &Hello) -> Result<Arc<Server
 }
 
 /// Carries reports and rulings between a connector's relay and the checkpoint.
-async fn answer_questions(
-    gateway: Arc<Gateway>,
-    caller: Caller,
-    mut input: Lines<OwnedReadHalf>,
-    mut output: OwnedWriteHalf,
-) {
+async fn answer_questions(gateway: Arc<Gateway>, caller: Caller, mut input: Lines<Reader>, mut output: Writer) {
     let (Checkpoint { reports, mut rulings }, desk) = protocol::pair();
     let mut stopping = gateway.stopping.subscribe();
     let writer = tokio::spawn(async move {

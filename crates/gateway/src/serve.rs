@@ -6,11 +6,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use tokio::net::{UnixListener, UnixStream};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 use tokio::time::timeout;
 use toolbooth_api::{Home, start};
+use toolbooth_os::{Listener, Stream};
 use toolbooth_policy::Counters;
 use toolbooth_store::Store;
 
@@ -24,12 +23,13 @@ pub async fn serve(home: Home, port: Option<u16>, ready: impl FnOnce()) -> Resul
     home.prepare()?;
     let _only_one = take_lock(&home).await?;
     let gateway = Arc::new(open(home.clone())?);
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let ending = toolbooth_os::ending()?;
     // A file that was saved while no gateway ran is in force before the first call.
     policies::watch(&gateway).await;
     proxy::start(&gateway, port).await;
     clients::start(&gateway);
     crate::history::start(&gateway);
+    learn_secrets(&gateway).await;
     let (control, connectors) = (listen(&home.control_socket())?, listen(&home.connector_socket())?);
     let _ = std::fs::remove_file(home.stop_marker());
     log::note(&format!("The gateway runs in {}.", home.path().display()));
@@ -41,18 +41,21 @@ pub async fn serve(home: Home, port: Option<u16>, ready: impl FnOnce()) -> Resul
         () = accept(control, |stream| control::serve(gateway.clone(), routes.clone(), stream)) => {}
         () = accept(connectors, |stream| connectors::serve(gateway.clone(), stream)) => {}
         _ = stopping.wait_for(|&stopping| stopping) => {}
-        _ = terminate.recv() => {}
-        _ = interrupt.recv() => {}
+        () = ending => {}
     }
     drop(stopping);
-    for socket in [home.control_socket(), home.connector_socket()] {
-        let _ = std::fs::remove_file(socket);
-    }
     gateway.stopping.send_replace(true);
     let _ = timeout(TIDYING, gateway.stopping.closed()).await;
     let _ = timeout(TIDYING, gateway.store.drain()).await;
     log::note("The gateway has stopped.");
     Ok(())
+}
+
+/// One server's stored secret must be recognised in a call to another, before the first has ever been started.
+async fn learn_secrets(gateway: &Gateway) {
+    let (vault, ids) = (gateway.vault.clone(), gateway.registry().servers.keys().cloned().collect());
+    // A slow keychain finishes in the background, and delays nobody.
+    let _ = timeout(Duration::from_millis(500), tokio::spawn(async move { vault.learn(ids).await })).await;
 }
 
 async fn take_lock(home: &Home) -> Result<File> {
@@ -94,20 +97,14 @@ fn open(home: Home) -> Result<Gateway> {
     })
 }
 
-fn listen(socket: &Path) -> Result<UnixListener> {
-    // We hold the lock, so whatever is there was left by a gateway that was killed.
-    let _ = std::fs::remove_file(socket);
-    UnixListener::bind(socket).with_context(|| format!("{} cannot be opened", socket.display()))
+fn listen(socket: &Path) -> Result<Listener> {
+    Listener::bind(socket).with_context(|| format!("{} cannot be opened", socket.display()))
 }
 
-async fn accept<F: Future<Output = ()> + Send + 'static>(listener: UnixListener, serve: impl Fn(UnixStream) -> F) {
-    let user = rustix::process::geteuid().as_raw();
+async fn accept<F: Future<Output = ()> + Send + 'static>(mut listener: Listener, serve: impl Fn(Stream) -> F) {
     loop {
         match listener.accept().await {
-            Ok((stream, _)) if stream.peer_cred().is_ok_and(|peer| peer.uid() == user) => {
-                drop(tokio::spawn(serve(stream)))
-            }
-            Ok(_) => {}
+            Ok(stream) => drop(tokio::spawn(serve(stream))),
             Err(error) => {
                 log::note(&format!("A connection could not be accepted: {error}."));
                 tokio::time::sleep(Duration::from_secs(1)).await;

@@ -24,16 +24,12 @@ pub async fn login_path() -> Option<String> {
 }
 
 async fn ask_shell() -> Option<String> {
-    let mut command = Command::new(std::env::var_os("SHELL")?);
+    let mut command = Command::new(std::env::var_os("SHELL").filter(|_| cfg!(unix))?);
     // Start-up files may print anything, hence the mark. `printenv` gives one form in every shell, fish included.
     command.args(["-l", "-i", "-c", &format!("echo; echo {MARK}; printenv PATH")]);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
     // An interactive shell would otherwise take over our terminal.
-    #[expect(unsafe_code, reason = "`setsid` is one system call, which is safe between fork and exec")]
-    unsafe {
-        command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
-    }
-    let mut shell = command.spawn().ok()?;
+    let mut shell = toolbooth_os::spawn_detached(&mut command).ok()?;
     let mut lines = BufReader::new(shell.stdout.take()?.take(1 << 20)).split(b'\n');
     while lines.next_segment().await.ok()?? != MARK.as_bytes() {}
     String::from_utf8(lines.next_segment().await.ok()??).ok()

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use toolbooth_api::{Home, start};
 use toolbooth_mcp::link::{self, Hello, Lines, Welcome};
+use toolbooth_os::{Reader, Writer};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -15,8 +15,8 @@ pub struct Gateway {
 }
 
 pub struct Link {
-    pub input: Lines<OwnedReadHalf>,
-    pub output: OwnedWriteHalf,
+    pub input: Lines<Reader>,
+    pub output: Writer,
 }
 
 impl Gateway {

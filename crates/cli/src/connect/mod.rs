@@ -11,7 +11,6 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
-use tokio::signal::unix::{SignalKind, signal};
 use toolbooth_api::Home;
 use toolbooth_mcp::link::{Hello, Returning, Welcome};
 use toolbooth_mcp::process::Process;
@@ -61,16 +60,7 @@ pub async fn run(home: &Home, Arguments { server, named, client, command }: Argu
             (carry::launcher(gateway, link), tokio::spawn(carry::leave_to_the_gateway(desk)))
         }
     };
-    let [terminate, interrupt, hangup] =
-        [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
-    let (mut terminate, mut interrupt, mut hangup) = (terminate?, interrupt?, hangup?);
-    let stop = async {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-            _ = hangup.recv() => {}
-        }
-    };
+    let stop = toolbooth_os::ending()?;
     let (client, writing) = stream::stdio_client()?;
     let ended = relay::run(client, launcher, checkpoint, stop).await;
     let _ = tokio::time::timeout(FLUSHING, async { tokio::join!(writing, deciding) }).await;

@@ -80,10 +80,8 @@ impl Asker {
                 self.keep(report);
                 continue;
             };
-            let cause = match failure
-                .take()
-                .filter(|(when, _)| when.elapsed() < REST && !gateway.home.connector_socket().exists())
-            {
+            let is_up = toolbooth_api::start::dial(&gateway.home.connector_socket()).await.is_ok();
+            let cause = match failure.take().filter(|(when, _)| when.elapsed() < REST && !is_up) {
                 Some(recent) => recent,
                 None => match gateway.reopen().await {
                     Ok(link) => {

@@ -164,7 +164,7 @@ impl Connection {
         }
         let (number, mut synced) = (self.syncs.fetch_add(1, SeqCst) + 1, self.synced.subscribe());
         self.rulings.send(Ruling::Sync(number)).ok()?;
-        Some(async move { drop(synced.wait_for(|&answered| answered >= number).await.is_ok()) })
+        Some(async move { _ = synced.wait_for(|&answered| answered >= number).await })
     }
 
     pub(super) fn is_closed(&self) -> bool {

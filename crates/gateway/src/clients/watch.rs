@@ -3,7 +3,6 @@
 //! It compares the files' times and does not ask for events: most of the folders do not exist yet, and one of them is
 //! the home folder, whose every change macOS would report.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,7 +21,7 @@ const INTERVAL: Duration = Duration::from_secs(2);
 const ROUNDS_BETWEEN_FULL_LOOKS: u64 = 30;
 const NAMES_SHOWN: usize = 3;
 
-type Stamp = Option<(u64, u64, i64, i64)>;
+type Stamp = Option<(u64, Option<std::time::SystemTime>, Option<std::time::SystemTime>)>;
 
 pub async fn watch(gateway: Arc<Gateway>) {
     let (mut paths, mut stamps, mut digest) = (Arc::new(Vec::new()), Vec::new(), None);
@@ -51,7 +50,7 @@ pub async fn watch(gateway: Arc<Gateway>) {
 }
 
 fn stamp(path: &Path) -> Stamp {
-    path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+    path.metadata().ok().map(|file| (file.len(), file.modified().ok(), file.created().ok()))
 }
 
 fn announce(gateway: &Gateway, unprotected: &[(String, String)]) {

@@ -15,7 +15,6 @@ use std::time::Duration;
 
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::io::{AsyncWriteExt, BufReader};
-use tokio::net::UnixStream;
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinSet;
 use toolbooth_api::wire::{self, Request, Response};
@@ -121,8 +120,8 @@ pub fn routes() -> Routes {
     routes
 }
 
-pub async fn serve(gateway: Arc<Gateway>, routes: Arc<Routes>, stream: UnixStream) {
-    let context = Context { gateway, caller: program_of(&stream) };
+pub async fn serve(gateway: Arc<Gateway>, routes: Arc<Routes>, stream: toolbooth_os::Stream) {
+    let context = Context { gateway, caller: stream.peer_program() };
     let (input, mut output) = stream.into_split();
     let (responses, mut queued) = mpsc::channel::<Response>(16);
     // Dropped with the connection, and everything in it too.
@@ -161,10 +160,6 @@ async fn send_events(subscriber: Arc<crate::events::Subscriber>, responses: mpsc
         }
         tokio::time::sleep(EVENT_SPACING).await;
     }
-}
-
-fn program_of(stream: &UnixStream) -> Option<PathBuf> {
-    std::fs::read_link(format!("/proc/{}/exe", stream.peer_cred().ok()?.pid()?)).ok().map(toolbooth_api::start::without_deleted)
 }
 
 #[test]

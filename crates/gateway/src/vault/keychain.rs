@@ -2,6 +2,8 @@
 
 use keyring::{Entry, Error};
 
+use super::pieces::{self, Entries};
+
 const SERVICE: &str = "Toolbooth";
 
 pub enum Trouble {
@@ -11,23 +13,53 @@ pub enum Trouble {
     Refused(String),
 }
 
-pub fn read(account: &str) -> Result<Option<String>, Trouble> {
-    match entry(account)?.get_password() {
-        Ok(text) => Ok(Some(text)),
-        Err(Error::NoEntry) => Ok(None),
-        Err(error) => Err(trouble(&error)),
+/// Windows keeps 2,560 bytes an entry, as UTF-16.
+const LONGEST: usize = if cfg!(windows) { 1200 } else { usize::MAX };
+
+struct Keychain;
+
+impl Entries for Keychain {
+    fn get(&self, account: &str) -> Result<Option<String>, Trouble> {
+        match entry(account)?.get_password() {
+            Ok(text) => Ok(Some(text)),
+            Err(Error::NoEntry) => Ok(None),
+            Err(error) => Err(trouble(&error)),
+        }
     }
+
+    fn set(&self, account: &str, text: Option<&str>) -> Result<(), Trouble> {
+        let entry = entry(account)?;
+        match text.map_or_else(|| entry.delete_credential(), |text| entry.set_password(text)) {
+            Err(Error::NoEntry) if text.is_none() => Ok(()),
+            done => done.map_err(|error| trouble(&error)),
+        }
+    }
+}
+
+pub fn read(account: &str) -> Result<Option<String>, Trouble> {
+    pieces::read(&Keychain, account)
 }
 
 pub fn write(account: &str, text: &str) -> Result<(), Trouble> {
-    entry(account)?.set_password(text).map_err(|error| trouble(&error))
+    pieces::write(&Keychain, account, Some(text), LONGEST)
 }
 
 pub fn delete(account: &str) -> Result<(), Trouble> {
-    match entry(account)?.delete_credential() {
-        Ok(()) | Err(Error::NoEntry) => Ok(()),
-        Err(error) => Err(trouble(&error)),
-    }
+    pieces::write(&Keychain, account, None, LONGEST)
+}
+
+#[cfg(target_os = "linux")]
+pub fn is_unlocked() -> bool {
+    use secret_service::EncryptionType::Plain;
+
+    let service = secret_service::blocking::SecretService::connect(Plain);
+    service.and_then(|service| service.get_default_collection()?.is_locked()).is_ok_and(|locked| !locked)
+}
+
+/// These are unlocked at login.
+#[cfg(not(target_os = "linux"))]
+pub fn is_unlocked() -> bool {
+    true
 }
 
 /// Connects anew each time. `Entry::new` shares one connection for the life of the process, which would neither

@@ -5,6 +5,7 @@
 
 mod keychain;
 mod known;
+mod pieces;
 mod shelf;
 
 use std::collections::{BTreeMap, HashMap};
@@ -66,6 +67,15 @@ impl Vault {
             return Ok(Secrets::default());
         }
         self.in_turn(server_id, load).await
+    }
+
+    /// Loads those of these servers' secrets that can be had without a prompt.
+    pub async fn learn(&self, server_ids: Vec<String>) {
+        for id in server_ids.iter().filter(|id| self.shelf.has(id)) {
+            let _ = self
+                .in_turn(id, |shelf, memory, id| shelf.is_open(id).then(|| load(shelf, memory, id)).transpose())
+                .await;
+        }
     }
 
     /// Whether the server has secrets. It does not ask the keychain.

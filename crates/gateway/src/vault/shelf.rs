@@ -3,9 +3,8 @@
 //! A server without a file has none. So the keychain is never asked about it, and a keychain that is out of reach is
 //! never taken for an empty one.
 
-use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -39,6 +38,11 @@ impl Shelf {
     /// True also when that cannot be told.
     pub fn has(&self, id: &str) -> bool {
         self.file(id).try_exists().unwrap_or(true)
+    }
+
+    /// Whether reading would raise no prompt.
+    pub fn is_open(&self, id: &str) -> bool {
+        !matches!(place(&self.file(id)), Ok(Some(Place::Keychain(_)))) || keychain::is_unlocked()
     }
 
     pub fn read(&self, id: &str) -> Result<Secrets, String> {
@@ -113,13 +117,13 @@ impl Shelf {
     }
 
     fn save(&self, file: &Path, place: &Place) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
-        let draft = file.with_extension("new");
-        let mut output = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
-        output.write_all(&serde_json::to_vec(place)?)?;
-        output.sync_all()?;
-        fs::rename(draft, file)?;
-        File::open(&self.0)?.sync_all()
+        toolbooth_os::make_private(&self.0)?;
+        // It is made for its owner alone.
+        let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
+        draft.write_all(&serde_json::to_vec(place)?)?;
+        draft.as_file().sync_all()?;
+        draft.persist(file)?;
+        if cfg!(unix) { fs::File::open(&self.0)?.sync_all() } else { Ok(()) }
     }
 }
 

@@ -53,7 +53,7 @@ impl Process {
             Ok(tree) => tree,
             Err(error) => return drop(events.send(Event::Closed(Fault::unreached(self.explain(&error)))).await),
         };
-        let Some((stdin, stdout, stderr)) = tree.take_pipes() else { return tree.end().await };
+        let Some((stdin, stdout, stderr)) = tree.group.take_pipes() else { return tree.end().await };
         let writer = tokio::spawn(write_frames(frames, stdin));
         let mut errors = stderr::Drain::start(stderr, events.clone(), self.echo_stderr);
         let mut reader = FrameReader::new(stdout);
@@ -64,8 +64,8 @@ impl Process {
         });
         let ended = async {
             tokio::select! {
-                () = &mut relay => timeout(LAST_WORDS, tree.wait()).await.ok().flatten(),
-                status = tree.wait() => {
+                () = &mut relay => timeout(LAST_WORDS, tree.group.wait()).await.ok().flatten(),
+                status = tree.group.wait() => {
                     // A launcher may hand its pipes to the real server and leave. After a crash, though, a child
                     // that still holds them must not keep the calls waiting.
                     let launcher = status.is_some_and(|status| status.success());

@@ -1,0 +1,118 @@
+//! This process: its standard streams, its signals, its limits and its user.
+
+use std::fs::{DirBuilder, File, Permissions};
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::Path;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::FileType;
+use rustix::process::{Resource, Rlimit, geteuid, getrlimit, setrlimit};
+use tokio::net::UnixStream;
+use tokio::net::unix::pipe;
+use tokio::process::{Child, Command};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::{Input, Output};
+
+/// Each connection takes a few, and macOS starts with 256.
+const OPEN_FILES: u64 = 8192;
+
+/// Tells whether anyone still reads an output.
+pub struct Watch(pub(super) OwnedFd);
+
+impl Watch {
+    pub fn is_hung_up(&self) -> bool {
+        let mut watched = [PollFd::new(&self.0, PollFlags::OUT)];
+        poll(&mut watched, Some(&Timespec::default())).is_ok()
+            && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+    }
+}
+
+/// Tokio's own go through a thread for every read and write, so they serve only for files and terminals.
+pub fn stdio() -> io::Result<(Input, Output, Watch)> {
+    let (stdin, stdout) = (io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?);
+    let watch = Watch(stdout.try_clone()?);
+    let input: Input = match kind(&stdin)? {
+        FileType::Fifo => Box::new(pipe::Receiver::from_owned_fd(stdin)?),
+        FileType::Socket => Box::new(socket(stdin)?),
+        _ => Box::new(tokio::io::stdin()),
+    };
+    let output: Output = match kind(&stdout)? {
+        FileType::Fifo => Box::new(pipe::Sender::from_owned_fd(stdout)?),
+        FileType::Socket => Box::new(socket(stdout)?),
+        _ => Box::new(tokio::io::stdout()),
+    };
+    Ok((input, output, watch))
+}
+
+fn kind(descriptor: &OwnedFd) -> io::Result<FileType> {
+    Ok(FileType::from_raw_mode(rustix::fs::fstat(descriptor)?.st_mode))
+}
+
+fn socket(descriptor: OwnedFd) -> io::Result<UnixStream> {
+    let stream = std::os::unix::net::UnixStream::from(descriptor);
+    stream.set_nonblocking(true)?;
+    UnixStream::from_std(stream)
+}
+
+/// Completes when this process is asked to end. From this call on, being asked does not end it by itself.
+pub fn ending() -> io::Result<impl Future<Output = ()> + Send + use<>> {
+    let [terminate, interrupt, hangup] =
+        [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
+    let (mut terminate, mut interrupt, mut hangup) = (terminate?, interrupt?, hangup?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+            _ = hangup.recv() => {}
+        }
+    })
+}
+
+/// Starts a child that neither our terminal nor the end of our process group can reach.
+pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
+    #[expect(unsafe_code, reason = "`setsid` is one system call, which is safe between fork and exec")]
+    unsafe {
+        command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
+    }
+    command.spawn()
+}
+
+/// As `spawn_detached`, from the child's side.
+pub fn leave_session() {
+    let _ = rustix::process::setsid();
+}
+
+pub fn close_stdout() {
+    if let Ok(nothing) = File::options().write(true).open("/dev/null") {
+        let _ = rustix::stdio::dup2_stdout(nothing);
+    }
+}
+
+pub fn raise_file_limit() {
+    let files = getrlimit(Resource::Nofile);
+    if files.current.is_some_and(|current| current < OPEN_FILES) {
+        let current = Some(files.maximum.map_or(OPEN_FILES, |most| most.min(OPEN_FILES)));
+        let _ = setrlimit(Resource::Nofile, Rlimit { current, ..files });
+    }
+}
+
+/// Tells this user's folder from another's, in a place that all share.
+pub fn user_tag() -> String {
+    geteuid().as_raw().to_string()
+}
+
+/// Makes the folder if need be, for its owner alone.
+pub fn make_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    let (user, link, target) = (geteuid().as_raw(), folder.symlink_metadata()?, folder.metadata()?);
+    if link.uid() != user || target.uid() != user {
+        return Err(io::Error::other("it belongs to another user"));
+    }
+    if target.mode() & 0o077 != 0 {
+        std::fs::set_permissions(folder, Permissions::from_mode(0o700))?;
+    }
+    Ok(())
+}

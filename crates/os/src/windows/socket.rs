@@ -1,0 +1,96 @@
+//! Named pipes, each named after the path that its socket has elsewhere. Both ends refuse a peer that is another user.
+
+use std::io;
+use std::os::windows::io::AsRawHandle;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tokio::net::windows::named_pipe::{ClientOptions, NamedPipeServer, ServerOptions};
+use windows_sys::Win32::Foundation::ERROR_PIPE_BUSY;
+use windows_sys::Win32::System::Pipes::{GetNamedPipeClientProcessId, GetNamedPipeServerProcessId};
+
+use crate::{Input, Output, Watch};
+
+/// A pipe is busy from one client's arrival until the listener has made the next instance.
+const BUSY_TRIES: usize = 200;
+const BUSY_WAIT: Duration = Duration::from_millis(10);
+
+pub type Reader = Input;
+/// A pipe cannot be half closed, so the peer learns nothing until the reader is dropped too.
+pub type Writer = Output;
+
+pub struct Listener {
+    name: String,
+    next: NamedPipeServer,
+}
+
+pub struct Stream {
+    halves: (Reader, Writer),
+    peer: u32,
+}
+
+fn name_of(path: &Path) -> String {
+    format!(r"\\.\pipe\toolbooth-{:.32}", blake3::hash(path.as_os_str().as_encoded_bytes()).to_hex())
+}
+
+impl Listener {
+    pub fn bind(path: &Path) -> io::Result<Self> {
+        let name = name_of(path);
+        Ok(Self { next: ServerOptions::new().first_pipe_instance(true).create(&name)?, name })
+    }
+
+    pub async fn accept(&mut self) -> io::Result<Stream> {
+        loop {
+            let connected = self.next.connect().await;
+            let pipe = std::mem::replace(&mut self.next, ServerOptions::new().create(&self.name)?);
+            let mut peer = 0;
+            #[expect(unsafe_code, reason = "the handle is open, and the call writes one integer")]
+            let known = unsafe { GetNamedPipeClientProcessId(pipe.as_raw_handle(), &mut peer) } != 0;
+            if let (Ok(()), true, Ok(stream)) = (connected, known, Stream::own(pipe, peer)) {
+                return Ok(stream);
+            }
+        }
+    }
+}
+
+impl Stream {
+    /// Fails with `PermissionDenied` if another user listens there.
+    pub async fn connect(path: &Path) -> io::Result<Self> {
+        let (name, mut tries) = (name_of(path), 0);
+        let pipe = loop {
+            match ClientOptions::new().open(&name) {
+                Err(error) if error.raw_os_error() == Some(ERROR_PIPE_BUSY as i32) && tries < BUSY_TRIES => tries += 1,
+                opened => break opened?,
+            }
+            tokio::time::sleep(BUSY_WAIT).await;
+        };
+        let mut peer = 0;
+        #[expect(unsafe_code, reason = "the handle is open, and the call writes one integer")]
+        if unsafe { GetNamedPipeServerProcessId(pipe.as_raw_handle(), &mut peer) } == 0 {
+            return Err(io::Error::last_os_error());
+        }
+        Self::own(pipe, peer)
+    }
+
+    fn own(pipe: impl tokio::io::AsyncRead + tokio::io::AsyncWrite + Send + 'static, peer: u32) -> io::Result<Self> {
+        let [own, peers] =
+            [std::process::id(), peer].map(|pid| crate::look_up(pid, |process| process.user_id().cloned()));
+        if own.is_none() || own != peers {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        let (reader, writer) = tokio::io::split(pipe);
+        Ok(Self { halves: (Box::new(reader), Box::new(writer)), peer })
+    }
+
+    pub fn peer_program(&self) -> Option<PathBuf> {
+        crate::program_of(self.peer)
+    }
+
+    pub fn watch(&self) -> io::Result<Watch> {
+        Ok(Watch { ends_with_input: true })
+    }
+
+    pub fn into_split(self) -> (Reader, Writer) {
+        self.halves
+    }
+}
