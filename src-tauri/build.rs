@@ -8,7 +8,21 @@ fn main() {
         return;
     }
     // Listing the commands makes each need a permission in capabilities/.
-    let manifest = AppManifest::new().commands(&["call", "watch", "start_gateway", "quit"]);
+    let manifest = AppManifest::new().commands(&[
+        "call",
+        "watch",
+        "start_gateway",
+        "quit",
+        "pick_folder",
+        "pick_save_file",
+        "save_text",
+        "open_url",
+        "starts_at_login",
+        "start_at_login",
+        "start_demo",
+        "leave_demo",
+        "uninstall",
+    ]);
     if let Err(error) = tauri_build::try_build(Attributes::new().app_manifest(manifest)) {
         println!("cargo::error={error:#}");
     }

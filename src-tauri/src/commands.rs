@@ -1,4 +1,4 @@
-//! All that a screen can ask of the shell. Which window has which command is set in `capabilities/`.
+//! The commands that tie a screen to the gateway. Which window has which command is set in `capabilities/`.
 
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
@@ -7,16 +7,27 @@ use tauri::{AppHandle, Manager, State, Window};
 use toolbooth_api::{AnswerApproval, Error, ListApprovals, Method, Result};
 
 use crate::link::Link;
-use crate::notifications;
 use crate::windows::{self, Update, Watchers};
+use crate::{demo, notifications, placement};
 
-/// Carries a control method to the gateway.
+/// Carries a control method to the gateway that the page shows, so that an answer to the demo never reaches the real one.
 #[tauri::command]
-pub async fn call(window: Window, link: State<'_, Link>, method: String, params: Value) -> Result<Box<RawValue>> {
+pub async fn call(
+    window: Window,
+    link: State<'_, Link>,
+    method: String,
+    params: Value,
+    demo: Option<bool>,
+) -> Result<Box<RawValue>> {
     if !may_call(window.label(), &method) {
         return Err(Error::invalid("This window can only list and answer approvals."));
     }
-    link.client()?.call_raw(&method, to_raw_value(&params).map_err(Error::failed)?).await
+    let client = match demo {
+        Some(true) if demo::refuses(&method) => return Err(Error::invalid("Leave the demo to do this.")),
+        Some(true) => link.demo().ok_or_else(|| Error::invalid("The demo has ended."))?,
+        _ => link.client()?,
+    };
+    client.call_raw(&method, to_raw_value(&params).map_err(Error::failed)?).await
 }
 
 /// The prompt shows what agents wrote, so it gets no more than its job takes.
@@ -33,8 +44,8 @@ pub fn watch(
     updates: Channel<Update>,
 ) -> Option<String> {
     // Held to the end, so that a newer state cannot overtake this one.
-    let state = link.state();
-    let _ = updates.send(Update::Link(state.clone()));
+    let links = link.links();
+    let _ = updates.send(Update::Link(links.shown()));
     watchers.insert(window.label(), updates);
     std::env::home_dir()?.into_os_string().into_string().ok()
 }
@@ -46,8 +57,9 @@ pub fn start_gateway(link: State<'_, Link>) {
 
 #[tauri::command]
 pub async fn quit(app: AppHandle) {
+    placement::save(&app);
     if app.state::<Link>().client().is_ok() {
-        let body = "Calls that need your answer are refused unless you open Toolbooth or run `toolbooth approvals`.";
+        let body = "It comes back by itself when a call needs your answer.";
         notifications::tell("Toolbooth still enforces your policies".into(), body.into()).await;
     }
     app.exit(0);

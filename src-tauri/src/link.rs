@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
@@ -9,6 +10,7 @@ use tauri::{AppHandle, Manager};
 use tokio::sync::{Notify, watch};
 use toolbooth_api::{Client, Error, ErrorCode, Event, Home, Method, Result, Topic};
 
+use crate::demo::Demo;
 use crate::notifications;
 use crate::windows::Watchers;
 
@@ -27,6 +29,8 @@ pub enum State {
         #[serde(skip)]
         client: Arc<Client>,
     },
+    /// What the windows are told in place of the others, while they show the demo.
+    Demo,
     /// The user stopped the gateway, so only the user starts it.
     Stopped,
     Failed {
@@ -34,29 +38,58 @@ pub enum State {
     },
 }
 
+pub struct Links {
+    real: State,
+    pub demo: Option<Demo>,
+}
+
+impl Links {
+    pub fn shown(&self) -> State {
+        if self.demo.is_some() { State::Demo } else { self.real.clone() }
+    }
+}
+
 pub struct Link {
     pub home: Home,
-    state: watch::Sender<State>,
+    links: watch::Sender<Links>,
     start: Notify,
+    stop_expected: AtomicBool,
     /// Wakes `questions::follow`. Events are never held up by what is fetched in answer to them.
     pub stale: Notify,
 }
 
 impl Link {
     pub fn new(home: Home) -> Self {
-        Self { home, state: watch::Sender::new(State::Starting), start: Notify::new(), stale: Notify::new() }
+        let links = watch::Sender::new(Links { real: State::Starting, demo: None });
+        Self { home, links, start: Notify::new(), stop_expected: false.into(), stale: Notify::new() }
     }
 
     /// Holds off changes for as long as the result lives.
-    pub fn state(&self) -> watch::Ref<'_, State> {
-        self.state.borrow()
+    pub fn links(&self) -> watch::Ref<'_, Links> {
+        self.links.borrow()
     }
 
+    /// Of the real gateway, also during the demo.
     pub fn client(&self) -> Result<Arc<Client>> {
-        match &*self.state() {
+        match &self.links().real {
             State::Up { client } => Ok(client.clone()),
             _ => Err(Error::new(ErrorCode::Down, "The gateway is not running. Start it, then try again.")),
         }
+    }
+
+    pub fn demo(&self) -> Option<Arc<Client>> {
+        self.links().demo.as_ref().map(|demo| demo.client.clone())
+    }
+
+    pub fn wake(&self, topic: Topic) {
+        if matches!(topic, Topic::Status | Topic::Approvals) {
+            self.stale.notify_one();
+        }
+    }
+
+    /// For a stop that leaves no marker behind.
+    pub fn expect_stop(&self, expected: bool) {
+        self.stop_expected.store(expected, Ordering::Relaxed);
     }
 
     pub async fn call<M: Method>(&self, method: M) -> Result<M::Reply> {
@@ -65,7 +98,7 @@ impl Link {
 
     /// The user's wish, which overrides an earlier stop.
     pub fn start(&self) {
-        if matches!(*self.state(), State::Stopped | State::Failed { .. }) {
+        if matches!(self.links().real, State::Stopped | State::Failed { .. }) {
             self.start.notify_one();
         }
     }
@@ -83,7 +116,7 @@ pub async fn keep(app: AppHandle) {
         };
         short_lives = if since.elapsed() < SHORT_LIFE { short_lives + 1 } else { 0 };
         let state = match ended {
-            Ok(()) if link.home.stop_marker().exists() => State::Stopped,
+            Ok(()) if link.home.stop_marker().exists() || link.stop_expected.load(Ordering::Relaxed) => State::Stopped,
             Err(error) => State::Failed { message: error.message },
             Ok(()) if short_lives >= MAX_SHORT_LIVES => {
                 State::Failed { message: format!("The gateway keeps stopping. See {}.", link.home.log().display()) }
@@ -112,9 +145,7 @@ async fn listen(app: &AppHandle, client: Arc<Client>) -> Result<()> {
     while let Some(event) = events.recv().await {
         match event {
             Event::Changed { topic } => {
-                if matches!(topic, Topic::Status | Topic::Approvals) {
-                    app.state::<Link>().stale.notify_one();
-                }
+                app.state::<Link>().wake(topic);
                 app.state::<Watchers>().changed(topic);
             }
             Event::Notice { title, body } => drop(tokio::spawn(notifications::tell(title, body))),
@@ -137,14 +168,20 @@ async fn wait_for_gateway(app: &AppHandle) -> Result<Client> {
 }
 
 fn announce(app: &AppHandle, state: State) {
+    change(app, |links| links.real = state);
+}
+
+/// Makes the change, and tells the windows.
+pub fn change(app: &AppHandle, change: impl FnOnce(&mut Links)) {
     let link = app.state::<Link>();
-    link.state.send_replace(state.clone());
+    link.links.send_modify(change);
     link.stale.notify_one();
-    app.state::<Watchers>().link(&state);
+    let shown = link.links().shown();
+    app.state::<Watchers>().link(&shown);
 }
 
 /// The `toolbooth` that was installed with this app, or else the one on `PATH`.
-fn program() -> PathBuf {
+pub fn program() -> PathBuf {
     let name = format!("toolbooth{}", std::env::consts::EXE_SUFFIX);
     let beside = std::env::current_exe().map(|app| app.with_file_name(&name));
     beside.ok().filter(|path| path.is_file()).unwrap_or_else(|| name.into())

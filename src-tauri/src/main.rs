@@ -1,15 +1,21 @@
 //! The desktop app's shell: windows, tray and notifications. It is one more client of the gateway, and decides nothing.
 
 mod commands;
+mod demo;
+mod dialogs;
 mod link;
+mod login;
 mod notifications;
+mod placement;
 mod questions;
+mod remote_control;
 mod tray;
+mod uninstall;
 mod windows;
 
 use std::process::ExitCode;
 
-use tauri::{Manager, RunEvent};
+use tauri::RunEvent;
 use toolbooth_api::Home;
 
 const BACKGROUND: &str = "--background";
@@ -20,9 +26,7 @@ Opens Toolbooth's window, and starts the gateway if it is not running.
   --background  Start in the tray, without a window";
 
 fn main() -> ExitCode {
-    if !cfg!(debug_assertions) {
-        forbid_remote_control();
-    }
+    remote_control::forbid_unless(cfg!(debug_assertions));
     let mut background = false;
     for argument in std::env::args_os().skip(1) {
         match &*argument.to_string_lossy() {
@@ -47,15 +51,6 @@ fn main() -> ExitCode {
             eprintln!("toolbooth-desktop: {error}");
             ExitCode::FAILURE
         }
-    }
-}
-
-/// Whoever drives or inspects a window can answer approvals.
-#[expect(unsafe_code, reason = "Tauri and WebKit read these switches from the environment alone")]
-fn forbid_remote_control() {
-    for name in ["TAURI_WEBVIEW_AUTOMATION", "WEBKIT_INSPECTOR_SERVER", "WEBKIT_INSPECTOR_HTTP_SERVER"] {
-        // SAFETY: `main` calls this first, before there is a second thread.
-        unsafe { std::env::remove_var(name) };
     }
 }
 
@@ -85,13 +80,18 @@ fn run(background: bool) -> Result<(), Box<dyn std::error::Error>> {
             commands::call,
             commands::watch,
             commands::start_gateway,
-            commands::quit
+            commands::quit,
+            demo::start_demo,
+            demo::leave_demo,
+            dialogs::pick_folder,
+            dialogs::pick_save_file,
+            dialogs::save_text,
+            dialogs::open_url,
+            login::starts_at_login,
+            login::start_at_login,
+            uninstall::uninstall
         ])
-        .on_window_event(|window, event| {
-            if let tauri::WindowEvent::Destroyed = event {
-                window.state::<windows::Watchers>().remove(window.label());
-            }
-        })
+        .on_window_event(windows::on_event)
         .setup(move |app| {
             let app = app.handle();
             tray::create(app);

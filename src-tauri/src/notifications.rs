@@ -74,21 +74,45 @@ struct Wording {
 
 impl Wording {
     fn of(approval: &Approval) -> Self {
-        Self::new(&approval.client, &approval.server, &approval.tool, &approval.arguments)
-    }
-
-    fn new(client: &str, server: &str, tool: &str, arguments: &str) -> Self {
-        // Shortened first as well, since arguments can be megabytes long.
-        let line = |text: &str, max| shorten(&visible(&shorten(text, max)), max);
-        let (tool, arguments) = (line(tool, MAX_NAME), line(arguments, MAX_BODY));
-        let complete = tool.chars().count() <= MAX_NAME && arguments.chars().count() <= MAX_BODY;
-        let more = if complete { "" } else { "\nSee the whole call in Toolbooth's window." };
-        let client = if client == "other" { "A client" } else { client };
-        Self {
-            title: format!("{} wants to use {tool}", line(client, MAX_NAME)),
-            body: format!("On {}: {arguments}{more}", line(server, MAX_NAME)),
-            complete,
+        let mut complete = approval.changes.is_empty();
+        let mut line = |text: &str, max| {
+            // Shortened first as well, since arguments can be megabytes long.
+            let line = shorten(&visible(&shorten(text, max)), max);
+            complete &= line.chars().count() <= max;
+            line
+        };
+        let (client, headline) =
+            (line(&client_name(&approval.client), MAX_NAME), line(&approval.preview.headline, 2 * MAX_NAME));
+        let (server, tool) = (line(&approval.server, MAX_NAME), line(&approval.tool, MAX_NAME));
+        let mut lines = vec![format!("{server} · {tool}: {}", line(&approval.arguments, MAX_BODY))];
+        if !approval.reasons.is_empty() {
+            lines.push(line(&approval.reasons.join(" "), MAX_BODY));
         }
+        if approval.waiting > 1 {
+            lines.push(format!("{} identical calls wait. A yes runs one.", approval.waiting));
+        }
+        if !approval.changes.is_empty() {
+            lines.push("The tool has changed. Review it in Toolbooth's window.".into());
+        } else if !complete {
+            lines.push("See the whole call in Toolbooth's window.".into());
+        }
+        Self { title: format!("{client} wants to {headline}"), body: lines.join("\n"), complete }
+    }
+}
+
+/// As `clientName` in `ui/src/text/format.ts`.
+fn client_name(label: &str) -> String {
+    let spell = |word: &str| match word {
+        "vscode" => "VS Code".into(),
+        "cli" => "CLI".into(),
+        _ => word.split_at_checked(1).map(|(first, rest)| first.to_uppercase() + rest).unwrap_or_default(),
+    };
+    match label {
+        "other" => "A client".into(),
+        _ if label.split('-').all(|word| !word.is_empty() && word.bytes().all(|c| c.is_ascii_lowercase())) => {
+            label.split('-').map(spell).collect::<Vec<_>>().join(" ")
+        }
+        _ => label.into(),
     }
 }
 
@@ -102,7 +126,7 @@ fn compose(title: &str, body: &str) -> Notification {
     Notification::new().appname("Toolbooth").icon("toolbooth").summary(title).body(&body).finalize()
 }
 
-fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
@@ -126,16 +150,41 @@ fn visible(text: &str) -> String {
 mod tests {
     use super::*;
 
+    fn question(tool: &str, arguments: &str) -> Approval {
+        let question = serde_json::json!({
+            "id": 1, "time": 0, "expires": 0, "waiting": 1, "server": "shop", "client": "claude-code",
+            "method": "tools/call", "tool": tool, "description": "", "arguments": arguments,
+            "preview": {"headline": "move money", "effects": [], "cut": false},
+            "reasons": [], "related": [], "changes": [], "scopes": [], "allow_lasts": [], "deny_lasts": [],
+        });
+        serde_json::from_value(question).unwrap()
+    }
+
     fn wording(tool: &str, arguments: &str) -> Wording {
-        Wording::new("Cursor", "files", tool, arguments)
+        Wording::of(&question(tool, arguments))
     }
 
     #[test]
     fn a_short_call_is_shown_whole() {
         let Wording { title, body, complete } = wording("refund", r#"{"amount":9007199254740993}"#);
-        assert_eq!(title, "Cursor wants to use refund");
-        assert_eq!(body, r#"On files: {"amount":9007199254740993}"#);
+        assert_eq!(title, "Claude Code wants to move money");
+        assert_eq!(body, r#"shop · refund: {"amount":9007199254740993}"#);
         assert!(complete);
+    }
+
+    #[test]
+    fn reasons_and_identical_calls_are_told() {
+        let asked = Approval { waiting: 3, reasons: vec!["Your rule asks.".into()], ..question("refund", "{}") };
+        assert_eq!(
+            Wording::of(&asked).body,
+            "shop · refund: {}\nYour rule asks.\n3 identical calls wait. A yes runs one."
+        );
+        assert!(!Wording::of(&Approval { reasons: vec!["why ".repeat(MAX_BODY)], ..asked }).complete);
+    }
+
+    #[test]
+    fn a_changed_tool_cannot_be_allowed_unseen() {
+        assert!(!Wording::of(&Approval { changes: vec!["-a\n+b".into()], ..question("refund", "{}") }).complete);
     }
 
     #[test]

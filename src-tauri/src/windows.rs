@@ -1,20 +1,22 @@
 //! The two windows, and the updates that they are sent. A closed window is destroyed, which frees its webview.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde::Serialize;
 use tauri::ipc::Channel;
-use tauri::{AppHandle, Manager, Url, WebviewUrl, WebviewWindowBuilder, WindowEvent, Wry};
+use tauri::{AppHandle, Manager, Url, WebviewUrl, WebviewWindowBuilder, Window, WindowEvent, Wry};
 use toolbooth_api::Topic;
 
 use crate::link::{Link, State};
+use crate::placement::{self, Placement};
 
 pub const MAIN: &str = "main";
 pub const PROMPT: &str = "prompt";
 
-const PROMPT_SIZE: (f64, f64) = (480.0, 372.0);
+const PROMPT_SIZE: (f64, f64) = (520.0, 480.0);
 /// From the screen's edges, with room for a title bar.
 const PROMPT_MARGIN: (f64, f64) = (24.0, 56.0);
 
@@ -61,17 +63,41 @@ impl Watchers {
 }
 
 pub fn open_main(app: &AppHandle) {
-    report(match app.get_webview_window(MAIN) {
-        Some(window) => window.unminimize().and_then(|()| window.set_focus()),
-        None => builder(app, MAIN, "index.html")
-            .title("Toolbooth")
-            .inner_size(1120.0, 720.0)
-            .min_inner_size(900.0, 600.0)
-            .prevent_overflow()
-            .center()
-            .build()
-            .map(drop),
-    });
+    if let Some(window) = app.get_webview_window(MAIN) {
+        return report(window.unminimize().and_then(|()| window.set_focus()));
+    }
+    let placement = Placement::load(app);
+    let (width, height) = placement.size;
+    let window = builder(app, MAIN, "index.html")
+        .title("Toolbooth")
+        .inner_size(width.into(), height.into())
+        .min_inner_size(900.0, 600.0)
+        .maximized(placement.maximized)
+        .prevent_overflow();
+    let window = match placement.corner(app) {
+        Some((x, y)) => window.position(x, y),
+        None => window.center(),
+    };
+    report(window.build().map(drop));
+}
+
+pub fn on_event(window: &Window, event: &WindowEvent) {
+    let (app, main) = (window.app_handle(), window.label() == MAIN);
+    match event {
+        WindowEvent::CloseRequested { .. } | WindowEvent::Focused(false) if main => _ = placement::save(app),
+        WindowEvent::Destroyed => {
+            app.state::<Watchers>().remove(window.label());
+            if main {
+                tauri::async_runtime::spawn(crate::demo::leave_demo(app.clone()));
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Holds all that the app itself stores.
+pub fn folder(app: &AppHandle) -> PathBuf {
+    app.state::<Link>().home.path().join("webview")
 }
 
 /// Above other windows but without the keyboard, in the corner that notifications usually leave free.
@@ -100,8 +126,8 @@ pub fn open_prompt(app: &AppHandle) {
 }
 
 /// Returns once the window is gone, so that the next question does not mistake it for an open one.
-pub async fn close_prompt(app: &AppHandle) {
-    let Some(window) = app.get_webview_window(PROMPT) else { return };
+pub async fn close(app: &AppHandle, label: &str) {
+    let Some(window) = app.get_webview_window(label) else { return };
     let (sender, mut destroyed) = tokio::sync::mpsc::channel(1);
     window.on_window_event(move |event| {
         if let WindowEvent::Destroyed = event {
@@ -114,7 +140,7 @@ pub async fn close_prompt(app: &AppHandle) {
 
 fn builder<'a>(app: &'a AppHandle, label: &str, page: &str) -> WebviewWindowBuilder<'a, Wry, AppHandle> {
     WebviewWindowBuilder::new(app, label, WebviewUrl::App(page.into()))
-        .data_directory(app.state::<Link>().home.path().join("webview"))
+        .data_directory(folder(app))
         .on_navigation(is_own_page)
 }
 

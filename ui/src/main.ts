@@ -1,4 +1,5 @@
 import "./styles/base.css";
+import "./frame/theme.svelte";
 import { mount } from "svelte";
 import { link } from "./api/link.svelte";
 import App from "./frame/App.svelte";

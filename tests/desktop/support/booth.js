@@ -37,6 +37,13 @@ export class Booth extends Desktop {
     await super.stop();
   }
 
+  /** Writes a client's settings, in which each of the names is the filesystem server. */
+  configure(file, names, extra = {}) {
+    const entry = { command: process.execPath, args: [FILESYSTEM, this.project], ...extra };
+    const mcpServers = Object.fromEntries(names.map((name) => [name, entry]));
+    return this.write(file, JSON.stringify({ mcpServers }, null, 2) + "\n");
+  }
+
   addFilesystem(name = "files") {
     return this.toolbooth("server", "add", name, "--", process.execPath, FILESYSTEM, this.project);
   }

@@ -24,6 +24,7 @@ export class Desktop {
       HOME: this.home,
       TOOLBOOTH_HOME: this.path("state"),
       XDG_RUNTIME_DIR: this.home,
+      TMPDIR: this.home,
       GTK_THEME: dark ? "Adwaita:dark" : "Adwaita",
       GDK_SCALE: String(scale),
       NO_AT_BRIDGE: "1",
@@ -101,6 +102,16 @@ export class Desktop {
       throw error;
     });
     return found.split("\n").filter(Boolean);
+  }
+
+  /** Gives the system's file dialog with this title a path. */
+  async choose(title, file) {
+    const dialog = await until(`the dialog “${title}”`, async () => (await this.windows(title))[0]);
+    await this.run("xdotool", "windowactivate", "--sync", dialog, "key", "ctrl+l", "ctrl+a", "type", file);
+    await until("the dialog to close", async () => {
+      if (!(await this.windows(title)).length) return true;
+      await this.run("xdotool", "sleep", "0.5", "key", "Return", "sleep", "0.5");
+    });
   }
 
   async notifications() {

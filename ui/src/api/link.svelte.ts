@@ -5,7 +5,8 @@ import { watch, type LinkState } from "./shell";
 
 class Link {
   current = $state.raw<LinkState>({ state: "starting" });
-  readonly up = $derived(this.current.state === "up");
+  readonly demo = $derived(this.current.state === "demo");
+  readonly up = $derived(this.current.state === "up" || this.demo);
   #listeners: { topics: Topic[]; stale: () => void }[] = [];
   #home = $state<string | null>(null);
 

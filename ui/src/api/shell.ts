@@ -4,7 +4,7 @@ import { Channel, invoke } from "@tauri-apps/api/core";
 import type { Error as Refusal, ErrorCode, Methods, Topic } from "./generated";
 
 export type LinkState =
-  { state: "starting" | "reconnecting" | "up" | "stopped" } | { state: "failed"; message: string };
+  { state: "starting" | "reconnecting" | "up" | "demo" | "stopped" } | { state: "failed"; message: string };
 
 /** Mirrors `Update` in `src-tauri/src/windows.rs`. */
 export type Update = { link: LinkState } | { changed: Topic };
@@ -24,22 +24,51 @@ export class Failure extends Error {
   }
 }
 
+/** A page shows one gateway for all its life, the real one or the demo's, so that nothing of one reaches the other. */
+let demo: boolean | undefined;
+
 /** Calls the gateway. Throws a `Failure`. */
-export async function call<M extends keyof Methods>(
-  method: M,
-  params: Methods[M]["params"],
-): Promise<Methods[M]["reply"]> {
+export function call<M extends keyof Methods>(method: M, params: Methods[M]["params"]): Promise<Methods[M]["reply"]> {
+  return ask("call", { method, params, demo });
+}
+
+/** Resolves to the user's home folder. */
+export function watch(listener: (update: Update) => void): Promise<string | null> {
+  const updates = new Channel<Update>((update) => {
+    if ("link" in update) {
+      demo ??= update.link.state === "demo";
+      if (demo !== (update.link.state === "demo")) return location.reload();
+    }
+    listener(update);
+  });
+  return invoke("watch", { updates });
+}
+
+export const startGateway = () => invoke("start_gateway");
+export const quit = () => invoke("quit");
+
+async function ask<T>(command: string, args?: Record<string, unknown>): Promise<T> {
   try {
-    return await invoke("call", { method, params });
+    return await invoke(command, args);
   } catch (thrown) {
     throw Failure.from(thrown);
   }
 }
 
-/** Resolves to the user's home folder. */
-export function watch(listener: (update: Update) => void): Promise<string | null> {
-  return invoke("watch", { updates: new Channel(listener) });
-}
+/** The system's dialogs. Each resolves to the chosen path, or to null if the user cancelled. */
+export const pickFolder = () => ask<string | null>("pick_folder");
+export const pickSaveFile = (name: string) => ask<string | null>("pick_save_file", { name });
+export const saveText = (name: string, text: string) => ask<string | null>("save_text", { name, text });
 
-export const startGateway = () => invoke("start_gateway");
-export const quit = () => invoke("quit");
+/** Opens an http or https address in the user's browser. */
+export const openUrl = (url: string) => ask<void>("open_url", { url });
+
+export const startsAtLogin = () => ask<boolean>("starts_at_login");
+export const startAtLogin = (on: boolean) => ask<void>("start_at_login", { on });
+
+/** Either loads the page afresh. */
+export const startDemo = () => ask<void>("start_demo");
+export const leaveDemo = () => ask<void>("leave_demo");
+
+/** Quits the app, unless it fails. */
+export const uninstall = (deleteData: boolean) => ask<void>("uninstall", { deleteData });

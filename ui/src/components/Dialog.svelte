@@ -12,10 +12,12 @@
     onclose: () => void;
     children?: Snippet;
     /** Stands beside Cancel. */
-    action: Snippet;
+    action?: Snippet;
+    /** The words on the button that closes it. */
+    cancel?: string | false;
   };
 
-  let { title, text, width = 440, onclose, children, action }: Props = $props();
+  let { title, text, width = 440, onclose, children, action, cancel = "Cancel" }: Props = $props();
   let dialog = $state<HTMLElement>();
 
   function focusField(event: Event) {
@@ -40,8 +42,8 @@
             </header>
             {#if children}<div class="body">{@render children()}</div>{/if}
             <footer>
-              <Button onclick={onclose}>Cancel</Button>
-              {@render action()}
+              {#if cancel}<Button onclick={onclose}>{cancel}</Button>{/if}
+              {@render action?.()}
             </footer>
           </div>
         {/snippet}

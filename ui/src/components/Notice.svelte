@@ -51,5 +51,6 @@
   .action {
     flex: none;
     align-self: center;
+    margin-block: -4px;
   }
 </style>

@@ -1,22 +1,36 @@
 <!-- The main window: the sidebar, what must be said on every screen, and the chosen screen. -->
 <script lang="ts">
+  import Play from "@lucide/svelte/icons/play";
   import { link } from "../api/link.svelte";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import Approvals from "../approvals/Approvals.svelte";
+  import Clients from "../clients/Clients.svelte";
+  import Empty from "../components/Empty.svelte";
+  import Loaded from "../components/Loaded.svelte";
   import Toast from "../components/Toast.svelte";
+  import FirstRun from "../first-run/FirstRun.svelte";
   import History from "../history/History.svelte";
+  import Overview from "../overview/Overview.svelte";
   import ServerScreen from "../servers/ServerScreen.svelte";
   import Servers from "../servers/Servers.svelte";
+  import Settings from "../settings/Settings.svelte";
+  import Uninstall from "../settings/Uninstall.svelte";
   import Banners from "./Banners.svelte";
   import GatewayDown from "./GatewayDown.svelte";
-  import { route } from "./route.svelte";
+  import { go, route } from "./route.svelte";
   import Sidebar from "./Sidebar.svelte";
 
   const status = new Live(["status", "approvals", "servers"], () => call("status", {}));
   const servers = new Live(["servers", "status"], () => call("servers.list", {}));
   const at = $derived(route());
   const server = $derived(at.screen === "server" ? servers.value?.find(({ name }) => name === at.server) : undefined);
+  let uninstalling = $state(false);
+
+  $effect(() => {
+    if (at.screen !== "start" || !servers.value) return;
+    go({ screen: link.demo ? "history" : servers.value.length ? "overview" : "first-run" });
+  });
 </script>
 
 <div class="app">
@@ -26,12 +40,28 @@
       <GatewayDown />
     {:else}
       {#if status.value}<Banners status={status.value} {server} />{/if}
-      {#if at.screen === "approvals"}
+      {#if at.screen === "start"}
+        <Loaded live={servers} what="the servers"><span></span></Loaded>
+      {:else if link.demo && ["first-run", "clients", "settings"].includes(at.screen)}
+        <Empty icon={Play} title="Not part of the demo" text="Leave the demo to see your own clients and settings." />
+      {:else if at.screen === "first-run"}
+        <Loaded live={status} what="the gateway's state">
+          {#snippet children(status)}<FirstRun {status} />{/snippet}
+        </Loaded>
+      {:else if at.screen === "overview"}
+        <Overview servers={servers.value ?? []} status={status.value} />
+      {:else if at.screen === "clients"}
+        <Clients servers={servers.value ?? []} />
+      {:else if at.screen === "settings"}
+        <Loaded live={status} what="the settings">
+          {#snippet children(status)}<Settings {status} onuninstall={() => (uninstalling = true)} />{/snippet}
+        </Loaded>
+      {:else if at.screen === "approvals"}
         <Approvals />
       {:else if at.screen === "history"}
         {#key at}<History servers={servers.value ?? []} initial={at.filters} />{/key}
       {:else if server}
-        {#key server.id}<ServerScreen {server} />{/key}
+        {#key at}<ServerScreen {server} />{/key}
       {:else}
         <Servers {servers} />
       {/if}
@@ -39,6 +69,8 @@
     <Toast />
   </main>
 </div>
+
+{#if uninstalling}<Uninstall onclose={() => (uninstalling = false)} />{/if}
 
 <style>
   .app {

@@ -1,23 +1,32 @@
 <!-- The gateway's state, with what the tray offers, for desktops that have none. -->
 <script lang="ts">
+  import ListFilter from "@lucide/svelte/icons/list-filter";
+  import Moon from "@lucide/svelte/icons/moon";
+  import Sun from "@lucide/svelte/icons/sun";
   import Pause from "@lucide/svelte/icons/pause";
   import Play from "@lucide/svelte/icons/play";
   import Power from "@lucide/svelte/icons/power";
   import ShieldCheck from "@lucide/svelte/icons/shield-check";
   import Unplug from "@lucide/svelte/icons/unplug";
-  import type { Status } from "../api/generated";
+  import type { Server, Status } from "../api/generated";
+  import { link } from "../api/link.svelte";
   import { call, quit } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Dialog from "../components/Dialog.svelte";
   import { toast } from "../components/toast.svelte";
   import { count } from "../text/format";
+  import Pauses from "./Pauses.svelte";
 
-  let { status }: { status?: Status } = $props();
+  let { status, servers }: { status?: Status; servers: Server[] } = $props();
+  let pausing = $state(false);
   let quitting = $state(false);
 
   const look = $derived.by(() => {
     if (!status) return { tone: "hide", icon: Unplug, title: "Not connected", text: "No gateway" };
+    if (link.demo && !status.paused && !status.away)
+      return { tone: "hide", icon: Play, title: "Demo", text: "A scratch gateway" };
     if (status.paused) return { tone: "deny", icon: Pause, title: "Paused", text: "Refusing every call" };
+    if (status.away) return { tone: "ask", icon: Moon, title: "Away", text: "Refusing questions" };
     const text = status.connections ? count(status.connections, "connection") : "No connections";
     return { tone: "allow", icon: ShieldCheck, title: "Checking calls", text };
   });
@@ -39,14 +48,25 @@
     >
       {status?.paused ? "Resume" : "Pause all"}
     </Button>
+    <Button icon={ListFilter} label="Pause some calls" disabled={!status} onclick={() => (pausing = true)} />
+    <Button
+      icon={status?.away ? Sun : Moon}
+      disabled={!status}
+      title="While you are away, a call that would ask is refused at once"
+      onclick={() => call("away.set", { away: !status?.away }).catch(toast.fail)}
+    >
+      {status?.away ? "I am back" : "Away"}
+    </Button>
     <Button icon={Power} label="Quit Toolbooth" onclick={() => (status ? (quitting = true) : quit())} />
   </div>
 </div>
 
+{#if pausing && status}<Pauses pauses={status.pauses} {servers} onclose={() => (pausing = false)} />{/if}
+
 {#if quitting}
   <Dialog
     title="Quit Toolbooth?"
-    text="Enforcement goes on: the gateway keeps applying your policies. A call that needs your answer is refused unless you answer it in time, here or with “toolbooth approvals”."
+    text="Enforcement goes on: the gateway keeps applying your policies. It opens the app again when a call needs your answer."
     onclose={() => (quitting = false)}
   >
     {#snippet action()}<Button kind="primary" onclick={quit}>Quit</Button>{/snippet}

@@ -1,4 +1,8 @@
 <script lang="ts">
+  import AppWindow from "@lucide/svelte/icons/app-window";
+  import ChartColumn from "@lucide/svelte/icons/chart-no-axes-column";
+  import Settings from "@lucide/svelte/icons/settings-2";
+  import Flag from "@lucide/svelte/icons/flag";
   import Globe from "@lucide/svelte/icons/globe";
   import Hand from "@lucide/svelte/icons/hand";
   import History from "@lucide/svelte/icons/history";
@@ -13,22 +17,31 @@
   import { go, route } from "./route.svelte";
 
   const SCREENS = [
+    { screen: "overview", label: "Overview", icon: ChartColumn },
     { screen: "servers", label: "Servers", icon: Layers },
     { screen: "approvals", label: "Approvals", icon: Hand },
     { screen: "history", label: "History", icon: History },
+    { screen: "clients", label: "Clients", icon: AppWindow },
+    { screen: "settings", label: "Settings", icon: Settings },
   ] as const;
 
   let { status, servers }: { status?: Status; servers: Server[] } = $props();
   const at = $derived(route());
+  const waiting = $derived(status ? status.waiting + status.held_changes : 0);
 </script>
 
 <aside>
   <p class="brand"><img src={logo} alt="" width="26" height="26" />Toolbooth</p>
   <nav aria-label="Screens">
+    {#if status?.servers === 0 || at.screen === "first-run"}
+      <button aria-current={at.screen === "first-run" && "page"} onclick={() => go({ screen: "first-run" })}>
+        <Flag size={15} /><span class="spacer">Get started</span>
+      </button>
+    {/if}
     {#each SCREENS as { screen, label, icon: Glyph } (screen)}
       <button aria-current={at.screen === screen && "page"} onclick={() => go({ screen })}>
         <Glyph size={15} /><span class="spacer">{label}</span>
-        {#if screen === "approvals" && status?.waiting}<Badge tone="ask" label={String(status.waiting)} />{/if}
+        {#if screen === "approvals" && waiting}<Badge tone="ask" label={String(waiting)} />{/if}
       </button>
     {/each}
   </nav>
@@ -43,13 +56,17 @@
         <Glyph size={15} /><span class="spacer one-line"><Text text={server.name} /></span>
         {#if server.fault || server.policy_broken}
           <TriangleAlert size={14} color="var(--deny)" role="img" aria-label="Needs attention" />
+        {:else if server.unreviewed}
+          <TriangleAlert size={14} color="var(--ask)" role="img" aria-label="Changed tools to review" />
+        {:else if server.disabled}
+          <span class="small figures">Off</span>
         {:else}
           <span class="faint small figures" title="Tools">{server.tools}</span>
         {/if}
       </button>
     {/each}
   </nav>
-  <GatewayCard {status} />
+  <GatewayCard {status} {servers} />
 </aside>
 
 <style>

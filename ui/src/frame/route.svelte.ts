@@ -1,16 +1,25 @@
 // Which screen is shown. A new screen gets a case here, a branch in App.svelte and an entry in Sidebar.svelte.
 
-import type { Decision, ListCalls } from "../api/generated";
+import type { Call, ListCalls } from "../api/generated";
 
-export type Filters = Pick<ListCalls, "server" | "client" | "tool"> & { decision?: Decision };
+export type Filters = Omit<ListCalls, "limit" | "before" | "after">;
+export type ServerTab = "tools" | "policy" | "record" | "connect" | "proxy" | "log";
 
 export type Route =
+  /** Until it is known whether this is a first run. */
+  | { screen: "start" }
+  | { screen: "first-run" }
+  | { screen: "overview" }
   | { screen: "servers" }
-  | { screen: "server"; server: string }
+  /** `tool` opens that tool's row, and `from` starts a rule from that call. */
+  | { screen: "server"; server: string; tab?: ServerTab; tool?: string; from?: Call }
   | { screen: "approvals" }
-  | { screen: "history"; filters?: Filters };
+  /** `call` opens the call with that id. */
+  | { screen: "history"; filters?: Filters; call?: number }
+  | { screen: "clients" }
+  | { screen: "settings" };
 
-let current = $state.raw<Route>({ screen: "servers" });
+let current = $state.raw<Route>({ screen: "start" });
 
 export const route = () => current;
 

@@ -1,6 +1,7 @@
 //! `demo`: a scripted runaway agent, through a real gateway and a real connector in a scratch home.
 
 mod agent;
+mod for_app;
 pub mod server;
 
 use std::io::IsTerminal;
@@ -11,7 +12,6 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::Command;
-use tokio::signal::unix::{SignalKind, signal};
 use toolbooth_api::{AddServer, AnswerApproval, Client, Content, Home, ListApprovals, ListCalls, NewLaunch};
 use toolbooth_api::{SetPolicy, SetSetting, VerifyHistory};
 
@@ -23,12 +23,19 @@ const POLICY: &str = include_str!("policy.json");
 pub async fn run() -> Result<()> {
     let scratch = tempfile::Builder::new().prefix("toolbooth-demo-").tempdir()?;
     let home = Home::at(scratch.path().join("state"))?;
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let ending = toolbooth_os::ending()?;
     // Our own child, on a port of its own, so that it ends with us and never disturbs the user's gateway.
-    let mut gateway = Command::new(crate::own_program()?)
+    let mut command = Command::new(crate::own_program()?);
+    let for_app = std::env::var_os(for_app::VARIABLE).is_some();
+    if for_app {
+        // The app's screens can ask this gateway anything, so it must find none of the user's clients.
+        command.env_clear().env("HOME", scratch.path());
+        command.envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "TZ"));
+    }
+    let mut gateway = command
         .args(["serve", "--background", "--port", "0"])
         .env(Home::VARIABLE, home.path())
-        // Its one question is for this terminal, so it must not open the app.
+        // Its questions are for whoever started the demo, so it must not open an app.
         .env_remove("DISPLAY")
         .env_remove("WAYLAND_DISPLAY")
         .stdin(Stdio::null())
@@ -41,16 +48,17 @@ pub async fn run() -> Result<()> {
     anyhow::ensure!(complaint.is_empty(), "{complaint}");
     let notes = scratch.path().join("notes");
     let played = tokio::select! {
-        played = play(&home, &notes) => played,
-        _ = interrupt.recv() => Ok(()),
-        _ = terminate.recv() => Ok(()),
+        played = play(&home, &notes), if !for_app => played,
+        played = for_app::play(&home, &notes), if for_app => played,
+        () = ending => Ok(()),
     };
     crate::gateway::stop(&home).await?;
     gateway.wait().await?;
     played
 }
 
-async fn play(home: &Home, notes: &Path) -> Result<()> {
+/// Gives the gateway its server, policy and first note.
+async fn set_stage(home: &Home, notes: &Path) -> Result<Client> {
     let gateway = Client::connect(home).await?;
     let command = vec![crate::own_program()?.display().to_string(), "demo-server".into(), notes.display().to_string()];
     let launch = NewLaunch::Local { command, env: Default::default() };
@@ -64,6 +72,11 @@ async fn play(home: &Home, notes: &Path) -> Result<()> {
         })
         .await?;
     std::fs::write(notes.join("plan.txt"), "Make the last check pass.")?;
+    Ok(gateway)
+}
+
+async fn play(home: &Home, notes: &Path) -> Result<()> {
+    let gateway = set_stage(home, notes).await?;
     let attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
     if !attended {
         gateway.call(SetSetting { key: "approval.hold".into(), value: Some("1".into()) }).await?;

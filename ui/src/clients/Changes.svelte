@@ -1,0 +1,115 @@
+<!-- What protecting or restoring does to each file. -->
+<script lang="ts">
+  import ChevronDown from "@lucide/svelte/icons/chevron-down";
+  import ChevronUp from "@lucide/svelte/icons/chevron-up";
+  import KeyRound from "@lucide/svelte/icons/key-round";
+  import { SvelteSet } from "svelte/reactivity";
+  import type { FileChange } from "../api/generated";
+  import { link } from "../api/link.svelte";
+  import Button from "../components/Button.svelte";
+  import Notice from "../components/Notice.svelte";
+  import Text from "../components/Text.svelte";
+  import Monogram from "./Monogram.svelte";
+
+  const TONES: Record<string, string> = { "+": "allow", "-": "deny" };
+
+  /** `open` starts with the differences showing. */
+  let { changes, open = false }: { changes: FileChange[]; open?: boolean } = $props();
+  const flipped = new SvelteSet<string>();
+</script>
+
+<div class="sheet">
+  {#each changes as file, index (index)}
+    {const shown = $derived(open !== flipped.has(file.path))}
+    <div class="sheet-row file">
+      <div class="line">
+        <Monogram name={file.client_name} />
+        <div class="name">
+          <strong><Text text={file.client_name} /></strong>
+          <p class="code faint one-line" title={file.path}><Text text={link.shorten(file.path)} /></p>
+        </div>
+        <ul class="spacer">
+          {#each file.changed as entry, index (index)}
+            <li class="well code" title={entry.target}>
+              <span class="one-line"><Text text={entry.name} /></span>
+              {#if entry.secrets.length}<KeyRound
+                  size={12}
+                  color="var(--ask)"
+                  role="img"
+                  aria-label="Holds a secret"
+                />{/if}
+            </li>
+          {/each}
+        </ul>
+        {#if file.diff}
+          <Button
+            kind="quiet"
+            icon={shown ? ChevronUp : ChevronDown}
+            aria-expanded={shown}
+            onclick={() => flipped.delete(file.path) || flipped.add(file.path)}
+          >
+            Preview
+          </Button>
+        {/if}
+      </div>
+      {#if file.problem}<Notice text={file.problem} />{/if}
+      {#each file.left as entry, index (index)}
+        <Notice tone="ask" title="{entry.name} is left as it is" text={entry.reason} />
+      {/each}
+      {#if file.diff && shown}
+        <div class="well code diff">
+          {#each file.diff.trimEnd().split(/\r?\n/) as line, index (index)}
+            <p class={["wrap", { faint: line[0] === "@" }]} data-tone={TONES[line[0] ?? ""]}>
+              <Text text={line} lines />
+            </p>
+          {/each}
+        </div>
+      {/if}
+    </div>
+  {/each}
+</div>
+
+<style>
+  .file {
+    display: grid;
+    gap: 8px;
+  }
+
+  .line {
+    display: flex;
+    align-items: center;
+    gap: 12px;
+  }
+
+  .name {
+    flex: none;
+    width: 34%;
+  }
+
+  ul {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 4px;
+  }
+
+  li {
+    display: flex;
+    align-items: center;
+    gap: 5px;
+    max-width: 200px;
+    padding: 1px 7px;
+  }
+
+  .diff {
+    padding: 6px 0;
+  }
+
+  .diff p {
+    padding: 0 10px;
+  }
+
+  [data-tone] {
+    background: var(--wash);
+    color: var(--tone);
+  }
+</style>

@@ -1,0 +1,122 @@
+<!-- One settings file of one client, with its entries. -->
+<script lang="ts">
+  import KeyRound from "@lucide/svelte/icons/key-round";
+  import RotateCw from "@lucide/svelte/icons/rotate-cw";
+  import ShieldCheck from "@lucide/svelte/icons/shield-check";
+  import ShieldOff from "@lucide/svelte/icons/shield-off";
+  import type { ClientEntry, ClientFile, LastConnected } from "../api/generated";
+  import { link } from "../api/link.svelte";
+  import Badge from "../components/Badge.svelte";
+  import Button from "../components/Button.svelte";
+  import Message from "../components/Message.svelte";
+  import Notice from "../components/Notice.svelte";
+  import Text from "../components/Text.svelte";
+  import { date } from "../text/format";
+  import Monogram from "./Monogram.svelte";
+  import type { Job } from "./Rewrite.svelte";
+
+  type Props = { file: ClientFile; connected: LastConnected[]; onjob: (job: Job) => void };
+
+  let { file, connected, onjob }: Props = $props();
+
+  function start(verb: Job["verb"], entry?: ClientEntry) {
+    const selection = {
+      client: file.client,
+      file: file.path,
+      server: entry?.name,
+      project: entry?.project ?? undefined,
+    };
+    onjob({ verb, selection, tracked: file.tracked });
+  }
+</script>
+
+<section class="sheet" aria-label="{file.client_name}, {link.shorten(file.path)}">
+  <div class="sheet-row head">
+    <Monogram name={file.client_name} />
+    <div class="spacer">
+      <h2><Text text={file.client_name} /></h2>
+      <p class="code faint one-line" title={file.path}><Text text={link.shorten(file.path)} /></p>
+    </div>
+    {#if file.tracked}<Badge label="Tracked by git" />{/if}
+    {#if file.entries.some((entry) => entry.protected)}<Button onclick={() => start("Restore")}>Restore</Button>{/if}
+    {#if file.entries.some((entry) => !entry.protected)}<Button icon={ShieldCheck} onclick={() => start("Protect")}>
+        Protect
+      </Button>{/if}
+  </div>
+  {#if file.problem}<div class="sheet-row"><div class="spacer"><Notice text={file.problem} /></div></div>{/if}
+  {#each file.entries as entry, index (index)}
+    {const last = $derived(connected.find(({ client, server }) => client === file.client && server === entry.server))}
+    {const verb = $derived(entry.protected ? "Restore" : "Protect")}
+    <div class="sheet-row entry">
+      <div class="spacer">
+        <p class="one-line">
+          <strong class="code"><Text text={entry.name} /></strong>
+          {#if entry.server && entry.server !== entry.name}<span class="faint small">
+              as <Text text={entry.server} />
+            </span>{/if}
+          {#if entry.project}<span class="faint small">in <Text text={link.shorten(entry.project)} /></span>{/if}
+        </p>
+        <p class="code faint one-line" title={entry.target}><Text text={entry.target} /></p>
+        {#if entry.secrets.length}
+          <p class="secret small">
+            <KeyRound size={12} /><span class="wrap">
+              Secret in plain text: <Text text={entry.secrets.join(", ")} />
+            </span>
+          </p>
+        {/if}
+        {#if entry.reason}<p class="small wrap"><Message text={entry.reason} /></p>{/if}
+      </div>
+      {#if entry.disabled}<Badge label="Switched off" />{/if}
+      {#if !entry.protected}
+        <Badge tone="deny" icon={ShieldOff} label="Not protected" />
+      {:else if last || entry.disabled}
+        <span title={last && `Last connected ${date(last.time)}`}>
+          <Badge tone="allow" icon={ShieldCheck} label="Protected" />
+        </span>
+      {:else}
+        <Badge tone="ask" icon={RotateCw} label="Protected after a restart" />
+      {/if}
+      <Button
+        kind="quiet"
+        icon={entry.protected ? ShieldOff : ShieldCheck}
+        label="{verb} {entry.name}"
+        onclick={() => start(verb, entry)}
+      />
+    </div>
+  {:else}
+    {#if !file.problem}<p class="sheet-row entry faint">No servers in this file.</p>{/if}
+  {/each}
+</section>
+
+<style>
+  .head {
+    gap: 8px;
+    border-radius: var(--radius-large) var(--radius-large) 0 0;
+    background: var(--sunken);
+  }
+
+  .head .spacer {
+    margin-left: 4px;
+  }
+
+  h2 {
+    font-size: var(--text-body);
+  }
+
+  .entry {
+    gap: 8px;
+    padding-block: 8px;
+    padding-left: 58px;
+  }
+
+  .entry > span {
+    flex: none;
+  }
+
+  .secret {
+    display: flex;
+    align-items: center;
+    gap: 5px;
+    color: var(--ask);
+  }
+</style>

@@ -1,0 +1,110 @@
+<!-- Does anything go around the booth? -->
+<script lang="ts">
+  import AppWindow from "@lucide/svelte/icons/app-window";
+  import ShieldCheck from "@lucide/svelte/icons/shield-check";
+  import X from "@lucide/svelte/icons/x";
+  import type { Server } from "../api/generated";
+  import { link } from "../api/link.svelte";
+  import { Live } from "../api/live.svelte";
+  import { call } from "../api/shell";
+  import Button from "../components/Button.svelte";
+  import Empty from "../components/Empty.svelte";
+  import Header from "../components/Header.svelte";
+  import Loaded from "../components/Loaded.svelte";
+  import Text from "../components/Text.svelte";
+  import { toast } from "../components/toast.svelte";
+  import Row from "../settings/Row.svelte";
+  import { count } from "../text/format";
+  import AddProject from "./AddProject.svelte";
+  import ClientCard from "./ClientCard.svelte";
+  import Merge from "./Merge.svelte";
+  import Rewrite, { type Job } from "./Rewrite.svelte";
+
+  let { servers }: { servers: Server[] } = $props();
+  const list = new Live(["clients", "servers"], () => call("clients.list", { selection: {} }));
+  let job = $state.raw<Job>();
+  let merging = $state(false);
+
+  const entries = $derived(list.value?.files.flatMap((file) => file.entries) ?? []);
+  const open = $derived(entries.filter((entry) => !entry.protected).length);
+  const summary = $derived.by(() => {
+    if (open) return `${open} of ${count(entries.length, "server")} ${open === 1 ? "goes" : "go"} around the booth.`;
+    if (list.value?.files.some((file) => file.problem)) return "A client's settings cannot be read.";
+    return entries.length
+      ? "Every server that was found is protected."
+      : "The AI clients on this machine, and their servers.";
+  });
+</script>
+
+<svelte:window onfocus={list.reload} />
+
+<Header title="Clients" subtitle={summary}>
+  <AddProject />
+  {#if open}
+    <Button kind="primary" icon={ShieldCheck} onclick={() => (job = { verb: "Protect", selection: {} })}>
+      Protect all
+    </Button>
+  {/if}
+</Header>
+
+<Loaded live={list} what="your AI clients">
+  {#snippet children({ files, projects, connected })}
+    <div class="sheets">
+      {#each files as file (file.client + file.path)}
+        <ClientCard {file} {connected} onjob={(next) => (job = next)} />
+      {:else}
+        <Empty
+          icon={AppWindow}
+          title="No client's settings were found"
+          text="Add a project folder that has some, or copy a snippet into your client from a server's “Connect a client” tab."
+        />
+      {/each}
+      {#if projects.length}
+        <section class="sheet" aria-label="Project folders">
+          <Row title="Project folders" text="Searched beside those that your clients have opened." />
+          {#each projects as folder (folder)}
+            <div class="sheet-row folder">
+              <code class="spacer one-line"><Text text={link.shorten(folder)} /></code>
+              <Button
+                kind="quiet"
+                icon={X}
+                label="Forget {link.shorten(folder)}"
+                onclick={() => call("clients.remove_project", { folder }).catch(toast.fail)}
+              />
+            </div>
+          {/each}
+        </section>
+      {/if}
+      <div class="sheet">
+        {#if servers.length > 1}
+          <Row title="The same server twice?" text="Merge the two, and they share one policy.">
+            <Button onclick={() => (merging = true)}>Merge…</Button>
+          </Row>
+        {/if}
+        {#if open < entries.length}
+          <Row title="Put everything back" text="Every client reaches its servers directly again.">
+            <Button onclick={() => (job = { verb: "Restore", selection: {} })}>Restore all…</Button>
+          </Row>
+        {/if}
+        <Row
+          title="Out of reach"
+          text="A client's built-in shell and editing tools, connectors that run in a vendor's cloud, and servers that its plugins and extensions bring along do not pass through Toolbooth."
+        />
+      </div>
+    </div>
+  {/snippet}
+</Loaded>
+
+{#if job}<Rewrite {job} onclose={() => (job = undefined)} />{/if}
+{#if merging}<Merge servers={servers.map(({ name }) => name)} onclose={() => (merging = false)} />{/if}
+
+<style>
+  .sheets {
+    gap: 14px;
+  }
+
+  .folder {
+    min-height: 0;
+    padding-block: 4px;
+  }
+</style>

@@ -1,0 +1,52 @@
+<!-- For two servers that are the same thing, and should share one policy. -->
+<script lang="ts">
+  import { Action } from "../api/action.svelte";
+  import { call } from "../api/shell";
+  import Button from "../components/Button.svelte";
+  import Dialog from "../components/Dialog.svelte";
+  import Notice from "../components/Notice.svelte";
+  import Select from "../components/Select.svelte";
+  import { toast } from "../components/toast.svelte";
+  import Row from "../settings/Row.svelte";
+  import { troubled } from "./changes";
+
+  let { servers, onclose }: { servers: string[]; onclose: () => void } = $props();
+  let from = $state("");
+  let into = $state("");
+  const merging = new Action();
+  const options = (except: string) => [
+    { value: "", label: "Choose…" },
+    ...servers.filter((name) => name !== except).map((name) => ({ value: name, label: name })),
+  ];
+
+  async function merge() {
+    const changes = await call("clients.merge", { from, into });
+    const [trouble] = troubled(changes);
+    if (trouble) throw new Error(`${trouble.path}: ${trouble.problem ?? trouble.left[0]?.reason}`);
+    const restarts = new Set(changes.flatMap(({ restart }) => restart ?? []));
+    toast.show({ text: [`Merged ${from} into ${into}.`, ...restarts].join(" ") });
+    onclose();
+  }
+</script>
+
+<Dialog
+  title="Merge two servers"
+  text="When two entries are the same server, let them share one policy."
+  width={500}
+  {onclose}
+>
+  <div class="sheet">
+    <Row title="Remove" text="It goes, with its policy.">
+      <Select label="Remove" value={from} options={options(into)} onchange={(name) => (from = name)} />
+    </Row>
+    <Row title="Keep" text="The other's clients connect to it.">
+      <Select label="Keep" value={into} options={options(from)} onchange={(name) => (into = name)} />
+    </Row>
+  </div>
+  {#if merging.failure}<Notice text={merging.failure.message} />{/if}
+  {#snippet action()}
+    <Button kind="danger" disabled={!from || !into} busy={merging.busy} onclick={() => merging.run(merge)}>
+      Merge
+    </Button>
+  {/snippet}
+</Dialog>

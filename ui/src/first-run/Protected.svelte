@@ -1,0 +1,104 @@
+<!-- After Protect: which clients to restart, and the proof that their calls arrive. -->
+<script lang="ts">
+  import Check from "@lucide/svelte/icons/check";
+  import Plug from "@lucide/svelte/icons/plug";
+  import RotateCw from "@lucide/svelte/icons/rotate-cw";
+  import type { FileChange, Status } from "../api/generated";
+  import { Live } from "../api/live.svelte";
+  import { call } from "../api/shell";
+  import { changedEntries, troubled } from "../clients/changes";
+  import Changes from "../clients/Changes.svelte";
+  import Monogram from "../clients/Monogram.svelte";
+  import Badge from "../components/Badge.svelte";
+  import Button from "../components/Button.svelte";
+  import Header from "../components/Header.svelte";
+  import Message from "../components/Message.svelte";
+  import Text from "../components/Text.svelte";
+  import { go } from "../frame/route.svelte";
+  import Lock from "../settings/Lock.svelte";
+  import Login from "../settings/Login.svelte";
+  import { count } from "../text/format";
+
+  let { changes, since, status }: { changes: FileChange[]; since: number; status: Status } = $props();
+
+  const clients = $derived([
+    ...new Map(changes.filter(({ changed }) => changed.length).map((file) => [file.client, file])).values(),
+  ]);
+  const entries = $derived(changedEntries(changes));
+  const left = $derived(troubled(changes));
+
+  const connections = new Live(["status", "servers", "clients"], () => call("connections.list", {}));
+  const calls = new Live(["history"], () =>
+    Promise.all(clients.map(({ client }) => call("history.list", { client, since, after: 0, limit: 1 }))),
+  );
+</script>
+
+<Header
+  title={entries ? `${count(entries, "server")} behind the booth` : "Nothing could be protected"}
+  subtitle={entries
+    ? "One step is left: a client reads its settings when it starts."
+    : "Mend what is named below, then try again under Clients."}
+/>
+
+<div class="sheets">
+  {#if clients.length}
+    <section>
+      <h2>Restart your clients</h2>
+      <div class="sheet" role="status">
+        {#each clients as { client, client_name, restart }, index (client)}
+          {const first = $derived(calls.value?.[index]?.[0])}
+          <div class="sheet-row">
+            <Monogram name={client_name} />
+            <div class="spacer">
+              <strong><Text text={client_name} /></strong>
+              <p class="faint small wrap">
+                {#if first}<code><Text text="{first.server} · {first.tool}" /></code>{:else}<Message
+                    text={restart ?? ""}
+                  />{/if}
+              </p>
+            </div>
+            {#if first}
+              <Badge tone="allow" icon={Check} label="First call seen" />
+            {:else if connections.value?.some((connection) => connection.client === client)}
+              <Badge icon={Plug} label="Connected, no call yet" />
+            {:else}
+              <Badge tone="ask" icon={RotateCw} label="Waiting for its restart" />
+            {/if}
+          </div>
+        {/each}
+      </div>
+    </section>
+  {/if}
+  {#if left.length}
+    <section>
+      <h2>Not protected</h2>
+      <Changes changes={left} />
+    </section>
+  {/if}
+  <section>
+    <h2>Worth turning on</h2>
+    <div class="sheet"><Lock locked={status.locked} /><Login /></div>
+  </section>
+</div>
+
+<footer class="sheets-end">
+  <p class="faint small spacer">A client's own shell and editing tools do not pass through Toolbooth.</p>
+  <Button
+    kind="primary"
+    onclick={() => go({ screen: entries ? "overview" : "clients" })}
+    {@attach (button) => button.focus()}
+  >
+    Done
+  </Button>
+</footer>
+
+<style>
+  section {
+    display: grid;
+    gap: 8px;
+  }
+
+  h2 {
+    font-size: var(--text-body);
+  }
+</style>

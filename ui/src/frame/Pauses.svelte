@@ -1,0 +1,74 @@
+<!-- Pausing less than everything: a client, a server or one connection. -->
+<script lang="ts">
+  import type { Pause, Server } from "../api/generated";
+  import { link } from "../api/link.svelte";
+  import { Live } from "../api/live.svelte";
+  import { call } from "../api/shell";
+  import { Action } from "../api/action.svelte";
+  import Dialog from "../components/Dialog.svelte";
+  import Notice from "../components/Notice.svelte";
+  import Text from "../components/Text.svelte";
+  import Toggle from "../components/Toggle.svelte";
+  import { clientName } from "../text/format";
+
+  let { pauses, servers, onclose }: { pauses: Pause[]; servers: Server[]; onclose: () => void } = $props();
+  const connections = new Live(["status", "servers"], () => call("connections.list", {}));
+  const setting = new Action();
+
+  const groups = $derived<Record<string, { name: string; only: Pause }[]>>({
+    Clients: [...new Set(servers.flatMap(({ clients }) => clients))].map((client) => ({
+      name: client === "other" ? "Other clients" : clientName(client),
+      only: { client },
+    })),
+    Servers: servers.map(({ name }) => ({ name, only: { server: name } })),
+    Connections: (connections.value ?? []).map(({ id, client, server, project }) => ({
+      name: `${clientName(client)} on ${server}${project ? `, in ${link.shorten(project)}` : ""}`,
+      only: { connection: id },
+    })),
+  });
+
+  const key = ({ client, server, connection }: Pause) => JSON.stringify([client, server, connection]);
+</script>
+
+<Dialog
+  title="Pause some calls"
+  text="What you switch on here is refused until you resume it."
+  width={480}
+  cancel="Done"
+  {onclose}
+>
+  {#if setting.failure}<Notice text={setting.failure.message} />{/if}
+  {#each Object.entries(groups).filter(([, rows]) => rows.length) as [title, rows] (title)}
+    <section>
+      <h3>{title}</h3>
+      <div class="sheet">
+        {#each rows as { name, only } (key(only))}
+          {const on = $derived(pauses.some((pause) => key(pause) === key(only)))}
+          <div class="sheet-row">
+            <span class="spacer one-line"><Text text={name} /></span>
+            {#if on}<span class="faint small">Paused</span>{/if}
+            <Toggle
+              label="Pause {name}"
+              {on}
+              onchange={(paused) => setting.run(() => call("pause", { paused, only }))}
+            />
+          </div>
+        {/each}
+      </div>
+    </section>
+  {:else}
+    <p>There is no server to pause yet.</p>
+  {/each}
+</Dialog>
+
+<style>
+  section {
+    display: grid;
+    gap: 5px;
+  }
+
+  .sheet-row {
+    min-height: 0;
+    padding-block: 7px;
+  }
+</style>

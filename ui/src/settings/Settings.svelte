@@ -1,0 +1,137 @@
+<script lang="ts">
+  import type { Status } from "../api/generated";
+  import { link } from "../api/link.svelte";
+  import { Live } from "../api/live.svelte";
+  import { call } from "../api/shell";
+  import Header from "../components/Header.svelte";
+  import Loaded from "../components/Loaded.svelte";
+  import Select from "../components/Select.svelte";
+  import { toast } from "../components/toast.svelte";
+  import TryDemo from "../first-run/TryDemo.svelte";
+  import { theme, type Choice } from "../frame/theme.svelte";
+  import Checkup from "./Checkup.svelte";
+  import Leave from "./Leave.svelte";
+  import Lock from "./Lock.svelte";
+  import Login from "./Login.svelte";
+  import NumberSetting from "./NumberSetting.svelte";
+  import { PRESETS } from "./presets";
+  import Row from "./Row.svelte";
+
+  const THEMES: { value: Choice; label: string }[] = [
+    { value: "system", label: "As the system" },
+    { value: "light", label: "Light" },
+    { value: "dark", label: "Dark" },
+  ];
+
+  /** A setting that is missing here is shown under Gateway, by its key. */
+  const NUMBERS: Record<string, { group: string; title: string; unit: string; text?: string }> = {
+    "approval.hold": {
+      group: "protection",
+      title: "Approval time",
+      unit: "seconds",
+      text: "How long a call waits for you. Until you set it, each known client's timeout decides.",
+    },
+    "history.days": { group: "history", title: "Keep calls for", unit: "days", text: "Older calls are removed." },
+    "history.megabytes": {
+      group: "history",
+      title: "Most disk space",
+      unit: "MiB",
+      text: "Beyond it, the oldest go first.",
+    },
+    "history.payload": {
+      group: "history",
+      title: "Kept of each call",
+      unit: "bytes",
+      text: "Of its arguments, and of its result.",
+    },
+    "server.start": {
+      group: "gateway",
+      title: "Start time",
+      unit: "seconds",
+      text: "How long a new server has to list its tools.",
+    },
+    "proxy.idle": {
+      group: "gateway",
+      title: "Idle time",
+      unit: "seconds",
+      text: "How long an unused session on the proxy URL keeps its server running.",
+    },
+  };
+
+  let { status, onuninstall }: { status: Status; onuninstall: () => void } = $props();
+  const settings = new Live(["status"], () => call("settings.list", {}));
+  const preset = $derived(String(settings.value?.find(({ key }) => key === "preset")?.value));
+</script>
+
+{#snippet numbers(wanted: string)}
+  {#each settings.value?.filter(({ value }) => typeof value === "number") ?? [] as setting (setting.key)}
+    {const { group, ...words } = $derived(NUMBERS[setting.key] ?? { group: "gateway", title: setting.key, unit: "" })}
+    {#if group === wanted}<NumberSetting {setting} {...words} />{/if}
+  {/each}
+{/snippet}
+
+<Header title="Settings" subtitle="Toolbooth {status.version} · {link.shorten(status.home)}" />
+
+<Loaded live={settings} what="the settings">
+  <div class="sheets">
+    <section>
+      <h2>Protection</h2>
+      <div class="sheet">
+        <Row title="Preset for new servers" text={PRESETS.find(({ value }) => value === preset)?.text}>
+          <Select
+            label="Preset"
+            value={preset}
+            options={PRESETS}
+            onchange={(value) => call("settings.set", { key: "preset", value }).catch(toast.fail)}
+          />
+        </Row>
+        {@render numbers("protection")}
+        <Lock locked={status.locked} />
+      </div>
+      <p class="faint small">
+        Toolbooth is not a sandbox. It checks the MCP calls that pass through it; a server's own code, and a client's
+        built-in shell and editing tools, run with all your rights.
+      </p>
+    </section>
+    <section>
+      <h2>App</h2>
+      <div class="sheet">
+        <Login />
+        <Row title="Theme"><Select label="Theme" value={theme.choice} options={THEMES} onchange={theme.choose} /></Row>
+        <Row title="Demo" text="A scripted agent runs away in a scratch folder. Nothing of it stays."><TryDemo /></Row>
+      </div>
+    </section>
+    <section>
+      <h2>History</h2>
+      <div class="sheet">{@render numbers("history")}</div>
+    </section>
+    <section>
+      <h2>Gateway</h2>
+      <div class="sheet">
+        {@render numbers("gateway")}
+        <Row title="Secrets" text="Kept in {status.secrets}." />
+        <Row
+          title="Proxy URL"
+          text={status.port ? `On port ${status.port}, for this machine only.` : "Its port could not be opened."}
+        />
+        <Checkup />
+      </div>
+    </section>
+    <section>
+      <h2>Stop and uninstall</h2>
+      <div class="sheet"><Leave {onuninstall} /></div>
+    </section>
+  </div>
+</Loaded>
+
+<style>
+  section {
+    display: grid;
+    gap: 8px;
+    max-width: 760px;
+  }
+
+  h2 {
+    font-size: var(--text-body);
+  }
+</style>
