@@ -1,5 +1,6 @@
 //! Finds a message's id in constant memory, so that even one that is too large or malformed can be answered.
 
+use crate::json;
 use crate::message::Id;
 
 const LONGEST_TOKEN: usize = 1024;
@@ -11,7 +12,7 @@ pub struct Skimmer {
     escaped: bool,
     /// The top-level key or value being read.
     token: Vec<u8>,
-    key: Vec<u8>,
+    key: String,
     id: Vec<u8>,
     has_method: bool,
     is_reply: bool,
@@ -43,14 +44,16 @@ impl Skimmer {
         match byte {
             b'{' | b'[' => self.depth += 1,
             b':' if self.depth == 1 => {
-                self.key = std::mem::take(&mut self.token);
-                self.has_method |= self.key == b"\"method\"";
-                self.is_reply |= self.key == b"\"result\"" || self.key == b"\"error\"";
+                // A key may be spelled with escapes.
+                self.key = str::from_utf8(&self.token).ok().and_then(json::string).unwrap_or_default().into();
+                self.token.clear();
+                self.has_method |= self.key == "method";
+                self.is_reply |= self.key == "result" || self.key == "error";
             }
             b',' | b'}' | b']' => {
                 if self.depth == 1 {
                     let (key, value) = (std::mem::take(&mut self.key), std::mem::take(&mut self.token));
-                    if key == b"\"id\"" {
+                    if key == "id" {
                         self.id = value;
                     }
                 }
@@ -95,5 +98,12 @@ mod tests {
             text.as_bytes().chunks(piece).for_each(|chunk| skimmer.push(chunk));
             assert_eq!((skimmer.id().unwrap().as_json(), skimmer.is_reply()), (r#""a\"b""#, true));
         }
+    }
+
+    #[test]
+    fn keys_count_however_they_are_spelled() {
+        let request = Skimmer::of(r#"{"\u0069d": 3, "m\u0065thod": "ping"}"#);
+        assert_eq!((request.id(), request.has_method()), (Id::parse("3"), true));
+        assert!(Skimmer::of(r#"{"id": 3, "r\u0065sult": {}}"#).is_reply());
     }
 }
