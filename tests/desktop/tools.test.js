@@ -87,7 +87,7 @@ describe("the tools screen", () => {
   test("a control keeps the rule's conditions, until they are removed", async () => {
     const deny_if = [{ conditions: [{ path: "args.content", op: "eq", value: "hello" }] }];
     await booth.setPolicy("files", { default: "deny", tools: { write_file: { action: "ask", deny_if } } });
-    await app.sees("may decide a call without asking", row);
+    await app.sees("Denied if content is hello", row);
     await booth.setControl("write_file", "Allow");
     assert.equal(await runs("conditional"), false);
     await app.click(`${row}//button[@aria-expanded]`);
@@ -137,6 +137,14 @@ describe("the tools screen", () => {
     await app.click(button("Undo"));
     await app.find(chosen("write_file", "Allow"));
     assert.equal(await saved(), yaml);
+  });
+
+  test("a policy that only observes is enforced with one click", async () => {
+    await booth.setPolicy("files", { default: "deny", mode: "observe" });
+    assert.equal(await runs("observed"), true);
+    await app.click(button("Enforce"));
+    await app.gone(button("Enforce"));
+    assert.equal(await runs("enforced"), false);
   });
 
   test("a ready policy is applied as it was previewed", async () => {

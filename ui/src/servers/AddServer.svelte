@@ -1,10 +1,13 @@
 <script lang="ts">
   import { onDestroy } from "svelte";
   import { Action } from "../api/action.svelte";
+  import type { Preset } from "../api/generated";
   import { call, Failure } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Dialog from "../components/Dialog.svelte";
+  import Field from "../components/Field.svelte";
   import Notice from "../components/Notice.svelte";
+  import Select from "../components/Select.svelte";
   import Tabs from "../components/Tabs.svelte";
   import { toast } from "../components/toast.svelte";
   import { go } from "../frame/route.svelte";
@@ -12,11 +15,18 @@
   import { fromSnippet, pairs, type NewServer } from "./launch";
 
   const WAYS = { command: "Command", url: "URL", snippet: "Paste JSON" };
+  const PRESETS: { value: Preset | ""; label: string }[] = [
+    { value: "", label: "As in Settings" },
+    { value: "balanced", label: "Balanced" },
+    { value: "strict", label: "Strict" },
+    { value: "observe", label: "Observe" },
+  ];
   const EXAMPLE = '{\n  "mcpServers": {\n    "files": { "command": "npx", "args": ["…"] }\n  }\n}';
 
   let { onclose }: { onclose: () => void } = $props();
   let way = $state<keyof typeof WAYS>("command");
   let form = $state({ name: "", line: "", env: "", url: "", headers: "", snippet: "" });
+  let preset = $state<Preset | "">("");
   const adding = new Action();
   /** Where one server of a snippet fails, a second try skips those that worked. */
   const added: string[] = [];
@@ -32,10 +42,10 @@
     return [{ name, launch: { kind: "line", line: form.line, env: pairs(form.env, "=") } }];
   }
 
-  async function add() {
+  async function add(unchecked: boolean) {
     const servers = read();
     for (const server of servers.filter(({ name }) => !added.includes(name))) {
-      await call("servers.add", { ...server, unchecked: false, surroundings: null }).catch(
+      await call("servers.add", { ...server, unchecked, surroundings: null, preset: preset || undefined }).catch(
         ({ code, message }: Failure) => {
           throw new Failure(code, servers.length > 1 ? `${server.name}: ${message}` : message);
         },
@@ -50,7 +60,7 @@
 
   async function submit(event: SubmitEvent) {
     event.preventDefault();
-    await adding.run(add);
+    await adding.run(() => add(false));
     if (closed && adding.failure) toast.fail(adding.failure);
   }
 </script>
@@ -58,46 +68,44 @@
 <Dialog title="Add a server" text="Toolbooth starts it once to list its tools." width={540} {onclose}>
   <Tabs label="How to add it" tabs={WAYS} bind:value={way}>
     <form id="add-server" autocomplete="off" autocapitalize="off" spellcheck="false" onsubmit={submit}>
-      <label>
-        <span>
-          Name {#if way === "snippet"}<small>Optional</small>{/if}
-        </span>
+      <Field label="Name" hint={way === "snippet" ? "Optional" : undefined}>
         <input name="name" placeholder={way === "snippet" ? "As in the snippet" : "files"} bind:value={form.name} />
-      </label>
+      </Field>
       {#if way === "command"}
-        <label>
-          Command
+        <Field label="Command">
           <input
             name="command"
             class="code"
             placeholder="npx -y @modelcontextprotocol/server-filesystem ~/code"
             bind:value={form.line}
           />
-        </label>
-        <label>
-          <span>Environment <small>Optional, one variable a line</small></span>
+        </Field>
+        <Field label="Environment" hint="Optional, one variable a line">
           <textarea name="env" class="code" rows="3" placeholder="API_KEY=…" bind:value={form.env}></textarea>
-        </label>
+        </Field>
       {:else if way === "url"}
-        <label>
-          URL
+        <Field label="URL">
           <input name="url" class="code" placeholder="https://mcp.example.com/mcp" bind:value={form.url} />
-        </label>
-        <label>
-          <span>Headers <small>Optional, one a line</small></span>
+        </Field>
+        <Field label="Headers" hint="Optional, one a line">
           <textarea name="headers" class="code" rows="3" placeholder="Authorization: Bearer …" bind:value={form.headers}
           ></textarea>
-        </label>
+        </Field>
       {:else}
-        <label>
-          <span>Snippet <small>From a server's README or a client's settings</small></span>
+        <Field label="Snippet" hint="From a server's README or a client's settings">
           <textarea name="snippet" class="code" rows="7" placeholder={EXAMPLE} bind:value={form.snippet}></textarea>
-        </label>
+        </Field>
       {/if}
+      <div class="preset">
+        First rules <Select label="First rules" value={preset} options={PRESETS} onchange={(one) => (preset = one)} />
+      </div>
     </form>
   </Tabs>
   {#if adding.failure}<Notice text={adding.failure.message} />{/if}
   {#snippet action()}
+    {#if adding.failure?.message.includes("was not added")}
+      <Button onclick={() => adding.run(() => add(true))}>Add it anyway</Button>
+    {/if}
     <Button kind="primary" type="submit" form="add-server" busy={adding.busy}>
       {adding.busy ? "Listing its tools…" : "Add"}
     </Button>
@@ -111,21 +119,10 @@
     padding-top: 14px;
   }
 
-  label {
-    display: grid;
-    gap: 5px;
+  .preset {
+    display: flex;
+    align-items: center;
+    gap: 10px;
     font-weight: 500;
-  }
-
-  input,
-  textarea,
-  small {
-    font-weight: 400;
-  }
-
-  small {
-    margin-left: 4px;
-    color: var(--ink-faint);
-    font-size: var(--text-small);
   }
 </style>

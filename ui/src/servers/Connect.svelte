@@ -1,7 +1,6 @@
 <!-- What to paste into each client so that it reaches the server through Toolbooth. -->
 <script lang="ts">
   import Copy from "@lucide/svelte/icons/copy";
-  import type { Snippet } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
@@ -9,20 +8,11 @@
   import Code from "../components/Code.svelte";
   import Loaded from "../components/Loaded.svelte";
   import Message from "../components/Message.svelte";
-  import { toast } from "../components/toast.svelte";
+  import { copy } from "./copy";
 
   let { server }: { server: string } = $props();
   let client = $state<string>();
   const snippets = new Live([], () => call("servers.snippets", { server }));
-
-  async function copy(snippet: Snippet) {
-    try {
-      await navigator.clipboard.writeText(snippet.text);
-      toast.show({ text: `Copied the snippet for ${snippet.client}.` });
-    } catch {
-      toast.fail("The clipboard is not available. Select the text and copy it by hand.");
-    }
-  }
 </script>
 
 <Loaded live={snippets} what="the snippets">
@@ -43,7 +33,9 @@
               <h2>{chosen.client}</h2>
               <p class="faint wrap"><Message text={chosen.place} /></p>
             </div>
-            <Button kind="primary" icon={Copy} onclick={() => copy(chosen)}>Copy</Button>
+            <Button kind="primary" icon={Copy} onclick={() => copy(chosen.text, `the snippet for ${chosen.client}`)}>
+              Copy
+            </Button>
           </div>
           <Code text={chosen.text} label="Snippet" />
           <p class="faint after">

@@ -8,6 +8,7 @@
   import type { Live } from "../api/live.svelte";
   import Button from "../components/Button.svelte";
   import Empty from "../components/Empty.svelte";
+  import Grade from "../components/Grade.svelte";
   import Header from "../components/Header.svelte";
   import Loaded from "../components/Loaded.svelte";
   import Text from "../components/Text.svelte";
@@ -48,6 +49,7 @@
                 </span>
               </span>
               <span><Health {server} /></span>
+              <Grade letter={server.grade} />
               <ChevronRight size={15} class="faint" />
             </button>
           </li>
@@ -76,7 +78,7 @@
 
   button {
     display: grid;
-    grid-template-columns: 36px 1fr 20% 118px 15px;
+    grid-template-columns: 36px 1fr 20% 118px 24px 15px;
     align-items: center;
     gap: 14px;
     width: 100%;

@@ -6,7 +6,8 @@
   type Props = {
     label: string;
     kinds: readonly T[];
-    value: T;
+    /** Absent where a group's tools differ. */
+    value: T | undefined;
     /** The value comes from the default, not from a rule of its own. */
     inherited?: boolean;
     onchoose: (kind: T) => void;
@@ -16,11 +17,12 @@
 
   /** A second press on the chosen one arrives as no choice. It makes an inherited value the tool's own. */
   function choose(kind: string) {
-    if (kind || inherited) onchoose((kind || value) as T);
+    const chosen = (kind as T) || (inherited ? value : undefined);
+    if (chosen) onchoose(chosen);
   }
 </script>
 
-<ToggleGroup.Root type="single" bind:value={() => value, choose}>
+<ToggleGroup.Root type="single" bind:value={() => value ?? "", choose}>
   {#snippet child({ props })}
     <div {...props} role="radiogroup" aria-label={label} class={{ inherited }}>
       {#each kinds as kind (kind)}

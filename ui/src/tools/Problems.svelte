@@ -6,7 +6,7 @@
   import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
 
-  let { path, problems }: { path: string; problems: Problem[] } = $props();
+  let { path, problems, hint }: { path: string; problems: Problem[]; hint?: string } = $props();
 </script>
 
 <Notice title="The policy's file is broken, so the last good version stays in force">
@@ -19,6 +19,7 @@
     {/each}
   </ul>
   <code class="wrap"><Text text={link.shorten(path)} /></code>
+  {#if hint}<p>{hint}</p>{/if}
 </Notice>
 
 <style>

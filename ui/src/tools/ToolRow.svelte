@@ -1,39 +1,57 @@
 <script lang="ts">
+  import ChevronRight from "@lucide/svelte/icons/chevron-right";
   import Undo from "@lucide/svelte/icons/rotate-ccw";
   import type { Control as Rule, Tool } from "../api/generated";
   import Badge from "../components/Badge.svelte";
   import Button from "../components/Button.svelte";
+  import Message from "../components/Message.svelte";
+  import Risk from "../components/Risk.svelte";
   import Text from "../components/Text.svelte";
-  import type { Tone } from "../components/tones";
   import { go } from "../frame/route.svelte";
+  import type { Start } from "../rules/Builder.svelte";
+  import Entries from "../rules/Entries.svelte";
+  import { summary } from "../rules/words";
   import { count } from "../text/format";
   import { visible } from "../text/visible";
+  import Assessment from "./Assessment.svelte";
   import Control from "./Control.svelte";
   import type { Editor } from "./editor.svelte";
+  import { FIRST, KINDS } from "./groups";
   import Limit from "./Limit.svelte";
+  import type { Rules } from "./rules.svelte";
 
-  const FIRST: Record<Tone, Rule> = {
-    allow: { kind: "allow" },
-    limit: { kind: "limit", max: 10, seconds: 60 },
-    ask: { kind: "ask" },
-    deny: { kind: "deny", reason: null },
-    hide: { kind: "hide" },
+  type Props = {
+    server: string;
+    tool: Tool;
+    revision: number;
+    editor: Editor;
+    rules: Rules;
+    open: boolean;
+    ontoggle: () => void;
+    onbuild: (start: Start) => void;
   };
 
-  let { server, tool, editor }: { server: string; tool: Tool; editor: Editor } = $props();
-  let open = $state(false);
+  let { server, tool, revision, editor, rules, open, ontoggle, onbuild }: Props = $props();
 
   const control = $derived(tool.control);
   const savedReason = $derived(control.kind === "deny" ? (control.reason ?? "") : "");
   let reason = $derived(savedReason);
   const set = (rule: Rule) => editor.setTool(tool.name, rule);
+
+  const rule = $derived(rules.of(tool.name));
+  const refused = $derived(control.kind === "deny" || control.kind === "hide");
+  const sparing = $derived(rule?.entries.filter(({ list }) => list === "allow_if") ?? []);
+
+  $effect(() => (tool.custom || open ? rules.need(tool.name, revision) : undefined));
 </script>
 
-<div class="tool" role="group" aria-label={visible(tool.name)}>
-  <button class="about" aria-expanded={open} onclick={() => (open = !open)}>
+<div class={["tool", { open }]} role="group" aria-label={visible(tool.name)}>
+  <button class="about" aria-expanded={open} onclick={ontoggle}>
     <span class="name">
+      <span class="chevron faint"><ChevronRight size={13} /></span>
       <code class={[open ? "wrap" : "one-line", { faint: control.kind === "hide" }]}><Text text={tool.name} /></code>
-      {#if tool.custom}<Badge label="Conditions" />{/if}
+      <Risk category={tool.assessment.category} />
+      {#if tool.unreviewed}<Badge tone="ask" label="Changed" />{/if}
     </span>
     <span class={["faint small", open ? "wrap" : "one-line"]}>
       <Text
@@ -60,7 +78,7 @@
     {/if}
     <Control
       label="What {visible(tool.name)} may do"
-      kinds={Object.keys(FIRST) as Tone[]}
+      kinds={KINDS}
       value={control.kind}
       inherited={!tool.listed}
       onchoose={(kind) => set(FIRST[kind])}
@@ -95,15 +113,40 @@
       />
     </label>
   {/if}
-  <!-- Under Ask it is always said, since the control alone would promise a question for every call. -->
-  {#if tool.custom && (open || control.kind === "ask")}
+  <!-- The control alone would promise the same fate for every call. -->
+  {#if tool.custom && !refused && (!open || (control.kind === "ask" && sparing.length))}
     <div class="detail">
-      <p class="faint one-line">
-        {control.kind === "ask"
-          ? "Conditions in the policy's file may decide a call without asking."
-          : "Conditions in the policy's file also apply."}
-      </p>
-      <Button onclick={() => editor.removeConditions(tool.name, control)}>Remove conditions</Button>
+      <ul class="summary">
+        {#each rule ? summary(rule) : [] as { tone, icon: Glyph, text }, index (index)}
+          {#if tone === "allow" ? control.kind === "ask" : !open}
+            <li data-tone={tone}>
+              <Glyph size={12} strokeWidth={2.4} color="var(--tone)" />
+              <span class="one-line"><Message {text} /></span>
+              {#if rule && tone === "allow" && sparing.every(({ plain }) => plain)}
+                <button class="link" onclick={() => editor.alwaysAsk(tool.name, rule)}>Always ask</button>
+              {/if}
+            </li>
+          {/if}
+        {:else}
+          <li>{rule ? "Its rule holds more than the control shows. See the Policy tab." : "Has conditions"}</li>
+        {/each}
+      </ul>
+    </div>
+  {/if}
+  {#if open}
+    <div class="panels">
+      <section class="well">
+        <h3>Conditions{refused && rule?.entries.length ? ", which wait while no call can run" : ""}</h3>
+        {#if rule}
+          <Entries {server} {tool} {rule} {editor} {onbuild} />
+        {:else}
+          <p class="faint">{rules.failure?.message ?? "Loading…"}</p>
+        {/if}
+      </section>
+      <section class="well">
+        <h3>What could go wrong</h3>
+        <Assessment {server} {tool} />
+      </section>
     </div>
   {/if}
 </div>
@@ -134,7 +177,18 @@
     min-height: 20px;
   }
 
-  code {
+  .chevron {
+    position: absolute;
+    top: 14px;
+    left: 7px;
+    display: flex;
+  }
+
+  .open .chevron {
+    rotate: 90deg;
+  }
+
+  .name code {
     font-size: var(--text-body);
     font-weight: 700;
   }
@@ -168,8 +222,48 @@
     white-space: nowrap;
   }
 
-  .detail span {
+  .detail > span,
+  .summary button {
     flex: none;
+  }
+
+  .summary {
+    display: grid;
+    gap: 2px;
+    margin-top: -3px;
+    color: var(--ink-soft);
+  }
+
+  .summary li {
+    display: flex;
+    align-items: center;
+    gap: 6px;
+  }
+
+  .summary button {
+    margin-left: 4px;
+    color: var(--ink);
+    font-weight: 500;
+  }
+
+  .panels {
+    display: grid;
+    grid-column: 1 / -1;
+    gap: 10px;
+    padding: 2px 0 6px;
+  }
+
+  section {
+    display: grid;
+    align-content: start;
+    gap: 7px;
+    padding: 10px 12px 12px;
+  }
+
+  @media (min-width: 1100px) {
+    .panels {
+      grid-template-columns: 4fr 3fr;
+    }
   }
 
   input {

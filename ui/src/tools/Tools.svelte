@@ -1,11 +1,19 @@
 <!-- What each of a server's tools may do. -->
+<script lang="ts" module>
+  /** One choice for every server. */
+  let grouped = $state(false);
+</script>
+
 <script lang="ts">
   import BookOpen from "@lucide/svelte/icons/book-open";
   import Eye from "@lucide/svelte/icons/eye";
+  import ListTree from "@lucide/svelte/icons/list-tree";
   import SearchX from "@lucide/svelte/icons/search-x";
   import Wrench from "@lucide/svelte/icons/wrench";
   import { untrack } from "svelte";
+  import { SvelteSet } from "svelte/reactivity";
   import { VList } from "virtua/svelte";
+  import type { Call } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
@@ -14,17 +22,25 @@
   import Loaded from "../components/Loaded.svelte";
   import Notice from "../components/Notice.svelte";
   import Search from "../components/Search.svelte";
+  import Builder, { type Start } from "../rules/Builder.svelte";
   import Control from "./Control.svelte";
   import { Editor } from "./editor.svelte";
+  import GroupRow from "./GroupRow.svelte";
+  import { lines } from "./groups";
   import Problems from "./Problems.svelte";
   import ReadyPolicies from "./ReadyPolicies.svelte";
+  import { Rules } from "./rules.svelte";
   import Tally from "./Tally.svelte";
   import ToolRow from "./ToolRow.svelte";
 
   const METER_MS = 2000;
 
-  let { server }: { server: string } = $props();
-  let search = $state("");
+  /** `tool` is shown open, and `from` starts a condition for it from that call. */
+  let { server, tool, from }: { server: string; tool?: string; from?: Call } = $props();
+  const wanted = untrack(() => tool ?? from?.tool);
+  const opened = new SvelteSet(wanted ? [wanted] : []);
+  let building = $state.raw<Start | undefined>(untrack(() => from && { tool: from.tool, from }));
+  let search = $state(wanted ?? "");
   let browsing = $state(false);
 
   const tools = new Live(["servers", "history"], () => call("servers.tools", { server }));
@@ -32,6 +48,8 @@
     untrack(() => server),
     tools,
   );
+  const rules = new Rules(untrack(() => server));
+  const built = $derived(building && tools.value?.tools.find(({ name }) => name === building?.tool));
   const found = $derived.by(() => {
     const words = search.toLowerCase().split(/\s+/);
     const all = tools.value?.tools ?? [];
@@ -56,20 +74,38 @@
             tone="ask"
             icon={Eye}
             title="This policy only observes"
-            text="Every call runs, and the history shows what would have happened. To enforce it, remove “mode” from {policy.policy_path}."
-          />
+            text="Every call runs, and the history shows what would have happened."
+          >
+            {#snippet action()}<Button onclick={() => editor.enforce()}>Enforce</Button>{/snippet}
+          </Notice>
         {/if}
       </div>
     {/if}
     <div class="toolbar">
       <Search label="Search tools" bind:value={search} />
       <Tally tools={policy.tools} />
+      <Button icon={ListTree} onclick={() => (grouped = !grouped)}>{grouped ? "Ungroup" : "Group by risk"}</Button>
       <Button icon={BookOpen} onclick={() => (browsing = true)}>Ready policies</Button>
     </div>
     <div class="fill list">
       {#if found.length}
-        <VList data={found} getKey={(tool) => tool.name} style="overflow-y: scroll">
-          {#snippet children(tool)}<ToolRow {server} {tool} {editor} />{/snippet}
+        <VList data={lines(found, grouped)} getKey={(line) => line.key} style="overflow-y: scroll">
+          {#snippet children(line)}
+            {#if "tool" in line}
+              <ToolRow
+                {server}
+                tool={line.tool}
+                revision={policy.revision}
+                {editor}
+                {rules}
+                open={opened.has(line.tool.name)}
+                ontoggle={() => opened.delete(line.tool.name) || opened.add(line.tool.name)}
+                onbuild={(start) => (building = start)}
+              />
+            {:else}
+              <GroupRow category={line.category} tools={line.tools} {editor} />
+            {/if}
+          {/snippet}
         </VList>
       {:else if policy.tools.length}
         <Empty icon={SearchX} title="No tool matches" text="Names and descriptions are searched.">
@@ -98,12 +134,16 @@
   {/snippet}
 </Loaded>
 
+{#if building && built}
+  <Builder tool={built} start={building} {editor} onclose={() => (building = undefined)} />
+{/if}
+
 {#if browsing}<ReadyPolicies onapply={(name) => editor.applyReady(name)} onclose={() => (browsing = false)} />{/if}
 
 {#if editor.unconverted}
   <Dialog
     title="Convert this policy to JSON?"
-    text="The app edits only JSON policies. The converted one decides the same, but loses the YAML's comments and layout. Undo brings the YAML back."
+    text="The controls edit only JSON policies. The converted one decides the same, but loses the YAML's comments and layout. Undo brings the YAML back."
     onclose={() => (editor.unconverted = undefined)}
   >
     {#snippet action()}<Button kind="primary" onclick={() => editor.convert()}>Convert and apply</Button>{/snippet}

@@ -1,12 +1,14 @@
 // Changes a server's policy: one change at a time, each based on the revision before it, each with Undo.
 
-import type { Activated, Control, Edit, Tools } from "../api/generated";
+import { applyEdits, modify } from "jsonc-parser";
+import type { Activated, Control, Edit, RuleEntry, Tool, ToolEntries, Tools } from "../api/generated";
 import type { Live } from "../api/live.svelte";
 import { call, Failure } from "../api/shell";
 import { toast } from "../components/toast.svelte";
 import { count, period } from "../text/format";
 
-type Change = { done: string; send: (base: number) => Promise<Activated> };
+/** `base` is for a change that names entries by their place, which holds only in that revision. */
+type Change = { done: string; base?: number; send: (base: number) => Promise<Activated> };
 
 export class Editor {
   /** A change that waits for the user to agree to converting the policy from YAML. */
@@ -26,13 +28,45 @@ export class Editor {
     this.#edit([{ kind: "tool", tool, control }], `${tool} ${effect(control)}.`);
   }
 
-  /** Leaves the tool with its control alone. */
-  removeConditions(tool: string, control: Control) {
-    const edits: Edit[] = [
-      { kind: "unlist", tool },
-      { kind: "tool", tool, control },
-    ];
-    this.#edit(edits, `${tool} has no conditions now.`);
+  /** A tool that has this kind of control already keeps its own limit or reason. */
+  setTools(tools: Tool[], control: Control) {
+    const edits = tools
+      .filter((tool) => !tool.listed || tool.control.kind !== control.kind)
+      .map(({ name }): Edit => ({ kind: "tool", tool: name, control }));
+    const subject = edits.length === 1 ? "1 tool" : `Each of ${count(edits.length, "tool")}`;
+    if (edits.length) this.#edit(edits, `${subject} ${effect(control)}.`);
+  }
+
+  /** Throws, so that the builder can show why and keep what was typed. */
+  saveEntry(edits: Edit[], done: string, base?: number) {
+    return this.#attempt(this.#editing(edits, done, base));
+  }
+
+  removeEntry(tool: string, entry: RuleEntry, base: number) {
+    this.#edit(removing(tool, [entry]), `${tool} has one condition fewer.`, base);
+  }
+
+  removeEntries(tool: string, { entries, revision }: ToolEntries) {
+    this.#edit(removing(tool, entries), `${tool} has no conditions now.`, revision);
+  }
+
+  /** Removes the entries that spare a question. Those that deny stay. */
+  alwaysAsk(tool: string, { entries, revision }: ToolEntries) {
+    const sparing = entries.filter(({ list }) => list === "allow_if");
+    const edits: Edit[] = [...removing(tool, sparing), { kind: "tool", tool, control: { kind: "ask" } }];
+    this.#edit(edits, `${tool} now always asks you first.`, revision);
+  }
+
+  enforce() {
+    this.#enqueue({
+      done: "The policy is enforced.",
+      send: async () => {
+        const { path, revision, text: old } = await call("policies.get", { policy: this.#policy, revision: null });
+        if (/\.ya?ml$/.test(path)) throw new Failure("needs_conversion", "The policy is YAML.");
+        const content = { kind: "text", text: applyEdits(old, modify(old, ["mode"], "enforce", {})) } as const;
+        return call("policies.set", { policy: this.#policy, content, base: revision, new: false });
+      },
+    });
   }
 
   unlist(tool: string) {
@@ -57,7 +91,7 @@ export class Editor {
     this.unconverted = undefined;
     if (!change) return;
     this.#enqueue({
-      done: change.done,
+      ...change,
       send: async (base) => {
         const converted = await call("policies.convert", { policy: this.#policy, base });
         // Undo goes back to the YAML.
@@ -66,23 +100,35 @@ export class Editor {
     });
   }
 
-  #edit(edits: Edit[], done: string) {
-    this.#enqueue({ done, send: (base) => call("policies.edit", { policy: this.#policy, base, edits }) });
+  #editing(edits: Edit[], done: string, base?: number): Change {
+    return { done, base, send: (base) => call("policies.edit", { policy: this.#policy, base, edits }) };
+  }
+
+  #edit(edits: Edit[], done: string, base?: number) {
+    this.#enqueue(this.#editing(edits, done, base));
   }
 
   #enqueue(change: Change) {
-    this.#queue = this.#queue.then(async () => {
+    this.#attempt(change).catch(toast.fail);
+  }
+
+  #attempt(change: Change): Promise<void> {
+    const attempt = this.#queue.then(async () => {
       try {
-        const { revision, previous } = await change.send(Math.max(this.#written, this.#tools.value?.revision ?? 0));
+        const base = change.base ?? Math.max(this.#written, this.#tools.value?.revision ?? 0);
+        const { revision, previous } = await change.send(base);
         this.#written = revision;
         const changed = previous !== null && previous !== revision;
         toast.show({ text: change.done, undo: changed ? () => this.#undo(previous, revision) : undefined });
       } catch (thrown) {
-        if (Failure.from(thrown).code === "needs_conversion") this.unconverted = change;
-        else toast.fail(thrown);
+        if (Failure.from(thrown).code !== "needs_conversion") throw thrown;
+        this.unconverted = change;
+      } finally {
+        this.#tools.reload();
       }
-      this.#tools.reload();
     });
+    this.#queue = attempt.catch(() => {});
+    return attempt;
   }
 
   /** Refused if the policy has changed since `base`, so that it never takes back somebody else's edit. */
@@ -95,6 +141,11 @@ export class Editor {
       }),
     });
   }
+}
+
+/** From the last, so that each keeps its place until its turn. */
+function removing(tool: string, entries: RuleEntry[]): Edit[] {
+  return entries.map(({ list, index }): Edit => ({ kind: "remove_entry", tool, list, index })).reverse();
 }
 
 function effect(control: Control): string {

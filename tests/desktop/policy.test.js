@@ -1,0 +1,159 @@
+// The policy as code: typed with real keys, and judged by what becomes of the next real call.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { after, before, beforeEach, describe, test } from "node:test";
+import { Booth, DIALOG } from "./support/booth.js";
+import { define, Listing, select, tab } from "./support/listing.js";
+import { markup, shows } from "./support/screens.js";
+import { until } from "./support/wait.js";
+import { button, KEYS } from "./support/webdriver.js";
+
+const MISTAKES = '//*[@aria-label="Mistakes"]';
+const policy = (action, comment = "") => `${comment}{"version": "1", "default": "${action}"}`;
+
+describe("the policy editor", () => {
+  const booth = new Booth();
+  const notes = new Listing(booth, "notes");
+  const runs = () => notes.runs(client, "read_note", {});
+  let app, client, file;
+
+  before(async () => {
+    await booth.start();
+    ({ app } = booth);
+    notes.list([define("read_note", "Reads a note."), define("delete_note", "Deletes a note.")]);
+    await notes.add();
+    client = await booth.connect("notes");
+    file = await booth.toolbooth("policy", "path", "notes");
+  });
+  beforeEach(async () => {
+    await keys("Escape");
+    await booth.toolbooth("policy", "set", "notes", booth.write("start.json", policy("allow")));
+    await booth.go("notes");
+    await app.click(tab("Policy"));
+    await app.find(MISTAKES);
+    if ((await app.texts(button("Discard"))).length) await app.click(button("Discard"));
+    await holds(policy("allow"));
+  });
+  after(() => booth.stop());
+
+  const keys = (...names) => booth.run("xdotool", "key", ...names);
+  /** XPath does not reach into the editor's shadow root. */
+  const inEditor = (script) => app.run(`const root = document.querySelector(".editor").shadowRoot; ${script}`);
+  const lines = (selector) => inEditor(`return [...root.querySelectorAll("${selector}")].map((one) => one.textContent)`);
+
+  async function holds(text) {
+    let seen;
+    await until(`${text} in the editor`, async () => (seen = (await lines(".cm-line")).join("\n")) === text).catch(() =>
+      assert.equal(seen, text),
+    );
+  }
+
+  async function write(text) {
+    await app.click('//*[contains(@class, "editor")]');
+    await keys("ctrl+a");
+    await booth.run("xdotool", "type", text);
+    await holds(text);
+  }
+
+  test("a mistake is underlined and cannot be saved, and its mending can", async () => {
+    await write(policy("dney"));
+    await app.sees("Error, line 1", MISTAKES);
+    assert.match((await lines(".cm-lintRange-error")).join(""), /^"?dney"?$/);
+    // Its styles are in force, whatever the content security policy forbids.
+    assert.equal(await inEditor('return getComputedStyle(root.querySelector(".cm-scroller")).display'), "flex");
+    await shows(app);
+    await app.click(button("Save"));
+    await app.find(button("Dismiss"));
+    assert.equal(await runs(), true);
+
+    await write(policy("deny"));
+    await app.sees("No mistakes", MISTAKES);
+    await keys("ctrl+s");
+    await app.sees("Saved.");
+    assert.equal(fs.readFileSync(file, "utf8"), policy("deny"));
+    assert.equal(await runs(), false);
+    await keys("Tab");
+    await until("Tab to leave the editor", () => inEditor("return root.activeElement === null"));
+  });
+
+  test("a revision shows its change, and is restored", async () => {
+    fs.writeFileSync(file, policy("deny", `// ${markup("comment")}\n`));
+    await app.type(tab("Revisions"), KEYS.enter);
+    await app.click('//button[contains(., "File saved")][contains(., "In force")]');
+    await shows(app, "comment");
+    assert.equal(await runs(), false);
+    await keys("Escape");
+    await app.gone(DIALOG);
+    await app.type('(//button[starts-with(@aria-label, "Revision ")])[2]', KEYS.enter);
+    await app.click(tab("What restoring"));
+    await app.sees(`+${policy("allow")}`, DIALOG);
+    await app.type(DIALOG + button("Restore"), KEYS.enter);
+    await holds(policy("allow"));
+    assert.equal(await runs(), true);
+  });
+
+  test("it follows the file, but never over unsaved typing", async () => {
+    fs.writeFileSync(file, policy("ask", "// 🙂\r\n"));
+    await holds(policy("ask", "// 🙂\n"));
+    await write(policy("deny"));
+    fs.writeFileSync(file, policy("allow", "/* theirs */"));
+    await app.sees("changed while you were typing");
+    await app.find(`${button("Save")}[@disabled]`);
+    await app.click(tab("Tools"));
+    await app.click(tab("Policy"));
+    await holds(policy("deny"));
+    await app.click(button("See the change"));
+    await app.sees("theirs", DIALOG);
+    await app.click(button("Keep my text"));
+    await app.click(button("Save"));
+    await app.sees("Saved.");
+    assert.equal(await runs(), false);
+  });
+
+  test("a broken file is named, and Save mends it", async () => {
+    fs.writeFileSync(file, `{\n"version": "1",\n"default": "${markup("value")}"}`);
+    await app.sees("Line 3:", '//*[@role="alert"]');
+    await shows(app, "value");
+    assert.equal(await runs(), true);
+    await app.click(button("Save"));
+    await app.gone('//*[@role="alert"][contains(., "Line 3:")]');
+    assert.equal(fs.readFileSync(file, "utf8"), policy("allow"));
+  });
+
+  test("a draft is tried on one call and on past calls, and changes nothing", async () => {
+    assert.equal(await runs(), true);
+    await write(policy("deny"));
+    await app.click(button("Try"));
+    await app.sees("It would be denied");
+    await shows(app);
+    await app.click(tab("Past calls"));
+    await app.find('//li[contains(., "read_note")][contains(., "Allowed")][contains(., "Denied")]');
+    await shows(app);
+    assert.equal(await runs(), true);
+  });
+
+  test("drafts come from the recommendation and from the history", async () => {
+    assert.equal(await runs(), true);
+    await app.click(button("Start from…"));
+    await app.sees("Balanced", `${DIALOG}//pre`);
+    await shows(app);
+    await app.click(tab("From the history"));
+    await app.find(`${DIALOG}//pre[not(contains(., "Balanced"))]`);
+    await app.click(button("Use this draft"));
+    await app.sees("Not saved");
+    assert.equal(await notes.runs(client, "delete_note", {}), true);
+    await app.click(button("Save"));
+    await app.sees("Saved.");
+    assert.deepEqual([await runs(), await notes.runs(client, "delete_note", {})], [true, false]);
+  });
+
+  test("a named policy starts as the editor's text, and never replaces another", async () => {
+    await select(app, "Policy", "New named policy…");
+    await app.type('//input[@name="name"]', `notes${KEYS.enter}`);
+    await app.sees("already", DIALOG);
+    await app.fill('//input[@name="name"]', `guests${KEYS.enter}`);
+    await app.find(button("Policy: guests"));
+    assert.equal(await booth.toolbooth("policy", "show", "guests"), policy("allow"));
+  });
+});

@@ -1,0 +1,34 @@
+<!-- A server's grade. -->
+<script lang="ts">
+  import type { Letter } from "../api/generated";
+
+  const TONES = { A: "allow", B: "allow", C: "ask", D: "deny", F: "deny" };
+
+  let { letter, large = false }: { letter: Letter | null; large?: boolean } = $props();
+  const label = $derived(letter ? `Grade ${letter}` : "No grade until its tools are known");
+</script>
+
+<span role="img" aria-label={label} title={label} class={{ large }} data-tone={letter ? TONES[letter] : "hide"}>
+  {letter ?? "–"}
+</span>
+
+<style>
+  span {
+    display: inline-grid;
+    flex: none;
+    width: 24px;
+    height: 24px;
+    border-radius: 6px;
+    background: var(--wash);
+    color: var(--tone);
+    font-weight: 700;
+    place-items: center;
+  }
+
+  .large {
+    width: 44px;
+    height: 44px;
+    border-radius: var(--radius-large);
+    font-size: 22px;
+  }
+</style>

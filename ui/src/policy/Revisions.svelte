@@ -1,0 +1,80 @@
+<!-- Every revision of a policy, newest first. -->
+<script lang="ts">
+  import type { Revision } from "../api/generated";
+  import { Live } from "../api/live.svelte";
+  import { call } from "../api/shell";
+  import Badge from "../components/Badge.svelte";
+  import Loaded from "../components/Loaded.svelte";
+  import Text from "../components/Text.svelte";
+  import { date, when } from "../text/format";
+  import RevisionDiff from "./RevisionDiff.svelte";
+
+  const AT_ONCE = 100;
+  const SOURCES: Record<string, string> = {
+    first: "First rules",
+    file: "File saved",
+    set: "Text replaced",
+    edit: "Rule changed",
+    convert: "Converted",
+    restore: "Restored",
+  };
+
+  let { policy }: { policy: string } = $props();
+  let most = $state(AT_ONCE);
+  let shown = $state.raw<Revision>();
+  const log = new Live(["servers"], () => call("policies.log", { policy }));
+  const active = $derived(log.value?.find(({ active }) => active)?.revision);
+</script>
+
+<Loaded live={log} what="the revisions">
+  {#snippet children(all)}
+    <ul>
+      {#each all.slice(0, most) as one (one.revision)}
+        <li>
+          <button aria-label="Revision {one.revision}" onclick={() => (shown = one)}>
+            <span class="row">
+              <strong class="figures">{one.revision}</strong>
+              <span class="one-line spacer">{SOURCES[one.source] ?? one.source}</span>
+              {#if one.active}<Badge label="In force" />{/if}
+              <time class="faint small figures" title={date(one.time)}>{when(one.time)}</time>
+            </span>
+            <span class="faint small one-line"><Text text={one.summary} /></span>
+          </button>
+        </li>
+      {/each}
+    </ul>
+    {#if all.length > most}<button class="link" onclick={() => (most += AT_ONCE)}>Show older ones</button>{/if}
+  {/snippet}
+</Loaded>
+
+{#if shown && active}<RevisionDiff {policy} revision={shown} {active} onclose={() => (shown = undefined)} />{/if}
+
+<style>
+  ul {
+    margin: -6px -8px;
+  }
+
+  li button {
+    display: grid;
+    gap: 2px;
+    width: 100%;
+    padding: 7px 8px;
+    border-radius: var(--radius);
+    outline-offset: -2px;
+  }
+
+  li button:hover {
+    background: var(--hover);
+  }
+
+  .row {
+    display: flex;
+    align-items: center;
+    gap: 7px;
+  }
+
+  time,
+  strong {
+    flex: none;
+  }
+</style>

@@ -1,0 +1,54 @@
+// A policy's text while it is being edited. It follows the revision in force, unless that would lose typing.
+
+import { SvelteMap } from "svelte/reactivity";
+import type { PolicyText } from "../api/generated";
+import { call } from "../api/shell";
+
+/** The editor counts every line end as one character, and so must the spans of its problems. */
+const normal = (text: string) => text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+
+export class Draft {
+  text = $state("");
+  /** The revision that the text started from. */
+  base = $state.raw<PolicyText>();
+  /** The revision in force. */
+  latest = $state.raw<PolicyText>();
+  changed = $derived(this.base !== undefined && this.text !== normal(this.base.text));
+  /** Somebody else has changed the policy under unsaved typing. */
+  overtaken = $derived(this.base?.revision !== this.latest?.revision);
+
+  constructor(readonly policy: string) {}
+
+  follow(latest: PolicyText) {
+    this.latest = latest;
+    if (!this.changed || this.text === normal(latest.text)) this.discard();
+    else if (this.base?.text === latest.text) this.base = latest;
+  }
+
+  discard() {
+    this.base = this.latest;
+    this.replace(this.latest?.text ?? "");
+  }
+
+  /** The next save replaces the other change. */
+  keep() {
+    this.base = this.latest;
+  }
+
+  replace(text: string) {
+    this.text = normal(text);
+  }
+
+  async save() {
+    const { policy, base } = this;
+    if (!base) return;
+    const text = base.text.includes("\r\n") ? this.text.replaceAll("\n", "\r\n") : this.text;
+    const content = { kind: "text", text } as const;
+    const { revision } = await call("policies.set", { policy, content, base: base.revision, new: false });
+    this.base = { ...base, revision, text };
+    if (!this.latest || this.latest.revision < revision) this.latest = this.base;
+  }
+}
+
+/** Typing outlives its screen, so that a look at another tab or a restart of the gateway loses nothing. */
+export const drafts = new SvelteMap<string, Draft>();

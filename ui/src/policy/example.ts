@@ -1,0 +1,20 @@
+// Arguments to start from when trying a call.
+
+const EMPTY = new Map<unknown, unknown>([
+  ["number", 0],
+  ["integer", 0],
+  ["boolean", false],
+  ["array", []],
+  ["object", {}],
+]);
+
+/** The schema's required arguments, each with an empty value of its type. */
+export function example(schema: string | null | undefined): string {
+  try {
+    const { required, properties } = JSON.parse(schema ?? "");
+    const value = (name: string) => properties?.[name]?.enum?.[0] ?? EMPTY.get(properties?.[name]?.type) ?? "";
+    return JSON.stringify(Object.fromEntries(required.map((name: string) => [name, value(name)])), null, 2);
+  } catch {
+    return "{}";
+  }
+}

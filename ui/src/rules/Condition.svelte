@@ -1,0 +1,110 @@
+<!-- One condition: an argument, an operator, and the input that suits them. -->
+<script lang="ts">
+  import X from "@lucide/svelte/icons/x";
+  import Button from "../components/Button.svelte";
+  import Checkbox from "../components/Checkbox.svelte";
+  import Select from "../components/Select.svelte";
+  import { argumentName, blank, items, listOf, NUMBER, operator, operatorsFor, plain, type Draft } from "./draft";
+  import { fieldOf, type Field } from "./fields";
+  import Values from "./Values.svelte";
+  import { SQL_KINDS } from "./words";
+
+  type Props = { fields: Field[]; draft: Draft; onremove?: () => void };
+
+  let { fields, draft = $bindable(), onremove }: Props = $props();
+
+  // A rule may name an argument, an operator or a choice that the schema does not suggest. It stays on offer.
+  const find = (path: string) => fields.find((field) => field.path === path) ?? fieldOf(path, {});
+  const field = $derived(find(draft.path));
+  const paths = $derived([...new Set([...fields.map(({ path }) => path), draft.path])]);
+  const ops = $derived([...new Set([...operatorsFor(field.kind), draft.op])]);
+  const takes = $derived(operator(draft.op).takes);
+  const ticked = $derived(items(draft.value));
+  const choices = $derived(draft.op === "sql_is" ? Object.keys(SQL_KINDS) : field.choices);
+
+  function setOperator(op: string) {
+    const alike = operator(op).takes === takes && (takes !== "list" || ["in", "not_in"].includes(op));
+    draft = alike ? { ...draft, op } : blank(field, op);
+  }
+
+  function type(text: string) {
+    const number = takes === "number" || (field.kind === "number" && NUMBER.test(text));
+    draft.value = number ? text.trim() : text && JSON.stringify(text);
+  }
+
+  function tick(choice: string, on: boolean) {
+    draft.value = listOf(on ? [...ticked, choice] : ticked.filter((other) => other !== choice));
+  }
+</script>
+
+<div class="condition well">
+  <Select
+    label="Argument"
+    value={draft.path}
+    options={paths.map((value) => ({ value, label: argumentName(value) }))}
+    onchange={(path) => (draft = blank(find(path)))}
+  />
+  <Select
+    label="Test"
+    value={draft.op}
+    options={ops.map((value) => ({ value, label: operator(value).words }))}
+    onchange={setOperator}
+  />
+  {#if takes === "list" && choices.length}
+    <div class="choices">
+      {#each new Set([...choices, ...ticked]) as choice (choice)}
+        <Checkbox
+          label={(draft.op === "sql_is" && SQL_KINDS[choice]) || plain(choice)}
+          bind:checked={() => ticked.includes(choice), (on) => tick(choice, on)}
+        />
+      {/each}
+    </div>
+  {:else if takes === "list"}
+    {#key draft.op}<Values op={draft.op} bind:value={draft.value} />{/key}
+  {:else if takes === "boolean" || field.kind === "boolean"}
+    <Select
+      label="Value"
+      value={draft.value}
+      options={[
+        { value: "true", label: "true" },
+        { value: "false", label: "false" },
+      ]}
+      onchange={(value) => (draft.value = value)}
+    />
+  {:else}
+    <input
+      class="code"
+      aria-label="Value"
+      inputmode={takes === "number" ? "decimal" : "text"}
+      placeholder={takes === "number" ? "A number" : operator(draft.op).example}
+      bind:value={() => plain(draft.value), type}
+    />
+  {/if}
+  {#if onremove}<span><Button kind="quiet" icon={X} label="Remove this condition" onclick={onremove} /></span>{/if}
+</div>
+
+<style>
+  .condition {
+    display: flex;
+    flex-wrap: wrap;
+    align-items: center;
+    gap: 8px;
+    padding: 10px;
+  }
+
+  input {
+    flex: 1 1 100px;
+  }
+
+  .choices {
+    display: flex;
+    flex: 1 0 100%;
+    flex-wrap: wrap;
+    gap: 4px 16px;
+    order: 1;
+  }
+
+  span {
+    margin-left: auto;
+  }
+</style>

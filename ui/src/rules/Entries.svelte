@@ -1,0 +1,123 @@
+<!-- Every entry of a tool's rule: in words where the builder can show it, and otherwise as code. -->
+<script lang="ts">
+  import Pencil from "@lucide/svelte/icons/pencil";
+  import Plus from "@lucide/svelte/icons/plus";
+  import Trash from "@lucide/svelte/icons/trash-2";
+  import type { RuleEntry, Tool, ToolEntries } from "../api/generated";
+  import Button from "../components/Button.svelte";
+  import Message from "../components/Message.svelte";
+  import Text from "../components/Text.svelte";
+  import { CONTROLS, type Look } from "../components/tones";
+  import { go } from "../frame/route.svelte";
+  import type { Editor } from "../tools/editor.svelte";
+  import type { Start } from "./Builder.svelte";
+  import { LISTS, sentence } from "./words";
+
+  type Props = { server: string; tool: Tool; rule: ToolEntries; editor: Editor; onbuild: (start: Start) => void };
+
+  let { server, tool, rule, editor, onbuild }: Props = $props();
+
+  const onlyPlain = $derived(rule.entries.every(({ plain }) => plain) && !rule.limits.length);
+  const change = (entry: RuleEntry) => onbuild({ tool: tool.name, old: { entry, revision: rule.revision } });
+  const toFile = () => go({ screen: "server", server, tab: "policy", tool: tool.name });
+</script>
+
+{#snippet glyph({ icon: Glyph, tone }: Look)}
+  <span class="glyph" data-tone={tone}><Glyph size={13} strokeWidth={2.4} /></span>
+{/snippet}
+
+{#snippet words(entry: RuleEntry, general = false)}
+  {@render glyph(LISTS[entry.list])}
+  <div class="words">
+    {#if entry.plain}
+      <Message text={sentence(entry)} />
+      {#if entry.message}<p class="faint small"><Text text="“{entry.message}”" /></p>{/if}
+    {:else}
+      {LISTS[entry.list].lead}
+      <pre class="wrap"><Text text={entry.code} lines /></pre>
+    {/if}
+    {#if general}<p class="faint small">For every tool of this server</p>{/if}
+  </div>
+{/snippet}
+
+{#snippet inFile()}<Button kind="quiet" icon={Pencil} label="Edit as code" onclick={toFile} />{/snippet}
+
+<ul>
+  {#each rule.entries as entry (`${entry.list} ${entry.index}`)}
+    <li>
+      {@render words(entry)}
+      {#if entry.plain}
+        <Button kind="quiet" icon={Pencil} label="Change this condition" onclick={() => change(entry)} />
+      {:else}
+        {@render inFile()}
+      {/if}
+      <Button
+        kind="quiet"
+        icon={Trash}
+        label="Delete this condition"
+        onclick={() => editor.removeEntry(tool.name, entry, rule.revision)}
+      />
+    </li>
+  {/each}
+  {#each rule.limits as code, index (index)}
+    <li>
+      {@render glyph(CONTROLS.limit)}
+      <div class="words">
+        Counts towards
+        <pre class="wrap"><Text text={code} lines /></pre>
+      </div>
+      {@render inFile()}
+    </li>
+  {/each}
+  {#each rule.all_tools as entry, index (index)}
+    <li>{@render words(entry, true)}{@render inFile()}</li>
+  {/each}
+</ul>
+{#if !rule.entries.length && !rule.limits.length && !rule.all_tools.length}
+  <p class="faint">None. The control decides every call, whatever its arguments.</p>
+{/if}
+<div class="actions">
+  <Button icon={Plus} onclick={() => onbuild({ tool: tool.name })}>Add a condition</Button>
+  {#if onlyPlain && rule.entries.length}
+    <Button kind="quiet" onclick={() => editor.removeEntries(tool.name, rule)}>Remove conditions</Button>
+  {/if}
+</div>
+
+<style>
+  ul:empty {
+    display: none;
+  }
+
+  li {
+    display: flex;
+    align-items: flex-start;
+    padding: 2px 0;
+  }
+
+  .glyph {
+    display: flex;
+    flex: none;
+    padding: 7px 8px 0 0;
+    color: var(--tone);
+  }
+
+  .words {
+    flex: 1;
+    padding-top: 4px;
+    overflow-wrap: anywhere;
+  }
+
+  pre {
+    margin-top: 4px;
+    padding: 6px 8px;
+    border: 1px solid var(--line);
+    border-radius: var(--radius-small);
+    background: var(--surface);
+  }
+
+  .actions {
+    display: flex;
+    gap: 6px;
+    margin-top: 4px;
+  }
+</style>

@@ -1,0 +1,19 @@
+<!-- Asks before something that cannot be undone, and stays open if it fails. -->
+<script lang="ts">
+  import { Action } from "../api/action.svelte";
+  import Button from "../components/Button.svelte";
+  import Dialog from "../components/Dialog.svelte";
+  import Notice from "../components/Notice.svelte";
+
+  type Props = { title: string; text: string; verb: string; work: () => Promise<unknown>; onclose: () => void };
+
+  let { title, text, verb, work, onclose }: Props = $props();
+  const doing = new Action();
+</script>
+
+<Dialog {title} {text} {onclose}>
+  {#if doing.failure}<Notice text={doing.failure.message} />{/if}
+  {#snippet action()}
+    <Button kind="danger" busy={doing.busy} onclick={() => doing.run(() => work().then(onclose))}>{verb}</Button>
+  {/snippet}
+</Dialog>

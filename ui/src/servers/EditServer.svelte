@@ -1,0 +1,93 @@
+<!-- Changes how a server is reached. Its stored secrets never come here: each is kept, replaced or forgotten by name. -->
+<script lang="ts">
+  import { untrack } from "svelte";
+  import { Action } from "../api/action.svelte";
+  import type { NewLaunch, Server } from "../api/generated";
+  import { call } from "../api/shell";
+  import Button from "../components/Button.svelte";
+  import Checkbox from "../components/Checkbox.svelte";
+  import Dialog from "../components/Dialog.svelte";
+  import Field from "../components/Field.svelte";
+  import Notice from "../components/Notice.svelte";
+  import Tabs from "../components/Tabs.svelte";
+  import { toast } from "../components/toast.svelte";
+  import { launchLine } from "../text/format";
+  import { pairs } from "./launch";
+
+  const WAYS = { local: "Command", remote: "URL" };
+
+  let { server, onclose }: { server: Server; onclose: () => void } = $props();
+  const { name, launch: old } = untrack(() => server);
+  let way = $state(old.kind);
+  let targets = $state({ local: "", remote: "", [old.kind]: launchLine(old) });
+  let secrets = $state({ local: "", remote: "" });
+  let stored = $state((old.kind === "local" ? old.env : old.headers).map((name) => ({ name, kept: true })));
+  const saving = new Action();
+  const local = $derived(way === "local");
+
+  async function save() {
+    const given = pairs(secrets[way], local ? "=" : ":");
+    const fold = (name: string) => (local ? name : name.toLowerCase());
+    const replaced = Object.keys(given).map(fold);
+    const keep = stored.filter(({ name, kept }) => way === old.kind && kept && !replaced.includes(fold(name)));
+    const { fault } = await call("servers.edit", {
+      server: name,
+      launch: read(given),
+      keep: keep.map(({ name }) => name),
+      surroundings: null,
+    });
+    toast.show({ text: fault ? `Saved, but ${name} is not working.` : `Saved ${name}.` });
+    onclose();
+  }
+
+  function read(given: Record<string, string>): NewLaunch {
+    if (!local) return { kind: "remote", url: targets.remote.trim(), headers: given };
+    // Sent back word for word, a command keeps the parts that are hidden here.
+    const same = old.kind === "local" && targets.local === launchLine(old);
+    return same
+      ? { kind: "local", command: old.command, env: given }
+      : { kind: "line", line: targets.local, env: given };
+  }
+
+  function submit(event: SubmitEvent) {
+    event.preventDefault();
+    void saving.run(save);
+  }
+</script>
+
+<Dialog title="Edit {name}" text="Its connections end. Its policy, grants and history stay." width={540} {onclose}>
+  <Tabs label="How it is reached" tabs={WAYS} bind:value={way}>
+    <form id="edit-server" autocomplete="off" autocapitalize="off" spellcheck="false" onsubmit={submit}>
+      <Field label={WAYS[way]}><input name="target" class="code" bind:value={targets[way]} /></Field>
+      {#if way === old.kind && stored.length}
+        <div role="group" aria-label="Stored secrets">
+          {#each stored as secret (secret.name)}
+            <Checkbox label="Keep the stored {secret.name}" bind:checked={secret.kept} />
+          {/each}
+        </div>
+      {/if}
+      <Field label={local ? "Environment" : "Headers"} hint="To add or replace, one a line">
+        <textarea
+          name="secrets"
+          class="code"
+          rows="3"
+          placeholder={local ? "API_KEY=…" : "Authorization: Bearer …"}
+          bind:value={secrets[way]}></textarea>
+      </Field>
+    </form>
+  </Tabs>
+  {#if saving.failure}<Notice text={saving.failure.message} />{/if}
+  {#snippet action()}
+    <Button kind="primary" type="submit" form="edit-server" busy={saving.busy}>
+      {saving.busy ? "Trying it…" : "Save"}
+    </Button>
+  {/snippet}
+</Dialog>
+
+<style>
+  form {
+    display: grid;
+    gap: 12px;
+    padding-top: 14px;
+  }
+</style>
