@@ -23,17 +23,23 @@ const INSTALLED: [&str; 12] = [
     "~/AppData/Local/Toolbooth",
 ];
 
+/// Beside the launcher: the installed path of the program that it is a copy of.
+const ORIGIN: &str = "origin";
+
+/// The installed program, if `program` is the launcher and Toolbooth is still installed.
+///
+/// The gateway should start from there: it may have been upgraded, and the app lies beside it.
+pub fn origin(program: &Path) -> Option<PathBuf> {
+    let origin = PathBuf::from(String::from_utf8(disk::read(&program.with_file_name(ORIGIN)).ok()?).ok()?);
+    (origin.is_absolute() && origin.file_name() == program.file_name() && origin.is_file()).then_some(origin)
+}
+
 impl Clients {
-    /// The installed path of the running program if it has one, and otherwise a copy in the state folder.
+    /// A copy of the running program in the state folder.
     ///
-    /// An AppImage's mount, a disk image and a build folder all go away, and their paths would take the servers along.
+    /// A package is removed, an app goes to the bin and a build folder is cleaned, and none of that can edit every
+    /// user's clients. Their servers would go too, if the entries held such a path.
     pub fn launcher(&self, running: &Path, mode: Mode) -> Result<PathBuf> {
-        let folder =
-            |place: &str| place.strip_prefix("~/").map_or_else(|| place.into(), |below| self.machine.home.join(below));
-        let mut installed = INSTALLED.iter().map(|place| folder(place).join(self.program_name()));
-        if let Some(path) = installed.find(|path| same_place(path, running)) {
-            return Ok(path);
-        }
         if mode == Mode::Write {
             self.copy_launcher(running)?;
         }
@@ -45,8 +51,25 @@ impl Clients {
         if self.own_launcher().exists() { self.copy_launcher(running) } else { Ok(()) }
     }
 
+    /// Any other path may be gone tomorrow, or be somebody else's by then, so it is not noted.
+    fn note_origin(&self, running: &Path) -> io::Result<()> {
+        let note = self.own_launcher().with_file_name(ORIGIN);
+        let folder =
+            |place: &str| place.strip_prefix("~/").map_or_else(|| place.into(), |below| self.machine.home.join(below));
+        let mut installed = INSTALLED.iter().map(|place| folder(place).join(self.program_name()));
+        let installed = installed.find(|path| same_place(path, running));
+        match installed.as_deref().and_then(Path::to_str).map(str::as_bytes) {
+            path if path == disk::read(&note).ok().as_deref() => Ok(()),
+            Some(path) => disk::write_private(&note, path),
+            None => std::fs::remove_file(note),
+        }
+    }
+
     fn copy_launcher(&self, running: &Path) -> Result<()> {
         let copy = self.own_launcher();
+        if same_place(running, &copy) {
+            return Ok(());
+        }
         let stamp = |path: &Path| path.metadata().and_then(|file| Ok((file.len(), file.modified()?)));
         let replace = || -> io::Result<()> {
             let wanted = match stamp(running) {
@@ -54,6 +77,7 @@ impl Clients {
                 Err(_) if copy.exists() => return Ok(()),
                 wanted => wanted?,
             };
+            self.note_origin(running)?;
             if stamp(&copy).is_ok_and(|found| found == wanted) {
                 return Ok(());
             }
@@ -61,12 +85,18 @@ impl Clients {
             disk::make_private_folder(folder)?;
             // Renamed into place, because connectors may be running the old one.
             let draft = tempfile::Builder::new().prefix(".toolbooth-").make_in(folder, |draft| {
-                std::fs::hard_link(disk::real(running), draft).or_else(|_| {
-                    std::fs::copy(running, draft)?;
-                    let file = std::fs::File::open(draft)?;
-                    file.set_modified(wanted.1).and_then(|()| file.sync_all())
-                })
+                // Windows locks a running program under all its names, which would hold up the installer.
+                if cfg!(unix) && std::fs::hard_link(disk::real(running), draft).is_ok() {
+                    return Ok(());
+                }
+                std::fs::copy(running, draft)?;
+                let file = std::fs::File::options().read(true).write(cfg!(windows)).open(draft)?;
+                file.set_modified(wanted.1).and_then(|()| file.sync_all())
             })?;
+            if cfg!(windows) {
+                // There a running program can be moved, but not replaced.
+                let _ = std::fs::rename(&copy, copy.with_extension("old"));
+            }
             draft.persist(&copy).map_err(|error| error.error)
         };
         replace().map_err(|error| {

@@ -25,6 +25,7 @@ use std::path::{Path, PathBuf};
 
 pub use change::Mode;
 pub use identity::{Candidate, Reach, Registered};
+pub use launcher::origin;
 pub use list::Drift;
 pub use machine::{Machine, Platform};
 pub use report::{ChangedEntry, ClientEntry, ClientFile, FileChange, LeftEntry, Selection};

@@ -3,6 +3,8 @@
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::process::Command;
 
+use toolbooth_clients::origin;
+
 use super::*;
 
 const A: &str = r#""a": {"command": "run", "args": ["x"]}"#;
@@ -268,12 +270,27 @@ fn the_launcher_outlives_an_appimages_mount_and_follows_an_upgrade() {
     fs::remove_dir_all(laptop.path(".mount_a")).unwrap();
     assert_eq!(laptop.read(&launcher), "1");
     laptop.clients.refresh_launcher(&laptop.write(".mount_b/usr/bin/toolbooth", "1.1")).unwrap();
-    assert_eq!(laptop.read(&launcher), "1.1");
+    assert_eq!((laptop.read(&launcher).as_str(), origin(&launcher)), ("1.1", None));
+}
 
+#[test]
+fn the_launcher_leads_to_the_installed_program_and_outlives_it() {
+    let laptop = Laptop::new();
+    let installed = laptop.path(".local/bin/toolbooth");
     let versioned = laptop.write("Cellar/toolbooth/1.2/bin/toolbooth", "1.2");
     fs::create_dir_all(laptop.path(".local/bin")).unwrap();
-    symlink(&versioned, laptop.path(".local/bin/toolbooth")).unwrap();
-    assert_eq!(laptop.clients.launcher(&versioned, Mode::Write).unwrap(), laptop.path(".local/bin/toolbooth"));
+    symlink(&versioned, &installed).unwrap();
+    let launcher = laptop.clients.launcher(&versioned, Mode::Write).unwrap();
+    assert_eq!(origin(&launcher).as_ref(), Some(&installed));
+
+    fs::remove_file(&versioned).unwrap();
+    laptop.clients.refresh_launcher(&launcher).unwrap();
+    assert_eq!((laptop.read(&launcher).as_str(), origin(&launcher)), ("1.2", None));
+
+    fs::write(&versioned, "1.2.1").unwrap();
+    assert_eq!(origin(&launcher), Some(installed), "installed again");
+    laptop.clients.refresh_launcher(&laptop.write("build/toolbooth", "2")).unwrap();
+    assert_eq!(origin(&launcher), None, "the installed program may not read this one's database");
 }
 
 #[test]
