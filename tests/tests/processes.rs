@@ -246,3 +246,17 @@ fn a_script_that_closes_its_output_still_gets_its_replies() {
     assert_eq!(text(&client.reply(&call)), "done");
     assert!(client.process.wait().unwrap().success());
 }
+
+#[test]
+fn a_stored_secret_is_known_from_the_start_and_stays_out_of_a_servers_last_words() {
+    let mut booth = Booth::started();
+    let (server, other) = (add_in_gateway(&booth, &[]), booth.add(&["a"], allow_all()));
+    booth.stop();
+    booth.start();
+    booth.connect(&other).call("a", json!({"text": "stored-value"}));
+    assert!(!booth.history()[0].to_string().contains("stored-value"));
+
+    std::fs::write(server.folder.join("broken"), "").unwrap();
+    let said = text(&Client::spawn(&mut booth.connector(&server.name, "agent"), None).request("initialize", json!({})));
+    assert!(said.contains("the database is unreachable") && !said.contains("stored-value"), "{said}");
+}

@@ -98,7 +98,9 @@ impl Gateway {
                 (added_in.or_else(std::env::home_dir), Environment::Desktop)
             }
         };
-        Ok(Process { command, directory, environment, variables, echo_stderr: false })
+        let known = self.vault.known();
+        let redact = Arc::new(move |text: &str| known.redact(text).into());
+        Ok(Process { command, directory, environment, variables, echo_stderr: false, redact })
     }
 
     /// Starts the server once, on a connection of our own, to see what it offers.

@@ -30,7 +30,7 @@ fn main() {
     let mut words = std::env::args().skip(1);
     let (folder, flags) = (PathBuf::from(words.next().unwrap()), words.collect::<Vec<_>>());
     if folder.join("broken").exists() {
-        eprintln!("the database is unreachable");
+        eprintln!("the database is unreachable {}", std::env::var("KEY").unwrap_or_default());
         std::process::exit(3);
     }
     let stubborn = flags.iter().any(|flag| flag == "--stubborn");

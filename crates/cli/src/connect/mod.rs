@@ -7,13 +7,14 @@ mod carry;
 mod gateway;
 mod questions;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
 use toolbooth_api::Home;
 use toolbooth_mcp::link::{Hello, Returning, Welcome};
-use toolbooth_mcp::process::Process;
+use toolbooth_mcp::process::{Environment, Process};
 use toolbooth_mcp::upstream::Launcher;
 use toolbooth_mcp::{checkpoint, random_id, relay, stream};
 
@@ -52,7 +53,14 @@ pub async fn run(home: &Home, Arguments { server, named, client, command }: Argu
         Welcome::Refused(cause) => return Err(anyhow!(cause)),
         Welcome::Run { server_id, command } => {
             gateway.hello.returning = Some(Returning { server_id, local: true });
-            let process = Process { command, echo_stderr: true, ..Default::default() };
+            let process = Process {
+                command,
+                directory: None,
+                environment: Environment::Inherited,
+                variables: Vec::new(),
+                echo_stderr: true,
+                redact: Arc::new(|text| toolbooth_risk::secrets::redact(text).into()),
+            };
             (Box::new(move || process.start()), tokio::spawn(questions::ask(gateway, link, desk)))
         }
         Welcome::Carry { server_id } => {

@@ -6,6 +6,7 @@ mod tree;
 use std::io;
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::process::Command;
@@ -21,7 +22,7 @@ use tree::Tree;
 /// How long the last words of a server that is ending are waited for.
 const LAST_WORDS: Duration = Duration::from_millis(300);
 
-#[derive(Debug, Clone, Default)]
+#[derive(Clone)]
 pub struct Process {
     pub command: Vec<String>,
     /// Absent is this process's own.
@@ -31,11 +32,12 @@ pub struct Process {
     pub variables: Vec<(String, String)>,
     /// Copies the server's standard error to ours, where its client expects it.
     pub echo_stderr: bool,
+    /// For its last words, which a model will read.
+    pub redact: Arc<dyn Fn(&str) -> String + Send + Sync>,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Clone)]
 pub enum Environment {
-    #[default]
     Inherited,
     /// Ours, with the `PATH` of the user's shell.
     Desktop,
@@ -80,7 +82,7 @@ impl Process {
         };
         writer.abort();
         if let Some(status) = status {
-            let cause = self.explain_exit(status, &errors.last_lines(LAST_WORDS).await);
+            let cause = self.explain_exit(status, &(self.redact)(&errors.last_lines(LAST_WORDS).await));
             let _ = events
                 .send(Event::Closed(Fault {
                     orderly: status.is_some_and(|status| status.success()),
