@@ -1,6 +1,7 @@
 <!-- Calls over time, stacked by decision. `Periods.svelte` says the same in words. -->
 <script lang="ts">
   import { untrack } from "svelte";
+  import "./language";
   import uPlot from "uplot";
   import "uplot/dist/uPlot.min.css";
   import type { Period } from "../api/generated";
