@@ -25,7 +25,9 @@ fn filters_and_search_narrow_the_list_and_the_summary_counts_it() {
     let (mut one, mut other) = (booth.connect_as(&server, "one"), booth.connect_as(&server, "other"));
     one.act("read", json!({"path": "/shop/src/cart.ts"}), json!({"text": "line\n設計書"}));
     one.call("drop", json!({}));
-    other.act("fail", json!({}), json!({"fail": true}));
+    // More words with one beginning than a search spells out.
+    let parts: Vec<_> = (0..100).map(|number| format!("part{number}")).collect();
+    other.act("fail", json!({"might": parts}), json!({"fail": true}));
     while other.passes("pay") {}
     booth.recorded("decision", "limited");
     let connection = booth.history().pop().unwrap()["connection"].as_str().unwrap().to_owned();
@@ -33,6 +35,10 @@ fn filters_and_search_narrow_the_list_and_the_summary_counts_it() {
         (&["--search", "src/cart"][..], "read"),
         (&["--search", "設計"], "read"),
         (&["--search", "migration"], "drop"),
+        (&["--search", "use migr"], "drop"),
+        (&["--search", "migr "], ""),
+        (&["--search", "mig"], "fail drop"),
+        (&["--search", "part"], "fail"),
         (&["--search", "-\"cart\" OR drop"], ""),
         (&["--decision", "denied,limited"], "pay drop"),
         (&["--outcome", "error", "--client", "other", "--server", &server.name], "fail"),
@@ -48,7 +54,8 @@ fn filters_and_search_narrow_the_list_and_the_summary_counts_it() {
     let summary = booth.rows(&["history", "summary"]).remove(0);
     assert_eq!([&summary["total"]["denied"], &summary["total"]["limited"], &summary["tools"][0]["refused"]], [1, 1, 1]);
     assert_eq!([&summary["tools"][0]["tool"], &summary["refusals"][1]["tool"]], ["pay", "drop"]);
-    let spent = json!({"server": server.name, "tool": "pay", "client": "other", "spent": 1.0, "max": 1, "seconds": 86_400});
+    let spent =
+        json!({"server": server.name, "tool": "pay", "client": "other", "spent": 1.0, "max": 1, "seconds": 86_400});
     assert_eq!(summary["limits"], json!([spent]));
     assert_has(&booth.run(&["history", "summary"]), "1 denied, 1 limited");
 }

@@ -1,13 +1,14 @@
 //! Finds the ids of the calls that fit some filters, without reading any call that does not.
 
 use rusqlite::types::Value;
-use rusqlite::{Connection, params_from_iter};
+use rusqlite::{Connection, OptionalExtension, params_from_iter};
 use toolbooth_api::{Decisions, ListCalls};
 
 use crate::index::{BLOCK, connection_key, decision_word, outcome_word};
 use crate::{Result, search, words};
 
 const MAX_PAGE: u32 = 1000;
+const MAX_ENDINGS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Among<'a> {
@@ -30,7 +31,7 @@ pub fn find(connection: &Connection, filter: &ListCalls, among: Among) -> Result
     // The way in is chosen here, since SQLite has no statistics to choose it by.
     let (source, id) = match search_text(filter) {
         Some(text) => {
-            let Some(query) = search_query(text, &columns, key) else { return Ok(Vec::new()) };
+            let Some(query) = search_query(connection, text, &columns, key)? else { return Ok(Vec::new()) };
             conditions += " AND search MATCH ?";
             values.push(query.into());
             ("search CROSS JOIN calls NOT INDEXED ON id = search.rowid", "search.rowid")
@@ -87,8 +88,20 @@ fn columns(filter: &ListCalls) -> Vec<(&'static str, Vec<&str>)> {
 }
 
 /// Nothing, if the text has no word.
-fn search_query(text: &str, columns: &[(&str, Vec<&str>)], connection: Option<i64>) -> Option<String> {
-    let mut terms = Some(words::wanted(text)).filter(|terms| !terms.is_empty())?;
+fn search_query(
+    connection: &Connection,
+    text: &str,
+    columns: &[(&str, Vec<&str>)],
+    key: Option<i64>,
+) -> Result<Option<String>> {
+    let (words, beginning) = words::wanted(text);
+    let mut terms: Vec<_> = words.iter().map(|word| format!("\"{word}\"")).collect();
+    if let Some(beginning) = beginning {
+        terms.push(beginning_with(connection, &beginning)?);
+    }
+    if terms.is_empty() {
+        return Ok(None);
+    }
     let facet = |name, value: &[u8]| {
         let mut word = String::new();
         search::add_facet(name, value, &mut word);
@@ -98,8 +111,26 @@ fn search_query(text: &str, columns: &[(&str, Vec<&str>)], connection: Option<i6
         let any: Vec<_> = values.iter().map(|value| facet(column, value.as_bytes())).collect();
         terms.push(format!("({})", any.join(" OR ")));
     }
-    terms.extend(connection.map(|key| facet("connection", &key.to_le_bytes())));
-    Some(terms.join(" AND "))
+    terms.extend(key.map(|key| facet("connection", &key.to_le_bytes())));
+    Ok(Some(terms.join(" AND ")))
+}
+
+/// For a prefix, FTS5 gathers every call that matches before it returns one; whole words it reads only as far as the
+/// page needs. So the words are spelt out, unless there are too many.
+fn beginning_with(connection: &Connection, beginning: &str) -> Result<String> {
+    connection
+        .execute_batch("CREATE VIRTUAL TABLE IF NOT EXISTS temp.known USING fts5vocab (main, search, instance)")?;
+    // With `>`, it would step through every call that has the previous word.
+    let mut next = connection.prepare("SELECT term FROM known WHERE term >= ? || char(1) LIMIT 1")?;
+    let mut words = vec![beginning.to_owned()];
+    while words.len() <= MAX_ENDINGS {
+        let word: Option<String> = next.query_row([words.last()], |row| row.get(0)).optional()?;
+        match word.filter(|word| word.starts_with(beginning)) {
+            Some(word) => words.push(word),
+            None => return Ok(format!("(\"{}\")", words.join("\" OR \""))),
+        }
+    }
+    Ok(format!("\"{beginning}\"*"))
 }
 
 /// The lowest and the highest id that can fit.

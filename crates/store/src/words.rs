@@ -19,19 +19,17 @@ pub fn add(text: &str, words: &mut String) {
     });
 }
 
-/// The terms of an FTS5 query, all of which must match.
-pub fn wanted(text: &str) -> Vec<String> {
-    let (mut terms, mut unfinished) = (Vec::new(), false);
+/// The whole words that the user typed, and the last one apart if it may be unfinished.
+pub fn wanted(text: &str) -> (Vec<String>, Option<String>) {
+    let mut words = Vec::<String>::new();
     split(text, |word| {
-        if terms.len() < MAX_WANTED {
-            terms.push(format!("\"{word}\""));
-            unfinished = word.chars().count() >= SHORTEST_BEGINNING;
+        if words.len() < MAX_WANTED {
+            words.push(word.into());
         }
     });
-    if let Some(last) = terms.last_mut().filter(|_| unfinished && text.ends_with(char::is_alphanumeric)) {
-        last.push('*');
-    }
-    terms
+    let beginning =
+        words.pop_if(|last| text.ends_with(char::is_alphanumeric) && last.chars().count() >= SHORTEST_BEGINNING);
+    (words, beginning)
 }
 
 fn split(text: &str, mut each: impl FnMut(&str)) {
