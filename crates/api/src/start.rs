@@ -22,9 +22,11 @@ const DESKTOP_VARIABLES: &str = "HOME USER LOGNAME SHELL PATH TMPDIR TZ LANG LAN
     ALL_PROXY NO_PROXY SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT TEMP TMP USERNAME USERPROFILE HOMEDRIVE HOMEPATH \
     APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES";
 
+/// The installed program, if this is the copy of it that clients launch.
 pub fn own_program() -> Result<PathBuf> {
     let unknown = |error| Error::failed(format!("Toolbooth cannot find its own program: {error}."));
-    toolbooth_os::own_program().map_err(unknown)
+    let program = toolbooth_os::own_program().map_err(unknown)?;
+    Ok(toolbooth_clients::origin(&program).unwrap_or(program))
 }
 
 pub async fn dial(socket: &Path) -> Result<Stream> {

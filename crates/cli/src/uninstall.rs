@@ -10,11 +10,14 @@ use toolbooth_clients::Machine;
 use crate::{Context, clients, gateway, output};
 
 /// The state folder may be one that the user also keeps other things in, so only these go.
-const OWN_FILES: [&str; 9] = [
+const OWN_FILES: [&str; 12] = [
     "toolbooth.db-wal",
     "toolbooth.db-shm",
     "gateway.log.old",
     "bin/toolbooth",
+    "bin/toolbooth.exe",
+    "bin/toolbooth.old",
+    "bin/origin",
     "clients/backups",
     "clients/state.json",
     "clients/state.broken.json",

@@ -1,6 +1,6 @@
 //! The desktop app, which the gateway opens when it has a question and nobody to show it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -8,11 +8,15 @@ use std::time::{Duration, Instant};
 use toolbooth_api::Home;
 use toolbooth_mcp::lock;
 
+use crate::control::Context;
 use crate::{Gateway, log};
 
-pub const NAME: &str = "toolbooth-desktop";
+const NAME: &str = "toolbooth-desktop";
 /// An app that cannot start is not tried again for every question.
 const REST: Duration = Duration::from_secs(20);
+
+/// Where the app last ran from. A gateway that a client started from its own copy has no app beside it.
+const LAST_SEEN: &str = "app";
 
 static LAST_TRY: Mutex<Option<Instant>> = Mutex::new(None);
 
@@ -20,6 +24,23 @@ static LAST_TRY: Mutex<Option<Instant>> = Mutex::new(None);
 pub fn installed() -> Option<PathBuf> {
     let program = toolbooth_api::start::own_program().ok()?;
     program.with_file_name(format!("{NAME}{}", std::env::consts::EXE_SUFFIX)).canonicalize().ok()
+}
+
+pub fn is_named(program: &Path) -> bool {
+    program.file_stem().is_some_and(|name| name == NAME)
+}
+
+impl Context {
+    pub fn is_from_app(&self) -> bool {
+        self.caller.as_deref().is_some_and(is_named) && self.is_trusted()
+    }
+
+    pub async fn remember_app(&self) {
+        let path = self.caller_name().filter(|_| self.is_from_app());
+        if path.is_some() && path != self.settings.text(LAST_SEEN) {
+            let _ = self.put_setting(LAST_SEEN, path).await;
+        }
+    }
 }
 
 impl Gateway {
@@ -31,7 +52,7 @@ impl Gateway {
             return;
         }
         *last_try = Some(Instant::now());
-        let Some(app) = installed() else { return };
+        let Some(app) = installed().or_else(|| self.settings.text(LAST_SEEN).map(PathBuf::from)) else { return };
         let mut command = tokio::process::Command::new(&app);
         command.arg("--background").env(Home::VARIABLE, self.home.path());
         match command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn() {

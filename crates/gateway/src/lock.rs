@@ -36,7 +36,7 @@ impl Gateway {
     }
 
     /// Whether this is the app that set the lock, or the one that is installed beside the gateway.
-    pub fn is_app(&self, program: &Path) -> bool {
+    fn is_app(&self, program: &Path) -> bool {
         self.settings.text(KEY).is_some_and(|trusted| program == Path::new(&trusted))
             || crate::app::installed().is_some_and(|app| app == program)
     }
@@ -67,7 +67,7 @@ async fn set(gateway: Context, SetLock { locked }: SetLock) -> Result<()> {
         return Ok(());
     }
     gateway.check_unlocked("Turning the lock off")?;
-    let own = gateway.caller.clone().filter(|program| program.file_stem().is_some_and(|name| name == crate::app::NAME));
+    let own = gateway.caller.clone().filter(|program| crate::app::is_named(program));
     let app: Option<PathBuf> = match own.or_else(crate::app::installed) {
         _ if !locked => None,
         Some(app) if gateway.caller.is_some() => Some(app),

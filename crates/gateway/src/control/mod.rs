@@ -138,7 +138,7 @@ pub async fn serve(gateway: Arc<Gateway>, routes: Arc<Routes>, stream: toolbooth
         let Ok(Request { id, method, params }) = serde_json::from_slice(&line) else { break };
         let Ok(slot) = slots.clone().acquire_owned().await else { break };
         if method == Subscribe::NAME && !std::mem::replace(&mut subscribed, true) {
-            tasks.spawn(send_events(context.events.subscribe_peer(context.caller.as_ref().is_some_and(|program| context.is_app(program))), responses.clone()));
+            tasks.spawn(send_events(context.events.subscribe_peer(context.is_from_app()), responses.clone()));
         }
         let (context, routes, responses) = (context.clone(), routes.clone(), responses.clone());
         tasks.spawn(async move {

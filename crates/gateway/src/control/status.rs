@@ -11,8 +11,7 @@ pub fn routes(routes: &mut Routes) {
     routes.add(stop);
     routes.add(list_settings);
     routes.add(set_setting);
-    // The connection itself starts the events.
-    routes.add(|_, _: Subscribe| async { Ok(()) });
+    routes.add(subscribe);
 }
 
 async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
@@ -67,6 +66,12 @@ async fn stop(gateway: Context, _: Stop) -> Result<()> {
     marked.map_err(|error| {
         Error::failed(format!("The gateway stops, but a connected client may start it again: {error}."))
     })
+}
+
+/// The connection itself starts the events.
+async fn subscribe(gateway: Context, _: Subscribe) -> Result<()> {
+    gateway.remember_app().await;
+    Ok(())
 }
 
 async fn list_settings(gateway: Context, _: ListSettings) -> Result<Vec<Setting>> {
