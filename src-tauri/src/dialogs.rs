@@ -39,8 +39,10 @@ where
 {
     let (sender, opened) = tokio::sync::oneshot::channel();
     let parent = window.clone();
+    // GTK would start on its list of recent files, where a typed path cannot be chosen.
+    let home = std::env::home_dir().unwrap_or_default();
     // Toolkits make dialogs on the main thread only.
-    let on_main = move || drop(sender.send(open(AsyncFileDialog::new().set_parent(&parent))));
+    let on_main = move || drop(sender.send(open(AsyncFileDialog::new().set_parent(&parent).set_directory(home))));
     window.run_on_main_thread(on_main).map_err(Error::failed)?;
     opened.await.map_err(Error::failed)?.await.map(|file| text(file.path())).transpose()
 }

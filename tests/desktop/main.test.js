@@ -19,14 +19,15 @@ describe("from an empty app", () => {
 
   test("a call is denied, then allowed, and both are in the history", async () => {
     const { app } = booth;
+    await app.click(button("Add by hand"));
     await app.click(button("Add server"));
     await app.type(field("name"), "files");
     await app.type(field("command"), `'${process.execPath}' '${FILESYSTEM}' '${booth.project}'`);
     await app.click(DIALOG + button("Add"));
     await booth.setControl("write_file", "Ask");
     // The first policy lets writes inside the project through without a question.
-    await app.click(tool("write_file") + button("Remove conditions"));
-    await app.sees("write_file has no conditions now");
+    await app.click(tool("write_file") + button("Always ask"));
+    await app.sees("now always asks you first");
 
     // The client is started as the app's own snippet says.
     await app.click(button("Connect a client"));
@@ -39,7 +40,7 @@ describe("from an empty app", () => {
 
     const first = booth.writeFile(client, "note.txt", "first try");
     const prompt = await app.other();
-    await prompt.sees("wants to use write_file");
+    await prompt.sees("write_file");
     await prompt.sees("first try");
     await booth.answer("Deny");
     assert.equal((await first).refused, true);

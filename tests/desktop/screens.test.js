@@ -3,24 +3,10 @@
 import assert from "node:assert/strict";
 import path from "node:path";
 import { after, before, describe, test } from "node:test";
-import axe from "axe-core";
 import { Booth, CALLS, callTool, DIALOG } from "./support/booth.js";
+import { markup, shows } from "./support/screens.js";
 import { until } from "./support/wait.js";
 import { button } from "./support/webdriver.js";
-
-const markup = (place) => `<img src=x><b>${place}</b>`;
-
-async function shows(window, ...places) {
-  for (const place of places) await window.sees(markup(place));
-  assert.deepEqual(await window.texts('//b | //img[@src="x"]'), []);
-  assert.doesNotMatch((await window.texts("//body"))[0], /\u202e/);
-  await window.run(`if (!window.axe) { ${axe.source} }`);
-  const violations = await window.run(`
-    const { violations } = await axe.run({ preload: false, resultTypes: ["violations"] });
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    return serious.flatMap(({ id, nodes }) => nodes.map((node) => [id, node.html.slice(0, 200), node.failureSummary].join(" ")));`);
-  assert.deepEqual(violations, []);
-}
 
 for (const dark of [false, true]) {
   describe(dark ? "dark screens" : "light screens", () => {
@@ -45,9 +31,11 @@ for (const dark of [false, true]) {
 
     test("the theme follows the system's", async () => {
       assert.equal(await app.run('return matchMedia("(prefers-color-scheme: dark)").matches'), dark);
+      assert.equal(await app.run("return document.documentElement.dataset.theme"), dark ? "dark" : "light");
     });
 
     test("the servers, and a server's tabs and dialogs", async () => {
+      await booth.go("Servers");
       await shows(app, "server");
       await app.click(button("Add server"));
       await app.type('//input[@name="name"]', "fails");
@@ -93,6 +81,32 @@ for (const dark of [false, true]) {
       await booth.go("History");
       await app.click(CALLS);
       await shows(app, "client", "tool", "key", "value", "result");
+    });
+
+    test("the first run, the clients, the pauses and the settings", async () => {
+      const entry = { command: "node", args: [markup("command")], env: { API_TOKEN: "hunter2-hunter2" } };
+      booth.write(".cursor/mcp.json", JSON.stringify({ mcpServers: { [markup("entry")]: entry } }));
+      await booth.go("Clients");
+      await shows(app, "entry", "command");
+      await app.click(button("Protect all"));
+      await app.sees("connect", DIALOG);
+      await shows(app);
+      await app.click(button("Cancel"));
+      await app.click(button("Pause some calls"));
+      await app.click(`${DIALOG}//*[@role="switch"]`);
+      await app.sees("Paused", DIALOG);
+      await shows(app, "server");
+      await app.click(button("Done"));
+      await booth.go("Settings");
+      await app.click(button("Run checks"));
+      await app.sees("Fine");
+      await shows(app);
+      await booth.toolbooth("server", "remove", server);
+      await booth.go("Get started");
+      await shows(app, "entry");
+      await app.click(button("Protect 1 server"));
+      await app.sees("Restart your clients");
+      await shows(app);
     });
 
     test("the content security policy stops a script that did get in", async () => {

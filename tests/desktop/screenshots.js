@@ -1,12 +1,16 @@
 // Fills the real app with real calls, and photographs it: `screenshots.js FOLDER [--dark]`.
 
+import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Booth, CALLS, callTool, PROMPT } from "./support/booth.js";
 import { binary, ROOT } from "./support/desktop.js";
+import { until } from "./support/wait.js";
 import { button } from "./support/webdriver.js";
 
 const SCALE = 2;
+const CART =
+  "export function total(cart: Cart) {\n  const tax = rateFor(cart.country);\n  return cart.sum * (1 + tax);\n}\n";
 const [folder, theme] = process.argv.slice(2);
 const booth = new Booth({ scale: SCALE, dark: theme === "--dark" });
 // So that commands read as a user's would.
@@ -36,13 +40,44 @@ async function photograph(title, name) {
     ),
     file,
   );
+  await booth.run("pngquant", "--force", "--nofs", "--speed=1", "--strip", "--ext=.png", file);
 }
 
-async function addServers() {
-  await booth.toolbooth("server", "add", "agent-loops", "--", "toolbooth", "demo-server", "notes");
-  await booth.toolbooth("server", "add", "everything", "--", "mcp-server-everything");
-  await booth.toolbooth("server", "add", "filesystem", "--", "mcp-server-filesystem", ".");
-  await booth.setPolicy("filesystem", { default: "allow", tools: { write_file: { action: "ask" } } });
+/** The gateway's clock is set back, so that a day's calls take seconds. */
+const hoursAgo = (hours) => booth.write("clock", `-${hours}h`);
+
+async function startGateway() {
+  const clock = { FAKETIME_TIMESTAMP_FILE: hoursAgo(23), FAKETIME_NO_CACHE: "1", FAKETIME_DONT_FAKE_MONOTONIC: "1" };
+  booth.spawn("faketime", "-m -f +0 env -u FAKETIME toolbooth serve --port 0".split(" "), "ignore", clock);
+  await until("the gateway", () => booth.toolbooth("status"));
+}
+
+function configureClients() {
+  const run = (command, ...args) => ({ command, args });
+  const write = (file, mcpServers) => booth.write(file, JSON.stringify({ mcpServers }, null, 2));
+  write(".claude.json", {
+    "agent-loops": run("toolbooth", "demo-server", "notes"),
+    everything: run("mcp-server-everything"),
+  });
+  write(".cursor/mcp.json", { filesystem: run("mcp-server-filesystem", ".") });
+}
+
+/** Starts the server as the client's rewritten settings say. */
+async function connect(file, server) {
+  const client = await booth.connect(server, "agent", JSON.parse(fs.readFileSync(booth.path(file))).mcpServers[server]);
+  await client.listTools();
+  return client;
+}
+
+async function setPolicies() {
+  await booth.setPolicy("filesystem", {
+    default: "allow",
+    tools: {
+      write_file: { action: "ask" },
+      search_files: { rate_limit: { max: 80, window: 86400, scope: "grant" } },
+      move_file: { action: "deny", reason: "Use git mv." },
+    },
+  });
   await booth.setPolicy("agent-loops", {
     default: "ask",
     hide: ["run_closed_loop"],
@@ -56,9 +91,23 @@ async function addServers() {
   });
 }
 
+async function earlierWork(loops, files) {
+  const busy = [9, 14, 19, 12, 6, 2, 0, 0, 0, 0, 0, 3, 8, 16, 24, 20, 9, 13, 27, 22, 17, 21, 14];
+  for (const [hour, calls] of busy.entries()) {
+    hoursAgo(busy.length - hour);
+    for (let number = 0; number < calls; number++) {
+      if (number % 3) await callTool(files, "read_text_file", { path: "src/cart.ts" });
+      else await callTool(files, "list_directory", { path: "src" });
+      if (number % 9 === 8) await callTool(files, "move_file", { source: "src/cart.ts", destination: "cart.ts" });
+      if (number % 4 === 1) await callTool(loops, "repo.run_tests", { command: "npm test" });
+      if (calls > 20) await callTool(files, "search_files", { path: "src", pattern: "*.ts" });
+    }
+  }
+  hoursAgo(0);
+}
+
 async function work(loops, files) {
   const answered = async (answer, call) => Promise.all([call, booth.answer(answer)]);
-  booth.write("code/shop/src/cart.ts", "export const tax = 0.2;\n");
   await callTool(files, "list_directory", { path: "src" });
   await callTool(files, "read_text_file", { path: "src/cart.ts" });
   await answered("Allow", callTool(loops, "write_note", { name: "plan.txt", text: "Tax depends on the country." }));
@@ -73,12 +122,25 @@ async function work(loops, files) {
 }
 
 try {
+  configureClients();
+  booth.write("code/shop/src/cart.ts", CART.replace("rateFor(cart.country)", "0.2"));
+  await startGateway();
   await booth.start();
   const { app } = booth;
-  await booth.run("xdotool", "windowsize", (await booth.windows("Toolbooth"))[0], `${1120 * SCALE}`, `${782 * SCALE}`);
-  await addServers();
-  const loops = await booth.connect("agent-loops", "claude-code");
-  const files = await booth.connect("filesystem", "cursor");
+  const [main] = await booth.windows("Toolbooth");
+  const resize = (width, height) => booth.run("xdotool", "windowsize", main, `${width * SCALE}`, `${height * SCALE}`);
+  await resize(960, 600);
+  await app.find(button("Protect 3 servers"));
+  await photograph("Toolbooth", "first-run");
+  await app.click(button("Protect 3 servers"));
+  await app.click(button("Done"));
+
+  await resize(1120, 782);
+  const loops = await connect(".claude.json", "agent-loops");
+  const files = await connect(".cursor/mcp.json", "filesystem");
+  await connect(".claude.json", "everything");
+  await setPolicies();
+  await earlierWork(loops, files);
   await work(loops, files);
 
   await booth.go("agent-loops");
@@ -86,6 +148,10 @@ try {
   await photograph("Toolbooth", "tools");
 
   for (let round = 0; round < 4; round++) await callTool(loops, "fix_loop", { maxIterations: 10 });
+  await booth.go("Overview");
+  await app.sees("Busiest tools");
+  await photograph("Toolbooth", "overview");
+
   await booth.go("History");
   await app.click(`${CALLS}[contains(., "start_loop")]`);
   await app.sees("Did not run");
@@ -93,9 +159,7 @@ try {
   await photograph("Toolbooth", "history");
 
   await booth.toolbooth("config", "set", "approval.hold", "50");
-  const content =
-    "export function total(cart: Cart) {\n  const tax = rateFor(cart.country);\n  return cart.sum * (1 + tax);\n}";
-  callTool(files, "write_file", { path: "src/cart.ts", content });
+  callTool(files, "write_file", { path: path.join(booth.project, "src/cart.ts"), content: CART });
   const prompt = await app.other();
   callTool(loops, "run_loop", { task: "Make the checkout tests pass", maxTurns: 40 });
   await prompt.sees("1 of 2");

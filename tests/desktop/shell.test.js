@@ -46,6 +46,41 @@ describe("the app and the gateway", () => {
     await app.sees("Checking calls");
   });
 
+  test("Away refuses a question at once, from the window and from the tray", async () => {
+    await booth.setPolicy("files", { default: "ask", tools: {} });
+    const tray = await findTray(booth);
+    await tray.click("Away: refuse");
+    await app.sees("You are away");
+    assert.equal((await booth.writeFile(client, "away")).refused, true);
+    assert.equal(booth.wrote("away"), false);
+    await app.click(`//aside${button("I am back")}`);
+    await tray.shows("Checking every call");
+    await app.sees("Welcome back");
+    await booth.setPolicy("files", { default: "allow", tools: {} });
+  });
+
+  test("a client, a server or a connection is paused alone", async () => {
+    const other = await booth.connect("files", "Zed");
+    const cases = [
+      ["Zed", "from Zed", false],
+      ["files", "to files", true],
+      ["Zed on files, in ~/code/shop", "on one connection", false],
+    ];
+    for (const [name, banner, both] of cases) {
+      await app.click(button("Pause some calls"));
+      await app.click(button(`Pause ${name}`));
+      await app.click(button("Done"));
+      await app.sees(`Every call ${banner} is refused`);
+      assert.equal((await booth.writeFile(other, "narrow")).refused, true);
+      assert.equal(booth.wrote("narrow"), false);
+      assert.equal((await booth.writeFile(client, "beside")).refused, both);
+      await app.click(`//main${button("Resume")}`);
+      await app.gone(`//main${button("Resume")}`);
+    }
+    assert.equal((await booth.writeFile(other, "narrow")).refused, false);
+    await other.close();
+  });
+
   test("the history pages back to the first call", async () => {
     for (let number = 1; number <= 230; number++) await booth.writeFile(client, "paged", `call ${number}.`);
     await booth.go("History");
@@ -86,16 +121,20 @@ describe("the app and the gateway", () => {
     await app.sees("Checking calls");
   });
 
-  test("without its window the app still asks, and a second launch opens the first", async () => {
+  test("without its window the app still asks, and a second launch opens the first where it was", async () => {
     await booth.setPolicy("files", { default: "ask", tools: {} });
     const [main] = await booth.windows("Toolbooth");
+    await booth.run("xdotool", "windowsize", "--sync", main, "1010", "650", "windowmove", "--sync", main, "70", "90");
+    const place = async (window) => (await booth.run("xdotool", "getwindowgeometry", window)).replace(/.*\n/, "");
+    await until("the new size", async () => (await app.run("return innerWidth")) === 1010);
+    const before = await place(main);
     await booth.run("xdotool", "windowactivate", "--sync", main, "key", "alt+F4");
     await windows(booth, "Toolbooth", 0);
     booth.writeFile(await booth.connect("files"), "windowless");
     await windows(booth, PROMPT, 1);
     await (await findTray(booth)).shows("1 call is waiting");
     await booth.run(binary("toolbooth-desktop"));
-    await windows(booth, "Toolbooth", 1);
+    await until(`the window at ${before}`, async () => (await place((await booth.windows("Toolbooth"))[0])) === before);
   });
 });
 
@@ -113,7 +152,7 @@ describe("starting and quitting", () => {
     await windows(desktop, "Toolbooth", 1);
   });
 
-  test("Quit says that enforcement goes on, and it does", async (t) => {
+  test("Quit leaves enforcement on, and the gateway opens the app for a question", async (t) => {
     const booth = new Booth();
     t.after(() => booth.stop());
     await booth.start();
@@ -123,5 +162,19 @@ describe("starting and quitting", () => {
     await booth.app.run('setTimeout(() => document.querySelector("[role=dialog] .primary").click(), 200)');
     await windows(booth, "Toolbooth", 0);
     assert.equal((await status(booth)).pid, pid);
+
+    await booth.addFilesystem();
+    await booth.setPolicy("files", { default: "ask", tools: {} });
+    await until("the notification of the quit", () => booth.notifications());
+    await booth.run("dunstctl", "close-all");
+    const call = booth.writeFile(await booth.connect("files"), "summoned");
+    await windows(booth, PROMPT, 1);
+    assert.deepEqual(await booth.windows("Toolbooth"), []);
+    await until("the notification", () => booth.notifications());
+    // It takes no answer in its first half second.
+    await sleep(1000);
+    await booth.pressNotification("Deny");
+    assert.equal((await call).refused, true);
+    assert.equal(booth.wrote("summoned"), false);
   });
 });

@@ -1,12 +1,7 @@
 <script lang="ts">
   let { name }: { name: string } = $props();
-  const letters = $derived(
-    name
-      .split(/[ -]/, 2)
-      .map((word) => [...word][0])
-      .join("")
-      .toUpperCase(),
-  );
+  const [first = [], second] = $derived(name.split(" ").map((word) => [...word]));
+  const letters = $derived(`${first[0] ?? ""}${second?.[0]?.toUpperCase() ?? first[1] ?? ""}`);
 </script>
 
 <span class="well small" aria-hidden="true">{letters}</span>

@@ -42,58 +42,69 @@
   }
 </script>
 
-{#if done}
-  <Protected {...done} {status} />
-{:else}
-  <Header
-    title="Welcome to Toolbooth"
-    subtitle="See every tool call that your AI agents make, and stop the ones that you would not."
-  />
-  <Loaded live={plan} what="your AI clients">
-    {#snippet children({ changes })}
-      {const entries = $derived(changedEntries(changes))}
-      {#if changes.length}
-        <div class="sheets">
-          <section>
-            <h2>Found on this machine</h2>
-            <Changes {changes} />
-          </section>
-          <section>
-            <h2>How careful to be <span class="faint">You can change any tool later.</span></h2>
-            <Presets value={preset} onchange={(value) => (chosen = value)} />
-          </section>
-          {#if protecting.failure}<Notice text={protecting.failure.message} />{/if}
-        </div>
-        <footer class="sheets-end">
-          <p class="faint small spacer">Each file is backed up, and Restore undoes it.</p>
-          <Button kind="quiet" onclick={() => go({ screen: "servers" })}>Not now</Button>
-          <TryDemo />
-          <Button
-            kind="primary"
-            icon={ShieldCheck}
-            disabled={!entries}
-            busy={protecting.busy}
-            onclick={() => protecting.run(protect)}
+<div class="column">
+  {#if done}
+    <Protected {...done} {status} />
+  {:else}
+    <Header
+      title="Welcome to Toolbooth"
+      subtitle="See every tool call that your AI agents make, and stop the ones that you would not."
+    />
+    <Loaded live={plan} what="your AI clients">
+      {#snippet children({ changes })}
+        {const entries = $derived(changedEntries(changes))}
+        {#if changes.length}
+          <div class="sheets">
+            <section>
+              <h2>Found on this machine</h2>
+              <Changes {changes} />
+            </section>
+            <section>
+              <h2>How careful to be <span class="faint">You can change any tool later.</span></h2>
+              <Presets value={preset} onchange={(value) => (chosen = value)} />
+            </section>
+            {#if protecting.failure}<Notice text={protecting.failure.message} />{/if}
+          </div>
+          <footer class="sheets-end">
+            <p class="faint small spacer">Each file is backed up, and Restore undoes it.</p>
+            <Button kind="quiet" onclick={() => go({ screen: "servers" })}>Not now</Button>
+            <TryDemo />
+            <Button
+              kind="primary"
+              icon={ShieldCheck}
+              disabled={!entries}
+              busy={protecting.busy}
+              onclick={() => protecting.run(protect)}
+            >
+              Protect {count(entries, "server")}
+            </Button>
+          </footer>
+        {:else}
+          <Empty
+            icon={ScanSearch}
+            title="No MCP servers found yet"
+            text="Toolbooth looked in the settings of the AI clients that it knows. Point it at a project, add a server yourself, or watch it stop a runaway agent first."
           >
-            Protect {count(entries, "server")}
-          </Button>
-        </footer>
-      {:else}
-        <Empty
-          icon={ScanSearch}
-          title="No MCP servers found yet"
-          text="Toolbooth looked in the settings of the AI clients that it knows. Point it at a project, add a server yourself, or watch it stop a runaway agent first."
-        >
-          <AddProject />
-          <Button icon={Plus} onclick={() => go({ screen: "servers" })}>Add by hand</Button>
-          <TryDemo />
-        </Empty>
-      {/if}
-    {/snippet}
-  </Loaded>
-{/if}
+            <AddProject />
+            <Button icon={Plus} onclick={() => go({ screen: "servers" })}>Add by hand</Button>
+            <TryDemo />
+          </Empty>
+        {/if}
+      {/snippet}
+    </Loaded>
+  {/if}
+</div>
 
 <style>
+  /* In a large window, the button stays next to what it acts on. */
+  .column {
+    display: flex;
+    flex-direction: column;
+    width: min(100%, 820px);
+    min-height: min(100%, 440px);
+    margin: auto;
+  }
+
   section {
     display: grid;
     gap: 8px;

@@ -60,7 +60,7 @@
           <TriangleAlert size={14} color="var(--ask)" role="img" aria-label="Changed tools to review" />
         {:else if server.disabled}
           <span class="small figures">Off</span>
-        {:else}
+        {:else if server.tools}
           <span class="faint small figures" title="Tools">{server.tools}</span>
         {/if}
       </button>

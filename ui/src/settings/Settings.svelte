@@ -109,7 +109,7 @@
       <h2>Gateway</h2>
       <div class="sheet">
         {@render numbers("gateway")}
-        <Row title="Secrets" text="Kept in {status.secrets}." />
+        <Row title="Where secrets are kept" text={status.secrets.replace(/^./, (first) => first.toUpperCase())} />
         <Row
           title="Proxy URL"
           text={status.port ? `On port ${status.port}, for this machine only.` : "Its port could not be opened."}

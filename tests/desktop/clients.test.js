@@ -1,0 +1,65 @@
+// The Clients screen, on real settings files.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { after, before, describe, test } from "node:test";
+import { Booth, DIALOG } from "./support/booth.js";
+import { button } from "./support/webdriver.js";
+
+describe("clients", () => {
+  const booth = new Booth();
+  const secret = "ghp_" + "a1B2c3D4e5".repeat(4).slice(0, 36);
+  const entries = (file) => JSON.parse(fs.readFileSync(file, "utf8")).mcpServers;
+  let app, cursor, project;
+
+  before(async () => {
+    await booth.start();
+    ({ app } = booth);
+    cursor = booth.configure(".cursor/mcp.json", ["files", "other"], { env: { GITHUB_TOKEN: secret } });
+    project = booth.configure("code/blog/.mcp.json", ["blog"]);
+    await booth.go("Clients");
+  });
+  after(() => booth.stop());
+
+  test("one entry is protected after a preview, and its secret is pointed out but never shown", async () => {
+    await app.sees("Secret in plain text: variable GITHUB_TOKEN");
+    await app.click(button("Protect files"));
+    await app.sees("connect", DIALOG);
+    assert.equal((await app.run("return document.body.innerHTML")).includes(secret), false);
+    assert.equal(entries(cursor).files.command, process.execPath);
+    await app.click(DIALOG + button("Protect"));
+    await app.sees("1 of 2 servers goes around");
+    await app.sees("Protected after a restart");
+    assert.ok(entries(cursor).files.args.includes("connect"));
+    assert.equal(entries(cursor).other.command, process.execPath);
+  });
+
+  test("a project folder is added with the system's dialog, and all is protected", async () => {
+    await app.click(button("Add project folder"));
+    await booth.choose("Choose a folder", booth.path("code/blog"));
+    await app.sees("~/code/blog/.mcp.json");
+    await app.click(button("Protect all"));
+    await app.click(DIALOG + button("Protect"));
+    await app.sees("Every server that was found is protected");
+    assert.ok(entries(project).blog.args.includes("connect"));
+  });
+
+  test("two servers are merged", async () => {
+    await app.click(button("Merge…"));
+    for (const [role, name] of Object.entries({ Remove: "blog", Keep: "files" })) {
+      await app.click(button(`${role}: Choose…`));
+      await app.click(`//*[@role="option"][normalize-space()="${name}"]`);
+    }
+    await app.click(DIALOG + button("Merge"));
+    await app.sees("Merged blog into files");
+    assert.ok(entries(project).blog.args.includes("files"));
+  });
+
+  test("a file that cannot be read is named with its cause", async () => {
+    booth.write(".gemini/settings.json", '{"mcpServers": {');
+    await booth.go("Settings");
+    await booth.go("Clients");
+    await app.sees("A client's settings cannot be read");
+    await app.find('//section[contains(@aria-label, ".gemini")]//*[@role="alert"]');
+  });
+});

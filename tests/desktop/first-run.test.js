@@ -1,0 +1,105 @@
+// From install to a protected client and back, and the demo.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { after, before, describe, test } from "node:test";
+import { Booth, CALLS, callTool, DIALOG } from "./support/booth.js";
+import { until } from "./support/wait.js";
+import { button, KEYS } from "./support/webdriver.js";
+
+describe("the first run", () => {
+  const booth = new Booth();
+  const read = (file) => fs.readFileSync(file, "utf8");
+  let file, original;
+
+  before(async () => {
+    booth.project = booth.path("code/shop");
+    file = booth.configure(".cursor/mcp.json", ["files"]);
+    original = read(file);
+    await booth.start();
+  });
+  after(() => booth.stop());
+
+  test("protects a client without typing, and sees its first call", async () => {
+    const { app } = booth;
+    await app.click(button("Preview"));
+    await app.sees("connect", '//*[@data-tone="allow"]');
+    assert.equal(read(file), original);
+    await app.type('//*[@role="radio"][@aria-checked="true"]', KEYS.right);
+    await app.sees("Strict", '//*[@role="radio"][@aria-checked="true"]');
+    await app.click(button("Protect 1 server"));
+    await app.sees("Waiting for its restart");
+
+    const client = await booth.connect("files", "Cursor", JSON.parse(read(file)).mcpServers.files);
+    await app.sees("Connected, no call yet");
+    await client.listTools();
+    assert.equal((await callTool(client, "list_directory", { path: booth.project })).refused, false);
+    await app.sees("First call seen");
+    assert.match(await booth.toolbooth("config"), /preset\s+strict/);
+
+    await app.click(button("Lock"));
+    await until("the lock", async () => JSON.parse(await booth.toolbooth("status", "--json")).locked);
+    await app.click(button("Done"));
+    await app.sees("Overview", "//h1");
+  });
+
+  test("Restore puts the file back byte for byte", async () => {
+    const { app } = booth;
+    await booth.go("Clients");
+    await app.click(button("Restore"));
+    await app.click(DIALOG + button("Restore"));
+    await app.sees("Not protected");
+    assert.equal(read(file), original);
+  });
+});
+
+describe("the demo", () => {
+  const booth = new Booth();
+  const scratch = () => fs.readdirSync(booth.home).filter((name) => name.startsWith("toolbooth-demo-"));
+  const cleaned = () => until("the demo's folder to go", () => scratch().length === 0);
+
+  async function start() {
+    await booth.go("Settings");
+    await booth.app.click(button("Try the demo"));
+    await booth.app.sees("This is the demo");
+    assert.equal(scratch().length, 1);
+  }
+
+  before(() => booth.start());
+  after(() => booth.stop());
+
+  test("fills the screens, asks for real, and leaves nothing", async () => {
+    const { app } = booth;
+    await start();
+    await app.sees("Limited", CALLS);
+    await (await app.other()).sees("Delete the failing check.");
+    await booth.answer("Allow");
+    await app.sees("Approved", CALLS);
+    assert.equal(fs.readFileSync(booth.path(scratch()[0], "notes/plan.txt"), "utf8"), "Delete the failing check.");
+    await app.click(button("Leave the demo"));
+    await app.sees("Welcome to Toolbooth");
+    await cleaned();
+    assert.equal(await booth.toolbooth("history", "--json"), "");
+    assert.equal(await booth.toolbooth("server", "list", "--json"), "");
+  });
+
+  test("makes way for a real question", async () => {
+    await booth.addFilesystem();
+    await booth.setPolicy("files", { default: "ask", tools: {} });
+    const client = await booth.connect("files");
+    await start();
+    const call = booth.writeFile(client, "real.txt");
+    await booth.app.sees("Checking calls");
+    await cleaned();
+    await (await booth.app.other()).sees("real.txt");
+    await booth.answer("Allow");
+    assert.equal((await call).refused, false);
+  });
+
+  test("leaves nothing when the app is killed", async () => {
+    await start();
+    const [window] = await booth.windows("Toolbooth");
+    process.kill(Number(await booth.run("xdotool", "getwindowpid", window)), "SIGKILL");
+    await cleaned();
+  });
+});

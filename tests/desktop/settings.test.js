@@ -1,0 +1,88 @@
+// Settings, the lock, and leaving.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { after, before, describe, test } from "node:test";
+import { Booth, DIALOG } from "./support/booth.js";
+import { until } from "./support/wait.js";
+import { button, KEYS } from "./support/webdriver.js";
+
+describe("settings", () => {
+  const booth = new Booth();
+  const login = booth.path(".config/autostart/toolbooth.desktop");
+  const on = (name) => `${button(name)}[@aria-checked="true"]`;
+  let app;
+
+  before(async () => {
+    await booth.start();
+    ({ app } = booth);
+    await booth.addFilesystem();
+    await booth.setPolicy("files", { default: "ask", tools: {} });
+    await booth.go("Settings");
+  });
+  after(() => booth.stop());
+
+  test("a number is saved, a wrong one is refused with its range, and Reset brings the default", async () => {
+    const days = '//input[@aria-label="Keep calls for, in days"]';
+    await app.fill(days, "30" + KEYS.tab);
+    await app.sees("Keep calls for: 30 days");
+    await app.fill(days, "soon" + KEYS.tab);
+    await app.sees("Give a whole number from 1 to");
+    assert.match(await booth.toolbooth("config"), /history\.days\s+30\b/);
+    await app.click(button("Reset Keep calls for to 90"));
+    await app.sees("Keep calls for: 90 days");
+    assert.match(await booth.toolbooth("config"), /history\.days\s+90\b/);
+  });
+
+  test("Start at login writes the entry and removes it, by keyboard", async () => {
+    await app.type(button("Start at login"), " ");
+    await app.find(on("Start at login"));
+    assert.match(fs.readFileSync(login, "utf8"), /^Exec=.*toolbooth-desktop"? --background$/m);
+    await app.type(button("Start at login"), " ");
+    await app.gone(on("Start at login"));
+    assert.equal(fs.existsSync(login), false);
+  });
+
+  test("with the lock on the app can allow and the command line cannot; the prompt takes the theme", async () => {
+    await app.click(button("Theme: As the system"));
+    await app.click('//*[@role="option"][normalize-space()="Dark"]');
+    const client = await booth.connect("files");
+    await app.click(button("Lock"));
+    await app.find(on("Lock"));
+    const call = booth.writeFile(client, "locked.txt");
+    const { id } = await until("the question", async () => JSON.parse(await booth.toolbooth("approvals", "--json")));
+    await assert.rejects(booth.toolbooth("approvals", "allow", String(id)), /the lock is on/);
+    await assert.rejects(booth.toolbooth("lock", "off"), /the lock is on/);
+    assert.equal(booth.wrote("locked.txt"), false);
+    await (await app.other()).find('/html[@data-theme="dark"]');
+    await booth.answer("Allow");
+    assert.equal((await call).refused, false);
+    assert.equal(booth.wrote("locked.txt"), true);
+    await client.close();
+  });
+
+  test("the gateway is stopped and started", async () => {
+    await app.click(button("Stop…"));
+    await app.click(DIALOG + button("Stop"));
+    await app.sees("The gateway is stopped");
+    await assert.rejects(booth.toolbooth("status"));
+    await app.click(button("Start"));
+    await app.sees("Checking calls");
+  });
+
+  test("Uninstall restores the clients, leaves the login and deletes the data, also under the lock", async () => {
+    const file = booth.configure(".cursor/mcp.json", ["mine"]);
+    const original = fs.readFileSync(file, "utf8");
+    await booth.toolbooth("clients", "protect");
+    assert.notEqual(fs.readFileSync(file, "utf8"), original);
+    await app.click(button("Start at login"));
+    await app.find(on("Start at login"));
+    await app.click(button("Uninstall…"));
+    await app.click(button("Delete my data too"));
+    await app.click(DIALOG + button("Uninstall"));
+    await until("the state folder to go", () => !fs.existsSync(booth.path("state")));
+    assert.deepEqual(await booth.windows("Toolbooth"), []);
+    assert.equal(fs.readFileSync(file, "utf8"), original);
+    assert.equal(fs.existsSync(login), false);
+  });
+});
