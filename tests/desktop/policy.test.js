@@ -85,7 +85,7 @@ describe("the policy editor", () => {
     assert.equal(await runs(), false);
     await keys("Escape");
     await app.gone(DIALOG);
-    await app.type('(//button[starts-with(@aria-label, "Revision ")])[2]', KEYS.enter);
+    await app.type('(//li/button[.//time])[2]', KEYS.enter);
     await app.click(tab("What restoring"));
     await app.sees(`+${policy("allow")}`, DIALOG);
     await app.type(DIALOG + button("Restore"), KEYS.enter);

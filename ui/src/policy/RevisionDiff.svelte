@@ -30,7 +30,7 @@
   }
 </script>
 
-<Dialog title="Revision {about.revision}" text={date(about.time)} width={820} {onclose}>
+<Dialog title="Revision {about.revision}" text={date(about.time)} width={820} cancel="Close" {onclose}>
   <Tabs label="Compare" tabs={VIEWS} bind:value={view}>
     <Changes {policy} from={view === "restore" ? active : undefined} to={about.revision} />
   </Tabs>

@@ -31,7 +31,7 @@
     <ul>
       {#each all.slice(0, most) as one (one.revision)}
         <li>
-          <button aria-label="Revision {one.revision}" onclick={() => (shown = one)}>
+          <button onclick={() => (shown = one)}>
             <span class="row">
               <strong class="figures">{one.revision}</strong>
               <span class="one-line spacer">{SOURCES[one.source] ?? one.source}</span>

@@ -127,6 +127,14 @@
     overflow-wrap: anywhere;
   }
 
+  li span {
+    display: -webkit-box;
+    overflow: hidden;
+    -webkit-box-orient: vertical;
+    -webkit-line-clamp: 3;
+    line-clamp: 3;
+  }
+
   li :global(svg) {
     margin-top: 2px;
   }

@@ -162,9 +162,11 @@
 
   .panel {
     display: grid;
+    flex: 1;
+    grid-template-columns: minmax(0, 1fr);
     align-content: start;
     gap: 10px;
     padding: 12px var(--gutter);
-    overflow-y: auto;
+    overflow: hidden auto;
   }
 </style>

@@ -13,11 +13,18 @@ export class Draft {
   base = $state.raw<PolicyText>();
   /** The revision in force. */
   latest = $state.raw<PolicyText>();
-  changed = $derived(this.base !== undefined && this.text !== normal(this.base.text));
-  /** Somebody else has changed the policy under unsaved typing. */
-  overtaken = $derived(this.base?.revision !== this.latest?.revision);
 
   constructor(readonly policy: string) {}
+
+  // Getters, since a `$derived` would stop following once the screen that made the draft has gone.
+  get changed() {
+    return this.base !== undefined && this.text !== normal(this.base.text);
+  }
+
+  /** Somebody else has changed the policy under unsaved typing. */
+  get overtaken() {
+    return this.base?.revision !== this.latest?.revision;
+  }
 
   follow(latest: PolicyText) {
     this.latest = latest;

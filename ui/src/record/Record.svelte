@@ -32,7 +32,12 @@
   {#snippet children(record)}
     <div class="scroll">
       <div class="page">
-        {#if record.changes.length}<Review {server} changes={record.changes} ondone={live.reload} />{/if}
+        {#if record.changes.length}<Review
+            {server}
+            changes={record.changes}
+            findings={record.findings}
+            ondone={live.reload}
+          />{/if}
         <Section title="Grade" text="How much harm its tools could do, judged by their definitions.">
           {#snippet action()}
             <Button icon={Download} onclick={() => save().catch(toast.fail)}>Export as Markdown</Button>

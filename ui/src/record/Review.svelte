@@ -1,7 +1,8 @@
 <!-- New and changed definitions. Accepting names the fingerprints on screen, so nothing unseen is accepted. -->
 <script lang="ts">
+  import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import { Action } from "../api/action.svelte";
-  import type { ToolChange } from "../api/generated";
+  import type { Finding, ToolChange } from "../api/generated";
   import { call } from "../api/shell";
   import Badge from "../components/Badge.svelte";
   import Button from "../components/Button.svelte";
@@ -13,7 +14,13 @@
   import { visible } from "../text/visible";
   import Section from "./Section.svelte";
 
-  let { server, changes, ondone }: { server: string; changes: ToolChange[]; ondone: () => void } = $props();
+  type Props = { server: string; changes: ToolChange[]; findings: Finding[]; ondone: () => void };
+
+  let { server, changes, findings, ondone }: Props = $props();
+  const about = (change: ToolChange) =>
+    findings.filter(({ tool, severity }) => tool === change.tool && severity !== "Low");
+  /** A definition with a finding must be accepted by itself. */
+  const suspect = $derived(changes.some((change) => about(change).length));
   const accepting = new Action();
 
   async function accept(some: ToolChange[]) {
@@ -30,7 +37,7 @@
   text="A definition is an instruction to the model. Accept it only if you expected the change."
 >
   {#snippet action()}
-    {#if changes.length > 1}
+    {#if changes.length > 1 && !suspect}
       <Button kind="primary" busy={accepting.busy} onclick={() => accept(changes)}>Accept all</Button>
     {/if}
   {/snippet}
@@ -41,8 +48,13 @@
         <code class="one-line"><Text text={change.tool} /></code>
         <Badge tone="ask" label={change.new ? "New" : "Changed"} />
         <span class="spacer"></span>
-        <Button kind={changes.length > 1 ? "plain" : "primary"} onclick={() => accept([change])}>Accept</Button>
+        <Button kind={changes.length > 1 || suspect ? "plain" : "primary"} onclick={() => accept([change])}>
+          Accept
+        </Button>
       </div>
+      {#each about(change) as { message }, index (index)}
+        <p class="finding"><TriangleAlert size={13} /><Text text={message} /></p>
+      {/each}
       <Diff text={change.diff} />
     </div>
   {/each}
@@ -60,6 +72,16 @@
     gap: 8px;
     padding: 7px 8px 7px 12px;
     border-bottom: 1px solid var(--line);
+  }
+
+  .finding {
+    display: flex;
+    align-items: center;
+    gap: 7px;
+    padding: 5px 12px;
+    border-bottom: 1px solid var(--line);
+    color: var(--deny);
+    font-weight: 500;
   }
 
   code {

@@ -18,6 +18,7 @@
   let { server, tool, rule, editor, onbuild }: Props = $props();
 
   const onlyPlain = $derived(rule.entries.every(({ plain }) => plain) && !rule.limits.length);
+  const sparing = $derived(rule.entries.filter(({ list }) => list === "allow_if"));
   const change = (entry: RuleEntry) => onbuild({ tool: tool.name, old: { entry, revision: rule.revision } });
   const toFile = () => go({ screen: "server", server, tab: "policy", tool: tool.name });
 </script>
@@ -35,6 +36,9 @@
     {:else}
       {LISTS[entry.list].lead}
       <pre class="wrap"><Text text={entry.code} lines /></pre>
+    {/if}
+    {#if entry.list === "allow_if" && (tool.control.kind === "allow" || tool.control.kind === "limit") && !general}
+      <p class="faint small">This matters only under Ask</p>
     {/if}
     {#if general}<p class="faint small">For every tool of this server</p>{/if}
   </div>
@@ -78,6 +82,9 @@
 {/if}
 <div class="actions">
   <Button icon={Plus} onclick={() => onbuild({ tool: tool.name })}>Add a condition</Button>
+  {#if tool.control.kind === "ask" && sparing.length && sparing.every(({ plain }) => plain)}
+    <Button onclick={() => editor.alwaysAsk(tool.name, rule)}>Always ask</Button>
+  {/if}
   {#if onlyPlain && rule.entries.length}
     <Button kind="quiet" onclick={() => editor.removeEntries(tool.name, rule)}>Remove conditions</Button>
   {/if}

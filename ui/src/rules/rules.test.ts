@@ -24,9 +24,9 @@ test("fields are found in lists, unions and references, the telling ones first",
 test("a schema that is broken or refers to itself still gives an answer", () => {
   expect(fieldsOf("{")).toEqual([]);
   expect(kinds({ properties: 3, anyOf: "x" })).toEqual([]);
-  expect(kinds({ properties: { next: { $ref: "#/properties" }, loop: { anyOf: [{ $ref: "#/properties/loop" }] } } })).toEqual([
-    "args.next text",
-  ]);
+  expect(
+    kinds({ properties: { next: { $ref: "#/properties" }, loop: { anyOf: [{ $ref: "#/properties/loop" }] } } }),
+  ).toEqual(["args.next text"]);
 });
 
 test.each([

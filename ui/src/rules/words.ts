@@ -39,6 +39,7 @@ function predicate({ op, value }: RuleCondition): string {
   if (op === "path_matches" && listsSecrets(value)) return "is a file of secrets";
   if (op === "regex" && listsSecrets(value)) return "is spelled like a file of secrets";
   const { words, takes } = operator(op);
+  if (!value || value === "[]") return `${words} …`;
   const all = takes === "list" ? items(value) : [value];
   const named = all.slice(0, MAX_ITEMS).map((item) => {
     if (op === "path_within" && item === PROJECT) return "the project";
@@ -57,11 +58,24 @@ export function sentence({ list, conditions }: Pick<RuleEntry, "list" | "conditi
   return `${LISTS[list].lead} ${parts.join(" and ")}`;
 }
 
+/** The presets take several entries to say this one thing. */
+function aboutSecrets(entries: RuleEntry[]): string | undefined {
+  const telling = entries.map(({ conditions }) => conditions.filter(({ value }) => value !== ABSOLUTE));
+  const names = new Set<string>();
+  for (const [only, ...others] of telling) {
+    if (!only || others.length || !listsSecrets(only.value)) return undefined;
+    names.add(quote(argumentName(only.path)));
+  }
+  return `${[...names].join(" or ")} is a file of secrets`;
+}
+
 /** One line for each list that has entries, and one for the limits that the control does not show. */
 export function summary({ entries, limits }: ToolEntries): (Look & { text: string })[] {
   const lines = Object.entries(LISTS).flatMap(([list, look]) => {
     const [first, ...rest] = entries.filter((entry) => entry.list === list);
     if (!first) return [];
+    const secrets = aboutSecrets([first, ...rest]);
+    if (secrets) return { ...look, text: `${look.lead} ${secrets}` };
     const text = first.plain ? sentence(first) : `${look.lead} a condition written as code holds`;
     return { ...look, text: rest.length ? `${text} (and ${count(rest.length, "more case")})` : text };
   });

@@ -104,20 +104,21 @@
     </Notice>
   {:else if server.fault}
     <Notice title="The server is not working" text={server.fault} />
-  {:else if server.unreviewed && tab === "tools"}
-    <Notice
-      tone="ask"
-      icon={FileDiff}
-      title="{count(server.unreviewed, 'tool')} changed"
-      text="The server no longer lists what you last accepted."
-    >
-      {#snippet action()}<Button onclick={() => show("record")}>Review</Button>{/snippet}
-    </Notice>
   {/if}
 </div>
 
 <Tabs label="About this server" {tabs} bind:value={() => tab, show} inset>
   {#if tab === "tools"}
+    {#if server.unreviewed}<div class="changed">
+        <Notice
+          tone="ask"
+          icon={FileDiff}
+          title="{count(server.unreviewed, 'tool')} changed"
+          text="The server no longer lists what you last accepted."
+        >
+          {#snippet action()}<Button onclick={() => show("record")}>Review</Button>{/snippet}
+        </Notice>
+      </div>{/if}
     <Tools server={server.name} tool={start?.tool} from={start?.from} />
   {:else if tab === "policy"}
     <Policy server={server.name} tool={start?.tool} />
@@ -157,5 +158,9 @@
 
   .notice:has(:global(*)) {
     padding: 0 var(--gutter) 10px;
+  }
+
+  .changed {
+    padding: 12px var(--gutter) 0;
   }
 </style>

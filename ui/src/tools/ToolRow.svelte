@@ -51,7 +51,7 @@
       <span class="chevron faint"><ChevronRight size={13} /></span>
       <code class={[open ? "wrap" : "one-line", { faint: control.kind === "hide" }]}><Text text={tool.name} /></code>
       <Risk category={tool.assessment.category} />
-      {#if tool.unreviewed}<Badge tone="ask" label="Changed" />{/if}
+      {#if tool.unreviewed}<Badge tone="ask" label="To review" />{/if}
     </span>
     <span class={["faint small", open ? "wrap" : "one-line"]}>
       <Text
@@ -114,11 +114,11 @@
     </label>
   {/if}
   <!-- The control alone would promise the same fate for every call. -->
-  {#if tool.custom && !refused && (!open || (control.kind === "ask" && sparing.length))}
+  {#if tool.custom && !refused && !open}
     <div class="detail">
       <ul class="summary">
         {#each rule ? summary(rule) : [] as { tone, icon: Glyph, text }, index (index)}
-          {#if tone === "allow" ? control.kind === "ask" : !open}
+          {#if tone !== "allow" || control.kind === "ask"}
             <li data-tone={tone}>
               <Glyph size={12} strokeWidth={2.4} color="var(--tone)" />
               <span class="one-line"><Message {text} /></span>
