@@ -178,6 +178,11 @@ async fn main() -> ExitCode {
         megabytes()
     );
 
+    // For timing the app on it.
+    if let Some(folder) = std::env::var_os("KEEP") {
+        std::fs::copy(&path, Path::new(&folder).join("toolbooth.db")).unwrap();
+    }
+
     let mut slowest = Duration::ZERO;
     for filter in filters(calls) {
         slowest = slowest.max(time(&filter.to_string(), async || list(&store, filter.clone()).await).await);

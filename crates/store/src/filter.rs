@@ -9,6 +9,8 @@ use crate::{Result, search, words};
 
 const MAX_PAGE: u32 = 1000;
 const MAX_ENDINGS: usize = 64;
+/// In a log of up to this many events, gathering every match of a prefix is quick.
+const SHORT_LOG: i64 = 200_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Among<'a> {
@@ -116,7 +118,7 @@ fn search_query(
 }
 
 /// For a prefix, FTS5 gathers every call that matches before it returns one; whole words it reads only as far as the
-/// page needs. So the words are spelt out, unless there are too many.
+/// page needs. So the words are spelt out. In a long log, a beginning that fits too many counts as a whole word.
 fn beginning_with(connection: &Connection, beginning: &str) -> Result<String> {
     connection
         .execute_batch("CREATE VIRTUAL TABLE IF NOT EXISTS temp.known USING fts5vocab (main, search, instance)")?;
@@ -130,7 +132,8 @@ fn beginning_with(connection: &Connection, beginning: &str) -> Result<String> {
             None => return Ok(format!("(\"{}\")", words.join("\" OR \""))),
         }
     }
-    Ok(format!("\"{beginning}\"*"))
+    let any_ending = if crate::index::indexed(connection)? <= SHORT_LOG { "*" } else { "" };
+    Ok(format!("\"{beginning}\"{any_ending}"))
 }
 
 /// The lowest and the highest id that can fit.
