@@ -22,7 +22,8 @@ fn every_call_that_ran_is_in_the_history_once_whenever_the_gateway_is_killed() {
     for round in 0..8 {
         seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         let (mut client, gateway) = (booth.connect(&server), status(&booth)["pid"].as_u64().unwrap());
-        let mut start = |number: u64| client.start("a", json!({"n": round * 1000 + number}), json!({"silent": number % 3 == 1}));
+        let mut start =
+            |number: u64| client.start("a", json!({"n": round * 1000 + number}), json!({"silent": number % 3 == 1}));
         // Kills fall in a burst, among its outcomes, and while it is being indexed.
         let (burst, pause) = (1 + (seed >> 33) % 200, [0, 3, 15, 110][round as usize % 4]);
         let before = server.ran();
@@ -38,14 +39,17 @@ fn every_call_that_ran_is_in_the_history_once_whenever_the_gateway_is_killed() {
         booth.kill();
         booth.start();
     }
-    eventually("the servers end", || !booth.other("pgrep").arg("-f").arg(&server.folder).output().unwrap().status.success());
+    eventually("the servers end", || {
+        !booth.other("pgrep").arg("-f").arg(&server.folder).output().unwrap().status.success()
+    });
     let sorted = |mut numbers: Vec<u64>| {
         numbers.sort();
         assert!(numbers.is_sorted_by(|one, next| one < next), "a call occurs twice");
         numbers
     };
     // A kill may cut the last line short.
-    let arrived = server.received("tools/call").into_iter().filter_map(|line| serde_json::from_str::<Value>(&line).ok());
+    let arrived =
+        server.received("tools/call").into_iter().filter_map(|line| serde_json::from_str::<Value>(&line).ok());
     let ran = sorted(arrived.map(|call| call["params"]["arguments"]["n"].as_u64().unwrap()).collect());
     let history = booth.history();
     let recorded = sorted(history.iter().map(|call| call["arguments"]["n"].as_u64().unwrap()).collect());
@@ -139,7 +143,8 @@ fn the_database_of_every_released_schema_opens_whole() {
         booth.run(&["history", "verify"]);
         let mut calls = booth.history();
         calls.retain(|call| call["tool"] != "flood");
-        let fates: Vec<_> = calls.iter().rev().map(|call| json!([call["tool"], call["decision"], call["outcome"]])).collect();
+        let fates: Vec<_> =
+            calls.iter().rev().map(|call| json!([call["tool"], call["decision"], call["outcome"]])).collect();
         let expected = json!([
             ["read", "allowed", "ok"],
             ["read", "allowed", "error"],
@@ -159,7 +164,8 @@ fn the_database_of_every_released_schema_opens_whole() {
         assert_has(&booth.run(&["config"]), "36500");
 
         let script = booth.script(&["read", "pay", "drop"], &[]);
-        let mut client = Client::spawn(booth.connector("shop", "agent").arg("--").args(script.words()), Some(&script)).initialize();
+        let mut client =
+            Client::spawn(booth.connector("shop", "agent").arg("--").args(script.words()), Some(&script)).initialize();
         assert_eq!(["read", "pay", "drop"].map(|tool| client.passes(tool)), [true, false, false]);
         assert_eq!(booth.history()[1]["decision"], "limited");
         booth.run(&["history", "verify"]);

@@ -122,12 +122,13 @@ impl Context {
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse_from(with_server_named(std::env::args_os().collect()));
-    let finished = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
-        let finished = runtime.block_on(run(arguments));
-        // A read of a terminal or of a locked keychain may never return.
-        runtime.shutdown_background();
-        finished
-    });
+    let finished =
+        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
+            let finished = runtime.block_on(run(arguments));
+            // A read of a terminal or of a locked keychain may never return.
+            runtime.shutdown_background();
+            finished
+        });
     match finished {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
