@@ -40,7 +40,8 @@ describe("the policy editor", () => {
   const keys = (...names) => booth.run("xdotool", "key", ...names);
   /** XPath does not reach into the editor's shadow root. */
   const inEditor = (script) => app.run(`const root = document.querySelector(".editor").shadowRoot; ${script}`);
-  const lines = (selector) => inEditor(`return [...root.querySelectorAll("${selector}")].map((one) => one.textContent)`);
+  const lines = (selector) =>
+    inEditor(`return [...root.querySelectorAll("${selector}")].map((one) => one.textContent)`);
 
   async function holds(text) {
     let seen;
@@ -85,7 +86,7 @@ describe("the policy editor", () => {
     assert.equal(await runs(), false);
     await keys("Escape");
     await app.gone(DIALOG);
-    await app.type('(//li/button[.//time])[2]', KEYS.enter);
+    await app.type("(//li/button[.//time])[2]", KEYS.enter);
     await app.click(tab("What restoring"));
     await app.sees(`+${policy("allow")}`, DIALOG);
     await app.type(DIALOG + button("Restore"), KEYS.enter);
@@ -101,6 +102,11 @@ describe("the policy editor", () => {
     await app.sees("changed while you were typing");
     await app.find(`${button("Save")}[@disabled]`);
     await app.click(tab("Tools"));
+    await app.click(tab("Policy"));
+    await holds(policy("deny"));
+    await app.run("window.old = true; setTimeout(() => location.reload())");
+    await until("a new page", () => app.run("return !window.old"));
+    await booth.go("notes");
     await app.click(tab("Policy"));
     await holds(policy("deny"));
     await app.click(button("See the change"));

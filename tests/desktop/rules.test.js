@@ -17,7 +17,9 @@ const TOOLS = [
   define("run_query", "Runs SQL.", { sql: text }),
   define("run_command", "Runs a shell command.", { command: text }),
   define("deploy_site", "Deploys the site.", { target: { enum: ["staging", "production"] } }),
-  define("read_note", `Reads a note. ${markup("about")}`, { [markup("field")]: { enum: [`${markup("choice")}\u202e`] } }),
+  define("read_note", `Reads a note. ${markup("about")}`, {
+    [markup("field")]: { enum: [`${markup("choice")}\u202e`] },
+  }),
 ];
 
 describe("rules without syntax", () => {
@@ -178,7 +180,10 @@ describe("rules without syntax", () => {
     await app.click('//*[@aria-label="What all Financial tools may do"]' + button("Deny"));
     await app.find(chosen("read_note", "Deny"));
     await shows(app);
-    assert.deepEqual([await runs("read_note"), await runs("refund_payment"), await runs("run_query")], [false, false, true]);
+    assert.deepEqual(
+      [await runs("read_note"), await runs("refund_payment"), await runs("run_query")],
+      [false, false, true],
+    );
   });
 
   test("of 500 tools only those in view are drawn, and one click sets them all", async () => {

@@ -65,6 +65,9 @@ describe("a server", () => {
     await app.click(button("Done"));
     await app.gone('//input[@aria-label="Token"]');
 
+    await app.click(tab("Tools"));
+    await app.sees("(policy guests)");
+    await app.click(tab("Proxy URL"));
     await app.click(button("Rotate"));
     await app.click(DIALOG + button("Rotate"));
     const second = await value("Token");
@@ -118,8 +121,12 @@ describe("a server", () => {
         token_endpoint_auth_method: "none",
         redirect_uris: ["http://127.0.0.1/callback"],
       };
-      const folder = path.dirname(booth.write(`${name}/settings.json`, JSON.stringify(registered ? { app: client } : {})));
-      const server = spawn(process.execPath, [mock("protected-server.js"), folder], { stdio: ["pipe", "pipe", "ignore"] });
+      const folder = path.dirname(
+        booth.write(`${name}/settings.json`, JSON.stringify(registered ? { app: client } : {})),
+      );
+      const server = spawn(process.execPath, [mock("protected-server.js"), folder], {
+        stdio: ["pipe", "pipe", "ignore"],
+      });
       t.after(() => server.kill());
       const port = Number(String(await once(server.stdout, "data")));
       await booth.toolbooth("server", "add", name, "--url", `http://127.0.0.1:${port}/mcp`);

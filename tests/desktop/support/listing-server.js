@@ -6,7 +6,11 @@ import { createInterface } from "node:readline";
 const [file] = process.argv.slice(2);
 const told = () => JSON.parse(fs.readFileSync(file, "utf8"));
 const RESULTS = {
-  initialize: ({ protocolVersion }) => ({ protocolVersion, capabilities: { tools: {} }, serverInfo: told().serverInfo }),
+  initialize: ({ protocolVersion }) => ({
+    protocolVersion,
+    capabilities: { tools: {} },
+    serverInfo: told().serverInfo,
+  }),
   "tools/list": () => ({ tools: told().tools }),
   "tools/call": (params) => {
     fs.appendFileSync(`${file}.calls`, JSON.stringify(params) + "\n");

@@ -42,6 +42,8 @@
   });
   const savable = $derived((draft.changed || !!file.value?.problems.length) && !draft.overtaken);
 
+  $effect(() => draft.remember());
+
   async function save() {
     try {
       await draft.save();
@@ -55,7 +57,7 @@
   function discard() {
     const { text, base } = draft;
     draft.discard();
-    toast.show({ text: "Your changes are discarded.", undo: () => Object.assign(draft, { text, base }) });
+    toast.show({ text: "Your changes are discarded.", undo: () => Object.assign(draft, { text, base }).remember() });
   }
 
   function keep() {

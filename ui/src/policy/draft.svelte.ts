@@ -27,6 +27,9 @@ export class Draft {
   }
 
   follow(latest: PolicyText) {
+    // A reply may be older than a save that overtook it.
+    if (latest.path === this.latest?.path && latest.revision < this.latest.revision) return;
+    if (!this.base) this.#recall(latest);
     this.latest = latest;
     if (!this.changed || this.text === normal(latest.text)) this.discard();
     else if (this.base?.text === latest.text) this.base = latest;
@@ -44,6 +47,32 @@ export class Draft {
 
   replace(text: string) {
     this.text = normal(text);
+  }
+
+  /** For an effect. Closing the window ends the page, so unsaved typing is kept where the next one finds it. */
+  remember() {
+    const { base, text } = this;
+    if (!base) return;
+    try {
+      if (this.changed) localStorage.setItem(this.#key(), JSON.stringify({ base, text }));
+      else localStorage.removeItem(this.#key());
+    } catch {
+      // The storage is full. The draft still lasts as long as the window.
+    }
+  }
+
+  #recall(latest: PolicyText) {
+    try {
+      const { base, text } = JSON.parse(localStorage.getItem(this.#key()) ?? "{}");
+      // A policy that was removed and made again has another file.
+      if (base?.path === latest.path) [this.base, this.text] = [base, text];
+    } catch {
+      // Nothing readable was kept.
+    }
+  }
+
+  #key() {
+    return `draft ${this.policy}`;
   }
 
   async save() {

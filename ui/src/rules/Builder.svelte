@@ -99,7 +99,7 @@
     {/if}
     {#if conditions.length}
       <p class="outcome" data-tone={LISTS[list].tone}>
-        <strong><Message text="{sentence({ list, conditions })}." /></strong>
+        <strong><Message text={sentence({ list, conditions })} /></strong>
         {OTHERS[needed ?? tool.control.kind]}
         {#if needed}Its control moves from {CONTROLS[tool.control.kind].label} to {CONTROLS[needed].label}.{/if}
       </p>

@@ -22,7 +22,8 @@
 <style>
   ul {
     display: flex;
-    gap: 14px;
+    flex-wrap: wrap;
+    gap: 0 12px;
     padding-left: 10px;
   }
 
@@ -33,7 +34,7 @@
     gap: 4px;
   }
 
-  @media (max-width: 1099px) {
+  @media (max-width: 1299px) {
     span {
       position: absolute;
       clip-path: inset(50%);

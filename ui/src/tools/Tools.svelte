@@ -7,6 +7,7 @@
 <script lang="ts">
   import BookOpen from "@lucide/svelte/icons/book-open";
   import Eye from "@lucide/svelte/icons/eye";
+  import KeyRound from "@lucide/svelte/icons/key-round";
   import ListTree from "@lucide/svelte/icons/list-tree";
   import SearchX from "@lucide/svelte/icons/search-x";
   import Wrench from "@lucide/svelte/icons/wrench";
@@ -23,6 +24,7 @@
   import Notice from "../components/Notice.svelte";
   import Search from "../components/Search.svelte";
   import Builder, { type Start } from "../rules/Builder.svelte";
+  import { clientName } from "../text/format";
   import Control from "./Control.svelte";
   import { Editor } from "./editor.svelte";
   import GroupRow from "./GroupRow.svelte";
@@ -49,6 +51,8 @@
     tools,
   );
   const rules = new Rules(untrack(() => server));
+  const grants = new Live(["servers"], () => call("grants.list", { server }));
+  const exempt = $derived(grants.value?.filter(({ policy }) => policy !== server) ?? []);
   const built = $derived(building && tools.value?.tools.find(({ name }) => name === building?.tool));
   const found = $derived.by(() => {
     const words = search.toLowerCase().split(/\s+/);
@@ -66,9 +70,18 @@
 
 <Loaded live={tools} what="the tools">
   {#snippet children(policy)}
-    {#if policy.problems.length || policy.observing}
+    {#if policy.problems.length || policy.observing || exempt.length}
       <div class="notices">
         {#if policy.problems.length}<Problems path={policy.policy_path} problems={policy.problems} />{/if}
+        {#if exempt.length}
+          <Notice
+            tone="hide"
+            icon={KeyRound}
+            text="These controls do not apply to {exempt
+              .map(({ client, policy }) => `${clientName(client)} (policy ${policy})`)
+              .join(', ')}. Edit a named policy under Policy."
+          />
+        {/if}
         {#if policy.observing}
           <Notice
             tone="ask"

@@ -34,7 +34,10 @@ export class Editor {
       .filter((tool) => !tool.listed || tool.control.kind !== control.kind)
       .map(({ name }): Edit => ({ kind: "tool", tool: name, control }));
     const subject = edits.length === 1 ? "1 tool" : `Each of ${count(edits.length, "tool")}`;
-    if (edits.length) this.#edit(edits, `${subject} ${effect(control)}.`);
+    if (!edits.length) return;
+    // Hundreds of edits take a moment.
+    toast.show({ text: `Changing ${count(edits.length, "tool")}…` });
+    this.#edit(edits, `${subject} ${effect(control)}.`);
   }
 
   /** Throws, so that the builder can show why and keep what was typed. */
