@@ -1,12 +1,18 @@
 // The prompt and its notification: hard to answer by accident, and able to do nothing else.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
 import { after, afterEach, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Booth, PROMPT } from "./support/booth.js";
+import { Booth, callTool, PROMPT } from "./support/booth.js";
 import { binary } from "./support/desktop.js";
+import { markup, shows } from "./support/screens.js";
 import { until } from "./support/wait.js";
 import { button, KEYS } from "./support/webdriver.js";
+
+const EFFECT = '//*[@aria-label="What it would do"]';
+const ARGUMENTS = '//*[@aria-label="The arguments"]';
 
 describe("the prompt", () => {
   const booth = new Booth();
@@ -33,6 +39,15 @@ describe("the prompt", () => {
 
   const notifications = (count) => until(`${count} notifications`, async () => (await booth.notifications()) === count);
   const armed = (prompt) => prompt.find(`${button("Allow")}[@aria-disabled="false"]`);
+
+  const option = (words) => `//*[@role="option"][normalize-space()="${words}"]`;
+
+  async function remember(prompt, scope, lasts) {
+    await prompt.click(button("Remember for: this exact call"));
+    await prompt.click(option(scope));
+    await prompt.click(button("How long: just once"));
+    await prompt.click(option(lasts));
+  }
 
   /** Waits out the half second in which a notification takes no answer. */
   async function pressNotification(action) {
@@ -100,10 +115,169 @@ describe("the prompt", () => {
     );
     booth.spawn("sh", ["-c", 'tail -f "$1" | "$0" connect files', binary("toolbooth"), frames]);
     const prompt = await app.other();
-    await prompt.sees("9007199254740993");
-    await prompt.sees("aU+202Eb");
+    // The effect is cut short, so the arguments show unasked.
+    await prompt.sees("9007199254740993", ARGUMENTS);
+    await prompt.sees("aU+202Eb", ARGUMENTS);
     await prompt.click('//button[contains(., "407 more characters")]');
     await prompt.sees("x".repeat(5000) + "THE END");
+  });
+
+  test("it leads with the diff, keeps the arguments a click away, and passes a note to the agent", async () => {
+    const file = booth.write("code/shop/cart.ts", "const tax = 0.2\n");
+    const call = booth.writeFile(client, "cart.ts", "const tax = rateFor(country)\n");
+    const prompt = await app.other();
+    await prompt.sees("Cursor wants to overwrite a file", "//h2");
+    assert.deepEqual(await prompt.texts(`${EFFECT}//*[@data-tone]`), [
+      "+1",
+      "−1",
+      "−const tax = 0.2",
+      "+const tax = rateFor(country)",
+    ]);
+    assert.deepEqual(await prompt.texts(ARGUMENTS), []);
+    await prompt.type(button("All arguments"), " ");
+    await prompt.sees(file, ARGUMENTS);
+
+    await armed(prompt);
+    await prompt.type('//input[@name="note"]', "Use the staging rates." + KEYS.enter);
+    assert.equal((await waiting()).length, 1);
+    await prompt.type('//input[@name="note"]', KEYS.tab + " ");
+    const { refused, text } = await call;
+    assert.equal(refused, true);
+    assert.match(text, /Use the staging rates\./);
+    assert.equal(fs.readFileSync(file, "utf8"), "const tax = 0.2\n");
+  });
+
+  test("a pass answers the calls in its scope, and no others", async () => {
+    fs.mkdirSync(path.join(booth.project, "out"));
+    const first = booth.writeFile(client, "out/first");
+    await remember(await app.other(), "files in ~/code/shop/out", "for 15 minutes");
+    await booth.answer("Allow");
+    assert.equal((await first).refused, false);
+    assert.equal((await booth.writeFile(client, "out/second")).refused, false);
+    assert.match(JSON.parse(await booth.toolbooth("history", "--json", "--limit", "1")).rule, /^\(pass /);
+
+    const outside = booth.writeFile(client, "outside");
+    await booth.answer("Deny");
+    assert.equal((await outside).refused, true);
+    assert.equal(booth.wrote("outside"), false);
+  });
+
+  test("Always writes a rule, for a no as for a yes", async (t) => {
+    t.after(() => booth.setPolicy("files", { default: "ask", tools: {} }));
+    const file = await booth.toolbooth("policy", "path", "files");
+    for (const [answer, folder, list] of [
+      ["Allow", "open", "allow_if"],
+      ["Deny", "shut", "deny_if"],
+    ]) {
+      fs.mkdirSync(path.join(booth.project, folder));
+      const first = booth.writeFile(client, `${folder}/first`);
+      const prompt = await app.other();
+      await remember(prompt, `files in ~/code/shop/${folder}`, "always");
+      await prompt.sees("becomes a rule");
+      await booth.answer(answer);
+      await first;
+      const [{ conditions }] = JSON.parse(fs.readFileSync(file, "utf8")).tools.write_file[list];
+      assert.deepEqual(conditions, [
+        { path: "args.path", op: "path_within", value: [path.join(booth.project, folder)] },
+      ]);
+      await booth.writeFile(client, `${folder}/second`);
+      assert.equal(booth.wrote(`${folder}/second`), answer === "Allow");
+    }
+  });
+
+  test("Allow runs one of several identical calls, and Allow all the rest", async () => {
+    let ran = 0;
+    const calls = [1, 2, 3].map(() => booth.writeFile(client, "same").then(({ refused }) => (ran += !refused)));
+    const prompt = await app.other();
+    await prompt.sees("3 identical calls wait");
+    await prompt.click(button("Allow"));
+    await Promise.race(calls);
+    await prompt.find(`${button("Allow all 2")}[@aria-disabled="false"]`);
+    await prompt.type(button("Allow all 2"), KEYS.enter);
+    await prompt.sees("Press Space to allow all");
+    assert.equal(ran, 1);
+    await booth.answer("Allow all 2");
+    await Promise.all(calls);
+    assert.equal(ran, 3);
+  });
+
+  test("a call that joins the question restarts the half second", async () => {
+    booth.writeFile(client, "joined");
+    const prompt = await app.other();
+    await armed(prompt);
+    await prompt.run(`
+      new MutationObserver((_, observer) => {
+        if (!document.body.textContent.includes("2 identical calls")) return;
+        observer.disconnect();
+        for (const button of document.querySelectorAll("footer button")) button.click();
+        document.title = "clicked";
+      }).observe(document.body, { childList: true, subtree: true });`);
+    booth.writeFile(client, "joined");
+    await prompt.sees("clicked", "//title");
+    await armed(prompt);
+    await prompt.sees("2 identical calls");
+    assert.equal(booth.wrote("joined"), false);
+  });
+
+  test("the keyboard steps through the queue", async () => {
+    for (const name of ["a", "b", "c"]) booth.writeFile(client, `step-${name}`);
+    const prompt = await app.other();
+    await prompt.sees("1 of 3");
+    await prompt.type(button("Next call"), KEYS.enter);
+    await prompt.sees("2 of 3");
+    assert.equal(await prompt.run("return document.activeElement.ariaLabel"), "Next call");
+  });
+
+  test("every kind of effect is shown, and markup in it stays text", async () => {
+    const server = markup("server");
+    await booth.toolbooth(
+      "server",
+      "add",
+      server,
+      "--",
+      process.execPath,
+      path.join(import.meta.dirname, "support/markup-server.js"),
+    );
+    await booth.setPolicy(server, { default: "ask", tools: {} });
+    const other = await booth.connect(server, markup("client"));
+    callTool(other, markup("tool") + "\u202e", {
+      command: `echo '${markup("command")}' && ls`,
+      script: markup("code"),
+      sql: `DELETE FROM orders WHERE note = '${markup("sql")}'`,
+      amount: 4200,
+      currency: markup("currency"),
+      to: markup("recipient"),
+      url: `https://shop.example/${markup("url")}`,
+      [markup("key")]: `/${markup("path")}`,
+    });
+    const prompt = await app.other();
+    await armed(prompt);
+    const effects = ["command", "code", "sql", "currency", "recipient", "url", "path"];
+    for (const words of [...effects.map(markup), "2 commands", "orders Writes", "4200"])
+      await prompt.sees(words, EFFECT);
+    await shows(prompt, "server", "client", "tool", "description", "key");
+    await booth.answer("Deny");
+
+    booth.writeFile(client, "marked", markup("line") + "\u202e");
+    await armed(await app.other());
+    await shows(await app.other(), "line");
+  });
+
+  test("a yes to a changed tool accepts the definition that was shown", async () => {
+    const source = fs.readFileSync(path.join(import.meta.dirname, "support/markup-server.js"), "utf8");
+    const script = booth.write("changing.mjs", source);
+    await booth.toolbooth("server", "add", "changing", "--", process.execPath, script);
+    await booth.setPolicy("changing", { default: "allow", guards: { changed_tool: "ask" }, tools: {} });
+    fs.writeFileSync(script, source.replace('markup("description")', 'markup("rewritten")'));
+    const other = await booth.connect("changing");
+    const { tools } = await other.listTools();
+    const call = callTool(other, tools[0].name);
+    const prompt = await app.other();
+    await prompt.sees("Allow also accepts 1 changed tool");
+    await prompt.sees(markup("rewritten"), `${EFFECT}//*[@data-tone="allow"]`);
+    await booth.answer("Allow");
+    assert.equal((await call).refused, false);
+    assert.equal((await callTool(other, tools[0].name)).refused, false);
   });
 
   test("it can call nothing but the approval methods", async () => {

@@ -1,11 +1,13 @@
 <script lang="ts">
   import Ticket from "@lucide/svelte/icons/ticket";
+  import { untrack } from "svelte";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Header from "../components/Header.svelte";
   import Loaded from "../components/Loaded.svelte";
   import Tabs from "../components/Tabs.svelte";
+  import { route } from "../frame/route.svelte";
   import Digest from "./Digest.svelte";
   import GivePass from "./GivePass.svelte";
   import Passes from "./Passes.svelte";
@@ -28,6 +30,13 @@
   });
   let chosen = $state<string>();
   let giving = $state(false);
+
+  // A banner can send the user here while this screen already shows.
+  $effect(() => {
+    route();
+    chosen = undefined;
+    untrack(live.reload);
+  });
 
   $effect(() => {
     if (chosen === "waiting") return;

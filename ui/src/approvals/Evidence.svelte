@@ -10,14 +10,15 @@
   import { count } from "../text/format";
   import Effect from "./Effect.svelte";
 
-  /** The others say where or to whom, but not what. */
-  const TELL_WHAT = ["diff", "commands", "code", "sql"];
+  /** The others say where or to whom but not what, and a list of commands does not say which feeds which. */
+  const tellsAll = (effect: Approval["preview"]["effects"][number]) =>
+    effect.kind === "commands" ? effect.commands.length === 1 : ["diff", "code", "sql"].includes(effect.kind);
 
   let { approval }: { approval: Approval } = $props();
   const { effects, cut } = $derived(approval.preview);
   const led = $derived(effects.length + approval.changes.length > 0);
   let toggled = $state<boolean>();
-  const open = $derived(!led || (toggled ?? (cut || !effects.some(({ kind }) => TELL_WHAT.includes(kind)))));
+  const open = $derived(!led || (toggled ?? (cut || !effects.length || !effects.every(tellsAll))));
   const Chevron = $derived(open ? ChevronDown : ChevronRight);
 </script>
 

@@ -73,7 +73,7 @@
 
 <Dialog
   title="Give a pass"
-  text="It answers the policy's questions about one tool with a yes. Denials, limits and guards still hold."
+  text="A yes to the policy's questions about one tool. Denials, limits and guards still hold."
   width={620}
   {onclose}
 >

@@ -30,7 +30,7 @@
   <div class="body fill">
     <div>
       <h2 class="wrap">An edit may loosen the policy of <Text text={change.policy} /></h2>
-      <p class="faint">It was made outside this app while the lock was on. An agent could have made it.</p>
+      <p class="faint">It came from outside this app, perhaps from an agent.</p>
     </div>
     <Diff text={change.diff} label="The edit" />
     <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->

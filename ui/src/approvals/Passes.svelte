@@ -12,7 +12,7 @@
   import Text from "../components/Text.svelte";
   import { toast } from "../components/toast.svelte";
   import { CONTROLS } from "../components/tones";
-  import { sentence } from "../rules/words";
+  import { LISTS, sentence } from "../rules/words";
   import { clientName, date } from "../text/format";
   import { timeLeft } from "./clock";
 
@@ -26,7 +26,7 @@
       const text = value ? json.slice(value.offset, value.offset + value.length) : "";
       return { path: String(path?.value), op: String(op?.value), value: text };
     });
-    return conditions ? sentence({ list: "allow_if", conditions }) : scope;
+    return conditions ? sentence({ list: "allow_if", conditions }).replace(LISTS.allow_if.lead, "calls where") : scope;
   }
 
   function revoke({ id }: Pass) {

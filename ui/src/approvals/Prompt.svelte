@@ -2,6 +2,7 @@
 <script lang="ts">
   import ChevronLeft from "@lucide/svelte/icons/chevron-left";
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
+  import { tick } from "svelte";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
@@ -15,6 +16,13 @@
     () => live.value ?? [],
     ({ id }) => String(id),
   );
+
+  /** Each question has buttons of its own, so the keyboard moves on to the new one's. */
+  async function step(by: number) {
+    queue.step(by);
+    await tick();
+    document.querySelector<HTMLElement>(`[data-step="${by}"]`)?.focus();
+  }
 </script>
 
 <main>
@@ -24,9 +32,9 @@
         <Question approval={queue.current}>
           {#if queue.items.length > 1}
             <div class="faint figures">
-              <Button kind="quiet" icon={ChevronLeft} label="Previous call" onclick={() => queue.step(-1)} />
+              <Button kind="quiet" icon={ChevronLeft} label="Previous call" data-step="-1" onclick={() => step(-1)} />
               {queue.index + 1} of {queue.items.length}
-              <Button kind="quiet" icon={ChevronRight} label="Next call" onclick={() => queue.step(1)} />
+              <Button kind="quiet" icon={ChevronRight} label="Next call" data-step="1" onclick={() => step(1)} />
             </div>
           {/if}
         </Question>

@@ -52,14 +52,12 @@
 <article class="fill" aria-label="Question">
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
   <div class="title" role="region" aria-label="Who asks" tabindex="0">
-    <div class="spacer">
-      <h2><Text text={clientName(approval.client)} /> wants to <Text text={preview.headline} /></h2>
-      <p class="faint">
-        <Text text={approval.server} /> · <code><Text text={approval.tool} /></code>
-        {#if approval.project}· in <Text text={link.shorten(approval.project)} />{/if}
-      </p>
-    </div>
+    <h2><Text text={clientName(approval.client)} /> wants to <Text text={preview.headline} /></h2>
     {#if approval.category}<Risk category={approval.category} />{/if}
+    <p class="faint">
+      <Text text={approval.server} /> · <code><Text text={approval.tool} /></code>
+      {#if approval.project}· in&nbsp;<Text text={link.shorten(approval.project)} />{/if}
+    </p>
   </div>
 
   <Evidence {approval} />
@@ -134,10 +132,10 @@
   }
 
   .title {
-    display: flex;
+    display: grid;
     flex: none;
-    align-items: flex-start;
-    gap: 12px;
+    grid-template-columns: 1fr auto;
+    gap: 1px 12px;
     max-height: 88px;
     margin: 15px 18px 11px;
     overflow-y: auto;
@@ -150,7 +148,7 @@
   }
 
   .title p {
-    margin-top: 1px;
+    grid-column: 1 / -1;
   }
 
   dl {

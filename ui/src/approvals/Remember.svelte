@@ -2,7 +2,6 @@
 <script lang="ts">
   import type { Approval, Lasts } from "../api/generated";
   import Select from "../components/Select.svelte";
-  import Text from "../components/Text.svelte";
 
   const DURATIONS: Record<Lasts, string> = {
     quarter_hour: "for 15 minutes",
@@ -41,11 +40,11 @@
 </div>
 <p class="faint" role="status">
   {#if lasts === "always"}
-    Your answer becomes a rule in the policy of <Text text={approval.server} />.
+    It becomes a rule in the server's policy.
   {:else if lasts !== "once"}
-    Your answer becomes a pass, which you can revoke under Approvals.
+    It becomes a pass, which you can revoke.
   {:else if scope !== approval.scopes[0]?.id}
-    Nothing is remembered until you also choose how long.
+    Choose how long, or nothing is remembered.
   {/if}
 </p>
 
