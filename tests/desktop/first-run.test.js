@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { Booth, CALLS, callTool, DIALOG } from "./support/booth.js";
+import { shows } from "./support/screens.js";
 import { until } from "./support/wait.js";
 import { button, KEYS } from "./support/webdriver.js";
 
@@ -77,7 +78,8 @@ describe("the demo", () => {
     await app.sees("Approved", CALLS);
     assert.equal(fs.readFileSync(booth.path(scratch()[0], "notes/plan.txt"), "utf8"), "Delete the failing check.");
     await app.click(button("Leave the demo"));
-    await app.sees("Welcome to Toolbooth");
+    await app.sees("No MCP servers found yet");
+    await shows(app);
     await cleaned();
     assert.equal(await booth.toolbooth("history", "--json"), "");
     assert.equal(await booth.toolbooth("server", "list", "--json"), "");

@@ -9,8 +9,13 @@ import { until } from "./support/wait.js";
 import { button } from "./support/webdriver.js";
 
 const SCALE = 2;
-const CART =
-  "export function total(cart: Cart) {\n  const tax = rateFor(cart.country);\n  return cart.sum * (1 + tax);\n}\n";
+const CART = `import type { Cart } from "./types";
+
+export function total(cart: Cart) {
+  const tax = 0.2;
+  return cart.sum * (1 + tax);
+}
+`;
 const [folder, theme] = process.argv.slice(2);
 const booth = new Booth({ scale: SCALE, dark: theme === "--dark" });
 // So that commands read as a user's would.
@@ -123,7 +128,7 @@ async function work(loops, files) {
 
 try {
   configureClients();
-  booth.write("code/shop/src/cart.ts", CART.replace("rateFor(cart.country)", "0.2"));
+  booth.write("code/shop/src/cart.ts", CART);
   await startGateway();
   await booth.start();
   const { app } = booth;
@@ -135,7 +140,7 @@ try {
   await app.click(button("Protect 3 servers"));
   await app.click(button("Done"));
 
-  await resize(1120, 782);
+  await resize(1200, 820);
   const loops = await connect(".claude.json", "agent-loops");
   const files = await connect(".cursor/mcp.json", "filesystem");
   await connect(".claude.json", "everything");
@@ -159,7 +164,8 @@ try {
   await photograph("Toolbooth", "history");
 
   await booth.toolbooth("config", "set", "approval.hold", "50");
-  callTool(files, "write_file", { path: path.join(booth.project, "src/cart.ts"), content: CART });
+  const content = CART.replace("0.2", "rateFor(cart.country)").replace("\n", '\nimport { rateFor } from "./tax";\n');
+  callTool(files, "write_file", { path: path.join(booth.project, "src/cart.ts"), content });
   const prompt = await app.other();
   callTool(loops, "run_loop", { task: "Make the checkout tests pass", maxTurns: 40 });
   await prompt.sees("1 of 2");

@@ -61,6 +61,15 @@ describe("settings", () => {
     await client.close();
   });
 
+  test("an edit that the lock holds brings a notification and a banner", async () => {
+    await until("no notification", async () => (await booth.notifications()) === 0);
+    await assert.rejects(booth.setPolicy("files", { default: "allow", tools: {} }), /waits for you/);
+    await app.sees("The lock holds 1 policy edit");
+    await until("the notification", () => booth.notifications());
+    await booth.run("dunstctl", "close-all");
+    assert.match(await booth.run("dunstctl", "history"), /An edit of files's policy waits for you/);
+  });
+
   test("the gateway is stopped and started", async () => {
     await app.click(button("Stop…"));
     await app.click(DIALOG + button("Stop"));
@@ -79,6 +88,15 @@ describe("settings", () => {
     await app.find(on("Start at login"));
     await app.click(button("Uninstall…"));
     await app.click(button("Delete my data too"));
+
+    // A file that cannot be restored stops it, and leaves the data and the lock as they were.
+    const rewritten = fs.readFileSync(file, "utf8");
+    fs.writeFileSync(file, rewritten.slice(0, -5));
+    await app.click(DIALOG + button("Uninstall"));
+    await app.sees("still in use", DIALOG);
+    assert.equal(JSON.parse(await booth.toolbooth("status", "--json")).locked, true);
+    fs.writeFileSync(file, rewritten);
+
     await app.click(DIALOG + button("Uninstall"));
     await until("the state folder to go", () => !fs.existsSync(booth.path("state")));
     assert.deepEqual(await booth.windows("Toolbooth"), []);

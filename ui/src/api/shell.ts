@@ -61,14 +61,14 @@ export const pickSaveFile = (name: string) => ask<string | null>("pick_save_file
 export const saveText = (name: string, text: string) => ask<string | null>("save_text", { name, text });
 
 /** Opens an http or https address in the user's browser. */
-export const openUrl = (url: string) => ask<void>("open_url", { url });
+export const openUrl = (url: string) => ask<null>("open_url", { url });
 
 export const startsAtLogin = () => ask<boolean>("starts_at_login");
-export const startAtLogin = (on: boolean) => ask<void>("start_at_login", { on });
+export const startAtLogin = (on: boolean) => ask<null>("start_at_login", { on });
 
 /** Either loads the page afresh. */
-export const startDemo = () => ask<void>("start_demo");
-export const leaveDemo = () => ask<void>("leave_demo");
+export const startDemo = () => ask<null>("start_demo");
+export const leaveDemo = () => ask<null>("leave_demo");
 
 /** Quits the app, unless it fails. */
-export const uninstall = (deleteData: boolean) => ask<void>("uninstall", { deleteData });
+export const uninstall = (deleteData: boolean) => ask<null>("uninstall", { deleteData });
