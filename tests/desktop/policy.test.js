@@ -59,8 +59,10 @@ describe("the policy editor", () => {
 
   test("a mistake is underlined and cannot be saved, and its mending can", async () => {
     await write(policy("dney"));
+    await until("the word to be underlined", async () =>
+      /^"?dney"?$/.test((await lines(".cm-lintRange-error")).join("")),
+    );
     await app.sees("Error, line 1", MISTAKES);
-    assert.match((await lines(".cm-lintRange-error")).join(""), /^"?dney"?$/);
     // Its styles are in force, whatever the content security policy forbids.
     assert.equal(await inEditor('return getComputedStyle(root.querySelector(".cm-scroller")).display'), "flex");
     await shows(app);
