@@ -10,7 +10,7 @@ use toolbooth_clients::Machine;
 use crate::{Context, clients, gateway, output};
 
 /// The state folder may be one that the user also keeps other things in, so only these go.
-const OWN_FILES: [&str; 12] = [
+const OWN_FILES: [&str; 13] = [
     "toolbooth.db-wal",
     "toolbooth.db-shm",
     "gateway.log.old",
@@ -23,6 +23,7 @@ const OWN_FILES: [&str; 12] = [
     "clients/state.broken.json",
     "clients/lock",
     "connected",
+    "webview",
 ];
 const OWN_FOLDERS: [&str; 4] = ["bin", "clients", "secrets", "run"];
 
