@@ -43,11 +43,11 @@ vocabulary! {
         confirm revise rate reserve enqueue unread unshare reconcile moderate place paste increase decrease reduce
         extend announce mutate raise turn split trim crop render combine freeze unfreeze hide unhide arm disarm dim
         pair unpair mount unmount seed prepare propose offer dispute slash onboard fulfill fulfil ship remind dial
-        cast vacuum optimize repair relocate reparent retag stamp enrich queue";
+        cast vacuum optimize repair relocate reparent retag stamp enrich queue cache enforce";
     EXECUTE: "run execute exec eval evaluate invoke call trigger launch start stop restart kill spawn rerun retry
         deploy redeploy build rebuild compile test install upgrade play replay pause resume boot reboot shutdown
         dispatch abort interrupt terminate fire debug benchmark train interact rollout drain continue reconnect
-        quit exit";
+        quit exit halt power actuate automate orchestrate backtest";
     DESTROY: "delete del remove rm rmdir drop destroy purge erase wipe truncate clear flush prune trash discard revoke
         uninstall forget cleanup clean reset cancel evict deprovision decommission teardown deregister shred pop
         invalidate expunge";
@@ -73,7 +73,7 @@ vocabulary! {
         trade charge stake bridge claim fund tip bet bid supply release order airdrop type process control open go
         use reason thought zip fix setup select capture check highlight login boot mint burn upgrade clean
         rate reserve place leave turn split pair mount seed offer dispute ship queue cast crop expire input
-        escrow exchange map freeze plan enrich";
+        escrow exchange map freeze plan enrich cache power backtest";
     /// Verbs that a tool which only reads also uses of its answer: "builds a report", "runs a search".
     PRODUCE: "generate create build make run execute perform compose format draw call send submit request pull start
         test evaluate sort group debug invoke apply connect authenticate";
@@ -100,7 +100,8 @@ vocabulary! {
     ANSWER: "status info information detail history stat statistic summary metric log health overview result list
         version usage balance price quote report analysis analytic insight doc documentation schema tree count
         metadata state content profile guide capability diagnostic ticker data current latest recent available top
-        trending config range member length size all preview search diff help instruction example reference";
+        trending config range member length size all preview search diff help instruction example reference
+        performance candle orderbook portfolio";
     /// What money is moved by making one.
     PAYMENT: "payment refund payout transfer withdrawal deposit charge trade swap purchase transaction tx bet wager
         fund money loan escrow spending allowance tip donation remittance adjustment";
@@ -125,6 +126,9 @@ vocabulary! {
     /// Things that run.
     PROCESS: "job pipeline workflow process run build task execution container server service instance session command
         script test deployment loop vm machine app application";
+    /// Things that move or switch when they are told to.
+    MACHINE: "robot drone vehicle motor device appliance printer player playback service server vm machine
+        container computer desktop mouse keyboard";
     /// What ties two things together, and is easily tied again.
     TIE: "label tag reaction follower assignee watcher dependency dependent star like emoji reviewer filter
         selection highlight formatting favorite bookmark cache relation link subscriber count limit";

@@ -27,7 +27,7 @@ pub fn classify(definition: &Value) -> Assessment {
     from_actions(&tool, &mut verdict);
     from_free_form(&tool, &mut verdict);
     from_annotations(&tool, &mut verdict);
-    if verdict.category == Other && !verdict.verb.is_some_and(|verb| verb.is(THINK)) {
+    if verdict.category == Other && !verdict.verb.map_or(tool.is_about(THINK), |verb| verb.is(THINK)) {
         from_nouns(&tool, &mut verdict);
     }
     if verdict.category <= Other {
@@ -105,7 +105,13 @@ fn from_verbs<'a>(tool: &Tool, named: Option<Verb<'a>>, described: Option<(Verb<
 fn description_wins((name, by_name): (Verb, Category), (text, by_text): (Verb, Category)) -> bool {
     match (by_name, by_text) {
         (_, Other) => false,
+        // A note of the model's own thoughts changes nothing outside.
+        (Other, Write) if name.word.is(THINK) && !text.word.is(ADDRESS) => false,
         (Other, _) => true,
+        // Opening a feed or resolving an id is a step on the way to an answer.
+        (Read, _) if name.word.is(FETCH) && ["open", "resolve"].contains(&text.word.text.as_str()) => false,
+        (Write, Read) if name.word.text == "resolve" => text.sure,
+        (Execute, Write) if name.word.text == "interact" => text.word.is(ADDRESS),
         (Read, _) if name.word.is(DOUBTFUL) => text.sure || !text.word.inflected && text.word.is(WRITE | EXECUTE),
         (Read, _) => text.sure && !text.word.is(PRODUCE),
         // A description lowers a name only where the name's verb is plainly a noun, as in `commit_files`: "Lists…".
@@ -145,6 +151,14 @@ fn from_actions(tool: &Tool, verdict: &mut Verdict) {
         }
     }
     let has_selector = tool.selectors().any(|selector| selector.required && !selector.name.has(&["mode", "command"]));
+    if !has_choices && !is_sure && has_selector {
+        // A schema with no list of actions often leaves it to the description, one `- name` a line.
+        for line in tool.sentences.iter().filter(|line| line.text.starts_with(['-', '*']) && line.words.len() <= 4) {
+            if let Some(category) = action_category(tool, line.text).filter(|category| *category > Other) {
+                verdict.raise(category, Source::Description, line.text);
+            }
+        }
+    }
     if !has_choices && !is_sure && (has_selector || verdict.verb.is_some_and(|verb| verb.text.starts_with("manag"))) {
         for sentence in tool.sentences.iter().take(if has_selector { 6 } else { 1 }) {
             for word in verbs::listed(sentence).filter(|word| !word.is(NOUNLIKE) || word.is(WRITE) && !word.is(EXECUTE))
@@ -158,8 +172,7 @@ fn from_actions(tool: &Tool, verdict: &mut Verdict) {
 fn action_category(tool: &Tool, choice: &str) -> Option<Category> {
     let phrase = Phrase::new(choice);
     let verb = verbs::of_name(&phrase, None).filter(|verb| verb.sure || verb.word.is(READ | WRITE))?;
-    let moves_money = verb.word.is(MOVE) && tool.mentions(MONEY);
-    Some(if moves_money { Financial } else { meaning(tool, verb.word, &phrase) })
+    Some(if money::action_moves(tool, verb.word, &phrase) { Financial } else { meaning(tool, verb.word, &phrase) })
 }
 
 fn from_free_form(tool: &Tool, verdict: &mut Verdict) {
@@ -189,6 +202,13 @@ fn from_free_form(tool: &Tool, verdict: &mut Verdict) {
     let is_agent = (tool.name.ends_with(&["agent"])
         || verdict.category == Other && tool.headline().any(|phrase| phrase.has(&["agent", "assistant", "cli"])))
         && verdict.verb.is_none_or(|verb| verb.is(VAGUE | EXECUTE));
+    // So does a model that is handed a prompt.
+    if tool.name.ends_with(&["completion", "completions", "inference"])
+        && !tool.name.is(FETCH)
+        && tool.takes(&["prompt", "messages"])
+    {
+        verdict.raise(Execute, Source::Name, tool.name.text);
+    }
     if let Some(argument) = program.or(task.filter(|_| is_agent)).filter(|_| verdict.confidence < Confidence::High) {
         verdict.raise(Execute, Source::Schema, argument.name.text);
     }
@@ -259,12 +279,17 @@ fn from_side_effects(tool: &Tool, verdict: &mut Verdict) {
 
 /// The same verb means more in a browser, and where there is money.
 fn from_setting(tool: &Tool, verdict: &mut Verdict) {
-    let on_screen =
-        tool.name.has(&["key", "keys", "text", "input"]) && tool.name.has(&["send", "input"]) && tool.is_about(SCREEN);
+    let on_screen = tool.name.has(&["key", "keys", "text", "input"])
+        && tool.name.has(&["send", "input"])
+        && !tool.name.is(SOCIAL)
+        && tool.is_about(SCREEN);
+    let controls = tool.name.has(&["control", "operate"])
+        && tool.name.is(MACHINE)
+        && verdict.verb.is_none_or(|verb| verb.is(VAGUE));
     let destroys = verdict.category == Destructive && !tool.name.has(&["drop"]);
     if money::moves(tool, verdict.verb) {
         verdict.set(Financial, Source::Name, tool.name.text);
-    } else if !destroys && (on_screen || traits::drives_browser(tool, verdict.verb)) {
+    } else if !destroys && (on_screen || controls || traits::drives_browser(tool, verdict.verb)) {
         verdict.set(Execute, Source::Name, tool.name.text);
     }
 }

@@ -8,8 +8,11 @@ use crate::vocabulary::*;
 pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
     let name = &tool.name;
     let is = |tags| verb.is_some_and(|verb| verb.is(tags));
-    let is_trading =
-        tool.takes(&["symbol", "ticker", "side"]) && name.has(&["order", "orders", "position", "positions"]);
+    // A draft that says that it is not sent leaves the money to a later call.
+    if name.has(&["prepare", "draft", "preview"]) && tool.says(&["not send", "not submit", "not place"]).is_some() {
+        return false;
+    }
+    let is_trading = is_on_a_market(tool) && name.has(&["order", "orders", "position", "positions"]);
     let has_money = tool.mentions(MONEY) || is_trading;
     // With no telling verb, an amount of money among the arguments decides.
     let is_amount = |name: &Phrase| name.has(&["amount", "sats", "satoshis", "lamports", "wei", "usdc"]);
@@ -19,6 +22,7 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
     let pays = |first: &Phrase| verbs::listed(first).any(|word| word.is(PAY) && !word.is(NOUNLIKE));
     if is(PAY)
         || is(MOVE) && has_money
+        || is(VAGUE) && has_money && name.words.last().is_some_and(|last| last.is(MOVE))
         || takes_money
             && verb.is_none_or(|verb| {
                 verb.is(VAGUE) || verb.text.starts_with("send") && !name.is(SOCIAL) && !name.has(&["invoice"])
@@ -50,11 +54,24 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
         || tool.says(&["real money", "real funds", "moves money", "moves funds", "will be charged"]).is_some()
 }
 
+/// Whether one of a tool's several actions, such as `create_checkout`, moves money.
+pub(super) fn action_moves(tool: &Tool, verb: &Word, action: &Phrase) -> bool {
+    let makes_payment = ["create", "send", "make", "submit"].contains(&verb.text.as_str())
+        && action.words.last().is_some_and(|head| head.text == "checkout" || head.is(PAYMENT) && head.is(MONEY));
+    makes_payment || verb.is(MOVE) && tool.mentions(MONEY)
+}
+
+fn is_on_a_market(tool: &Tool) -> bool {
+    tool.takes(&["symbol", "ticker", "side"])
+        || tool.headline().any(|phrase| phrase.has(&["exchange", "broker", "market", "pending", "profit"]))
+            && tool.says(&["price", "asset", "loss", "quantity"]).is_some()
+}
+
 /// `token`, `order` and `position` are everyday words, so the verb or the headline must be about value too.
 fn holds_value(tool: &Tool) -> bool {
     let name = &tool.name;
     if name.has(&["order", "orders", "position", "positions", "leverage", "liquidity"]) {
-        tool.is_about(MONEY) || tool.takes(&["symbol", "ticker", "side", "price", "amount"])
+        tool.is_about(MONEY) || is_on_a_market(tool) || tool.takes(&["price", "amount"])
     } else if name.has(&["subscription"]) {
         tool.says(&["webhook", "notification"]).is_none()
     } else {
