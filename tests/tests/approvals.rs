@@ -105,7 +105,11 @@ fn a_pass_settles_the_waiting_calls_that_it_covers_and_can_end_with_its_connecti
 #[test]
 fn always_writes_a_rule_and_works_for_a_no_too() {
     let booth = Booth::started();
-    let server = booth.add(&["write_file"], asking());
+    let server = booth.script(&[], &[]);
+    server.offer(
+        json!([{"name": "write_file", "inputSchema": {"type": "object", "properties": {"path": {}, "content": {}}}}]),
+    );
+    let server = booth.register(server, asking());
     let mut client = in_project(&booth, &server, "agent", "app");
     answered(&booth, &mut client, file(&booth, "app/a"), &["allow", "--remember", "folder", "--for", "always"]);
     answered(&booth, &mut client, file(&booth, "other/a"), &["allow", "--remember", "exact", "--for", "always"]);
@@ -253,4 +257,79 @@ fn a_pause_can_take_one_client_server_or_connection() {
         booth.run(&[&["resume"], &only[..]].concat());
     }
     assert_has(&booth.fail(&["pause", "--client", "oen"]), "No client is named");
+}
+
+fn limited(action: &str, max: u32, exceeded: &str) -> Value {
+    let limit = json!({"max": max, "window": 3600, "scope": "grant", "exceeded": exceeded});
+    policy("ask", json!({"write_file": {"action": action, "rate_limit": limit}}))
+}
+
+#[test]
+fn always_is_never_wider_than_its_scope() {
+    let booth = Booth::started();
+    let mut client = booth.connect(&booth.add(&["write_file"], limited("ask", 2, "deny")));
+    let (call, question) = (client.start("write_file", json!({}), json!({})), booth.question());
+    let always = |scope| ["approvals", "allow", &question, "--remember", scope, "--for", "always"];
+    assert_has(&booth.fail(&always("exact")), "cannot be written as a rule");
+    booth.run(&always("any"));
+    assert!(!failed(&client.reply(&call)));
+    assert_eq!([client.passes("write_file"), client.passes("write_file")], [true, false]);
+}
+
+#[test]
+fn a_yes_does_not_answer_a_reason_that_arose_while_the_call_waited() {
+    let booth = Booth::started();
+    let server = booth.add(&["write_file"], limited("ask", 1, "ask"));
+    let mut client = booth.connect(&server);
+    let calls = [1, 2].map(|number| client.start("write_file", json!({"n": number}), json!({})));
+    eventually("two questions", || questions(&booth).len() == 2);
+    booth.run(&["approvals", "allow", &booth.question()]);
+    client.reply(&calls[0]);
+    booth.run(&["approvals", "allow", &booth.question()]);
+    eventually("the limit is asked about", || booth.run(&["approvals"]).contains("your limit"));
+    assert_eq!(server.ran(), 1);
+    booth.run(&["approvals", "allow", &booth.question()]);
+    assert!(!failed(&client.reply(&calls[1])));
+}
+
+#[test]
+fn one_yes_refills_a_limit_for_all_that_wait_and_may_come_late() {
+    let booth = Booth::started();
+    let server = booth.add(&["write_file"], limited("allow", 3, "ask"));
+    let mut client = booth.connect(&server);
+    let calls = [1, 2, 3, 4, 5, 6].map(|number| client.start("write_file", json!({"n": number}), json!({})));
+    eventually("three questions", || questions(&booth).len() == 3);
+    booth.run(&["approvals", "allow", &booth.question()]);
+    assert!(calls.iter().all(|call| !failed(&client.reply(call))));
+
+    booth.run(&["passes", "add", &server.name, "write_file", "--client", "agent"]);
+    booth.run(&["config", "set", "approval.hold", "1"]);
+    assert!(!client.passes("write_file"));
+    booth.run(&["approvals", "allow", &booth.question()]);
+    assert!(client.passes("write_file"));
+}
+
+#[test]
+fn the_clients_roots_are_the_project_of_a_pass_as_they_change_and_across_a_restart() {
+    let mut booth = Booth::started();
+    let server = booth.add(&["write_file"], asking());
+    let mut client = Client::spawn(&mut booth.connector(&server.name, "agent"), Some(&server))
+        .initialize_with("2025-11-25", json!({"roots": {}}));
+    let call_in = |booth: &Booth, client: &mut Client, folder: &str| {
+        client.notify("notifications/roots/list_changed", json!({}));
+        let call = client.start("write_file", json!({}), json!({}));
+        let (asked, root) = (client.incoming("roots/list"), format!("file://{}", booth.folder(folder).display()));
+        client.write(json!({"jsonrpc": "2.0", "id": asked["id"], "result": {"roots": [{"uri": root}]}}));
+        booth.question();
+        assert_eq!(questions(booth)[0]["project"], json!(booth.folder(folder)));
+        call
+    };
+    let first = call_in(&booth, &mut client, "a");
+    booth.run(&["approvals", "allow", &booth.question(), "--remember", "any"]);
+    client.reply(&first);
+    booth.stop();
+    booth.start();
+    assert!(client.passes("write_file"));
+    call_in(&booth, &mut client, "b");
+    assert_eq!(server.ran(), 2);
 }

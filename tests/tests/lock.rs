@@ -98,3 +98,21 @@ fn a_looser_file_waits_as_a_diff_also_across_a_restart() {
     locked.booth.run(&["policy", "rule", &locked.server.name, "read", "deny"]);
     assert_eq!((client.passes("read"), client.passes("drop"), locked.held().len()), (false, false, 0));
 }
+
+#[test]
+fn neither_a_gateway_started_elsewhere_nor_revoking_a_no_gets_round_it() {
+    let Locked { booth, server, .. } = &mut Locked::new();
+    let mut client = booth.connect(server);
+    client.start("deploy", json!({}), json!({}));
+    booth.run(&["approvals", "deny", &booth.question(), "--remember", "any"]);
+    assert_has(&booth.fail(&["passes", "revoke", booth.rows(&["passes"])[0]["id"].as_str().unwrap()]), "lock is on");
+
+    booth.stop();
+    let copies = ["toolbooth", "toolbooth-desktop"].map(|name| booth.folder("elsewhere").join(name));
+    for copy in &copies {
+        assert!(booth.other("cp").arg(program("toolbooth")).arg(copy).status().unwrap().success());
+    }
+    assert!(booth.other(&copies[0]).args(["server", "list"]).output().unwrap().status.success());
+    let refused = booth.other(&copies[1]).args(["lock", "off"]).output().unwrap();
+    assert_has(&String::from_utf8_lossy(&refused.stderr), "lock is on");
+}

@@ -20,9 +20,9 @@ pub const OPEN: &str = "
     policies.list policies.get policies.check policies.log policies.explain policies.ready
     policies.entries policies.diff policies.replay policies.learn
     grants.list clients.list clients.protect clients.add_project
-    approvals.list passes.list passes.revoke away.set away.digest away.dismiss lock.changes
+    approvals.list passes.list away.set away.digest away.dismiss lock.changes
     history.list history.get history.follow history.values history.overview history.export history.verify
-    pause lock.set approvals.answer policies.set policies.edit policies.convert policies.restore";
+    pause lock.set approvals.answer passes.revoke policies.set policies.edit policies.convert policies.restore";
 
 pub fn routes(routes: &mut Routes) {
     routes.add(set);
@@ -35,10 +35,11 @@ impl Gateway {
         self.settings.text(KEY).is_some()
     }
 
-    /// Whether this is the app that set the lock, or the one that is installed beside the gateway.
+    /// Whether this is the app that set the lock. Anyone can start a gateway from a folder of their own, so the app
+    /// beside the gateway counts only once that one has been moved or removed.
     fn is_app(&self, program: &Path) -> bool {
-        self.settings.text(KEY).is_some_and(|trusted| program == Path::new(&trusted))
-            || crate::app::installed().is_some_and(|app| app == program)
+        let trusted = self.settings.text(KEY).map(PathBuf::from).filter(|app| app.try_exists().unwrap_or(true));
+        trusted.or_else(crate::app::installed).is_some_and(|app| app == program)
     }
 }
 

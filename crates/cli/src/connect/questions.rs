@@ -17,7 +17,7 @@ const REST: Duration = Duration::from_millis(500);
 const WRITING: Duration = Duration::from_secs(30);
 
 pub async fn ask(gateway: Gateway, first: Link, desk: Desk) {
-    let mut asker = Asker { desk, open: HashSet::new(), kept: VecDeque::new() };
+    let mut asker = Asker { desk, open: HashSet::new(), kept: VecDeque::new(), roots: None };
     let mut link = first;
     while asker.converse(link).await {
         // Asking again would count them twice, and a question to the user died with the gateway.
@@ -37,18 +37,22 @@ struct Asker {
     open: HashSet<Ticket>,
     /// What is to be sent first on the next link.
     kept: VecDeque<Report>,
+    /// The relay reports them once, and each new gateway needs them.
+    roots: Option<Vec<String>>,
 }
 
 impl Asker {
     /// True if the gateway went away, false if the relay did.
     async fn converse(&mut self, Link { mut input, mut output }: Link) -> bool {
-        let mut batch: Vec<_> = self.kept.drain(..).collect();
+        let mut batch: Vec<_> = self.roots.take().map(Report::Roots).into_iter().chain(self.kept.drain(..)).collect();
         loop {
             if !batch.is_empty() {
                 for report in &batch {
                     self.open.extend(report.question());
-                    if let Report::Withdraw(ticket) = report {
-                        self.open.remove(ticket);
+                    match report {
+                        Report::Withdraw(ticket) => _ = self.open.remove(ticket),
+                        Report::Roots(roots) => self.roots = Some(roots.clone()),
+                        _ => {}
                     }
                 }
                 if !matches!(timeout(WRITING, link::send(&mut output, &batch)).await, Ok(Ok(()))) {

@@ -150,7 +150,7 @@ async fn drop_needless(gateway: &Gateway) {
         let pending = &question.pending;
         let passes =
             gateway.passes_for(&pending.connection, &pending.ask, pending.tool.as_deref(), &question.causes).await;
-        if !passes.is_empty() || !pending.connection.would_ask(&pending.ask).await {
+        if (!passes.is_empty() && !question.by_limit) || !pending.connection.would_ask(&pending.ask).await {
             needless.push(id);
         }
     }
@@ -173,7 +173,7 @@ async fn write_rule(
     let active = connection.policy().ok_or_else(|| Error::not_found("The server was removed."))?;
     let edit = match (conditions == json!([]), allow) {
         (true, false) => Edit::Tool { tool, control: Control::Deny { reason: note } },
-        (true, true) => Edit::Tool { tool, control: Control::Allow },
+        (true, true) => Edit::StopAsking { tool },
         (false, _) => Edit::AddEntry { tool, list: if allow { List::AllowIf } else { List::DenyIf }, conditions },
     };
     let turn = gateway.turn().await;
@@ -196,7 +196,8 @@ async fn write_rule(
 fn exact_conditions(question: &Question) -> Result<Value> {
     let (text, unfit) = (question.pending.ask.arguments.get(), || {
         Error::invalid(
-            "This call is too long, or holds a secret, to be written as a rule. Choose another scope or duration.",
+            "This call cannot be written as a rule: it is too long, holds a secret, or its tool declares no \
+             arguments. Choose another scope or duration.",
         )
     });
     let arguments: serde_json::Map<String, Value> = serde_json::from_str(text).map_err(|_| unfit())?;
@@ -210,9 +211,10 @@ fn exact_conditions(question: &Question) -> Result<Value> {
         return Err(unfit());
     }
     let definition = question.pending.tool.as_ref().map(|tool| tool.value()).unwrap_or_default();
+    // A rule can rule out only the arguments that it knows of, and one without conditions would cover every call.
     let known =
-        definition["inputSchema"]["properties"].as_object().into_iter().flat_map(|properties| properties.keys());
-    let absent = known.filter(|key| !arguments.contains_key(*key)).map(|key| (key, "exists", json!(false)));
+        definition["inputSchema"]["properties"].as_object().filter(|known| !known.is_empty()).ok_or_else(unfit)?;
+    let absent = known.keys().filter(|key| !arguments.contains_key(*key)).map(|key| (key, "exists", json!(false)));
     let given = arguments.iter().map(|(key, value)| (key, "eq", value.clone()));
     Ok(given
         .chain(absent)
@@ -273,6 +275,10 @@ async fn add_pass(
 }
 
 async fn revoke_pass(gateway: Context, RevokePass { id }: RevokePass) -> Result<()> {
+    // A remembered no may be all that keeps a wider yes from a call.
+    if !gateway.list_passes().iter().any(|pass| pass.id == id && pass.allow) {
+        gateway.check_unlocked("Revoking a remembered no")?;
+    }
     let pass = gateway.revoke_pass(&id).await?;
     gateway.note(format!("Pass {} was revoked", pass.id));
     Ok(())

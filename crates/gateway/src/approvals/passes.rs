@@ -157,6 +157,8 @@ impl Gateway {
         if let Some(no) = covering.iter().find(|pass| !pass.allow) {
             return vec![no.clone()];
         }
+        // A late yes can do what a standing one cannot: refill a limit.
+        covering.sort_by_key(|pass| !pass.once);
         let yeses = causes.iter().map(|cause| covering.iter().find(|pass| pass.answers(cause)).cloned());
         let mut yeses = yeses.collect::<Option<Vec<_>>>().unwrap_or_default();
         yeses.dedup_by_key(|pass| pass.id.clone());

@@ -64,6 +64,8 @@ pub struct Pending {
 pub struct Question {
     pub pending: Arc<Pending>,
     pub causes: Vec<Cause>,
+    /// A spent limit is among the causes.
+    pub by_limit: bool,
     pub scopes: Vec<(api::Scope, Scope)>,
     /// The changed definitions that it shows.
     pub changes: Vec<Change>,
@@ -144,7 +146,7 @@ impl Pending {
             // A rule would deny the tool's other calls too, where a guard asked about only one kind.
             deny_lasts: lasts((is_tool && !causes.iter().any(Cause::is_guards)).then_some(Lasts::Always)),
         };
-        Question { pending: self.clone(), causes, scopes, changes, view }
+        Question { pending: self.clone(), causes, by_limit, scopes, changes, view }
     }
 
     /// The call's effect, and the scopes that its arguments suggest.

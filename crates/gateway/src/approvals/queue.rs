@@ -26,6 +26,8 @@ pub struct Approvals {
 
 struct Open {
     id: i64,
+    /// The ids that it has been answered under.
+    answered: Vec<i64>,
     key: blake3::Hash,
     question: Arc<Question>,
     /// Oldest first.
@@ -158,7 +160,14 @@ impl Gateway {
                     waiters.insert(waiters.partition_point(|other| other.call < call), waiter);
                 }
                 None if is_flooded(queue, &question.pending.connection) => return None,
-                None => queue.push(Open { id: call, key, question, waiters: vec![waiter], late_until: None }),
+                None => queue.push(Open {
+                    id: call,
+                    answered: Vec::new(),
+                    key,
+                    question,
+                    waiters: vec![waiter],
+                    late_until: None,
+                }),
             }
             Some(())
         })?;
@@ -180,11 +189,13 @@ impl Gateway {
         self.change_queue(|queue| {
             let open = queue.iter_mut().find(|open| open.id == id).ok_or_else(|| gone(id))?;
             let waiting = open.waiters.len();
+            // The rest wait under a new id, so that a click which arrives twice runs one call.
+            open.answered.push(id);
+            let mut calls = open.waiters.iter().skip(1).chain(open.waiters.first()).map(|waiter| waiter.call);
+            open.id = calls.find(|call| !open.answered.contains(call)).unwrap_or(id);
             for waiter in open.waiters.drain(..if all { waiting } else { waiting.min(1) }) {
                 let _ = waiter.words.send(word.clone());
             }
-            // Under a new id, so that a click which arrives twice runs one call.
-            open.id = open.waiters.iter().map(|waiter| waiter.call).find(|&call| call != id).unwrap_or(id);
             open.late_until = None;
             Ok(waiting)
         })

@@ -127,9 +127,9 @@ impl Hold {
                     return (Judged::refusal(Decision::Denied, changed, "You may retry.", revision), by);
                 }
                 // The policy and the counters may have moved on meanwhile.
-                Some(Word::Yes { by }) => return (connection.judge(ask, Stage::Approved).await, by),
+                Some(Word::Yes { by }) => return (connection.judge(ask, Stage::Approved, &causes).await, by),
                 Some(Word::Reconsider) | None => {
-                    let judged = connection.judge(ask, Stage::First).await;
+                    let judged = connection.judge(ask, Stage::First, &[]).await;
                     let is_same = matches!(&judged.next, Next::Ask { causes, .. } if pending.key(causes) == key);
                     if !is_same || word.is_none() {
                         return (judged, None);

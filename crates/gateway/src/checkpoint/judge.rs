@@ -33,15 +33,12 @@ impl Connection {
         let active = self.policy().filter(|_| ask.subject == Subject::Tool && !ask.unknown.is_empty())?;
         ask.unknown.iter().copied().find(|fact| match fact {
             Fact::Tools => guards::need_definitions(&active.policy),
-            Fact::Roots => {
-                let anywhere = Place { project: &[PathBuf::from("/")], home: None };
-                self.project().is_empty()
-                    && !active.policy.paths(&Call::new(&ask.name, ask.arguments.get()), anywhere).is_empty()
-            }
+            Fact::Roots => paths::project_of(self.directory.clone()).is_empty(),
         })
     }
 
-    pub(super) async fn judge(&self, ask: &Ask, stage: Stage) -> Judged {
+    /// `answered` holds the causes that the user has said yes to, if the stage is `Approved`.
+    pub(super) async fn judge(&self, ask: &Ask, stage: Stage, answered: &[Cause]) -> Judged {
         let Some(case) = self.gather(ask).await else {
             let removed = ground("(no policy)", "This server was removed from Toolbooth.");
             return Judged::refusal(Recorded::Denied, removed, "Do not retry.", 0);
@@ -50,6 +47,10 @@ impl Connection {
             return refusal;
         }
         let (policy, revision) = (&case.active.policy, case.active.row.revision);
+        // A reason that arose while the call waited has not been answered.
+        let is_new = |cause: &Cause| answered.iter().all(|old| old.key != cause.key);
+        let stage =
+            if stage == Stage::Approved && self.causes(&case).iter().any(is_new) { Stage::First } else { stage };
         let own_files = case.inspection.own_files.clone().filter(|_| stage == Stage::First);
         let mut judged = match self.decide(&case, stage, |_| own_files.is_none()) {
             _ if policy.observes() && own_files.is_some() => {
@@ -65,6 +66,9 @@ impl Connection {
         for finding in case.inspection.findings.iter().filter(|finding| policy.guard(finding.guard) == GuardAction::Log)
         {
             judged.add_note(format!("The {} guard noted: {}", finding.guard.name(), finding.message));
+        }
+        if judged.ruling.charges.iter().any(|charge| charge.refill) {
+            self.gateway.approvals.reconsider();
         }
         if let (Next::Forward { trace }, Some(assessment)) = (&mut judged.next, &case.assessment)
             && stage != Stage::Resumed
@@ -82,8 +86,21 @@ impl Connection {
 
     /// Whether the policy would ask about this call now. Nothing is counted.
     pub async fn would_ask(&self, ask: &Ask) -> bool {
-        let Some(case) = self.gather(ask).await else { return false };
-        case.inspection.own_files.is_some() || matches!(self.decide(&case, Stage::First, |_| false), Decision::Ask(_))
+        self.gather(ask).await.is_some_and(|case| !self.causes(&case).is_empty())
+    }
+
+    /// The reasons that there are now to ask about it.
+    fn causes(&self, case: &Case) -> Vec<Cause> {
+        let grounds = match self.decide(case, Stage::First, |_| false) {
+            Decision::Ask(grounds) if !case.active.policy.observes() => grounds,
+            _ => Vec::new(),
+        };
+        case.inspection
+            .own_files
+            .iter()
+            .cloned()
+            .chain(grounds.into_iter().map(|ground| case.inspection.cause(ground)))
+            .collect()
     }
 
     async fn gather<'a>(&self, ask: &'a Ask) -> Option<Case<'a>> {

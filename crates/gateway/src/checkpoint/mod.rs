@@ -64,7 +64,7 @@ impl Connection {
             return self.rule(ask.ticket, Verdict::Need(fact));
         }
         let stage = if ask.resumes.is_some() { Stage::Resumed } else { Stage::First };
-        match (ask.resumes, self.judge(&ask, stage).await) {
+        match (ask.resumes, self.judge(&ask, stage, &[]).await) {
             // It is in the history already. If it is refused now, the relay reports how it ended.
             (Some(call), Judged { next: Next::Forward { .. }, .. }) => self.rule(ask.ticket, Verdict::Forward(call)),
             (Some(_), Judged { next: Next::Refuse(verdict), .. }) => self.rule(ask.ticket, verdict),

@@ -10,6 +10,8 @@ use toolbooth_store::Launch;
 
 /// A dead network drive must not hold a call for ever. What is not resolved by then cannot be judged.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// The system opens no longer one.
+const LONGEST_PATH: usize = 4096;
 const MAX_LINKS: usize = 40;
 
 static HOME: LazyLock<Option<PathBuf>> = LazyLock::new(std::env::home_dir);
@@ -66,6 +68,9 @@ fn disk_of(launch: &Launch) -> Disk {
 
 /// Like `canonicalize`, but the end of the path need not exist, and a link to what does not exist is followed.
 fn real_path(path: &Path, disk: Disk) -> Option<PathBuf> {
+    if path.as_os_str().len() > LONGEST_PATH {
+        return None;
+    }
     let (mut real, mut rest, mut links) = (PathBuf::new(), path.is_absolute().then(|| path.to_owned())?, 0);
     while let Some(component) = rest.components().next() {
         let mut after: PathBuf = rest.components().skip(1).collect();
@@ -115,6 +120,7 @@ mod tests {
             ("app/missing/../out/file", Some("other/deep/file")),
             ("app/dangling", Some("other/new")),
             ("app/loop/file", None),
+            (&"a/../".repeat(100_000), None),
         ] {
             assert_eq!(real_path(&root.join(path), Disk::Ours), real.map(|real| root.join(real)), "{path}");
         }

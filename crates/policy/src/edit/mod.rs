@@ -17,6 +17,10 @@ pub enum Edit {
         tool: String,
         control: Control,
     },
+    /// As setting `Control::Allow`, except that every limit stays.
+    StopAsking {
+        tool: String,
+    },
     /// Removes a tool's entry, conditions and all, and unhides it, so that the default applies.
     Unlist {
         tool: String,
@@ -78,7 +82,12 @@ pub fn edit(file: &[u8], edit: &Edit) -> Result<Vec<u8>, EditError> {
             unhide(&mut source, tool);
             source.remove(&["tools"], tool);
         }
-        Edit::Tool { tool, .. } | Edit::AddEntry { tool, .. } | Edit::SetEntry { tool, .. } if tool == "*" => {
+        Edit::Tool { tool, .. }
+        | Edit::StopAsking { tool }
+        | Edit::AddEntry { tool, .. }
+        | Edit::SetEntry { tool, .. }
+            if tool == "*" =>
+        {
             return Err(EditError::Star);
         }
         Edit::AddEntry { tool, list, conditions } => {
@@ -92,7 +101,8 @@ pub fn edit(file: &[u8], edit: &Edit) -> Result<Vec<u8>, EditError> {
             entry::replace(&mut source, &parsed.policy, (tool, *list, *index), entry)?;
         }
         Edit::RemoveEntry { tool, list, index } => entry::remove(&mut source, &parsed.policy, tool, *list, *index)?,
-        Edit::Tool { tool, control } => set_control(&mut source, &parsed.policy, tool, control)?,
+        Edit::Tool { tool, control } => set_control(&mut source, &parsed.policy, tool, control, Limits::Follow)?,
+        Edit::StopAsking { tool } => set_control(&mut source, &parsed.policy, tool, &Control::Allow, Limits::Stay)?,
     }
     let edited = encoding.encode(&source.text);
     parse(&edited).map_err(EditError::Invalid)?;
@@ -103,7 +113,20 @@ fn unhide(source: &mut Source, tool: &str) {
     source.remove_items(&["hide"], |item| item.text() == Some(tool));
 }
 
-fn set_control(source: &mut Source, policy: &Policy, tool: &str, control: &Control) -> Result<(), EditError> {
+/// What becomes of the limit that the control shows.
+#[derive(PartialEq)]
+enum Limits {
+    Follow,
+    Stay,
+}
+
+fn set_control(
+    source: &mut Source,
+    policy: &Policy,
+    tool: &str,
+    control: &Control,
+    limits: Limits,
+) -> Result<(), EditError> {
     let action = match control {
         Control::Hide if policy.hides(tool) => return Ok(()),
         Control::Hide => {
@@ -161,7 +184,7 @@ fn set_control(source: &mut Source, policy: &Policy, tool: &str, control: &Contr
         source.remove(&path, "reason");
     }
     let leaves_limit = action == Action::Allow || matches!(before.control, Control::Limit { .. });
-    match plain.filter(|_| leaves_limit) {
+    match plain.filter(|_| leaves_limit && limits == Limits::Follow) {
         Some(limit) if !limit.is_rate_limit => source.remove(&path, "limits"),
         Some(_) if !matches!(control, Control::Limit { .. }) => source.remove(&path, "rate_limit"),
         _ => {}
