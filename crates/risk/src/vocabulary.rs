@@ -53,16 +53,20 @@ vocabulary! {
         invalidate expunge";
     /// Verbs that move money in any setting.
     PAY: "pay refund withdraw deposit buy sell purchase unstake repay borrow lend payout donate topup liquidate remit
-        disburse reimburse";
+        disburse reimburse cashout prepay autopay";
     /// Verbs that move money where there is money.
     MOVE: "transfer swap trade charge stake bridge mint burn redeem claim fund tip bet bid settle spend wrap unwrap
-        supply invest release order airdrop escrow slash exchange sweep wager";
+        supply invest release order airdrop escrow slash exchange sweep wager rebalance restake undelegate redelegate
+        harvest hedge recharge";
     /// What a hand does to a screen.
     GESTURE: "click dblclick tap press type fill hover drag scroll swipe navigate goto go emulate reload pinch shake
         input";
     /// Verbs that say only that something is done.
     VAGUE: "manage management handle process perform do use control operate open";
     THINK: "think thinking reason reasoning reflect brainstorm thought ";
+    /// Ways of thinking, which a tool may walk the model through.
+    METHOD: "reasoning thinking mental cognitive metacognitive decision systematic dialectical socratic hypothesis
+        argumentation";
     /// Verbs that are nouns about as often, as in `deploy_status` or `list_push`.
     NOUNLIKE: "list set view query search count diff preview report review audit scan snapshot screenshot filter
         quote trace track access help research monitor watch forecast rank answer stat head tail aggregate load export
@@ -104,12 +108,22 @@ vocabulary! {
         performance candle orderbook portfolio";
     /// What money is moved by making one.
     PAYMENT: "payment refund payout transfer withdrawal deposit charge trade swap purchase transaction tx bet wager
-        fund money loan escrow spending allowance tip donation remittance adjustment";
+        fund money loan escrow spending allowance tip donation remittance adjustment settlement disbursement payroll
+        repayment redemption investment parlay";
     /// Makes `order`, `position` and `token` matters of money.
     MONEY: "money fund payment pay usd usdc usdt btc eth ether sol sat satoshi bitcoin ethereum solana crypto
         cryptocurrency wallet erc20 erc721 erc1155 nft coin currency cent trading trade buy sell bank refund
         blockchain onchain gas wei lamport defi dex liquidity slippage leverage margin stock invoice billing billed
-        charge price amount lightning payout fiat brokerage futures perp perpetual spot escrow balance cash";
+        charge price amount lightning payout fiat brokerage futures perp perpetual spot escrow balance cash
+        stablecoin staking collateral lending loan payee iban ach sepa payroll mortgage sportsbook betting forex";
+    /// Makes an order or a position a trade.
+    MARKET: "dca twap vwap oco gtt bracket trailing profit profitable loss losing pnl slippage leverage ticker
+        tradingsymbol qty odds broker equity";
+    /// Records of money, which hold an amount without moving it.
+    LEDGER: "invoice quote estimate expense product price coupon discount journal entry item deal opportunity receipt
+        budget goal customer contact request draft record simulation";
+    /// What is paid for by booking it.
+    FARE: "flight hotel ride trip stay rental fare seat";
     /// What a market or a ledger holds.
     HOLDING: "order position token coin nft eth sol btc usdc ether sat bitcoin crypto asset liquidity leverage
         subscription option stake collateral share";

@@ -13,6 +13,8 @@ const PAIRS: &[(&[&str], &[&str], Category)] = &[
     (&["simulate"], &["mouse", "keyboard", "click", "key", "tap", "input", "touch"], Execute),
     (&["convert"], &["dust", "balance", "fund"], Financial),
     (&["place"], &["order", "bet", "bid", "trade"], Financial),
+    (&["take"], &["profit", "loan"], Financial),
+    (&["collect"], &["fee", "reward", "winning"], Financial),
     (&["give", "provide", "report"], &["feedback", "bug", "issue", "spam", "abuse"], Write),
     (&["track", "capture"], &["event", "purchase", "conversion", "note", "thought"], Write),
     (&["verify"], &["otp", "passcode", "login"], Write),
@@ -52,6 +54,7 @@ pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
     }
     match plain_category(verb) {
         Read if verb.is(EXTRACT) && (is(&"download") || has_output(tool)) => Write,
+        Read if verb.is(FETCH) && phrase.text.to_ascii_lowercase().contains("or_create") => Write,
         Read if is(&"select") && tool.is_about(SCREEN | BROWSER) => Execute,
         Read if is(&"select") || is(&"resolve") && !phrase.has(&["to", "returns"]) => Write,
         // Code is evaluated by running it, and an offer by reading it.

@@ -24,10 +24,16 @@ pub fn classify(definition: &Value) -> Assessment {
     });
     let named = verbs::of_name(&tool.name, described.map(|(verb, _)| verb));
     let mut verdict = from_verbs(&tool, named, described);
+    let only_thinks = is_a_way_of_thinking(&tool, named);
+    if only_thinks && verdict.category <= Write {
+        verdict.verb = None;
+        verdict.set(Other, Source::Name, tool.name.text);
+    }
+    from_later_run(&tool, &mut verdict);
     from_actions(&tool, &mut verdict);
     from_free_form(&tool, &mut verdict);
     from_annotations(&tool, &mut verdict);
-    if verdict.category == Other && !verdict.verb.map_or(tool.is_about(THINK), |verb| verb.is(THINK)) {
+    if verdict.category == Other && !only_thinks && !verdict.verb.map_or(tool.is_about(THINK), |verb| verb.is(THINK)) {
         from_nouns(&tool, &mut verdict);
     }
     if verdict.category <= Other {
@@ -129,6 +135,35 @@ fn description_wins((name, by_name): (Verb, Category), (text, by_text): (Verb, C
         // "Unstages the changes" explains a reset.
         (Destructive, Write) if name.word.is(DETACH) && text.word.text.starts_with("un") => true,
         _ => !name.sure && (text.sure || by_text > by_name),
+    }
+}
+
+/// "Apply a decision framework" applies it to nothing but the model's own thoughts.
+fn is_a_way_of_thinking(tool: &Tool, named: Option<Verb>) -> bool {
+    let is_method = |first: &Phrase| {
+        first.is(METHOD)
+            && first.has(&["framework", "frameworks", "approach", "approaches", "models", "reasoning", "thinking"])
+    };
+    named.is_none_or(|verb| verb.word.is(THINK | VAGUE) || verb.word.text == "apply")
+        && !tool.name.is(ANSWER)
+        && tool.sentences.first().is_some_and(|first| {
+            is_method(first)
+                && verbs::of_sentence(first)
+                    .is_none_or(|verb| verb.word.is(THINK | VAGUE) || verb.word.text.starts_with("appl"))
+        })
+        && !tool.takes(&["path", "url", "prompt", "query"])
+}
+
+/// "Inserts a cell and then runs it" runs it.
+fn from_later_run(tool: &Tool, verdict: &mut Verdict) {
+    let runs = |three: &[Word]| {
+        matches!(three, [join, verb, object] if ["and", "then"].contains(&join.text.as_str())
+            && ["run", "runs", "execute", "executes"].contains(&verb.text.as_str())
+            && ["it", "them", "a", "the"].contains(&object.text.as_str()))
+    };
+    let first = tool.sentences.first().filter(|first| first.words.windows(3).any(runs));
+    if let Some(sentence) = first.filter(|_| verdict.category == Write) {
+        verdict.raise(Execute, Source::Description, sentence.text);
     }
 }
 
@@ -261,10 +296,18 @@ fn from_nouns(tool: &Tool, verdict: &mut Verdict) {
 
 /// What a tool that seems to read may do on the way.
 fn from_side_effects(tool: &Tool, verdict: &mut Verdict) {
-    let fetches = tool.arguments.iter().any(|argument| argument.required && argument.name.ends_with(&["url"]));
-    let pays = tool.says(&[" payment", " pays ", " paying ", "auto-pay"]).filter(|_| tool.says(&["auto"]).is_some());
-    if let Some(sentence) = pays.filter(|_| fetches) {
+    if let Some(sentence) = money::pays_to_read(tool) {
         verdict.set(Financial, Source::Description, sentence);
+    }
+    let admits = ["this is a write operation", "modifies state", "marks them as", "marks it as", "and marks "];
+    if let Some(sentence) = tool.says(&admits).filter(|sentence| !sentence.contains("never")) {
+        verdict.raise(Write, Source::Description, sentence);
+    }
+    // Whatever it reports, it starts a program with the caller's own flags.
+    let flags = tool.arguments.iter().find(|argument| argument.name.ends_with(&["args", "flags", "argv"]));
+    let runs = tool.sentences.first().and_then(verbs::of_sentence).is_some_and(|verb| verb.word.is(EXECUTE));
+    if let Some(flags) = flags.filter(|_| runs && !tool.name.is(FETCH)) {
+        verdict.raise(Execute, Source::Schema, flags.name.text);
     }
     if verdict.confidence < Confidence::High && !tool.name.is(FETCH) {
         let is_output = |path: &&Argument| path.name.has(&["output", "out", "save", "destination", "dest"]);

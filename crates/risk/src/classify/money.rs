@@ -28,6 +28,7 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
                 verb.is(VAGUE) || verb.text.starts_with("send") && !name.is(SOCIAL) && !name.has(&["invoice"])
             })
         || tool.sentences.first().is_some_and(pays)
+        || !name.is(PAPERWORK) && (trades(tool) || shops(tool))
     {
         return true;
     }
@@ -40,6 +41,7 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
     let bills = name.has(&["invoice", "bill"]) && name.has(&["finalize", "finalise", "issue", "collect", "settle"]);
     let spends = |phrase: &Phrase| phrase.words.iter().take(5).any(|word| word.is(PAYMENT) && word.is(MONEY));
     bills
+        || commits_an_amount(tool, verb)
         || opens
         || name.has(&["order", "orders"]) && name.has(&["place", "submit", "cancel", "confirm", "execute"])
         || name.has(&["contract"])
@@ -61,8 +63,60 @@ pub(super) fn action_moves(tool: &Tool, verb: &Word, action: &Phrase) -> bool {
     makes_payment || verb.is(MOVE) && tool.mentions(MONEY)
 }
 
+/// Whether a tool that seems only to fetch pays for what it fetches.
+pub(super) fn pays_to_read<'a>(tool: &Tool<'a>) -> Option<&'a str> {
+    let is_free = tool.says(&["without pay", "not pay", "no payment", "never pay"]).is_some()
+        || tool.name.has(&["check", "preview", "estimate", "discover", "inspect", "probe", "search", "list"]);
+    let fetches = tool.arguments.iter().any(|argument| !argument.nested && argument.name.ends_with(&["url"]));
+    let has_cap = tool.arguments.iter().any(|argument| {
+        argument.name.has(&["max"]) && argument.name.has(&["payment", "sats", "spend", "usdc", "cost"])
+    });
+    let tolled = tool.says(&["paid resource", "paid api", "paid endpoint", "paid content", "payment required", "402"]);
+    let automatic =
+        tool.says(&[" payment", " pays ", " paying ", "auto-pay"]).filter(|_| tool.says(&["auto"]).is_some());
+    automatic.filter(|_| fetches).or(tolled.filter(|_| !is_free && (fetches || has_cap)))
+}
+
+/// A position is closed only on a market, even where no money is named.
+fn trades(tool: &Tool) -> bool {
+    let name = &tool.name;
+    let is_elsewhere = tool.mentions(SCREEN | FILE) || tool.says(&["job", "hiring", "candidate", "cursor"]).is_some();
+    let is_held = || tool.says(&["open position", "short position", "long position"]).is_some();
+    let is_ended = name.has(&["close", "exit", "flatten", "reduce", "reverse"]);
+    name.has(&["position", "positions"]) && !is_elsewhere && (is_ended || is_held())
+        || name.has(&["stake", "stakes", "staking", "bet", "bets", "bid"]) && tool.mentions(MONEY | PAYMENT)
+        || name.has(&["stop", "take"]) && name.has(&["loss", "profit"])
+}
+
+/// Checking out a cart, booking a fare, and setting what an advertisement may spend.
+fn shops(tool: &Tool) -> bool {
+    let name = &tool.name;
+    let is_advert = || tool.headline().any(|phrase| phrase.has(&["ad", "ads", "adset", "campaign", "advertising"]));
+    name.has(&["checkout"]) && tool.headline().any(|phrase| phrase.has(&["cart", "basket", "purchase", "pay"]))
+        || name.has(&["book", "booking", "reserve", "rebook"]) && tool.is_about(FARE) && !name.has(&["cancel"])
+        || name.has(&["budget", "bid", "bids"]) && is_advert()
+        || name.has(&["renew", "register", "upgrade", "subscribe", "order"])
+            && tool.says(&["charge", "credit card", "payment method", "account balance", "costs "]).is_some()
+}
+
+/// A change that takes a sum of money moves it, unless it is an entry in the books.
+fn commits_an_amount(tool: &Tool, verb: Option<&Word>) -> bool {
+    let takes = |words: &[&str]| tool.arguments.iter().any(|argument| !argument.nested && argument.name.has(words));
+    let is_record = tool.name.is(LEDGER | PAPERWORK | SOCIAL)
+        || verb.is_some_and(|verb| ["record", "log", "generate"].contains(&verb.text.as_str()));
+    let is_money = |phrase: &Phrase| {
+        phrase.words.iter().any(|word| word.is(MONEY) && !["amount", "currency"].contains(&word.text.as_str()))
+    };
+    let has_sum = takes(&["amount", "sats", "lamports", "wei", "stake", "notional"])
+        && (tool.headline().any(is_money) || takes(&["wallet", "payee", "iban", "beneficiary", "slippage", "odds"]));
+    let has_ticket = takes(&["quantity", "qty", "size", "shares", "volume"]) && takes(&["side", "leverage"]);
+    !is_record && (has_sum || has_ticket)
+}
+
 fn is_on_a_market(tool: &Tool) -> bool {
     tool.takes(&["symbol", "ticker", "side"])
+        || tool.is_about(MARKET)
+        || tool.arguments.iter().any(|argument| argument.name.is(MARKET))
         || tool.headline().any(|phrase| phrase.has(&["exchange", "broker", "market", "pending", "profit"]))
             && tool.says(&["price", "asset", "loss", "quantity"]).is_some()
 }
