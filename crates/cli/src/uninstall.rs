@@ -10,7 +10,7 @@ use toolbooth_clients::Machine;
 use crate::{Context, clients, gateway, output};
 
 /// The state folder may be one that the user also keeps other things in, so only these go.
-const OWN_FILES: [&str; 13] = [
+const OWN_FILES: [&str; 12] = [
     "toolbooth.db-wal",
     "toolbooth.db-shm",
     "gateway.log.old",
@@ -23,7 +23,6 @@ const OWN_FILES: [&str; 13] = [
     "clients/state.broken.json",
     "clients/lock",
     "connected",
-    "webview",
 ];
 const OWN_FOLDERS: [&str; 4] = ["bin", "clients", "secrets", "run"];
 
@@ -119,6 +118,8 @@ fn delete_files(home: &Home, in_use: bool) -> Result<()> {
     {
         remove(&path)?;
     }
+    // An app that is still open goes on writing here, which must not undo an uninstall that is otherwise done.
+    let _ = remove(&home.path().join("webview"));
     for folder in OWN_FOLDERS.map(|name| home.path().join(name)).into_iter().chain(sockets).chain([home.path().into()])
     {
         // This fails for one that still holds something, which then is not ours to delete.
