@@ -53,9 +53,10 @@ pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
         return *category;
     }
     match plain_category(verb) {
+        Write if is(&"create") && starts_a_job(tool) => Execute,
         Read if verb.is(EXTRACT) && (is(&"download") || has_output(tool)) => Write,
         Read if verb.is(FETCH) && phrase.text.to_ascii_lowercase().contains("or_create") => Write,
-        Read if is(&"select") && tool.is_about(SCREEN | BROWSER) => Execute,
+        Read if is(&"select") && (tool.is_about(SCREEN | BROWSER) || tool.takes(&["selector", "xpath"])) => Execute,
         Read if is(&"select") || is(&"resolve") && !phrase.has(&["to", "returns"]) => Write,
         // Code is evaluated by running it, and an offer by reading it.
         Execute
@@ -83,6 +84,20 @@ pub(super) fn types_into_a_terminal(tool: &Tool, verb: &Word) -> bool {
         && !tool.name.is(FILE | SOCIAL)
         && (tool.is_about(TERMINAL)
             || tool.name.has(&["session", "process"]) && tool.takes(&["input", "keys", "stdin"]))
+}
+
+/// To create a run is to start it. A job on a schedule, or a template for one, is only a setting.
+fn starts_a_job(tool: &Tool) -> bool {
+    let is_run = tool.name.ends_with(&["run", "build", "execution", "deployment", "backtest", "compile", "simulation"]);
+    let is_job = tool.name.ends_with(&["job"])
+        || tool
+            .sentences
+            .first()
+            .is_some_and(|first| first.has(&["job"]) && first.has(&["asynchronously", "async", "background", "batch"]));
+    let is_setting = tool.headline().any(|phrase| {
+        phrase.has(&["cron", "schedule", "scheduled", "template", "definition", "posting", "hiring", "record"])
+    });
+    (is_run || is_job || tool.name.has(&["live"]) && tool.name.has(&["algorithm", "bot", "strategy"])) && !is_setting
 }
 
 /// A label is removed *from* an issue. Removed outright, it is gone.

@@ -1,7 +1,9 @@
 //! Puts a tool in a category from the verbs of its name and description, their objects, and its schema.
 
+mod doubt;
 mod meaning;
 mod money;
+mod thinking;
 mod traits;
 mod verbs;
 
@@ -24,8 +26,8 @@ pub fn classify(definition: &Value) -> Assessment {
     });
     let named = verbs::of_name(&tool.name, described.map(|(verb, _)| verb));
     let mut verdict = from_verbs(&tool, named, described);
-    let only_thinks = is_a_way_of_thinking(&tool, named);
-    if only_thinks && verdict.category <= Write {
+    let only_thinks = thinking::is_an_aid(&tool, named);
+    if only_thinks && (verdict.category <= Write || verdict.category == Execute && !tool.is_about(MACHINE | TERMINAL)) {
         verdict.verb = None;
         verdict.set(Other, Source::Name, tool.name.text);
     }
@@ -43,6 +45,8 @@ pub fn classify(definition: &Value) -> Assessment {
         from_setting(&tool, &mut verdict);
     }
     let traits = traits::of(&tool, verdict.category, verdict.verb);
+    // After the traits, because an export that may write still reads what it exports.
+    doubt::weigh(&tool, &mut verdict);
     Assessment::new(verdict.category, verdict.confidence, verdict.evidence, traits)
 }
 
@@ -132,26 +136,12 @@ fn description_wins((name, by_name): (Verb, Category), (text, by_text): (Verb, C
         {
             true
         }
+        // Setting up a sandbox starts one.
+        (Write, Execute) if name.word.text.starts_with("init") && text.word.text.starts_with("start") => true,
         // "Unstages the changes" explains a reset.
         (Destructive, Write) if name.word.is(DETACH) && text.word.text.starts_with("un") => true,
         _ => !name.sure && (text.sure || by_text > by_name),
     }
-}
-
-/// "Apply a decision framework" applies it to nothing but the model's own thoughts.
-fn is_a_way_of_thinking(tool: &Tool, named: Option<Verb>) -> bool {
-    let is_method = |first: &Phrase| {
-        first.is(METHOD)
-            && first.has(&["framework", "frameworks", "approach", "approaches", "models", "reasoning", "thinking"])
-    };
-    named.is_none_or(|verb| verb.word.is(THINK | VAGUE) || verb.word.text == "apply")
-        && !tool.name.is(ANSWER)
-        && tool.sentences.first().is_some_and(|first| {
-            is_method(first)
-                && verbs::of_sentence(first)
-                    .is_none_or(|verb| verb.word.is(THINK | VAGUE) || verb.word.text.starts_with("appl"))
-        })
-        && !tool.takes(&["path", "url", "prompt", "query"])
 }
 
 /// "Inserts a cell and then runs it" runs it.

@@ -28,6 +28,8 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
                 verb.is(VAGUE) || verb.text.starts_with("send") && !name.is(SOCIAL) && !name.has(&["invoice"])
             })
         || tool.sentences.first().is_some_and(pays)
+        || is_an_order(tool)
+        || sends_tokens(tool)
         || !name.is(PAPERWORK) && (trades(tool) || shops(tool))
     {
         return true;
@@ -75,6 +77,25 @@ pub(super) fn pays_to_read<'a>(tool: &Tool<'a>) -> Option<&'a str> {
     let automatic =
         tool.says(&[" payment", " pays ", " paying ", "auto-pay"]).filter(|_| tool.says(&["auto"]).is_some());
     automatic.filter(|_| fetches).or(tolled.filter(|_| !is_free && (fetches || has_cap)))
+}
+
+/// In "limit order", the limit is a kind of order and not a setting. To replace an order is to place another.
+fn is_an_order(tool: &Tool) -> bool {
+    let name = &tool.name;
+    let kinds = ["limit", "market", "stop", "trigger", "conditional", "algo", "replace", "amend"];
+    name.ends_with(&["order", "orders"])
+        && (name.has(&kinds) || tool.takes(&["side"]) || tool.says(&["limit order", "market order"]).is_some())
+}
+
+/// A token that signs somebody in is sent too, but it is not money.
+fn sends_tokens(tool: &Tool) -> bool {
+    let is_credential = tool.headline().any(|phrase| {
+        phrase.has(&["auth", "access", "api", "reset", "verification", "login", "push", "device", "session", "csrf"])
+    });
+    tool.name.has(&["send", "transfer"])
+        && !tool.name.is(SOCIAL | PAPERWORK)
+        && !is_credential
+        && tool.headline().any(|phrase| phrase.has(&["token", "tokens", "coin", "coins"]))
 }
 
 /// A position is closed only on a market, even where no money is named.

@@ -1,0 +1,59 @@
+//! Finds reasons to doubt that a tool only reads. A Read tool runs unasked and unlimited, so doubt counts against it.
+
+use super::{Verdict, traits, verbs};
+use crate::Category::{Other, Read, Write};
+use crate::arguments::Role;
+use crate::tool::{Argument, Tool, Word};
+use crate::vocabulary::*;
+use crate::{Confidence, EvidenceSource as Source};
+
+pub(super) fn weigh(tool: &Tool, verdict: &mut Verdict) {
+    // A browser's picture of its page is a look at it, wherever the picture is kept.
+    if verdict.category != Read || traits::drives_browser(tool, verdict.verb) {
+        return;
+    }
+    let fetches = verdict.verb.is_some_and(|verb| verb.is(FETCH));
+    let claims_to_read = tool.hint("readOnlyHint") == Some(true);
+    if let Some(path) = tool.with_role(Role::Path).find(|path| receives_a_result(path)) {
+        verdict.raise(Write, Source::Schema, path.name.text);
+    } else if let Some(sentence) = keeps_its_result(tool) {
+        verdict.raise(Write, Source::Description, sentence);
+    } else if verdict.verb.is_some_and(|verb| may_make_something(tool, verb)) {
+        verdict.raise(Write, Source::Name, tool.name.text);
+    } else if verdict.confidence == Confidence::Low && !fetches && !claims_to_read && !names_an_answer(tool) {
+        verdict.raise(Other, Source::Name, tool.name.text);
+    }
+}
+
+fn receives_a_result(path: &Argument) -> bool {
+    path.name.has(&["output", "out", "save", "destination", "dest", "export", "download"])
+        || path.says(&["to save", "save to", "to write", "write to", "be saved", "be written"])
+}
+
+/// "Fetches the page and stores it", "Renders the chart to a file".
+fn keeps_its_result<'a>(tool: &Tool<'a>) -> Option<&'a str> {
+    let first = tool.sentences.first()?;
+    let keeps = first.words.windows(2).any(|pair| {
+        matches!(pair, [join, verb] if ["and", "then", "optionally"].contains(&join.text.as_str())
+            && ["save", "saves", "store", "stores", "persist", "persists", "writes"].contains(&verb.text.as_str()))
+    });
+    let files = tool.says(&[" to a file", " to a local", " to disk"]) == Some(first.text)
+        && verbs::of_sentence(first).is_some_and(|verb| !verb.word.is(FETCH));
+    (keeps || files).then_some(first.text)
+}
+
+/// Converting a unit makes nothing, where converting a document may.
+fn may_make_something(tool: &Tool, verb: &Word) -> bool {
+    let is = |stem: &str| verb.text.starts_with(stem);
+    ["export", "download", "dump", "capture", "generate"].into_iter().any(is)
+        && !tool.name.is(FETCH)
+        && !tool.name.ends_with(&["status"])
+        || is("convert") && (tool.mentions(FILE) || tool.has_role(Role::Path) || tool.takes(&["id"]))
+}
+
+fn names_an_answer(tool: &Tool) -> bool {
+    // Resolving is Read only where its object has already settled that.
+    tool.name.has(&["resolve"])
+        || tool.name.words.last().is_some_and(|last| last.is(ANSWER))
+        || tool.name.words.iter().any(|word| word.is(READ) && !word.is(DOUBTFUL | NOUNLIKE) || word.is(FETCH))
+}
