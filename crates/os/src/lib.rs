@@ -16,8 +16,8 @@ pub use system::process::{
 };
 pub use system::socket::{Listener, Reader, Stream, Writer};
 
-pub type Input = Box<dyn AsyncRead + Send + Unpin>;
-pub type Output = Box<dyn AsyncWrite + Send + Unpin>;
+pub type Input = Box<dyn AsyncRead + Send + Sync + Unpin>;
+pub type Output = Box<dyn AsyncWrite + Send + Sync + Unpin>;
 
 pub fn own_program() -> std::io::Result<PathBuf> {
     std::env::current_exe().map(without_deleted)

@@ -72,7 +72,10 @@ impl Stream {
         Self::own(pipe, peer)
     }
 
-    fn own(pipe: impl tokio::io::AsyncRead + tokio::io::AsyncWrite + Send + 'static, peer: u32) -> io::Result<Self> {
+    fn own(
+        pipe: impl tokio::io::AsyncRead + tokio::io::AsyncWrite + Send + Sync + 'static,
+        peer: u32,
+    ) -> io::Result<Self> {
         let [own, peers] =
             [std::process::id(), peer].map(|pid| crate::look_up(pid, |process| process.user_id().cloned()));
         if own.is_none() || own != peers {
