@@ -30,7 +30,7 @@ pub use convert::to_json;
 pub use counters::{Charge, Counters};
 pub use decide::{Decision, Facts, Finding, Ground, Owners, Place, Resolved, Stage, Step};
 pub use diagnostic::{Diagnostic, Severity};
-pub use edit::{Edit, EditError, Undo, edit};
+pub use edit::{Edit, EditError, Undo, edit, edit_all};
 pub use entries::{Entry, EntryCondition, List, ListedEntry};
 pub use learn::{Fared, Learner, PastCall};
 pub use model::{Action, Feature, Guard, GuardAction, Policy};

@@ -48,7 +48,7 @@ pub(super) fn add(source: &mut Source, policy: &Policy, tool: &str, list: List, 
         }
         _ => {}
     }
-    source.append(&path, list.name(), code);
+    source.append(&path, list.name(), &[code.to_owned()]);
 }
 
 /// Spells out the question that `default: ask` put.

@@ -1,13 +1,17 @@
-//! Changing one rule of a JSON policy's file, and nothing else in it.
+//! Changing rules of a JSON policy's file, and nothing else in it.
 
+mod control;
 mod entry;
 mod splice;
 
+use std::collections::HashSet;
+
 use crate::control::Control;
 use crate::entries::{Entry, List};
-use crate::model::{Action, Policy, Rules};
+use crate::model::{Action, Policy};
 use crate::read::{encoding, json};
 use crate::{Dialect, Rejected, parse};
+use control::Limits;
 use splice::Source;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,133 +75,58 @@ pub enum EditError {
 
 /// The file with one change made. The rest keeps its bytes, and the result is a valid policy.
 pub fn edit(file: &[u8], edit: &Edit) -> Result<Vec<u8>, EditError> {
-    let parsed = parse(file).map_err(EditError::Broken)?;
+    edit_all(file, std::slice::from_ref(edit))
+}
+
+/// The file with these changes made in order, or none of them.
+pub fn edit_all(file: &[u8], mut edits: &[Edit]) -> Result<Vec<u8>, EditError> {
+    let mut parsed = parse(file).map_err(EditError::Broken)?;
     let (Dialect::Json, Ok((text, encoding))) = (parsed.dialect, encoding::decode(file)) else {
         return Err(EditError::Yaml);
     };
     let mut source = Source::new(text);
-    match edit {
+    while !edits.is_empty() {
+        let made = make_next(&mut source, &parsed.policy, edits)?;
+        edits = edits.split_at(made).1;
+        parsed = parse(&encoding.encode(&source.text)).map_err(EditError::Invalid)?;
+    }
+    Ok(encoding.encode(&source.text))
+}
+
+/// Makes as many of the first edits as need no new reading of the policy, and returns how many that was.
+fn make_next(source: &mut Source, policy: &Policy, edits: &[Edit]) -> Result<usize, EditError> {
+    let Some(first) = edits.first() else { return Ok(0) };
+    match first {
         Edit::Default(action) => source.set(&[], "default", &json::string(action.name())),
         Edit::Unlist { tool } => {
-            unhide(&mut source, tool);
+            source.remove_items(&["hide"], |item| item.text() == Some(tool));
             source.remove(&["tools"], tool);
         }
-        Edit::Tool { tool, .. }
-        | Edit::StopAsking { tool }
-        | Edit::AddEntry { tool, .. }
-        | Edit::SetEntry { tool, .. }
-            if tool == "*" =>
-        {
-            return Err(EditError::Star);
-        }
+        Edit::AddEntry { tool, .. } | Edit::SetEntry { tool, .. } if tool == "*" => return Err(EditError::Star),
         Edit::AddEntry { tool, list, conditions } => {
             let code = format!(r#"{{ "conditions": {} }}"#, entry::one_value(&conditions.to_string())?);
-            entry::add(&mut source, &parsed.policy, tool, *list, &code);
+            entry::add(source, policy, tool, *list, &code);
         }
         Edit::SetEntry { tool, list, index: None, entry } => {
-            entry::add(&mut source, &parsed.policy, tool, *list, &entry::print(entry, entry::message_key(*list))?);
+            entry::add(source, policy, tool, *list, &entry::print(entry, entry::message_key(*list))?);
         }
         Edit::SetEntry { tool, list, index: Some(index), entry } => {
-            entry::replace(&mut source, &parsed.policy, (tool, *list, *index), entry)?;
+            entry::replace(source, policy, (tool, *list, *index), entry)?;
         }
-        Edit::RemoveEntry { tool, list, index } => entry::remove(&mut source, &parsed.policy, tool, *list, *index)?,
-        Edit::Tool { tool, control } => set_control(&mut source, &parsed.policy, tool, control, Limits::Follow)?,
-        Edit::StopAsking { tool } => set_control(&mut source, &parsed.policy, tool, &Control::Allow, Limits::Stay)?,
-    }
-    let edited = encoding.encode(&source.text);
-    parse(&edited).map_err(EditError::Invalid)?;
-    Ok(edited)
-}
-
-fn unhide(source: &mut Source, tool: &str) {
-    source.remove_items(&["hide"], |item| item.text() == Some(tool));
-}
-
-/// What becomes of the limit that the control shows.
-#[derive(PartialEq)]
-enum Limits {
-    Follow,
-    Stay,
-}
-
-fn set_control(
-    source: &mut Source,
-    policy: &Policy,
-    tool: &str,
-    control: &Control,
-    limits: Limits,
-) -> Result<(), EditError> {
-    let action = match control {
-        Control::Hide if policy.hides(tool) => return Ok(()),
-        Control::Hide => {
-            source.append(&[], "hide", &json::string(tool));
-            return Ok(());
-        }
-        Control::Allow | Control::Limit { .. } => Action::Allow,
-        Control::Ask => Action::Ask,
-        Control::Deny { .. } => Action::Deny,
-    };
-    let all = &policy.all_tools;
-    if policy.hidden.contains_key("*") {
-        return Err(EditError::Overruled("hide"));
-    }
-    if (all.denies() && action != Action::Deny) || (all.action == Some(Action::Ask) && action == Action::Allow) {
-        return Err(EditError::Overruled("all_tools"));
-    }
-    let before = policy.control(tool);
-    if before.listed && before.control == *control {
-        return Ok(());
-    }
-    unhide(source, tool);
-    let (unlisted, own) = (Rules::default(), policy.tools.get(tool));
-    if own.is_none() {
-        source.ensure_object(&[], "tools");
-        source.set(&["tools"], tool, "{}");
-    }
-    let (rules, path) = (own.unwrap_or(&unlisted), ["tools", tool]);
-
-    // New members go in before old ones go out, so that an entry keeps its layout.
-    if action != Action::Allow || rules.action == Some(Action::Allow) || !rules.allow_if.is_empty() {
-        source.set(&path, "action", &json::string(action.name()));
-    }
-    if let Control::Deny { reason: Some(reason) } = control {
-        source.set(&path, "reason", &json::string(reason));
-    }
-    let plain = rules.plain_limit().map(|(limit, _)| limit);
-    if let Control::Limit { max, seconds } = control {
-        source.ensure_object(&path, "rate_limit");
-        for (key, value) in
-            [("max", max.to_string()), ("window", seconds.to_string()), ("scope", json::string("grant"))]
-        {
-            source.set(&["tools", tool, "rate_limit"], key, &value);
+        Edit::RemoveEntry { tool, list, index } => entry::remove(source, policy, tool, *list, *index)?,
+        Edit::StopAsking { tool } => control::set(source, policy, &[(tool, &Control::Allow)], Limits::Stay)?,
+        Edit::Tool { .. } => {
+            // One tool's control does not bear on another's.
+            let mut seen = HashSet::new();
+            let controls = edits.iter().map_while(|edit| match edit {
+                Edit::Tool { tool, control } if seen.insert(tool) => Some((tool.as_str(), control)),
+                _ => None,
+            });
+            let controls: Vec<_> = controls.collect();
+            return control::set(source, policy, &controls, Limits::Follow).map(|()| controls.len());
         }
     }
-
-    if action == Action::Allow && rules.action != Some(Action::Allow) && rules.allow_if.is_empty() {
-        source.remove(&path, "action");
-    }
-    let keeps_reason = match control {
-        Control::Deny { reason } => reason.is_some(),
-        _ => rules.action.unwrap_or(Action::Allow) == action,
-    };
-    if !keeps_reason {
-        source.remove(&path, "reason");
-    }
-    let leaves_limit = action == Action::Allow || matches!(before.control, Control::Limit { .. });
-    match plain.filter(|_| leaves_limit && limits == Limits::Follow) {
-        Some(limit) if !limit.is_rate_limit => source.remove(&path, "limits"),
-        Some(_) if !matches!(control, Control::Limit { .. }) => source.remove(&path, "rate_limit"),
-        _ => {}
-    }
-    if rules.blanket_denial().is_some() {
-        if rules.deny_if.iter().all(|entry| entry.conditions.is_empty()) {
-            source.remove(&path, "deny_if");
-        }
-        source.remove_items(&["tools", tool, "deny_if"], |entry| {
-            entry.get("conditions").is_some_and(|list| list.items().is_empty())
-        });
-    }
-    Ok(())
+    Ok(1)
 }
 
 /// The way back from an edit: the stretch of bytes that it replaced.

@@ -1,10 +1,12 @@
 //! Setting and removing entries of JSON text in the style of their neighbours. Comments are kept
 //! unless they lie inside what is removed.
 
+use std::collections::HashMap;
+
 use crate::diagnostic::Report;
 use crate::read::{Node, Span, Value, encoding, json};
 
-/// Valid JSON text. It is read afresh for each change, so no span is ever stale.
+/// Valid JSON text. Each method reads it afresh, so no span is ever stale; one that makes many changes reads it once.
 pub(super) struct Source {
     pub text: String,
     newline: &'static str,
@@ -33,7 +35,28 @@ impl Source {
         let Some(object) = self.find(path) else { return };
         match object.get(key) {
             Some(old) => self.text.replace_range(old.span.clone(), value),
-            None => self.insert(&object, &format!("{}: {value}", json::string(key)), path == ["tools"]),
+            None => self.add(path, &[key], value),
+        }
+    }
+
+    /// Adds members that the object lacks, all with the same value.
+    pub fn add(&mut self, path: &[&str], keys: &[&str], value: &str) {
+        let Some(object) = self.find(path) else { return };
+        let members: Vec<_> = keys.iter().map(|key| format!("{}: {value}", json::string(key))).collect();
+        self.insert(&object, &members, path == ["tools"]);
+    }
+
+    /// Hands `change` the value of each member that `wanted` names, as a text of its own that is quick to read again.
+    pub fn change_members<T>(&mut self, path: &[&str], wanted: &HashMap<&str, T>, change: impl Fn(&mut Source, &T)) {
+        let Some(object) = self.find(path) else { return };
+        // From the back, so that the spans still to come stay true.
+        for member in object.members().iter().rev() {
+            let span = member.node.span.clone();
+            let Some((how, value)) = wanted.get(member.key.as_str()).zip(self.text.get(span.clone())) else { continue };
+            let (indent, _) = self.indent(span.start);
+            let mut part = Source { text: format!("{indent}{value}"), newline: self.newline };
+            change(&mut part, how);
+            self.text.replace_range(span, part.after(indent.len()));
         }
     }
 
@@ -44,32 +67,26 @@ impl Source {
     }
 
     /// Adds to a list, making the list if need be.
-    pub fn append(&mut self, path: &[&str], key: &str, item: &str) {
+    pub fn append(&mut self, path: &[&str], key: &str, items: &[String]) {
         match self.find(&[path, &[key]].concat()) {
-            Some(list) => self.insert(&list, item, false),
-            None => self.set(path, key, &format!("[{item}]")),
+            Some(list) => self.insert(&list, items, false),
+            None => self.set(path, key, &format!("[{}]", items.join(", "))),
         }
     }
 
     pub fn remove(&mut self, path: &[&str], key: &str) {
         let Some(object) = self.find(path) else { return };
-        if let Some(index) = object.members().iter().position(|member| member.key == key) {
-            self.delete(&object, index);
-        }
+        self.delete(&object, |index| object.members().get(index).is_some_and(|member| member.key == key));
     }
 
-    pub fn remove_item(&mut self, path: &[&str], index: usize) {
-        if let Some(list) = self.find(path) {
-            self.delete(&list, index);
-        }
+    pub fn remove_item(&mut self, path: &[&str], unwanted: usize) {
+        let Some(list) = self.find(path) else { return };
+        self.delete(&list, |index| index == unwanted);
     }
 
     pub fn remove_items(&mut self, path: &[&str], unwanted: impl Fn(&Node) -> bool) {
-        while let Some(list) = self.find(path)
-            && let Some(index) = list.items().iter().position(&unwanted)
-        {
-            self.delete(&list, index);
-        }
+        let Some(list) = self.find(path) else { return };
+        self.delete(&list, |index| list.items().get(index).is_some_and(&unwanted));
     }
 
     fn before(&self, at: usize) -> &str {
@@ -107,8 +124,9 @@ impl Source {
         Some(self.skip(entry.end, false)).filter(|at| self.after(*at).starts_with(','))
     }
 
-    /// Adds a last entry. `spread` gives the first entry of an empty container a line of its own.
-    fn insert(&mut self, container: &Node, entry: &str, spread: bool) {
+    /// Adds entries at the end. `spread` gives those of an empty container a line each.
+    fn insert(&mut self, container: &Node, new: &[String], spread: bool) {
+        let each_after = |gap: &str| new.iter().map(|entry| format!("{gap}{entry}")).collect::<Vec<_>>().join(",");
         let (newline, inside) = (self.newline, container.span.start + 1..container.span.end - 1);
         let Some(last) = entries(container).pop() else {
             let (indent, _) = self.indent(container.span.start);
@@ -120,14 +138,15 @@ impl Source {
             } else {
                 "  "
             };
+            let lines = each_after(&format!("{newline}{indent}{step}"));
             let (at, text) = if content.contains(['\n', '\r']) {
-                (self.before(inside.end).trim_end().len(), format!("{newline}{indent}{step}{entry}"))
+                (self.before(inside.end).trim_end().len(), lines)
             } else if spread && !indent.is_empty() {
-                (inside.end, format!("{newline}{indent}{step}{entry}{newline}{indent}"))
+                (inside.end, format!("{lines}{newline}{indent}"))
             } else if content.is_empty() && matches!(container.value, Value::Map(_)) {
-                (inside.start, format!(" {entry} "))
+                (inside.start, each_after(" ") + " ")
             } else {
-                (inside.start, entry.to_owned())
+                (inside.start, new.join(", "))
             };
             return self.text.insert_str(at, &text);
         };
@@ -136,20 +155,31 @@ impl Source {
         let line_end = self.skip(end, true);
         match self.indent(last.start) {
             (indent, true) if self.after(line_end).starts_with(['\n', '\r']) => {
-                self.text.insert_str(line_end, &format!("{newline}{indent}{entry}{trailing}"));
+                self.text.insert_str(line_end, &(each_after(&format!("{newline}{indent}")) + trailing));
             }
-            _ => self.text.insert_str(end, &format!(" {entry}{trailing}")),
+            _ => self.text.insert_str(end, &(each_after(" ") + trailing)),
         }
         if comma.is_none() {
             self.text.insert(last.end, ',');
         }
     }
 
-    fn delete(&mut self, container: &Node, index: usize) {
-        let all = entries(container);
-        let Some(entry) = all.get(index).cloned() else { return };
-        let previous = index.checked_sub(1).and_then(|index| all.get(index));
-        let own_comma = self.comma_after(&entry);
+    fn delete(&mut self, container: &Node, unwanted: impl Fn(usize) -> bool) {
+        let (all, following) = (entries(container), self.after(container.span.end).len());
+        let mut deleted = false;
+        // From the back, so that the spans still to come stay true.
+        for (index, entry) in all.iter().enumerate().rev().filter(|(index, _)| unwanted(*index)) {
+            self.delete_entry(entry, index.checked_sub(1).and_then(|index| all.get(index)));
+            deleted = true;
+        }
+        let inside = container.span.start + 1..self.text.len() - following - 1;
+        if deleted && self.text.get(inside.clone()).is_some_and(|content| content.trim().is_empty()) {
+            self.text.replace_range(inside, "");
+        }
+    }
+
+    fn delete_entry(&mut self, entry: &Span, previous: Option<&Span>) {
+        let own_comma = self.comma_after(entry);
         // A last entry without a comma takes the one before it.
         let earlier_comma = previous.filter(|_| own_comma.is_none()).and_then(|previous| self.comma_after(previous));
         if let Some(comma) = own_comma {
@@ -165,14 +195,9 @@ impl Source {
             None if previous.is_some() => blank_start..entry.end,
             _ => entry.start..blank_end,
         };
-        let end = container.span.end - gone.len() - usize::from(own_comma.is_some());
         self.text.replace_range(gone, "");
         if let Some(comma) = earlier_comma {
             self.text.remove(comma);
-        }
-        let inside = container.span.start + 1..end - 1;
-        if all.len() == 1 && self.text.get(inside.clone()).is_some_and(|content| content.trim().is_empty()) {
-            self.text.replace_range(inside, "");
         }
     }
 }

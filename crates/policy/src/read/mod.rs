@@ -68,6 +68,11 @@ pub(crate) fn document(text: &str, report: &mut Report) -> Option<Document> {
         return None;
     }
     let is_json = text.trim_start().starts_with(['{', '[', '/']);
+    if !is_json && let Some(stray) = stray_start(&text) {
+        let message = format!("this is not valid JSON: {} stands before the policy", quoted(&text[stray.clone()]));
+        report.error(&stray, message, "remove it; a JSON policy starts with { or with a // comment");
+        return None;
+    }
     let mut comments = Vec::new();
     let root = if is_json { json::read(&text, report) } else { yaml::read(&text, &mut comments, report) };
     let Some(root) = root else {
@@ -81,6 +86,19 @@ pub(crate) fn document(text: &str, report: &mut Report) -> Option<Document> {
     }
     let root = intercept::lower(root, &mut comments, report);
     Some(Document { root, dialect: Dialect::Yaml, comments })
+}
+
+/// What precedes a whole JSON object in a file that makes no sense as YAML either, such as a key pressed by accident.
+fn stray_start(text: &str) -> Option<Span> {
+    let json_start = ["{", "//", "/*"].into_iter().filter_map(|start| text.find(start)).min()?;
+    let (before, rest) = text.split_at(json_start);
+    let span = before.len() - before.trim_start().len()..before.trim_end().len();
+    let is_object = |root: Option<Node>| matches!(root, Some(Node { value: Value::Map(_), .. }));
+    let is_stray = !span.is_empty()
+        && !before.trim_start_matches(':').contains(':')
+        && is_object(json::read(rest, &mut Report::default()))
+        && !is_object(yaml::read(text, &mut Vec::new(), &mut Report::default()));
+    is_stray.then_some(span)
 }
 
 impl Node {

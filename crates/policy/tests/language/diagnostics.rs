@@ -100,6 +100,20 @@ fn bad_files_name_their_cause() {
 }
 
 #[test]
+fn a_stray_start_of_a_json_policy_is_named() {
+    let one_line = tool(json!({}));
+    for file in [&one_line, crate::edits::FILE, &one_line.replace(',', ",\n  ")] {
+        for stray in ["x", ":", "'", "\"", "*", "&", "`", "}", "é", "\u{200b}", "json\n"] {
+            let shown = errors(format!("{stray}{file}"));
+            assert!(shown.contains("stands before the policy\n --> policy:1:1") && !shown.contains("YAML"), "{shown}");
+        }
+    }
+    // These are YAML, sound or not.
+    assert!(parse(format!("# mine\n{one_line}").as_bytes()).is_ok());
+    assert!(errors("version: '1'\n  tools: {}").contains("not valid YAML"));
+}
+
+#[test]
 fn rules_that_never_apply_are_warned_of() {
     let both = |one: Value, other: Value| json!({ "deny_if": [{ "conditions": [one[0]["conditions"][0], other[0]["conditions"][0]] }] });
     for (rules, warning) in [

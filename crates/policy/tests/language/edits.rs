@@ -54,6 +54,29 @@ fn an_edit_changes_its_own_span_in_any_encoding() {
 }
 
 #[test]
+fn many_edits_at_once_give_what_one_after_another_does() {
+    let tools = ["new", "wipe", "push", "read", "a\"/é", "pay", "loop", "newer"];
+    let denial = Control::Deny { reason: Some("No.".into()) };
+    let controls = [Control::Hide, Control::Limit { max: 5, seconds: 30 }, Control::Ask, denial, Control::Allow];
+    let set_all = |control: &Control| tools.map(|tool| set(tool, control.clone())).to_vec();
+    let mixed = tools.iter().zip(controls.iter().cycle()).map(|(tool, control)| set(tool, control.clone()));
+    let mut batches: Vec<_> = controls.iter().map(set_all).collect();
+    batches.push(mixed.collect());
+    // The same tools again, with a change of the default in between.
+    batches.push([batches.concat(), vec![Edit::Default(Action::Deny)], set_all(&Control::Ask)].concat());
+    let spread = FILE.replace(r#"["wipe"]"#, "[\n    \"wipe\", // gone\n    \"pay\",\n  ]").replace('\n', "\r\n");
+    for file in [FILE, &spread, r#"{"version":"1","default":"deny","hide":[],"tools":{}}"#] {
+        for edits in &batches {
+            let one_by_one = edits.iter().fold(file.as_bytes().to_vec(), |file, change| edit(&file, change).unwrap());
+            let at_once = edit_all(file.as_bytes(), edits).unwrap();
+            assert_eq!(String::from_utf8(at_once).unwrap(), String::from_utf8(one_by_one).unwrap());
+        }
+    }
+    let refused = edit_all(FILE.as_bytes(), &[set("a", Control::Ask), set("*", Control::Ask)]);
+    assert!(matches!(refused, Err(EditError::Star)));
+}
+
+#[test]
 fn the_control_shows_each_kind_of_rule() {
     let policy = parse(FILE.as_bytes()).unwrap().policy;
     for (tool, control, listed, custom) in [
