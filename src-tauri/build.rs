@@ -13,6 +13,7 @@ fn main() {
         "watch",
         "start_gateway",
         "quit",
+        "pick_file",
         "pick_folder",
         "pick_save_file",
         "save_text",

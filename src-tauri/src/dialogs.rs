@@ -1,10 +1,15 @@
 //! The system's file dialogs and browser. A screen can write a file only where the user has just pointed.
 
-use std::path::Path;
+use std::path::{Path, is_separator};
 
 use rfd::{AsyncFileDialog, FileHandle};
 use tauri::Window;
 use toolbooth_api::{Error, LoginPage, Result};
+
+#[tauri::command]
+pub async fn pick_file(window: Window) -> Result<Option<String>> {
+    choose(window, |dialog| dialog.set_title("Choose a file").pick_file()).await
+}
 
 #[tauri::command]
 pub async fn pick_folder(window: Window) -> Result<Option<String>> {
@@ -14,7 +19,7 @@ pub async fn pick_folder(window: Window) -> Result<Option<String>> {
 #[tauri::command]
 pub async fn pick_save_file(window: Window, name: String) -> Result<Option<String>> {
     // The name may hold a server's, which must not choose the folder.
-    let name = name.replace(|c: char| c == '/' || c.is_control(), "-");
+    let name = name.replace(|c: char| is_separator(c) || (cfg!(windows) && c == ':') || c.is_control(), "-");
     choose(window, move |dialog| dialog.set_title("Save as").set_file_name(name).save_file()).await
 }
 

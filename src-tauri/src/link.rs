@@ -12,10 +12,12 @@ use toolbooth_api::{Client, Error, ErrorCode, Event, Home, Method, Result, Topic
 
 use crate::demo::Demo;
 use crate::notifications;
-use crate::windows::Watchers;
+use crate::windows::{self, Watchers};
 
 /// How often to look whether somebody else has started a gateway, while there is none.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
+/// How often to try one that could not start, since its disk may have room again.
+const TRY_AGAIN: Duration = Duration::from_secs(10);
 /// A gateway that keeps ending sooner than this is not started over and over.
 const SHORT_LIFE: Duration = Duration::from_secs(10);
 const MAX_SHORT_LIVES: u32 = 3;
@@ -114,6 +116,7 @@ pub async fn keep(app: AppHandle) {
             Ok(client) => listen(&app, Arc::new(client)).await,
             Err(error) => Err(error),
         };
+        let could_not_start = ended.is_err();
         short_lives = if since.elapsed() < SHORT_LIFE { short_lives + 1 } else { 0 };
         let state = match ended {
             Ok(()) if link.home.stop_marker().exists() || link.stop_expected.load(Ordering::Relaxed) => State::Stopped,
@@ -123,13 +126,18 @@ pub async fn keep(app: AppHandle) {
             }
             Ok(()) => State::Reconnecting,
         };
+        if let State::Failed { message } = &state
+            && app.get_webview_window(windows::MAIN).is_none()
+        {
+            tokio::spawn(notifications::tell("Toolbooth refuses every call".into(), message.clone()));
+        }
         let restart = matches!(state, State::Reconnecting);
         announce(&app, state);
         attempt = if restart {
             Client::connect_or_start(&link.home, &program()).await
         } else {
             short_lives = 0;
-            wait_for_gateway(&app).await
+            wait_for_gateway(&app, could_not_start).await
         };
     }
 }
@@ -154,15 +162,25 @@ async fn listen(app: &AppHandle, client: Arc<Client>) -> Result<()> {
     Ok(())
 }
 
-async fn wait_for_gateway(app: &AppHandle) -> Result<Client> {
+async fn wait_for_gateway(app: &AppHandle, mut keep_trying: bool) -> Result<Client> {
     let link = app.state::<Link>();
+    let last_stop = || link.home.stop_marker().metadata().and_then(|marker| marker.modified()).ok();
+    let (earlier_stop, mut tried) = (last_stop(), Instant::now());
     loop {
         if tokio::time::timeout(LOOK_AGAIN, link.start.notified()).await.is_ok() {
             announce(app, State::Starting);
             return Client::connect_or_start(&link.home, &program()).await;
         }
-        if let Ok(client) = Client::connect(&link.home).await {
-            return Ok(client);
+        // A stop or an uninstall since the failure stands.
+        keep_trying &= last_stop() == earlier_stop && link.home.gateway_lock().exists();
+        let found = if keep_trying && tried.elapsed() >= TRY_AGAIN && !link.stop_expected.load(Ordering::Relaxed) {
+            tried = Instant::now();
+            Client::connect_or_start(&link.home, &program()).await
+        } else {
+            Client::connect(&link.home).await
+        };
+        if found.is_ok() {
+            return found;
         }
     }
 }

@@ -1,10 +1,15 @@
 //! The desktop app's shell: windows, tray and notifications. It is one more client of the gateway, and decides nothing.
 
+// Otherwise Windows opens a console beside it.
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
 mod commands;
 mod demo;
 mod dialogs;
 mod link;
 mod login;
+#[cfg(target_os = "linux")]
+mod network_process;
 mod notifications;
 mod placement;
 mod questions;
@@ -13,24 +18,32 @@ mod tray;
 mod uninstall;
 mod windows;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use tauri::RunEvent;
+use tauri::{AppHandle, RunEvent};
 use toolbooth_api::Home;
 
 const BACKGROUND: &str = "--background";
-const USAGE: &str = "Usage: toolbooth-desktop [--background]
+const HOME: &str = "--home";
+const USAGE: &str = "Usage: toolbooth-desktop [--home DIR] [--background]
 
 Opens Toolbooth's window, and starts the gateway if it is not running.
 
+  --home DIR    The state folder, in place of TOOLBOOTH_HOME or the usual one
   --background  Start in the tray, without a window";
 
 fn main() -> ExitCode {
     remote_control::forbid_unless(cfg!(debug_assertions));
-    let mut background = false;
-    for argument in std::env::args_os().skip(1) {
+    let (mut background, mut folder) = (false, None);
+    let mut arguments = std::env::args_os().skip(1);
+    while let Some(argument) = arguments.next() {
         match &*argument.to_string_lossy() {
             BACKGROUND => background = true,
+            HOME => match arguments.next() {
+                None => return misused("--home needs a folder"),
+                given => folder = given,
+            },
             "-h" | "--help" => {
                 println!("{USAGE}");
                 return ExitCode::SUCCESS;
@@ -39,13 +52,10 @@ fn main() -> ExitCode {
                 println!("toolbooth-desktop {}", env!("CARGO_PKG_VERSION"));
                 return ExitCode::SUCCESS;
             }
-            unknown => {
-                eprintln!("toolbooth-desktop: {unknown:?} is not an option.\n\n{USAGE}");
-                return ExitCode::from(2);
-            }
+            unknown => return misused(&format!("{unknown:?} is not an option")),
         }
     }
-    match run(background) {
+    match run(folder, background) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("toolbooth-desktop: {error}");
@@ -54,12 +64,17 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(background: bool) -> Result<(), Box<dyn std::error::Error>> {
+fn misused(cause: &str) -> ExitCode {
+    eprintln!("toolbooth-desktop: {cause}.\n\n{USAGE}");
+    ExitCode::from(2)
+}
+
+fn run(folder: Option<OsString>, background: bool) -> Result<(), Box<dyn std::error::Error>> {
     let has = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     if cfg!(target_os = "linux") && !has("DISPLAY") && !has("WAYLAND_DISPLAY") {
         return Err("There is no display to open a window on. Run it in a desktop session, or use `toolbooth`.".into());
     }
-    let home = Home::find()?;
+    let home = folder.map_or_else(Home::find, Home::at)?;
     home.prepare()?;
 
     // The identifier names the single instance, so each state folder has an app of its own.
@@ -68,12 +83,12 @@ fn run(background: bool) -> Result<(), Box<dyn std::error::Error>> {
     let identifier = &mut context.config_mut().identifier;
     *identifier = format!("{identifier}.h{folder:.12}");
 
-    let app = tauri::Builder::default()
-        .plugin(tauri_plugin_single_instance::init(|app, arguments, _| {
-            if !arguments.iter().any(|argument| argument == BACKGROUND) {
-                windows::open_main(app);
-            }
-        }))
+    let builder = tauri::Builder::default();
+    // Opened for a question, it must not take the keyboard.
+    #[cfg(target_os = "macos")]
+    let builder = builder.activate_ignoring_other_apps(!background);
+    let app = builder
+        .plugin(tauri_plugin_single_instance::init(|app, arguments, _| on_second_launch(app, &arguments)))
         .manage(link::Link::new(home))
         .manage(windows::Watchers::default())
         .invoke_handler(tauri::generate_handler![
@@ -83,6 +98,7 @@ fn run(background: bool) -> Result<(), Box<dyn std::error::Error>> {
             commands::quit,
             demo::start_demo,
             demo::leave_demo,
+            dialogs::pick_file,
             dialogs::pick_folder,
             dialogs::pick_save_file,
             dialogs::save_text,
@@ -95,6 +111,8 @@ fn run(background: bool) -> Result<(), Box<dyn std::error::Error>> {
         .setup(move |app| {
             let app = app.handle();
             tray::create(app);
+            notifications::sign();
+            windows::show_in_dock(app, !background);
             tauri::async_runtime::spawn(link::keep(app.clone()));
             tauri::async_runtime::spawn(questions::follow(app.clone()));
             if !background {
@@ -103,11 +121,30 @@ fn run(background: bool) -> Result<(), Box<dyn std::error::Error>> {
             Ok(())
         })
         .build(context)?;
-    app.run(|_, event| {
-        // Without a code, the last window has closed: the app stays, to ask questions.
-        if let RunEvent::ExitRequested { code: None, api, .. } = event {
-            api.prevent_exit();
-        }
-    });
+    app.run(on_event);
     Ok(())
+}
+
+fn on_second_launch(app: &AppHandle, arguments: &[String]) {
+    if !arguments.iter().any(|argument| argument == BACKGROUND) {
+        // Windows deadlocks if a window is made inside an event's handler.
+        let app = app.clone();
+        tauri::async_runtime::spawn(async move { windows::open_main(&app) });
+    }
+}
+
+#[cfg_attr(windows, expect(unused_variables, reason = "only the other systems have more to do"))]
+fn on_event(app: &AppHandle, event: RunEvent) {
+    match event {
+        // Without a code, the last window has closed: the app stays, to ask questions.
+        RunEvent::ExitRequested { code: None, api, .. } => {
+            api.prevent_exit();
+            #[cfg(target_os = "linux")]
+            network_process::end_when_idle(app);
+        }
+        // macOS says this to the running app, in place of starting a second one.
+        #[cfg(target_os = "macos")]
+        RunEvent::Reopen { .. } => windows::open_main(app),
+        _ => {}
+    }
 }

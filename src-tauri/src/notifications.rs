@@ -13,6 +13,12 @@ const MAX_NAME: usize = 60;
 const MAX_BODY: usize = 240;
 const PATIENCE: Duration = Duration::from_secs(3);
 
+/// Has macOS show notifications as the app's, and not as Finder's.
+pub fn sign() {
+    #[cfg(target_os = "macos")]
+    let _ = notify_rust::set_application(toolbooth_api::APP_ID);
+}
+
 pub async fn tell(title: String, body: String) {
     let show = tokio::task::spawn_blocking(move || {
         let (title, body) = (shorten(&visible(&title), MAX_BODY), shorten(&visible(&body), 2 * MAX_BODY));
@@ -123,10 +129,14 @@ fn compose(title: &str, body: &str) -> Notification {
     #[cfg(not(target_os = "linux"))]
     let markup = false;
     let body = if markup { escape(body) } else { body.into() };
-    Notification::new().appname("Toolbooth").icon("toolbooth").summary(title).body(&body).finalize()
+    let mut notification = Notification::new();
+    // Windows knows this name from the installer's shortcut, and drops a notification under one that it does not know.
+    #[cfg(all(windows, not(debug_assertions)))]
+    notification.app_id(toolbooth_api::APP_ID);
+    notification.appname("Toolbooth").icon("toolbooth").summary(title).body(&body).finalize()
 }
 
-pub fn escape(text: &str) -> String {
+fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use tauri::{AppHandle, Manager};
-use toolbooth_api::{Error, GetStatus, Result, SetLock};
+use toolbooth_api::{Error, Result};
 
 use crate::link::{self, Link};
 use crate::{notifications, windows};
@@ -12,19 +12,8 @@ use crate::{notifications, windows};
 #[tauri::command]
 pub async fn uninstall(app: AppHandle, delete_data: bool) -> Result<()> {
     let link = app.state::<Link>();
-    // The lock would keep the command line from taking secrets out of the keychain.
-    let unlock = delete_data && link.call(GetStatus {}).await.is_ok_and(|status| status.locked);
-    if unlock {
-        link.call(SetLock { locked: false }).await?;
-    }
     link.expect_stop(true);
-    if let Err(error) = run(&link, delete_data).await {
-        link.expect_stop(false);
-        if unlock && link.call(SetLock { locked: true }).await.is_err() {
-            return Err(Error::failed(format!("{} The lock is now off.", error.message)));
-        }
-        return Err(error);
-    }
+    run(&link, delete_data).await.inspect_err(|_| link.expect_stop(false))?;
     let body = "Your clients are as they were. Restart them, then remove the program.";
     notifications::tell("Toolbooth is uninstalled".into(), body.into()).await;
     if delete_data {
@@ -37,11 +26,15 @@ pub async fn uninstall(app: AppHandle, delete_data: bool) -> Result<()> {
 }
 
 async fn run(link: &Link, delete_data: bool) -> Result<()> {
-    let output = tokio::process::Command::new(link::program())
+    let mut command = tokio::process::Command::new(link::program());
+    command
         .args(["uninstall", if delete_data { "--delete-data" } else { "--keep-data" }, "--home"])
         .arg(link.home.path())
         .stdin(Stdio::null())
-        .output()
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    // Detached, it gets no console window on Windows, and finishes even if the app is ended.
+    let output = async { toolbooth_os::spawn_detached(&mut command)?.wait_with_output().await }
         .await
         .map_err(|error| Error::failed(format!("`toolbooth` does not run: {error}. Reinstall Toolbooth.")))?;
     if output.status.success() {

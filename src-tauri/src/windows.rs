@@ -66,6 +66,7 @@ pub fn open_main(app: &AppHandle) {
     if let Some(window) = app.get_webview_window(MAIN) {
         return report(window.unminimize().and_then(|()| window.set_focus()));
     }
+    show_in_dock(app, true);
     let placement = Placement::load(app);
     let (width, height) = placement.size;
     let window = builder(app, MAIN, "index.html")
@@ -88,12 +89,23 @@ pub fn on_event(window: &Window, event: &WindowEvent) {
         WindowEvent::Destroyed => {
             app.state::<Watchers>().remove(window.label());
             if main {
+                show_in_dock(app, false);
                 tauri::async_runtime::spawn(crate::demo::leave_demo(app.clone()));
             }
         }
         _ => {}
     }
 }
+
+/// Without its main window, the app is only in the menu bar.
+#[cfg(target_os = "macos")]
+pub fn show_in_dock(app: &AppHandle, shown: bool) {
+    use tauri::ActivationPolicy::{Accessory, Regular};
+    report(app.set_activation_policy(if shown { Regular } else { Accessory }));
+}
+
+#[cfg(not(target_os = "macos"))]
+pub fn show_in_dock(_: &AppHandle, _: bool) {}
 
 /// Holds all that the app itself stores.
 pub fn folder(app: &AppHandle) -> PathBuf {

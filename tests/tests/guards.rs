@@ -92,9 +92,9 @@ fn private_text_asks_across_servers_and_a_yes_covers_one_destination() {
     for tool in ["send_email", "read_file", "fetch_url"] {
         assert_has(&question["reasons"].to_string(), tool);
     }
-    let history = booth.history();
-    let tool_of = |id: &Value| history.iter().find(|call| call["id"] == *id).unwrap()["tool"].clone();
-    assert_eq!(Vec::from_iter(question["related"].as_array().unwrap().iter().map(tool_of)), ["fetch_url", "read_file"]);
+    let related = question["related"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(related.iter().map(|call| call["tool"].clone())), ["fetch_url", "read_file"]);
+    assert_has(related[0]["arguments"].as_str().unwrap(), "https://site.test/");
     let widest = question["scopes"].as_array().unwrap().last().unwrap()["id"].as_str().unwrap();
     answer(&booth, &question, "allow", &["--remember", widest, "--for", "month"]);
     assert!(!failed(&mail.reply(&call)));

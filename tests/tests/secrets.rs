@@ -94,6 +94,24 @@ fn secrets_live_in_the_keychain_alone_and_go_with_their_server() {
 }
 
 #[test]
+fn uninstalling_empties_the_keychain_and_keeps_the_data_until_it_can() {
+    let mut booth = booth();
+    let _bus = bus(&booth);
+    let first = keyring(&booth, Some("password"));
+    add_with_token(&booth);
+    booth.stop();
+    drop(first);
+    eventually("the keyring ends", || search(&booth).is_none());
+    assert_has(&booth.fail(&["uninstall", "--delete-data"]), "a stored secret cannot be deleted");
+    assert!(booth.home.join("toolbooth.db").exists());
+
+    let _again = keyring(&booth, Some("password"));
+    assert_eq!(search(&booth), Some(1));
+    booth.run(&["uninstall", "--delete-data"]);
+    assert_eq!((search(&booth), booth.home.exists()), (Some(0), false));
+}
+
+#[test]
 fn without_a_keychain_an_owner_only_file_serves_and_status_says_so() {
     let mut booth = booth();
     let script = add_with_token(&booth);

@@ -2,7 +2,7 @@
 
 use toolbooth_risk::{Category, Severity};
 
-use crate::{Decision, Preview, methods, types};
+use crate::{Call, Decision, Preview, methods, types};
 
 methods! {
     "approvals.list": ListApprovals => Vec<Approval>,
@@ -75,8 +75,8 @@ types! {
         pub preview: Preview,
         /// Why the user is asked.
         pub reasons: Vec<String>,
-        /// Earlier calls that a reason speaks of.
-        pub related: Vec<i64>,
+        /// Earlier calls that a reason speaks of, as far as the history still has them.
+        pub related: Vec<Call>,
         /// The changed definitions that a yes accepts, each as a diff.
         pub changes: Vec<String>,
         /// What an answer can be remembered for, narrowest first. None, if it cannot be.

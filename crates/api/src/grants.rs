@@ -1,4 +1,4 @@
-//! Grants: one client's access to one server, and its token for the proxy URL. Also the checks of `doctor`.
+//! Grants: one client's access to one server, and its token for the proxy URL.
 
 use crate::{methods, types};
 
@@ -7,7 +7,6 @@ methods! {
     "grants.add": AddGrant => Token,
     "grants.rotate": RotateGrant => Token,
     "grants.revoke": RevokeGrant => (),
-    "doctor": Checkup => Vec<Check>,
 }
 
 types! {
@@ -49,26 +48,5 @@ types! {
     pub struct Token {
         pub url: String,
         pub token: String,
-    }
-
-    /// Checks the gateway, port, keychain and policies, and starts each unused server once.
-    pub struct Checkup {}
-
-    pub struct Check {
-        /// `gateway`, `port`, `keychain`, `policy` or `server`.
-        pub part: String,
-        /// Which policy or server.
-        pub name: Option<String>,
-        pub result: CheckResult,
-        /// For a fault, its cause and how to mend it.
-        pub message: String,
-    }
-
-    #[derive(Copy, Eq)]
-    #[serde(rename_all = "snake_case")]
-    pub enum CheckResult {
-        Ok,
-        Skipped,
-        Fault,
     }
 }

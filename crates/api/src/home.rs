@@ -76,6 +76,11 @@ impl Home {
         self.0.join("gateway.log")
     }
 
+    /// Holds room on the disk for the gateway's next start.
+    pub fn reserve(&self) -> PathBuf {
+        self.0.join("reserve")
+    }
+
     /// Locked by the gateway for as long as it runs.
     pub fn gateway_lock(&self) -> PathBuf {
         self.0.join("gateway.lock")

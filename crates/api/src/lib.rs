@@ -4,8 +4,10 @@
 //! Times are Unix milliseconds. Arguments and results travel as JSON text, so that their numbers stay exact.
 
 mod approvals;
+pub mod autostart;
 mod client;
 mod clients;
+mod doctor;
 mod gateway;
 mod grants;
 mod history;
@@ -23,6 +25,7 @@ pub mod wire;
 pub use approvals::*;
 pub use client::{Client, Events};
 pub use clients::*;
+pub use doctor::*;
 pub use gateway::*;
 pub use grants::*;
 pub use history::*;
@@ -36,6 +39,9 @@ pub use servers::*;
 pub use typescript::typescript;
 
 use serde::{Serialize, de::DeserializeOwned};
+
+/// What the system knows the app by, as in `src-tauri/tauri.conf.json`.
+pub const APP_ID: &str = "app.toolbooth.desktop";
 
 pub trait Method: Serialize + DeserializeOwned {
     const NAME: &'static str;
@@ -86,8 +92,8 @@ types! {
         Conflict,
         /// The policy is YAML, and must be converted before it can be edited.
         NeedsConversion,
-        /// A remote server wants the user to sign in.
-        NeedsLogin,
+        /// The server to be added does not start or answer. It can still be added unchecked.
+        Unreachable,
         /// The lock is on, and the caller is not the desktop app.
         Locked,
         /// Also stands for codes that a newer gateway adds.

@@ -51,10 +51,15 @@ impl LoginPage {
     /// Starts `$BROWSER` or the system's opener, with no shell in between.
     pub fn open(&self) -> io::Result<()> {
         let chosen = std::env::var("BROWSER").unwrap_or_default();
-        let usual = if cfg!(target_os = "macos") { "open" } else { "xdg-open" };
+        let (separator, usual) = match std::env::consts::OS {
+            // `start` is a part of the shell, which would cut the URL at its first `&`.
+            "windows" => (';', "rundll32 url.dll,FileProtocolHandler"),
+            "macos" => (':', "open"),
+            _ => (':', "xdg-open"),
+        };
         let mut outcome = Ok(());
         // By convention a list of commands, in which `%s` stands for the URL.
-        for choice in chosen.split(':').filter(|choice| !choice.trim().is_empty()).chain([usual]) {
+        for choice in chosen.split(separator).filter(|choice| !choice.trim().is_empty()).chain([usual]) {
             let is_program = std::path::Path::new(choice).is_file();
             let words: Vec<_> = if is_program { vec![choice] } else { choice.split_whitespace().collect() };
             let Some((program, arguments)) = words.split_first() else { continue };

@@ -100,6 +100,8 @@ types! {
         pub clients: Vec<String>,
         /// Why it last failed to start or answer, until it works again.
         pub fault: Option<String>,
+        /// The fault is one that signing in mends.
+        pub needs_login: bool,
         /// Whether its policy's file is broken.
         pub policy_broken: bool,
         pub disabled: bool,

@@ -1,6 +1,7 @@
 //! Reaches the gateway, and starts it in the background when it is not running.
 
 use std::fs::{File, OpenOptions};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -12,9 +13,13 @@ use toolbooth_os::Stream;
 
 use crate::{Error, ErrorCode, Home, Result};
 
+/// A gateway that has this variable opens no app for a question.
+pub const NO_APP: &str = "TOOLBOOTH_NO_APP";
+
 /// Long enough for a database migration on a slow disk.
 const START_TIME: Duration = Duration::from_secs(30);
 const MAX_LOG_BYTES: u64 = 1 << 20;
+const RESERVE_BYTES: u64 = 1 << 20;
 
 /// What a desktop session sets. The rest may be one client's secrets, which the gateway must not inherit.
 const DESKTOP_VARIABLES: &str = "HOME USER LOGNAME SHELL PATH TMPDIR TZ LANG LANGUAGE DISPLAY WAYLAND_DISPLAY \
@@ -65,6 +70,12 @@ pub async fn dial_or_start(home: &Home, socket: &Path, program: &Path) -> Result
     timeout(START_TIME, start)
         .await
         .unwrap_or_else(|_| Err(failed(format!("It was not ready within 30 s. See {}.", home.log().display()))))
+}
+
+/// Takes as much of the reserve as there is room for, with bytes that no file system can compress.
+pub fn fill_reserve(home: &Home) {
+    let mut noise = blake3::Hasher::new().finalize_xof().take(RESERVE_BYTES);
+    let _ = File::create(home.reserve()).and_then(|mut file| std::io::copy(&mut noise, &mut file));
 }
 
 /// Waits for an exclusive lock on the file, which lasts until the result is dropped.

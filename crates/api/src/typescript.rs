@@ -21,6 +21,7 @@ pub fn typescript() -> String {
         crate::servers::declare,
         crate::policies::declare,
         crate::grants::declare,
+        crate::doctor::declare,
         crate::approvals::declare,
         crate::history::declare,
         crate::lock::declare,

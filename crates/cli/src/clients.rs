@@ -189,30 +189,7 @@ fn list(context: &Context, ClientList { files, connected, .. }: ClientList) -> R
         }
         let width = file.entries.iter().map(|entry| entry.name.chars().count().min(30)).max().unwrap_or(0);
         for entry in &file.entries {
-            let state = if entry.protected { "protected" } else { "UNPROTECTED" };
-            let target = one_line(&clip(&entry.target, 80));
-            say(format!("  {state:11}  {:width$}  {target}", one_line(&entry.name)).trim_end());
-            let connection = match last_connected(file, entry) {
-                Some(time) => format!("last connected {}", output::local_time(time)),
-                None => "has not connected yet".into(),
-            };
-            let facts = [
-                entry
-                    .server
-                    .as_ref()
-                    .filter(|server| **server != entry.name)
-                    .map(|server| format!("server `{server}`")),
-                entry
-                    .project
-                    .as_ref()
-                    .filter(|own| !file.path.starts_with(*own))
-                    .map(|own| format!("in {}", short(own))),
-                entry.disabled.then(|| "switched off".into()),
-                entry.server.as_ref().map(|_| connection),
-            ];
-            let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");
-            let notes = [Some(facts).filter(|facts| !facts.is_empty()), entry.reason.clone(), secrets(&entry.secrets)];
-            notes.iter().flatten().for_each(|note| say(&format!("{:15}{}", "", one_line(note))));
+            print_entry(file, entry, width, last_connected(file, entry));
         }
         say("");
     }
@@ -223,6 +200,25 @@ fn list(context: &Context, ClientList { files, connected, .. }: ClientList) -> R
     say(&if files.is_empty() { NONE_FOUND.into() } else { format!("{protected} of {all} protected.{next}") });
     say(OUT_OF_REACH);
     Ok(())
+}
+
+fn print_entry(file: &ClientFile, entry: &ClientEntry, width: usize, last_connected: Option<i64>) {
+    let state = if entry.protected { "protected" } else { "UNPROTECTED" };
+    let target = one_line(&clip(&entry.target, 80));
+    say(format!("  {state:11}  {:width$}  {target}", one_line(&entry.name)).trim_end());
+    let connection = match last_connected {
+        Some(time) => format!("last connected {}", output::local_time(time)),
+        None => "has not connected yet".into(),
+    };
+    let facts = [
+        entry.server.as_ref().filter(|server| **server != entry.name).map(|server| format!("server `{server}`")),
+        entry.project.as_ref().filter(|own| !file.path.starts_with(*own)).map(|own| format!("in {}", short(own))),
+        entry.disabled.then(|| "switched off".into()),
+        entry.server.as_ref().map(|_| connection),
+    ];
+    let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    let notes = [Some(facts).filter(|facts| !facts.is_empty()), entry.reason.clone(), secrets(&entry.secrets)];
+    notes.iter().flatten().for_each(|note| say(&format!("{:15}{}", "", one_line(note))));
 }
 
 fn report(context: &Context, changes: &[FileChange], verb: &str, dry_run: bool) -> Result<()> {

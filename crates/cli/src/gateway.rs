@@ -62,13 +62,17 @@ pub async fn serve(context: &Context, Serve { port, background }: Serve) -> Resu
         toolbooth_os::leave_session();
     }
     toolbooth_os::raise_file_limit();
+    // The database cannot be opened on a full disk, and a gateway that cannot start can tell nobody of that.
+    let _ = std::fs::remove_file(context.home.reserve());
     // Whoever started us reads our output to its end, and so learns that we are ready, or why we are not.
     let ready = || {
+        start::fill_reserve(&context.home);
         if background {
             toolbooth_os::close_stdout();
         }
     };
     toolbooth_gateway::serve(context.home.clone(), port, ready).await.inspect_err(|error| {
+        start::fill_reserve(&context.home);
         if background {
             output::say(&format!("{error:#}"));
         }

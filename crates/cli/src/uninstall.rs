@@ -2,17 +2,17 @@
 
 use std::io::{ErrorKind, IsTerminal};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context as _, Result};
-use toolbooth_api::{Home, ListServers, RemoveServer, Selection};
-use toolbooth_clients::Machine;
+use anyhow::{Context as _, Result, anyhow};
+use toolbooth_api::{Client, GetStatus, Home, Selection, autostart};
 
 use crate::{Context, clients, gateway, output};
 
+const PATIENCE: Duration = Duration::from_secs(3);
+
 /// The state folder may be one that the user also keeps other things in, so only these go.
-const OWN_FILES: [&str; 12] = [
-    "toolbooth.db-wal",
-    "toolbooth.db-shm",
+const OWN_FILES: [&str; 10] = [
     "gateway.log.old",
     "bin/toolbooth",
     "bin/toolbooth.exe",
@@ -40,18 +40,20 @@ pub async fn run(context: &Context, Arguments { delete_data, keep_data }: Argume
     let folder = context.home.path();
     let has_data = folder.exists();
     let restored = clients::restore(context, &Selection::default(), false).await;
-    for entry in login_entries(&Machine::this()?) {
-        if remove(&entry)? {
-            context.tell("Toolbooth no longer starts at login.");
-        }
+    if autostart::turn_off()? {
+        context.tell("Toolbooth no longer starts at login.");
     }
     restored
         .context("Toolbooth is still in use, so it keeps running and keeps its data. Mend this and run it again")?;
 
     let delete = !has_data || delete_data || (!keep_data && !context.json && asks_to_delete(folder));
-    let in_use = delete && context.home.database().exists() && remove_servers(context).await;
+    let in_use = delete && has_connections(&context.home).await;
     gateway::stop(&context.home).await?;
     if delete {
+        // The state folder says which of the keychain's entries are ours, so it stays for as long as one of them does.
+        toolbooth_gateway::forget_secrets(&context.home).await.map_err(|cause| {
+            anyhow!("Your clients are restored, but your data stays, since a stored secret cannot be deleted. {cause}")
+        })?;
         delete_files(&context.home, in_use)?;
     }
     let (place, rest) = (folder.display(), folder.exists());
@@ -66,19 +68,6 @@ pub async fn run(context: &Context, Arguments { delete_data, keep_data }: Argume
     Ok(())
 }
 
-/// Where the app registers itself to start at login.
-fn login_entries(machine: &Machine) -> Vec<PathBuf> {
-    if cfg!(target_os = "macos") {
-        return vec![machine.home.join("Library/LaunchAgents/app.toolbooth.desktop.plist")];
-    }
-    let moved = machine.variables.get("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    moved
-        .into_iter()
-        .chain([machine.home.join(".config")])
-        .map(|folder| folder.join("autostart/toolbooth.desktop"))
-        .collect()
-}
-
 /// Without a terminal there is nobody to ask, and the data stays.
 fn asks_to_delete(folder: &Path) -> bool {
     if !std::io::stdin().is_terminal() {
@@ -90,32 +79,31 @@ fn asks_to_delete(folder: &Path) -> bool {
     std::io::stdin().read_line(&mut answer).is_ok() && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
 }
 
-/// Only the gateway can take secrets out of the keychain. Returns whether any client was still connected.
-async fn remove_servers(context: &Context) -> bool {
-    let remove = async {
-        let gateway = context.gateway().await?;
-        let servers = gateway.call(ListServers {}).await?;
-        for server in &servers {
-            if let Err(error) = gateway.call(RemoveServer { server: server.name.clone() }).await {
-                output::warn(&format!("`{}`: {error}", server.name));
-            }
-        }
-        anyhow::Ok(servers.iter().any(|server| server.connections > 0))
+/// It starts no gateway, since one that cannot start is a reason to uninstall.
+async fn has_connections(home: &Home) -> bool {
+    let status = async { Client::connect(home).await?.call(GetStatus {}).await };
+    matches!(tokio::time::timeout(PATIENCE, status).await, Ok(Ok(status)) if status.connections > 0)
+}
+
+/// With its log, its backups from before a migration and the damaged ones that were set aside.
+fn databases(home: &Home) -> Vec<PathBuf> {
+    let database = home.database();
+    let endings = ["-wal", "-shm", ".partial", ".is-damaged", ".damaged-", ".before-version-"];
+    let is_own = |path: &PathBuf| {
+        let ending = path.as_os_str().as_encoded_bytes().strip_prefix(database.as_os_str().as_encoded_bytes());
+        ending.is_some_and(|ending| ending.is_empty() || endings.iter().any(|own| ending.starts_with(own.as_bytes())))
     };
-    remove.await.unwrap_or_else(|error| {
-        output::warn(&format!("{error} Remove Toolbooth's entries from your keychain by hand."));
-        false
-    })
+    home.path().read_dir().into_iter().flatten().flatten().map(|file| file.path()).filter(is_own).collect()
 }
 
 fn delete_files(home: &Home, in_use: bool) -> Result<()> {
     let sockets = home.control_socket().parent().map(Path::to_owned);
-    let named = [home.database(), home.policies(), home.log(), home.gateway_lock(), home.start_lock()];
+    let named = [home.reserve(), home.policies(), home.log(), home.gateway_lock(), home.start_lock()];
     // Without the marker, a connector that still runs would start the gateway again.
     let marker = (!in_use).then(|| home.stop_marker());
     let stale_sockets = [home.control_socket(), home.connector_socket()];
-    for path in named.into_iter().chain(stale_sockets).chain(marker).chain(OWN_FILES.map(|name| home.path().join(name)))
-    {
+    let others = OWN_FILES.map(|name| home.path().join(name));
+    for path in databases(home).into_iter().chain(named).chain(stale_sockets).chain(marker).chain(others) {
         remove(&path)?;
     }
     // An app that is still open goes on writing here, which must not undo an uninstall that is otherwise done.

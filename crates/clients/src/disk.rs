@@ -118,8 +118,12 @@ pub(crate) fn is_tracked(path: &Path) -> Option<bool> {
     if !folder.ancestors().any(|above| above.join(".git").exists()) {
         return Some(false);
     }
+    let mut git = Command::new("git");
+    // The gateway has no console, so Windows would open one for git unless it is told CREATE_NO_WINDOW.
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut git, 0x0800_0000);
     // A repository's own settings can name a program for git to run as its file monitor.
-    let mut git = Command::new("git")
+    let mut git = git
         .args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--error-unmatch", "--"])
         .arg(name)
         .current_dir(folder)

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use toolbooth_api::Home;
+use toolbooth_api::{Home, start};
 use toolbooth_mcp::lock;
 
 use crate::control::Context;
@@ -22,7 +22,7 @@ static LAST_TRY: Mutex<Option<Instant>> = Mutex::new(None);
 
 /// The one beside this program.
 pub fn installed() -> Option<PathBuf> {
-    let program = toolbooth_api::start::own_program().ok()?;
+    let program = start::own_program().ok()?;
     program.with_file_name(format!("{NAME}{}", std::env::consts::EXE_SUFFIX)).canonicalize().ok()
 }
 
@@ -45,10 +45,10 @@ impl Context {
 
 impl Gateway {
     pub fn summon_app(&self) {
-        let has_display = !cfg!(target_os = "linux")
-            || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
+        let has = |name| std::env::var_os(name).is_some();
+        let may_open = !has(start::NO_APP) && (!cfg!(target_os = "linux") || has("DISPLAY") || has("WAYLAND_DISPLAY"));
         let mut last_try = lock(&LAST_TRY);
-        if !has_display || self.events.reach_the_app() || last_try.is_some_and(|when| when.elapsed() < REST) {
+        if !may_open || self.events.reach_the_app() || last_try.is_some_and(|when| when.elapsed() < REST) {
             return;
         }
         *last_try = Some(Instant::now());

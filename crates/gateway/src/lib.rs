@@ -39,6 +39,7 @@ use toolbooth_store::Store;
 
 pub use policies::{problem, read_bounded};
 pub use serve::serve;
+pub use vault::forget_secrets;
 
 /// The locks here are plain ones, held for a lookup or a decision and never across a wait.
 struct Gateway {

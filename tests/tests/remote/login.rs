@@ -27,9 +27,11 @@ fn use_tool(client: &mut Client, tool: &str) -> String {
 fn a_sign_in_lasts_through_a_restart_and_ends_with_logout() {
     let (mut booth, mock) = protected(json!({}));
     assert_has(&text(&client(&booth).request("initialize", json!({}))), "toolbooth server login remote");
+    assert_eq!(booth.rows(&["server", "list"])[0]["needs_login"], true);
     assert_has(&booth.run(&LOGIN), opened(&booth).trim());
     assert_has(&opened(&booth), "code_challenge_method=S256");
     assert_eq!(booth.rows(&["server", "list"])[0]["tools"], 2);
+    assert_eq!(booth.rows(&["server", "list"])[0]["needs_login"], false);
     booth.stop();
     booth.start();
     let mut client = client(&booth).initialize();

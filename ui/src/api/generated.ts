@@ -108,9 +108,9 @@ arguments: string, preview: Preview,
  */
 reasons: Array<string>, 
 /**
- * Earlier calls that a reason speaks of.
+ * Earlier calls that a reason speaks of, as far as the history still has them.
  */
-related: Array<number>, 
+related: Array<Call>, 
 /**
  * The changed definitions that a yes accepts, each as a diff.
  */
@@ -348,7 +348,7 @@ export type EntryList = "require" | "deny_if" | "ask_if" | "allow_if";
  */
 export type Error = { code: ErrorCode, message: string, };
 
-export type ErrorCode = "down" | "not_found" | "invalid" | "conflict" | "needs_conversion" | "needs_login" | "locked" | "failed";
+export type ErrorCode = "down" | "not_found" | "invalid" | "conflict" | "needs_conversion" | "unreachable" | "locked" | "failed";
 
 export type Event = { "kind": "changed", topic: Topic, } | { "kind": "notice", title: string, body: string, };
 
@@ -907,6 +907,10 @@ clients: Array<string>,
  * Why it last failed to start or answer, until it works again.
  */
 fault: string | null, 
+/**
+ * The fault is one that signing in mends.
+ */
+needs_login: boolean, 
 /**
  * Whether its policy's file is broken.
  */

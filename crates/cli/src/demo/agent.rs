@@ -5,7 +5,7 @@ use std::process::Stdio;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::process::{Child, ChildStdin, ChildStdout};
 use toolbooth_api::Home;
 
 pub struct Agent {
@@ -17,7 +17,7 @@ pub struct Agent {
 
 impl Agent {
     pub async fn connect(home: &Home) -> Result<Self> {
-        let mut connector = Command::new(crate::own_program()?)
+        let mut connector = super::own_command()?
             .args(["connect", "demo", "--client", "demo-agent"])
             .env(Home::VARIABLE, home.path())
             .stdin(Stdio::piped())

@@ -25,19 +25,19 @@ pub async fn run() -> Result<()> {
     let home = Home::at(scratch.path().join("state"))?;
     let ending = toolbooth_os::ending()?;
     // Our own child, on a port of its own, so that it ends with us and never disturbs the user's gateway.
-    let mut command = Command::new(crate::own_program()?);
+    let mut command = own_command()?;
     let for_app = std::env::var_os(for_app::VARIABLE).is_some();
     if for_app {
         // The app's screens can ask this gateway anything, so it must find none of the user's clients.
-        command.env_clear().env("HOME", scratch.path());
-        command.envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "TZ"));
+        command.env_clear().envs(["HOME", "USERPROFILE"].map(|name| (name, scratch.path())));
+        // Windows opens no socket without the last one.
+        command.envs(["PATH", "TZ", "SYSTEMROOT"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
     }
     let mut gateway = command
         .args(["serve", "--background", "--port", "0"])
         .env(Home::VARIABLE, home.path())
         // Its questions are for whoever started the demo, so it must not open an app.
-        .env_remove("DISPLAY")
-        .env_remove("WAYLAND_DISPLAY")
+        .env(toolbooth_api::start::NO_APP, "1")
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
@@ -55,6 +55,12 @@ pub async fn run() -> Result<()> {
     crate::gateway::stop(&home).await?;
     gateway.wait().await?;
     played
+}
+
+/// This program again, with no console window of its own on Windows.
+fn own_command() -> Result<Command> {
+    let program = crate::own_program()?;
+    Ok(toolbooth_os::command(program.to_str().context("the program's path is not valid Unicode")?, None, None))
 }
 
 /// Gives the gateway its server, policy and first note.

@@ -3,6 +3,7 @@
 mod entry;
 mod past;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
@@ -219,8 +220,8 @@ fn print(context: &Context, value: impl serde::Serialize, text: &str) -> Result<
 }
 
 pub fn read(file: &Path) -> Result<Vec<u8>> {
-    let source = if file == "-" { Path::new("/dev/stdin") } else { file };
-    read_bounded(source).with_context(|| format!("{} cannot be read; check the path", file.display()))
+    let content = if file == "-" { read_bounded(std::io::stdin()) } else { File::open(file).and_then(read_bounded) };
+    content.with_context(|| format!("{} cannot be read; check the path", file.display()))
 }
 
 fn content(file: &Path) -> Result<Content> {

@@ -16,6 +16,7 @@ use crate::{guards, preview};
 
 /// A preview reads the disk, which may be a dead network drive.
 const PREVIEW_PATIENCE: std::time::Duration = std::time::Duration::from_secs(2);
+const MAX_RELATED: usize = 4;
 
 /// One reason to ask.
 #[derive(Clone, PartialEq)]
@@ -139,7 +140,7 @@ impl Pending {
             arguments: gateway.redact(ask.arguments.get()),
             preview,
             reasons: causes.iter().map(|cause| gateway.redact(&cause.message)).collect(),
-            related: causes.iter().flat_map(|cause| cause.calls.clone()).collect(),
+            related: self.related(&causes).await,
             changes: diffs,
             scopes: scopes.iter().map(|(shown, _)| shown.clone()).collect(),
             allow_lasts: lasts(by_rule.or(is_flow.then_some(Lasts::Month))),
@@ -147,6 +148,16 @@ impl Pending {
             deny_lasts: lasts((is_tool && !causes.iter().any(Cause::is_guards)).then_some(Lasts::Always)),
         };
         Question { pending: self.clone(), causes, by_limit, scopes, changes, view }
+    }
+
+    async fn related(&self, causes: &[Cause]) -> Vec<api::Call> {
+        let mut calls = Vec::<api::Call>::new();
+        for &id in causes.iter().flat_map(|cause| &cause.calls) {
+            if calls.len() < MAX_RELATED && calls.iter().all(|call| call.id != id) {
+                calls.extend(self.connection.gateway.store.call(id).await.ok().flatten().map(|detail| detail.call));
+            }
+        }
+        calls
     }
 
     /// The call's effect, and the scopes that its arguments suggest.

@@ -20,16 +20,7 @@ async fn explain(
     gateway: Context,
     ExplainCall { policy, tool, arguments, client, project, draft }: ExplainCall,
 ) -> Result<Explanation> {
-    let wrong = |cause| {
-        Error::invalid(format!(
-            "The arguments cannot be read: {cause}. Give one JSON object, such as {{\"path\": \"/tmp/a\"}}."
-        ))
-    };
-    let arguments = arguments.trim();
-    json::check_strictly(arguments).map_err(|error| wrong(error.to_string()))?;
-    if !arguments.starts_with('{') {
-        return Err(wrong("they are not an object".into()));
-    }
+    let arguments = one_object(&arguments)?;
     let active = gateway.registry().policy(&policy)?;
     let draft = match draft {
         Some(content) => Some(super::policies::draft(&policy, content).await?),
@@ -78,6 +69,20 @@ async fn explain(
     let (rule, message) = ground.map(|ground| (ground.rule, ground.message)).unzip();
     let steps = steps.into_iter().map(|step| Step { rule: step.rule, text: step.text, held: step.held }).collect();
     Ok(Explanation { decision: decision.into(), rule, message, observing, steps })
+}
+
+fn one_object(arguments: &str) -> Result<&str> {
+    let wrong = |cause| {
+        Error::invalid(format!(
+            "The arguments cannot be read: {cause}. Give one JSON object, such as {{\"path\": \"/tmp/a\"}}."
+        ))
+    };
+    let arguments = arguments.trim();
+    json::check_strictly(arguments).map_err(|error| wrong(error.to_string()))?;
+    if !arguments.starts_with('{') {
+        return Err(wrong("they are not an object".into()));
+    }
+    Ok(arguments)
 }
 
 /// What would refuse the call before its policy is looked at.

@@ -1,12 +1,12 @@
 //! Adding, listing, editing and removing servers.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::path::{Path, is_separator};
 use std::sync::Arc;
 
 use toolbooth_api::{self as api, AddServer, Error, GetServerLog, GetSnippets, ListServers, LogLine, NewLaunch};
 use toolbooth_api::{EditServer, RefreshServer, RemoveServer, Result, SetDisabled, Snippet, Topic};
-use toolbooth_clients::without_secrets;
+use toolbooth_clients::{Platform, without_secrets};
 use toolbooth_store::{Launch, ServerRow};
 
 use super::{Context, Routes};
@@ -48,6 +48,7 @@ async fn describe_with(gateway: &Gateway, server: &Server, plain: &PlainSecrets)
         connections,
         clients: registry.grants_of(&server.id).map(|grant| grant.client.clone()).collect(),
         fault: server.fault(),
+        needs_login: server.fault().is_some() && gateway.remotes.needs_login(&server.id),
         policy_broken: registry.policies.get(&server.policy).is_some_and(|policy| !policy.problems().is_empty()),
         disabled: server.is_disabled(),
         grade: grades.map(|grades| grades.with_policy.letter),
@@ -80,7 +81,7 @@ pub async fn add(
         let found = if unchecked { None } else { Some(gateway.probe(&trial, surroundings).await) };
         // Signing in needs a server to sign in to.
         if let Some(Err(error)) = found.as_ref().filter(|_| !gateway.remotes.needs_login(&id)) {
-            return Err(Error::failed(format!("`{name}` was not added. {error}")));
+            return Err(Error::new(api::ErrorCode::Unreachable, format!("`{name}` was not added. {error}")));
         }
         let preset = preset.unwrap_or(gateway.settings.preset());
         let server = gateway.register_on(&gateway.turn().await, id.clone(), &name, launch, preset).await?;
@@ -198,7 +199,9 @@ fn split(launch: NewLaunch, directory: Option<String>) -> Result<(Launch, Secret
     let program =
         program.ok_or_else(|| Error::invalid("The command is empty. Give the program that starts the server."))?;
     // Each client starts it from a folder of its own.
-    if let Some(directory) = directory.as_ref().filter(|_| program.contains('/') && Path::new(program).is_relative()) {
+    if let Some(directory) =
+        directory.as_ref().filter(|_| program.contains(is_separator) && Path::new(program).is_relative())
+    {
         *program =
             Path::new(directory).join(&program).components().collect::<std::path::PathBuf>().display().to_string();
     }
@@ -210,11 +213,11 @@ fn split(launch: NewLaunch, directory: Option<String>) -> Result<(Launch, Secret
 
 /// Reads a line as a shell would, as far as quotes, `~` and leading `NAME=VALUE` go.
 fn words_of(line: &str, mut env: BTreeMap<String, String>) -> Result<(Vec<String>, BTreeMap<String, String>)> {
-    let words =
-        shlex::split(line).ok_or_else(|| Error::invalid("The command has a quote that is never closed. Close it."))?;
+    let words = split_line(line, Platform::THIS)
+        .ok_or_else(|| Error::invalid("The command has a quote that is never closed. Close it."))?;
     let home = std::env::home_dir().unwrap_or_default();
     let expand = |word: String| match word.strip_prefix('~') {
-        Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{}{rest}", home.display()),
+        Some(rest) if rest.is_empty() || rest.starts_with(is_separator) => format!("{}{rest}", home.display()),
         _ => word,
     };
     let mut command = Vec::new();
@@ -227,6 +230,15 @@ fn words_of(line: &str, mut env: BTreeMap<String, String>) -> Result<(Vec<String
         }
     }
     Ok((command, env))
+}
+
+fn split_line(line: &str, platform: Platform) -> Option<Vec<String>> {
+    if platform != Platform::Windows {
+        return shlex::split(line);
+    }
+    // A backslash parts folders there and escapes nothing, so a character that no command can hold stands in for it.
+    let words = shlex::split(&line.replace('\\', "\0"))?;
+    Some(words.iter().map(|word| word.replace('\0', "\\")).collect())
 }
 
 async fn remove(gateway: Context, RemoveServer { server }: RemoveServer) -> Result<()> {
@@ -253,4 +265,16 @@ async fn snippets(gateway: Context, GetSnippets { server }: GetSnippets) -> Resu
 async fn log(gateway: Context, GetServerLog { server }: GetServerLog) -> Result<Vec<LogLine>> {
     let lines = gateway.registry().server(&server)?.log();
     Ok(lines.into_iter().map(|line| LogLine { text: gateway.redact(&line.text), ..line }).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_path_keeps_its_backslashes() {
+        let words = split_line(r#""C:\Program Files\node.exe" \\host\server.js "D:\a b\""#, Platform::Windows);
+        assert_eq!(words.unwrap(), [r"C:\Program Files\node.exe", r"\\host\server.js", r"D:\a b\"]);
+        assert_eq!(split_line(r"run a\ b", Platform::Linux).unwrap(), ["run", "a b"]);
+    }
 }

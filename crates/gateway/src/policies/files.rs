@@ -7,15 +7,15 @@ use std::path::Path;
 use toolbooth_policy::MAX_POLICY_BYTES;
 
 /// Reads just past the size limit, which is enough for the parser to refuse a larger file.
-pub fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+pub fn read_bounded(source: impl Read) -> io::Result<Vec<u8>> {
     let mut content = Vec::new();
-    File::open(path)?.take(MAX_POLICY_BYTES as u64 + 1).read_to_end(&mut content)?;
+    source.take(MAX_POLICY_BYTES as u64 + 1).read_to_end(&mut content)?;
     Ok(content)
 }
 
-/// As `read_bounded`, but it will not wait on a pipe.
+/// It will not wait on a pipe.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    if path.metadata()?.is_file() { read_bounded(path) } else { Err(io::Error::other("it is not a file")) }
+    if path.metadata()?.is_file() { read_bounded(File::open(path)?) } else { Err(io::Error::other("it is not a file")) }
 }
 
 /// Replaces the file in one step. A link stays a link, and permissions stay.

@@ -15,7 +15,7 @@ use toolbooth_policy::{Dialect, Parsed, Policy, Rejected};
 use toolbooth_risk::{Preset, recommend};
 use toolbooth_store::{NewRevision, PolicyRow};
 
-pub use files::read_bounded;
+pub use files::{read as read_file, read_bounded};
 pub use problems::{problem, problems};
 pub use watch::watch;
 

@@ -61,8 +61,15 @@ pub fn of(subject: &Subject, arguments: &Arguments, display: &Display) -> Option
     if old == new && before != after {
         note = Some("Only secrets change, and they are not shown.");
     }
+    let (lines, added, removed) = compare(&old, &new, display);
+    let path = display.path(&path.text(), subject);
+    Some((headline, Effect::Diff { path, added, removed, lines, note: note.map(String::from) }))
+}
+
+/// The lines to show, and how many were added and removed in all.
+fn compare(old: &str, new: &str, display: &Display) -> (Vec<DiffLine>, u32, u32) {
     let (mut lines, mut added, mut removed) = (Vec::new(), 0, 0);
-    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&old, &new);
+    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
     for group in diff.grouped_ops(2) {
         if (1..MOST_LINES).contains(&lines.len()) {
             lines.push(DiffLine { change: LineChange::Gap, text: String::new() });
@@ -82,8 +89,7 @@ pub fn of(subject: &Subject, arguments: &Arguments, display: &Display) -> Option
             }
         }
     }
-    let path = display.path(&path.text(), subject);
-    Some((headline, Effect::Diff { path, added, removed, lines, note: note.map(String::from) }))
+    (lines, added, removed)
 }
 
 struct Edit<'a> {

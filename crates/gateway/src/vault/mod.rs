@@ -163,6 +163,15 @@ impl Vault {
     }
 }
 
+/// Deletes every server's secrets. It needs neither a gateway nor its database, and stops at the first that must stay.
+pub async fn forget_secrets(home: &Home) -> Result<(), String> {
+    let vault = Vault::new(home);
+    for id in vault.shelf.ids() {
+        vault.remove(&id).await?;
+    }
+    Ok(())
+}
+
 fn load(shelf: &Shelf, memory: &Mutex<Memory>, id: &str) -> Result<Secrets, String> {
     if let Some(secrets) = lock(memory).secrets.get(id) {
         return Ok(secrets.clone());

@@ -86,10 +86,17 @@ impl Shelf {
         self.save(&file, &place).map_err(unwritable)
     }
 
+    /// The servers that have secrets.
+    pub fn ids(&self) -> Vec<String> {
+        let files = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let id =
+            |name: &str| Some(url::form_urlencoded::parse(name.strip_suffix(".json")?.as_bytes()).next()?.0.into());
+        files.filter_map(|name| id(name.to_str()?)).collect()
+    }
+
     /// How many servers' secrets are in the keychain, and how many in files.
     pub fn count(&self) -> (usize, usize) {
-        let files = fs::read_dir(&self.0).into_iter().flatten().flatten().map(|entry| entry.path());
-        let places = files.filter(|file| file.extension().is_some_and(|end| end == "json")).map(|file| place(&file));
+        let places = self.ids().into_iter().map(|id| place(&self.file(&id)));
         places.flatten().flatten().fold((0, 0), |(chained, filed), place| match place {
             Place::Keychain(_) => (chained + 1, filed),
             Place::Here(_) => (chained, filed + 1),

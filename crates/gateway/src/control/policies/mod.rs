@@ -18,7 +18,7 @@ use toolbooth_policy::{EditError, Parsed, READY};
 
 use super::{Context, Routes};
 use crate::Gateway;
-use crate::policies::{Active, Draft, parse, problems, read_bounded};
+use crate::policies::{Active, Draft, parse, problems, read_file};
 use crate::registry::{Turn, check_name, near};
 use entries::to_edit;
 
@@ -116,9 +116,8 @@ async fn check(gateway: Context, CheckPolicy { policy, text }: CheckPolicy) -> R
 async fn edit(gateway: Context, EditPolicy { policy, base, edits }: EditPolicy) -> Result<Activated> {
     let turn = gateway.turn().await;
     let content = editable(&gateway, &turn, &policy, base).await?.content.clone();
-    let editing = tokio::task::spawn_blocking(move || {
-        edits.into_iter().try_fold(content, |content, edit| toolbooth_policy::edit(&content, &to_edit(edit)))
-    });
+    let edits: Vec<_> = edits.into_iter().map(to_edit).collect();
+    let editing = tokio::task::spawn_blocking(move || toolbooth_policy::edit_all(&content, &edits));
     let content = editing.await.map_err(Error::failed)?.map_err(|error| match error {
         EditError::Yaml => Error::new(
             ErrorCode::NeedsConversion,
@@ -187,9 +186,7 @@ async fn editable(gateway: &Gateway, turn: &Turn<'_>, name: &str, base: i64) -> 
     let active = current(gateway, turn, name, Some(base)).await?;
     let path = gateway.policy_path(&active.row);
     match active.problems().first() {
-        Some(problem)
-            if path.is_file() && read_bounded(&path).is_ok_and(|content| !content.trim_ascii().is_empty()) =>
-        {
+        Some(problem) if read_file(&path).is_ok_and(|content| !content.trim_ascii().is_empty()) => {
             Err(Error::invalid(format!(
                 "{} has a mistake on line {} ({}), and this change would overwrite it. Mend the file first, or restore a revision.",
                 path.display(),

@@ -1,0 +1,77 @@
+//! Starting the gateway on a disk that is really full. Mounting one takes root, so these are ignored by default, and
+//! `scripts/test` runs them where it can.
+#![cfg(target_os = "linux")]
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use toolbooth_tests::*;
+
+/// A small file system in place of the state folder.
+struct Disk(PathBuf);
+
+impl Disk {
+    fn under(booth: &Booth) -> Self {
+        fs::create_dir(&booth.home).unwrap();
+        let mounted = Command::new("mount").args(["-t", "tmpfs", "-o", "size=8m", "tmpfs"]).arg(&booth.home).status();
+        assert!(mounted.unwrap().success());
+        Self(booth.home.clone())
+    }
+
+    fn fill(&self) {
+        let error = fs::write(self.0.join("filler"), vec![1; 9 << 20]).unwrap_err();
+        assert_eq!(error.kind(), std::io::ErrorKind::StorageFull);
+    }
+
+    fn make_room(&self) {
+        fs::remove_file(self.0.join("filler")).unwrap();
+    }
+}
+
+impl Drop for Disk {
+    fn drop(&mut self) {
+        let _ = Command::new(program("toolbooth")).arg("--home").arg(&self.0).arg("stop").status();
+        let _ = Command::new("umount").arg("--lazy").arg(&self.0).status();
+    }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_client_starts_the_gateway_on_a_full_disk_and_is_refused_until_there_is_room() {
+    for end in [Booth::stop, Booth::kill] {
+        let mut booth = Booth::stopped();
+        let disk = Disk::under(&booth);
+        booth.start();
+        let server = booth.add(&["a"], allow_all());
+        assert!(booth.connect(&server).passes("a"));
+        end(&mut booth);
+        disk.fill();
+
+        let mut client = booth.connect(&server);
+        eventually("the last room runs out", || text(&client.call("a", json!({}))).contains("could not record"));
+        assert_has(&booth.run(&["status"]), "disk is full");
+        let ran = server.ran();
+
+        disk.make_room();
+        eventually("calls run again", || client.passes("a"));
+        assert_eq!(server.ran(), ran + 1);
+        booth.run(&["history", "verify"]);
+        assert_eq!(booth.history().iter().filter(|call| call["decision"] == "allowed").count(), ran + 1);
+    }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn without_its_reserve_it_names_the_cause_and_starts_once_there_is_room() {
+    let mut booth = Booth::stopped();
+    let disk = Disk::under(&booth);
+    booth.start();
+    let server = booth.add(&["a"], allow_all());
+    booth.stop();
+    fs::remove_file(booth.home.join("reserve")).unwrap();
+    disk.fill();
+    assert_has(&booth.fail(&["connect", &server.name]), "disk has room");
+    disk.make_room();
+    assert!(booth.connect(&server).passes("a"));
+}
