@@ -1,6 +1,7 @@
 // The app as a citizen of the desktop, and when the gateway comes and goes.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Booth, CALLS, PROMPT } from "./support/booth.js";
@@ -150,6 +151,53 @@ describe("starting and quitting", () => {
     assert.deepEqual(await desktop.windows("Toolbooth"), []);
     await desktop.run(binary("toolbooth-desktop"));
     await windows(desktop, "Toolbooth", 1);
+  });
+
+  test("with no window open WebKit has no process left, and the next one starts them again", async (t) => {
+    const desktop = new Desktop();
+    t.after(() => desktop.stop());
+    await desktop.start();
+    const { pid } = desktop.spawn(binary("toolbooth-desktop"), []);
+    const webkit = async () =>
+      (await desktop.run("ps", "-o", "comm=", "--ppid", String(pid))).match(/WebKit\w+/g) ?? [];
+    for (let round = 0; round < 2; round++) {
+      await windows(desktop, "Toolbooth", 1);
+      await until("both of WebKit's processes", async () => new Set(await webkit()).size === 2);
+      const [main] = await desktop.windows("Toolbooth");
+      await desktop.run("xdotool", "windowactivate", "--sync", main, "key", "alt+F4");
+      await until("them to end", async () => (await webkit()).length === 0);
+      await desktop.run(binary("toolbooth-desktop"));
+    }
+  });
+
+  test("a gateway that could not start is tried again, and Uninstall works without one", async (t) => {
+    const booth = new Booth();
+    t.after(() => booth.stop());
+    await booth.start();
+    const file = booth.configure(".cursor/mcp.json", ["mine"]);
+    const original = fs.readFileSync(file, "utf8");
+    await booth.toolbooth("clients", "protect");
+    const database = booth.path("state/toolbooth.db");
+    const fail = async () => {
+      await booth.toolbooth("stop");
+      await booth.app.sees("The gateway is stopped");
+      const sound = fs.readFileSync(database);
+      // Byte 63 is the schema's version.
+      fs.writeFileSync(database, Buffer.from(sound).fill(99, 63, 64));
+      await booth.app.click(button("Start"));
+      await booth.app.sees("written by a newer Toolbooth");
+      return sound;
+    };
+    fs.writeFileSync(database, await fail());
+    await booth.app.sees("Checking calls");
+
+    await fail();
+    await booth.go("Settings");
+    await booth.app.click(button("Uninstall…"));
+    await booth.app.click(button("Delete my data too"));
+    await booth.app.click(`//*[@role="dialog"]${button("Uninstall")}`);
+    await until("the state folder to go", () => !fs.existsSync(booth.path("state")));
+    assert.equal(fs.readFileSync(file, "utf8"), original);
   });
 
   test("Quit leaves enforcement on, and the gateway opens the app for a question", async (t) => {
