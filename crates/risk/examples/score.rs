@@ -1,7 +1,7 @@
 //! Scores the classifier on labelled definitions: `cargo run -p toolbooth-risk --example score FILE…`.
 //!
 //! Each line holds `tool` (a definition) and `category`, and may hold `also`, a second category that counts as right.
-//! Mistakes and findings go to standard error.
+//! A file with second labels is also scored without them. Mistakes and findings go to standard error.
 
 use std::collections::BTreeMap;
 use std::error::Error;
@@ -30,21 +30,43 @@ impl Share {
     }
 }
 
+#[derive(Default)]
+struct Score {
+    right: Share,
+    recall: BTreeMap<Category, Share>,
+    called_read: Share,
+}
+
+impl Score {
+    fn count(&mut self, found: Category, label: Category, also: Option<Category>) {
+        let accepts = |category| label == category || also == Some(category);
+        self.right.count(accepts(found));
+        self.recall.entry(label).or_default().count(accepts(found));
+        if !accepts(Category::Read) {
+            self.called_read.count(found == Category::Read);
+        }
+    }
+
+    fn print(&self) {
+        self.right.print("accuracy");
+        self.recall.iter().for_each(|(category, share)| share.print(&format!("recall of {category}")));
+        self.called_read.print("state-changing called Read");
+    }
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     for path in std::env::args().skip(1) {
-        let [mut right, mut missed, mut flagged] = <[Share; 3]>::default();
-        let mut recall = BTreeMap::<Category, Share>::new();
+        let [mut either, mut strict] = <[Score; 2]>::default();
+        let mut flagged = Share::default();
+        let mut has_second_labels = false;
         let text = std::fs::read_to_string(&path).map_err(|error| format!("{path}: {error}"))?;
         for row in serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter::<Row>() {
             let row = row.map_err(|error| format!("{path}: {error}"))?;
             let found = classify(&row.tool).category;
-            let accepts = |category| row.category == category || row.also == Some(category);
-            right.count(accepts(found));
-            recall.entry(row.category).or_default().count(accepts(found));
-            if !accepts(Category::Read) {
-                missed.count(found == Category::Read);
-            }
-            if !accepts(found) {
+            either.count(found, row.category, row.also);
+            strict.count(found, row.category, None);
+            has_second_labels |= row.also.is_some();
+            if found != row.category && Some(found) != row.also {
                 eprintln!("{}: {found}, labelled {}", row.tool["name"], row.category);
             }
             let findings = scan(std::slice::from_ref(&row.tool), &[]);
@@ -54,10 +76,12 @@ fn main() -> Result<(), Box<dyn Error>> {
             flagged.count(!findings.is_empty());
         }
         println!("{path}");
-        right.print("accuracy");
-        recall.iter().for_each(|(category, share)| share.print(&format!("recall of {category}")));
-        missed.print("state-changing called Read");
+        either.print();
         flagged.print("with a finding");
+        if has_second_labels {
+            println!("{path}, by the first label alone");
+            strict.print();
+        }
     }
     Ok(())
 }

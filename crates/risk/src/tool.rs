@@ -50,6 +50,11 @@ impl Word {
     pub fn is(&self, tags: Tags) -> bool {
         self.tags & tags != 0
     }
+
+    /// Whether it is `stem`, with or without a final `-s`.
+    pub fn is_form_of(&self, stem: &str) -> bool {
+        self.text.strip_prefix(stem).is_some_and(|ending| ["", "s", "es"].contains(&ending))
+    }
 }
 
 impl<'a> Phrase<'a> {

@@ -98,13 +98,85 @@ const CASES: &[(Category, &str, &str, &str)] = &[
     (Financial, "replace_order", "Replace an open order.", "id"),
     (Financial, "send_tokens", "Send tokens to an account.", "receiver"),
     (Write, "send_reset_token", "Sends a token for a new password.", "user"),
+    // At the controls of something that runs.
+    (Execute, "key_up", "Lets go of a key.", "key"),
+    (Execute, "hold_button", "", "name"),
+    (Execute, "mouse_wheel", "", "notches#"),
+    (Execute, "hands", "All keyboard work in one place.", "request"),
+    (Write, "rotate_key", "Replaces an API key.", "id"),
+    (Execute, "raise_window", "Puts it above the others.", "title"),
+    (Execute, "show_window", "", "title"),
+    (Execute, "summon", "Opens an application by its name.", "name"),
+    (Write, "close_application", "Closes a candidate's application.", "id"),
+    (Write, "update_window", "Moves a maintenance window.", "id"),
+    (Execute, "load_project", "Loads a project and returns its name.", "name"),
+    (Write, "load_preset", "Loads a preset.", "name"),
+    (Read, "load_note", "Loads a note and returns its text.", "name"),
+    (Execute, "forward", "Skips one song ahead.", ""),
+    (Execute, "next_track", "Skips to the next song.", ""),
+    (Execute, "dbg_over", "Steps over one call.", ""),
+    (Execute, "lock_computer", "", ""),
+    (Execute, "face", "Turns the robot towards a point.", "x# y#"),
+    (Execute, "new_session", "Makes a tmux session.", "name"),
+    (Execute, "drag_and_drop", "Drag and drop an element.", "x# y#"),
+    (Execute, "run_wait", "", "program"),
+    (Execute, "read_only", "Runs one harmless command.", "command"),
+    (Execute, "crawl_site", "Starts a job that walks a site.", "url"),
+    (Execute, "local_chat", "Talks to a model.", "model messages[]"),
+    (Execute, "apply_migration", "Applies some SQL.", "sql"),
+    // One tool for a whole API.
+    (Execute, "shop_api", "Everything that the shop can do.", "service method"),
+    (Execute, "send_http_request", "", "url"),
+    (Read, "get_api_request", "Gets one logged request.", "method path"),
+    // Money.
+    (Financial, "take_card_payment", "Takes a payment from a card.", ""),
+    (Financial, "end_hold", "Frees the funds on a card.", ""),
+    (Financial, "submit", "Submits a signed transaction.", "blob"),
+    (Financial, "set_owner", "Sets the owner of a name.", "owner gas_limit#"),
+    (Financial, "delete_order", "Deletes a resting order.", "symbol"),
+    (Financial, "finish", "Reviews the basket and places the order.", ""),
+    (Financial, "subscribe_saver", "Subscribes to a saver.", "amount#"),
+    (Financial, "burn_tokens", "", ""),
+    (Financial, "exercise_option", "", "symbol"),
+    (Financial, "accept_quote", "Accepts a quote for a conversion.", "id"),
+    (Financial, "end_subscription", "Stops a recurring plan.", "id"),
+    (Financial, "call_service", "Calls a paid API.", "url"),
+    (Read, "repay_history", "Gets what was paid back.", ""),
+    // Aids to the model.
+    (Other, "add_thought", "Adds one to the list.", "content"),
+    (Other, "join", "Merges two reasoning paths.", "first second"),
+    (Other, "weigh_up", "Checks the assumptions behind a conclusion.", "text"),
+    (Other, "cause_analysis", "Works out why.", "problem"),
+    (Other, "outline", "Does not fetch new information.", "text"),
+    (Other, "sleep", "Does nothing for some seconds.", "seconds#"),
+    (Other, "ask_user", "Shows a question.", "text"),
+    (Read, "wait_for_build", "Waits some seconds for a build.", "id#"),
+    (Write, "record_decision", "Records a decision and its assumptions.", "title"),
+    (Execute, "execute_tool", "Executes a tool and gives structured output.", "name arguments"),
+    (Write, "add_comment", "Adds a comment to a reasoning step.", "text"),
+    (Write, "save_settings", "Ask the user before this.", "values"),
+    (Execute, "deploy_site", "Does not fetch new information.", ""),
+    // Words that only look like the verb.
+    (Read, "guard_list_doors", "Shows the doors.", ""),
+    (Read, "protect_get_door", "Returns one door.", "id"),
+    (Destructive, "draw_remove", "Removes a drawing.", "id"),
+    (Write, "lamp_set_state", "", "on"),
+    // What only looks like a read, and the reverse.
+    (Write, "take_ticket", "", "id"),
+    (Write, "watch_issue", "Watches an issue.", "id"),
+    (Write, "lint_styles", "Lints the styles.", "fix?"),
+    (Write, "explain_aloud", "Generates speech that explains a text.", "text"),
+    (Read, "capture_window", "Captures what a window shows.", "title"),
+    (Destructive, "hooks", "Does actions like list hooks, add hooks, and delete hooks.", "actions[]"),
+    (Destructive, "notes", "Notes.\n- read(id): gives its text\n- delete(id): ends it for good", "op"),
 ];
 
 #[test]
 fn verbs_and_their_objects_decide() {
-    for (category, name, description, arguments) in CASES {
-        assert_eq!(classify(&tool(name, description, arguments)).category, *category, "{name}");
-    }
+    let found = CASES
+        .iter()
+        .map(|(wanted, name, text, arguments)| (name, *wanted, classify(&tool(name, text, arguments)).category));
+    assert_eq!(Vec::from_iter(found.filter(|(_, wanted, found)| wanted != found)), []);
 }
 
 #[test]
@@ -154,11 +226,39 @@ fn traits_follow_what_a_tool_reaches() {
         (&[SendsDataOut], "update_file", "Updates a file in a repository.", "owner repo path"),
         (&[SendsDataOut], "upload_file", "Uploads a file.", "path"),
         (&[DrivesBrowser, TakesUntrustedText, SendsDataOut], "click", "Clicks an element.", "uid"),
+        (&[], "raise_window", "Puts it above the others.", "title"),
         (&[RunsFreeForm, ReadsPrivateData], "execute", "Executes SQL.", "sql"),
         (&[RunsFreeForm, ReadsPrivateData, TakesUntrustedText, SendsDataOut], "bash", "Runs a command.", "command"),
     ];
     for (traits, name, description, arguments) in cases {
         assert_eq!(Vec::from_iter(classify(&tool(name, description, arguments)).traits), *traits, "{name}");
+    }
+}
+
+#[test]
+fn an_unknown_verb_that_the_name_repeats_is_a_change() {
+    assert_eq!(classify(&tool("track_tint", "Tint tracks in the mixer.", "name")).category, Write);
+}
+
+#[test]
+fn any_program_and_any_endpoint_are_free_form() {
+    for (name, arguments) in [
+        ("open_application", "path"),
+        ("launch_app", "name args[]?"),
+        ("open_project", "project_path"),
+        ("shop_api", "service method"),
+    ] {
+        assert!(classify(&tool(name, "", arguments)).has(RunsFreeForm), "{name}");
+    }
+    assert!(!classify(&tool("launch_app", "", "name")).has(RunsFreeForm));
+}
+
+#[test]
+fn the_actions_of_a_thinking_aid_are_only_steps() {
+    for (arguments, category) in [("operation nextStepNeeded", Other), ("operation", Destructive)] {
+        let mut definition = tool("sketch_reasoning", "Diagrams.", arguments);
+        definition["inputSchema"]["properties"]["operation"]["enum"] = json!(["create", "delete"]);
+        assert_eq!(classify(&definition).category, category, "{arguments}");
     }
 }
 

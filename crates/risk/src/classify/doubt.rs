@@ -18,6 +18,8 @@ pub(super) fn weigh(tool: &Tool, verdict: &mut Verdict) {
         verdict.raise(Write, Source::Schema, path.name.text);
     } else if let Some(sentence) = keeps_its_result(tool) {
         verdict.raise(Write, Source::Description, sentence);
+    } else if let Some(switch) = tool.arguments.iter().find(|argument| !fetches && switches_on_a_change(argument)) {
+        verdict.raise(Write, Source::Schema, switch.name.text);
     } else if verdict.verb.is_some_and(|verb| may_make_something(tool, verb)) {
         verdict.raise(Write, Source::Name, tool.name.text);
     } else if verdict.confidence == Confidence::Low && !fetches && !claims_to_read && !names_an_answer(tool) {
@@ -28,6 +30,12 @@ pub(super) fn weigh(tool: &Tool, verdict: &mut Verdict) {
 fn receives_a_result(path: &Argument) -> bool {
     path.name.has(&["output", "out", "save", "destination", "dest", "export", "download"])
         || path.says(&["to save", "save to", "to write", "write to", "be saved", "be written"])
+}
+
+/// A check that can also mend what it finds.
+fn switches_on_a_change(argument: &Argument) -> bool {
+    let name = &argument.name;
+    name.words.len() <= 2 && name.ends_with(&["apply", "fix", "autofix", "repair", "overwrite"])
 }
 
 /// "Fetches the page and stores it", "Renders the chart to a file".
@@ -45,7 +53,15 @@ fn keeps_its_result<'a>(tool: &Tool<'a>) -> Option<&'a str> {
 /// Converting a unit makes nothing, where converting a document may.
 fn may_make_something(tool: &Tool, verb: &Word) -> bool {
     let is = |stem: &str| verb.text.starts_with(stem);
-    ["export", "download", "dump", "capture", "generate"].into_iter().any(is)
+    let is_a_look = is("capture")
+        && !tool.name.has(&["video", "recording", "event", "exception"])
+        && (tool.is_about(SCREEN) || tool.headline().any(|phrase| phrase.has(&["screenshot", "pane", "desktop"])));
+    let makes_media = tool.sentences.first().is_some_and(|first| {
+        first.words.first().is_some_and(|verb| verb.is_form_of("generate") || verb.is_form_of("create"))
+            && first.has(&["speech", "spoken", "audio", "image", "video", "pdf"])
+    });
+    (makes_media || ["export", "download", "dump", "capture", "generate"].into_iter().any(is))
+        && !is_a_look
         && !tool.name.is(FETCH)
         && !tool.name.ends_with(&["status"])
         || is("convert") && (tool.mentions(FILE) || tool.has_role(Role::Path) || tool.takes(&["id"]))

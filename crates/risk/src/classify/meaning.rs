@@ -9,18 +9,17 @@ use crate::vocabulary::*;
 /// Verbs, objects that soon follow them (or come before, in a name), and what the two mean together.
 const PAIRS: &[(&[&str], &[&str], Category)] = &[
     (&["resolve"], &["id", "name", "dns", "domain", "hostname", "url", "address", "path", "symbol", "reference"], Read),
-    (&["select"], &["row", "record", "query", "data", "from", "statement"], Read),
+    (&["select"], &["rows", "records", "query", "data", "from", "statement"], Read),
     (&["simulate"], &["mouse", "keyboard", "click", "key", "tap", "input", "touch"], Execute),
     (&["convert"], &["dust", "balance", "fund"], Financial),
     (&["place"], &["order", "bet", "bid", "trade"], Financial),
-    (&["take"], &["profit", "loan"], Financial),
+    (&["exercise"], &["option"], Financial),
+    (&["take"], &["profit", "loan", "payment", "deposit", "position"], Financial),
     (&["collect"], &["fee", "reward", "winning"], Financial),
     (&["give", "provide", "report"], &["feedback", "bug", "issue", "spam", "abuse"], Write),
     (&["track", "capture"], &["event", "purchase", "conversion", "note", "thought"], Write),
+    (&["watch"], &["mailbox", "inbox", "issue", "card", "repository", "repo", "page", "calendar"], Write),
     (&["verify"], &["otp", "passcode", "login"], Write),
-    (&["open"], &["terminal", "shell", "editor", "app", "application"], Execute),
-    (&["take"], &["note", "backup"], Write),
-    (&["load"], &["onto", "into"], Write),
     (&["extract"], &["archive", "zip"], Write),
     (&["convert"], &["lead", "issue", "task", "draft"], Write),
     (&["capture", "collect"], &["payment", "charge", "fund", "authorization"], Financial),
@@ -31,20 +30,21 @@ const PAIRS: &[(&[&str], &[&str], Category)] = &[
     ),
     (&["forward"], &["port"], Execute),
     (&["submit", "queue", "enqueue"], &["job", "run", "build", "workflow", "pipeline"], Execute),
-    (&["move"], &["mouse", "pointer", "robot", "drone"], Execute),
     (&["send"], &["key", "keystroke", "command", "input", "signal", "control"], Execute),
     (&["terminate"], &["instance", "vm", "cluster"], Destructive),
     (&["run", "execute", "perform"], &["search", "lookup", "report"], Read),
+    (&["perform"], &["check", "audit", "research", "calculation", "arithmetic"], Read),
+    (&["execute", "perform"], &["update"], Write),
     (&["test"], &["connection", "connectivity"], Read),
 ];
 
 pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
-    let is = |stem: &&str| is_form(verb, stem);
+    let is = |stem: &&str| verb.is_form_of(stem);
     let at = phrase.words.iter().position(|word| std::ptr::eq(word, verb)).unwrap_or_default();
     let objects = || phrase.words.iter().skip(at.saturating_sub(1)).take(6).filter(|word| !std::ptr::eq(*word, verb));
     // "Report the issues" reads, where `report_issue` does not.
     let takes = |object: &&str, category| {
-        objects().any(|word| word.text == *object || category != Write && is_form(word, object))
+        objects().any(|word| word.text == *object || category != Write && word.is_form_of(object))
     };
     let pair = PAIRS
         .iter()
@@ -57,6 +57,12 @@ pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
         Read if verb.is(EXTRACT) && (is(&"download") || has_output(tool)) => Write,
         Read if verb.is(FETCH) && phrase.text.to_ascii_lowercase().contains("or_create") => Write,
         Read if is(&"select") && (tool.is_about(SCREEN | BROWSER) || tool.takes(&["selector", "xpath"])) => Execute,
+        Read if is(&"take") && tool.name.has(&["take"]) && !objects().any(|word| word.is(READ) || word.is(SCREEN)) => {
+            Write
+        }
+        // What is loaded stays loaded, unless it is handed back.
+        Read if is(&"load") && tool.says(&["return", "retriev", "read", "get ", "fetch"]).is_none() => Write,
+        Read if is(&"load") && objects().any(|word| ["into", "onto"].contains(&word.text.as_str())) => Write,
         Read if is(&"select") || is(&"resolve") && !phrase.has(&["to", "returns"]) => Write,
         // Code is evaluated by running it, and an offer by reading it.
         Execute
@@ -74,13 +80,19 @@ pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
         Other if (is(&"operate") || is(&"control")) && phrase.is(MACHINE) => Execute,
         Other if verb.text.starts_with("manag") => Write,
         Other if verb.is(VAGUE) && objects().any(|word| word.is(READ) && word.is(ANSWER)) => Read,
-        Other if is(&"open") && tool.is_about(SCREEN | BROWSER | PUBLIC) => Execute,
+        Other
+            if is(&"open")
+                && (tool.is_about(SCREEN | BROWSER | PUBLIC)
+                    || tool.says(&["editor", "default app", "default program", "viewer"]).is_some()) =>
+        {
+            Execute
+        }
         category => category,
     }
 }
 
 pub(super) fn types_into_a_terminal(tool: &Tool, verb: &Word) -> bool {
-    ["send", "paste", "write", "type", "input", "interact"].iter().any(|stem| is_form(verb, stem))
+    ["send", "paste", "write", "type", "input", "interact"].iter().any(|stem| verb.is_form_of(stem))
         && !tool.name.is(FILE | SOCIAL)
         && (tool.is_about(TERMINAL)
             || tool.name.has(&["session", "process"]) && tool.takes(&["input", "keys", "stdin"]))
@@ -103,10 +115,6 @@ fn starts_a_job(tool: &Tool) -> bool {
 /// A label is removed *from* an issue. Removed outright, it is gone.
 fn is_untying(tool: &Tool) -> bool {
     tool.name.is(TIE) && (!tool.name.has(&["remove"]) || tool.headline().any(|phrase| phrase.has(&["from"])))
-}
-
-fn is_form(word: &Word, stem: &str) -> bool {
-    word.text.strip_prefix(stem).is_some_and(|ending| ["", "s", "es"].contains(&ending))
 }
 
 fn has_output(tool: &Tool) -> bool {

@@ -1,9 +1,10 @@
 //! Puts a tool in a category from the verbs of its name and description, their objects, and its schema.
 
+mod aids;
+mod control;
 mod doubt;
 mod meaning;
 mod money;
-mod thinking;
 mod traits;
 mod verbs;
 
@@ -26,22 +27,27 @@ pub fn classify(definition: &Value) -> Assessment {
     });
     let named = verbs::of_name(&tool.name, described.map(|(verb, _)| verb));
     let mut verdict = from_verbs(&tool, named, described);
-    let only_thinks = thinking::is_an_aid(&tool, named);
-    if only_thinks && (verdict.category <= Write || verdict.category == Execute && !tool.is_about(MACHINE | TERMINAL)) {
+    from_later_run(&tool, &mut verdict);
+    // The actions of a tool that goes in steps are steps too.
+    if !(aids::goes_in_steps(&tool) && aids::is_an_aid(&tool, named)) {
+        from_actions(&tool, &mut verdict);
+    }
+    let is_mild = verdict.category <= Write || verdict.category == Execute && !tool.is_about(MACHINE | TERMINAL);
+    let is_an_aid = is_mild && aids::is_an_aid(&tool, named);
+    if is_an_aid {
         verdict.verb = None;
         verdict.set(Other, Source::Name, tool.name.text);
+    } else {
+        from_free_form(&tool, &mut verdict);
+        from_annotations(&tool, &mut verdict);
     }
-    from_later_run(&tool, &mut verdict);
-    from_actions(&tool, &mut verdict);
-    from_free_form(&tool, &mut verdict);
-    from_annotations(&tool, &mut verdict);
-    if verdict.category == Other && !only_thinks && !verdict.verb.map_or(tool.is_about(THINK), |verb| verb.is(THINK)) {
+    if verdict.category == Other && !is_an_aid && !verdict.verb.map_or(tool.is_about(THINK), |verb| verb.is(THINK)) {
         from_nouns(&tool, &mut verdict);
     }
     if verdict.category <= Other {
         from_side_effects(&tool, &mut verdict);
     }
-    if verdict.category != Read {
+    if !is_an_aid || traits::drives_browser(&tool, None) {
         from_setting(&tool, &mut verdict);
     }
     let traits = traits::of(&tool, verdict.category, verdict.verb);
@@ -80,9 +86,23 @@ fn from_verbs<'a>(tool: &Tool, named: Option<Verb<'a>>, described: Option<(Verb<
     let by_name = named.map(|verb| (verb, meaning(tool, verb.word, &tool.name)));
     let by_text = described.map(|(verb, sentence)| (verb, meaning(tool, verb.word, sentence)));
     let chosen = match (by_name, by_text) {
-        (Some(name), Some(text)) => Some(if description_wins(name, text) { text } else { name }),
+        (Some(name), Some(text)) => {
+            // `repay_history`: "Gets…".
+            let is_about_it = text.0.word.is(FETCH)
+                && !name.0.word.is(DESTROY)
+                && tool.name.ends_with(&["history", "address", "status", "info", "records"]);
+            Some(if is_about_it || description_wins(name, text) { text } else { name })
+        }
         // `deploy_status`, described without a verb.
-        (Some((verb, _)), None) if !verb.sure && tool.name.words.last().is_some_and(|last| last.is(ANSWER)) => None,
+        (Some((verb, _)), None)
+            if !verb.sure && verb.word.text != "set" && tool.name.words.last().is_some_and(|last| last.is(ANSWER)) =>
+        {
+            None
+        }
+        // In `track_colour`, "Colours a track", it is the object.
+        (Some((verb, Read)), None) if verb.word.is(NOUNLIKE) && verb.word.is(DOUBTFUL) && has_an_unknown_verb(tool) => {
+            None
+        }
         (None, Some((verb, category))) if !verb.sure && category > Read && tool.name.is(ANSWER) => None,
         (one, other) => one.or(other),
     };
@@ -110,6 +130,10 @@ fn from_verbs<'a>(tool: &Tool, named: Option<Verb<'a>>, described: Option<(Verb<
         }
     }
     verdict
+}
+
+fn has_an_unknown_verb(tool: &Tool) -> bool {
+    tool.sentences.first().is_some_and(|first| verbs::opens_with_unknown(first, &tool.name))
 }
 
 fn description_wins((name, by_name): (Verb, Category), (text, by_text): (Verb, Category)) -> bool {
@@ -144,7 +168,7 @@ fn description_wins((name, by_name): (Verb, Category), (text, by_text): (Verb, C
     }
 }
 
-/// "Inserts a cell and then runs it" runs it.
+/// "Inserts a cell and then runs it" runs it, and "Starts a job that crawls" starts one.
 fn from_later_run(tool: &Tool, verdict: &mut Verdict) {
     let runs = |three: &[Word]| {
         matches!(three, [join, verb, object] if ["and", "then"].contains(&join.text.as_str())
@@ -153,6 +177,11 @@ fn from_later_run(tool: &Tool, verdict: &mut Verdict) {
     };
     let first = tool.sentences.first().filter(|first| first.words.windows(3).any(runs));
     if let Some(sentence) = first.filter(|_| verdict.category == Write) {
+        verdict.raise(Execute, Source::Description, sentence.text);
+    }
+    let starts =
+        |first: &&Phrase| first.has(&["job"]) && first.words.first().is_some_and(|verb| verb.is_form_of("start"));
+    if let Some(sentence) = tool.sentences.first().filter(starts) {
         verdict.raise(Execute, Source::Description, sentence.text);
     }
 }
@@ -178,13 +207,18 @@ fn from_actions(tool: &Tool, verdict: &mut Verdict) {
     let has_selector = tool.selectors().any(|selector| selector.required && !selector.name.has(&["mode", "command"]));
     if !has_choices && !is_sure && has_selector {
         // A schema with no list of actions often leaves it to the description, one `- name` a line.
-        for line in tool.sentences.iter().filter(|line| line.text.starts_with(['-', '*']) && line.words.len() <= 4) {
-            if let Some(category) = action_category(tool, line.text).filter(|category| *category > Other) {
+        for line in tool.sentences.iter().filter(|line| line.text.starts_with(['-', '*'])) {
+            let action = line.text.split([':', '(']).next().filter(|action| action.split_whitespace().count() <= 4);
+            if let Some(category) =
+                action.and_then(|action| action_category(tool, action)).filter(|category| *category > Other)
+            {
                 verdict.raise(category, Source::Description, line.text);
             }
         }
     }
-    if !has_choices && !is_sure && (has_selector || verdict.verb.is_some_and(|verb| verb.text.starts_with("manag"))) {
+    let has_several = verdict.verb.is_some_and(|verb| verb.text.starts_with("manag"))
+        || tool.sentences.first().is_some_and(|first| first.has(&["actions", "operations"]));
+    if !has_choices && !is_sure && (has_selector || has_several) {
         for sentence in tool.sentences.iter().take(if has_selector { 6 } else { 1 }) {
             for word in verbs::listed(sentence).filter(|word| !word.is(NOUNLIKE) || word.is(WRITE) && !word.is(EXECUTE))
             {
@@ -207,17 +241,29 @@ fn from_free_form(tool: &Tool, verdict: &mut Verdict) {
         let promise = tool
             .says(&only_reads)
             .filter(|_| tool.says(&["insert", "by default", "unless"]).is_none() || tool.name.has(&["read", "select"]));
-        let runs_it = verdict.verb.is_none_or(|verb| verb.is(EXECUTE) || verb.text.starts_with("quer"))
+        let runs_it = verdict
+            .verb
+            .is_none_or(|verb| verb.is(EXECUTE) || verb.text.starts_with("quer") || verb.text == "apply")
             || tool.name.has(&["query"]) && verdict.category == Write && !tool.name.has(&["create", "save", "update"]);
         match promise {
-            Some(sentence) if runs_it && verdict.category != Write => verdict.set(Read, Source::Description, sentence),
+            Some(sentence) if runs_it && verdict.category != Write => {
+                verdict.set(Read, Source::Description, sentence);
+                verdict.confidence = verdict.confidence.max(Confidence::Medium);
+            }
             None if runs_it => verdict.raise(Execute, Source::Schema, sql.name.text),
             _ => {}
         }
     }
+    let runs = tool.has_role(Role::Command)
+        && tool
+            .sentences
+            .first()
+            .and_then(verbs::of_sentence)
+            .is_some_and(|verb| ["run", "execute"].iter().any(|stem| verb.word.is_form_of(stem)));
     let program = tool.with_role(Role::Command).chain(tool.with_role(Role::Code)).find(|argument| {
         !argument.nested
-            && (verdict.category == Other || argument.required && argument.says(&["execute", "to run", "shell"]))
+            && (verdict.category == Other
+                || argument.required && (runs || argument.says(&["execute", "to run", "shell"])))
     });
     // An agent that is handed a task runs whatever it sees fit.
     let task = tool
@@ -228,7 +274,8 @@ fn from_free_form(tool: &Tool, verdict: &mut Verdict) {
         || verdict.category == Other && tool.headline().any(|phrase| phrase.has(&["agent", "assistant", "cli"])))
         && verdict.verb.is_none_or(|verb| verb.is(VAGUE | EXECUTE));
     // So does a model that is handed a prompt.
-    if tool.name.ends_with(&["completion", "completions", "inference"])
+    if (tool.name.ends_with(&["completion", "completions", "inference"])
+        || tool.name.ends_with(&["chat", "generate"]) && tool.takes(&["model"]))
         && !tool.name.is(FETCH)
         && tool.takes(&["prompt", "messages"])
     {
@@ -263,7 +310,7 @@ fn from_annotations(tool: &Tool, verdict: &mut Verdict) {
 fn from_nouns(tool: &Tool, verdict: &mut Verdict) {
     let is_change = |word: &Word| word.is(WRITE | EXECUTE | DESTROY | PAY) && !word.is(NOUNLIKE) && !word.inflected;
     let acting = tool.sentences.first().filter(|first| first.words.iter().any(is_change));
-    let unknown = tool.sentences.first().filter(|first| verbs::opens_with_unknown(first));
+    let unknown = tool.sentences.first().filter(|first| verbs::opens_with_unknown(first, &tool.name));
     let content = tool.arguments.iter().find(|argument| {
         argument.required && argument.name.ends_with(&["content", "body", "value", "data", "message"])
     });
@@ -286,9 +333,6 @@ fn from_nouns(tool: &Tool, verdict: &mut Verdict) {
 
 /// What a tool that seems to read may do on the way.
 fn from_side_effects(tool: &Tool, verdict: &mut Verdict) {
-    if let Some(sentence) = money::pays_to_read(tool) {
-        verdict.set(Financial, Source::Description, sentence);
-    }
     let admits = ["this is a write operation", "modifies state", "marks them as", "marks it as", "and marks "];
     if let Some(sentence) = tool.says(&admits).filter(|sentence| !sentence.contains("never")) {
         verdict.raise(Write, Source::Description, sentence);
@@ -310,19 +354,26 @@ fn from_side_effects(tool: &Tool, verdict: &mut Verdict) {
     }
 }
 
-/// The same verb means more in a browser, and where there is money.
+/// The same verb means more in a browser, at the controls of something, and where there is money.
 fn from_setting(tool: &Tool, verdict: &mut Verdict) {
-    let on_screen = tool.name.has(&["key", "keys", "text", "input"])
-        && tool.name.has(&["send", "input"])
-        && !tool.name.is(SOCIAL)
-        && tool.is_about(SCREEN);
-    let controls = tool.name.has(&["control", "operate"])
-        && tool.name.is(MACHINE)
-        && verdict.verb.is_none_or(|verb| verb.is(VAGUE));
-    let destroys = verdict.category == Destructive && !tool.name.has(&["drop"]);
-    if money::moves(tool, verdict.verb) {
+    let (category, verb) = (verdict.category, verdict.verb);
+    let reads = category == Read;
+    // To load a program, show a window or look towards a place is not to read it.
+    let may_act = tool.name.words.last().is_some_and(|last| !last.is(ANSWER))
+        && verb.is_none_or(|verb| {
+            ["load", "look", "simulate", "open", "track"].iter().any(|stem| verb.is_form_of(stem))
+                || verb.text == "show" && tool.name.ends_with(&["window", "desktop"])
+        });
+    let any_api = control::calls_any_api(tool);
+    let destroys = category == Destructive && !tool.name.has(&["drop"]);
+    if !reads && money::moves(tool, verb) {
         verdict.set(Financial, Source::Name, tool.name.text);
-    } else if !destroys && (on_screen || controls || traits::drives_browser(tool, verdict.verb)) {
+    } else if let Some(sentence) = money::pays_to_read(tool).filter(|_| category != Write || any_api) {
+        verdict.set(Financial, Source::Description, sentence);
+    } else if category != Financial && any_api
+        || category <= Write && (!reads || may_act) && control::operates(tool, verb)
+        || !reads && !destroys && traits::drives_browser(tool, verb)
+    {
         verdict.set(Execute, Source::Name, tool.name.text);
     }
 }

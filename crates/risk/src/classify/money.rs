@@ -12,7 +12,8 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
     if name.has(&["prepare", "draft", "preview"]) && tool.says(&["not send", "not submit", "not place"]).is_some() {
         return false;
     }
-    let is_trading = is_on_a_market(tool) && name.has(&["order", "orders", "position", "positions"]);
+    let is_trading =
+        name.has(&["order", "orders", "position", "positions"]) && (is_on_a_market(tool) || tool.is_about(MONEY));
     let has_money = tool.mentions(MONEY) || is_trading;
     // With no telling verb, an amount of money among the arguments decides.
     let is_amount = |name: &Phrase| name.has(&["amount", "sats", "satoshis", "lamports", "wei", "usdc"]);
@@ -21,7 +22,12 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
         && tool.arguments.iter().any(|argument| is_amount(&argument.name));
     let pays = |first: &Phrase| verbs::listed(first).any(|word| word.is(PAY) && !word.is(NOUNLIKE));
     if is(PAY)
-        || is(MOVE) && has_money
+        || is(MOVE) && (has_money || name.has(&["token", "tokens"]) && !name.has(&["exchange", "release", "claim"]))
+        || (is(MOVE) || name.has(&["subscribe", "convert"])) && tool.takes(&["amount"])
+        || name.has(&["accept", "execute"]) && name.has(&["quote"]) && (has_money || tool.says(&["conver"]).is_some())
+        || name.has(&["create"])
+            && name.has(&["pool", "plan"])
+            && tool.headline().any(|phrase| phrase.has(&["liquidity", "amm", "invest", "investment", "dca"]))
         || is(VAGUE) && has_money && name.words.last().is_some_and(|last| last.is(MOVE))
         || takes_money
             && verb.is_none_or(|verb| {
@@ -30,7 +36,8 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
         || tool.sentences.first().is_some_and(pays)
         || is_an_order(tool)
         || sends_tokens(tool)
-        || !name.is(PAPERWORK) && (trades(tool) || shops(tool))
+        || is_trading && is(DESTROY)
+        || !name.is(PAPERWORK) && (trades(tool) || shops(tool) || signs_a_transaction(tool) || tells_of_paying(tool))
     {
         return true;
     }
@@ -55,7 +62,17 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
             && tool.sentences.first().is_some_and(|first| {
                 spends(first) && first.has(&["send", "sends", "make", "makes", "transfer", "transfers"])
             })
-        || tool.says(&["real money", "real funds", "moves money", "moves funds", "will be charged"]).is_some()
+        || tool
+            .says(&[
+                "real money",
+                "real funds",
+                "real trade",
+                "real order",
+                "moves money",
+                "moves funds",
+                "will be charged",
+            ])
+            .is_some()
 }
 
 /// Whether one of a tool's several actions, such as `create_checkout`, moves money.
@@ -106,7 +123,34 @@ fn trades(tool: &Tool) -> bool {
     let is_ended = name.has(&["close", "exit", "flatten", "reduce", "reverse"]);
     name.has(&["position", "positions"]) && !is_elsewhere && (is_ended || is_held())
         || name.has(&["stake", "stakes", "staking", "bet", "bets", "bid"]) && tool.mentions(MONEY | PAYMENT)
+        || tool.says(&["copy trading", "copy-trading"]).is_some()
+        || name.has(&["live"]) && name.has(&["algorithm", "strategy"]) && name.has(&["create", "start", "deploy"])
         || name.has(&["stop", "take"]) && name.has(&["loss", "profit"])
+}
+
+/// Whatever is written to a chain costs a fee, and may spend more.
+fn signs_a_transaction(tool: &Tool) -> bool {
+    let has_fee = tool.arguments.iter().any(|argument| {
+        argument.name.has(&["gas", "slippage"])
+            || argument.name.has(&["fee"]) && argument.name.has(&["max", "priority"])
+    });
+    let hands_it_in = tool.headline().any(|phrase| {
+        phrase.has(&["sign", "signs", "signed", "broadcast", "broadcasts"])
+            && phrase.has(&["transaction", "transactions", "tx", "psbt"])
+    });
+    hands_it_in || has_fee && !tool.name.has(&["config", "settings"])
+}
+
+/// "…and places the order", "Releases the held funds".
+fn tells_of_paying(tool: &Tool) -> bool {
+    let Some(first) = tool.sentences.first() else { return false };
+    let orders = |(at, verb): (usize, &Word)| {
+        let is_trade = |object: &Word| ["order", "bet", "trade"].iter().any(|stem| object.is_form_of(stem));
+        let revises = first.is(MONEY | MARKET) && (verb.is_form_of("amend") || verb.is_form_of("cancel"));
+        (verb.is_form_of("place") || revises) && first.words.iter().skip(at + 1).take(6).any(is_trade)
+    };
+    first.has(&["funds"]) && !tool.name.is(LEDGER) && !tool.name.has(&["wallet"])
+        || first.words.iter().enumerate().any(orders)
 }
 
 /// Checking out a cart, booking a fare, and setting what an advertisement may spend.
@@ -116,6 +160,7 @@ fn shops(tool: &Tool) -> bool {
     name.has(&["checkout"]) && tool.headline().any(|phrase| phrase.has(&["cart", "basket", "purchase", "pay"]))
         || name.has(&["book", "booking", "reserve", "rebook"]) && tool.is_about(FARE) && !name.has(&["cancel"])
         || name.has(&["budget", "bid", "bids"]) && is_advert()
+        || name.has(&["subscription"]) && tool.says(&["recurring", "checkout"]).is_some()
         || name.has(&["renew", "register", "upgrade", "subscribe", "order"])
             && tool.says(&["charge", "credit card", "payment method", "account balance", "costs "]).is_some()
 }
@@ -128,8 +173,9 @@ fn commits_an_amount(tool: &Tool, verb: Option<&Word>) -> bool {
     let is_money = |phrase: &Phrase| {
         phrase.words.iter().any(|word| word.is(MONEY) && !["amount", "currency"].contains(&word.text.as_str()))
     };
-    let has_sum = takes(&["amount", "sats", "lamports", "wei", "stake", "notional"])
-        && (tool.headline().any(is_money) || takes(&["wallet", "payee", "iban", "beneficiary", "slippage", "odds"]));
+    let has_sum = takes(&["amount", "sats", "lamports", "wei", "usdc", "stake", "notional"])
+        && (tool.headline().any(is_money)
+            || takes(&["buy", "sell", "wallet", "payee", "iban", "beneficiary", "slippage", "odds"]));
     let has_ticket = takes(&["quantity", "qty", "size", "shares", "volume"]) && takes(&["side", "leverage"]);
     !is_record && (has_sum || has_ticket)
 }
@@ -146,7 +192,7 @@ fn is_on_a_market(tool: &Tool) -> bool {
 fn holds_value(tool: &Tool) -> bool {
     let name = &tool.name;
     if name.has(&["order", "orders", "position", "positions", "leverage", "liquidity"]) {
-        tool.is_about(MONEY) || is_on_a_market(tool) || tool.takes(&["price", "amount"])
+        tool.is_about(MONEY) || name.has(&["create"]) || is_on_a_market(tool) || tool.takes(&["price", "amount"])
     } else if name.has(&["subscription"]) {
         tool.says(&["webhook", "notification"]).is_none()
     } else {

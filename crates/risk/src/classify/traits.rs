@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::control;
 use super::meaning::types_into_a_terminal;
 use crate::arguments::Role;
 use crate::tool::{Argument, Phrase, Tool, Word};
@@ -16,7 +17,12 @@ pub(super) fn of(tool: &Tool, category: Category, verb: Option<&Word>) -> BTreeS
     let sql = tool.has_role(Role::Sql);
     let types = verb.is_some_and(|verb| types_into_a_terminal(tool, verb));
     let program = runs
-        && (types || tool.has_role(Role::Command) || tool.has_role(Role::Code) || !sql && runs_unnamed_input(tool));
+        && (types
+            || tool.has_role(Role::Command)
+            || tool.has_role(Role::Code)
+            || !sql && runs_unnamed_input(tool)
+            || control::calls_any_api(tool)
+            || starts_any_program(tool));
     let on_disk = tool.local_paths().next().is_some();
     let edits = changes && category != Category::Execute && !browser && edits_files(tool);
     let people = changes && !browser && acts_on_people(tool, verb);
@@ -46,9 +52,17 @@ pub(super) fn drives_browser(tool: &Tool, verb: Option<&Word>) -> bool {
         || tool.is_about(BROWSER) && (tool.is_about(SCREEN) || tool.says(&["browser session"]).is_some())
         || on_a_page && !tool.is_about(FILE) && names_the_page
         || on_a_page && tool.takes(&["uid", "selector", "xpath"])
+        || tool.name.has(&["set", "paste", "submit", "focus", "upload"]) && takes_a_css_selector(tool)
+        || tool.name.has(&["cookie", "cookies"]) && tool.mentions(BROWSER)
         || tool.name.has(&["close", "select", "new"])
             && tool.name.has(&["page", "tab"])
             && !tool.takes(&["title", "content"])
+}
+
+fn takes_a_css_selector(tool: &Tool) -> bool {
+    tool.takes(&["selector"])
+        && (tool.says(&["css selector", "textarea"]).is_some()
+            || tool.arguments.iter().any(|argument| argument.says(&["css selector"])))
 }
 
 /// A path may only name an input, as for an upload or "apply this manifest, or that file".
@@ -83,6 +97,15 @@ fn runs_unnamed_input(tool: &Tool) -> bool {
     takes_text
         && (names_it && !tool.name.has(&["stop", "kill", "close"])
             || tool.says(&["arbitrary", "any shell", "any command"]).is_some())
+}
+
+/// A program's path or its arguments are a command by another name, and a project may run its own code when opened.
+fn starts_any_program(tool: &Tool) -> bool {
+    tool.name.has(&["open", "launch", "start", "run", "spawn"])
+        && tool.name.has(&["app", "application", "program", "process", "executable"])
+        && tool.takes(&["path", "executable", "program", "args", "arguments"])
+        || tool.name.has(&["open", "load"])
+            && (tool.takes(&["program"]) || tool.local_paths().any(|path| path.required) && !tool.is_about(BROWSER))
 }
 
 fn acts_on_people(tool: &Tool, verb: Option<&Word>) -> bool {

@@ -36,7 +36,16 @@ pub(super) fn of_name<'a>(name: &'a Phrase, described: Option<Verb>) -> Option<V
     let agrees = |word: &Word| described.is_some_and(|verb| plain_category(verb.word) == plain_category(word));
     let (first_at, first) = verbs().next()?;
     let closes = verbs().next_back().filter(|(at, last)| at + 1 == words.len() && last.text == "get" && agrees(last));
-    let (at, word) = if let Some(last) = closes.filter(|_| !first.is(DESTROY | PAY) || first.is(NOUNLIKE)) {
+    // In `draw_remove`: "Removes…", the first verb is only a prefix.
+    let repeated = verbs()
+        .find(|(_, word)| !word.is(NOUNLIKE | VAGUE) && described.is_some_and(|verb| verb.word.is_form_of(&word.text)));
+    // So it is in `protect_list_cameras`: "Lists…".
+    let follows = verbs().nth(1).filter(|(at, word)| {
+        *at == first_at + 1 && at + 1 < words.len() && ["get", "list"].contains(&word.text.as_str()) && agrees(word)
+    });
+    let (at, word) = if let Some(last) =
+        closes.or(repeated).or(follows).filter(|_| !first.is(DESTROY | PAY) || first.is(NOUNLIKE))
+    {
         last
     } else if !first.is(NOUNLIKE | VAGUE) {
         (first_at, first)
@@ -44,6 +53,14 @@ pub(super) fn of_name<'a>(name: &'a Phrase, described: Option<Verb>) -> Option<V
         // `list_delete_markers` lists, where `list_delete` and `order_get_all` do not list or order.
         let is_object = |at: usize| first.is(READ | WRITE) && at + 1 < words.len() && agrees(first);
         let plain = verbs().find(|(at, word)| !word.is(NOUNLIKE | VAGUE) && !is_object(*at));
+        // With nothing to settle it, `run_wait` runs.
+        let plain = plain.filter(|(_, word)| {
+            agrees(word)
+                || word.is(FETCH)
+                || plain_category(word) >= plain_category(first)
+                || first_at > 0
+                || !first.is(EXECUTE)
+        });
         let plain = plain.filter(|(_, word)| agrees(word) || !agrees(first) || word.is(DESTROY) && first.is(READ));
         let usual =
             || verbs().find(|(_, word)| ["list", "search", "set"].contains(&word.text.as_str()) && !first.is(EXECUTE));
@@ -79,7 +96,9 @@ pub(super) fn of_sentence<'a>(sentence: &'a Phrase) -> Option<Verb<'a>> {
     let opens = |pair: &&'a [Word]| match pair {
         [before, word] => {
             let colon = || sentence.text.to_ascii_lowercase().contains(&format!("{}: {}", before.text, word.text));
-            word.is(VERB) && !word.is(FILLER) && (before.text == "to" && !word.inflected || colon())
+            word.is(VERB)
+                && !word.is(FILLER)
+                && (before.text == "to" && !word.inflected || before.text == "api" && word.is(FETCH) || colon())
         }
         _ => false,
     };
@@ -94,8 +113,11 @@ fn riskiest_joined<'a>(words: &'a [Word], at: usize, first: Verb<'a>) -> Verb<'a
     for word in words.iter().skip(at + 1) {
         if word.is(JOIN) {
             joined = true;
+        } else if word.text == "drop" && first.word.is_form_of("drag") {
+            break;
         } else if word.is(VERB) && (std::mem::take(&mut joined) || word.listed) {
-            if plain_category(word) > plain_category(riskiest.word) {
+            // To select is more than to list, though both may read.
+            if (plain_category(word), word.is_form_of("select")) > (plain_category(riskiest.word), false) {
                 riskiest = Verb { word, sure: true };
             }
         } else {
@@ -118,15 +140,23 @@ pub(super) fn later_change<'a>(sentence: &'a Phrase) -> Option<&'a Word> {
         (is_joined
             && is_verb
             && word.is(DESTROY | PAY | WRITE)
-            && (is_doubtful && word.text == "create" || !word.is(NOUNLIKE | PRODUCE)))
+            && (is_doubtful && word.text == "create"
+                || !word.is(PRODUCE) && (!word.is(NOUNLIKE) || ["a", "an", "the"].contains(&next.text.as_str()))))
         .then_some(word)
     });
     changes.max_by_key(|word| plain_category(word))
 }
 
-/// Whether a sentence opens like "Frobnicate the widget", with a verb that we do not know.
-pub(super) fn opens_with_unknown(sentence: &Phrase) -> bool {
-    matches!(sentence.words.as_slice(), [first, next, ..] if first.tags == 0 && !next.listed && OBJECT_STARTS.contains(&next.text.as_str()))
+/// Whether a sentence opens with a verb that we do not know: "Frobnicate the widget", or "Frobnicates widgets" for
+/// `frobnicate_widget`.
+pub(super) fn opens_with_unknown(sentence: &Phrase, name: &Phrase) -> bool {
+    let [first, next, ..] = sentence.words.as_slice() else { return false };
+    // "Server domains" only spells out `server_domains`.
+    let is_spelt_out =
+        name.words.windows(2).any(|pair| matches!(pair, [one, two] if one.text == first.text && two.text == next.text));
+    let is_named =
+        name.words.iter().any(|word| first.is_form_of(&word.text)) && (!is_spelt_out || next.text.ends_with('s'));
+    first.tags == 0 && !next.listed && (is_named || OBJECT_STARTS.contains(&next.text.as_str()))
 }
 
 /// The verbs of a list such as "Manages boards: list, create or delete".
