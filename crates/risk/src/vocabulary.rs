@@ -77,7 +77,7 @@ vocabulary! {
         analogy analogical decision dilemma systematic structured critical logical creative scientific ethical thesis
         antithesis synthesis critique contradiction inquiry idea concept principle paradigm tradeoff uncertainty cause
         causal technique methodology persona debate stochastic bayesian heuristic reflection belief decompose
-        decomposition swot mind stepwise counterfactual causality causation intuition";
+        decomposition swot mind stepwise counterfactual causality causation intuition premortem";
     /// Verbs that are nouns about as often, as in `deploy_status` or `list_push`.
     NOUNLIKE: "list set view query search count diff preview report review audit scan snapshot screenshot filter quote
         trace track access help research monitor watch forecast rank answer stat head tail aggregate load export

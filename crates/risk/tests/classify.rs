@@ -124,6 +124,8 @@ const CASES: &[(Category, &str, &str, &str)] = &[
     (Execute, "crawl_site", "Starts a job that walks a site.", "url"),
     (Execute, "local_chat", "Talks to a model.", "model messages[]"),
     (Execute, "apply_migration", "Applies some SQL.", "sql"),
+    (Execute, "evaluate_script", "", ""),
+    (Execute, "bulk_commands", "", "steps[]"),
     // One tool for a whole API.
     (Execute, "shop_api", "Everything that the shop can do.", "service method"),
     (Execute, "send_http_request", "", "url"),
@@ -142,7 +144,10 @@ const CASES: &[(Category, &str, &str, &str)] = &[
     (Financial, "end_subscription", "Stops a recurring plan.", "id"),
     (Financial, "call_service", "Calls a paid API.", "url"),
     (Read, "repay_history", "Gets what was paid back.", ""),
+    (Financial, "call_function", "Calls a function. This costs gas.", "name"),
     // Aids to the model.
+    (Other, "question_tree", "Its parts, level by level.", "problem"),
+    (Other, "bias_check", "Checks a text.", "text"),
     (Other, "add_thought", "Adds one to the list.", "content"),
     (Other, "join", "Merges two reasoning paths.", "first second"),
     (Other, "weigh_up", "Checks the assumptions behind a conclusion.", "text"),

@@ -20,7 +20,8 @@ fn helps_to_think(tool: &Tool, named: Option<Verb>) -> bool {
         || described.is_some_and(|verb| verb.word.is(FETCH | DESTROY | PAY | ADDRESS) && !tool.name.is(THINK))
         || tool.name.is(SOCIAL) && !tool.name.has(&["review"])
         || tool.name.has(&["inspect", "cost", "costs"])
-        || tool.name.words.last().is_some_and(|last| last.is(ANSWER) && !last.is(THINK) && last.text != "analysis");
+        || tool.name.words.last().is_some_and(|last| last.is(ANSWER) && !last.is(THINK) && last.text != "analysis")
+            && !tool.takes(&["problem"]);
     // A prompt goes to another model.
     if handles_records || tool.takes(&["prompt", "messages"]) && !tool.is_about(METHOD) {
         return false;
@@ -79,15 +80,13 @@ fn tells_of_thinking(sentence: &Phrase) -> bool {
         || sentence.is(IDEA) && sentence.has(&["framework", "frameworks", "approach", "approaches", "solving", "solve"])
 }
 
-/// How many words of a definition speak of ideas. The name's last word counts twice, and so does a problem to work on.
+/// How many words of a definition speak of ideas. A word of the name counts twice, and so does a problem to work on.
 fn ideas(tool: &Tool) -> usize {
     let arguments = tool.arguments.iter().filter(|argument| !argument.nested).map(|argument| &argument.name);
     let words = tool.headline().chain(arguments).flat_map(|phrase| &phrase.words);
     let distinct: BTreeSet<_> =
         words.filter(|word| word.is(IDEA | METHOD)).map(|word| word.text.trim_end_matches('s')).collect();
-    distinct.len()
-        + usize::from(tool.name.words.last().is_some_and(|last| last.is(IDEA)))
-        + usize::from(tool.takes(&["problem", "dilemma"]))
+    distinct.len() + usize::from(tool.name.is(IDEA)) + usize::from(tool.takes(&["problem", "dilemma"]))
 }
 
 /// Letting time pass, repeating the input, or putting a question to the user.

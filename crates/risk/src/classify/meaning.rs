@@ -68,6 +68,7 @@ pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
         Execute
             if is(&"evaluate")
                 && !tool.mentions(BROWSER | SCREEN)
+                && !tool.name.has(&["expression", "script", "code", "js", "javascript"])
                 && !tool.takes(&["code", "script", "expression", "function", "command", "source"])
                 && tool.says(&["script", "code", "express", " run"]).is_none() =>
         {

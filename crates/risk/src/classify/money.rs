@@ -68,6 +68,7 @@ pub(super) fn moves(tool: &Tool, verb: Option<&Word>) -> bool {
                 "real funds",
                 "real trade",
                 "real order",
+                "costs gas",
                 "moves money",
                 "moves funds",
                 "will be charged",
