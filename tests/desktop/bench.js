@@ -19,6 +19,7 @@ const ROUNDS = 5;
 const IDLE_SECONDS = 10;
 const CALLS_A_SECOND = 1000;
 const WATCH_MS = 5000;
+const DAY = 86_400_000;
 const ASKED = "update_record_3";
 
 const { positionals, values } = parseArgs({ allowPositionals: true, options: { only: { type: "string" } } });
@@ -91,7 +92,8 @@ async function questions(booth) {
   async function ask(place) {
     const times = { notification: [], "prompt's window": [], "prompt, drawn": [] };
     for (let round = 0; round < ROUNDS; round++) {
-      await sleep(3000);
+      // Long enough for the app to have ended what it kept of its last window.
+      await sleep(6000);
       notified = undefined;
       const start = performance.now();
       const call = callTool(client, ASKED, { id: round });
@@ -106,7 +108,7 @@ async function questions(booth) {
   }
 
   async function idle(when) {
-    await sleep(5000);
+    await sleep(7000);
     const ticks = () => processes(app.pid).reduce((sum, { ticks }) => sum + ticks, 0);
     const [tick, before] = [1000 / Number(await booth.run("getconf", "CLK_TCK")), ticks()];
     await sleep(IDLE_SECONDS * 1000);
@@ -210,6 +212,41 @@ async function opening(booth) {
       times.push(time);
     }
     print(`Click to ${screen}, drawn`, spread(times));
+  }
+
+  // As the screens send them: from the page, through the shell, to the gateway and back.
+  const { client, server, tool, time } = JSON.parse(newest);
+  const list = (filter) => ["history.list", { limit: 100, ...filter }];
+  const edges = Array.from({ length: 31 }, (_, day) => Date.now() - (30 - day) * DAY);
+  const queries = {
+    "History, one client": list({ client }),
+    "History, one server's tool": list({ server, tool }),
+    "History, stopped calls": list({ decision: ["limited", "denied", "rejected", "unanswered"] }),
+    "History, until a day before the newest": list({ until: new Date(time) - DAY }),
+    "History, a search for a tool's name": list({ search: tool }),
+    "History, a search for two letters": list({ search: tool.slice(0, 2) }),
+    "History, a search that finds nothing": list({ search: "nosuchword" }),
+    "History, a search within two filters": list({ search: tool, client, decision: "denied" }),
+    "History, the filters' menus": ["history.values", {}],
+    "Overview, 30 days": ["history.overview", { edges }],
+  };
+  await booth.go("Approvals");
+  for (const [what, [method, params]] of Object.entries(queries)) {
+    const { times, rows } = await app.run(
+      `const [method, params, rounds] = arguments;
+      const times = [];
+      let reply;
+      while (times.length < rounds) {
+        const start = performance.now();
+        reply = await __TAURI_INTERNALS__.invoke("call", { method, params });
+        times.push(performance.now() - start);
+      }
+      return { times, rows: reply.length ?? null };`,
+      method,
+      params,
+      ROUNDS,
+    );
+    print(what + (rows === null ? "" : ` (${rows} rows)`), spread(times));
   }
 }
 

@@ -55,6 +55,16 @@ describe("clients", () => {
     assert.ok(entries(project).blog.args.includes("files"));
   });
 
+  test("a file that no client is known to read is chosen and protected", async () => {
+    const file = booth.configure("tools/agent.json", ["stray"]);
+    await app.click(button("Choose a file…"));
+    await booth.choose("Choose a file", file);
+    await app.sees("Protect 1 server?");
+    await app.click(DIALOG + button("Protect"));
+    await app.find('//section[contains(@aria-label, "~/tools/agent.json")]');
+    assert.ok(entries(file).stray.args.includes("connect"));
+  });
+
   test("a file that cannot be read is named with its cause", async () => {
     booth.write(".gemini/settings.json", '{"mcpServers": {');
     await booth.go("Settings");

@@ -11,7 +11,7 @@ import { button, KEYS } from "./support/webdriver.js";
 describe("the first run", () => {
   const booth = new Booth();
   const read = (file) => fs.readFileSync(file, "utf8");
-  let file, original;
+  let file, original, client;
 
   before(async () => {
     booth.project = booth.path("code/shop");
@@ -31,7 +31,7 @@ describe("the first run", () => {
     await app.click(button("Protect 1 server"));
     await app.sees("Waiting for its restart");
 
-    const client = await booth.connect("files", "Cursor", JSON.parse(read(file)).mcpServers.files);
+    client = await booth.connect("files", "Cursor", JSON.parse(read(file)).mcpServers.files);
     await app.sees("Connected, no call yet");
     await client.listTools();
     assert.equal((await callTool(client, "list_directory", { path: booth.project })).refused, false);
@@ -51,6 +51,13 @@ describe("the first run", () => {
     await app.click(DIALOG + button("Restore"));
     await app.sees("Not protected");
     assert.equal(read(file), original);
+  });
+
+  test("a restored server no longer counts as protected once its client has gone", async () => {
+    await client.close();
+    await booth.go("Overview");
+    await booth.app.find('//main//button[span="Unprotected"][strong="1"]');
+    await booth.app.find('//main//button[span="Protected"][strong="0"]');
   });
 });
 

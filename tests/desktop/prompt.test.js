@@ -5,12 +5,15 @@ import fs from "node:fs";
 import path from "node:path";
 import { after, afterEach, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Booth, callTool, PROMPT } from "./support/booth.js";
-import { binary } from "./support/desktop.js";
+import { binary, ROOT } from "./support/desktop.js";
 import { markup, shows } from "./support/screens.js";
 import { until } from "./support/wait.js";
 import { button, KEYS } from "./support/webdriver.js";
 
+const EVERYTHING = path.join(ROOT, "tests/node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 const EFFECT = '//*[@aria-label="What it would do"]';
 const ARGUMENTS = '//*[@aria-label="The arguments"]';
 
@@ -278,6 +281,50 @@ describe("the prompt", () => {
     await booth.answer("Allow");
     assert.equal((await call).refused, false);
     assert.equal((await callTool(other, tools[0].name)).refused, false);
+  });
+
+  test("it shows the earlier calls that a guard speaks of, and the Approvals screen opens them", async (t) => {
+    t.after(() => booth.setPolicy("files", { default: "ask", tools: {} }));
+    await booth.setPolicy("files", { default: "allow", guards: { loop: "ask" }, tools: {} });
+    const list = () => callTool(client, "read_text_file", { path: booth.write("code/shop/again.txt", "the same") });
+    for (let round = 0; round < 5; round++) await list();
+    const { id } = JSON.parse(await booth.toolbooth("history", "--json", "--limit", "1"));
+    list();
+    await (await app.other()).sees(`Call ${id} read_text_file`, '//*[@aria-label="Earlier calls"]');
+    await booth.go("Approvals");
+    await app.type(button(`Call ${id}`), KEYS.enter);
+    await app.sees("the same", '//*[@aria-label="The chosen call"]');
+  });
+
+  test("it asks about a resource, a prompt and sampling", async (t) => {
+    await booth.toolbooth("server", "add", "everything", "--", process.execPath, EVERYTHING);
+    await booth.setPolicy("everything", { default: "allow", resources: "ask", prompts: "ask", sampling: "ask" });
+    const other = new Client({ name: "Zed", version: "1" }, { capabilities: { sampling: {} } });
+    t.after(() => other.close());
+    const reply = { role: "assistant", model: "any", content: { type: "text", text: "Sampled." } };
+    other.setRequestHandler("sampling/createMessage", () => reply);
+    const connect = { command: binary("toolbooth"), args: ["connect", "everything", "--client", "zed"] };
+    await other.connect(new StdioClientTransport({ ...connect, env: booth.env, stderr: "ignore" }));
+
+    const [{ uri }] = (await other.listResources()).resources;
+    const reading = other.readResource({ uri });
+    await (await app.other()).sees(uri, EFFECT);
+    await booth.answer("Allow");
+    assert.equal((await reading).contents[0].uri, uri);
+
+    const fetching = assert.rejects(other.getPrompt({ name: "args-prompt", arguments: { city: markup("city") } }));
+    await (await app.other()).sees("Zed wants to fetch a prompt");
+    await shows(await app.other(), "city");
+    await booth.answer("Deny");
+    await fetching;
+
+    const sampling = callTool(other, "trigger-sampling-request", { prompt: markup("message") });
+    const prompt = await app.other();
+    await prompt.sees("everything wants to use the model of Zed");
+    await prompt.sees(markup("message"), EFFECT);
+    await shows(prompt);
+    await booth.answer("Allow");
+    assert.match((await sampling).text, /Sampled\./);
   });
 
   test("it can call nothing but the approval methods", async () => {

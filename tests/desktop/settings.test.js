@@ -37,7 +37,7 @@ describe("settings", () => {
   test("Start at login writes the entry and removes it, by keyboard", async () => {
     await app.type(button("Start at login"), " ");
     await app.find(on("Start at login"));
-    assert.match(fs.readFileSync(login, "utf8"), /^Exec=.*toolbooth-desktop"? --background$/m);
+    assert.match(fs.readFileSync(login, "utf8"), /^Exec=.*toolbooth-desktop"? --home .*state"? --background$/m);
     await app.type(button("Start at login"), " ");
     await app.gone(on("Start at login"));
     assert.equal(fs.existsSync(login), false);
@@ -65,6 +65,7 @@ describe("settings", () => {
     await until("no notification", async () => (await booth.notifications()) === 0);
     await assert.rejects(booth.setPolicy("files", { default: "allow", tools: {} }), /waits for you/);
     await app.sees("The lock holds 1 policy edit");
+    await app.gone('//*[@role="alert"][contains(., "waits in the app")]');
     await until("the notification", () => booth.notifications());
     await booth.run("dunstctl", "close-all");
     assert.match(await booth.run("dunstctl", "history"), /An edit of files's policy waits for you/);

@@ -9,6 +9,7 @@
   import LongText from "../components/LongText.svelte";
   import { count } from "../text/format";
   import Effect from "./Effect.svelte";
+  import { request } from "./request";
 
   /** The others say where or to whom but not what, and a list of commands does not say which feeds which. */
   const tellsAll = (effect: Approval["preview"]["effects"][number]) =>
@@ -16,13 +17,15 @@
 
   let { approval }: { approval: Approval } = $props();
   const { effects, cut } = $derived(approval.preview);
-  const led = $derived(effects.length + approval.changes.length > 0);
+  const { parts, whole } = $derived(request(approval));
+  const led = $derived(effects.length + approval.changes.length + parts.length > 0);
+  const told = $derived(parts.length ? whole : !cut && effects.length > 0 && effects.every(tellsAll));
   let toggled = $state<boolean>();
-  const open = $derived(!led || (toggled ?? (cut || !effects.length || !effects.every(tellsAll))));
+  const open = $derived(!led || (toggled ?? !told));
   const Chevron = $derived(open ? ChevronDown : ChevronRight);
 </script>
 
-<div class={["evidence", { led }]}>
+<div class={["evidence", { led, unasked: led && open && toggled === undefined && !cut }]}>
   {#if led}
     <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
     <div class="well" role="region" aria-label="What it would do" tabindex="0">
@@ -31,6 +34,14 @@
         {#each approval.changes as change, index (index)}<div class="change"><Diff text={change} /></div>{/each}
       {/if}
       {#each effects as effect, index (index)}<Effect {effect} />{/each}
+      {#if parts.length}
+        <dl>
+          {#each parts as { label, text }, index (index)}
+            <dt class="faint small">{label}</dt>
+            <dd class="code"><LongText {text} /></dd>
+          {/each}
+        </dl>
+      {/if}
     </div>
     <div class="more small">
       <button aria-expanded={open} onclick={() => (toggled = !open)}><Chevron size={13} />All arguments</button>
@@ -57,17 +68,30 @@
     flex: 1;
     grid-template-rows: minmax(0, auto);
     align-content: start;
-    min-height: 96px;
-    padding: 0 18px 6px;
+    min-height: 104px;
+    padding: 0 18px 10px;
   }
 
   .led {
     grid-template-rows: minmax(0, auto) min-content minmax(0, auto);
   }
 
+  /* Arguments that opened by themselves must not push the end of the effect out of sight. */
+  .unasked {
+    grid-template-rows: minmax(0, max-content) min-content minmax(40px, 1fr);
+  }
+
   [role="region"] {
     overflow-y: auto;
     border-radius: var(--radius);
+  }
+
+  dl {
+    display: grid;
+    grid-template-columns: auto 1fr;
+    gap: 7px 14px;
+    padding: 10px 12px;
+    line-height: 19px;
   }
 
   .accepts {

@@ -55,6 +55,11 @@
   .body {
     gap: 11px;
     padding: 15px 18px 12px;
+    overflow-y: auto;
+  }
+
+  .body > :global(.diff) {
+    min-height: 96px;
   }
 
   h2 {

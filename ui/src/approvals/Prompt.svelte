@@ -7,6 +7,7 @@
   import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Loaded from "../components/Loaded.svelte";
+  import { keepFocus } from "../frame/focus";
   import Question from "./Question.svelte";
   import { Queue } from "./queue.svelte";
 
@@ -17,6 +18,8 @@
     ({ id }) => String(id),
   );
 
+  keepFocus();
+
   /** Each question has buttons of its own, so the keyboard moves on to the new one's. */
   async function step(by: number) {
     queue.step(by);
@@ -25,7 +28,7 @@
   }
 </script>
 
-<main>
+<main tabindex="-1">
   <Loaded {live} what="the question">
     {#if queue.current}
       {#key queue.current.id}

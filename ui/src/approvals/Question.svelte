@@ -15,7 +15,9 @@
   import Countdown from "./Countdown.svelte";
   import Evidence from "./Evidence.svelte";
   import Guarded from "./Guarded.svelte";
+  import Related from "./Related.svelte";
   import Remember from "./Remember.svelte";
+  import { isSampling } from "./request";
 
   type Props = {
     approval: Approval;
@@ -33,6 +35,10 @@
   const noteId = $props.id();
 
   const { waiting, preview, changes, reasons } = $derived(approval);
+  /** A resource's URI leads the evidence, where it has room. */
+  const subject = $derived(approval.method.startsWith("resources/") ? approval.method : approval.tool);
+  /** A guard explains at length. */
+  const wide = $derived(reasons.join().length > 160);
   /** When any of this changes, the buttons wait again. */
   const content = $derived(JSON.stringify([approval.id, waiting, approval.arguments, preview, changes, reasons]));
 
@@ -52,10 +58,14 @@
 <article class="fill" aria-label="Question">
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
   <div class="title" role="region" aria-label="Who asks" tabindex="0">
-    <h2><Text text={clientName(approval.client)} /> wants to <Text text={preview.headline} /></h2>
+    {#if isSampling(approval)}
+      <h2><Text text={approval.server} /> wants to use the model of <Text text={clientName(approval.client)} /></h2>
+    {:else}
+      <h2><Text text={clientName(approval.client)} /> wants to <Text text={preview.headline} /></h2>
+    {/if}
     {#if approval.category}<Risk category={approval.category} />{/if}
     <p class="faint">
-      <Text text={approval.server} /> · <code><Text text={approval.tool} /></code>
+      <Text text={approval.server} /> · <code><Text text={subject} /></code>
       {#if approval.project}· in&nbsp;<Text text={link.shorten(approval.project)} />{/if}
     </p>
   </div>
@@ -63,21 +73,19 @@
   <Evidence {approval} />
 
   <dl class="small">
-    <dt class="faint">Asked because</dt>
-    <dd>
+    <dt class={["faint", { wide }]}>Asked because</dt>
+    <dd class={{ wide }}>
       <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
       <div class="reasons" role="region" aria-label="Why you are asked" tabindex="0">
         {#each reasons as reason, index (index)}<p><Message text={reason} /></p>{/each}
-        {#each onrelated ? approval.related : [] as id, index (index)}
-          <button class="link" onclick={() => onrelated?.(id)}>See call {id}</button>
-        {/each}
       </div>
+      {#if approval.related.length}<Related calls={approval.related} onopen={onrelated} />{/if}
     </dd>
     {#if approval.scopes.length}
       <dt class="faint control">Remember</dt>
       <dd><Remember {approval} bind:scope bind:lasts /></dd>
     {/if}
-    <dt class="faint control"><label for={noteId}>Note to the agent</label></dt>
+    <dt class="faint control"><label for={noteId}>Note to the {isSampling(approval) ? "server" : "agent"}</label></dt>
     <dd><input id={noteId} name="note" maxlength="2000" placeholder="Sent if you deny" bind:value={note} /></dd>
   </dl>
 
@@ -157,7 +165,17 @@
     flex: none;
     grid-template-columns: auto 1fr;
     gap: 7px 12px;
-    padding: 2px 18px 12px;
+    margin: 0 18px;
+    padding: 10px 0 12px;
+    border-top: 1px solid var(--line);
+  }
+
+  .wide {
+    grid-column: 1 / -1;
+  }
+
+  dd.wide {
+    margin-top: -6px;
   }
 
   .control {
@@ -168,10 +186,6 @@
     max-height: 72px;
     overflow-y: auto;
     overflow-wrap: anywhere;
-  }
-
-  .link {
-    margin-right: 10px;
   }
 
   input {

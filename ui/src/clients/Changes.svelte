@@ -7,11 +7,10 @@
   import type { FileChange } from "../api/generated";
   import { link } from "../api/link.svelte";
   import Button from "../components/Button.svelte";
+  import Diff from "../components/Diff.svelte";
   import Notice from "../components/Notice.svelte";
   import Text from "../components/Text.svelte";
   import Monogram from "./Monogram.svelte";
-
-  const TONES: Record<string, string> = { "+": "allow", "-": "deny" };
 
   /** `open` starts with the differences showing. */
   let { changes, open = false }: { changes: FileChange[]; open?: boolean } = $props();
@@ -57,13 +56,7 @@
         <Notice tone="ask" title="{entry.name} is left as it is" text={entry.reason} />
       {/each}
       {#if file.diff && shown}
-        <div class="well code diff">
-          {#each file.diff.trimEnd().split(/\r?\n/) as line, index (index)}
-            <p class={["wrap", { faint: line[0] === "@" }]} data-tone={TONES[line[0] ?? ""]}>
-              <Text text={line} lines />
-            </p>
-          {/each}
-        </div>
+        <Diff text={file.diff.replaceAll("\r\n", "\n")} label="The change to {link.shorten(file.path)}" />
       {/if}
     </div>
   {/each}
@@ -98,18 +91,5 @@
     gap: 5px;
     max-width: 200px;
     padding: 1px 7px;
-  }
-
-  .diff {
-    padding: 6px 0;
-  }
-
-  .diff p {
-    padding: 0 10px;
-  }
-
-  [data-tone] {
-    background: var(--wash);
-    color: var(--tone);
   }
 </style>

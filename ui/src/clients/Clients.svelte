@@ -6,7 +6,7 @@
   import type { Server } from "../api/generated";
   import { link } from "../api/link.svelte";
   import { Live } from "../api/live.svelte";
-  import { call } from "../api/shell";
+  import { call, pickFile } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Empty from "../components/Empty.svelte";
   import Header from "../components/Header.svelte";
@@ -27,6 +27,12 @@
 
   const entries = $derived(list.value?.files.flatMap((file) => file.entries) ?? []);
   const open = $derived(entries.filter((entry) => !entry.protected).length);
+
+  async function protectFile() {
+    const file = await pickFile();
+    if (file) job = { verb: "Protect", selection: { file } };
+  }
+
   const summary = $derived.by(() => {
     if (open) return `${open} of ${count(entries.length, "server")} ${open === 1 ? "goes" : "go"} around the booth.`;
     if (list.value?.files.some((file) => file.problem)) return "A client's settings cannot be read.";
@@ -76,6 +82,9 @@
         </section>
       {/if}
       <div class="sheet">
+        <Row title="A file that is not listed?" text="Protect any client's settings file, wherever it is.">
+          <Button onclick={() => protectFile().catch(toast.fail)}>Choose a file…</Button>
+        </Row>
         {#if servers.length > 1}
           <Row title="The same server twice?" text="Merge the two, and they share one policy.">
             <Button onclick={() => (merging = true)}>Merge…</Button>

@@ -80,15 +80,17 @@
             </Button>
           </footer>
         {:else}
-          <Empty
-            icon={ScanSearch}
-            title="No MCP servers found yet"
-            text="Toolbooth looked in the settings of the AI clients that it knows. Point it at a project, add a server yourself, or watch it stop a runaway agent first."
-          >
-            <AddProject />
-            <Button icon={Plus} onclick={() => go({ screen: "servers" })}>Add by hand</Button>
-            <TryDemo />
-          </Empty>
+          <div class="sheet none">
+            <Empty
+              icon={ScanSearch}
+              title="No MCP servers found yet"
+              text="Toolbooth looked in the settings of the AI clients that it knows. Point it at a project, add a server yourself, or watch it stop a runaway agent first."
+            >
+              <AddProject />
+              <Button icon={Plus} onclick={() => go({ screen: "servers" })}>Add by hand</Button>
+              <TryDemo />
+            </Empty>
+          </div>
         {/if}
       {/snippet}
     </Loaded>
@@ -103,6 +105,12 @@
     width: min(100%, 820px);
     min-height: min(100%, 440px);
     margin: auto;
+  }
+
+  .none {
+    display: flex;
+    margin: 8px var(--gutter) var(--gutter);
+    padding-top: 32px;
   }
 
   section {

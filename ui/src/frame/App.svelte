@@ -1,6 +1,7 @@
 <!-- The main window: the sidebar, what must be said on every screen, and the chosen screen. -->
 <script lang="ts">
   import Play from "@lucide/svelte/icons/play";
+  import { tick } from "svelte";
   import { link } from "../api/link.svelte";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
@@ -15,8 +16,8 @@
   import ServerScreen from "../servers/ServerScreen.svelte";
   import Servers from "../servers/Servers.svelte";
   import Settings from "../settings/Settings.svelte";
-  import Uninstall from "../settings/Uninstall.svelte";
   import Banners from "./Banners.svelte";
+  import { enterScreen, keepFocus } from "./focus";
   import GatewayDown from "./GatewayDown.svelte";
   import { go, route } from "./route.svelte";
   import Sidebar from "./Sidebar.svelte";
@@ -25,21 +26,28 @@
   const servers = new Live(["servers", "status"], () => call("servers.list", {}));
   const at = $derived(route());
   const server = $derived(at.screen === "server" ? servers.value?.find(({ name }) => name === at.server) : undefined);
-  let uninstalling = $state(false);
 
   $effect(() => {
     if (at.screen !== "start" || !servers.value) return;
     go({ screen: link.demo ? "history" : servers.value.length ? "overview" : "first-run" });
   });
+
+  keepFocus();
+  $effect(() => {
+    void at;
+    void tick().then(enterScreen);
+  });
 </script>
 
 <div class="app">
   <Sidebar status={link.up ? status.value : undefined} servers={servers.value ?? []} />
-  <main>
-    {#if !link.up}
+  <main tabindex="-1">
+    {#if link.up && status.value}<Banners status={status.value} servers={servers.value ?? []} {server} />{/if}
+    {#if at.screen === "settings" && !link.demo}
+      <Settings status={link.up ? status.value : undefined} />
+    {:else if !link.up}
       <GatewayDown />
     {:else}
-      {#if status.value}<Banners status={status.value} {server} />{/if}
       {#if at.screen === "start"}
         <Loaded live={servers} what="the servers"><span></span></Loaded>
       {:else if link.demo && ["first-run", "clients", "settings"].includes(at.screen)}
@@ -52,10 +60,6 @@
         <Overview servers={servers.value ?? []} status={status.value} />
       {:else if at.screen === "clients"}
         <Clients servers={servers.value ?? []} />
-      {:else if at.screen === "settings"}
-        <Loaded live={status} what="the settings">
-          {#snippet children(status)}<Settings {status} onuninstall={() => (uninstalling = true)} />{/snippet}
-        </Loaded>
       {:else if at.screen === "approvals"}
         <Approvals />
       {:else if at.screen === "history"}
@@ -69,8 +73,6 @@
     <Toast />
   </main>
 </div>
-
-{#if uninstalling}<Uninstall onclose={() => (uninstalling = false)} />{/if}
 
 <style>
   .app {
@@ -90,5 +92,16 @@
     border-radius: var(--radius-large);
     background: var(--surface);
     box-shadow: var(--shadow-small);
+  }
+
+  main:focus-visible {
+    outline-offset: -2px;
+  }
+
+  main :global(h1:focus-visible) {
+    width: fit-content;
+    max-width: 100%;
+    border-radius: 2px;
+    outline-offset: 2px;
   }
 </style>

@@ -5,24 +5,34 @@
   import PauseIcon from "@lucide/svelte/icons/pause";
   import Play from "@lucide/svelte/icons/play";
   import Sun from "@lucide/svelte/icons/sun";
-  import type { Pause, Server, Status } from "../api/generated";
+  import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
+  import type { Pause, Server, Status, Warning } from "../api/generated";
   import { link } from "../api/link.svelte";
+  import { Live } from "../api/live.svelte";
   import { call, leaveDemo } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Notice from "../components/Notice.svelte";
+  import { reachable } from "../components/scrolling";
   import { toast } from "../components/toast.svelte";
   import type { Icon, Tone } from "../components/tones";
   import { clientName, count } from "../text/format";
   import { go, route } from "./route.svelte";
 
-  type Banner = { tone: Tone; icon: Icon; text: string; button: string; act: () => unknown };
+  type Banner = { tone: Tone; icon: Icon; text: string; button?: string; act?: () => unknown };
 
-  let { status, server }: { status: Status; server?: Server } = $props();
+  /** `server` is the one whose screen shows. */
+  let { status, servers, server }: { status: Status; servers: Server[]; server?: Server } = $props();
+  const held = new Live(["approvals", "status"], () => call("lock.changes", {}));
 
-  // A server's own screen shows its faults in full.
-  const warnings = $derived(
-    status.warnings.filter(({ subject }) => !(subject === server?.name && (server.policy_broken || server.fault))),
-  );
+  /** A server's own screen shows its broken policy in full, and a held edit has a banner of its own. */
+  function warn({ subject, message }: Warning): Banner[] {
+    const banner = { tone: "ask", icon: TriangleAlert, text: message } as const;
+    const about = servers.find(({ name }) => name === subject);
+    if (!about?.policy_broken) return held.value?.some(({ policy }) => policy === subject) ? [] : [banner];
+    if (about === server) return [];
+    const text = `The policy file of \`${about.name}\` is broken. Its last good revision stays in force.`;
+    return [{ ...banner, text, button: "Show", act: () => go({ screen: "server", server: about.name }) }];
+  }
 
   function paused(only?: Pause): Banner {
     const { client, server, connection } = only ?? {};
@@ -42,6 +52,7 @@
       const text = "You are away. A call that would ask you is refused at once.";
       all.push({ tone: "ask", icon: Moon, text, button: "I am back", act: () => call("away.set", { away: false }) });
     }
+    all.push(...status.warnings.flatMap(warn));
     const review = { button: "Review", act: () => go({ screen: "approvals" }) };
     if (route().screen === "approvals") return all;
     if (status.digest)
@@ -58,15 +69,14 @@
   });
 </script>
 
-{#if banners.length || warnings.length}
-  <div>
+{#if banners.length}
+  <div {@attach reachable}>
     {#each banners as { button, act, ...notice }, index (index)}
       <Notice {...notice}>
-        {#snippet action()}<Button onclick={() => Promise.resolve(act()).catch(toast.fail)}>{button}</Button>{/snippet}
+        {#snippet action()}
+          {#if act}<Button onclick={() => Promise.resolve(act()).catch(toast.fail)}>{button}</Button>{/if}
+        {/snippet}
       </Notice>
-    {/each}
-    {#each warnings as warning, index (index)}
-      <Notice tone="ask" text={warning.message} />
     {/each}
   </div>
 {/if}

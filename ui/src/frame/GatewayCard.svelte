@@ -28,7 +28,8 @@
     if (status.paused) return { tone: "deny", icon: Pause, title: "Paused", text: "Refusing every call" };
     if (status.away) return { tone: "ask", icon: Moon, title: "Away", text: "Refusing questions" };
     if (status.pauses.length) return { tone: "deny", icon: Pause, title: "Partly paused", text: "Checking the rest" };
-    const text = status.connections ? count(status.connections, "connection") : "No connections";
+    const idle = status.servers ? "No connections" : "No servers yet";
+    const text = status.connections ? count(status.connections, "connection") : idle;
     return { tone: "allow", icon: ShieldCheck, title: "Checking calls", text };
   });
 </script>

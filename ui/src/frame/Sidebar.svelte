@@ -51,6 +51,7 @@
       {const Glyph = $derived(server.launch.kind === "remote" ? Globe : SquareTerminal)}
       <button
         aria-current={at.screen === "server" && at.server === server.name && "page"}
+        title={server.name}
         onclick={() => go({ screen: "server", server: server.name })}
       >
         <Glyph size={15} /><span class="spacer one-line"><Text text={server.name} /></span>

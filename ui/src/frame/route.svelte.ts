@@ -11,8 +11,16 @@ export type Route =
   | { screen: "first-run" }
   | { screen: "overview" }
   | { screen: "servers" }
-  /** `tool` opens that tool's row, and `from` starts a rule from that call. */
-  | { screen: "server"; server: string; tab?: ServerTab; tool?: string; from?: Call }
+  /** `tool` opens that tool's row, `from` starts a rule from that call, and `revision` opens that one of `policy`. */
+  | {
+      screen: "server";
+      server: string;
+      tab?: ServerTab;
+      tool?: string;
+      from?: Call;
+      policy?: string;
+      revision?: number;
+    }
   | { screen: "approvals" }
   /** `call` opens the call with that id. */
   | { screen: "history"; filters?: Filters; call?: number }

@@ -12,6 +12,7 @@
   import LongText from "../components/LongText.svelte";
   import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
+  import { toast } from "../components/toast.svelte";
   import { DECISIONS, WAITING } from "../components/tones";
   import { go } from "../frame/route.svelte";
   import { clientName, date, duration } from "../text/format";
@@ -24,6 +25,11 @@
   const detail = new Live(["history"], () => call("history.get", { id }));
   // Through a plain string, so that it is laid out once however often the history changes.
   const result = $derived(detail.value?.result ?? null);
+
+  async function openRevision({ server, client, revision }: Call) {
+    const policy = (await call("grants.list", { server })).find((grant) => grant.client === client)?.policy;
+    go({ screen: "server", server, tab: "policy", policy, revision: revision ?? undefined });
+  }
 
   function outcome(call: Call): string {
     if (call.outcome) return OUTCOMES[call.outcome] + (call.duration === null ? "" : `, ${duration(call.duration)}`);
@@ -56,11 +62,17 @@
     <div class="body" role="region" aria-label="Details" tabindex="0">
       {#if call.message}<p class="wrap"><Message text={call.message} /></p>{/if}
       {#if call.observed}<p>The policy only observes, so the call was forwarded whatever the decision.</p>{/if}
+      <div>
+        <h3>Arguments{call.cut ? " (long values were shortened for the history)" : ""}</h3>
+        <Arguments json={call.arguments} />
+      </div>
       <dl>
         {#each facts(call) as [name, value] (name)}
           <dt class="faint">{name}</dt>
           <dd class="wrap"><Text text={value} /></dd>
         {/each}
+        <dt class="faint">Call</dt>
+        <dd class="figures">{call.id}</dd>
         <dt class="faint">Connection</dt>
         <dd><button class="link" onclick={() => onconnection(call.connection)}>Show all its calls</button></dd>
         {#if call.rule}
@@ -71,7 +83,7 @@
           <dt class="faint">Policy</dt>
           <dd>
             {#if known}
-              <button class="link" onclick={() => go({ screen: "server", server: call.server, tab: "policy" })}>
+              <button class="link" onclick={() => openRevision(call).catch(toast.fail)}>
                 Revision {call.revision}
               </button>
             {:else}
@@ -80,10 +92,6 @@
           </dd>
         {/if}
       </dl>
-      <div>
-        <h3>Arguments{call.cut ? " (long values were shortened for the history)" : ""}</h3>
-        <Arguments json={call.arguments} />
-      </div>
       {#if result !== null}
         <div>
           <h3>Result</h3>

@@ -11,7 +11,7 @@
   import Text from "../components/Text.svelte";
   import { DECISIONS, WAITING } from "../components/tones";
   import { go, type Filters } from "../frame/route.svelte";
-  import { clientName, when } from "../text/format";
+  import { clientName, date, when } from "../text/format";
   import { gist } from "../text/json";
   import { Feed } from "./feed.svelte";
 
@@ -32,12 +32,17 @@
   }
 
   function key(event: KeyboardEvent) {
-    if (event.key === "Escape") selected = undefined;
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step) return;
+    const page = Math.max(Math.floor((list?.getViewportSize() ?? 0) / ROW) - 1, 1);
+    const opens = selected === undefined ? 1 : 0;
+    const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, Home: -Infinity, End: Infinity };
+    const step = ({ ...steps, Enter: opens, " ": opens } as Record<string, number>)[event.key];
+    if (step === undefined) return;
     event.preventDefault();
-    const index = Math.max(feed.calls.findIndex(({ id }) => id === selected) + step, 0);
-    selected = feed.calls[index]?.id ?? selected;
+    const index = Math.min(
+      Math.max(feed.calls.findIndex(({ id }) => id === selected) + step, 0),
+      feed.calls.length - 1,
+    );
+    selected = feed.calls[index]?.id;
     list?.scrollToIndex(index, { align: "nearest" });
   }
 </script>
@@ -74,7 +79,7 @@
               style:height="{ROW}px"
               onclick={() => (selected = call.id)}
             >
-              <time class="faint small figures">{when(call.time)}</time>
+              <time class="faint small figures" title={date(call.time)}>{when(call.time)}</time>
               <span class="decision"><Badge {...call.waiting ? WAITING : DECISIONS[call.decision]} /></span>
               <span class="call">
                 <code class="tool one-line"><Text text={call.tool} /></code>

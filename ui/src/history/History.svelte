@@ -74,7 +74,8 @@
 
 <FilterBar {filters} onchange={filter} onclear={filtered ? clear : undefined} />
 
-<div class="panes">
+<!-- svelte-ignore a11y_no_static_element_interactions (it takes the keys of the controls inside it) -->
+<div class="panes" onkeydown={({ key }) => key === "Escape" && (selected = undefined)}>
   {#key filters}<CallList {filters} onclear={filtered ? clear : undefined} bind:selected />{/key}
   {#if selected !== undefined}
     <section aria-label="The chosen call">

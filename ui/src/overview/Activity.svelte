@@ -11,7 +11,8 @@
   import Periods from "./Periods.svelte";
   import { SERIES, total } from "./series";
 
-  let { overview, since }: { overview: Overview; since: number } = $props();
+  /** `fresh` is for an app that has no server yet. */
+  let { overview, since, fresh }: { overview: Overview; since: number; fresh: boolean } = $props();
   let table = $state(false);
   const { periods, step } = $derived(overview);
 
@@ -35,6 +36,7 @@
       {/each}
     </ul>
     <Button
+      disabled={!total(overview.total)}
       kind="quiet"
       icon={table ? ChartColumn : Table}
       label={table ? "Show as a chart" : "Show as a table"}
@@ -43,7 +45,14 @@
   </header>
   <div class="body">
     {#if !total(overview.total)}
-      <p class="faint">No calls in this time. They appear here as your agents work.</p>
+      <div class="none">
+        {#if fresh}
+          <p class="faint">Protect your AI clients, and their calls appear here.</p>
+          <Button onclick={() => go({ screen: "first-run" })}>Protect my clients</Button>
+        {:else}
+          <p class="faint">No calls in this time. They appear here as your agents work.</p>
+        {/if}
+      </div>
     {:else if table}
       <Periods {periods} {step} onopen={open} />
     {:else}
@@ -103,9 +112,11 @@
     margin-top: 4px;
   }
 
-  p {
+  .none {
     display: grid;
+    align-content: center;
+    justify-items: center;
+    gap: 12px;
     height: 100%;
-    place-items: center;
   }
 </style>

@@ -17,7 +17,10 @@
 </script>
 
 {#snippet name(tool: string, aside: string)}
-  <span class="spacer one-line faint small"><code><Text text={tool} /></code> <Text text={aside} /></span>
+  <span class="spacer one-line faint small" title="{tool} · {aside}">
+    <code><Text text={tool} /></code>
+    <Text text={aside} />
+  </span>
 {/snippet}
 
 {#if overview.limits.length}
@@ -64,7 +67,7 @@
     {#snippet row(call)}
       <span class="decision"><Badge {...DECISIONS[call.decision]} /></span>
       {@render name(call.tool, call.server)}
-      <time class="figure faint small figures">{when(call.time)}</time>
+      <time class="figure optional faint small figures">{when(call.time)}</time>
     {/snippet}
   </Rows>
 </div>
@@ -94,7 +97,7 @@
   .decision {
     display: flex;
     flex: none;
-    width: 104px;
+    width: 100px;
   }
 
   .bar {

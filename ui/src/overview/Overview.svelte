@@ -39,6 +39,16 @@
   const direct = $derived(
     clients.value?.files.flatMap(({ entries }) => entries.filter((entry) => !entry.protected && !entry.disabled)),
   );
+  /** A restored server stays registered, with its policy, but nothing of it is protected. */
+  const guarded = $derived.by(() => {
+    const entries = clients.value?.files.flatMap(({ entries }) => entries) ?? [];
+    return servers.filter(
+      ({ name, connections }) =>
+        connections ||
+        entries.some((entry) => entry.protected && entry.server === name) ||
+        !direct?.some((entry) => entry.name === name),
+    );
+  });
   const unread = $derived(clients.value?.files.filter(({ problem }) => problem).length ?? 0);
   const exposure = $derived.by(() => {
     if (!direct) return clients.failure ? "Could not look" : "Looking…";
@@ -71,17 +81,17 @@
   {#snippet children(overview)}
     {const since = $derived(overview.periods[0]?.time ?? 0)}
     {const stopped = $derived(STOPPED.reduce((sum, decision) => sum + overview.total[decision], 0))}
-    {const tools = $derived(servers.reduce((sum, { tools }) => sum + tools, 0))}
+    {const tools = $derived(guarded.reduce((sum, { tools }) => sum + tools, 0))}
     <div class="page">
       <div class="tiles">
         <Tile
           label="Protected"
-          figure={servers.length}
-          text={servers.length
-            ? `${servers.length === 1 ? "server" : "servers"}, ${count(tools, "tool")}`
+          figure={guarded.length}
+          text={guarded.length
+            ? `${guarded.length === 1 ? "server" : "servers"}, ${count(tools, "tool")}`
             : "Add a server"}
           icon={ShieldCheck}
-          tone={servers.length ? "allow" : undefined}
+          tone={guarded.length ? "allow" : undefined}
           onclick={() => go({ screen: "servers" })}
         />
         <Tile
@@ -108,7 +118,7 @@
           onclick={() => go({ screen: "history", filters: { decision: STOPPED, since } })}
         />
       </div>
-      <Activity {overview} {since} />
+      <Activity {overview} {since} fresh={status?.servers === 0} />
       <Lists {overview} {since} />
     </div>
   {/snippet}
@@ -119,8 +129,9 @@
     display: grid;
     grid-auto-rows: max-content;
     gap: 12px;
-    padding: 4px var(--gutter) var(--gutter);
-    overflow-y: auto;
+    /* The scrollbar's room comes out of the margin, so the cards line up with the header whether or not it shows. */
+    padding: 4px calc(var(--gutter) - 10px) var(--gutter) var(--gutter);
+    overflow-y: scroll;
   }
 
   .tiles {

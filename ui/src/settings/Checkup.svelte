@@ -18,8 +18,11 @@
     fault: { label: "Fault", icon: TriangleAlert, tone: "deny" },
   } as const;
 
+  const isFault = ({ result }: Result) => result === "fault";
+
   const checking = new Action();
   let checks = $state.raw<Result[]>([]);
+  const faultsFirst = $derived([...checks.filter(isFault), ...checks.filter((check) => !isFault(check))]);
 </script>
 
 <Row
@@ -32,11 +35,13 @@
   </Button>
 </Row>
 <div role="status">
-  {#each checks as check, index (index)}
+  {#each faultsFirst as check, index (index)}
     <div class="sheet-row check small">
       <span><Badge {...LOOKS[check.result]} /></span>
-      <span class="wrap"><Text text="{check.part} {check.name ?? ''}" /></span>
-      <span class="faint wrap"><Message text={check.message} /></span>
+      <div>
+        <strong class="wrap"><Text text="{check.part} {check.name ?? ''}" /></strong>
+        <p class="faint wrap"><Message text={check.message} /></p>
+      </div>
     </div>
   {/each}
 </div>
@@ -44,9 +49,20 @@
 <style>
   .check {
     display: grid;
-    grid-template-columns: 76px 24% 1fr;
+    grid-template-columns: 76px 1fr;
+    align-items: start;
     min-height: 0;
-    padding-block: 6px;
+    padding-block: 8px;
     border-top: 1px solid var(--line);
+  }
+
+  strong {
+    display: block;
+    font-weight: 500;
+    line-height: 20px;
+  }
+
+  strong::first-letter {
+    text-transform: uppercase;
   }
 </style>

@@ -1,21 +1,24 @@
 <script lang="ts">
-  import type { Status } from "../api/generated";
+  import type { Setting, Status } from "../api/generated";
   import { link } from "../api/link.svelte";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
+  import Button from "../components/Button.svelte";
   import Header from "../components/Header.svelte";
   import Loaded from "../components/Loaded.svelte";
   import Select from "../components/Select.svelte";
   import { toast } from "../components/toast.svelte";
   import TryDemo from "../first-run/TryDemo.svelte";
+  import GatewayDown from "../frame/GatewayDown.svelte";
   import { theme, type Choice } from "../frame/theme.svelte";
   import Checkup from "./Checkup.svelte";
-  import Leave from "./Leave.svelte";
   import Lock from "./Lock.svelte";
   import Login from "./Login.svelte";
   import NumberSetting from "./NumberSetting.svelte";
   import { PRESETS } from "./presets";
   import Row from "./Row.svelte";
+  import Stop from "./Stop.svelte";
+  import Uninstall from "./Uninstall.svelte";
 
   const THEMES: { value: Choice; label: string }[] = [
     { value: "system", label: "As the system" },
@@ -58,49 +61,68 @@
     },
   };
 
-  let { status, onuninstall }: { status: Status; onuninstall: () => void } = $props();
+  /** `status` is absent while the gateway is down, when the app's own settings still work. */
+  let { status }: { status?: Status } = $props();
+  let uninstalling = $state(false);
   const settings = new Live(["status"], () => call("settings.list", {}));
+  const place = ({ key }: Setting) => Object.keys(NUMBERS).indexOf(key);
+  const numeric = $derived(
+    (settings.value ?? [])
+      .filter(({ value }) => typeof value === "number")
+      .sort((one, other) => place(one) - place(other)),
+  );
   const preset = $derived(String(settings.value?.find(({ key }) => key === "preset")?.value));
 </script>
 
 {#snippet numbers(wanted: string)}
-  {#each settings.value?.filter(({ value }) => typeof value === "number") ?? [] as setting (setting.key)}
+  {#each numeric as setting (setting.key)}
     {const { group, ...words } = $derived(NUMBERS[setting.key] ?? { group: "gateway", title: setting.key, unit: "" })}
     {#if group === wanted}<NumberSetting {setting} {...words} />{/if}
   {/each}
 {/snippet}
 
-<Header title="Settings" subtitle="Toolbooth {status.version} · {link.shorten(status.home)}" />
+<Header
+  title="Settings"
+  subtitle={status
+    ? `Toolbooth ${status.version} · ${link.shorten(status.home)}`
+    : "The other settings need a running gateway."}
+/>
 
-<Loaded live={settings} what="the settings">
-  <div class="sheets">
-    <section>
+<div class="sheets">
+  <section>
+    {#if !link.up}
+      <GatewayDown brief />
+    {:else}
       <h2>Protection</h2>
-      <div class="sheet">
-        <Row title="Preset for new servers" text={PRESETS.find(({ value }) => value === preset)?.text}>
-          <Select
-            label="Preset"
-            value={preset}
-            options={PRESETS}
-            onchange={(value) => call("settings.set", { key: "preset", value }).catch(toast.fail)}
-          />
-        </Row>
-        {@render numbers("protection")}
-        <Lock locked={status.locked} />
-      </div>
+      <Loaded live={settings} what="the settings">
+        <div class="sheet">
+          <Row title="Preset for new servers" text={PRESETS.find(({ value }) => value === preset)?.text}>
+            <Select
+              label="Preset"
+              value={preset}
+              options={PRESETS}
+              onchange={(value) => call("settings.set", { key: "preset", value }).catch(toast.fail)}
+            />
+          </Row>
+          {@render numbers("protection")}
+          {#if status}<Lock locked={status.locked} />{/if}
+        </div>
+      </Loaded>
       <p class="faint small">
         Toolbooth is not a sandbox. It checks the MCP calls that pass through it; a server's own code, and a client's
         built-in shell and editing tools, run with all your rights.
       </p>
-    </section>
-    <section>
-      <h2>App</h2>
-      <div class="sheet">
-        <Login />
-        <Row title="Theme"><Select label="Theme" value={theme.choice} options={THEMES} onchange={theme.choose} /></Row>
-        <Row title="Demo" text="A scripted agent runs away in a scratch folder. Nothing of it stays."><TryDemo /></Row>
-      </div>
-    </section>
+    {/if}
+  </section>
+  <section>
+    <h2>App</h2>
+    <div class="sheet">
+      <Login />
+      <Row title="Theme"><Select label="Theme" value={theme.choice} options={THEMES} onchange={theme.choose} /></Row>
+      <Row title="Demo" text="A scripted agent runs away in a scratch folder. Nothing of it stays."><TryDemo /></Row>
+    </div>
+  </section>
+  {#if status && settings.value}
     <section>
       <h2>History</h2>
       <div class="sheet">{@render numbers("history")}</div>
@@ -117,12 +139,19 @@
         <Checkup />
       </div>
     </section>
-    <section>
-      <h2>Stop and uninstall</h2>
-      <div class="sheet"><Leave {onuninstall} /></div>
-    </section>
-  </div>
-</Loaded>
+  {/if}
+  <section>
+    <h2>{link.up ? "Stop and uninstall" : "Remove Toolbooth"}</h2>
+    <div class="sheet">
+      {#if link.up}<Stop />{/if}
+      <Row title="Uninstall" text="Puts every client's settings back, and takes Toolbooth out of the login.">
+        <Button onclick={() => (uninstalling = true)}>Uninstall…</Button>
+      </Row>
+    </div>
+  </section>
+</div>
+
+{#if uninstalling}<Uninstall onclose={() => (uninstalling = false)} />{/if}
 
 <style>
   section {

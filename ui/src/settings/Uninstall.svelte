@@ -1,4 +1,3 @@
-<!-- Shown by the frame, since the gateway stops on the way and takes the screens with it. -->
 <script lang="ts">
   import { Action } from "../api/action.svelte";
   import { uninstall } from "../api/shell";

@@ -1,4 +1,3 @@
-<!-- Stopping the gateway, and uninstalling. -->
 <script lang="ts">
   import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
@@ -6,15 +5,11 @@
   import { toast } from "../components/toast.svelte";
   import Row from "./Row.svelte";
 
-  let { onuninstall }: { onuninstall: () => void } = $props();
   let stopping = $state(false);
 </script>
 
 <Row title="Stop the gateway" text="Every protected client's calls are refused until it starts again.">
   <Button onclick={() => (stopping = true)}>Stop…</Button>
-</Row>
-<Row title="Uninstall" text="Puts every client's settings back, and takes Toolbooth out of the login.">
-  <Button onclick={onuninstall}>Uninstall…</Button>
 </Row>
 
 {#if stopping}
