@@ -6,7 +6,7 @@ import assert from "node:assert/strict";
 import { until } from "./wait.js";
 
 /** More stops than any screen has. */
-const MAX_STOPS = 150;
+const MAX_STOPS = 80;
 
 /** Runs in the page: counts the keys that reach it. */
 function listen() {
@@ -77,8 +77,11 @@ export class Keyboard {
     return this.#desktop.run("xdotool", "key", key);
   }
 
-  type(text) {
-    return this.#send(text.length, "type", "--", text);
+  /** A line end in `text` is the Enter key. */
+  async type(text) {
+    for (const part of text.split(/(\n)/).filter(Boolean)) {
+      await (part === "\n" ? this.press("Return") : this.#send(part.length, "type", "--", part));
+    }
   }
 
   /** Types over what the focused field holds. */

@@ -14,6 +14,7 @@ const RESULTS = {
   "tools/list": () => ({ tools: told().tools }),
   "tools/call": (params) => {
     fs.appendFileSync(`${file}.calls`, JSON.stringify(params) + "\n");
+    console.error(`Ran ${params.name}`);
     return { content: [{ type: "text", text: process.env.REPLY ?? "Done." }] };
   },
 };

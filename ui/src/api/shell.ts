@@ -57,6 +57,7 @@ async function ask<T>(command: string, args?: Record<string, unknown>): Promise<
 
 /** The system's dialogs. Each resolves to the chosen path, or to null if the user cancelled. */
 export const pickFolder = () => ask<string | null>("pick_folder");
+export const pickFile = () => ask<string | null>("pick_file");
 export const pickSaveFile = (name: string) => ask<string | null>("pick_save_file", { name });
 export const saveText = (name: string, text: string) => ask<string | null>("save_text", { name, text });
 

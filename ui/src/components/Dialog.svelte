@@ -3,6 +3,7 @@
   import { Dialog } from "bits-ui";
   import type { Snippet } from "svelte";
   import Button from "./Button.svelte";
+  import Notice from "./Notice.svelte";
   import Text from "./Text.svelte";
 
   type Props = {
@@ -11,21 +12,30 @@
     width?: number;
     onclose: () => void;
     children?: Snippet;
+    /** Why its action failed. It stays in view, however far the rest has scrolled. */
+    failure?: Error;
     /** Stands beside Cancel. */
     action?: Snippet;
     /** The words on the button that closes it. */
     cancel?: string | false;
   };
 
-  let { title, text, width = 440, onclose, children, action, cancel = "Cancel" }: Props = $props();
+  let { title, text, width = 440, onclose, children, failure, action, cancel = "Cancel" }: Props = $props();
   let dialog = $state<HTMLElement>();
 
   function focusField(event: Event) {
-    const field = dialog?.querySelector("input");
+    const field = dialog?.querySelector<HTMLElement>("input:not([hidden])");
     if (field) event.preventDefault();
     field?.focus();
   }
+
+  /** WebKitGTK gives Shift+Tab no name, so bits-ui would not take it round from the first control to the last. */
+  function nameTab(event: KeyboardEvent) {
+    if (event.code === "Tab" && event.key === "Unidentified") Object.defineProperty(event, "key", { value: "Tab" });
+  }
 </script>
+
+<svelte:window onkeydowncapture={nameTab} />
 
 <Dialog.Root bind:open={() => true, () => onclose()}>
   <Dialog.Portal>
@@ -41,6 +51,7 @@
               <Dialog.Description class="faint">{text}</Dialog.Description>
             </header>
             {#if children}<div class="body">{@render children()}</div>{/if}
+            {#if failure}<div class="failure"><Notice text={failure.message} /></div>{/if}
             <footer>
               {#if cancel}<Button onclick={onclose}>{cancel}</Button>{/if}
               {@render action?.()}
@@ -57,16 +68,24 @@
     position: fixed;
     z-index: 20;
     display: flex;
-    align-items: flex-start;
-    justify-content: center;
-    padding: max(20px, 24vh - 124px) 20px 20px;
+    flex-direction: column;
+    align-items: center;
+    padding: 20px;
     background: var(--scrim);
     inset: 0;
   }
 
+  /* A dialog's top stays put as it grows, until it needs this room. */
+  .scrim::before {
+    flex: 0 1 14vh;
+    content: "";
+  }
+
   .dialog {
     display: flex;
+    flex: none;
     flex-direction: column;
+    max-width: 100%;
     max-height: 100%;
     border-radius: var(--radius-large);
     background: var(--surface);
@@ -81,6 +100,7 @@
 
   .body {
     display: grid;
+    grid-auto-rows: max-content;
     gap: 12px;
     padding: 4px 20px;
     overflow-y: auto;
@@ -88,6 +108,10 @@
 
   .body:empty {
     display: none;
+  }
+
+  .failure {
+    padding: 8px 20px 0;
   }
 
   footer {

@@ -17,7 +17,8 @@
   function read(line: string): DiffLine {
     const change = CHANGES[line.charAt(0)];
     if (change) return { change, text: line.slice(1) };
-    return { change: line.startsWith("@@") ? "gap" : "same", text: line };
+    const start = /^@@ -[\d,]+ \+(\d+)/.exec(line)?.[1];
+    return start ? { change: "gap", text: `Line ${start}` } : { change: "same", text: line };
   }
 </script>
 
@@ -58,6 +59,11 @@
     min-height: 19px;
     padding: 0 12px;
     color: var(--ink-soft);
+  }
+
+  .wrap {
+    padding-left: 6ch;
+    text-indent: -6ch;
   }
 
   [data-tone] {

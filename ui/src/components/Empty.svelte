@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { Snippet } from "svelte";
   import Message from "./Message.svelte";
+  import { reachable } from "./scrolling";
   import type { Icon } from "./tones";
 
   let {
@@ -15,7 +16,7 @@
 <div class="empty">
   <span class="glyph"><Glyph size={22} strokeWidth={1.6} /></span>
   <h2>{title}</h2>
-  <p class="faint wrap"><Message {text} /></p>
+  <p class="faint wrap" {@attach reachable}><Message {text} /></p>
   {#if children}<div class="actions">{@render children()}</div>{/if}
 </div>
 
@@ -48,6 +49,7 @@
     margin-top: 4px;
     overflow-y: auto;
     line-height: 1.55;
+    text-wrap: balance;
   }
 
   .actions {

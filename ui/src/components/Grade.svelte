@@ -1,15 +1,14 @@
 <!-- A server's grade. -->
 <script lang="ts">
   import type { Letter } from "../api/generated";
+  import { GRADES } from "./tones";
 
-  const TONES = { A: "allow", B: "allow", C: "ask", D: "deny", F: "deny" };
-
-  let { letter, large = false }: { letter: Letter | null; large?: boolean } = $props();
-  const label = $derived(letter ? `Grade ${letter}` : "No grade until its tools are known");
+  let { letter, large = false }: { letter: Letter; large?: boolean } = $props();
+  const label = $derived(`Grade ${letter}`);
 </script>
 
-<span role="img" aria-label={label} title={label} class={{ large }} data-tone={letter ? TONES[letter] : "hide"}>
-  {letter ?? "–"}
+<span role="img" aria-label={label} title={label} class={{ large }} data-tone={GRADES[letter]}>
+  {letter}
 </span>
 
 <style>

@@ -1,6 +1,7 @@
 <!-- The top of a screen. -->
 <script lang="ts">
   import type { Snippet } from "svelte";
+  import { visible } from "../text/visible";
   import Text from "./Text.svelte";
 
   type Props = { title: string; subtitle: string; code?: boolean; children?: Snippet };
@@ -10,8 +11,8 @@
 
 <header>
   <div class="spacer">
-    <h1 class="one-line"><Text text={title} /></h1>
-    <p class={["faint one-line", { code }]} title={code ? subtitle : undefined}><Text text={subtitle} /></p>
+    <h1 class="one-line" title={code ? visible(title) : undefined}><Text text={title} /></h1>
+    <p class={["faint one-line", { code }]} title={code ? visible(subtitle) : undefined}><Text text={subtitle} /></p>
   </div>
   {@render children?.()}
 </header>

@@ -3,6 +3,7 @@
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import type { Snippet } from "svelte";
   import Message from "./Message.svelte";
+  import { reachable } from "./scrolling";
   import Text from "./Text.svelte";
   import type { Icon, Tone } from "./tones";
 
@@ -13,10 +14,10 @@
 
 <div class="notice" role="alert" data-tone={tone}>
   <span class="glyph"><Glyph size={15} /></span>
-  <div class="words">
+  <div class="words" {@attach reachable}>
     {#if title}<strong><Text text={title} /></strong>{/if}
     {#if text}<p class="wrap"><Message {text} /></p>{/if}
-    {@render children?.()}
+    {#if children}<div class="more">{@render children()}</div>{/if}
   </div>
   {#if action}<div class="action">{@render action()}</div>{/if}
 </div>
@@ -38,10 +39,18 @@
     color: var(--tone);
   }
 
+  /* A short text stands beside its title. */
   .words {
+    display: flex;
+    flex-wrap: wrap;
+    column-gap: 8px;
     flex: 1;
     max-height: 132px;
     overflow-y: auto;
+  }
+
+  .more {
+    flex: 0 0 100%;
   }
 
   strong {
@@ -49,6 +58,9 @@
   }
 
   .action {
+    --control: 26px;
+    display: flex;
+    gap: 6px;
     flex: none;
     align-self: center;
     margin-block: -4px;

@@ -1,11 +1,24 @@
 <script lang="ts">
   import Search from "@lucide/svelte/icons/search";
+  import X from "@lucide/svelte/icons/x";
 
-  let { label, value = $bindable() }: { label: string; value: string } = $props();
+  /** `ondown` takes the focus on to the results. */
+  let { label, value = $bindable(), ondown }: { label: string; value: string; ondown?: () => void } = $props();
   let input: HTMLInputElement;
 
   function shortcut(event: KeyboardEvent) {
     if (event.key === "f" && (event.ctrlKey || event.metaKey)) input.focus();
+  }
+
+  function clear() {
+    value = "";
+    input.focus();
+  }
+
+  function leave(event: KeyboardEvent) {
+    if (event.key !== "ArrowDown" || !ondown) return;
+    event.preventDefault();
+    ondown();
   }
 </script>
 
@@ -13,7 +26,18 @@
 
 <label class="faint">
   <Search size={14} />
-  <input type="search" aria-label={label} placeholder={label} spellcheck="false" bind:value bind:this={input} />
+  <input
+    type="search"
+    aria-label={label}
+    placeholder={label}
+    spellcheck="false"
+    bind:value
+    bind:this={input}
+    onkeydown={leave}
+  />
+  {#if value}
+    <button type="button" tabindex="-1" aria-label="Clear" onclick={clear}><X size={13} /></button>
+  {/if}
 </label>
 
 <style>
@@ -22,7 +46,19 @@
     flex: 0 1 240px;
   }
 
-  label :global(svg) {
+  button {
+    position: absolute;
+    display: grid;
+    width: 26px;
+    place-items: center;
+    inset: 0 0 0 auto;
+  }
+
+  button:hover {
+    color: var(--ink);
+  }
+
+  label > :global(svg) {
     position: absolute;
     top: 8px;
     left: 9px;
@@ -30,11 +66,13 @@
 
   input {
     height: var(--control);
-    padding-left: 29px;
+    padding-inline: 29px 26px;
+    text-overflow: ellipsis;
     color: var(--ink);
   }
 
-  input::-webkit-search-decoration {
+  input::-webkit-search-decoration,
+  input::-webkit-search-cancel-button {
     display: none;
   }
 </style>

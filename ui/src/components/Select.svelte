@@ -11,6 +11,11 @@
   // bits-ui takes the empty string for no choice, which here is a choice like any other.
   const key = (value: string) => `=${value}`;
   const current = $derived(options.find((option) => option.value === value)?.label ?? value);
+
+  /** A frame late, since a list that has just opened has no size yet. */
+  function reveal({ parentElement: item }: HTMLElement) {
+    requestAnimationFrame(() => item?.scrollIntoView({ block: "nearest" }));
+  }
 </script>
 
 <Select.Root type="single" bind:value={() => key(value), (chosen) => onchange(chosen.slice(1) as T)}>
@@ -25,8 +30,10 @@
     <Select.Content class="popup" align="start" sideOffset={4} aria-label={label}>
       {#each options as option (option.value)}
         <Select.Item class="popup-item" value={key(option.value)} label={option.label}>
-          <span class="one-line spacer"><Text text={option.label} /></span>
-          {#if option.value === value}<Check size={13} />{/if}
+          {#snippet children({ highlighted })}
+            <span class="one-line spacer" {@attach highlighted && reveal}><Text text={option.label} /></span>
+            {#if option.value === value}<Check size={13} />{/if}
+          {/snippet}
         </Select.Item>
       {/each}
     </Select.Content>
@@ -38,7 +45,7 @@
     display: inline-flex;
     align-items: center;
     gap: 6px;
-    max-width: 180px;
+    max-width: min(240px, 100%);
     height: var(--control);
     padding: 0 8px 0 10px;
     border: 1px solid var(--line-strong);

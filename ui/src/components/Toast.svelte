@@ -3,11 +3,12 @@
   import X from "@lucide/svelte/icons/x";
   import Button from "./Button.svelte";
   import Message from "./Message.svelte";
+  import { reachable } from "./scrolling";
   import { toast } from "./toast.svelte";
 
   function shortcut(event: KeyboardEvent) {
-    const typing = event.target instanceof HTMLInputElement || event.target instanceof HTMLTextAreaElement;
-    if (event.key === "z" && (event.ctrlKey || event.metaKey) && !typing) toast.undo();
+    const elsewhere = event.target instanceof Element && event.target.closest("input, textarea, [role=dialog]");
+    if (event.key === "z" && (event.ctrlKey || event.metaKey) && !elsewhere) toast.undo();
   }
 </script>
 
@@ -15,9 +16,16 @@
 
 <div class="place" role="status">
   {#if toast.current}
-    <div class="toast">
+    <div
+      class="toast"
+      role="presentation"
+      onfocusin={toast.hold}
+      onfocusout={toast.release}
+      onpointerenter={toast.hold}
+      onpointerleave={toast.release}
+    >
       {#if toast.current.failed}<TriangleAlert size={15} color="var(--deny)" />{/if}
-      <p class="wrap"><Message text={toast.current.text} /></p>
+      <p class="wrap" {@attach reachable}><Message text={toast.current.text} /></p>
       {#if toast.current.undo}<Button onclick={toast.undo}>Undo</Button>{/if}
       <Button kind="quiet" icon={X} label="Dismiss" onclick={toast.dismiss} />
     </div>

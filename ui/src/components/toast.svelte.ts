@@ -11,16 +11,23 @@ class Toast {
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   show(message: Message) {
-    this.dismiss();
     this.current = message;
-    // A failure stays until it has been read.
-    if (!message.failed) this.#timer = setTimeout(this.dismiss, SHOWN_MS);
+    this.release();
   }
+
+  /** Keeps it from going while the user is reaching for its buttons. */
+  hold = () => clearTimeout(this.#timer);
+
+  release = () => {
+    this.hold();
+    // A failure stays until it has been read.
+    if (this.current && !this.current.failed) this.#timer = setTimeout(this.dismiss, SHOWN_MS);
+  };
 
   fail = (thrown: unknown) => this.show({ text: Failure.from(thrown).message, failed: true });
 
   dismiss = () => {
-    clearTimeout(this.#timer);
+    this.hold();
     this.current = undefined;
   };
 

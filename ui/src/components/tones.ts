@@ -8,7 +8,7 @@ import Gauge from "@lucide/svelte/icons/gauge";
 import Hand from "@lucide/svelte/icons/hand";
 import UserCheck from "@lucide/svelte/icons/user-check";
 import UserX from "@lucide/svelte/icons/user-x";
-import type { Control, Decision } from "../api/generated";
+import type { Control, Decision, Letter } from "../api/generated";
 
 export type Tone = Control["kind"];
 export type Icon = typeof Check;
@@ -30,5 +30,7 @@ export const DECISIONS: Record<Decision, Look> = {
   rejected: { label: "Rejected", icon: UserX, tone: "deny" },
   unanswered: { label: "Unanswered", icon: Clock, tone: "hide" },
 };
+
+export const GRADES: Record<Letter, Tone> = { A: "allow", B: "allow", C: "ask", D: "deny", F: "deny" };
 
 export const WAITING: Look = { label: "Waiting", icon: Hand, tone: "ask" };

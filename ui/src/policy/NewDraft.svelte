@@ -1,5 +1,7 @@
-<!-- Text to start from: a preset fitted to the tools, a policy learned from the history, or a ready one. -->
+<!-- Text to start from: a preset fitted to the tools, a policy learned from the history, a ready one, or a file. -->
 <script lang="ts">
+  import FolderOpen from "@lucide/svelte/icons/folder-open";
+  import { Action } from "../api/action.svelte";
   import type { Preset } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call, Failure } from "../api/shell";
@@ -10,6 +12,7 @@
   import Loading from "../components/Loading.svelte";
   import Notice from "../components/Notice.svelte";
   import Select from "../components/Select.svelte";
+  import { readPolicy } from "./file";
   import { PERIODS, since } from "./periods";
 
   type Source = { name: string; summary: string; text: () => Promise<string> };
@@ -17,6 +20,8 @@
 
   let { server, unsaved, onuse, onclose }: Props = $props();
   let name = $state<string>();
+  let picker = $state<HTMLInputElement>();
+  const opening = new Action();
   let days = $state("30");
   let text = $state.raw<string | Failure>();
 
@@ -55,6 +60,17 @@
     return () => (wanted = false);
   });
 
+  async function open({ currentTarget: input }: { currentTarget: HTMLInputElement }) {
+    const file = input.files?.[0];
+    if (!file) return;
+    await opening.run(async () => {
+      onuse(await readPolicy(file));
+      onclose();
+    });
+    // Or choosing the same file again would be no change.
+    input.value = "";
+  }
+
   function use() {
     if (typeof text === "string") onuse(text);
     onclose();
@@ -67,6 +83,7 @@
     ? ', with your unsaved changes'
     : ''}. Nothing is in force until you save."
   width={980}
+  failure={opening.failure}
   {onclose}
 >
   <div class="browser">
@@ -81,13 +98,15 @@
       {#if text === undefined}
         <Loading />
       {:else if typeof text === "string"}
-        <Code {text} label="The draft" />
+        <Code {text} label="The draft" tall />
       {:else}
         <Notice text={text.message} />
       {/if}
     </Choices>
   </div>
   {#snippet action()}
+    <input type="file" accept=".json,.jsonc,.yaml,.yml" hidden bind:this={picker} onchange={open} />
+    <Button icon={FolderOpen} onclick={() => picker?.click()}>Open a file…</Button>
     <Button kind="primary" disabled={typeof text !== "string"} onclick={use}>Use this draft</Button>
   {/snippet}
 </Dialog>

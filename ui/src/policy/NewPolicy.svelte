@@ -5,7 +5,6 @@
   import Button from "../components/Button.svelte";
   import Dialog from "../components/Dialog.svelte";
   import Field from "../components/Field.svelte";
-  import Notice from "../components/Notice.svelte";
 
   let { text, onmade, onclose }: { text: string; onmade: (name: string) => void; onclose: () => void } = $props();
   let name = $state("");
@@ -30,12 +29,12 @@
 <Dialog
   title="New named policy"
   text="It starts as the editor's text. Under Proxy URL, a grant can use it in place of the server's own."
+  failure={making.failure}
   {onclose}
 >
   <form id="new-policy" autocomplete="off" spellcheck="false" onsubmit={submit}>
     <Field label="Name"><input name="name" placeholder="read-only" bind:value={name} /></Field>
   </form>
-  {#if making.failure}<Notice text={making.failure.message} />{/if}
   {#snippet action()}
     <Button kind="primary" type="submit" form="new-policy" busy={making.busy} disabled={!name.trim()}>Create</Button>
   {/snippet}

@@ -8,8 +8,12 @@
   import NewPolicy from "./NewPolicy.svelte";
   import Workbench from "./Workbench.svelte";
 
-  let { server, tool }: { server: string; tool?: string } = $props();
-  let draft = $state.raw(untrack(() => open(server)));
+  /** It starts on `policy`, or else the server's own, at the rule of `tool` or with `revision` open. */
+  type Props = { server: string; clients: string[]; tool?: string; policy?: string; revision?: number };
+
+  let { server, clients, tool, policy, revision }: Props = $props();
+  let draft = $state.raw(untrack(() => open(policy ?? server)));
+  let switched = $state(false);
   let naming = $state(false);
   const policies = new Live(["servers"], () => policiesFor(server));
 
@@ -19,19 +23,23 @@
     return draft;
   }
 
+  function choose(policy: string) {
+    [draft, switched] = [open(policy), true];
+  }
+
   function made(policy: string) {
-    draft = open(policy);
+    choose(policy);
     policies.reload();
   }
 </script>
 
 {#key draft}
-  <Workbench {server} {draft} {tool}>
+  <Workbench {server} {clients} {draft} {tool} revision={switched ? undefined : revision}>
     <Select
       label="Policy"
       value={draft.policy}
       options={[...(policies.value ?? []), { value: "", label: "New named policy…" }]}
-      onchange={(policy) => (policy ? (draft = open(policy)) : (naming = true))}
+      onchange={(policy) => (policy ? choose(policy) : (naming = true))}
     />
   </Workbench>
 {/key}

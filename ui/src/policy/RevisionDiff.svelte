@@ -5,18 +5,26 @@
   import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Dialog from "../components/Dialog.svelte";
-  import Notice from "../components/Notice.svelte";
+  import Select from "../components/Select.svelte";
   import Tabs from "../components/Tabs.svelte";
   import { toast } from "../components/toast.svelte";
   import { date } from "../text/format";
   import Changes from "./Changes.svelte";
 
-  const VIEWS = { made: "What it changed", restore: "What restoring it would change" };
+  const VIEWS = { made: "What it changed", restore: "What restoring it would change", other: "Against another" };
 
-  type Props = { policy: string; revision: Revision; active: number; onclose: () => void };
+  type Props = { policy: string; revision: Revision; active: number; all: Revision[]; onclose: () => void };
 
-  let { policy, revision: about, active, onclose }: Props = $props();
+  let { policy, revision: about, active, all, onclose }: Props = $props();
   let view = $state<keyof typeof VIEWS>("made");
+  let other = $state("0");
+  const others = $derived([
+    { value: "0", label: "An empty file" },
+    ...all
+      .filter(({ revision }) => revision !== about.revision)
+      .map(({ revision }) => ({ value: String(revision), label: `Revision ${revision}` })),
+  ]);
+  const from = $derived({ made: undefined, restore: active, other: Number(other) }[view]);
   const restoring = new Action();
 
   async function restore() {
@@ -30,11 +38,22 @@
   }
 </script>
 
-<Dialog title="Revision {about.revision}" text={date(about.time)} width={820} cancel="Close" {onclose}>
+<Dialog
+  title="Revision {about.revision}"
+  text="{date(about.time)}{about.revision === active ? '. It is in force.' : ''}"
+  width={820}
+  cancel="Close"
+  failure={restoring.failure}
+  {onclose}
+>
   <Tabs label="Compare" tabs={VIEWS} bind:value={view}>
-    <Changes {policy} from={view === "restore" ? active : undefined} to={about.revision} />
+    {#if view === "other"}
+      <div class="from">
+        From <Select label="From" value={other} options={others} onchange={(one) => (other = one)} /> to this one
+      </div>
+    {/if}
+    <Changes {policy} {from} to={about.revision} />
   </Tabs>
-  {#if restoring.failure}<Notice text={restoring.failure.message} />{/if}
   {#snippet action()}
     <Button
       kind="primary"
@@ -46,3 +65,12 @@
     </Button>
   {/snippet}
 </Dialog>
+
+<style>
+  .from {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+    margin-top: 12px;
+  }
+</style>

@@ -1,6 +1,5 @@
 <!-- Every revision of a policy, newest first. -->
 <script lang="ts">
-  import type { Revision } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import Badge from "../components/Badge.svelte";
@@ -19,11 +18,12 @@
     restore: "Restored",
   };
 
-  let { policy }: { policy: string } = $props();
+  /** `opened` is the revision whose changes are shown. */
+  let { policy, opened = $bindable() }: { policy: string; opened?: number } = $props();
   let most = $state(AT_ONCE);
-  let shown = $state.raw<Revision>();
   const log = new Live(["servers"], () => call("policies.log", { policy }));
   const active = $derived(log.value?.find(({ active }) => active)?.revision);
+  const shown = $derived(log.value?.find(({ revision }) => revision === opened));
 </script>
 
 <Loaded live={log} what="the revisions">
@@ -31,7 +31,7 @@
     <ul>
       {#each all.slice(0, most) as one (one.revision)}
         <li>
-          <button onclick={() => (shown = one)}>
+          <button onclick={() => (opened = one.revision)}>
             <span class="row">
               <strong class="figures">{one.revision}</strong>
               <span class="one-line spacer">{SOURCES[one.source] ?? one.source}</span>
@@ -47,7 +47,13 @@
   {/snippet}
 </Loaded>
 
-{#if shown && active}<RevisionDiff {policy} revision={shown} {active} onclose={() => (shown = undefined)} />{/if}
+{#if shown && active}<RevisionDiff
+    {policy}
+    revision={shown}
+    {active}
+    all={log.value ?? []}
+    onclose={() => (opened = undefined)}
+  />{/if}
 
 <style>
   ul {

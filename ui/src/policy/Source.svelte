@@ -7,6 +7,7 @@
   import type { Problem } from "../api/generated";
   import { link } from "../api/link.svelte";
   import { call, Failure } from "../api/shell";
+  import CopyButton from "../components/CopyButton.svelte";
   import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
   import { toast } from "../components/toast.svelte";
@@ -78,6 +79,7 @@
         {#if problems}<Check size={13} />{/if}
         <span class="verdict">{problems ? "No mistakes" : "Checking…"}</span>
         <code class="one-line"><Text text={link.shorten(draft.latest?.path ?? "")} /></code>
+        <CopyButton kind="quiet" what="the file's path" text={draft.latest?.path ?? ""} />
       </p>
     {/each}
   {/if}
@@ -87,10 +89,17 @@
   .editor {
     flex: 1;
     min-height: 0;
+    padding: 2px;
     overflow: hidden;
   }
 
+  .editor:focus-within {
+    outline: 1.5px solid var(--ink-soft);
+    outline-offset: -1.5px;
+  }
+
   .status {
+    --control: 20px;
     flex: none;
     max-height: 104px;
     padding: 4px 0;
@@ -109,7 +118,7 @@
     overflow-wrap: anywhere;
   }
 
-  .status :global(svg) {
+  .status :is(p, button) > :global(svg) {
     margin-top: 2px;
   }
 

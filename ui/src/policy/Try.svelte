@@ -4,6 +4,7 @@
   import CircleHelp from "@lucide/svelte/icons/circle-question-mark";
   import FolderOpen from "@lucide/svelte/icons/folder-open";
   import Minus from "@lucide/svelte/icons/minus";
+  import Play from "@lucide/svelte/icons/play";
   import { Action } from "../api/action.svelte";
   import type { Explanation } from "../api/generated";
   import { Live } from "../api/live.svelte";
@@ -15,6 +16,7 @@
   import Select from "../components/Select.svelte";
   import { toast } from "../components/toast.svelte";
   import { CONTROLS, type Tone } from "../components/tones";
+  import { clientName } from "../text/format";
   import type { Draft } from "./draft.svelte";
   import { example } from "./example";
 
@@ -26,7 +28,8 @@
     hide: "The tool would be hidden",
   };
 
-  let { server, draft }: { server: string; draft: Draft } = $props();
+  let { server, clients, draft }: { server: string; clients: string[]; draft: Draft } = $props();
+  let client = $state("");
   let chosen = $state<string>();
   let tried = $state.raw<{ question: string; answer: Explanation }>();
   const trying = new Action();
@@ -38,7 +41,7 @@
   let project = $derived(last.value?.project ?? "");
 
   // An answer is shown only beside the text and the call that it is about.
-  const question = $derived(JSON.stringify([tool, args, project, draft.text]));
+  const question = $derived(JSON.stringify([tool, args, client, project, draft.text]));
   const answer = $derived(tried?.question === question ? tried.answer : undefined);
 
   async function explain() {
@@ -47,7 +50,7 @@
       policy: draft.policy,
       tool,
       arguments: args.trim() || "{}",
-      client: null,
+      client: client || null,
       project: project.trim() || null,
       draft: { kind: "text", text: draft.text },
     });
@@ -74,8 +77,6 @@
     {:else}
       <input class="code" aria-label="Tool" placeholder="A tool's name" bind:value={chosen} />
     {/if}
-    <span class="spacer"></span>
-    <Button type="submit" busy={trying.busy} disabled={!tool}>Try</Button>
   </div>
   <Field label="Arguments"><textarea name="arguments" class="code" rows="4" bind:value={args}></textarea></Field>
   <div class="row">
@@ -85,6 +86,21 @@
       label="Choose the project"
       onclick={() => pickFolder().then((folder) => (project = folder ?? project), toast.fail)}
     />
+  </div>
+  <div class="row">
+    {#if clients.length}
+      <Select
+        label="Whose limits"
+        value={client}
+        options={[
+          { value: "", label: "As a new client" },
+          ...clients.map((value) => ({ value, label: `As ${clientName(value)}` })),
+        ]}
+        onchange={(one) => (client = one)}
+      />
+    {/if}
+    <span class="spacer"></span>
+    <Button type="submit" icon={Play} busy={trying.busy} disabled={!tool}>Try</Button>
   </div>
 </form>
 

@@ -4,16 +4,18 @@
   import { untrack, type Snippet } from "svelte";
   import { Action } from "../api/action.svelte";
   import { Live } from "../api/live.svelte";
-  import { call } from "../api/shell";
+  import { call, Failure } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Dialog from "../components/Dialog.svelte";
   import Loaded from "../components/Loaded.svelte";
   import Notice from "../components/Notice.svelte";
+  import { reachable } from "../components/scrolling";
   import Tabs from "../components/Tabs.svelte";
   import { toast } from "../components/toast.svelte";
   import Problems from "../tools/Problems.svelte";
   import Changes from "./Changes.svelte";
   import type { Draft } from "./draft.svelte";
+  import { isYaml } from "./file";
   import NewDraft from "./NewDraft.svelte";
   import Replay from "./Replay.svelte";
   import Revisions from "./Revisions.svelte";
@@ -22,13 +24,14 @@
 
   const PANELS = { try: "Try a call", replay: "Past calls", revisions: "Revisions" };
 
-  type Props = { server: string; draft: Draft; tool?: string; children: Snippet };
+  type Props = { server: string; clients: string[]; draft: Draft; tool?: string; revision?: number; children: Snippet };
 
-  let { server, draft: given, tool, children: chooser }: Props = $props();
+  let { server, clients, draft: given, tool, revision, children: chooser }: Props = $props();
   // A reply that comes late belongs to the draft that asked for it.
   const draft = untrack(() => given);
   const { policy } = draft;
-  let panel = $state<keyof typeof PANELS>("try");
+  let panel = $state<keyof typeof PANELS>(untrack(() => revision) ? "revisions" : "try");
+  let opened = $state(untrack(() => revision));
   let dialog = $state<"draft" | "compare">();
   const saving = new Action();
 
@@ -49,9 +52,20 @@
       await draft.save();
       toast.show({ text: `Saved. Revision ${draft.base?.revision} is in force.` });
     } catch (thrown) {
-      toast.fail(thrown);
+      // The gateway lays the mistakes out for a terminal, and the editor lists them already.
+      const mistaken = Failure.from(thrown).code === "invalid";
+      toast.fail(mistaken ? "Not saved. Mend the errors that are listed below the text." : thrown);
     }
     file.reload();
+  }
+
+  async function convert(base: number) {
+    const { revision } = await call("policies.convert", { policy, base });
+    const back = { policy, revision: base, base: revision };
+    toast.show({
+      text: "Converted to JSON, without the YAML's comments.",
+      undo: () => call("policies.restore", back).then(() => toast.show({ text: "Undone." }), toast.fail),
+    });
   }
 
   function discard() {
@@ -80,7 +94,12 @@
   <p class="state faint small spacer one-line">
     {#if draft.changed}Not saved{:else if draft.base}Revision {draft.base.revision} is in force{/if}
   </p>
-  {#if draft.changed}<Button onclick={discard}>Discard</Button>{/if}
+  {#if draft.changed}
+    <Button onclick={discard}>Discard</Button>
+  {:else if draft.latest && isYaml(draft.latest.path)}
+    {const base = $derived(draft.latest.revision)}
+    <Button onclick={() => convert(base).catch(toast.fail)}>Convert to JSON</Button>
+  {/if}
   <Button kind="primary" busy={saving.busy} disabled={!savable} onclick={() => saving.run(save)}>Save</Button>
 </div>
 
@@ -100,13 +119,13 @@
       <div class="fill"><Source {draft} {tool} /></div>
       <div class="side">
         <Tabs label="Test the policy" tabs={PANELS} bind:value={panel} inset>
-          <div class="panel">
+          <div class="panel" {@attach reachable}>
             {#if panel === "try"}
-              <Try {server} {draft} />
+              <Try {server} {clients} {draft} />
             {:else if panel === "replay"}
               <Replay {draft} />
             {:else}
-              <Revisions {policy} />
+              <Revisions {policy} bind:opened />
             {/if}
           </div>
         </Tabs>

@@ -50,6 +50,8 @@ const theme = view.EditorView.theme({
     background: "var(--line-strong) padding-box",
   },
   ".cm-content": { padding: "10px 0", caretColor: "var(--ink)" },
+  // A wrapped line goes on further in than a rule starts.
+  ".cm-line": { paddingLeft: "calc(6px + 6ch)", textIndent: "-6ch" },
   ".cm-gutters": { border: "none", background: "var(--surface)", color: "var(--ink-faint)" },
   ".cm-lineNumbers .cm-gutterElement": { minWidth: "40px", padding: "0 10px 0 8px" },
   ".cm-activeLine": { background: "none" },
@@ -78,6 +80,7 @@ export class CodeEditor {
     const root = host.attachShadow({ mode: "open" });
     const extensions = [
       view.lineNumbers(),
+      view.EditorView.lineWrapping,
       view.highlightActiveLine(),
       view.highlightSpecialChars({ addSpecialChars: /[\p{Cf}\u00a0\u3164]/u, render: nameInvisible }),
       history(),

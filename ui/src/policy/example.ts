@@ -8,12 +8,13 @@ const EMPTY = new Map<unknown, unknown>([
   ["object", {}],
 ]);
 
-/** The schema's required arguments, each with an empty value of its type. */
+/** The schema's required arguments, or else its first two, each with an empty value of its type. */
 export function example(schema: string | null | undefined): string {
   try {
     const { required, properties } = JSON.parse(schema ?? "");
     const value = (name: string) => properties?.[name]?.enum?.[0] ?? EMPTY.get(properties?.[name]?.type) ?? "";
-    return JSON.stringify(Object.fromEntries(required.map((name: string) => [name, value(name)])), null, 2);
+    const names: string[] = required?.length ? required : Object.keys(properties).slice(0, 2);
+    return JSON.stringify(Object.fromEntries(names.map((name) => [name, value(name)])), null, 2);
   } catch {
     return "{}";
   }

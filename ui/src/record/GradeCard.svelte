@@ -3,6 +3,7 @@
   import type { Grade as Graded } from "../api/generated";
   import Grade from "../components/Grade.svelte";
   import Text from "../components/Text.svelte";
+  import { GRADES } from "../components/tones";
 
   let { title, grade }: { title: string; grade: Graded } = $props();
 </script>
@@ -10,9 +11,10 @@
 <div class="card well" role="group" aria-label={title}>
   <div class="top">
     <Grade letter={grade.letter} large />
-    <div>
+    <div class="score">
       <strong>{title}</strong>
-      <p class="faint figures">{grade.score} of 100</p>
+      <span class="faint figures">{grade.score} of 100</span>
+      <div class="bar" data-tone={GRADES[grade.letter]}><div style:width="{grade.score}%"></div></div>
     </div>
   </div>
   <ul class="small">
@@ -41,6 +43,25 @@
     display: flex;
     align-items: center;
     gap: 12px;
+  }
+
+  .score {
+    display: grid;
+    flex: 1;
+    grid-template-columns: 1fr auto;
+    gap: 7px;
+  }
+
+  .bar {
+    grid-column: 1 / -1;
+    border-radius: 3px;
+    background: var(--selected);
+  }
+
+  .bar div {
+    height: 6px;
+    border-radius: 3px;
+    background: var(--tone);
   }
 
   li {

@@ -79,7 +79,7 @@
 
 <style>
   .scroll {
-    overflow-y: auto;
+    overflow-y: scroll;
   }
 
   .page,
@@ -89,7 +89,7 @@
   }
 
   .page {
-    padding: 18px var(--gutter) 28px;
+    padding: 18px calc(var(--gutter) - 10px) 28px var(--gutter);
   }
 
   .pair {

@@ -43,7 +43,8 @@
   {/snippet}
   {#if accepting.failure}<Notice text={accepting.failure.message} />{/if}
   {#each changes as change (change.fingerprint)}
-    <div class="change well" role="group" aria-label={visible(change.tool)}>
+    <!-- svelte-ignore a11y_no_noninteractive_tabindex (after one is accepted, the focus must not land on the next Accept) -->
+    <div class="change well" role="group" aria-label={visible(change.tool)} tabindex="0">
       <div class="top">
         <code class="one-line"><Text text={change.tool} /></code>
         <Badge tone="ask" label={change.new ? "New" : "Changed"} />

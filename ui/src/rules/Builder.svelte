@@ -14,7 +14,6 @@
   import Dialog from "../components/Dialog.svelte";
   import Field from "../components/Field.svelte";
   import Message from "../components/Message.svelte";
-  import Notice from "../components/Notice.svelte";
   import Select from "../components/Select.svelte";
   import { CONTROLS } from "../components/tones";
   import type { Editor } from "../tools/editor.svelte";
@@ -80,6 +79,7 @@
   title="{old ? 'Change a condition of' : 'A condition for'} {tool.name}"
   text={from ? "Suggested from the call's arguments." : "Decide each call by its arguments."}
   width={580}
+  failure={saving.failure}
   {onclose}
 >
   <form id="rule" autocomplete="off" autocapitalize="off" spellcheck="false" onsubmit={submit}>
@@ -105,7 +105,6 @@
       </p>
     {/if}
   </form>
-  {#if saving.failure}<Notice text={saving.failure.message} />{/if}
   {#snippet action()}
     <Button kind="primary" type="submit" form="rule" busy={saving.busy} disabled={!conditions.length}>Save</Button>
   {/snippet}

@@ -47,7 +47,7 @@
   <Select
     label="Test"
     value={draft.op}
-    options={ops.map((value) => ({ value, label: operator(value).words }))}
+    options={ops.map((value) => ({ value, label: operator(value).label ?? operator(value).words }))}
     onchange={setOperator}
   />
   {#if takes === "list" && choices.length}

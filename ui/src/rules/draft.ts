@@ -5,14 +5,15 @@ import type { RuleCondition } from "../api/generated";
 import type { Field, Kind } from "./fields";
 
 export type Draft = RuleCondition;
-type Operator = { words: string; takes: "list" | "number" | "one" | "boolean"; example?: string };
+/** `words` go in a sentence, and `label` in a list, where they would be unclear. */
+type Operator = { words: string; label?: string; takes: "list" | "number" | "one" | "boolean"; example?: string };
 
 const OPERATORS: Record<string, Operator> = {
   path_within: { words: "is inside", takes: "list", example: "~/code" },
   path_matches: { words: "is named like", takes: "list", example: "*.pem" },
-  host_in: { words: "is on", takes: "list", example: "*.example.com" },
+  host_in: { words: "is on", label: "is a URL on", takes: "list", example: "*.example.com" },
   sql_is: { words: "is SQL that", takes: "list" },
-  command_is: { words: "runs", takes: "list", example: "git status" },
+  command_is: { words: "runs", label: "is a command like", takes: "list", example: "git status" },
   in: { words: "is one of", takes: "list" },
   not_in: { words: "is none of", takes: "list" },
   eq: { words: "is", takes: "one" },

@@ -3,11 +3,10 @@
   import { Action } from "../api/action.svelte";
   import type { Token } from "../api/generated";
   import { Live } from "../api/live.svelte";
-  import { call } from "../api/shell";
+  import { call, type Failure } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Dialog from "../components/Dialog.svelte";
   import Field from "../components/Field.svelte";
-  import Notice from "../components/Notice.svelte";
   import Select from "../components/Select.svelte";
   import { policiesFor } from "../policy/named";
 
@@ -22,7 +21,13 @@
   async function add() {
     // The token must be shown even if the dialog is closed meanwhile.
     const [name, show] = [client.trim(), onmade];
-    show(name, await call("grants.add", { server, client: name, policy: policy ?? null }));
+    const token = await call("grants.add", { server, client: name, policy: policy ?? null }).catch(
+      (failure: Failure) => {
+        if (failure.code !== "conflict") throw failure;
+        throw new Error(`${name} has a token already. Rotate it, or revoke the grant to change its policy.`);
+      },
+    );
+    show(name, token);
     onclose();
   }
 
@@ -32,22 +37,27 @@
   }
 </script>
 
-<Dialog title="Add a grant" text="One client gets a token for this server's proxy URL." {onclose}>
+<Dialog
+  title="Add a grant"
+  text="One client gets a token for this server's proxy URL."
+  failure={adding.failure}
+  {onclose}
+>
   <form id="add-grant" autocomplete="off" autocapitalize="off" spellcheck="false" onsubmit={submit}>
     <Field label="Client" hint="As the history will name it">
       <input name="client" placeholder="my-agent" bind:value={client} />
     </Field>
     <div class="policy">
+      <span>Policy</span>
       <Select
         label="Policy"
         value={policy ?? server}
         options={policies.value ?? []}
         onchange={(name) => (policy = name)}
       />
-      <p class="faint small spacer">Named policies are made under Policy.</p>
     </div>
+    <p class="faint small">For other rules, first make a named policy in the Policy tab.</p>
   </form>
-  {#if adding.failure}<Notice text={adding.failure.message} />{/if}
   {#snippet action()}
     <Button kind="primary" type="submit" form="add-grant" busy={adding.busy} disabled={!client.trim()}>Add</Button>
   {/snippet}
@@ -58,6 +68,7 @@
     display: flex;
     align-items: center;
     gap: 10px;
-    margin-top: 12px;
+    margin: 12px 0 6px;
+    font-weight: 500;
   }
 </style>

@@ -6,7 +6,6 @@
   import Button from "../components/Button.svelte";
   import Dialog from "../components/Dialog.svelte";
   import Field from "../components/Field.svelte";
-  import Notice from "../components/Notice.svelte";
   import Select from "../components/Select.svelte";
   import Tabs from "../components/Tabs.svelte";
   import { toast } from "../components/toast.svelte";
@@ -65,8 +64,18 @@
   }
 </script>
 
-<Dialog title="Add a server" text="Toolbooth starts it once to list its tools." width={540} {onclose}>
-  <Tabs label="How to add it" tabs={WAYS} bind:value={way}>
+<Dialog
+  title="Add a server"
+  text="Toolbooth starts it once to list its tools."
+  width={540}
+  failure={adding.failure}
+  {onclose}
+>
+  <Tabs
+    label="How to add it"
+    tabs={WAYS}
+    bind:value={() => way, (chosen) => ([way, adding.failure] = [chosen, undefined])}
+  >
     <form id="add-server" autocomplete="off" autocapitalize="off" spellcheck="false" onsubmit={submit}>
       <Field label="Name" hint={way === "snippet" ? "Optional" : undefined}>
         <input name="name" placeholder={way === "snippet" ? "As in the snippet" : "files"} bind:value={form.name} />
@@ -101,9 +110,8 @@
       </div>
     </form>
   </Tabs>
-  {#if adding.failure}<Notice text={adding.failure.message} />{/if}
   {#snippet action()}
-    {#if adding.failure?.message.includes("was not added")}
+    {#if adding.failure?.code === "unreachable"}
       <Button onclick={() => adding.run(() => add(true))}>Add it anyway</Button>
     {/if}
     <Button kind="primary" type="submit" form="add-server" busy={adding.busy}>

@@ -3,7 +3,6 @@
   import { Action } from "../api/action.svelte";
   import Button from "../components/Button.svelte";
   import Dialog from "../components/Dialog.svelte";
-  import Notice from "../components/Notice.svelte";
 
   type Props = { title: string; text: string; verb: string; work: () => Promise<unknown>; onclose: () => void };
 
@@ -11,8 +10,7 @@
   const doing = new Action();
 </script>
 
-<Dialog {title} {text} {onclose}>
-  {#if doing.failure}<Notice text={doing.failure.message} />{/if}
+<Dialog {title} {text} failure={doing.failure} {onclose}>
   {#snippet action()}
     <Button kind="danger" busy={doing.busy} onclick={() => doing.run(() => work().then(onclose))}>{verb}</Button>
   {/snippet}

@@ -1,14 +1,12 @@
 <!-- What to paste into each client so that it reaches the server through Toolbooth. -->
 <script lang="ts">
-  import Copy from "@lucide/svelte/icons/copy";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
-  import Button from "../components/Button.svelte";
   import Choices from "../components/Choices.svelte";
   import Code from "../components/Code.svelte";
+  import CopyButton from "../components/CopyButton.svelte";
   import Loaded from "../components/Loaded.svelte";
   import Message from "../components/Message.svelte";
-  import { copy } from "./copy";
 
   let { server }: { server: string } = $props();
   let client = $state<string>();
@@ -33,9 +31,7 @@
               <h2>{chosen.client}</h2>
               <p class="faint wrap"><Message text={chosen.place} /></p>
             </div>
-            <Button kind="primary" icon={Copy} onclick={() => copy(chosen.text, `the snippet for ${chosen.client}`)}>
-              Copy
-            </Button>
+            <CopyButton kind="primary" what="the snippet" text={chosen.text}>Copy</CopyButton>
           </div>
           <Code text={chosen.text} label="Snippet" />
           <p class="faint after">

@@ -25,11 +25,18 @@
   const saving = new Action();
   const local = $derived(way === "local");
 
+  /** A header was given for one host, and goes to no other. */
+  const keepable = $derived(way === old.kind && (old.kind === "local" || origin(targets.remote) === origin(old.url)));
+
+  function origin(url: string) {
+    return URL.canParse(url) ? new URL(url).origin : undefined;
+  }
+
   async function save() {
     const given = pairs(secrets[way], local ? "=" : ":");
     const fold = (name: string) => (local ? name : name.toLowerCase());
     const replaced = Object.keys(given).map(fold);
-    const keep = stored.filter(({ name, kept }) => way === old.kind && kept && !replaced.includes(fold(name)));
+    const keep = stored.filter(({ name, kept }) => keepable && kept && !replaced.includes(fold(name)));
     const { fault } = await call("servers.edit", {
       server: name,
       launch: read(given),
@@ -55,16 +62,29 @@
   }
 </script>
 
-<Dialog title="Edit {name}" text="Its connections end. Its policy, grants and history stay." width={540} {onclose}>
+<Dialog
+  title="Edit {name}"
+  text="Its connections end. Its policy, grants and history stay."
+  width={620}
+  failure={saving.failure}
+  {onclose}
+>
   <Tabs label="How it is reached" tabs={WAYS} bind:value={way}>
     <form id="edit-server" autocomplete="off" autocapitalize="off" spellcheck="false" onsubmit={submit}>
       <Field label={WAYS[way]}><input name="target" class="code" bind:value={targets[way]} /></Field>
-      {#if way === old.kind && stored.length}
+      {#if keepable && stored.length}
         <div role="group" aria-label="Stored secrets">
           {#each stored as secret (secret.name)}
             <Checkbox label="Keep the stored {secret.name}" bind:checked={secret.kept} />
           {/each}
         </div>
+      {:else if stored.length}
+        <Notice
+          tone="ask"
+          text="Saving forgets the stored {stored
+            .map(({ name }) => `\`${name}\``)
+            .join(', ')}. Give below what it still needs."
+        />
       {/if}
       <Field label={local ? "Environment" : "Headers"} hint="To add or replace, one a line">
         <textarea
@@ -76,7 +96,6 @@
       </Field>
     </form>
   </Tabs>
-  {#if saving.failure}<Notice text={saving.failure.message} />{/if}
   {#snippet action()}
     <Button kind="primary" type="submit" form="edit-server" busy={saving.busy}>
       {saving.busy ? "Trying it…" : "Save"}

@@ -1,12 +1,12 @@
 <!-- Each client's access to the server, and its token for the proxy URL. -->
 <script lang="ts">
-  import Copy from "@lucide/svelte/icons/copy";
   import KeyRound from "@lucide/svelte/icons/key-round";
   import Plus from "@lucide/svelte/icons/plus";
   import type { Token } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
+  import CopyButton from "../components/CopyButton.svelte";
   import Empty from "../components/Empty.svelte";
   import Loaded from "../components/Loaded.svelte";
   import Text from "../components/Text.svelte";
@@ -15,7 +15,6 @@
   import { visible } from "../text/visible";
   import AddGrant from "./AddGrant.svelte";
   import Confirm from "./Confirm.svelte";
-  import { copy } from "./copy";
   import NewToken from "./NewToken.svelte";
 
   const ABOUT = "For a client that cannot launch a command. Its calls pass the same checks.";
@@ -70,7 +69,7 @@
               <p class={["faint one-line", url ? "code" : "small"]}>{url ?? "No token: it launches the server."}</p>
             </div>
             {#if url}
-              <Button icon={Copy} label="Copy the URL" onclick={() => copy(url, "the URL")} />
+              <CopyButton what="the URL" text={url} />
               <Button onclick={() => (dialog = { kind: "rotate", client })}>Rotate</Button>
             {:else}
               <Button onclick={() => (dialog = { kind: "add", client })}>Give a token</Button>

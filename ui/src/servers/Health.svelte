@@ -6,14 +6,13 @@
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import type { Server } from "../api/generated";
   import Badge from "../components/Badge.svelte";
-  import { needsSignIn } from "./launch";
 
   let { server }: { server: Server } = $props();
 </script>
 
 {#if server.disabled}
   <Badge icon={PowerOff} label="Disabled" />
-{:else if needsSignIn(server)}
+{:else if server.needs_login}
   <Badge tone="ask" icon={KeyRound} label="Needs sign-in" />
 {:else if server.fault}
   <Badge tone="deny" icon={TriangleAlert} label="Not working" />
@@ -24,5 +23,5 @@
 {:else if server.connections}
   <Badge icon={Plug} label="{server.connections} connected" />
 {:else}
-  <span class="faint small">Not connected</span>
+  <span class="faint small">Not in use</span>
 {/if}

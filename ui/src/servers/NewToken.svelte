@@ -1,12 +1,10 @@
 <!-- A new token, which is never shown again. -->
 <script lang="ts">
-  import Braces from "@lucide/svelte/icons/braces";
-  import Copy from "@lucide/svelte/icons/copy";
   import type { Token } from "../api/generated";
   import Button from "../components/Button.svelte";
+  import CopyButton from "../components/CopyButton.svelte";
   import Text from "../components/Text.svelte";
   import { clientName } from "../text/format";
-  import { copy } from "./copy";
 
   let { server, client, token, ondone }: { server: string; client: string; token: Token; ondone: () => void } =
     $props();
@@ -28,13 +26,13 @@
   <div class="pairs">
     <span class="faint">URL</span>
     <input class="code" aria-label="URL" readonly value={token.url} />
-    <Button icon={Copy} label="Copy the URL" onclick={() => copy(token.url, "the URL")} />
+    <CopyButton what="the URL" text={token.url} />
     <span class="faint">Token</span>
     <input class="code" aria-label="Token" readonly value={token.token} />
-    <Button icon={Copy} label="Copy the token" onclick={() => copy(token.token, "the token")} />
+    <CopyButton what="the token" text={token.token} />
   </div>
   <div class="actions">
-    <Button icon={Braces} onclick={() => copy(snippet(), "the entry, with its token")}>Copy as JSON</Button>
+    <CopyButton what="the entry, with its token" text={snippet()}>Copy as JSON</CopyButton>
     <Button kind="primary" onclick={ondone}>Done</Button>
   </div>
 </div>

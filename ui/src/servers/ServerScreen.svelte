@@ -3,13 +3,16 @@
   import FileDiff from "@lucide/svelte/icons/file-diff";
   import KeyRound from "@lucide/svelte/icons/key-round";
   import Pencil from "@lucide/svelte/icons/pencil";
+  import Power from "@lucide/svelte/icons/power";
   import PowerOff from "@lucide/svelte/icons/power-off";
   import RefreshCw from "@lucide/svelte/icons/refresh-cw";
   import Trash from "@lucide/svelte/icons/trash-2";
+  import Wrench from "@lucide/svelte/icons/wrench";
   import { Action } from "../api/action.svelte";
   import type { Server } from "../api/generated";
   import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
+  import Empty from "../components/Empty.svelte";
   import Grade from "../components/Grade.svelte";
   import Header from "../components/Header.svelte";
   import Notice from "../components/Notice.svelte";
@@ -19,15 +22,15 @@
   import { drafts } from "../policy/draft.svelte";
   import Policy from "../policy/Policy.svelte";
   import Record from "../record/Record.svelte";
-  import { count, launchLine } from "../text/format";
+  import { count } from "../text/format";
   import Tools from "../tools/Tools.svelte";
   import Confirm from "./Confirm.svelte";
   import Connect from "./Connect.svelte";
   import EditServer from "./EditServer.svelte";
   import Grants from "./Grants.svelte";
   import Health from "./Health.svelte";
-  import { needsSignIn } from "./launch";
   import Log from "./Log.svelte";
+  import { shortLine } from "./short";
   import SignIn from "./SignIn.svelte";
 
   let { server }: { server: Server } = $props();
@@ -49,15 +52,24 @@
     log: "Log",
   });
 
+  /** The server's own output, which may follow, is in its log. */
+  const cause = $derived(server.fault?.replace(/(?: [^.\n]*:)?\n.*/s, ""));
+
   function show(next: typeof tab) {
     [tab, start] = [next, undefined];
   }
 
-  function refresh() {
-    return call("servers.refresh", { server: server.name, surroundings: null }).then(
-      ({ name, tools }) => toast.show({ text: `${name} has ${count(tools, "tool")}.` }),
-      toast.fail,
-    );
+  async function refresh() {
+    const { name } = server;
+    try {
+      const { tools } = await call("servers.refresh", { server: name, surroundings: null });
+      toast.show({ text: `${name} has ${count(tools, "tool")}.` });
+    } catch (thrown) {
+      // A server's fault is shown above its tabs.
+      const now = (await call("servers.list", {}).catch(() => [])).find((other) => other.name === name);
+      if (now?.fault && !now.disabled) toast.show({ text: `${name} did not list its tools.` });
+      else toast.fail(thrown);
+    }
   }
 
   function setDisabled(disabled: boolean) {
@@ -73,15 +85,17 @@
   }
 </script>
 
-<Header title={server.name} subtitle={launchLine(server.launch)} code>
-  <span class="health"><Health {server} /><Grade letter={server.grade} /></span>
+<Header title={server.name} subtitle={shortLine(server.launch)} code>
+  <span class="health">
+    <Health {server} />{#if server.grade}<Grade letter={server.grade} />{/if}
+  </span>
   <Button icon={RefreshCw} label="Refresh tools" busy={refreshing.busy} onclick={() => refreshing.run(refresh)} />
   {#if server.launch.kind === "remote"}
     <Button icon={KeyRound} label="Sign in or out" onclick={() => (dialog = "sign-in")} />
   {/if}
   <Button icon={Pencil} label="Edit server" onclick={() => (dialog = "edit")} />
   <Button
-    icon={PowerOff}
+    icon={server.disabled ? Power : PowerOff}
     label={server.disabled ? "Enable server" : "Disable server"}
     onclick={() => setDisabled(!server.disabled)}
   />
@@ -93,17 +107,22 @@
     <Notice tone="hide" icon={PowerOff} title="Disabled" text="Its tools are hidden and its calls refused.">
       {#snippet action()}<Button onclick={() => setDisabled(false)}>Enable</Button>{/snippet}
     </Notice>
-  {:else if needsSignIn(server)}
+  {:else if server.needs_login}
     <Notice
       tone="ask"
       icon={KeyRound}
       title="This server needs you to sign in"
-      text={server.fault?.replace(/ Run `toolbooth server login .*/s, "")}
+      text="Until then its calls fail. You sign in with your browser."
     >
       {#snippet action()}<Button onclick={() => (dialog = "sign-in")}>Sign in…</Button>{/snippet}
     </Notice>
   {:else if server.fault}
-    <Notice title="The server is not working" text={server.fault} />
+    <Notice title="The server is not working" text={cause}>
+      {#snippet action()}
+        {#if tab !== "log"}<Button onclick={() => show("log")}>Show the log</Button>{/if}
+        <Button busy={refreshing.busy} onclick={() => refreshing.run(refresh)}>Try again</Button>
+      {/snippet}
+    </Notice>
   {/if}
 </div>
 
@@ -119,9 +138,32 @@
           {#snippet action()}<Button onclick={() => show("record")}>Review</Button>{/snippet}
         </Notice>
       </div>{/if}
-    <Tools server={server.name} tool={start?.tool} from={start?.from} />
+    <Tools server={server.name} tool={start?.tool} from={start?.from}>
+      {#snippet unlisted()}
+        <Empty
+          icon={Wrench}
+          title="No tools yet"
+          text={server.needs_login
+            ? "They are listed once you have signed in."
+            : "The server has not listed any. Its log may say why."}
+        >
+          {#if !server.needs_login}
+            <Button icon={RefreshCw} busy={refreshing.busy} onclick={() => refreshing.run(refresh)}>
+              List them again
+            </Button>
+            <Button onclick={() => show("log")}>Show the log</Button>
+          {/if}
+        </Empty>
+      {/snippet}
+    </Tools>
   {:else if tab === "policy"}
-    <Policy server={server.name} tool={start?.tool} />
+    <Policy
+      server={server.name}
+      clients={server.clients}
+      tool={start?.tool}
+      policy={start?.policy}
+      revision={start?.revision}
+    />
   {:else if tab === "record"}
     <Record server={server.name} />
   {:else if tab === "connect"}
@@ -136,7 +178,7 @@
 {#if dialog === "edit"}
   <EditServer {server} {onclose} />
 {:else if dialog === "sign-in"}
-  <SignIn server={server.name} {onclose} />
+  <SignIn {server} {onclose} />
 {:else if dialog === "remove"}
   <Confirm
     title="Remove {server.name}?"
@@ -161,6 +203,7 @@
   }
 
   .changed {
+    margin-bottom: -4px;
     padding: 12px var(--gutter) 0;
   }
 </style>

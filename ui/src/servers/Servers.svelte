@@ -13,9 +13,11 @@
   import Loaded from "../components/Loaded.svelte";
   import Text from "../components/Text.svelte";
   import { go } from "../frame/route.svelte";
-  import { clientName, count, launchLine } from "../text/format";
+  import { clientName, count } from "../text/format";
+  import { visible } from "../text/visible";
   import AddServer from "./AddServer.svelte";
   import Health from "./Health.svelte";
+  import { shortLine } from "./short";
 
   let { servers }: { servers: Live<Server[]> } = $props();
   let adding = $state(false);
@@ -39,17 +41,19 @@
             <button onclick={() => go({ screen: "server", server: server.name })}>
               <span class="glyph well"><Glyph size={17} strokeWidth={1.8} /></span>
               <span class="lines">
-                <strong class="one-line"><Text text={server.name} /></strong>
-                <code class="faint one-line"><Text text={launchLine(server.launch)} /></code>
+                <strong class="one-line" title={visible(server.name)}><Text text={server.name} /></strong>
+                <code class="faint one-line"><Text text={shortLine(server.launch)} /></code>
               </span>
               <span class="lines">
-                <span>{count(server.tools, "tool")}</span>
+                <span>{server.tools ? count(server.tools, "tool") : "No tools yet"}</span>
                 <span class="faint small one-line">
                   <Text text={server.clients.map(clientName).join(", ") || "No client yet"} />
                 </span>
               </span>
               <span><Health {server} /></span>
-              <Grade letter={server.grade} />
+              <span>
+                {#if server.grade}<Grade letter={server.grade} />{/if}
+              </span>
               <ChevronRight size={15} class="faint" />
             </button>
           </li>
@@ -78,7 +82,7 @@
 
   button {
     display: grid;
-    grid-template-columns: 36px 1fr 20% 118px 24px 15px;
+    grid-template-columns: 36px 1fr 18% 112px 24px 15px;
     align-items: center;
     gap: 14px;
     width: 100%;

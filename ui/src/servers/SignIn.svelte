@@ -1,23 +1,22 @@
 <!-- Signs in to a remote server in the browser, or out of it. The tokens stay with the gateway. -->
 <script lang="ts">
-  import Copy from "@lucide/svelte/icons/copy";
   import { onDestroy, untrack } from "svelte";
   import { Action } from "../api/action.svelte";
+  import type { Server } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call, openUrl } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Checkbox from "../components/Checkbox.svelte";
+  import CopyButton from "../components/CopyButton.svelte";
   import Dialog from "../components/Dialog.svelte";
   import Field from "../components/Field.svelte";
-  import Notice from "../components/Notice.svelte";
   import { toast } from "../components/toast.svelte";
-  import { copy } from "./copy";
 
   const NO_APP = { id: "", secret: "", port: "", scopes: "" };
 
-  let { server: given, onclose }: { server: string; onclose: () => void } = $props();
+  let { server: given, onclose }: { server: Server; onclose: () => void } = $props();
   // A sign-in may end after its dialog has closed.
-  const server = untrack(() => given);
+  const { name: server, needs_login } = untrack(() => given);
   let closed = false;
   onDestroy(() => (closed = true));
   let app = $state({ ...NO_APP });
@@ -25,6 +24,8 @@
   let page = $state<string>();
   const [entering, leaving] = [new Action(), new Action()];
   const auth = new Live([], async () => (await call("record.get", { server })).auth);
+  // A server that asks for OAuth has that method before anyone has signed in.
+  const signedIn = $derived(auth.value?.method === "oauth" && !needs_login);
   const failure = $derived(entering.failure ?? leaving.failure);
 
   async function signIn() {
@@ -61,16 +62,17 @@
 </script>
 
 <Dialog
-  title={auth.value?.method === "oauth" ? `Signed in to ${server}` : `Sign in to ${server}`}
+  title={signedIn ? `Signed in to ${server}` : `Sign in to ${server}`}
   text="You sign in with your browser. Toolbooth keeps the tokens, and no client sees them."
   width={520}
+  {failure}
   {onclose}
 >
   {#if page}
     <p role="status">Finish in your browser. If none opened, go to this address:</p>
     <div class="row">
       <input class="code" aria-label="Sign-in address" readonly value={page} />
-      <Button icon={Copy} label="Copy the address" onclick={() => copy(page ?? "", "the address")} />
+      <CopyButton what="the address" text={page} />
     </div>
   {/if}
   <form id="sign-in" hidden={!!page} autocomplete="off" autocapitalize="off" spellcheck="false" onsubmit={submit}>
@@ -87,9 +89,8 @@
       <p class="faint small">Its redirect URL is <code>http://127.0.0.1:{app.port.trim() || "PORT"}/callback</code></p>
     {/if}
   </form>
-  {#if failure}<Notice text={failure.message} />{/if}
   {#snippet action()}
-    {#if auth.value?.method === "oauth" && !entering.busy}
+    {#if signedIn && !entering.busy}
       <Button busy={leaving.busy} onclick={() => leaving.run(signOut)}>Sign out</Button>
     {/if}
     <Button kind="primary" type="submit" form="sign-in" busy={entering.busy}>{page ? "Waiting…" : "Sign in"}</Button>

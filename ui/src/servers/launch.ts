@@ -1,7 +1,7 @@
 // Reads what the user typed or pasted into "Add server". Each function throws a message that names the fix.
 
 import { parse, printParseErrorCode, type ParseError } from "jsonc-parser";
-import type { NewLaunch, Server } from "../api/generated";
+import type { NewLaunch } from "../api/generated";
 
 export type NewServer = { name: string; launch: NewLaunch };
 type Json = Record<string, unknown>;
@@ -90,7 +90,3 @@ function launch(name: string, entry: Json): NewLaunch {
   const command = [local.command, local.args ?? []].flat().map((item) => word(item, "args"));
   return { kind: "local", command, env: map(local.env ?? local.environment, "env") };
 }
-
-/** The gateway words such a fault for a terminal, with the command that the app has a button for. */
-export const needsSignIn = ({ launch, fault }: Server) =>
-  launch.kind === "remote" && !!fault?.includes("`toolbooth server login ");

@@ -15,6 +15,10 @@
 
   let { label, kinds, value, inherited = false, onchoose }: Props = $props();
 
+  let focused = $state<T>();
+  /** Tab lands on what is chosen, so that Tab and Space change nothing by accident. */
+  const stop = $derived(focused ?? value ?? kinds[0]);
+
   /** A second press on the chosen one arrives as no choice. It makes an inherited value the tool's own. */
   function choose(kind: string) {
     const chosen = (kind as T) || (inherited ? value : undefined);
@@ -29,7 +33,13 @@
         {const look = $derived(CONTROLS[kind])}
         <ToggleGroup.Item value={kind}>
           {#snippet child({ props })}
-            <button {...props} data-tone={kind}>
+            <button
+              {...props}
+              data-tone={kind}
+              tabindex={kind === stop ? 0 : -1}
+              onfocus={() => (focused = kind)}
+              onblur={() => (focused = undefined)}
+            >
               {#if kind === value}<look.icon size={12} strokeWidth={2.5} />{/if}{look.label}
             </button>
           {/snippet}

@@ -1,15 +1,17 @@
 <!-- Why a policy's file is not in force. -->
 <script lang="ts">
+  import type { Snippet } from "svelte";
   import type { Problem } from "../api/generated";
   import Notice from "../components/Notice.svelte";
   import { link } from "../api/link.svelte";
   import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
 
-  let { path, problems, hint }: { path: string; problems: Problem[]; hint?: string } = $props();
+  let { path, problems, hint, action }: { path: string; problems: Problem[]; hint?: string; action?: Snippet } =
+    $props();
 </script>
 
-<Notice title="The policy's file is broken, so the last good version stays in force">
+<Notice title="The policy's file is broken, so the last good version stays in force" {action}>
   <ul>
     {#each problems as { line, message, help }, index (index)}
       <li class="wrap">

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import type { Tool } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
@@ -6,11 +7,18 @@
   import Code from "../components/Code.svelte";
   import Dialog from "../components/Dialog.svelte";
   import Loaded from "../components/Loaded.svelte";
+  import { count } from "../text/format";
 
-  let { onapply, onclose }: { onapply: (name: string) => void; onclose: () => void } = $props();
+  type Props = { tools: Tool[]; onapply: (name: string) => void; onclose: () => void };
+
+  let { tools, onapply, onclose }: Props = $props();
   let name = $state<string>();
 
-  const policies = new Live([], () => call("policies.ready", {}));
+  const policies = new Live([], async () => {
+    const named = (text: string) => tools.filter(({ name }) => text.includes(JSON.stringify(name))).length;
+    const all = (await call("policies.ready", {})).map((policy) => ({ ...policy, fits: named(policy.text) }));
+    return all.sort((one, other) => other.fits - one.fits);
+  });
   const chosen = $derived(policies.value?.find((policy) => policy.name === name) ?? policies.value?.[0]);
 
   function apply() {
@@ -37,8 +45,13 @@
             onchoose={(key) => (name = key)}
           >
             {#snippet item(policy)}{policy.name}{/snippet}
-            <p>{chosen.summary}</p>
-            <Code text={chosen.text} label="The policy" />
+            <p>
+              {chosen.summary}
+              <span class="faint small">
+                It names {chosen.fits || "none"} of this server's {count(tools.length, "tool")}.
+              </span>
+            </p>
+            <Code text={chosen.text} label="The policy" tall />
           </Choices>
         {/if}
       {/snippet}
@@ -54,6 +67,7 @@
   }
 
   p {
+    display: grid;
     padding: 6px 0 10px;
   }
 </style>

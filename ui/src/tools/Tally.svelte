@@ -8,7 +8,7 @@
   let { tools }: { tools: Tool[] } = $props();
 </script>
 
-<ul class="spacer small faint figures">
+<ul class="small faint figures">
   {#each Object.values(CONTROLS) as { tone, icon: Glyph } (tone)}
     {const number = $derived(tools.filter((tool) => tool.control.kind === tone).length)}
     {#if number}
@@ -22,9 +22,9 @@
 <style>
   ul {
     display: flex;
-    flex-wrap: wrap;
-    gap: 0 12px;
-    padding-left: 10px;
+    flex: 1 0 auto;
+    gap: 12px;
+    padding: 0 6px;
   }
 
   li {

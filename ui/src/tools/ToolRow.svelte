@@ -49,7 +49,7 @@
   <button class="about" aria-expanded={open} onclick={ontoggle}>
     <span class="name">
       <span class="chevron faint"><ChevronRight size={13} /></span>
-      <code class={[open ? "wrap" : "one-line", { faint: control.kind === "hide" }]}><Text text={tool.name} /></code>
+      <code class={["wrap", { faint: control.kind === "hide" }]}><Text text={tool.name} /></code>
       <Risk category={tool.assessment.category} />
       {#if tool.unreviewed}<Badge tone="ask" label="To review" />{/if}
     </span>
@@ -172,8 +172,9 @@
 
   .name {
     display: flex;
+    flex-wrap: wrap;
     align-items: center;
-    gap: 8px;
+    gap: 2px 8px;
     min-height: 20px;
   }
 
@@ -191,6 +192,15 @@
   .name code {
     font-size: var(--text-body);
     font-weight: 700;
+    line-height: 20px;
+  }
+
+  .tool:not(.open) .name code {
+    display: -webkit-box;
+    overflow: hidden;
+    -webkit-box-orient: vertical;
+    -webkit-line-clamp: 2;
+    line-clamp: 2;
   }
 
   .side {

@@ -10,10 +10,8 @@
   import KeyRound from "@lucide/svelte/icons/key-round";
   import ListTree from "@lucide/svelte/icons/list-tree";
   import SearchX from "@lucide/svelte/icons/search-x";
-  import Wrench from "@lucide/svelte/icons/wrench";
-  import { untrack } from "svelte";
+  import { untrack, type Snippet } from "svelte";
   import { SvelteSet } from "svelte/reactivity";
-  import { VList } from "virtua/svelte";
   import type { Call } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
@@ -23,12 +21,14 @@
   import Loaded from "../components/Loaded.svelte";
   import Notice from "../components/Notice.svelte";
   import Search from "../components/Search.svelte";
+  import { go } from "../frame/route.svelte";
   import Builder, { type Start } from "../rules/Builder.svelte";
   import { clientName } from "../text/format";
   import Control from "./Control.svelte";
   import { Editor } from "./editor.svelte";
   import GroupRow from "./GroupRow.svelte";
   import { lines } from "./groups";
+  import Lines from "./Lines.svelte";
   import Problems from "./Problems.svelte";
   import ReadyPolicies from "./ReadyPolicies.svelte";
   import { Rules } from "./rules.svelte";
@@ -37,13 +37,16 @@
 
   const METER_MS = 2000;
 
-  /** `tool` is shown open, and `from` starts a condition for it from that call. */
-  let { server, tool, from }: { server: string; tool?: string; from?: Call } = $props();
+  /** `tool` is shown open, and `from` starts a condition for it from that call. `unlisted` stands in for no tools. */
+  type Props = { server: string; tool?: string; from?: Call; unlisted: Snippet };
+
+  let { server, tool, from, unlisted }: Props = $props();
   const wanted = untrack(() => tool ?? from?.tool);
   const opened = new SvelteSet(wanted ? [wanted] : []);
   let building = $state.raw<Start | undefined>(untrack(() => from && { tool: from.tool, from }));
   let search = $state(wanted ?? "");
   let browsing = $state(false);
+  let list = $state<Lines>();
 
   const tools = new Live(["servers", "history"], () => call("servers.tools", { server }));
   const editor = new Editor(
@@ -72,7 +75,11 @@
   {#snippet children(policy)}
     {#if policy.problems.length || policy.observing || exempt.length}
       <div class="notices">
-        {#if policy.problems.length}<Problems path={policy.policy_path} problems={policy.problems} />{/if}
+        {#if policy.problems.length}<Problems path={policy.policy_path} problems={policy.problems}>
+            {#snippet action()}<Button onclick={() => go({ screen: "server", server, tab: "policy" })}>
+                Open the editor
+              </Button>{/snippet}
+          </Problems>{/if}
         {#if exempt.length}
           <Notice
             tone="hide"
@@ -95,14 +102,14 @@
       </div>
     {/if}
     <div class="toolbar">
-      <Search label="Search tools" bind:value={search} />
+      <Search label="Search tools" bind:value={search} ondown={() => list?.focusLine(0)} />
       <Tally tools={policy.tools} />
       <Button icon={ListTree} onclick={() => (grouped = !grouped)}>{grouped ? "Ungroup" : "Group by risk"}</Button>
       <Button icon={BookOpen} onclick={() => (browsing = true)}>Ready policies</Button>
     </div>
     <div class="fill list">
       {#if found.length}
-        <VList data={lines(found, grouped)} getKey={(line) => line.key} style="overflow-y: scroll">
+        <Lines bind:this={list} lines={lines(found, grouped)}>
           {#snippet children(line)}
             {#if "tool" in line}
               <ToolRow
@@ -119,17 +126,13 @@
               <GroupRow category={line.category} tools={line.tools} {editor} />
             {/if}
           {/snippet}
-        </VList>
+        </Lines>
       {:else if policy.tools.length}
         <Empty icon={SearchX} title="No tool matches" text="Names and descriptions are searched.">
           <Button onclick={() => (search = "")}>Clear the search</Button>
         </Empty>
       {:else}
-        <Empty
-          icon={Wrench}
-          title="No tools yet"
-          text="The server has not listed any. Refresh its tools, or look at its log."
-        />
+        {@render unlisted()}
       {/if}
     </div>
     <div class="default">
@@ -151,7 +154,11 @@
   <Builder tool={built} start={building} {editor} onclose={() => (building = undefined)} />
 {/if}
 
-{#if browsing}<ReadyPolicies onapply={(name) => editor.applyReady(name)} onclose={() => (browsing = false)} />{/if}
+{#if browsing}<ReadyPolicies
+    tools={tools.value?.tools ?? []}
+    onapply={(name) => editor.applyReady(name)}
+    onclose={() => (browsing = false)}
+  />{/if}
 
 {#if editor.unconverted}
   <Dialog

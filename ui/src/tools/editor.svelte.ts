@@ -5,6 +5,7 @@ import type { Activated, Control, Edit, RuleEntry, Tool, ToolEntries, Tools } fr
 import type { Live } from "../api/live.svelte";
 import { call, Failure } from "../api/shell";
 import { toast } from "../components/toast.svelte";
+import { isYaml } from "../policy/file";
 import { count, period } from "../text/format";
 
 /** `base` is for a change that names entries by their place, which holds only in that revision. */
@@ -65,7 +66,7 @@ export class Editor {
       done: "The policy is enforced.",
       send: async () => {
         const { path, revision, text: old } = await call("policies.get", { policy: this.#policy, revision: null });
-        if (/\.ya?ml$/.test(path)) throw new Failure("needs_conversion", "The policy is YAML.");
+        if (isYaml(path)) throw new Failure("needs_conversion", "The policy is YAML.");
         const content = { kind: "text", text: applyEdits(old, modify(old, ["mode"], "enforce", {})) } as const;
         return call("policies.set", { policy: this.#policy, content, base: revision, new: false });
       },
