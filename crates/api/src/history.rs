@@ -35,6 +35,7 @@ types! {
         pub project: Option<String>,
         pub connection: Option<String>,
         pub tool: Option<String>,
+        /// A call that still waits for the user fits none.
         pub decision: Option<Decisions>,
         pub outcome: Option<Outcome>,
     }
@@ -75,21 +76,20 @@ types! {
         pub tools: Vec<String>,
     }
 
-    /// From `since` until now.
+    /// Calls that still wait for the user are left out of all of it.
     pub struct GetOverview {
-        /// Rounded down to five minutes.
-        pub since: i64,
-        /// The length of a period. Rounded up to five minutes, and so that there are at most 1,000 periods.
-        pub step: i64,
+        /// Where each period starts, and then where the last one ends, which is in the future as a rule. They need
+        /// not be evenly spaced, as local days are not. Each is rounded down to five minutes; at most 1,001 count.
+        pub edges: Vec<i64>,
     }
 
     pub struct Overview {
-        /// As it was rounded.
-        pub step: i64,
         /// Oldest first, with the empty ones.
         pub periods: Vec<Period>,
         pub total: CallCounts,
-        /// The ten busiest, counted from the start of the first period's hour.
+        /// How many of them did not run. A call that was only observed ran, whatever its decision.
+        pub stopped: u64,
+        /// The ten busiest, counted from the start of the first period's hour until now.
         pub tools: Vec<BusyTool>,
         /// The ten newest calls that did not run.
         pub refusals: Vec<Call>,
@@ -100,6 +100,7 @@ types! {
     pub struct Period {
         /// When it starts.
         pub time: i64,
+        pub until: i64,
         pub calls: CallCounts,
     }
 

@@ -234,7 +234,7 @@ async fn show(context: &Context, id: i64) -> Result<()> {
 }
 
 async fn summary(context: &Context, since: i64) -> Result<()> {
-    let overview = context.call(GetOverview { since, step: i64::MAX }).await?;
+    let overview = context.call(GetOverview { edges: vec![since, i64::MAX] }).await?;
     let since = overview.periods.first().map_or(since, |period| period.time);
     if context.json {
         let refusals = overview.refusals.iter().map(output::row).collect::<Result<_>>()?;

@@ -1,15 +1,23 @@
 //! Times the history with many calls stored: `cargo bench -p toolbooth-store -- [CALLS]`. It fails if a query is slow.
+//!
+//! With `KEEP=FOLDER` it leaves the filled database there, as a state folder, and a later run starts from a copy of it.
 
-use std::path::Path;
+use std::cell::Cell;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, params};
 use serde_json::{Value, json};
+use tokio::time::sleep;
 use toolbooth_api::{Decision, GetOverview, Outcome};
 use toolbooth_store::{CallRecord, Event, Record, Retention, Ruling, Store, now};
 
 const DAY: i64 = 86_400_000;
+/// What the calls are spread over: a little less than is kept by default, so that a gateway prunes none of them.
+const SPAN: i64 = 89 * DAY;
+const BURST: i64 = 50_000;
 const TARGET: Duration = Duration::from_millis(100);
 const SERVERS: [&str; 8] = ["files", "github", "shell", "postgres", "fetch", "slack", "linear", "stripe"];
 const CLIENTS: [&str; 3] = ["claude-code", "cursor", "zed"];
@@ -72,15 +80,15 @@ fn call(random: &mut Random, number: i64) -> (Event, Option<(Outcome, String)>) 
     (made, (decision == Decision::Allowed).then(|| (outcome, result.to_string())))
 }
 
-/// Straight into the log, to spread the calls over 90 days. The links are not real, and nothing here reads them.
+/// Straight into the log, to spread the calls over time. The links are not real, and nothing here reads them.
 fn fill(path: &Path, calls: i64) -> rusqlite::Result<()> {
     let mut connection = Connection::open(path)?;
-    let (mut random, start) = (Random(1), now() - 90 * DAY);
+    let (mut random, start) = (Random(1), now() - SPAN);
     for first in (0..calls).step_by(10_000) {
         let transaction = connection.transaction()?;
         for number in first..calls.min(first + 10_000) {
             let add = |Event { record, payload }| {
-                let values = params![start + 90 * DAY / calls * number, json!(record).to_string(), payload];
+                let values = params![start + SPAN / calls * number, json!(record).to_string(), payload];
                 let insert = "INSERT INTO events VALUES (NULL, ?, ?, zeroblob(32), zeroblob(32), ?)";
                 transaction.prepare_cached(insert)?.insert(values)
             };
@@ -95,62 +103,181 @@ fn fill(path: &Path, calls: i64) -> rusqlite::Result<()> {
     Ok(())
 }
 
-fn filters(calls: i64) -> Vec<Value> {
-    let (week, month) = (now() - 7 * DAY, now() - 30 * DAY);
-    vec![
-        json!({}),
-        json!({"before": calls / 2}),
-        json!({"after": calls / 2}),
-        json!({"server": "files"}),
-        json!({"client": "zed"}),
-        json!({"project": "/home/dev/project11"}),
-        json!({"connection": "connection0"}),
-        json!({"tool": "delete_page"}),
-        json!({"decision": "allowed"}),
+/// One of each filter, with a value that is common and one that is rare.
+fn single_filters(calls: i64) -> Vec<Value> {
+    let day = |back: i64| now() - back * DAY;
+    [
+        ("server", [json!("files"), json!("stripe")]),
+        ("client", [json!("claude-code"), json!("zed")]),
+        ("project", [json!("/home/dev/project0"), json!("/home/dev/project11")]),
+        ("connection", [json!(format!("connection{}", calls / 1000)), json!("connection0")]),
+        ("tool", [json!("read_file"), json!("delete_page")]),
+        ("decision", [json!(["denied", "limited", "rejected", "unanswered"]), json!("rejected")]),
+        ("outcome", [json!("ok"), json!("error")]),
+        ("since", [json!(day(30)), json!(day(1))]),
+        ("until", [json!(day(1)), json!(day(80))]),
+        ("before", [json!(calls), json!(calls / 100)]),
+        ("after", [json!(0), json!(calls)]),
+    ]
+    .into_iter()
+    .flat_map(|(key, values)| values.map(|value| json!({key: value})))
+    .collect()
+}
+
+/// Each of the one with each of the other.
+fn crossed(ones: &[Value], others: &[Value]) -> Vec<Value> {
+    let both = |one: &Value, other: &Value| {
+        Value::from_iter([one, other].into_iter().flat_map(|filter| filter.as_object().unwrap().clone()))
+    };
+    ones.iter().flat_map(|one| others.iter().map(move |other| both(one, other))).collect()
+}
+
+fn lists(calls: i64) -> Vec<(&'static str, Vec<Value>)> {
+    let searches = |texts: &[&str]| Vec::from_iter(texts.iter().map(|text| json!({"search": text})));
+    let filters = single_filters(calls);
+    let pairs = (0..filters.len()).flat_map(|one| crossed(&filters[one..=one], &filters[one / 2 * 2 + 2..])).collect();
+    let seldom = [
+        json!({"server": "stripe", "client": "zed", "decision": "rejected"}),
         json!({"decision": ["denied", "limited", "rejected"]}),
-        json!({"outcome": "error"}),
-        json!({"since": now() - DAY / 1000}),
-        json!({"until": month}),
-        json!({"server": "files", "client": "cursor", "tool": "write_file", "since": month, "until": week}),
-        json!({"server": "files", "decision": "denied", "outcome": "ok"}),
-        json!({"search": "zanzibar"}),
-        json!({"search": "設計"}),
-        json!({"search": "nowhere"}),
-        json!({"search": "content"}),
-        json!({"search": "con"}),
-        json!({"search": "home/dev/project3/src"}),
-        json!({"search": "rererere conrerere"}),
-        json!({"search": "outside content"}),
-        json!({"search": "path", "until": month}),
-        json!({"search": "path", "server": "stripe", "client": "zed", "decision": "rejected"}),
-        json!({"search": "content", "server": "files", "decision": ["denied", "limited"]}),
-        json!({"search": "project1 ", "project": "/home/dev/project0"}),
+        json!({"tool": "read_file", "until": now() - 80 * DAY}),
+        json!({"project": "/home/dev/project0"}),
+        json!({"outcome": "ok"}),
+    ];
+    // In the last three, each word is common, but they never occur together.
+    let several = [
+        "home/dev/project3/src",
+        "rererere conrerere",
+        "home dev src ts path note text zanzibar",
+        "outside content",
+        "project1 project0 ",
+        "home/dev/src read list con",
+    ];
+    vec![
+        ("Open", vec![json!({})]),
+        ("A deep page", vec![json!({"before": 1000}), json!({"before": calls}), json!({"after": calls})]),
+        ("One filter", filters.clone()),
+        ("Two filters", pairs),
+        ("A common word", searches(&["path ", "content ", "rererere "])),
+        ("A rare word", searches(&["zanzibar ", "設計"])),
+        ("A word with no hit", searches(&["nowhere ", "nowhere"])),
+        ("A word's beginning", searches(&["con", "rer", "zan", "a1b", "project"])),
+        ("Several words", searches(&several)),
+        ("A word and a filter", crossed(&searches(&["content ", "con", "zanzibar"]), &filters)),
+        ("The same, with few hits or none", crossed(&searches(&["content ", "outside ", "project1 ", "con"]), &seldom)),
     ]
 }
 
-/// The median of five runs.
-async fn time(name: &str, query: impl AsyncFn() -> usize) -> Duration {
-    let (mut times, mut rows) = (Vec::new(), 0);
-    for _ in 0..5 {
-        let started = Instant::now();
-        rows = query().await;
-        times.push(started.elapsed());
+/// What this process has used of the processors. Unlike the time that passes, it means something on a busy machine.
+fn cpu() -> Duration {
+    #[cfg(unix)]
+    return rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime).try_into().unwrap();
+    #[cfg(not(unix))]
+    Duration::ZERO
+}
+
+/// Prints and returns the time of the slowest case, each taken as the median of three runs.
+async fn time(name: &str, cases: Vec<Value>, query: impl AsyncFn(Value) -> usize) -> Duration {
+    let mut medians = Vec::new();
+    for case in &cases {
+        let (mut times, mut used, mut rows) = ([Duration::ZERO; 3], [Duration::ZERO; 3], 0);
+        for (time, used) in times.iter_mut().zip(&mut used) {
+            let (started, before) = (Instant::now(), cpu());
+            rows = query(case.clone()).await;
+            (*time, *used) = (started.elapsed(), cpu() - before);
+        }
+        times.sort();
+        used.sort();
+        medians.push((times[1], used[1], rows, case.to_string()));
     }
-    times.sort();
-    println!("{:7.1} ms {rows:5} rows  {name}", times[2].as_secs_f64() * 1000.0);
-    times[2]
+    let most = medians.iter().map(|median| median.1).max().unwrap();
+    let (time, _, rows, case) = medians.into_iter().max().unwrap();
+    println!("{name:32} {time:7.1?} (CPU {most:7.1?}), the slowest of {:3}: {rows:3} rows for {case}", cases.len());
+    time
+}
+
+async fn list(store: &Store, filter: Value) -> usize {
+    store.calls(serde_json::from_value(filter).unwrap()).await.unwrap().len()
+}
+
+async fn time_queries(store: &Store, calls: i64) -> Duration {
+    let mut times = Vec::new();
+    for (name, filters) in lists(calls) {
+        times.push(time(name, filters, async |filter| list(store, filter).await).await);
+    }
+    let values = async |server: Value| store.filter_values(server.as_str().map(Into::into)).await.unwrap().tools.len();
+    times.push(time("The filters' values", vec![json!(null), json!("files")], values).await);
+    let since = |days: Value| now() - days.as_i64().unwrap() * DAY;
+    for days in [1, 7, 30, 90] {
+        let overview = async |days| {
+            let since = since(days);
+            let edges = (0..=31).map(|period| since + (now() - since) / 30 * period).collect();
+            store.overview(GetOverview { edges }, Vec::new()).await.unwrap().periods.len()
+        };
+        times.push(time(&format!("Overview, days: {days}"), vec![json!(days)], overview).await);
+    }
+    let by_tool = async |days| store.calls_by_tool("id-of-files".into(), since(days)).await.unwrap().len();
+    times.push(time("A server's recent use, by tool", vec![json!(1), json!(90)], by_tool).await);
+    times.into_iter().max().unwrap()
 }
 
 async fn append(store: &Store, random: &mut Random) -> Duration {
-    let (event, started) = (call(random, 0).0, Instant::now());
-    store.appended(event).await.unwrap();
-    started.elapsed()
+    let ((made, ended), started) = (call(random, 0), Instant::now());
+    let call = store.appended(made).await.unwrap();
+    let took = started.elapsed();
+    if let Some((outcome, result)) = ended {
+        let record = Record::Outcome { call, outcome, refunds: Vec::new() };
+        store.append_soon(Event { record, payload: Some(result) });
+    }
+    took
 }
 
 fn spread(mut times: Vec<Duration>) -> String {
     times.sort();
-    let at = |hundredths| times[(times.len() - 1) * hundredths / 100];
-    format!("median {:.1?}, p99 {:.1?}, longest {:.1?}", at(50), at(99), at(100))
+    let at = |hundredths| times.get(times.len().saturating_sub(1) * hundredths / 100).copied().unwrap_or_default();
+    format!("median {:.1?}, p99 {:.1?}, longest {:.1?}, of {}", at(50), at(99), at(100), times.len())
+}
+
+/// Does the work while a call arrives every millisecond or two, and says how long those waited.
+async fn amid_calls(store: &Store, name: &str, work: impl Future<Output = String>) {
+    let (done, started, mut random, mut times) = (Cell::new(false), Instant::now(), Random(3), Vec::new());
+    let calling = async {
+        while !done.get() {
+            times.push(append(store, &mut random).await);
+            sleep(Duration::from_millis(1)).await;
+        }
+    };
+    let working = async { (work.await, done.set(true)).0 };
+    let (result, ()) = tokio::join!(working, calling);
+    println!("{name}: {:.1?}; {result}\n    appends meanwhile: {}", started.elapsed(), spread(times));
+}
+
+/// With the pauses that the gateway makes.
+async fn prune(store: &Store, path: &Path, retention: Retention) -> String {
+    let (before, mut slices) = (megabytes(path), Vec::new());
+    while let (started, used) = (Instant::now(), cpu())
+        && store.prune(retention).await.unwrap()
+    {
+        slices.push(cpu() - used);
+        sleep(started.elapsed()).await;
+    }
+    store.drain().await.unwrap();
+    format!("from {before} to {} MB\n    CPU of a slice: {}", megabytes(path), spread(slices))
+}
+
+fn megabytes(path: &Path) -> i64 {
+    fs::metadata(path).unwrap().len() as i64 / 1_000_000
+}
+
+async fn make(path: &Path, calls: i64) {
+    Store::open(path).unwrap().0.drain().await.unwrap();
+    fill(path, calls).unwrap();
+    let before = cpu();
+    let store = Store::open(path).unwrap().0;
+    let rows = cpu() - before;
+    list(&store, json!({"search": "path"})).await;
+    let [rows, words] = [rows, cpu() - before - rows].map(|time| time.div_f64(calls as f64));
+    store.drain().await.unwrap();
+    println!("CPU of indexing a call: {rows:.1?} for its row and the totals, {words:.1?} for its words");
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -159,41 +286,22 @@ async fn main() -> ExitCode {
     if std::env::args().len() == 1 {
         return ExitCode::SUCCESS;
     }
-    let calls = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(1_000_000i64).max(1);
     let folder = tempfile::tempdir().unwrap();
-    let (path, mut random) = (folder.path().join("full"), Random(2));
-    let megabytes = || std::fs::metadata(&path).unwrap().len() as f64 / 1e6;
-    let list = async |store: &Store, filter| store.calls(serde_json::from_value(filter).unwrap()).await.unwrap().len();
-    Store::open(&path).unwrap().0.drain().await.unwrap();
-    fill(&path, calls).unwrap();
-
-    let started = Instant::now();
-    let store = Store::open(&path).unwrap().0;
-    let indexing = started.elapsed();
-    list(&store, json!({"search": "path"})).await;
-    let [indexing, words] = [indexing, started.elapsed() - indexing].map(|time| time.div_f64(calls as f64));
-    store.drain().await.unwrap();
-    println!(
-        "{calls} calls in {:.0} MB; each took {indexing:.1?} to index, {words:.1?} to make searchable",
-        megabytes()
-    );
-
-    // For timing the app on it.
-    if let Some(folder) = std::env::var_os("KEEP") {
-        std::fs::copy(&path, Path::new(&folder).join("toolbooth.db")).unwrap();
+    let path = folder.path().join("full");
+    let state = std::env::var_os("KEEP").map_or(folder.path().into(), PathBuf::from);
+    let kept = state.join("toolbooth.db");
+    if !kept.exists() {
+        let made = folder.path().join("made");
+        make(&made, std::env::args().find_map(|word| word.parse().ok()).unwrap_or(1_000_000i64).max(1)).await;
+        fs::create_dir_all(state).and_then(|()| fs::copy(made, &kept)).unwrap();
     }
-
-    let mut slowest = Duration::ZERO;
-    for filter in filters(calls) {
-        slowest = slowest.max(time(&filter.to_string(), async || list(&store, filter.clone()).await).await);
-    }
-    for days in [1, 90] {
-        let request = GetOverview { since: now() - days * DAY, step: days * DAY / 48 };
-        let overview = async || store.overview(request.clone()).await.unwrap().periods.len();
-        slowest = slowest.max(time(&format!("overview of {days} days"), overview).await);
-    }
-    let values = async || store.filter_values(None).await.unwrap().tools.len();
-    slowest = slowest.max(time("the filters' values", values).await);
+    fs::copy(kept, &path).unwrap();
+    // Or the first checkpoint would wait for the whole copy to reach the disk.
+    fs::File::options().write(true).open(&path).and_then(|file| file.sync_all()).unwrap();
+    let calls = Connection::open(&path).unwrap().query_row("SELECT count(*) FROM calls", [], |row| row.get(0)).unwrap();
+    println!("{calls} calls in {} MB", megabytes(&path));
+    let (store, mut random) = (Store::open(&path).unwrap().0, Random(2));
+    let slowest = time_queries(&store, calls).await;
 
     // In turns, so that a busy spell falls on both.
     let (empty, mut times) = (Store::open(&folder.path().join("empty")).unwrap().0, [Vec::new(), Vec::new()]);
@@ -203,17 +311,18 @@ async fn main() -> ExitCode {
         }
     }
     let [on_empty, on_full] = times.map(spread);
-    println!("append, empty: {on_empty}\nappend, full:  {on_full}");
+    println!("An append, empty: {on_empty}\nAn append, full:  {on_full}");
 
-    let retention = Retention { since: 0, bytes: (megabytes() * 0.9e6) as i64 };
-    let (started, mut slices) = (Instant::now(), Vec::new());
-    while let slice = Instant::now()
-        && store.prune(retention).await.unwrap()
-    {
-        slices.push(slice.elapsed());
+    for _ in 0..BURST {
+        append(&store, &mut random).await;
     }
+    let search = async { format!("{} rows", list(&store, json!({"search": "zanzibar"})).await) };
+    amid_calls(&store, &format!("The first search after a burst of {BURST} calls"), search).await;
+
     store.drain().await.unwrap();
-    let (took, count) = (started.elapsed(), slices.len());
-    println!("pruning a tenth left {:.0} MB after {took:.1?}, in {count} slices: {}", megabytes(), spread(slices));
+    let by_age = Retention { since: now() - SPAN / 10 * 9, bytes: i64::MAX };
+    amid_calls(&store, "Pruning the oldest tenth", prune(&store, &path, by_age)).await;
+    let by_size = Retention { since: 0, bytes: megabytes(&path) * 900_000 };
+    amid_calls(&store, "Pruning a tenth of the size", prune(&store, &path, by_size)).await;
     if slowest < TARGET { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

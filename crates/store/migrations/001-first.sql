@@ -69,13 +69,13 @@ INSERT INTO clock VALUES (NULL, 0, 0);
 -- Each is a seq.
 CREATE TABLE progress (
     indexed INTEGER NOT NULL,
-    searched INTEGER NOT NULL,
+    searched INTEGER NOT NULL, -- where the parts of the search index end
     pruning INTEGER NOT NULL -- the newest record of a pruning
 ) STRICT;
 INSERT INTO progress VALUES (0, 0, 0);
 
 -- Each combination of the values that calls are filtered by. There are few, so any set of filters is answered by
--- finding its kinds here and then their calls, through one index.
+-- finding its kinds here and then their calls in the search index.
 CREATE TABLE kinds (
     id INTEGER PRIMARY KEY,
     server_id TEXT NOT NULL,
@@ -86,6 +86,7 @@ CREATE TABLE kinds (
     decision TEXT NOT NULL,
     outcome TEXT NOT NULL, -- empty for none
     ran INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
     UNIQUE (server_id, server, client, project, tool, decision, outcome, ran)
 ) STRICT;
 
@@ -96,29 +97,43 @@ CREATE TABLE calls (
     connection INTEGER NOT NULL, -- a hash of its id
     forwarded INTEGER, -- when
     answer INTEGER, -- the seq of its answer's event
-    ended INTEGER -- the seq of its outcome's event
+    ended INTEGER, -- the seq of its outcome's event
+    reason INTEGER -- the seq of the event that says why it was decided so, if one does
 ) STRICT;
 
--- Each ends in the id, which is the order of a page.
-CREATE INDEX calls_by_kind ON calls (kind);
-CREATE INDEX calls_by_connection ON calls (connection, kind);
+-- Most calls are in neither of these, and so cost one row.
+-- Finds what retention takes first.
+CREATE INDEX calls_refused ON calls (id) WHERE forwarded IS NULL;
 -- Finds what was running when the gateway was killed.
 CREATE INDEX calls_running ON calls (id) WHERE forwarded IS NOT NULL AND ended IS NULL;
 
 -- Turns times into ids, which a clock that was set back leaves out of order.
 CREATE TABLE blocks (block INTEGER PRIMARY KEY, earliest INTEGER NOT NULL, latest INTEGER NOT NULL) STRICT;
 
--- Each call's words, by its id, without their text or their positions. They are split and folded beforehand.
-CREATE VIRTUAL TABLE search USING fts5 (words, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
--- Calls that were answered or ended after their words were taken.
-CREATE TABLE stale (id INTEGER PRIMARY KEY) STRICT;
+-- The search index. Each part is for the calls with ids from `first` to `last`.
+CREATE TABLE parts (
+    first INTEGER PRIMARY KEY,
+    last INTEGER NOT NULL,
+    weight INTEGER -- how much it is for; null once one of its calls has changed or gone
+) STRICT;
+
+CREATE TABLE terms (
+    part INTEGER NOT NULL,
+    last TEXT NOT NULL, -- the last term among these entries
+    entries BLOB NOT NULL, -- as parts.rs describes
+    UNIQUE (part, last)
+) STRICT;
 
 CREATE TABLE totals (
-    start INTEGER NOT NULL, -- of five minutes
-    decision TEXT NOT NULL,
-    calls INTEGER NOT NULL,
-    PRIMARY KEY (start, decision)
-) STRICT, WITHOUT ROWID;
+    start INTEGER PRIMARY KEY, -- of five minutes
+    allowed INTEGER NOT NULL,
+    denied INTEGER NOT NULL,
+    limited INTEGER NOT NULL,
+    approved INTEGER NOT NULL,
+    rejected INTEGER NOT NULL,
+    unanswered INTEGER NOT NULL,
+    refused INTEGER NOT NULL -- how many of them did not run
+) STRICT;
 
 CREATE TABLE tool_totals (
     length INTEGER NOT NULL, -- an hour or a day: each call counts in both

@@ -1,22 +1,25 @@
-//! Finds the ids of the calls that fit some filters, without reading any call that does not.
+//! Finds the ids of the calls that fit some filters: part by part through the search index, until a page is full.
 
-use rusqlite::types::Value;
-use rusqlite::{Connection, OptionalExtension, params_from_iter};
+use std::collections::HashSet;
+use std::ops::Range;
+
+use rusqlite::{Connection, params_from_iter};
 use toolbooth_api::{Decisions, ListCalls};
 
 use crate::index::{BLOCK, connection_key, decision_word, outcome_word};
-use crate::{Result, search, words};
+use crate::parts::{self, Places};
+use crate::search::{self, Stretch};
+use crate::{Result, words};
 
 const MAX_PAGE: u32 = 1000;
-const MAX_ENDINGS: usize = 64;
-/// In a log of up to this many events, gathering every match of a prefix is quick.
-const SHORT_LOG: i64 = 200_000;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Among<'a> {
-    All,
-    Refused,
-    These(&'a [i64]),
+/// What narrows a page besides its filters.
+#[derive(Clone, Copy, Default)]
+pub struct Among<'a> {
+    pub only: Option<&'a [i64]>,
+    pub except: &'a [i64],
+    /// Only calls that did not run.
+    pub refused: bool,
 }
 
 pub fn search_text(filter: &ListCalls) -> Option<&str> {
@@ -25,54 +28,126 @@ pub fn search_text(filter: &ListCalls) -> Option<&str> {
 
 /// One page, in its order.
 pub fn find(connection: &Connection, filter: &ListCalls, among: Among) -> Result<Vec<i64>> {
-    let (lowest, highest) = id_range(connection, filter, among)?;
-    let (columns, key) = (columns(filter), filter.connection.as_deref().map(connection_key));
-    let by_kind = !columns.is_empty() || key.is_some() || among == Among::Refused;
-    let (mut conditions, mut values) = (String::new(), Vec::<Value>::new());
+    let (kinds, words) = (kinds(connection, filter, among.refused)?, search_text(filter).map(words::wanted));
+    if kinds.as_ref().is_some_and(HashSet::is_empty) || words.as_ref().is_some_and(Vec::is_empty) {
+        return Ok(Vec::new());
+    }
+    let (words, key) = (words.unwrap_or_default(), filter.connection.as_deref().map(connection_key));
+    let mut terms: Vec<_> = key.map(search::connection_term).into_iter().chain(words.iter().cloned()).collect();
+    terms.extend(kinds.is_some().then(|| search::KIND.into()));
 
-    // The way in is chosen here, since SQLite has no statistics to choose it by.
-    let (source, id) = match search_text(filter) {
-        Some(text) => {
-            let Some(query) = search_query(connection, text, &columns, key)? else { return Ok(Vec::new()) };
-            conditions += " AND search MATCH ?";
-            values.push(query.into());
-            ("search CROSS JOIN calls NOT INDEXED ON id = search.rowid", "search.rowid")
-        }
-        None if !by_kind || matches!(among, Among::These(_)) => ("calls NOT INDEXED", "id"),
-        None if key.is_some() => ("calls INDEXED BY calls_by_connection", "id"),
-        None => ("calls INDEXED BY calls_by_kind", "id"),
+    let (lowest, highest) = id_range(connection, filter)?;
+    let unindexed = |first, last| Stretch { first, last, has_part: false };
+    let mut stretches = match among.only {
+        Some(ids) => ids.iter().map(|&id| unindexed(id, id)).collect(),
+        None if terms.is_empty() => vec![unindexed(lowest, highest)],
+        None => search::stretches(connection, lowest, highest)?,
     };
-    for (condition, value) in [("time >= ?", filter.since), ("time < ?", filter.until), ("connection = ?", key)] {
-        if let Some(value) = value {
-            conditions += &format!(" AND {condition}");
-            values.push(value.into());
+    stretches.sort_by_key(|stretch| stretch.first);
+    stretches.dedup_by_key(|stretch| stretch.first);
+
+    let mut page = Page {
+        connection,
+        times: filter.since.unwrap_or(i64::MIN)..filter.until.unwrap_or(i64::MAX),
+        kinds,
+        key,
+        except: among.except,
+        rises: filter.after.is_some(),
+        limit: filter.limit.unwrap_or(100).min(MAX_PAGE) as usize,
+        ids: Vec::new(),
+    };
+    let spaced: Vec<_> = words.iter().map(|word| format!(" {word}")).collect();
+    for Stretch { first, last, has_part } in page.in_order(stretches) {
+        if page.is_full() {
+            break;
+        } else if has_part {
+            for id in page.candidates(first, &mut terms)? {
+                page.take(id.max(lowest), id.min(highest), &[])?;
+            }
+        } else {
+            page.take(first.max(lowest), last.min(highest), &spaced)?;
         }
     }
-    if by_kind {
-        conditions += " AND kind IN (SELECT id FROM kinds WHERE ";
-        conditions += if among == Among::Refused { "NOT ran" } else { "TRUE" };
-        for (column, words) in &columns {
-            conditions += &format!(" AND {column} IN ({})", vec!["?"; words.len()].join(", "));
-            values.extend(words.iter().map(|&word| word.to_owned().into()));
-        }
-        conditions += ")";
-    }
-    if let Among::These(ids) = among {
-        // The `+` keeps the search from being run once for each.
-        conditions += " AND +id IN (SELECT value FROM json_each(?))";
-        values.push(serde_json::to_string(ids)?.into());
-    }
-    let (order, limit) =
-        (if filter.after.is_some() { "ASC" } else { "DESC" }, filter.limit.unwrap_or(100).min(MAX_PAGE));
-    let mut query = connection.prepare(&format!(
-        "SELECT {id} FROM {source} WHERE {id} >= {lowest} AND {id} <= {highest}{conditions}
-         ORDER BY {id} {order} LIMIT {limit}"
-    ))?;
-    Ok(query.query_map(params_from_iter(values), |row| row.get(0))?.collect::<Result<_, _>>()?)
+    Ok(page.ids)
 }
 
-/// Each column of `kinds` that is filtered, with the values that it may have.
-fn columns(filter: &ListCalls) -> Vec<(&'static str, Vec<&str>)> {
+struct Page<'a> {
+    connection: &'a Connection,
+    times: Range<i64>,
+    kinds: Option<HashSet<i64>>,
+    /// Of the client's connection.
+    key: Option<i64>,
+    except: &'a [i64],
+    rises: bool,
+    limit: usize,
+    ids: Vec<i64>,
+}
+
+impl Page<'_> {
+    /// The calls of a part that have all these terms.
+    fn candidates(&self, part: i64, terms: &mut [String]) -> Result<Vec<i64>> {
+        let mut places = Places::ALL;
+        for (number, term) in terms.iter().enumerate() {
+            let kind = |digits: &[u8]| str::from_utf8(digits).ok()?.trim_end().parse().ok();
+            let is_wanted = |rest: &[u8]| term != search::KIND || kind(rest).is_some_and(|kind| self.has_kind(kind));
+            places.keep(&parts::having(self.connection, part, term, is_wanted)?);
+            if places == Places::NONE {
+                // What rules out one part is likely to rule out the next, so it is tried first.
+                terms[..=number].rotate_right(1);
+                return Ok(Vec::new());
+            }
+        }
+        Ok(self.in_order(parts::ids(self.connection, part, &places)?))
+    }
+
+    /// Reads the calls from `first` to `last`, and takes those that fit and have these words, each after a space.
+    fn take(&mut self, first: i64, last: i64, words: &[String]) -> Result<()> {
+        if first > last || self.is_full() {
+            return Ok(());
+        }
+        let mut query = self.connection.prepare_cached(match self.rises {
+            true => "SELECT id, time, kind, connection FROM calls WHERE id BETWEEN ? AND ? ORDER BY id",
+            false => "SELECT id, time, kind, connection FROM calls WHERE id BETWEEN ? AND ? ORDER BY id DESC",
+        })?;
+        let mut rows = query.query([first, last])?;
+        while !self.is_full()
+            && let Some(row) = rows.next()?
+        {
+            let [id, time, kind, key]: [i64; 4] = [row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?];
+            let fits = self.times.contains(&time) && self.has_kind(kind) && self.key.unwrap_or(key) == key;
+            if fits && !self.except.contains(&id) && self.has_words(id, words)? {
+                self.ids.push(id);
+            }
+        }
+        Ok(())
+    }
+
+    fn has_kind(&self, kind: i64) -> bool {
+        self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&kind))
+    }
+
+    fn has_words(&self, id: i64, words: &[String]) -> Result<bool> {
+        if words.is_empty() {
+            return Ok(true);
+        }
+        let terms = search::terms_of(self.connection, id)?;
+        Ok(words.iter().all(|word| terms.contains(word)))
+    }
+
+    fn is_full(&self) -> bool {
+        self.ids.len() >= self.limit
+    }
+
+    fn in_order<T>(&self, mut rising: Vec<T>) -> Vec<T> {
+        if !self.rises {
+            rising.reverse();
+        }
+        rising
+    }
+}
+
+/// The kinds that fit, or nothing if no filter is about them.
+fn kinds(connection: &Connection, filter: &ListCalls, refused: bool) -> Result<Option<HashSet<i64>>> {
     let mut decisions: Vec<_> =
         filter.decision.iter().flat_map(Decisions::as_slice).map(|&decision| decision_word(decision)).collect();
     decisions.sort_unstable();
@@ -86,71 +161,27 @@ fn columns(filter: &ListCalls) -> Vec<(&'static str, Vec<&str>)> {
     ];
     let all =
         single.into_iter().map(|(column, value)| (column, Vec::from_iter(value))).chain([("decision", decisions)]);
-    all.filter(|(_, values)| !values.is_empty()).collect()
-}
-
-/// Nothing, if the text has no word.
-fn search_query(
-    connection: &Connection,
-    text: &str,
-    columns: &[(&str, Vec<&str>)],
-    key: Option<i64>,
-) -> Result<Option<String>> {
-    let (words, beginning) = words::wanted(text);
-    let mut terms: Vec<_> = words.iter().map(|word| format!("\"{word}\"")).collect();
-    if let Some(beginning) = beginning {
-        terms.push(beginning_with(connection, &beginning)?);
+    let (mut conditions, mut values) = (Vec::from_iter(refused.then(|| "NOT ran".to_owned())), Vec::new());
+    for (column, any) in all.filter(|(_, any)| !any.is_empty()) {
+        conditions.push(format!("{column} IN ({})", vec!["?"; any.len()].join(", ")));
+        values.extend(any);
     }
-    if terms.is_empty() {
+    if conditions.is_empty() {
         return Ok(None);
     }
-    let facet = |name, value: &[u8]| {
-        let mut word = String::new();
-        search::add_facet(name, value, &mut word);
-        format!("\"{word}\"")
-    };
-    for (column, values) in columns {
-        let any: Vec<_> = values.iter().map(|value| facet(column, value.as_bytes())).collect();
-        terms.push(format!("({})", any.join(" OR ")));
-    }
-    terms.extend(key.map(|key| facet("connection", &key.to_le_bytes())));
-    Ok(Some(terms.join(" AND ")))
-}
-
-/// For a prefix, FTS5 gathers every call that matches before it returns one; whole words it reads only as far as the
-/// page needs. So the words are spelt out. In a long log, a beginning that fits too many counts as a whole word.
-fn beginning_with(connection: &Connection, beginning: &str) -> Result<String> {
-    connection
-        .execute_batch("CREATE VIRTUAL TABLE IF NOT EXISTS temp.known USING fts5vocab (main, search, instance)")?;
-    // With `>`, it would step through every call that has the previous word.
-    let mut next = connection.prepare("SELECT term FROM known WHERE term >= ? || char(1) LIMIT 1")?;
-    let mut words = vec![beginning.to_owned()];
-    while words.len() <= MAX_ENDINGS {
-        let word: Option<String> = next.query_row([words.last()], |row| row.get(0)).optional()?;
-        match word.filter(|word| word.starts_with(beginning)) {
-            Some(word) => words.push(word),
-            None => return Ok(format!("(\"{}\")", words.join("\" OR \""))),
-        }
-    }
-    let any_ending = if crate::index::indexed(connection)? <= SHORT_LOG { "*" } else { "" };
-    Ok(format!("\"{beginning}\"{any_ending}"))
+    let mut query = connection.prepare(&format!("SELECT id FROM kinds WHERE {}", conditions.join(" AND ")))?;
+    Ok(Some(query.query_map(params_from_iter(values), |row| row.get(0))?.collect::<Result<_, _>>()?))
 }
 
 /// The lowest and the highest id that can fit.
-fn id_range(connection: &Connection, filter: &ListCalls, among: Among) -> Result<(i64, i64)> {
-    let mut lowest = filter.after.map_or(0, |after| after.saturating_add(1).max(0));
-    let mut highest = filter.before.map_or(i64::MAX, |before| before.max(0) - 1);
-    let mut narrow = |low: Option<i64>, high: Option<i64>| {
-        (lowest, highest) = (lowest.max(low.unwrap_or(1)), highest.min(high.unwrap_or(0)));
-    };
-    if let Among::These(ids) = among {
-        narrow(ids.iter().copied().min(), ids.iter().copied().max());
+fn id_range(connection: &Connection, filter: &ListCalls) -> Result<(i64, i64)> {
+    let lowest = filter.after.map_or(0, |after| after.saturating_add(1).max(0));
+    let highest = filter.before.map_or(i64::MAX, |before| before.max(0) - 1);
+    if filter.since.is_none() && filter.until.is_none() {
+        return Ok((lowest, highest));
     }
-    if filter.since.is_some() || filter.until.is_some() {
-        let blocks = "SELECT min(block) * ?1, (max(block) + 1) * ?1 FROM blocks WHERE latest >= ?2 AND earliest < ?3";
-        let values = [BLOCK, filter.since.unwrap_or(i64::MIN), filter.until.unwrap_or(i64::MAX)];
-        let (low, high) = connection.query_row(blocks, values, |row| Ok((row.get(0)?, row.get(1)?)))?;
-        narrow(low, high);
-    }
-    Ok((lowest, highest))
+    let blocks = "SELECT ifnull(min(block) * ?1, 1), ifnull((max(block) + 1) * ?1, 0)
+                  FROM blocks WHERE latest >= ?2 AND earliest < ?3";
+    let values = [BLOCK, filter.since.unwrap_or(i64::MIN), filter.until.unwrap_or(i64::MAX)];
+    Ok(connection.query_row(blocks, values, |row| Ok((lowest.max(row.get(0)?), highest.min(row.get(1)?))))?)
 }

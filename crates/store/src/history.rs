@@ -1,5 +1,7 @@
 //! Questions about the history. The index finds a call, but what is shown of it is read from the log itself.
 
+use std::collections::BTreeSet;
+
 use rusqlite::{Connection, OptionalExtension, Row};
 use toolbooth_api::{Call, CallDetail, Decision, FilterValues, FollowCalls, Followed, ListCalls, Verified};
 
@@ -10,16 +12,26 @@ use crate::{Result, Store};
 
 /// How many events one reply to `follow` covers.
 const FOLLOWED: i64 = 1000;
+const MAX_VALUES: usize = 1000;
 
 impl Store {
     pub async fn calls(&self, filter: ListCalls) -> Result<Vec<Call>> {
-        self.read_history(depth(&filter), move |connection| page(connection, &filter, Among::All)).await
+        self.calls_except(filter, Vec::new()).await
     }
 
-    /// As `calls`, with their results.
-    pub async fn details(&self, filter: ListCalls) -> Result<Vec<CallDetail>> {
+    /// Leaves out the calls with these ids, and still fills the page.
+    pub async fn calls_except(&self, filter: ListCalls, except: Vec<i64>) -> Result<Vec<Call>> {
         self.read_history(depth(&filter), move |connection| {
-            page(connection, &filter, Among::All)?.into_iter().map(|call| detail(connection, call)).collect()
+            page(connection, &filter, Among { except: &except, ..Default::default() })
+        })
+        .await
+    }
+
+    /// As `calls_except`, with their results.
+    pub async fn details(&self, filter: ListCalls, except: Vec<i64>) -> Result<Vec<CallDetail>> {
+        self.read_history(depth(&filter), move |connection| {
+            let calls = page(connection, &filter, Among { except: &except, ..Default::default() })?;
+            calls.into_iter().map(|call| detail(connection, call)).collect()
         })
         .await
     }
@@ -32,7 +44,7 @@ impl Store {
     }
 
     pub async fn follow(&self, FollowCalls { filter, cursor }: FollowCalls) -> Result<Followed> {
-        let end = self.catch_up(depth(&filter)).await?;
+        let end = self.catch_up(Depth::Index).await?;
         let from = cursor.unwrap_or(end).clamp(0, end);
         let cursor = end.min(from + FOLLOWED);
         self.read(move |connection| {
@@ -43,7 +55,7 @@ impl Store {
                 settled.extend(record_in(row, 1).zip(row.get(0).ok()).and_then(|(record, seq)| settles(&record, seq)));
             }
             let filter = ListCalls { limit: Some(FOLLOWED as u32), ..filter };
-            let mut calls = page(connection, &filter, Among::These(&settled))?;
+            let mut calls = page(connection, &filter, Among { only: Some(&settled), ..Default::default() })?;
             calls.sort_by_cached_key(|call| settled.iter().position(|&id| id == call.id));
             Ok(Followed { calls, cursor, more: cursor < end })
         })
@@ -52,19 +64,22 @@ impl Store {
 
     pub async fn filter_values(&self, server: Option<String>) -> Result<FilterValues> {
         self.read_history(Depth::Index, move |connection| {
-            let values = |column, server: Option<&str>| -> Result<Vec<String>> {
-                let mut query = connection.prepare(&format!(
-                    "SELECT DISTINCT {column} FROM kinds WHERE {column} != '' AND server = ifnull(?, server)
-                     ORDER BY 1 LIMIT 1000"
-                ))?;
-                Ok(query.query_map([server], |row| row.get(0))?.collect::<Result<_, _>>()?)
-            };
-            Ok(FilterValues {
-                servers: values("server", None)?,
-                clients: values("client", None)?,
-                projects: values("project", None)?,
-                tools: values("tool", server.as_deref())?,
-            })
+            let mut query = connection
+                .prepare("SELECT server, client, project, iif(server = ifnull(?, server), tool, '') FROM kinds")?;
+            let (mut rows, mut columns) = (query.query([server])?, <[BTreeSet<String>; 4]>::default());
+            while let Some(row) = rows.next()? {
+                for (column, values) in columns.iter_mut().enumerate() {
+                    let value = row.get_ref(column)?.as_str().unwrap_or_default();
+                    if !value.is_empty() && !values.contains(value) {
+                        values.insert(value.into());
+                    }
+                    if values.len() > MAX_VALUES {
+                        values.pop_last();
+                    }
+                }
+            }
+            let [servers, clients, projects, tools] = columns.map(Vec::from_iter);
+            Ok(FilterValues { servers, clients, projects, tools })
         })
         .await
     }

@@ -7,7 +7,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use toolbooth_api::{Decision, Outcome};
 
 use crate::log::{Event, Log, Record, Ruling, record_in};
-use crate::{Result, counters, totals};
+use crate::{Result, counters, search, totals};
 
 /// An append that arrives meanwhile waits for this many events to be indexed.
 const SLICE: i64 = 512;
@@ -63,6 +63,7 @@ struct Slice<'a> {
     counters: counters::Sums,
 }
 
+#[derive(Default)]
 struct Call {
     time: i64,
     kind: Kind,
@@ -70,6 +71,7 @@ struct Call {
     forwarded: Option<i64>,
     answer: Option<i64>,
     ended: Option<i64>,
+    reason: Option<i64>,
     /// The kind that an earlier slice stored it with.
     was: Option<i64>,
 }
@@ -94,14 +96,14 @@ impl Slice<'_> {
                 let project = made.project.unwrap_or_default();
                 let kind = Kind { server_id, server, client, project, tool, ..Default::default() };
                 let connection = connection_key(&made.connection);
-                let mut call = Call { time, kind, connection, forwarded: None, answer: None, ended: None, was: None };
-                call.rule(&made.ruling, time);
+                let mut call = Call { time, kind, connection, ..Default::default() };
+                call.rule(&made.ruling, seq, time);
                 self.calls.insert(seq, call);
                 made.ruling.charges
             }
             Record::Answer { call, ruling, .. } => {
                 if let Some(call) = self.call(call)? {
-                    call.rule(&ruling, time);
+                    call.rule(&ruling, seq, time);
                     call.answer = Some(seq);
                 }
                 ruling.charges
@@ -127,20 +129,22 @@ impl Slice<'_> {
 
     fn write(self) -> Result<()> {
         let connection = self.connection;
-        let (mut kinds, mut blocks, mut totals) = (HashMap::new(), HashMap::new(), totals::Sums::default());
-        let mut store = connection.prepare_cached("INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?)")?;
-        let mut stale =
-            connection.prepare_cached("INSERT OR IGNORE INTO stale SELECT ?1 FROM progress WHERE ?1 <= searched")?;
+        let (mut kinds, mut blocks, mut totals) = (HashMap::new(), BTreeMap::new(), totals::Sums::default());
+        let mut counts = KindCounts::default();
+        let mut store = connection.prepare_cached("INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
         for (&id, call) in &self.calls {
             let kind = match kinds.get(&call.kind) {
                 Some(&kind) => kind,
                 None => *kinds.entry(&call.kind).or_insert(call.kind.id(connection)?),
             };
-            store.execute(params![id, call.time, kind, call.connection, call.forwarded, call.answer, call.ended])?;
-            totals.add(call.time, kind, 1);
+            let Call { time, connection: key, forwarded, answer, ended, reason, .. } = *call;
+            store.execute(params![id, time, kind, key, forwarded, answer, ended, reason])?;
+            totals.add(time, kind, 1);
+            counts.add(kind, 1);
             if let Some(was) = call.was {
-                totals.add(call.time, was, -1);
-                stale.execute([id])?;
+                totals.add(time, was, -1);
+                counts.add(was, -1);
+                search::outdate(connection, id, id)?;
             }
             let (earliest, latest) = blocks.entry(id / BLOCK).or_insert((call.time, call.time));
             (*earliest, *latest) = (call.time.min(*earliest), call.time.max(*latest));
@@ -153,6 +157,7 @@ impl Slice<'_> {
             widen.execute([block, earliest, latest])?;
         }
         totals.write(connection)?;
+        counts.write(connection)?;
         self.counters.write(connection)
     }
 }
@@ -161,7 +166,7 @@ impl Call {
     fn stored(connection: &Connection, id: i64) -> Result<Option<Self>> {
         let mut query = connection.prepare_cached(
             "SELECT server_id, server, client, project, tool, decision, outcome, ran,
-                    time, connection, forwarded, answer, ended, kind
+                    time, connection, forwarded, answer, ended, reason, kind
              FROM calls JOIN kinds ON kinds.id = kind WHERE calls.id = ?",
         )?;
         let call = query.query_row([id], |row| {
@@ -176,14 +181,16 @@ impl Call {
                 ran: row.get(7)?,
             };
             let (time, connection, forwarded) = (row.get(8)?, row.get(9)?, row.get(10)?);
-            Ok(Self { time, kind, connection, forwarded, answer: row.get(11)?, ended: row.get(12)?, was: row.get(13)? })
+            let (answer, ended, reason) = (row.get(11)?, row.get(12)?, row.get(13)?);
+            Ok(Self { time, kind, connection, forwarded, answer, ended, reason, was: row.get(14)? })
         });
         Ok(call.optional()?)
     }
 
-    fn rule(&mut self, ruling: &Ruling, time: i64) {
+    fn rule(&mut self, ruling: &Ruling, seq: i64, time: i64) {
         (self.kind.decision, self.kind.ran) = (decision_word(ruling.decision).into(), ruling.forwards());
         self.forwarded = ruling.forwards().then_some(time);
+        self.reason = ruling.message.is_some().then_some(seq);
     }
 }
 
@@ -197,10 +204,33 @@ impl Kind {
         )?;
         Ok(match find.query_row(values, |row| row.get(0)).optional()? {
             Some(id) => id,
-            None => {
-                connection.prepare_cached("INSERT INTO kinds VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?.insert(values)?
-            }
+            None => connection
+                .prepare_cached("INSERT INTO kinds VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0)")?
+                .insert(values)?,
         })
+    }
+}
+
+/// How many calls each kind has gained or lost.
+#[derive(Default)]
+pub struct KindCounts(BTreeMap<i64, i64>);
+
+impl KindCounts {
+    pub fn add(&mut self, kind: i64, calls: i64) {
+        *self.0.entry(kind).or_default() += calls;
+    }
+
+    /// A kind goes with its last call.
+    pub fn write(self, connection: &Connection) -> Result<()> {
+        let mut count = connection.prepare_cached("UPDATE kinds SET calls = calls + ? WHERE id = ?")?;
+        let mut remove = connection.prepare_cached("DELETE FROM kinds WHERE id = ? AND calls <= 0")?;
+        for (kind, calls) in self.0 {
+            count.execute([calls, kind])?;
+            if calls < 0 {
+                remove.execute([kind])?;
+            }
+        }
+        Ok(())
     }
 }
 

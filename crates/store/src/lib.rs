@@ -12,6 +12,7 @@ mod health;
 mod history;
 mod index;
 mod log;
+mod parts;
 mod prune;
 mod schema;
 mod search;

@@ -8,15 +8,17 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, OptionalExtension, Params, params_from_iter};
 
 use crate::clock::Clock;
-use crate::log::{Event, Gap, Log, Pruning, Record, hex};
+use crate::log::{Event, Gap, Log, Pruning, Record, hex, record_in};
 use crate::verify::{Gaps, newest_pruning};
 use crate::writer::Depth;
 use crate::{Result, Store, counters, index, search, totals};
 
 /// An append that arrives meanwhile waits for this many events, this many bytes of them, or this many pages.
-const SLICE: i64 = 512;
+const SLICE: i64 = 1024;
 const SLICE_BYTES: i64 = 1 << 20;
 const SLICE_PAGES: i64 = 256;
+/// The refused calls that one slice takes lie within this many events, so that it outdates little of the search index.
+const SLICE_SPAN: i64 = 8192;
 /// Free pages that are not worth giving back, since the next calls take them.
 const SPARE_PAGES: i64 = 32;
 /// The newest calls stay whole, as many of these as fit in a tenth of the room.
@@ -38,13 +40,16 @@ impl Store {
     pub async fn prune(&self, retention: Retention) -> Result<bool> {
         let clock = self.clock;
         let due = self.write(move |connection, _| {
-            tidy(connection, clock, retention)?;
+            tidy(connection, clock)?;
+            let forgot = totals::forget(connection, retention.since)?;
             let any_old = number(connection, "SELECT time FROM events ORDER BY seq LIMIT 1", [])?
                 .is_some_and(|time| time < retention.since || time > crate::now() + LONGEST_HOLD);
-            Ok(any_old || pragma(connection, "freelist_count")? > SPARE_PAGES || is_over(connection, retention)?)
+            let any_free = pragma(connection, "freelist_count")? > SPARE_PAGES;
+            Ok((forgot, any_old || any_free || is_over(connection, retention)?))
         });
-        if !due.await? {
-            return Ok(false);
+        let (forgot, due) = due.await?;
+        if forgot || !due {
+            return Ok(forgot);
         }
         // On a full disk this fails, and pruning what is indexed may be what makes room.
         let _ = self.catch_up(Depth::Index).await;
@@ -52,11 +57,10 @@ impl Store {
     }
 }
 
-fn tidy(connection: &Connection, clock: Clock, retention: Retention) -> Result<()> {
+fn tidy(connection: &Connection, clock: Clock) -> Result<()> {
     if number(connection, "SELECT reached FROM clock", [])? < Some(clock.now() - TIDY_EVERY) {
         clock.save(connection)?;
         counters::forget_expired(connection, clock)?;
-        totals::forget(connection, retention.since)?;
     }
     Ok(())
 }
@@ -69,7 +73,7 @@ fn slice(connection: &Connection, log: &mut Log, retention: Retention) -> Result
         return Ok(true);
     }
     // Before the size is judged, or what is already gone would be paid for twice.
-    if search::compact(connection)? {
+    if search::mend(connection)?.is_some() {
         return Ok(true);
     }
     let pruning = Pruning { payloads: newest_pruning(connection)?.payloads, gaps: Vec::new() };
@@ -110,9 +114,7 @@ impl Slice<'_> {
         // An event from the future, left by a wrong clock, must not hold back those after it.
         let front = events.iter().take_while(|(_, time)| !(since..=now).contains(time));
         let Some(&(last, _)) = front.filter(|(_, time)| *time < since).last() else { return Ok(false) };
-        self.front(last)?;
-        totals::forget(self.connection, since)?;
-        Ok(true)
+        self.front(last).map(|()| true)
     }
 
     /// Refused calls go first, so that a flood of them cannot push out the record of what ran.
@@ -137,20 +139,23 @@ impl Slice<'_> {
         let mut query = self.connection.prepare(
             "SELECT id, answer, ended, (SELECT octet_length(record) + ifnull(octet_length(payload), 0)
                                         FROM events WHERE seq = id)
-             FROM (SELECT id, answer, ended FROM calls INDEXED BY calls_by_kind
-                   WHERE kind IN (SELECT id FROM kinds WHERE NOT ran) AND id <= ?1
-                     -- One that may still be waiting for the user may yet run.
-                     AND (answer IS NOT NULL OR time < ?2
-                          OR kind NOT IN (SELECT id FROM kinds WHERE decision = 'unanswered'))
-                   ORDER BY id LIMIT ?3)",
+             FROM calls INDEXED BY calls_refused
+             WHERE forwarded IS NULL AND id <= ?1
+               -- One that may still be waiting for the user may yet run.
+               AND (answer IS NOT NULL OR time < ?2 OR (SELECT decision FROM kinds WHERE id = kind) != 'unanswered')
+             ORDER BY id LIMIT ?3",
         )?;
-        let mut rows = query.query([end, crate::now() - LONGEST_HOLD, SLICE / 2])?;
-        let (mut calls, mut events, mut bytes) = (Vec::new(), BTreeSet::<i64>::new(), 0);
+        let mut rows = query.query([end, crate::now() - LONGEST_HOLD, SLICE / 4])?;
+        let (mut calls, mut events, mut bytes) = (Vec::<i64>::new(), BTreeSet::<i64>::new(), 0);
         while bytes <= self.budget
             && let Some(row) = rows.next()?
         {
-            calls.push(row.get(0)?);
-            events.extend([row.get::<_, Option<i64>>(0)?, row.get(1)?, row.get(2)?].into_iter().flatten());
+            let id = row.get(0)?;
+            if calls.first().is_some_and(|first| id > first + SLICE_SPAN) {
+                break;
+            }
+            calls.push(id);
+            events.extend([Some(id), row.get(1)?, row.get(2)?].into_iter().flatten());
             bytes += row.get::<_, Option<i64>>(3)?.unwrap_or(0);
         }
         drop(rows);
@@ -165,36 +170,40 @@ impl Slice<'_> {
         let Some(first) = number(self.connection, next, [self.pruning.payloads, end])? else { return Ok(false) };
         let last = self.events(first, end)?.last().map_or(first, |&(last, _)| last);
         // Rows that are shortened in place stay on their pages, and free none. Taken out and put back, they pack.
+        let mut ended = Vec::new();
         let rows: Vec<Vec<Value>> = self
             .connection
             .prepare("SELECT seq, time, record, digest, chain FROM events WHERE seq BETWEEN ? AND ?")?
-            .query_map([first, last], |row| (0..5).map(|column| row.get(column)).collect())?
+            .query_map([first, last], |row| {
+                if let Some(Record::Outcome { call, .. }) = record_in(row, 2) {
+                    ended.push(call);
+                }
+                (0..5).map(|column| row.get(column)).collect()
+            })?
             .collect::<Result<_, _>>()?;
         self.connection.execute("DELETE FROM events WHERE seq BETWEEN ? AND ?", [first, last])?;
         let mut insert = self.connection.prepare("INSERT INTO events VALUES (?, ?, ?, ?, ?, NULL)")?;
         rows.into_iter().try_for_each(|row| insert.execute(params_from_iter(row)).map(drop))?;
-        let searchable = "
-            SELECT id FROM calls WHERE id <= (SELECT searched FROM progress) AND id IN (
-                SELECT iif(record LIKE '{\"outcome\"%' AND json_valid(record), record ->> '$.outcome.call', seq)
-                FROM events WHERE seq BETWEEN ? AND ?)
-            ORDER BY id";
-        let calls = numbers(self.connection, searchable, [first, last])?;
-        // Apart, since FTS5 writes a segment each time that the ids do not rise.
-        calls.iter().try_for_each(|&id| search::remove(self.connection, id))?;
-        calls.iter().try_for_each(|&id| search::put(self.connection, id, false).map(drop))?;
+        search::outdate(self.connection, first, last)?;
+        for call in ended.into_iter().filter(|&call| call < first) {
+            search::outdate(self.connection, call, call)?;
+        }
         self.pruning.payloads = last;
         Ok(true)
     }
 
     /// Takes everything up to this event.
     fn front(&mut self, last: i64) -> Result<()> {
-        self.cut(vec![(1, last)], &numbers(self.connection, "SELECT id FROM calls WHERE id <= ?", [last])?)?;
+        self.cut(
+            vec![(1, last)],
+            &numbers(self.connection, "SELECT id FROM calls WHERE id <= ? ORDER BY id", [last])?,
+        )?;
         self.connection.execute("DELETE FROM gaps WHERE first <= ?", [last])?;
         self.connection.execute("DELETE FROM blocks WHERE block < ?", [last / index::BLOCK])?;
         Ok(())
     }
 
-    /// Takes these stretches of events, and the calls that were in them.
+    /// Takes these stretches of events, and the calls that were in them, whose ids rise.
     fn cut(&mut self, stretches: Vec<(i64, i64)>, calls: &[i64]) -> Result<()> {
         let (connection, mut earlier) = (self.connection, Gaps::new(self.connection));
         let mut link = |seq: i64| -> Result<String> {
@@ -208,12 +217,17 @@ impl Slice<'_> {
             self.pruning.gaps.push(Gap { first, last, before: link(first - 1)?, after: link(last)? });
             connection.prepare_cached("DELETE FROM events WHERE seq BETWEEN ? AND ?")?.execute([first, last])?;
         }
+        let mut counts = index::KindCounts::default();
         for &id in calls {
+            counts.add(
+                connection.prepare_cached("SELECT kind FROM calls WHERE id = ?")?.query_row([id], |row| row.get(0))?,
+                -1,
+            );
             connection.prepare_cached("DELETE FROM calls WHERE id = ?")?.execute([id])?;
         }
-        calls.iter().try_for_each(|&id| search::remove(connection, id))?;
-        if !calls.is_empty() {
-            connection.execute("DELETE FROM kinds WHERE NOT EXISTS (SELECT 1 FROM calls WHERE kind = kinds.id)", [])?;
+        counts.write(connection)?;
+        if let (Some(&first), Some(&last)) = (calls.first(), calls.last()) {
+            search::outdate(connection, first, last)?;
         }
         Ok(())
     }

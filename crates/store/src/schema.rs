@@ -43,7 +43,7 @@ pub fn open(path: &Path, steps: &[M]) -> Result<Connection> {
          PRAGMA synchronous = NORMAL;
          PRAGMA wal_autocheckpoint = 4000;
          PRAGMA journal_size_limit = 33554432;
-         PRAGMA cache_size = -1536;
+         PRAGMA cache_size = -512;
          PRAGMA secure_delete = FAST;
          PRAGMA foreign_keys = ON;",
     )?;

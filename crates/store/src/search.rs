@@ -1,98 +1,158 @@
-//! The full-text index. It is the dearest thing that follows from the log, so it follows last.
+//! Keeps the index of what calls are found by: their words, their kind and their connection.
+//!
+//! The index is in parts, each for a run of calls. A part is written whole, and written again if one of its calls
+//! changes. Parts are never merged into larger ones, as FTS5's are, so no write takes long. Calls that are in no sound
+//! part, as the newest are, are searched by reading them.
 
 use std::fmt::Write;
 
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, OptionalExtension, Row};
 
 use crate::log::{Record, record_in};
-use crate::{Result, words};
+use crate::{Result, parts, words};
 
-/// An append that arrives meanwhile waits for this many calls, or this much text.
-const SLICE: usize = 256;
-const SLICE_BYTES: usize = 128 << 10;
-/// The filters whose values are words too, so that a search for a common word skips to the calls that fit them.
-const FACETS: [&str; 6] = ["server", "client", "project", "tool", "decision", "outcome"];
+/// How much text a part is for. An append that arrives while one is written waits for that.
+const WEIGHT: i64 = 512 << 10;
+/// What a call weighs without its text.
+const CALL_WEIGHT: i64 = WEIGHT / parts::MAX_CALLS as i64;
+/// What the term of a call's kind begins with. No word does.
+pub const KIND: &str = "#";
 
-pub fn searched(connection: &Connection) -> Result<i64> {
-    Ok(connection.prepare_cached("SELECT searched FROM progress")?.query_row([], |row| row.get(0))?)
+const TEXTS: &str = "
+    SELECT calls.id, kind, connection, tool, reason.record, made.payload, ended.payload
+    FROM calls
+    LEFT JOIN kinds ON kinds.id = kind
+    LEFT JOIN events AS reason ON reason.seq = calls.reason
+    LEFT JOIN events AS made ON made.seq = calls.id
+    LEFT JOIN events AS ended ON ended.seq = calls.ended
+    WHERE calls.id BETWEEN ? AND ? ORDER BY calls.id";
+
+/// A run of ids.
+pub struct Stretch {
+    pub first: i64,
+    pub last: i64,
+    /// There is a sound part for it, named by its first id.
+    pub has_part: bool,
 }
 
-/// Takes the words of the next few calls. Returns the event up to which a search now misses nothing.
+/// Those that hold the calls from `lowest` to `highest`, in order.
+pub fn stretches(connection: &Connection, lowest: i64, highest: i64) -> Result<Vec<Stretch>> {
+    let mut query = connection.prepare_cached(
+        "SELECT first, last, weight IS NOT NULL FROM parts WHERE last >= ?1 AND first <= ?2
+         UNION ALL SELECT searched + 1, ?2, FALSE FROM progress ORDER BY 1",
+    )?;
+    let stretch = |row: &Row| Ok(Stretch { first: row.get(0)?, last: row.get(1)?, has_part: row.get(2)? });
+    Ok(query.query_map([lowest, highest], stretch)?.collect::<Result<_, _>>()?)
+}
+
+/// Writes one part, if any is due. Returns the event up to which none is.
 pub fn slice(connection: &mut Connection, indexed: i64) -> Result<i64> {
     let transaction = connection.transaction()?;
-    let mut reached = searched(&transaction)?;
-    let ids: Vec<i64> = transaction
-        .prepare_cached("SELECT id FROM stale UNION ALL SELECT id FROM calls WHERE id > ? ORDER BY id LIMIT ?")?
-        .query_map([reached, SLICE as i64], |row| row.get(0))?
-        .collect::<Result<_, _>>()?;
-    let (mut bytes, mut done) = (0, 0);
-    for &id in &ids {
-        if bytes > SLICE_BYTES {
-            break;
-        }
-        (bytes, done) = (bytes + put(&transaction, id, id <= reached)?, done + 1);
-    }
-    let last = ids[..done].last().copied().unwrap_or(0);
-    let finished = done == ids.len() && done < SLICE;
-    reached = reached.max(if finished { indexed } else { last });
-    transaction.prepare_cached("DELETE FROM stale WHERE id <= ?")?.execute([last])?;
-    transaction.prepare_cached("UPDATE progress SET searched = ?")?.execute([reached])?;
+    let reached = match mend(&transaction)? {
+        Some(reached) => reached,
+        None => extend(&transaction, indexed)?,
+    };
     transaction.commit()?;
-    Ok(if finished { indexed } else { last })
+    Ok(reached)
 }
 
-/// Stores a call's words as it now stands, and returns how many bytes they were.
-pub fn put(connection: &Connection, id: i64, replace: bool) -> Result<usize> {
-    if replace {
-        remove(connection, id)?;
-    }
-    let mut query = connection.prepare_cached(
-        "SELECT server, client, project, tool, decision, outcome,
-                connection, made.record, answer.record, made.payload, ended.payload
-         FROM calls
-         JOIN kinds ON kinds.id = kind
-         JOIN events AS made ON made.seq = calls.id
-         LEFT JOIN events AS answer ON answer.seq = calls.answer
-         LEFT JOIN events AS ended ON ended.seq = calls.ended
-         WHERE calls.id = ?",
+/// Says that calls from `first` to `last` have changed or gone.
+pub fn outdate(connection: &Connection, first: i64, last: i64) -> Result<()> {
+    let mut update = connection.prepare_cached(
+        "UPDATE parts SET weight = NULL
+         WHERE first BETWEEN (SELECT ifnull(max(first), 0) FROM parts WHERE first <= ?1) AND ?2 AND last >= ?1",
     )?;
-    let mut rows = query.query([id])?;
-    let Some(row) = rows.next()? else { return Ok(0) };
-    let text = |column| row.get_ref(column).map(|value| value.as_str().unwrap_or_default());
-    let mut all = String::with_capacity(1024);
-    for (column, name) in FACETS.into_iter().enumerate() {
-        add_facet(name, text(column)?.as_bytes(), &mut all);
+    Ok(update.execute([first, last]).map(drop)?)
+}
+
+/// Rewrites the first outdated part, if there is one, and returns the event before it.
+pub fn mend(connection: &Connection) -> Result<Option<i64>> {
+    let mut query = connection.prepare_cached("SELECT first, last FROM parts WHERE weight IS NULL LIMIT 1")?;
+    let Some((first, last)) = query.query_row([], |row| Ok((row.get(0)?, row.get(1)?))).optional()? else {
+        return Ok(None);
+    };
+    let reached = write(connection, first, last)?;
+    if reached < last {
+        connection.prepare_cached("INSERT INTO parts VALUES (?, ?, NULL)")?.execute([reached + 1, last])?;
     }
-    add_facet("connection", &row.get::<_, i64>(6)?.to_le_bytes(), &mut all);
-    words::add(text(3)?, &mut all);
-    let reason = match record_in(row, 8).or_else(|| record_in(row, 7)) {
+    Ok(Some(first - 1))
+}
+
+/// Adds a part once the newest calls fill one and a quarter. By then its calls have mostly ended, and will not change.
+fn extend(connection: &Connection, indexed: i64) -> Result<i64> {
+    let searched: i64 = connection.prepare_cached("SELECT searched FROM progress")?.query_row([], |row| row.get(0))?;
+    let mut query = connection
+        .prepare_cached("SELECT seq, ifnull(octet_length(payload), 0) FROM events WHERE seq > ? AND seq <= ?")?;
+    let (mut rows, mut weight, mut last) = (query.query([searched, indexed])?, 0, searched);
+    while weight < WEIGHT + WEIGHT / 4 {
+        let Some(row) = rows.next()? else { return Ok(indexed) };
+        if weight < WEIGHT {
+            last = row.get(0)?;
+        }
+        // A call is two events as a rule.
+        weight += CALL_WEIGHT / 2 + row.get::<_, i64>(1)?;
+    }
+    drop(rows);
+    let reached = write(connection, searched + 1, last)?;
+    connection.prepare_cached("UPDATE progress SET searched = ?")?.execute([reached])?;
+    Ok(reached)
+}
+
+/// Writes a part for as many of these calls as one takes, and returns how far it reaches.
+fn write(connection: &Connection, first: i64, mut last: i64) -> Result<i64> {
+    // A light neighbour is taken in, so that the parts stay few as retention thins them.
+    let start: i64 = connection
+        .prepare_cached("SELECT iif(weight < ?2, first, ?1) FROM parts WHERE first < ?1 ORDER BY first DESC LIMIT 1")?
+        .query_row([first, WEIGHT / 2], |row| row.get(0))
+        .optional()?
+        .unwrap_or(first);
+    connection.prepare_cached("DELETE FROM parts WHERE first BETWEEN ? AND ?")?.execute([start, first])?;
+    connection.prepare_cached("DELETE FROM terms WHERE part BETWEEN ? AND ?")?.execute([start, first])?;
+
+    let mut query = connection.prepare_cached(TEXTS)?;
+    let (mut rows, mut calls, mut weight) = (query.query([start, last])?, Vec::new(), 0);
+    while let Some(row) = rows.next()? {
+        let id: i64 = row.get(0)?;
+        if weight >= WEIGHT {
+            last = id - 1;
+            break;
+        }
+        let (terms, bytes) = terms_in(row)?;
+        weight += CALL_WEIGHT + bytes as i64;
+        calls.push((id, terms));
+    }
+    if !calls.is_empty() {
+        connection.prepare_cached("INSERT INTO parts VALUES (?, ?, ?)")?.execute([start, last, weight])?;
+        parts::write(connection, start, &calls)?;
+    }
+    Ok(last)
+}
+
+/// What a part would hold for this call, with a space after each term.
+pub fn terms_of(connection: &Connection, id: i64) -> Result<String> {
+    let mut query = connection.prepare_cached(TEXTS)?;
+    Ok(query.query_row([id, id], terms_in).optional()?.unwrap_or_default().0)
+}
+
+/// With how many bytes they were to read or to write, whichever is more.
+fn terms_in(row: &Row) -> rusqlite::Result<(String, usize)> {
+    let reason = match record_in(row, 4) {
         Some(Record::Answer { ruling, .. }) => ruling.message,
         Some(Record::Call(call)) => call.ruling.message,
         _ => None,
     };
-    words::add(&reason.unwrap_or_default(), &mut all);
-    for payload in [text(9)?, text(10)?] {
-        words::add(&words::unescape(payload), &mut all);
+    let text = |column| row.get_ref(column).map(|value| value.as_str().unwrap_or_default());
+    let (arguments, result) = (text(5)?, text(6)?);
+    let read = arguments.len() + result.len();
+    let mut terms = String::with_capacity(read + 64);
+    let _ = write!(terms, "{KIND}{} {}", row.get::<_, i64>(1)?, connection_term(row.get(2)?));
+    for text in [text(3)?, &reason.unwrap_or_default(), &words::unescape(arguments), &words::unescape(result)] {
+        words::add(text, &mut terms);
     }
-    connection.prepare_cached("INSERT INTO search (rowid, words) VALUES (?, ?)")?.execute(params![id, all])?;
-    Ok(all.len())
+    let bytes = read.max(terms.len());
+    Ok((terms, bytes))
 }
 
-pub fn remove(connection: &Connection, id: i64) -> Result<()> {
-    Ok(connection.prepare_cached("DELETE FROM search WHERE rowid = ?")?.execute([id]).map(drop)?)
-}
-
-/// Rewrites a little of the index without what was removed from it. Returns whether there was anything to do.
-pub fn compact(connection: &Connection) -> Result<bool> {
-    let before = connection.total_changes();
-    connection.execute("INSERT INTO search (search, rank) VALUES ('merge', 32)", [])?;
-    Ok(connection.total_changes() - before > 1)
-}
-
-/// The word for a filter's value. No text yields one, since `§` is no letter. Two values may share one, so it only
-/// narrows a search, and the filter itself still applies.
-pub fn add_facet(name: &str, value: &[u8], words: &mut String) {
-    // FNV-1a. It is stored, so it must not change.
-    let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-    let _ = write!(words, "§{:x} ", name.bytes().chain(value.iter().copied()).fold(0x811c_9dc5, step));
+pub fn connection_term(key: i64) -> String {
+    format!("@{key:x} ")
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
 use toolbooth_api::{BusyTool, CallCounts, GetOverview, ListCalls, Overview, Period};
 
 use crate::filter::Among;
@@ -12,8 +12,10 @@ use crate::{Result, Store, history};
 const GRAIN: i64 = 300_000;
 const HOUR: i64 = 3_600_000;
 const DAY: i64 = 24 * HOUR;
-const MAX_PERIODS: i64 = 1000;
+const MAX_PERIODS: usize = 1000;
 const SHOWN: usize = 10;
+/// About how many rows of each sort are dropped at a time.
+const FORGOTTEN: i64 = 2000;
 
 /// The rows since ?1, an hour's start: by the hour until ?2, a day's start, and by the day from there.
 const TOOL_TOTALS: &str = "
@@ -31,8 +33,16 @@ impl Sums {
 
     pub fn write(self, connection: &Connection) -> Result<()> {
         let mut by_decision = connection.prepare_cached(
-            "INSERT INTO totals SELECT ?1, decision, ?2 FROM kinds WHERE id = ?3
-             ON CONFLICT DO UPDATE SET calls = calls + ?2",
+            "INSERT INTO totals
+             SELECT ?1, ?2 * (decision = 'allowed'), ?2 * (decision = 'denied'), ?2 * (decision = 'limited'),
+                    ?2 * (decision = 'approved'), ?2 * (decision = 'rejected'), ?2 * (decision = 'unanswered'),
+                    ?2 * (NOT ran)
+             FROM kinds WHERE id = ?3
+             ON CONFLICT DO UPDATE SET
+                 allowed = allowed + excluded.allowed, denied = denied + excluded.denied,
+                 limited = limited + excluded.limited, approved = approved + excluded.approved,
+                 rejected = rejected + excluded.rejected, unanswered = unanswered + excluded.unanswered,
+                 refused = refused + excluded.refused",
         )?;
         let mut by_tool = connection.prepare_cached(
             "INSERT INTO tool_totals SELECT ?1, ?2, server_id, server, tool, ?3, ?3 * (NOT ran) FROM kinds WHERE id = ?4
@@ -47,39 +57,35 @@ impl Sums {
     }
 }
 
-/// Drops the totals that end before this time.
-pub fn forget(connection: &Connection, before: i64) -> Result<()> {
-    connection.execute("DELETE FROM totals WHERE start <= ?", [before.saturating_sub(GRAIN)])?;
+/// Drops some of the totals that end before this time. Returns whether there were any.
+pub fn forget(connection: &Connection, before: i64) -> Result<bool> {
+    let old = "DELETE FROM totals WHERE start IN (SELECT start FROM totals WHERE start <= ? LIMIT ?)";
+    let mut dropped = connection.execute(old, [before.saturating_sub(GRAIN), FORGOTTEN])?;
     for length in [HOUR, DAY] {
-        let old = "DELETE FROM tool_totals WHERE length = ? AND start <= ?";
-        connection.execute(old, [length, before.saturating_sub(length)])?;
+        let old = "DELETE FROM tool_totals WHERE length = ?1 AND start <= (
+            SELECT max(start) FROM (SELECT start FROM tool_totals WHERE length = ?1 AND start <= ?2 LIMIT ?3))";
+        dropped += connection.execute(old, [length, before.saturating_sub(length), FORGOTTEN])?;
     }
-    Ok(())
+    Ok(dropped > 0)
 }
 
 impl Store {
-    /// Without `limits`, which the store knows nothing of.
-    pub async fn overview(&self, GetOverview { since, step }: GetOverview) -> Result<Overview> {
-        let now = crate::now();
-        let since = floor(since.clamp(0, now), GRAIN);
-        let step = floor(step.clamp((now - since) / MAX_PERIODS + 1, i64::MAX / 2) + GRAIN - 1, GRAIN);
+    /// Without `limits`, which the store knows nothing of, and without the calls that still wait for the user.
+    pub async fn overview(&self, GetOverview { edges }: GetOverview, waiting: Vec<i64>) -> Result<Overview> {
+        let mut edges: Vec<_> = edges.into_iter().take(MAX_PERIODS + 1).map(|edge| floor(edge.max(0), GRAIN)).collect();
+        edges.sort_unstable();
+        let since = edges.first().copied().unwrap_or(i64::MAX);
         self.read_history(Depth::Index, move |connection| {
-            let empty = |time| Period { time, calls: CallCounts::default() };
-            let mut periods: Vec<_> = (since..=now).step_by(step as usize).map(empty).collect();
-            let mut total = CallCounts::default();
-            let mut query =
-                connection.prepare("SELECT start, decision, calls FROM totals WHERE start BETWEEN ? AND ?")?;
-            let mut rows = query.query([since, now])?;
-            while let Some(row) = rows.next()? {
-                let (start, decision, calls): (i64, _, _) = (row.get(0)?, row.get_ref(1)?, count(row, 2)?);
-                let period = periods.get_mut(((start - since) / step) as usize).map(|period| &mut period.calls);
-                for counts in period.into_iter().chain([&mut total]) {
-                    *of_decision(counts, decision.as_str().unwrap_or_default()) += calls;
-                }
+            let held = held(connection, &waiting)?;
+            let mut periods = Vec::new();
+            for (&time, &until) in edges.iter().zip(edges.iter().skip(1)) {
+                periods.push(Period { time, until, calls: between(connection, time, until, &held)?.0 });
             }
+            let (total, stopped) = between(connection, since, edges.last().copied().unwrap_or(since), &held)?;
             let recent = ListCalls { since: Some(since), limit: Some(SHOWN as u32), ..Default::default() };
-            let refusals = history::page(connection, &recent, Among::Refused)?;
-            Ok(Overview { step, periods, total, tools: busiest(connection, since)?, refusals, limits: Vec::new() })
+            let refusals = history::page(connection, &recent, Among { only: None, except: &waiting, refused: true })?;
+            let tools = busiest(connection, since, held)?;
+            Ok(Overview { periods, total, stopped, tools, refusals, limits: Vec::new() })
         })
         .await
     }
@@ -96,15 +102,55 @@ impl Store {
     }
 }
 
-fn busiest(connection: &Connection, since: i64) -> Result<Vec<BusyTool>> {
-    let mut query = connection.prepare(&format!(
-        "SELECT server, tool, sum(calls), sum(refused) FROM ({TOOL_TOTALS})
-         GROUP BY server, tool ORDER BY 3 DESC, 1, 2 LIMIT {SHOWN}"
-    ))?;
-    let tools = query.query_map(bounds(since), |row| {
-        Ok(BusyTool { server: row.get(0)?, tool: row.get(1)?, calls: count(row, 2)?, refused: count(row, 3)? })
-    })?;
-    Ok(tools.collect::<Result<_, _>>()?)
+/// A call that waits for the user, which the totals count as unanswered and refused.
+struct Held {
+    time: i64,
+    server: String,
+    tool: String,
+}
+
+fn held(connection: &Connection, waiting: &[i64]) -> Result<Vec<Held>> {
+    let mut query = connection.prepare(
+        "SELECT time, server, tool FROM calls JOIN kinds ON kinds.id = kind
+         WHERE calls.id = ? AND decision = 'unanswered' AND NOT ran",
+    )?;
+    let held = |row: &Row| Ok(Held { time: row.get(0)?, server: row.get(1)?, tool: row.get(2)? });
+    Ok(waiting.iter().filter_map(|id| query.query_row([id], held).optional().transpose()).collect::<Result<_, _>>()?)
+}
+
+/// The calls by decision, and how many of them did not run.
+fn between(connection: &Connection, since: i64, until: i64, held: &[Held]) -> Result<(CallCounts, u64)> {
+    let held = held.iter().filter(|call| (since..until).contains(&call.time)).count() as i64;
+    let mut query = connection.prepare_cached(
+        "SELECT sum(allowed), sum(denied), sum(limited), sum(approved), sum(rejected), sum(unanswered) - ?3,
+                sum(refused) - ?3
+         FROM totals WHERE start >= ?1 AND start < ?2",
+    )?;
+    Ok(query.query_row([since, until, held], |row| {
+        let [allowed, denied, limited] = [count(row, 0)?, count(row, 1)?, count(row, 2)?];
+        let [approved, rejected, unanswered] = [count(row, 3)?, count(row, 4)?, count(row, 5)?];
+        Ok((CallCounts { allowed, denied, limited, approved, rejected, unanswered }, count(row, 6)?))
+    })?)
+}
+
+fn busiest(connection: &Connection, since: i64, held: Vec<Held>) -> Result<Vec<BusyTool>> {
+    // Summed here, since GROUP BY would sort every row.
+    let mut query = connection.prepare(&format!("SELECT server, tool, calls, refused FROM ({TOOL_TOTALS})"))?;
+    let (mut rows, mut sums) = (query.query(bounds(since))?, HashMap::<(String, String), (u64, u64)>::new());
+    while let Some(row) = rows.next()? {
+        let (calls, refused) = sums.entry((row.get(0)?, row.get(1)?)).or_default();
+        (*calls, *refused) = (*calls + count(row, 2)?, *refused + count(row, 3)?);
+    }
+    for call in held.into_iter().filter(|call| call.time >= floor(since, HOUR)) {
+        if let Some((calls, refused)) = sums.get_mut(&(call.server, call.tool)) {
+            (*calls, *refused) = (calls.saturating_sub(1), refused.saturating_sub(1));
+        }
+    }
+    let tools = sums.into_iter().map(|((server, tool), (calls, refused))| BusyTool { server, tool, calls, refused });
+    let mut tools: Vec<_> = tools.filter(|tool| tool.calls > 0).collect();
+    tools.sort_by(|one, other| (other.calls, &one.server, &one.tool).cmp(&(one.calls, &other.server, &other.tool)));
+    tools.truncate(SHOWN);
+    Ok(tools)
 }
 
 fn bounds(since: i64) -> [i64; 2] {
@@ -117,16 +163,5 @@ fn floor(time: i64, length: i64) -> i64 {
 }
 
 fn count(row: &Row, column: usize) -> rusqlite::Result<u64> {
-    Ok(row.get::<_, i64>(column)?.max(0) as u64)
-}
-
-fn of_decision<'a>(counts: &'a mut CallCounts, decision: &str) -> &'a mut u64 {
-    match decision {
-        "allowed" => &mut counts.allowed,
-        "denied" => &mut counts.denied,
-        "limited" => &mut counts.limited,
-        "approved" => &mut counts.approved,
-        "rejected" => &mut counts.rejected,
-        _ => &mut counts.unanswered,
-    }
+    Ok(row.get::<_, Option<i64>>(column)?.unwrap_or(0).max(0) as u64)
 }

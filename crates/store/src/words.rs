@@ -1,5 +1,5 @@
 //! Splits text into the words that search knows. What is stored and what the user types go through the same steps,
-//! and only letters and digits come out, so nothing that is typed can be query syntax.
+//! and only letters and digits come out.
 
 use std::borrow::Cow;
 
@@ -13,23 +13,43 @@ const SHORTEST_BEGINNING: usize = 3;
 
 /// Adds the text's words, each with a space after it.
 pub fn add(text: &str, words: &mut String) {
+    if text.is_ascii() {
+        return add_ascii(text, words);
+    }
     split(text, |word| {
         words.push_str(word);
         words.push(' ');
     });
 }
 
-/// The whole words that the user typed, and the last one apart if it may be unfinished.
-pub fn wanted(text: &str) -> (Vec<String>, Option<String>) {
-    let mut words = Vec::<String>::new();
+/// The same, several times as fast.
+fn add_ascii(text: &str, words: &mut String) {
+    let (added, mut start) = (words.len(), 0);
+    for word in text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()) {
+        if !word.is_empty() {
+            words.push_str(&text[start..start + word.len().min(LONGEST)]);
+            words.push(' ');
+        }
+        start += word.len() + 1;
+    }
+    words[added..].make_ascii_lowercase();
+}
+
+/// What the words that the user typed must begin. A whole one ends in its space; the last may be unfinished.
+pub fn wanted(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
     split(text, |word| {
         if words.len() < MAX_WANTED {
-            words.push(word.into());
+            words.push(format!("{word} "));
         }
     });
-    let beginning =
-        words.pop_if(|last| text.ends_with(char::is_alphanumeric) && last.chars().count() >= SHORTEST_BEGINNING);
-    (words, beginning)
+    if let Some(last) = words.last_mut()
+        && text.ends_with(char::is_alphanumeric)
+        && last.chars().count() > SHORTEST_BEGINNING
+    {
+        last.pop();
+    }
+    words
 }
 
 fn split(text: &str, mut each: impl FnMut(&str)) {
@@ -112,5 +132,14 @@ mod tests {
             add(&unescape(json), &mut words);
             assert_eq!(words, expected, "{json}");
         }
+    }
+
+    #[test]
+    fn ascii_gives_the_same_words_as_any_text() {
+        let text = String::from_iter((0..128u8).flat_map(|byte| ['X', byte.into()])) + &"Long".repeat(20);
+        let (mut quick, mut general) = (String::new(), String::new());
+        add(&text, &mut quick);
+        add(&(text + "…"), &mut general);
+        assert_eq!(quick, general);
     }
 }

@@ -471,17 +471,14 @@ export type GetFilterValues = {
 server?: string, };
 
 /**
- * From `since` until now.
+ * Calls that still wait for the user are left out of all of it.
  */
 export type GetOverview = { 
 /**
- * Rounded down to five minutes.
+ * Where each period starts, and then where the last one ends, which is in the future as a rule. They need
+ * not be evenly spaced, as local days are not. Each is rounded down to five minutes; at most 1,001 count.
  */
-since: number, 
-/**
- * The length of a period. Rounded up to five minutes, and so that there are at most 1,000 periods.
- */
-step: number, };
+edges: Array<number>, };
 
 export type GetPolicy = { policy: string, 
 /**
@@ -604,7 +601,11 @@ since?: number,
 /**
  * Made before this time.
  */
-until?: number, server?: string, client?: string, project?: string, connection?: string, tool?: string, decision?: Decisions, outcome?: Outcome, };
+until?: number, server?: string, client?: string, project?: string, connection?: string, tool?: string, 
+/**
+ * A call that still waits for the user fits none.
+ */
+decision?: Decisions, outcome?: Outcome, };
 
 export type ListChanges = { server: string, };
 
@@ -667,15 +668,15 @@ category: Category | null, };
 
 export type Overview = { 
 /**
- * As it was rounded.
- */
-step: number, 
-/**
  * Oldest first, with the empty ones.
  */
 periods: Array<Period>, total: CallCounts, 
 /**
- * The ten busiest, counted from the start of the first period's hour.
+ * How many of them did not run. A call that was only observed ran, whatever its decision.
+ */
+stopped: number, 
+/**
+ * The ten busiest, counted from the start of the first period's hour until now.
  */
 tools: Array<BusyTool>, 
 /**
@@ -714,7 +715,7 @@ export type Period = {
 /**
  * When it starts.
  */
-time: number, calls: CallCounts, };
+time: number, until: number, calls: CallCounts, };
 
 export type PolicyDiff = { from: number, to: number, 
 /**

@@ -68,7 +68,8 @@ pub async fn export(
         if format == ExportFormat::Csv { format!("\u{feff}{}\r\n", FIELDS.join(",")) } else { String::new() };
     let mut calls = 0;
     loop {
-        let page = gateway.store.details(filter.clone()).await.map_err(Error::failed)?;
+        let page =
+            gateway.store.details(filter.clone(), super::undecided(&gateway, &filter)).await.map_err(Error::failed)?;
         let Some(last) = page.last() else { break };
         (filter.after, calls) = (Some(last.call.id), calls + page.len() as u64);
         let lines = tokio::task::spawn_blocking(move || page.iter().map(|call| line(call, format)).collect());

@@ -11,6 +11,7 @@ use toolbooth_api::{
 
 pub use upkeep::start;
 
+use crate::Gateway;
 use crate::control::{Context, Routes};
 
 pub fn routes(routes: &mut Routes) {
@@ -24,9 +25,21 @@ pub fn routes(routes: &mut Routes) {
 }
 
 async fn list(gateway: Context, filter: ListCalls) -> Result<Vec<Call>> {
-    let mut calls = gateway.store.calls(filter).await.map_err(Error::failed)?;
+    let except = undecided(&gateway, &filter);
+    let mut calls = gateway.store.calls_except(filter, except).await.map_err(Error::failed)?;
     calls.iter_mut().for_each(|call| call.waiting = gateway.approvals.is_waiting(call.id));
     Ok(calls)
+}
+
+/// The calls that wait are recorded as unanswered, but fit no filter by decision.
+fn undecided(gateway: &Gateway, filter: &ListCalls) -> Vec<i64> {
+    let by_decision = filter.decision.as_ref().is_some_and(|decisions| !decisions.as_slice().is_empty());
+    if by_decision { waiting(gateway) } else { Vec::new() }
+}
+
+fn waiting(gateway: &Gateway) -> Vec<i64> {
+    let ids = gateway.list_approvals().into_iter().map(|approval| approval.id);
+    ids.filter(|&id| gateway.approvals.is_waiting(id)).collect()
 }
 
 async fn get(gateway: Context, GetCall { id }: GetCall) -> Result<CallDetail> {
@@ -47,8 +60,7 @@ async fn values(gateway: Context, GetFilterValues { server }: GetFilterValues) -
 }
 
 async fn overview(gateway: Context, request: GetOverview) -> Result<Overview> {
-    let mut overview = gateway.store.overview(request).await.map_err(Error::failed)?;
-    overview.refusals.retain(|call| !gateway.approvals.is_waiting(call.id));
+    let overview = gateway.store.overview(request, waiting(&gateway)).await.map_err(Error::failed)?;
     Ok(Overview { limits: limits::nearly_spent(&gateway), ..overview })
 }
 

@@ -74,3 +74,17 @@ async fn damage_that_only_a_query_meets_is_reported_and_set_aside_at_the_next_st
     assert_eq!((setting(&catalogue, "paused"), catalogue.servers.len()), (Some("yes"), 1));
     assert!(!folder.path().join("next.is-damaged").exists());
 }
+
+#[tokio::test]
+async fn a_garbled_search_index_is_reported_as_damage() {
+    for garbled in ["x'00'", "x'007f21'", "x'ffffffffffffffffffffff01'", "x'00ffffffffffffffff7f'"] {
+        let scratch = Scratch::new();
+        for _ in 0..3 {
+            scratch.add("a", &" ".repeat(250_000), None).await;
+        }
+        assert_eq!(scratch.parts().await, 1);
+        scratch.execute(&format!("UPDATE terms SET entries = {garbled}"));
+        let found = scratch.store.calls(ListCalls { search: Some("a".into()), ..Default::default() }).await;
+        assert!(matches!(found, Err(Error::Damaged(_))), "{garbled}");
+    }
+}

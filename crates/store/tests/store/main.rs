@@ -43,6 +43,13 @@ impl Scratch {
         self.store.calls(serde_json::from_value(filter).unwrap()).await.unwrap().iter().map(|call| call.id).collect()
     }
 
+    /// How many parts the search index has, once it has caught up.
+    async fn parts(&self) -> i64 {
+        self.ids(serde_json::json!({"search": "any"})).await;
+        let connection = rusqlite::Connection::open(&self.path).unwrap();
+        connection.query_row("SELECT count(*) FROM parts", [], |row| row.get(0)).unwrap()
+    }
+
     /// Goes behind the store's back.
     fn execute(&self, statements: &str) {
         rusqlite::Connection::open(&self.path).unwrap().execute_batch(statements).unwrap();

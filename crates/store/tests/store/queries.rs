@@ -1,8 +1,10 @@
 use serde_json::{Value, json};
 use toolbooth_api::{Decision, FollowCalls, GetOverview, ListCalls, Outcome};
-use toolbooth_store::{Event, Record, Ruling, now};
+use toolbooth_store::{Event, Record, Ruling, Store, now};
 
 use crate::{Scratch, call, ruling};
+
+const HOUR: i64 = 3_600_000;
 
 #[tokio::test]
 async fn any_mix_of_filters_finds_what_a_plain_scan_finds() {
@@ -18,7 +20,8 @@ async fn any_mix_of_filters_finds_what_a_plain_scan_finds() {
         let Record::Call(made) = &mut event.record else { unreachable!() };
         [made.server, made.client, made.connection] = [0; 3].map(|_| names[pick(3)].into());
         made.project = [None, Some("a".into()), Some("b".into())][pick(3)].clone();
-        event.payload = Some(json!({"word": (["red", "green"][pick(2)])}).to_string());
+        // Long, so that most calls are found through the index's parts, and the newest by reading them.
+        event.payload = Some(json!({"word": (["red", "green"][pick(2)]), "": " ".repeat(2500)}).to_string());
         let id = scratch.store.appended(event).await.unwrap();
         if decision == Decision::Unanswered && pick(2) == 0 {
             let record = Record::Answer { call: id, ruling: ruling(Decision::Approved, vec![]), by: None };
@@ -38,6 +41,7 @@ async fn any_mix_of_filters_finds_what_a_plain_scan_finds() {
     let all = scratch.store.calls(ListCalls { limit: Some(1000), ..Default::default() }).await.unwrap();
     let (all, mut found): (Vec<Value>, _) = (all.iter().map(|call| json!(call)).collect(), 0);
     assert_eq!(all.len(), 900);
+    assert!(scratch.parts().await >= 3);
     for _ in 0..300 {
         let mut filter = json!({"limit": 1 + pick(20)});
         for _ in 0..=pick(4) {
@@ -47,7 +51,7 @@ async fn any_mix_of_filters_finds_what_a_plain_scan_finds() {
                 0 => ("decision", json!([like["decision"], all[pick(900)]["decision"]])),
                 1 => (["since", "until"][pick(2)], like["time"].clone()),
                 2 => (["before", "after"][pick(2)], like["id"].clone()),
-                3..6 => ("search", json!(["red", "gre"][pick(2)])),
+                3..6 => ("search", json!(["red", "gre", "done"][pick(3)])),
                 key => (keys[key - 6], like[keys[key - 6]].clone()),
             };
             filter[key] = value;
@@ -60,6 +64,7 @@ async fn any_mix_of_filters_finds_what_a_plain_scan_finds() {
                 "until" => call["time"].as_i64() < value.as_i64(),
                 "after" => call["id"].as_i64() > value.as_i64(),
                 "before" => call["id"].as_i64() < value.as_i64(),
+                "search" if value == "done" => !call["outcome"].is_null(),
                 "search" => call["arguments"].as_str().unwrap().contains(value.as_str().unwrap()),
                 _ => value.is_null() || call[key] == *value,
             })
@@ -74,14 +79,16 @@ async fn any_mix_of_filters_finds_what_a_plain_scan_finds() {
     }
     assert!(found > 1000, "the filters were too narrow to show anything");
 
-    let overview = scratch.store.overview(GetOverview { since: now() - 3 * 86_400_000, step: 1 }).await.unwrap();
+    let edges = (-72..=1).map(|hours| now() + hours * HOUR).collect();
+    let overview = scratch.store.overview(GetOverview { edges }, vec![]).await.unwrap();
     let count = |fits: &dyn Fn(&Value) -> bool| all.iter().filter(|call| fits(call)).count() as u64;
     for (decision, total) in json!(overview.total).as_object().unwrap() {
         assert_eq!(*total, count(&|call| call["decision"] == **decision), "{decision}");
     }
-    assert_eq!((overview.step, overview.periods.len(), overview.tools.len()), (300_000, 865, 9));
+    assert_eq!((overview.periods.len(), overview.tools.len()), (73, 9));
     assert_eq!(overview.periods.iter().map(|period| period.calls.denied).sum::<u64>(), overview.total.denied);
     let ran = |call: &Value| call["decision"] == "allowed" || call["decision"] == "approved";
+    assert_eq!(overview.stopped, count(&|call| !ran(call)));
     for busy in overview.tools {
         let is_it = |call: &Value| call["server"] == busy.server && call["tool"] == busy.tool;
         assert_eq!((busy.calls, busy.refused), (count(&is_it), count(&|call| is_it(call) && !ran(call))));
@@ -99,12 +106,15 @@ async fn search_finds_words_in_any_script_and_takes_nothing_for_syntax() {
     let cjk = scratch.add("note", r#"{"text":"これは設計書です \u6570\u636e\u5e93 한국어를"}"#, None).await;
     let reason = Ruling { message: Some("Use a migration, or not.".into()), ..ruling(Decision::Denied, vec![]) };
     let refused = scratch.store.appended(call("drop", reason)).await.unwrap();
-    for (search, expected) in [
+    let cases = [
         ("READ_FILE", &[path][..]),
         ("src/cart", &[path]),
         ("total.ts", &[path]),
         ("cafe\u{301}", &[path]),
         ("shop tot", &[path]),
+        ("shop tot ", &[]),
+        ("hop", &[]),
+        ("sh", &[]),
         ("shop migration", &[]),
         ("設計", &[cjk]),
         ("書", &[cjk]),
@@ -120,9 +130,93 @@ async fn search_finds_words_in_any_script_and_takes_nothing_for_syntax() {
         ("* \" §", &[]),
         (" ", &[refused, cjk, path]),
         (&"shop ".repeat(100_000), &[path]),
-    ] {
-        assert_eq!(scratch.ids(json!({"search": search})).await, expected, "{search:.40}");
+    ];
+    // First by reading the calls, and then through the index.
+    for parts in [0, 1] {
+        assert_eq!(scratch.parts().await, parts);
+        for (search, expected) in cases {
+            assert_eq!(scratch.ids(json!({"search": search, "before": refused + 1})).await, expected, "{search:.40}");
+        }
+        for _ in 0..3 {
+            scratch.add("long", &" ".repeat(250_000), None).await;
+        }
     }
+}
+
+#[tokio::test]
+async fn every_word_of_a_large_vocabulary_is_found_whole_and_by_its_beginning() {
+    let (scratch, mut ids) = (Scratch::new(), Vec::new());
+    for number in 0..300 {
+        let words: String = (0..250).map(|word| format!("w{word:03}x{number:03} ")).collect();
+        ids.push(scratch.add("a", &format!("{words} every{}", number % 150), None).await);
+    }
+    assert_eq!(scratch.parts().await, 1);
+    for (number, &id) in ids.iter().enumerate() {
+        let search = format!("w{:03}x{number:03} ", number * 7 % 250);
+        assert_eq!(scratch.ids(json!({"search": search})).await, [id], "{search}");
+    }
+    assert_eq!(scratch.ids(json!({"search": "every7 "})).await, [ids[157], ids[7]]);
+    assert_eq!(scratch.ids(json!({"search": "w249x12", "after": 0})).await, ids[120..130]);
+    assert_eq!(scratch.ids(json!({"search": "w00", "after": 0, "limit": 1000})).await, ids);
+}
+
+#[tokio::test]
+async fn results_that_come_after_their_calls_were_indexed_are_found() {
+    let (scratch, mut ids) = (Scratch::new(), Vec::new());
+    for _ in 0..20 {
+        let made = Event { payload: Some(" ".repeat(40_000)), ..call("slow", ruling(Decision::Allowed, vec![])) };
+        ids.push(scratch.store.appended(made).await.unwrap());
+    }
+    assert_eq!(scratch.parts().await, 1);
+    ids.iter().for_each(|&id| scratch.end(id, Outcome::Error, &format!("late{id} {}", " ".repeat(100_000))));
+    // Without waiting for the words, as a filter does not.
+    assert_eq!(scratch.ids(json!({"outcome": "error", "after": 0})).await, ids);
+    assert_eq!(scratch.ids(json!({"search": "late", "outcome": "error", "after": 0})).await, ids);
+    // The part has grown too heavy to be written at once.
+    assert!(scratch.parts().await >= 5);
+}
+
+#[tokio::test]
+async fn a_call_that_waits_or_was_only_observed_is_not_stopped() {
+    let scratch = Scratch::new();
+    let add = async |tool, ruling| scratch.store.appended(call(tool, ruling)).await.unwrap();
+    let unanswered = add("asked", ruling(Decision::Unanswered, vec![])).await;
+    add("observed", Ruling { observed: true, ..ruling(Decision::Denied, vec![]) }).await;
+    let mut waiting = Vec::new();
+    for tool in ["asked"; 11].into_iter().chain(["held"]) {
+        waiting.push(add(tool, ruling(Decision::Unanswered, vec![])).await);
+    }
+    // This one has been answered, but is still on the gateway's list.
+    let record = Record::Answer { call: waiting[0], ruling: ruling(Decision::Approved, vec![]), by: None };
+    scratch.store.append_soon(Event { record, payload: None });
+
+    let overview = scratch.store.overview(GetOverview { edges: vec![0, i64::MAX] }, waiting.clone()).await.unwrap();
+    let total = overview.total;
+    assert_eq!((total.unanswered, total.denied, total.approved, overview.stopped), (1, 1, 1, 1));
+    assert_eq!(json!(overview.periods[0].calls), json!(total));
+    let tools: Vec<_> = overview.tools.iter().map(|busy| (&*busy.tool, busy.calls, busy.refused)).collect();
+    assert_eq!(tools, [("asked", 2, 1), ("observed", 1, 0)]);
+    assert_eq!(Vec::from_iter(overview.refusals.iter().map(|call| call.id)), [unanswered]);
+    let filter = serde_json::from_value(json!({"decision": "unanswered", "limit": 1})).unwrap();
+    assert_eq!(scratch.store.calls_except(filter, waiting).await.unwrap()[0].id, unanswered);
+}
+
+#[tokio::test]
+async fn periods_may_differ_in_length_as_local_days_do() {
+    let scratch = Scratch::new();
+    let start = (now() / HOUR - 100) * HOUR;
+    let edges = [0, 24, 47, 72].map(|hours| start + hours * HOUR);
+    for time in [start - 1, start, edges[1] - 1, edges[1], edges[2], edges[2] + 1, edges[3] - 1, edges[3]] {
+        let record = json!(call("a", ruling(Decision::Denied, vec![])).record);
+        scratch
+            .execute(&format!("INSERT INTO events VALUES (NULL, {time}, '{record}', zeroblob(32), zeroblob(32), '')"));
+    }
+    let store = Store::open(&scratch.path).unwrap().0;
+    let overview = store.overview(GetOverview { edges: edges.into() }, vec![]).await.unwrap();
+    let periods: Vec<_> =
+        overview.periods.iter().map(|period| (period.time, period.until, period.calls.denied)).collect();
+    assert_eq!(periods, [(edges[0], edges[1], 2), (edges[1], edges[2], 1), (edges[2], edges[3], 3)]);
+    assert_eq!(overview.total.denied, 6);
 }
 
 #[tokio::test]
@@ -133,8 +227,12 @@ async fn extreme_numbers_are_only_numbers() {
         for (key, expected) in [("since", &low), ("after", &low), ("until", &high), ("before", &high)] {
             assert_eq!(scratch.ids(json!({key: number, "search": "a"})).await, *expected, "{key} {number}");
         }
-        let overview = scratch.store.overview(GetOverview { since: number, step: number }).await.unwrap();
-        assert!((1..=1000).contains(&overview.periods.len()));
+    }
+    for (edges, periods, calls) in
+        [(vec![], 0, 0), (vec![i64::MIN], 0, 0), (vec![i64::MAX, i64::MIN], 1, 1), (vec![i64::MAX; 100_000], 1000, 0)]
+    {
+        let overview = scratch.store.overview(GetOverview { edges }, vec![i64::MIN, i64::MAX]).await.unwrap();
+        assert_eq!((overview.periods.len(), overview.total.denied), (periods, calls));
     }
 }
 

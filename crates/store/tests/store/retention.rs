@@ -1,3 +1,4 @@
+use rusqlite::Connection;
 use serde_json::json;
 use toolbooth_api::{Decision, ListCalls};
 use toolbooth_store::{Event, Record, Retention, Store, now};
@@ -75,6 +76,27 @@ async fn size_takes_refused_calls_then_payloads_then_records_and_frees_the_room(
 }
 
 #[tokio::test]
+async fn the_search_index_forgets_what_is_pruned_and_its_thinned_parts_join() {
+    let scratch = Scratch::new();
+    let mut ran = Vec::new();
+    for number in 0..60 {
+        let arguments = format!("forgettable{number} {}", " ".repeat(100_000));
+        ran.push(scratch.add("kept", &arguments, Some(if number < 50 { "ephemeral" } else { "done" })).await);
+        scratch.add("unwanted", "{}", None).await;
+    }
+    let holds = |text: &str| {
+        let count = "SELECT count(*) FROM terms WHERE instr(entries, CAST(? AS BLOB))";
+        Connection::open(&scratch.path).unwrap().query_row(count, [text], |row| row.get::<_, i64>(0)).unwrap() > 0
+    };
+    let words = ["forgettable", "ephemeral", "unwanted", "kept"];
+    assert!(scratch.parts().await >= 9 && words.map(holds) == [true; 4]);
+    // What is left is in the newest calls, which are in no part.
+    scratch.prune(0, 600_000).await;
+    assert_eq!((scratch.parts().await, words.map(holds)), (1, [false, false, false, true]));
+    assert_eq!(scratch.ids(json!({"search": "kept", "after": 0})).await, ran);
+}
+
+#[tokio::test]
 async fn age_takes_the_oldest_and_the_chain_goes_on() {
     let scratch = Scratch::new();
     for _ in 0..700 {
@@ -89,6 +111,7 @@ async fn age_takes_the_oldest_and_the_chain_goes_on() {
     scratch.prune(since, u64::MAX >> 1).await;
     assert_eq!((scratch.ids(json!({})).await, scratch.ids(json!({"search": "old"})).await), (vec![kept], vec![]));
     assert_eq!(scratch.ids(json!({"since": since})).await, [kept]);
+    assert_eq!(scratch.store.filter_values(None).await.unwrap().tools, ["new"]);
     scratch.store.drain().await.unwrap();
     let (store, _) = Store::open(&scratch.path).unwrap();
     store.append_soon(Event { record: Record::Note { what: "Later.".into(), by: None }, payload: None });
