@@ -80,6 +80,11 @@ impl Approvals {
         lock(&self.queue).iter().filter(|open| !open.waiters.is_empty()).count()
     }
 
+    /// The calls that wait.
+    pub fn waiting(&self) -> Vec<i64> {
+        lock(&self.queue).iter().flat_map(|open| &open.waiters).map(|waiter| waiter.call).collect()
+    }
+
     pub fn is_waiting(&self, call: i64) -> bool {
         lock(&self.queue).iter().flat_map(|open| &open.waiters).any(|waiter| waiter.call == call)
     }
