@@ -42,6 +42,10 @@ impl Random {
         (count as f64 + 1.0).powf((self.next() >> 11) as f64 / (1u64 << 53) as f64) as usize - 1
     }
 
+    fn letters(&mut self, first: char, among: usize, count: usize) -> String {
+        (0..count).filter_map(|_| char::from_u32(first as u32 + self.skewed(among) as u32)).collect()
+    }
+
     fn words(&mut self, count: usize, between: &str) -> String {
         let word = |rank: usize| [rank, rank >> 4, rank >> 8, rank >> 12].map(|part| SYLLABLES[part % 16]).concat();
         (0..count).map(|_| word(self.skewed(50_000))).collect::<Vec<_>>().join(between)
@@ -268,6 +272,23 @@ fn megabytes(path: &Path) -> i64 {
     fs::metadata(path).unwrap().len() as i64 / 1_000_000
 }
 
+/// Calls with 16 KB of the text that costs most to index: ids, accented words, Cyrillic and Chinese.
+async fn append_long(store: &Store) {
+    let mut random = Random(4);
+    for number in 0..1200 {
+        let words: Vec<String> = match number / 300 {
+            0 => (0..1800).map(|_| format!("{:x}", random.next() >> 32)).collect(),
+            1 => (0..1800)
+                .map(|_| random.words(1, "") + if random.next().is_multiple_of(99) { "é" } else { "" })
+                .collect(),
+            2 => (0..1200).map(|_| random.letters('а', 32, 6)).collect(),
+            _ => (0..250).map(|_| random.letters('一', 3000, 20)).collect(),
+        };
+        store.appended(Event { payload: Some(words.join(" ")), ..call(&mut random, 0).0 }).await.unwrap();
+    }
+    store.drain().await.unwrap();
+}
+
 async fn make(path: &Path, calls: i64) {
     Store::open(path).unwrap().0.drain().await.unwrap();
     fill(path, calls).unwrap();
@@ -316,8 +337,10 @@ async fn main() -> ExitCode {
     for _ in 0..BURST {
         append(&store, &mut random).await;
     }
-    let search = async { format!("{} rows", list(&store, json!({"search": "zanzibar"})).await) };
-    amid_calls(&store, &format!("The first search after a burst of {BURST} calls"), search).await;
+    let search = async || format!("{} rows", list(&store, json!({"search": "zanzibar"})).await);
+    amid_calls(&store, &format!("The first search after a burst of {BURST} calls"), search()).await;
+    append_long(&store).await;
+    amid_calls(&store, "The first search after a burst of long calls", search()).await;
 
     store.drain().await.unwrap();
     let by_age = Retention { since: now() - SPAN / 10 * 9, bytes: i64::MAX };

@@ -76,19 +76,12 @@ fn slice(connection: &Connection, log: &mut Log, retention: Retention) -> Result
     if search::mend(connection)?.is_some() {
         return Ok(true);
     }
-    let pruning = Pruning { payloads: newest_pruning(connection)?.payloads, gaps: Vec::new() };
-    let mut slice = Slice { connection, pruning, budget: SLICE_BYTES.min(retention.bytes / 16) };
-    if !(slice.old(retention.since)? || is_over(connection, retention)? && slice.for_size(retention)?) {
-        return Ok(false);
+    let (start, payloads) = (log.seq, newest_pruning(connection)?.payloads);
+    let mut slice = Slice { connection, log, payloads, budget: SLICE_BYTES.min(retention.bytes / 16) };
+    if !slice.old(retention.since)? && is_over(connection, retention)? {
+        slice.for_size(retention)?;
     }
-    let firsts: Vec<_> = slice.pruning.gaps.iter().map(|gap| gap.first).collect();
-    let voucher =
-        log.append(connection, crate::now(), &Event { record: Record::Pruning(slice.pruning), payload: None })?;
-    for first in firsts {
-        connection.prepare_cached("INSERT OR REPLACE INTO gaps VALUES (?, ?)")?.execute([first, voucher])?;
-    }
-    connection.execute("UPDATE progress SET pruning = ?", [voucher])?;
-    Ok(true)
+    Ok(log.seq > start)
 }
 
 fn is_over(connection: &Connection, retention: Retention) -> Result<bool> {
@@ -100,15 +93,17 @@ fn is_over(connection: &Connection, retention: Retention) -> Result<bool> {
     Ok(excess > 0 && Some(excess) > number(connection, catalogue, [])?)
 }
 
-/// Each step returns whether it found anything to take.
 struct Slice<'a> {
     connection: &'a Connection,
-    pruning: Pruning,
+    log: &'a mut Log,
+    /// Payloads have been taken up to this event.
+    payloads: i64,
     /// How many bytes of events to take.
     budget: i64,
 }
 
 impl Slice<'_> {
+    /// Returns whether it took anything.
     fn old(&mut self, since: i64) -> Result<bool> {
         let (events, now) = (self.events(0, index::indexed(self.connection)?)?, crate::now());
         // An event from the future, left by a wrong clock, must not hold back those after it.
@@ -118,7 +113,7 @@ impl Slice<'_> {
     }
 
     /// Refused calls go first, so that a flood of them cannot push out the record of what ran.
-    fn for_size(&mut self, retention: Retention) -> Result<bool> {
+    fn for_size(&mut self, retention: Retention) -> Result<()> {
         let spared = "
             SELECT max(id) FROM (
                 SELECT id, row_number() OVER newest AS place, sum(size) OVER newest AS total
@@ -127,14 +122,17 @@ impl Slice<'_> {
                       FROM calls ORDER BY id DESC LIMIT ?1 + 1)
                 WINDOW newest AS (ORDER BY id DESC))
             WHERE place > ?1 OR total > ?2";
-        let Some(end) = number(self.connection, spared, [SPARED, retention.bytes / 10])? else { return Ok(false) };
-        if self.refused(end)? || self.payloads(end)? {
-            return Ok(true);
+        let connection = self.connection;
+        let Some(end) = number(connection, spared, [SPARED, retention.bytes / 10])? else { return Ok(()) };
+        // A step that runs out hands on at once. While calls go on it never has nothing at all to take.
+        let fits = || is_over(connection, retention).map(|over| !over);
+        if self.refused(end)? || fits()? || self.payloads(end)? || fits()? {
+            return Ok(());
         }
-        let Some(&(last, _)) = self.events(0, end)?.last() else { return Ok(false) };
-        self.front(last).map(|()| true)
+        self.events(0, end)?.last().map_or(Ok(()), |&(last, _)| self.front(last))
     }
 
+    /// Returns whether it may have left some.
     fn refused(&mut self, end: i64) -> Result<bool> {
         let mut query = self.connection.prepare(
             "SELECT id, answer, ended, (SELECT octet_length(record) + ifnull(octet_length(payload), 0)
@@ -143,31 +141,34 @@ impl Slice<'_> {
              WHERE forwarded IS NULL AND id <= ?1
                -- One that may still be waiting for the user may yet run.
                AND (answer IS NOT NULL OR time < ?2 OR (SELECT decision FROM kinds WHERE id = kind) != 'unanswered')
-             ORDER BY id LIMIT ?3",
+             ORDER BY id",
         )?;
-        let mut rows = query.query([end, crate::now() - LONGEST_HOLD, SLICE / 4])?;
+        let mut rows = query.query([end, crate::now() - LONGEST_HOLD])?;
         let (mut calls, mut events, mut bytes) = (Vec::<i64>::new(), BTreeSet::<i64>::new(), 0);
-        while bytes <= self.budget
-            && let Some(row) = rows.next()?
-        {
+        let any_left = loop {
+            let Some(row) = rows.next()? else { break false };
             let id = row.get(0)?;
-            if calls.first().is_some_and(|first| id > first + SLICE_SPAN) {
-                break;
+            let is_far = calls.first().is_some_and(|first| id > first + SLICE_SPAN);
+            if is_far || bytes > self.budget || calls.len() as i64 == SLICE / 4 {
+                break true;
             }
             calls.push(id);
             events.extend([Some(id), row.get(1)?, row.get(2)?].into_iter().flatten());
             bytes += row.get::<_, Option<i64>>(3)?.unwrap_or(0);
-        }
+        };
         drop(rows);
         let events = Vec::from_iter(events);
         let runs = events.chunk_by(|one, next| one + 1 == *next).filter_map(|run| Some((*run.first()?, *run.last()?)));
-        self.cut(runs.collect(), &calls)?;
-        Ok(!calls.is_empty())
+        if !calls.is_empty() {
+            self.cut(runs.collect(), &calls)?;
+        }
+        Ok(any_left)
     }
 
+    /// Returns whether it may have left some.
     fn payloads(&mut self, end: i64) -> Result<bool> {
         let next = "SELECT seq FROM events WHERE seq > ? AND seq <= ? AND payload IS NOT NULL LIMIT 1";
-        let Some(first) = number(self.connection, next, [self.pruning.payloads, end])? else { return Ok(false) };
+        let Some(first) = number(self.connection, next, [self.payloads, end])? else { return Ok(false) };
         let last = self.events(first, end)?.last().map_or(first, |&(last, _)| last);
         // Rows that are shortened in place stay on their pages, and free none. Taken out and put back, they pack.
         let mut ended = Vec::new();
@@ -188,17 +189,16 @@ impl Slice<'_> {
         for call in ended.into_iter().filter(|&call| call < first) {
             search::outdate(self.connection, call, call)?;
         }
-        self.pruning.payloads = last;
-        Ok(true)
+        self.payloads = last;
+        self.vouch(Vec::new())?;
+        Ok(number(self.connection, next, [last, end])?.is_some())
     }
 
     /// Takes everything up to this event.
     fn front(&mut self, last: i64) -> Result<()> {
-        self.cut(
-            vec![(1, last)],
-            &numbers(self.connection, "SELECT id FROM calls WHERE id <= ? ORDER BY id", [last])?,
-        )?;
-        self.connection.execute("DELETE FROM gaps WHERE first <= ?", [last])?;
+        let calls = numbers(self.connection, "SELECT id FROM calls WHERE id <= ? ORDER BY id", [last])?;
+        self.cut(vec![(1, last)], &calls)?;
+        self.connection.execute("DELETE FROM gaps WHERE first BETWEEN 2 AND ?", [last])?;
         self.connection.execute("DELETE FROM blocks WHERE block < ?", [last / index::BLOCK])?;
         Ok(())
     }
@@ -213,8 +213,9 @@ impl Slice<'_> {
                 None => earlier.around(seq)?.map_or(hex(Log::default().chain), |gap| gap.after.clone()),
             })
         };
+        let mut gaps = Vec::new();
         for (first, last) in stretches {
-            self.pruning.gaps.push(Gap { first, last, before: link(first - 1)?, after: link(last)? });
+            gaps.push(Gap { first, last, before: link(first - 1)?, after: link(last)? });
             connection.prepare_cached("DELETE FROM events WHERE seq BETWEEN ? AND ?")?.execute([first, last])?;
         }
         let mut counts = index::KindCounts::default();
@@ -229,7 +230,18 @@ impl Slice<'_> {
         if let (Some(&first), Some(&last)) = (calls.first(), calls.last()) {
             search::outdate(connection, first, last)?;
         }
-        Ok(())
+        self.vouch(gaps)
+    }
+
+    /// Adds the record of what was taken.
+    fn vouch(&mut self, gaps: Vec<Gap>) -> Result<()> {
+        let firsts: Vec<_> = gaps.iter().map(|gap| gap.first).collect();
+        let record = Record::Pruning(Pruning { payloads: self.payloads, gaps });
+        let voucher = self.log.append(self.connection, crate::now(), &Event { record, payload: None })?;
+        for first in firsts {
+            self.connection.prepare_cached("INSERT OR REPLACE INTO gaps VALUES (?, ?)")?.execute([first, voucher])?;
+        }
+        Ok(self.connection.execute("UPDATE progress SET pruning = ?", [voucher]).map(drop)?)
     }
 
     /// The numbers and times of as many events from `first` to `last` as one slice may take.

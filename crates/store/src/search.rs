@@ -134,7 +134,7 @@ pub fn terms_of(connection: &Connection, id: i64) -> Result<String> {
     Ok(query.query_row([id, id], terms_in).optional()?.unwrap_or_default().0)
 }
 
-/// With how many bytes they were to read or to write, whichever is more.
+/// With their weight: the bytes to read or to write, whichever is more, and more again for those that need folding.
 fn terms_in(row: &Row) -> rusqlite::Result<(String, usize)> {
     let reason = match record_in(row, 4) {
         Some(Record::Answer { ruling, .. }) => ruling.message,
@@ -149,7 +149,7 @@ fn terms_in(row: &Row) -> rusqlite::Result<(String, usize)> {
     for text in [text(3)?, &reason.unwrap_or_default(), &words::unescape(arguments), &words::unescape(result)] {
         words::add(text, &mut terms);
     }
-    let bytes = read.max(terms.len());
+    let bytes = read.max(terms.len()) + 2 * terms.bytes().filter(|byte| !byte.is_ascii()).count();
     Ok((terms, bytes))
 }
 

@@ -13,26 +13,12 @@ const SHORTEST_BEGINNING: usize = 3;
 
 /// Adds the text's words, each with a space after it.
 pub fn add(text: &str, words: &mut String) {
-    if text.is_ascii() {
-        return add_ascii(text, words);
-    }
+    let start = words.len();
     split(text, |word| {
         words.push_str(word);
         words.push(' ');
     });
-}
-
-/// The same, several times as fast.
-fn add_ascii(text: &str, words: &mut String) {
-    let (added, mut start) = (words.len(), 0);
-    for word in text.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()) {
-        if !word.is_empty() {
-            words.push_str(&text[start..start + word.len().min(LONGEST)]);
-            words.push(' ');
-        }
-        start += word.len() + 1;
-    }
-    words[added..].make_ascii_lowercase();
+    words[start..].make_ascii_lowercase();
 }
 
 /// What the words that the user typed must begin. A whole one ends in its space; the last may be unfinished.
@@ -40,7 +26,7 @@ pub fn wanted(text: &str) -> Vec<String> {
     let mut words = Vec::new();
     split(text, |word| {
         if words.len() < MAX_WANTED {
-            words.push(format!("{word} "));
+            words.push(word.to_ascii_lowercase() + " ");
         }
     });
     if let Some(last) = words.last_mut()
@@ -52,8 +38,21 @@ pub fn wanted(text: &str) -> Vec<String> {
     words
 }
 
+/// ASCII letters may come out in upper case.
 fn split(text: &str, mut each: impl FnMut(&str)) {
-    let text = fold(text);
+    // Folding is slow, and most words need none, even in a text that has some that do.
+    let mut start = 0;
+    for run in text.as_bytes().split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric()) {
+        if !run.is_ascii() {
+            split_folded(&fold(&text[start..start + run.len()]), &mut each);
+        } else if !run.is_empty() {
+            each(&text[start..start + run.len().min(LONGEST)]);
+        }
+        start += run.len() + 1;
+    }
+}
+
+fn split_folded(text: &str, mut each: impl FnMut(&str)) {
     // Where the word being read starts, and where the previous character does if its script has no spaces.
     let (mut word, mut unspaced) = (None, None);
     for (place, letter) in text.char_indices().chain([(text.len(), ' ')]) {
@@ -78,9 +77,6 @@ fn split(text: &str, mut each: impl FnMut(&str)) {
 
 /// Lower case, without accents, and in one of the forms that Unicode has for the same text.
 fn fold(text: &str) -> String {
-    if text.is_ascii() {
-        return text.to_ascii_lowercase();
-    }
     text.nfkd().flat_map(char::to_lowercase).filter(|letter| !('\u{300}'..='\u{36f}').contains(letter)).nfc().collect()
 }
 
@@ -135,11 +131,12 @@ mod tests {
     }
 
     #[test]
-    fn ascii_gives_the_same_words_as_any_text() {
-        let text = String::from_iter((0..128u8).flat_map(|byte| ['X', byte.into()])) + &"Long".repeat(20);
-        let (mut quick, mut general) = (String::new(), String::new());
+    fn folding_word_by_word_gives_what_folding_the_whole_text_does() {
+        let parts = ["X", "É", "\u{301}", "設計", "ｶ", "\u{3099}", "…", "Я", &"Long".repeat(20)];
+        let text = String::from_iter((0..128u8).flat_map(|byte| parts.map(|part| format!("{part}{}", byte as char))));
+        let (mut quick, mut whole) = (String::new(), String::new());
         add(&text, &mut quick);
-        add(&(text + "…"), &mut general);
-        assert_eq!(quick, general);
+        split_folded(&fold(&text), |word| whole += &format!("{word} "));
+        assert_eq!(quick, whole);
     }
 }

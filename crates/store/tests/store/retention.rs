@@ -76,13 +76,37 @@ async fn size_takes_refused_calls_then_payloads_then_records_and_frees_the_room(
 }
 
 #[tokio::test]
+async fn calls_that_go_on_meanwhile_do_not_keep_pruning_from_the_records() {
+    let scratch = Scratch::new();
+    let add = async || {
+        let ran = scratch.add("ran", "{}", Some("done")).await;
+        scratch.add("refused", "{}", None).await;
+        ran
+    };
+    let first = add().await;
+    for _ in 0..2000 {
+        add().await;
+    }
+    // Before each slice there is a new refused call to take, and a new payload.
+    for _ in 0..150 {
+        add().await;
+        scratch.store.prune(Retention { since: 0, bytes: 600_000 }).await.unwrap();
+    }
+    assert!(scratch.store.call(first).await.unwrap().is_none());
+    assert!(scratch.size().await < 800_000);
+    assert_eq!(scratch.store.verify().await.unwrap().fault, None);
+}
+
+#[tokio::test]
 async fn the_search_index_forgets_what_is_pruned_and_its_thinned_parts_join() {
     let scratch = Scratch::new();
     let mut ran = Vec::new();
     for number in 0..60 {
         let arguments = format!("forgettable{number} {}", " ".repeat(100_000));
         ran.push(scratch.add("kept", &arguments, Some(if number < 50 { "ephemeral" } else { "done" })).await);
-        scratch.add("unwanted", "{}", None).await;
+        let refused = scratch.add("unwanted", "{}", None).await;
+        // A query has the result written now, and not among those of later calls.
+        assert!(scratch.store.call(refused).await.unwrap().is_some());
     }
     let holds = |text: &str| {
         let count = "SELECT count(*) FROM terms WHERE instr(entries, CAST(? AS BLOB))";
