@@ -25,7 +25,7 @@ fn filters_and_search_narrow_the_list_and_the_summary_counts_it() {
     let (mut one, mut other) = (booth.connect_as(&server, "one"), booth.connect_as(&server, "other"));
     one.act("read", json!({"path": "/shop/src/cart.ts"}), json!({"text": "line\n設計書"}));
     one.call("drop", json!({}));
-    // More words with one beginning than a search spells out.
+    // Many words with one beginning.
     let parts: Vec<_> = (0..100).map(|number| format!("part{number}")).collect();
     other.act("fail", json!({"might": parts}), json!({"fail": true}));
     while other.passes("pay") {}
@@ -58,6 +58,23 @@ fn filters_and_search_narrow_the_list_and_the_summary_counts_it() {
         json!({"server": server.name, "tool": "pay", "client": "other", "spent": 1.0, "max": 1, "seconds": 86_400});
     assert_eq!(summary["limits"], json!([spent]));
     assert_has(&booth.run(&["history", "summary"]), "1 denied, 1 limited");
+}
+
+#[test]
+fn calls_that_still_wait_are_not_counted_as_refused() {
+    let booth = Booth::started();
+    let mut client = booth.connect(&booth.add(&["deploy"], policy("ask", json!({}))));
+    // Identical calls share one question.
+    let held = [0; 2].map(|_| client.start("deploy", json!({}), json!({})));
+    eventually("both wait", || booth.history().iter().filter(|call| call["waiting"] == true).count() == 2);
+    let summary = booth.rows(&["history", "summary"]).remove(0);
+    assert_eq!(json!([summary["total"]["unanswered"], summary["tools"], summary["refusals"]]), json!([0, [], []]));
+    assert_eq!(tools(&booth, &["--decision", "unanswered"]), "");
+
+    client.notify("notifications/cancelled", json!({"requestId": held[1]}));
+    eventually("one is unanswered", || tools(&booth, &["--decision", "unanswered"]) == "deploy");
+    let summary = booth.rows(&["history", "summary"]).remove(0);
+    assert_eq!([&summary["total"]["unanswered"], &summary["tools"][0]["refused"]], [1, 1]);
 }
 
 #[test]

@@ -34,12 +34,7 @@ async fn list(gateway: Context, filter: ListCalls) -> Result<Vec<Call>> {
 /// The calls that wait are recorded as unanswered, but fit no filter by decision.
 fn undecided(gateway: &Gateway, filter: &ListCalls) -> Vec<i64> {
     let by_decision = filter.decision.as_ref().is_some_and(|decisions| !decisions.as_slice().is_empty());
-    if by_decision { waiting(gateway) } else { Vec::new() }
-}
-
-fn waiting(gateway: &Gateway) -> Vec<i64> {
-    let ids = gateway.list_approvals().into_iter().map(|approval| approval.id);
-    ids.filter(|&id| gateway.approvals.is_waiting(id)).collect()
+    if by_decision { gateway.approvals.waiting() } else { Vec::new() }
 }
 
 async fn get(gateway: Context, GetCall { id }: GetCall) -> Result<CallDetail> {
@@ -60,7 +55,7 @@ async fn values(gateway: Context, GetFilterValues { server }: GetFilterValues) -
 }
 
 async fn overview(gateway: Context, request: GetOverview) -> Result<Overview> {
-    let overview = gateway.store.overview(request, waiting(&gateway)).await.map_err(Error::failed)?;
+    let overview = gateway.store.overview(request, gateway.approvals.waiting()).await.map_err(Error::failed)?;
     Ok(Overview { limits: limits::nearly_spent(&gateway), ..overview })
 }
 
