@@ -3,9 +3,9 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { after, before, beforeEach, describe, test } from "node:test";
-import { Booth, DIALOG } from "./support/booth.js";
+import { Booth, CALLS, DIALOG } from "./support/booth.js";
 import { define, Listing, select, tab } from "./support/listing.js";
-import { markup, shows } from "./support/screens.js";
+import { accessible, markup, shows } from "./support/screens.js";
 import { until } from "./support/wait.js";
 import { button, KEYS } from "./support/webdriver.js";
 
@@ -65,7 +65,7 @@ describe("the policy editor", () => {
     await app.sees("Error, line 1", MISTAKES);
     // Its styles are in force, whatever the content security policy forbids.
     assert.equal(await inEditor('return getComputedStyle(root.querySelector(".cm-scroller")).display'), "flex");
-    await shows(app);
+    await accessible(app);
     await app.click(button("Save"));
     await app.find(button("Dismiss"));
     assert.equal(await runs(), true);
@@ -113,6 +113,7 @@ describe("the policy editor", () => {
     await holds(policy("deny"));
     await app.click(button("See the change"));
     await app.sees("theirs", DIALOG);
+    await accessible(app);
     await app.click(button("Keep my text"));
     await app.click(button("Save"));
     await app.sees("Saved.");
@@ -137,7 +138,7 @@ describe("the policy editor", () => {
     await shows(app);
     await app.click(tab("Past calls"));
     await app.find('//li[contains(., "read_note")][contains(., "Allowed")][contains(., "Denied")]');
-    await shows(app);
+    await accessible(app);
     assert.equal(await runs(), true);
   });
 
@@ -154,6 +155,44 @@ describe("the policy editor", () => {
     await app.click(button("Save"));
     await app.sees("Saved.");
     assert.deepEqual([await runs(), await notes.runs(client, "delete_note", {})], [true, false]);
+  });
+
+  test("YAML is checked and saved as YAML, and converted on request", async () => {
+    const yaml = (action) => `# mine\nversion: "1"\ndefault: ${action}`;
+    const saved = async () => fs.readFileSync(await booth.toolbooth("policy", "path", "notes"), "utf8");
+    await booth.toolbooth("policy", "set", "notes", booth.write("start.yaml", yaml("allow")));
+    await holds(yaml("allow"));
+    await app.click('//*[contains(@class, "editor")]');
+    await keys("ctrl+End", "ctrl+BackSpace", "d", "e", "n");
+    await app.sees("Error, line 3", MISTAKES);
+    await keys("y", "ctrl+s");
+    await app.find(button("Convert to JSON"));
+    assert.deepEqual([await saved(), await runs()], [yaml("deny"), false]);
+    await app.click(button("Convert to JSON"));
+    await app.sees("Converted");
+    assert.match(await saved(), /^\/\/ mine\n\{.*"default": "deny"/s);
+    await app.click(button("Undo"));
+    await holds(yaml("deny"));
+  });
+
+  test("a file is opened as a draft", async () => {
+    const theirs = booth.write("theirs.json", Buffer.from(`\uFEFF${policy("deny")}`, "utf16le"));
+    await app.click(button("Start from…"));
+    // Under WebDriver, the driver stands in for a page's own file dialog.
+    await app.type('//input[@type="file"]', theirs);
+    await holds(policy("deny"));
+    assert.equal(await runs(), true);
+  });
+
+  test("a call in the history opens the revision that decided it", async () => {
+    assert.equal(await runs(), true);
+    const { revision } = JSON.parse(await booth.toolbooth("history", "--json", "--limit", "1"));
+    await booth.setPolicy("notes", { default: "deny" });
+    await booth.go("History");
+    await app.click(CALLS);
+    await app.click(button(`Revision ${revision}`));
+    await app.find(`${DIALOG}//h2[normalize-space()="Revision ${revision}"]`);
+    await app.sees(`+${policy("allow")}`, DIALOG);
   });
 
   test("a named policy starts as the editor's text, and never replaces another", async () => {

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { Booth, tool } from "./support/booth.js";
 import { define, Listing, tab } from "./support/listing.js";
-import { markup, shows } from "./support/screens.js";
+import { accessible, markup, shows } from "./support/screens.js";
 import { button, KEYS } from "./support/webdriver.js";
 
 describe("the record", () => {
@@ -71,6 +71,6 @@ describe("the record", () => {
     await app.click(`${button("Refresh tools")}[@aria-busy="false"]`);
     await app.sees("drop its instructions", tool("read_note"));
     assert.deepEqual(await app.texts(button("Accept all")), []);
-    await shows(app);
+    await accessible(app);
   });
 });

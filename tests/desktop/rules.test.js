@@ -102,6 +102,14 @@ describe("rules without syntax", () => {
     assert.equal(await runs("refund_payment", { amount: 51 }), false);
   });
 
+  test("where a match lets the call run, a number starts as an upper bound", async () => {
+    await build("refund_payment", "Deny unless");
+    await app.type('//input[@aria-label="Value"]', "50");
+    await save();
+    assert.equal(await runs("refund_payment", { amount: 50 }), true);
+    assert.equal(await runs("refund_payment", { amount: 51 }), false);
+  });
+
   test("SQL, commands and choices each have their input", async () => {
     await build("run_query", "Deny unless");
     await save();

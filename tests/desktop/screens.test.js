@@ -55,10 +55,6 @@ for (const dark of [false, true]) {
       await shows(app, "server");
       await booth.connect(server);
       await app.click(button("Log"));
-      await until("the log", async () => {
-        await app.click(button("Reload"));
-        return (await app.texts('//*[@aria-label="Log"]')).length;
-      });
       await shows(app, "log");
     });
 

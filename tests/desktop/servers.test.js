@@ -1,19 +1,13 @@
 // Editing and disabling a server, its grants, and signing in.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import fs from "node:fs";
-import path from "node:path";
 import { after, before, beforeEach, describe, test } from "node:test";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { Booth, callTool, DIALOG } from "./support/booth.js";
-import { ROOT } from "./support/desktop.js";
-import { define, Listing, select, tab } from "./support/listing.js";
-import { markup, shows } from "./support/screens.js";
+import { define, Listing, select, serveMock, tab, useMockBrowser } from "./support/listing.js";
+import { accessible, markup, shows } from "./support/screens.js";
 import { button, KEYS } from "./support/webdriver.js";
-
-const mock = (name) => path.join(ROOT, "tests/mocks", name);
 
 describe("a server", () => {
   const booth = new Booth();
@@ -21,9 +15,7 @@ describe("a server", () => {
   let app;
 
   before(async () => {
-    const browser = `#!/bin/sh\nexec "${process.execPath}" "${mock("browser.js")}" "$HOME/visited" "$1"\n`;
-    booth.env.BROWSER = booth.write("browser", browser);
-    fs.chmodSync(booth.env.BROWSER, 0o755);
+    useMockBrowser(booth);
     await booth.start();
     ({ app } = booth);
     notes.list([define("read_note", "Reads a note."), define("delete_note", "Deletes a note.")]);
@@ -97,6 +89,29 @@ describe("a server", () => {
     assert.equal(await replyAfter(() => app.type('//input[@type="checkbox"]', " ")), "Done.");
   });
 
+  test("a remote server's edit keeps its header for the same host, and for no other", async (t) => {
+    const [url, other] = [
+      await serveMock(t, booth, "remote-server.js", "first"),
+      await serveMock(t, booth, "remote-server.js", "other"),
+    ];
+    const last = (name) =>
+      JSON.parse(fs.readFileSync(booth.path(name, "received.jsonl"), "utf8").trim().split("\n").at(-1));
+    await booth.toolbooth("server", "add", "remote", "--url", url, "--header", "X-Api-Key: first-key-1234");
+    await booth.go("remote");
+    async function edit(target) {
+      await app.click(button("Edit server"));
+      await app.fill('//input[@name="target"]', target);
+      assert.doesNotMatch(await app.run("return document.body.innerHTML"), /first-key/);
+      await app.click(DIALOG + button("Save"));
+      await app.gone(DIALOG);
+    }
+    await edit(`${url}/v2`);
+    assert.deepEqual([last("first").url, last("first").headers["x-api-key"]], ["/mcp/v2", "first-key-1234"]);
+    await edit(other);
+    assert.equal(last("other").headers["x-api-key"], undefined);
+    assert.equal((await callTool(await booth.connect("remote"), "work")).text, "done");
+  });
+
   test("a disabled server runs nothing until it is enabled", async () => {
     const client = await booth.connect("notes");
     await app.type(button("Disable server"), KEYS.enter);
@@ -106,6 +121,7 @@ describe("a server", () => {
     assert.equal(fs.readFileSync(`${notes.file}.calls`, "utf8"), received);
     await booth.go("Servers");
     await app.find('//main//li[contains(., "Disabled")]//*[starts-with(@aria-label, "Grade ")]');
+    await accessible(app);
     await booth.go("notes");
     await app.click(button("Enable"));
     await app.gone(button("Enable"));
@@ -121,22 +137,17 @@ describe("a server", () => {
         token_endpoint_auth_method: "none",
         redirect_uris: ["http://127.0.0.1/callback"],
       };
-      const folder = path.dirname(
-        booth.write(`${name}/settings.json`, JSON.stringify(registered ? { app: client } : {})),
-      );
-      const server = spawn(process.execPath, [mock("protected-server.js"), folder], {
-        stdio: ["pipe", "pipe", "ignore"],
-      });
-      t.after(() => server.kill());
-      const port = Number(String(await once(server.stdout, "data")));
-      await booth.toolbooth("server", "add", name, "--url", `http://127.0.0.1:${port}/mcp`);
+      const url = await serveMock(t, booth, "protected-server.js", name, registered ? { app: client } : {});
+      await booth.toolbooth("server", "add", name, "--url", url);
 
       await booth.go(name);
       await app.click(button("Sign in…"));
+      await shows(app);
+      await app.sees(`Sign in to ${name}`, DIALOG);
       if (registered) {
         await app.type('//input[@type="checkbox"]', " ");
         await app.type('//input[@name="id"]', "my-app");
-        await shows(app);
+        await accessible(app);
       }
       await app.click(DIALOG + button("Sign in"));
       await app.find('//*[@role="group"][@aria-label="read"]');

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { after, before, beforeEach, describe, test } from "node:test";
 import { Booth, chosen, DIALOG, tool } from "./support/booth.js";
+import { accessible } from "./support/screens.js";
 import { until } from "./support/wait.js";
 import { button, KEYS } from "./support/webdriver.js";
 
@@ -115,6 +116,7 @@ describe("the tools screen", () => {
     fs.writeFileSync(policyFile, '{\n"version": "1",\n"default": "alow"\n}');
     await app.sees("Line 3:", '//*[@role="alert"]');
     await app.sees("alow", '//*[@role="alert"]');
+    await accessible(app);
     assert.equal(await runs("last-good"), true);
     fs.writeFileSync(policyFile, '{"version": "1", "default": "ask", "tools": {}}');
     await app.find(chosen("write_file", "Ask"));
@@ -127,6 +129,8 @@ describe("the tools screen", () => {
     await booth.toolbooth("policy", "set", "files", booth.write("policy.yaml", yaml));
     await app.find(chosen("write_file", "Allow"));
     await app.click(row + button("Deny"));
+    await app.find(DIALOG);
+    await accessible(app);
     await app.click(DIALOG + button("Cancel"));
     assert.equal(await saved(), yaml);
 
@@ -145,6 +149,25 @@ describe("the tools screen", () => {
     await app.click(button("Enforce"));
     await app.gone(button("Enforce"));
     assert.equal(await runs("enforced"), false);
+  });
+
+  test("with the lock on, the app still loosens a rule, and the command line cannot", async (t) => {
+    async function lock(on) {
+      await booth.go("Settings");
+      await app.click(button("Lock"));
+      await app.find(`${button("Lock")}[@aria-checked="${on}"]`);
+      await booth.go("files");
+    }
+    await lock(true);
+    t.after(() => lock(false));
+    await assert.rejects(booth.toolbooth("policy", "rule", "files", "write_file", "allow"), /lock is on/);
+    await app.sees("The lock holds 1 policy edit");
+    assert.equal(await runs("held"), false);
+    await booth.setControl("write_file", "Limit");
+    assert.equal(await runs("loosened"), true);
+    await app.click(button("Undo"));
+    await app.find(chosen("write_file", "Deny"));
+    assert.equal(await runs("tightened"), false);
   });
 
   test("a ready policy is applied as it was previewed", async () => {

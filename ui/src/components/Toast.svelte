@@ -14,7 +14,7 @@
 
 <svelte:window onkeydown={shortcut} />
 
-<div class="place" role="status">
+<div class="place" role="status" style:margin-bottom="{toast.lift}px">
   {#if toast.current}
     <div
       class="toast"

@@ -1,7 +1,7 @@
-/** An attachment for a box that may scroll. While it does, the keyboard can reach it. */
+/** An attachment for a box that may scroll. While it does, and holds no control, the keyboard can reach it. */
 export function reachable(box: HTMLElement) {
   function update() {
-    if (box.scrollHeight > box.clientHeight + 1) box.tabIndex = 0;
+    if (box.scrollHeight > box.clientHeight + 1 && !box.querySelector("button, input, textarea")) box.tabIndex = 0;
     else box.removeAttribute("tabindex");
   }
   const [sizes, content] = [new ResizeObserver(update), new MutationObserver(update)];

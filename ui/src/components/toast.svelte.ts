@@ -8,6 +8,8 @@ const SHOWN_MS = 12_000;
 
 class Toast {
   current = $state.raw<Message>();
+  /** The height of what a screen needs it to stay above. */
+  lift = $state(0);
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   show(message: Message) {

@@ -34,6 +34,7 @@
     }, toast.fail);
     return () => {
       gone = true;
+      toast.lift = 0;
       editor?.destroy();
     };
   });
@@ -61,7 +62,7 @@
 </script>
 
 <div class="editor" role="presentation" bind:this={host} onkeydown={keepUndo}></div>
-<div class="status small" role="status" aria-label="Mistakes">
+<div class="status small" role="status" aria-label="Mistakes" bind:offsetHeight={toast.lift}>
   {#if failure}
     <p data-tone="deny"><CircleX size={13} color="var(--tone)" /><Message text={failure.message} /></p>
   {:else}
@@ -94,7 +95,7 @@
   }
 
   .editor:focus-within {
-    outline: 1.5px solid var(--ink-soft);
+    outline: 1.5px solid var(--ink-faint);
     outline-offset: -1.5px;
   }
 

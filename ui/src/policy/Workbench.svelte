@@ -54,7 +54,7 @@
     } catch (thrown) {
       // The gateway lays the mistakes out for a terminal, and the editor lists them already.
       const mistaken = Failure.from(thrown).code === "invalid";
-      toast.fail(mistaken ? "Not saved. Mend the errors that are listed below the text." : thrown);
+      toast.fail(mistaken ? "Not saved. Mend the errors below first." : thrown);
     }
     file.reload();
   }
@@ -63,7 +63,7 @@
     const { revision } = await call("policies.convert", { policy, base });
     const back = { policy, revision: base, base: revision };
     toast.show({
-      text: "Converted to JSON, without the YAML's comments.",
+      text: "Converted to JSON. It decides the same.",
       undo: () => call("policies.restore", back).then(() => toast.show({ text: "Undone." }), toast.fail),
     });
   }
@@ -96,7 +96,7 @@
   </p>
   {#if draft.changed}
     <Button onclick={discard}>Discard</Button>
-  {:else if draft.latest && isYaml(draft.latest.path)}
+  {:else if draft.latest && isYaml(draft.latest.path) && !savable}
     {const base = $derived(draft.latest.revision)}
     <Button onclick={() => convert(base).catch(toast.fail)}>Convert to JSON</Button>
   {/if}

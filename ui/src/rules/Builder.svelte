@@ -18,7 +18,7 @@
   import { CONTROLS } from "../components/tones";
   import type { Editor } from "../tools/editor.svelte";
   import Conditions from "./Conditions.svelte";
-  import { blank, written } from "./draft";
+  import { usual, written } from "./draft";
   import { fieldsOf } from "./fields";
   import { suggest } from "./suggest";
   import { LISTS, sentence } from "./words";
@@ -31,6 +31,8 @@
     deny: "The tool is denied, so this waits until you change its control.",
     hide: "The tool is hidden, so this waits until you change its control.",
   };
+
+  const permits = (list: EntryList) => list === "allow_if" || list === "require";
 
   let { tool, start, editor, onclose }: { tool: Tool; start: Start; editor: Editor; onclose: () => void } = $props();
 
@@ -51,9 +53,16 @@
     if (old) return { ...structuredClone(old.entry), message: old.entry.message ?? "" };
     const fields = fieldsOf(tool.input_schema);
     const suggested = from ? suggest(from, fields) : [];
-    const conditions = suggested.length ? suggested : fields.slice(0, 1).map((field) => blank(field));
     const list: EntryList = from?.decision === "rejected" ? "deny_if" : USUAL[tool.control.kind];
+    const conditions = suggested.length ? suggested : fields.slice(0, 1).map((field) => usual(field, permits(list)));
     return { list, conditions, message: "" };
+  }
+
+  /** A bound that has no number yet turns with the effect. */
+  function setList(chosen: EntryList) {
+    const [stale, op] = permits(chosen) ? ["gt", "lte"] : ["lte", "gt"];
+    conditions = conditions.map((one) => (one.op === stale && !one.value ? { ...one, op } : one));
+    list = chosen;
   }
 
   async function save() {
@@ -88,10 +97,10 @@
         label="Effect"
         value={list}
         options={Object.entries(LISTS).map(([value, { label }]) => ({ value: value as EntryList, label }))}
-        onchange={(chosen) => (list = chosen)}
+        onchange={setList}
       />
     </div>
-    <Conditions schema={tool.input_schema} bind:conditions />
+    <Conditions schema={tool.input_schema} permits={permits(list)} bind:conditions />
     {#if list !== "allow_if"}
       <Field label={denies ? "Tell the agent" : "Remind me why"} hint="Optional">
         <input name="message" bind:value={message} />

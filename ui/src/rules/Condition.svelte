@@ -4,14 +4,25 @@
   import Button from "../components/Button.svelte";
   import Checkbox from "../components/Checkbox.svelte";
   import Select from "../components/Select.svelte";
-  import { argumentName, blank, items, listOf, NUMBER, operator, operatorsFor, plain, type Draft } from "./draft";
+  import {
+    argumentName,
+    blank,
+    items,
+    listOf,
+    NUMBER,
+    operator,
+    operatorsFor,
+    plain,
+    usual,
+    type Draft,
+  } from "./draft";
   import { fieldOf, type Field } from "./fields";
   import Values from "./Values.svelte";
   import { SQL_KINDS } from "./words";
 
-  type Props = { fields: Field[]; draft: Draft; onremove?: () => void };
+  type Props = { fields: Field[]; permits: boolean; draft: Draft; onremove?: () => void };
 
-  let { fields, draft = $bindable(), onremove }: Props = $props();
+  let { fields, permits, draft = $bindable(), onremove }: Props = $props();
 
   // A rule may name an argument, an operator or a choice that the schema does not suggest. It stays on offer.
   const find = (path: string) => fields.find((field) => field.path === path) ?? fieldOf(path, {});
@@ -42,7 +53,7 @@
     label="Argument"
     value={draft.path}
     options={paths.map((value) => ({ value, label: argumentName(value) }))}
-    onchange={(path) => (draft = blank(find(path)))}
+    onchange={(path) => (draft = usual(find(path), permits))}
   />
   <Select
     label="Test"

@@ -3,10 +3,13 @@
   import Plus from "@lucide/svelte/icons/plus";
   import Button from "../components/Button.svelte";
   import Condition from "./Condition.svelte";
-  import { blank, type Draft } from "./draft";
+  import { usual, type Draft } from "./draft";
   import { fieldsOf } from "./fields";
 
-  let { schema, conditions = $bindable() }: { schema: string | null; conditions: Draft[] } = $props();
+  /** `permits`: a call that meets them runs. */
+  type Props = { schema: string | null; conditions: Draft[]; permits?: boolean };
+
+  let { schema, conditions = $bindable(), permits = false }: Props = $props();
 
   const fields = $derived(fieldsOf(schema));
   const next = $derived(fields.find(({ path }) => conditions.every((draft) => draft.path !== path)) ?? fields[0]);
@@ -17,13 +20,14 @@
     {#if index}<span class="faint small">and</span>{/if}
     <Condition
       {fields}
+      {permits}
       bind:draft={() => draft, (changed) => (conditions[index] = changed)}
       onremove={() => (conditions = conditions.filter((other) => other !== draft))}
     />
   {/each}
   {#if next}
     <div>
-      <Button kind="quiet" icon={Plus} onclick={() => (conditions = [...conditions, blank(next)])}>
+      <Button kind="quiet" icon={Plus} onclick={() => (conditions = [...conditions, usual(next, permits)])}>
         {conditions.length ? "And…" : "Add a condition"}
       </Button>
     </div>

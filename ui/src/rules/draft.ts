@@ -54,10 +54,14 @@ export const argumentName = (path: string) => path.replace(/^args\./, "").replac
 
 export function blank(field: Field, op = operatorsFor(field.kind)[0] ?? "exists"): Draft {
   const { takes } = operator(op);
-  const usual = { path_within: `[${PROJECT}]`, sql_is: '["read"]' }[op];
+  const start = { path_within: `[${PROJECT}]`, sql_is: '["read"]' }[op];
   const yes = takes === "boolean" || field.kind === "boolean";
-  return { path: field.path, op, value: usual ?? (yes ? "true" : takes === "list" ? "[]" : "") };
+  return { path: field.path, op, value: start ?? (yes ? "true" : takes === "list" ? "[]" : "") };
 }
+
+/** A field's usual condition. Where a match `permits` the call, that bounds a number from above. */
+export const usual = (field: Field, permits: boolean) =>
+  blank(field, permits && field.kind === "number" ? "lte" : undefined);
 
 /** The JSON text of each item of a list. */
 export function items(json: string): string[] {

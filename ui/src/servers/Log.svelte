@@ -1,6 +1,7 @@
 <!-- What the server wrote to its standard error. -->
 <script lang="ts">
   import ScrollText from "@lucide/svelte/icons/scroll-text";
+  import type { LogLine } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import CopyButton from "../components/CopyButton.svelte";
@@ -13,7 +14,11 @@
   const FOLLOW_MS = 1000;
 
   let { server }: { server: string } = $props();
-  const log = new Live([], () => call("servers.log", { server }));
+  const log: Live<LogLine[]> = new Live([], async () => {
+    const lines = await call("servers.log", { server });
+    // The same list is not drawn again.
+    return log.value && JSON.stringify(lines) === JSON.stringify(log.value) ? log.value : lines;
+  });
 
   // No event announces a line.
   $effect(() => {

@@ -94,7 +94,7 @@
             tone="ask"
             icon={Eye}
             title="This policy only observes"
-            text="Every call runs, and the history shows what would have happened."
+            text="Every call runs, and is marked in the history."
           >
             {#snippet action()}<Button onclick={() => editor.enforce()}>Enforce</Button>{/snippet}
           </Notice>
@@ -163,7 +163,7 @@
 {#if editor.unconverted}
   <Dialog
     title="Convert this policy to JSON?"
-    text="The controls edit only JSON policies. The converted one decides the same, but loses the YAML's comments and layout. Undo brings the YAML back."
+    text="The controls edit only JSON policies. The converted one decides the same and keeps the comments, in a new layout. Undo brings the YAML back."
     onclose={() => (editor.unconverted = undefined)}
   >
     {#snippet action()}<Button kind="primary" onclick={() => editor.convert()}>Convert and apply</Button>{/snippet}
