@@ -1,4 +1,5 @@
-//! Times the history with many calls stored: `cargo bench -p toolbooth-store -- [CALLS]`. It fails if a query is slow.
+//! Times the history with many calls stored: `cargo bench -p toolbooth-store -- [CALLS] [queries] [appends] [pruning]`.
+//! It runs the parts that are named, or all three, and fails if a query is slow.
 //!
 //! With `KEEP=FOLDER` it leaves the filled database there, as a state folder, and a later run starts from a copy of it.
 
@@ -17,6 +18,7 @@ use toolbooth_store::{CallRecord, Event, Record, Retention, Ruling, Store, now};
 const DAY: i64 = 86_400_000;
 /// What the calls are spread over: a little less than is kept by default, so that a gateway prunes none of them.
 const SPAN: i64 = 89 * DAY;
+const PARTS: [&str; 3] = ["queries", "appends", "pruning"];
 const BURST: i64 = 50_000;
 const TARGET: Duration = Duration::from_millis(100);
 const SERVERS: [&str; 8] = ["files", "github", "shell", "postgres", "fetch", "slack", "linear", "stripe"];
@@ -250,7 +252,11 @@ async fn amid_calls(store: &Store, name: &str, work: impl Future<Output = String
             sleep(Duration::from_millis(1)).await;
         }
     };
-    let working = async { (work.await, done.set(true)).0 };
+    let working = async {
+        let result = work.await;
+        done.set(true);
+        result
+    };
     let (result, ()) = tokio::join!(working, calling);
     println!("{name}: {:.1?}; {result}\n    appends meanwhile: {}", started.elapsed(), spread(times));
 }
@@ -289,6 +295,26 @@ async fn append_long(store: &Store) {
     store.drain().await.unwrap();
 }
 
+async fn time_appends(store: &Store, empty: &Store) {
+    // In turns, so that a busy spell falls on both.
+    let (mut random, mut times) = (Random(2), [Vec::new(), Vec::new()]);
+    for turn in 0..40 {
+        for _ in 0..500 {
+            times[turn % 2].push(append([empty, store][turn % 2], &mut random).await);
+        }
+    }
+    let [on_empty, on_full] = times.map(spread);
+    println!("An append, empty: {on_empty}\nAn append, full:  {on_full}");
+
+    for _ in 0..BURST {
+        append(store, &mut random).await;
+    }
+    let search = async || format!("{} rows", list(store, json!({"search": "zanzibar"})).await);
+    amid_calls(store, &format!("The first search after a burst of {BURST} calls"), search()).await;
+    append_long(store).await;
+    amid_calls(store, "The first search after a burst of long calls", search()).await;
+}
+
 async fn make(path: &Path, calls: i64) {
     Store::open(path).unwrap().0.drain().await.unwrap();
     fill(path, calls).unwrap();
@@ -321,31 +347,18 @@ async fn main() -> ExitCode {
     fs::File::options().write(true).open(&path).and_then(|file| file.sync_all()).unwrap();
     let calls = Connection::open(&path).unwrap().query_row("SELECT count(*) FROM calls", [], |row| row.get(0)).unwrap();
     println!("{calls} calls in {} MB", megabytes(&path));
-    let (store, mut random) = (Store::open(&path).unwrap().0, Random(2));
-    let slowest = time_queries(&store, calls).await;
-
-    // In turns, so that a busy spell falls on both.
-    let (empty, mut times) = (Store::open(&folder.path().join("empty")).unwrap().0, [Vec::new(), Vec::new()]);
-    for turn in 0..40 {
-        for _ in 0..500 {
-            times[turn % 2].push(append([&empty, &store][turn % 2], &mut random).await);
-        }
+    let store = Store::open(&path).unwrap().0;
+    let is_named = |part: &str| std::env::args().any(|word| word == part);
+    let [queries, appends, pruning] = PARTS.map(|part| is_named(part) || !PARTS.into_iter().any(is_named));
+    let slowest = if queries { time_queries(&store, calls).await } else { Duration::ZERO };
+    if pruning {
+        let by_age = Retention { since: now() - SPAN / 10 * 9, bytes: i64::MAX };
+        amid_calls(&store, "Pruning the oldest tenth", prune(&store, &path, by_age)).await;
+        let by_size = Retention { since: 0, bytes: megabytes(&path) * 950_000 };
+        amid_calls(&store, "Pruning a twentieth of the size", prune(&store, &path, by_size)).await;
     }
-    let [on_empty, on_full] = times.map(spread);
-    println!("An append, empty: {on_empty}\nAn append, full:  {on_full}");
-
-    for _ in 0..BURST {
-        append(&store, &mut random).await;
+    if appends {
+        time_appends(&store, &Store::open(&folder.path().join("empty")).unwrap().0).await;
     }
-    let search = async || format!("{} rows", list(&store, json!({"search": "zanzibar"})).await);
-    amid_calls(&store, &format!("The first search after a burst of {BURST} calls"), search()).await;
-    append_long(&store).await;
-    amid_calls(&store, "The first search after a burst of long calls", search()).await;
-
-    store.drain().await.unwrap();
-    let by_age = Retention { since: now() - SPAN / 10 * 9, bytes: i64::MAX };
-    amid_calls(&store, "Pruning the oldest tenth", prune(&store, &path, by_age)).await;
-    let by_size = Retention { since: 0, bytes: megabytes(&path) * 900_000 };
-    amid_calls(&store, "Pruning a tenth of the size", prune(&store, &path, by_size)).await;
     if slowest < TARGET { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -29,7 +29,7 @@ impl Places {
     }
 
     fn has(&self, place: usize) -> bool {
-        self.0.get(place / 64).is_some_and(|bits| bits >> (place % 64) & 1 == 1)
+        self.0.get(place / 64).is_some_and(|bits| bits & (1 << (place % 64)) != 0)
     }
 }
 
@@ -38,7 +38,7 @@ pub fn write(connection: &Connection, part: i64, calls: &[(i64, String)]) -> Res
     // Each term leads to a chain of places in one vector, which spares it an allocation. The first link ends them all.
     let (mut chains, mut links) = (HashMap::<&str, u32>::with_capacity(8192), vec![(u32::MAX, 0)]);
     for (place, (_, terms)) in (0..calls.len() as u32).zip(calls).rev() {
-        for term in terms.split_inclusive(|letter| letter == ' ') {
+        for term in terms.split_inclusive(' ') {
             let first = chains.entry(term).or_default();
             if links[*first as usize].0 != place {
                 links.push((place, *first));
