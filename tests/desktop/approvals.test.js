@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { after, before, describe, test } from "node:test";
 import { Booth, CALLS, callTool, DIALOG } from "./support/booth.js";
-import { markup, shows } from "./support/screens.js";
+import { accessible, markup, shows } from "./support/screens.js";
 import { button, KEYS } from "./support/webdriver.js";
 
 const PASSES = '//*[@aria-label="Passes"]/li';
@@ -103,6 +103,7 @@ describe("approvals", () => {
     await edit();
     await app.find(`${button("Accept")}[@aria-disabled="false"]`);
     await shows(app, "server", "tool");
+    await accessible(app);
     await app.type(button("Accept"), KEYS.enter);
     await app.sees("Press Space to accept");
     await app.type(button("Accept"), " ");

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { after, before, beforeEach, describe, test } from "node:test";
 import { Booth, CALLS, callTool, DIALOG } from "./support/booth.js";
-import { markup, shows } from "./support/screens.js";
+import { accessible, markup, shows } from "./support/screens.js";
 import { until } from "./support/wait.js";
 import { button, KEYS } from "./support/webdriver.js";
 
@@ -78,7 +78,7 @@ describe("the history", () => {
     await choose("Time", "Between…");
     await app.type('//input[@name="before"]', "2020-02-30" + KEYS.enter);
     await app.sees("Write a day as", DIALOG);
-    await shows(app);
+    await accessible(app);
     await app.fill('//input[@name="before"]', "2020-02-28" + KEYS.enter);
     await app.sees("No call matches");
   });

@@ -108,6 +108,7 @@ describe("setting up by keyboard", () => {
 
   test("without a gateway the theme, the login and Uninstall still work", async () => {
     await keys.use("Stop…");
+    await accessible(app);
     await keys.use("Stop");
     await app.sees("The gateway is stopped");
     await keys.isOn("Uninstall…");

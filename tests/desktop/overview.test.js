@@ -84,4 +84,16 @@ describe("the overview", () => {
     await app.sees("Denied wipe", CALLS);
     assert.equal((await app.texts(CALLS)).length, 1);
   });
+
+  test("a call that waits is not yet stopped", async () => {
+    await booth.setPolicy(markup("server"), { default: "ask", tools: {} });
+    const call = callTool(await booth.connect(markup("server")), "wipe");
+    await app.find(figure("Waiting for you", 1));
+    await opens(figure("Stopped", 3), "Denied", "Limited", "Limited");
+    await booth.go("Overview");
+    await app.find(figure("Stopped", 3));
+    await booth.answer("Deny");
+    await call;
+    await app.find(figure("Stopped", 4));
+  });
 });

@@ -75,6 +75,7 @@
   title="Give a pass"
   text="A yes to the policy's questions about one tool. Denials, limits and guards still hold."
   width={620}
+  {failure}
   {onclose}
 >
   <div class="form">
@@ -114,12 +115,11 @@
   </div>
   <div class="conditions">
     <p class="faint">{conditions.length ? "Only when" : "With any arguments, unless you add a condition."}</p>
-    <Conditions {schema} bind:conditions />
+    <Conditions permits {schema} bind:conditions />
   </div>
   {#if known.value && client === undefined}
     <Notice tone="ask" text="No client has connected yet, so there is nobody to give a pass to." />
   {/if}
-  {#if failure}<Notice text={failure.message} />{/if}
   {#snippet action()}
     <Button
       kind="primary"

@@ -84,6 +84,7 @@
   }
 
   code {
+    display: inline-block;
     margin-right: 4px;
     font-weight: 700;
   }

@@ -37,7 +37,7 @@
   const { waiting, preview, changes, reasons } = $derived(approval);
   /** A resource's URI leads the evidence, where it has room. */
   const subject = $derived(approval.method.startsWith("resources/") ? approval.method : approval.tool);
-  /** A guard explains at length. */
+  /** A guard explains itself, at a length that needs the whole width. */
   const wide = $derived(reasons.join().length > 160);
   /** When any of this changes, the buttons wait again. */
   const content = $derived(JSON.stringify([approval.id, waiting, approval.arguments, preview, changes, reasons]));
@@ -73,7 +73,7 @@
   <Evidence {approval} />
 
   <dl class="small">
-    <dt class={["faint", { wide }]}>Asked because</dt>
+    <dt class={wide ? "unseen" : "faint"}>Asked because</dt>
     <dd class={{ wide }}>
       <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
       <div class="reasons" role="region" aria-label="Why you are asked" tabindex="0">
@@ -172,10 +172,6 @@
 
   .wide {
     grid-column: 1 / -1;
-  }
-
-  dd.wide {
-    margin-top: -6px;
   }
 
   .control {

@@ -2,6 +2,7 @@
 <script lang="ts">
   import Hand from "@lucide/svelte/icons/hand";
   import Lock from "@lucide/svelte/icons/lock";
+  import { MediaQuery } from "svelte/reactivity";
   import type { Approval, HeldChange } from "../api/generated";
   import Button from "../components/Button.svelte";
   import Choices from "../components/Choices.svelte";
@@ -22,6 +23,7 @@
     ...edits,
     ...questions.filter(({ waiting }) => !waiting),
   ]);
+  const roomy = new MediaQuery("min-width: 1200px");
   const key = (item: Item) => ("hash" in item ? `${item.hash} ${item.policy}` : String(item.id));
   const queue = new Queue<Item>(() => items, key);
 
@@ -39,7 +41,7 @@
       {items}
       {key}
       chosen={queue.current}
-      width={176}
+      width={roomy.current ? 280 : 176}
       onchoose={(chosen) => (queue.chosen = chosen)}
     >
       {#snippet item(one)}
@@ -94,7 +96,7 @@
   }
 
   .card {
-    max-width: 820px;
+    max-width: 960px;
     max-height: 560px;
     overflow: hidden;
     border: 1px solid var(--line-strong);

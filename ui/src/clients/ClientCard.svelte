@@ -76,12 +76,7 @@
       {:else}
         <Badge tone="ask" icon={RotateCw} label="Protected after a restart" />
       {/if}
-      <Button
-        kind="quiet"
-        icon={entry.protected ? ShieldOff : ShieldCheck}
-        label="{verb} {entry.name}"
-        onclick={() => start(verb, entry)}
-      />
+      <Button kind="quiet" label="{verb} {entry.name}" onclick={() => start(verb, entry)}>{verb}</Button>
     </div>
   {:else}
     {#if !file.problem}<p class="sheet-row entry faint">No servers in this file.</p>{/if}
@@ -107,6 +102,10 @@
     gap: 8px;
     padding-block: 8px;
     padding-left: 58px;
+  }
+
+  .entry > :global(button) {
+    width: 74px;
   }
 
   .entry > span {

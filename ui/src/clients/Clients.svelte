@@ -26,7 +26,8 @@
   let merging = $state(false);
 
   const entries = $derived(list.value?.files.flatMap((file) => file.entries) ?? []);
-  const open = $derived(entries.filter((entry) => !entry.protected).length);
+  const direct = $derived(entries.filter((entry) => !entry.protected).map(({ name }) => name));
+  const open = $derived(direct.length);
 
   async function protectFile() {
     const file = await pickFile();
@@ -34,7 +35,8 @@
   }
 
   const summary = $derived.by(() => {
-    if (open) return `${open} of ${count(entries.length, "server")} ${open === 1 ? "goes" : "go"} around the booth.`;
+    const share = `${open} of ${count(entries.length, "server")}`;
+    if (open) return `${share} ${open === 1 ? "goes" : "go"} around the booth: ${[...new Set(direct)].join(", ")}`;
     if (list.value?.files.some((file) => file.problem)) return "A client's settings cannot be read.";
     return entries.length
       ? "Every server that was found is protected."

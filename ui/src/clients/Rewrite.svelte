@@ -54,6 +54,7 @@
   title={left ? "Some were left as they are" : `${job.verb} ${plan.value ? count(entries, "server") : "servers"}?`}
   text={left ? "Mend what is named, then try again." : words.text}
   width={720}
+  failure={running.failure}
   cancel={left ? "Close" : "Cancel"}
   {onclose}
 >
@@ -67,7 +68,6 @@
         </p>{/if}
     {/snippet}
   </Loaded>
-  {#if running.failure}<Notice text={running.failure.message} />{/if}
   {#snippet action()}
     {#if !left}
       <Button

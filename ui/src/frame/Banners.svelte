@@ -87,7 +87,7 @@
     display: grid;
     flex: none;
     gap: 6px;
-    max-height: 28%;
+    max-height: 31%;
     padding: 8px 8px 0;
     overflow-y: auto;
   }

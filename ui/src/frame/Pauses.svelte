@@ -6,7 +6,6 @@
   import { call } from "../api/shell";
   import { Action } from "../api/action.svelte";
   import Dialog from "../components/Dialog.svelte";
-  import Notice from "../components/Notice.svelte";
   import Text from "../components/Text.svelte";
   import Toggle from "../components/Toggle.svelte";
   import { clientName } from "../text/format";
@@ -34,10 +33,10 @@
   title="Pause some calls"
   text="What you switch on here is refused until you resume it."
   width={480}
+  failure={setting.failure}
   cancel="Done"
   {onclose}
 >
-  {#if setting.failure}<Notice text={setting.failure.message} />{/if}
   {#each Object.entries(groups).filter(([, rows]) => rows.length) as [title, rows] (title)}
     <section>
       <h3>{title}</h3>

@@ -6,6 +6,7 @@
   import Globe from "@lucide/svelte/icons/globe";
   import Hand from "@lucide/svelte/icons/hand";
   import History from "@lucide/svelte/icons/history";
+  import KeyRound from "@lucide/svelte/icons/key-round";
   import Layers from "@lucide/svelte/icons/layers";
   import SquareTerminal from "@lucide/svelte/icons/square-terminal";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
@@ -55,7 +56,9 @@
         onclick={() => go({ screen: "server", server: server.name })}
       >
         <Glyph size={15} /><span class="spacer one-line"><Text text={server.name} /></span>
-        {#if server.fault || server.policy_broken}
+        {#if server.needs_login && !server.policy_broken}
+          <KeyRound size={14} color="var(--ask)" role="img" aria-label="Needs you to sign in" />
+        {:else if server.fault || server.policy_broken}
           <TriangleAlert size={14} color="var(--deny)" role="img" aria-label="Needs attention" />
         {:else if server.unreviewed}
           <TriangleAlert size={14} color="var(--ask)" role="img" aria-label="Changed tools to review" />

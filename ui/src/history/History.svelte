@@ -54,7 +54,7 @@
 </script>
 
 <Header title="History" subtitle="Every call, as it happens.">
-  <Search label="Search arguments and results" bind:value={typed} />
+  <Search label="Search every call" bind:value={typed} />
   <Button icon={ShieldCheck} busy={verifying} title="Check that no record was altered" onclick={verify}>Verify</Button>
   <Button icon={Download} onclick={() => (exporting = true)}>Export</Button>
 </Header>

@@ -14,10 +14,10 @@
   /** `fresh` is for an app that has no server yet. */
   let { overview, since, fresh }: { overview: Overview; since: number; fresh: boolean } = $props();
   let table = $state(false);
-  const { periods, step } = $derived(overview);
+  const { periods } = $derived(overview);
 
-  function open({ time }: Period, decision?: Decision) {
-    go({ screen: "history", filters: { since: time, until: time + step, decision } });
+  function open({ time, until }: Period, decision?: Decision) {
+    go({ screen: "history", filters: { since: time, until, decision } });
   }
 </script>
 
@@ -54,9 +54,9 @@
         {/if}
       </div>
     {:else if table}
-      <Periods {periods} {step} onopen={open} />
+      <Periods {periods} onopen={open} />
     {:else}
-      <Chart {periods} {step} label="A chart of {count(total(overview.total), 'call')} over time" onopen={open} />
+      <Chart {periods} label="A chart of {count(total(overview.total), 'call')} over time" onopen={open} />
     {/if}
   </div>
 </section>

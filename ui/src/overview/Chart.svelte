@@ -16,15 +16,17 @@
   const hours = new Intl.DateTimeFormat(undefined, { timeStyle: "short", hourCycle: "h23" });
   const days = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
 
-  type Props = { periods: Period[]; step: number; label: string; onopen: (period: Period) => void };
+  type Props = { periods: Period[]; label: string; onopen: (period: Period) => void };
 
-  let { periods, step, label, onopen }: Props = $props();
+  let { periods, label, onopen }: Props = $props();
   let box = $state<HTMLElement>();
   let width = $state(0);
   let height = $state(0);
   let plot = $state.raw<uPlot>();
   let pointed = $state<{ index: number; left: number }>();
   const period = $derived(pointed && periods[pointed.index]);
+
+  const inDays = $derived((periods.at(-1)?.until ?? 0) - (periods[0]?.time ?? 0) > 2 * DAY);
 
   /** uPlot does not stack: each series is the sum of those up to it, and the tallest is drawn first. */
   const data = $derived<uPlot.AlignedData>([
@@ -34,9 +36,10 @@
 
   /** As many labels as fit, on whole days where the chart spans several. */
   function splits(): number[] {
-    const unit = periods.length * step > 2 * DAY ? Math.max(DAY / step, 1) : 1;
-    const every = unit * Math.ceil(periods.length / unit / Math.max(width / 84, 1));
-    return periods.flatMap((_, index) => (index % every ? [] : index));
+    const day = (index: number) => new Date(periods[index]?.time ?? NaN).getDate();
+    const marks = [...periods.keys()].filter((index) => !inDays || day(index) !== day(index - 1));
+    const every = Math.ceil(marks.length / Math.max(width / 84, 1));
+    return marks.filter((_, index) => index % every === 0);
   }
 
   function options(box: HTMLElement): uPlot.Options {
@@ -48,7 +51,7 @@
       return computed;
     };
     const axis = { font: `11px ${getComputedStyle(box).fontFamily}`, stroke: colour("var(--ink-faint)") };
-    const time = (index: number) => (periods.length * step > 2 * DAY ? days : hours).format(periods[index]?.time);
+    const time = (index: number) => (inDays ? days : hours).format(periods[index]?.time);
     const paths = uPlot.paths.bars?.({ size: [0.72, 44] });
     return {
       width,
@@ -111,7 +114,7 @@
   {#if width}<div class="plot" role="img" aria-label={label} bind:this={box}></div>{/if}
   {#if pointed && period}
     <div class={["tip small", { before: pointed.left > width / 2 }]} style:left="{pointed.left}px" aria-hidden="true">
-      <strong>{spanLabel({ since: period.time, until: period.time + step })}</strong>
+      <strong>{spanLabel({ since: period.time, until: period.until })}</strong>
       {#each SERIES.filter(({ decision }) => period.calls[decision]) as { decision } (decision)}
         <p><span class="faint">{DECISIONS[decision].label}</span> {count(period.calls[decision], "call")}</p>
       {:else}

@@ -80,7 +80,6 @@
 <Loaded {live} what="the overview">
   {#snippet children(overview)}
     {const since = $derived(overview.periods[0]?.time ?? 0)}
-    {const stopped = $derived(STOPPED.reduce((sum, decision) => sum + overview.total[decision], 0))}
     {const tools = $derived(guarded.reduce((sum, { tools }) => sum + tools, 0))}
     <div class="page">
       <div class="tiles">
@@ -112,7 +111,7 @@
         />
         <Tile
           label="Stopped"
-          figure={stopped}
+          figure={overview.stopped}
           text="of {count(total(overview.total), 'call')}"
           icon={Ban}
           onclick={() => go({ screen: "history", filters: { decision: STOPPED, since } })}

@@ -5,9 +5,9 @@
   import { spanLabel } from "../history/filters";
   import { SERIES, total } from "./series";
 
-  type Props = { periods: Period[]; step: number; onopen: (period: Period, decision?: Decision) => void };
+  type Props = { periods: Period[]; onopen: (period: Period, decision?: Decision) => void };
 
-  let { periods, step, onopen }: Props = $props();
+  let { periods, onopen }: Props = $props();
 </script>
 
 <div>
@@ -23,7 +23,7 @@
         <tr>
           <th scope="row">
             <button class="link" onclick={() => onopen(period)}>
-              {spanLabel({ since: period.time, until: period.time + step })}
+              {spanLabel({ since: period.time, until: period.until })}
             </button>
           </th>
           {#each SERIES as { decision } (decision)}

@@ -2,7 +2,8 @@
 
 import type { CallCounts, Decision, GetOverview } from "../api/generated";
 
-const HOUR = 3_600_000;
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
 
 const shade = (tone: string, share: number) => `color-mix(in srgb, var(--${tone}) ${share}%, var(--surface))`;
 
@@ -20,18 +21,27 @@ export function total(calls: CallCounts, series: { decision: Decision }[] = SERI
   return series.reduce((sum, { decision }) => sum + calls[decision], 0);
 }
 
-function daysBack(days: number): number {
-  const start = new Date();
-  start.setDate(start.getDate() - days);
-  return start.setHours(0, 0, 0, 0);
+/** Periods of some minutes, on the local clock's marks, of which the last is under way. */
+function minutes(count: number, length: number): GetOverview {
+  const now = new Date();
+  const start = now.getTime() - (now.getTime() % MINUTE) - (now.getMinutes() % length) * MINUTE;
+  return { edges: Array.from({ length: count + 1 }, (_, index) => start + (index + 1 - count) * length * MINUTE) };
+}
+
+/** By the calendar, since a day on which the clocks change does not have 24 hours. */
+function days(count: number, parts: number): GetOverview {
+  const now = new Date();
+  const edge = (index: number) =>
+    new Date(now.getFullYear(), now.getMonth(), now.getDate() + 1 - count, (index * 24) / parts).getTime();
+  return { edges: Array.from({ length: count * parts + 1 }, (_, index) => edge(index)) };
 }
 
 export const RANGES = {
-  "Last hour": () => ({ since: Date.now() - HOUR, step: HOUR / 12 }),
-  "Last 24 hours": () => ({ since: new Date().setMinutes(0, 0, 0) - 23 * HOUR, step: HOUR }),
-  "Last 7 days": () => ({ since: daysBack(6), step: 6 * HOUR }),
-  "Last 30 days": () => ({ since: daysBack(29), step: 24 * HOUR }),
-} satisfies Record<string, () => GetOverview>;
+  "Last hour": () => minutes(12, 5),
+  "Last 24 hours": () => minutes(24, 60),
+  "Last 7 days": () => days(7, 4),
+  "Last 30 days": () => days(30, 1),
+};
 
 /** The gateway counts the busiest tools from here. */
 export const startOfHour = (time: number) => time - (time % HOUR);
