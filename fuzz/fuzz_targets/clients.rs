@@ -53,7 +53,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         fs::write(&path, [&protected[..], b"\n"].concat()).unwrap();
         clients.restore(&file, Mode::Write).unwrap();
         let reach = |entries: Vec<toolbooth_clients::ClientEntry>| {
-            entries.into_iter().map(|entry| (entry.name, entry.protected, entry.disabled)).collect::<Vec<_>>()
+            entries
+                .into_iter()
+                .map(|entry| (entry.name, entry.target, entry.protected, entry.disabled))
+                .collect::<Vec<_>>()
         };
         assert_eq!(reach(entries()), reach(before));
     }

@@ -1,7 +1,7 @@
 //! No file makes a parser panic, a conversion stays valid, and an edit does what it says and can be undone.
 #![no_main]
 
-use toolbooth_policy::{Action, Control, Edit, EditError, List, Undo, edit, loosenings, parse, to_json};
+use toolbooth_policy::{Action, Control, Edit, EditError, List, Undo, edit, edit_all, loosenings, parse, to_json};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&choice, file)) = input.split_first() else { return };
@@ -24,6 +24,12 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         assert_eq!(parse(&edited).unwrap().policy.control(tool).control, *control);
     }
     assert_eq!(Undo::new(file, &edited).apply(&edited).unwrap(), file);
+
+    // The same kind of edit on every tool, at once and one by one.
+    let changes = [0, 10, 20].map(|tool| self::change(choice % 10 + tool));
+    let one_by_one = changes.iter().try_fold(file.to_vec(), |file, change| edit(&file, change));
+    let text = |edited: Result<Vec<u8>, EditError>| edited.ok().map(|bytes| parse(&bytes).unwrap().text);
+    assert_eq!(text(edit_all(file, &changes)), text(one_by_one));
 });
 
 fn change(choice: u8) -> Edit {

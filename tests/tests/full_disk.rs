@@ -8,19 +8,20 @@ use std::process::Command;
 
 use toolbooth_tests::*;
 
-/// A small file system in place of the state folder.
+/// A file system in place of the state folder, with room for the launcher.
 struct Disk(PathBuf);
 
 impl Disk {
     fn under(booth: &Booth) -> Self {
         fs::create_dir(&booth.home).unwrap();
-        let mounted = Command::new("mount").args(["-t", "tmpfs", "-o", "size=8m", "tmpfs"]).arg(&booth.home).status();
+        let mounted = Command::new("mount").args(["-t", "tmpfs", "-o", "size=256m", "tmpfs"]).arg(&booth.home).status();
         assert!(mounted.unwrap().success());
         Self(booth.home.clone())
     }
 
     fn fill(&self) {
-        let error = fs::write(self.0.join("filler"), vec![1; 9 << 20]).unwrap_err();
+        let mut filler = fs::File::create(self.0.join("filler")).unwrap();
+        let error = std::io::copy(&mut std::io::repeat(1), &mut filler).unwrap_err();
         assert_eq!(error.kind(), std::io::ErrorKind::StorageFull);
     }
 
@@ -74,4 +75,19 @@ fn without_its_reserve_it_names_the_cause_and_starts_once_there_is_room() {
     assert_has(&booth.fail(&["connect", &server.name]), "disk has room");
     disk.make_room();
     assert!(booth.connect(&server).passes("a"));
+}
+
+#[test]
+#[ignore = "needs root"]
+fn uninstalling_restores_clients_on_a_full_disk() {
+    let mut booth = Booth::stopped();
+    let disk = Disk::under(&booth);
+    booth.start();
+    let (config, original) = (booth.folder(".cursor").join("mcp.json"), r#"{"mcpServers": {"a": {"command": "run"}}}"#);
+    fs::write(&config, original).unwrap();
+    booth.run(&["clients", "protect"]);
+    booth.stop();
+    disk.fill();
+    booth.run(&["uninstall", "--keep-data"]);
+    assert_eq!(fs::read_to_string(config).unwrap(), original);
 }

@@ -39,6 +39,8 @@ pub struct Arguments {
 pub async fn run(context: &Context, Arguments { delete_data, keep_data }: Arguments) -> Result<()> {
     let folder = context.home.path();
     let has_data = folder.exists();
+    // Restoring writes backups, and the disk may be full.
+    let _ = std::fs::remove_file(context.home.reserve());
     let restored = clients::restore(context, &Selection::default(), false).await;
     if autostart::turn_off()? {
         context.tell("Toolbooth no longer starts at login.");

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::document::{Document, New, Node, Splice};
+use crate::document::{Document, Member, New, Node, Splice};
 use crate::entry::{self, CLIENT_CREDENTIAL_KEYS, CommandLine, Entry, HEADER_KEYS, Kind, URL_KEYS, transport};
 
 /// Clients refuse these beside a command.
@@ -138,7 +138,9 @@ fn wrap_remote(document: &Document, keys: &[String], lead: &[String]) -> Option<
 
 fn revert(document: &Document, keys: &[String], backup: &Document, was: &Node) -> Option<Document> {
     let line = CommandLine::of(document.root.at(keys)?)?;
-    let remote = was.members().iter().filter(|member| is_remote_key(&member.key));
+    // Of a repeated key, only the one that the client used comes back.
+    let counts = |member: &Member| was.member(&member.key).is_some_and(|last| std::ptr::eq(last, member));
+    let remote = was.members().iter().filter(|member| is_remote_key(&member.key) && counts(member));
     let members: Vec<_> = remote.map(|member| (member.key.as_str(), New::Copy(backup, &member.node))).collect();
     let anchor = &line.program.or(line.list)?.key;
     exchange(document, keys, anchor, &members, |key| ["command", "cmd", "args", "type"].contains(&key))

@@ -185,6 +185,18 @@ fn with_the_state_lost_a_local_entry_is_restored_and_a_remote_one_says_why_not()
 }
 
 #[test]
+fn a_remote_entry_with_repeated_keys_comes_back_as_its_client_read_it() {
+    let laptop = Laptop::new();
+    let twice = r#""type": "sse", "url": "https://old.example", "type": "http", "url": "https://a.example""#;
+    let path = laptop.write(CURSOR, servers(&format!(r#""web": {{{twice}}}"#)));
+    laptop.protect();
+    laptop.edit(&path, "{", "{ ");
+    assert_complete(&laptop.restore());
+    let restored: serde_json::Value = serde_json::from_str(&laptop.read(&path)).unwrap();
+    assert_eq!(restored["mcpServers"]["web"], serde_json::json!({"type": "http", "url": "https://a.example"}));
+}
+
+#[test]
 fn old_backups_go_but_not_those_that_a_restore_needs() {
     let laptop = Laptop::new();
     let text = servers(&format!("{A}, \"web\": {{\"url\":\"https://a.example\"}}"));
