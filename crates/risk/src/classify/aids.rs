@@ -8,7 +8,7 @@ use crate::tool::{Phrase, Tool, Word};
 use crate::vocabulary::*;
 
 pub(super) fn is_an_aid(tool: &Tool, named: Option<Verb>) -> bool {
-    let reaches_out = || tool.has_role(Role::Path) || tool.takes(&["path", "url"]);
+    let reaches_out = || tool.has_role(Role::Path) || tool.takes(&["path", "url"]) || tool.is_about(BROWSER);
     (helps_to_think(tool, named) && !reaches_out() || passes_the_turn(tool))
         && ![Role::Sql, Role::Code, Role::Command].into_iter().any(|role| tool.has_role(role))
 }
@@ -31,9 +31,10 @@ fn helps_to_think(tool: &Tool, named: Option<Verb>) -> bool {
             !argument.nested && argument.name.has(&["thought", "premises", "reflection"]) && !argument.name.has(&["id"])
         });
     let names_a_record = || {
-        tool.arguments.iter().any(|argument| {
-            argument.required && argument.name.ends_with(&["id", "query"]) && !argument.name.has(&["session"])
-        })
+        !tool.sentences.first().is_some_and(|first| first.has(&["solving"]))
+            && tool.arguments.iter().any(|argument| {
+                argument.required && argument.name.ends_with(&["id", "query"]) && !argument.name.has(&["session"])
+            })
     };
     let only_proceeds = |verb: Verb| {
         verb.word.is(THINK | VAGUE | READ)
@@ -51,8 +52,10 @@ fn helps_to_think(tool: &Tool, named: Option<Verb>) -> bool {
     }
     // A description is too little to lower a tool that is named for running something.
     let changes_nothing = || tool.says(&["new information"]).is_some_and(|said| said.contains("not "));
+    let is_a_method = |first: &Phrase| first.has(&["applying"]) && first.has(&["patterns", "paradigms", "approaches"]);
     !tool.name.has(&["run", "execute", "exec", "call", "invoke", "deploy"])
-        && (tool.sentences.first().is_some_and(works_on_reasoning)
+        && (tool.sentences.first().is_some_and(is_a_method)
+            || tool.sentences.first().is_some_and(works_on_reasoning)
             || is_idle && !names_a_record() && (is_described_so() || ideas(tool) >= 2 || changes_nothing()))
 }
 
@@ -108,7 +111,50 @@ fn passes_the_turn(tool: &Tool) -> bool {
     );
     waits
         || asks
+        || talks_to_the_user(tool)
         || says_it_asks && name.has(&["ask", "confirm", "request", "prompt"])
         || name.ends_with(&["echo", "noop", "greet"])
         || name.has(&["hello"]) && name.words.len() <= 2
+}
+
+/// A question or a word for the person at this computer. Answering a program's dialog in their place is something else.
+fn talks_to_the_user(tool: &Tool) -> bool {
+    let name = &tool.name;
+    let is_elsewhere = tool.mentions(BROWSER | INPUT)
+        || name.is(DESTROY | PAY)
+        || tool.takes(&["to", "recipient", "channel", "email", "selector", "user"]);
+    let is_exchange = name.has(&[
+        "ask",
+        "input",
+        "choice",
+        "confirm",
+        "confirmation",
+        "question",
+        "questions",
+        "clarification",
+        "clarify",
+        "feedback",
+        "approval",
+        "dialog",
+        "message",
+        "elicit",
+    ]);
+    let reaches_them = [
+        "for the user to",
+        "from the user",
+        "ask the user",
+        "asks the user",
+        "prompt the user",
+        "prompts the user",
+        "to the user and",
+        "message to the user",
+        "ask a human",
+        "from a human",
+        "human in the loop",
+        "human-in-the-loop",
+    ];
+    let opens_so = |said: &str| tool.sentences.iter().take(2).any(|sentence| sentence.text == said);
+    let is_put = name.has(&["ask", "get", "show", "request", "prompt", "collect", "elicit", "interactive", "wait"]);
+    let offers_answers = name.has(&["ask"]) && tool.takes(&["question"]) && tool.takes(&["options", "choices"]);
+    !is_elsewhere && (offers_answers || is_put && is_exchange && tool.says(&reaches_them).is_some_and(opens_so))
 }

@@ -18,6 +18,8 @@ pub(super) fn weigh(tool: &Tool, verdict: &mut Verdict) {
         verdict.raise(Write, Source::Schema, path.name.text);
     } else if let Some(sentence) = keeps_its_result(tool) {
         verdict.raise(Write, Source::Description, sentence);
+    } else if let Some(sentence) = looks_and_then_changes(tool) {
+        verdict.raise(Write, Source::Description, sentence);
     } else if let Some(switch) = tool.arguments.iter().find(|argument| !fetches && switches_on_a_change(argument)) {
         verdict.raise(Write, Source::Schema, switch.name.text);
     } else if verdict.verb.is_some_and(|verb| may_make_something(tool, verb)) {
@@ -36,6 +38,15 @@ fn receives_a_result(path: &Argument) -> bool {
 fn switches_on_a_change(argument: &Argument) -> bool {
     let name = &argument.name;
     name.words.len() <= 2 && name.ends_with(&["apply", "fix", "autofix", "repair", "overwrite"])
+}
+
+/// `style_text`: "Finds the text and applies a style". The name opens with a change, and the finding only leads to it.
+fn looks_and_then_changes<'a>(tool: &Tool<'a>) -> Option<&'a str> {
+    tool.name.words.first().filter(|word| word.is(WRITE) && !word.is(READ) && !word.inflected)?;
+    let first = tool.sentences.first()?;
+    let is_change = |verb: &Word| verb.is(WRITE) && !verb.is(NOUNLIKE | READ) || verb.is_form_of("convert");
+    let changes = first.words.windows(2).any(|pair| matches!(pair, [join, verb] if join.is(JOIN) && is_change(verb)));
+    changes.then_some(first.text)
 }
 
 /// "Fetches the page and stores it", "Renders the chart to a file".

@@ -13,6 +13,8 @@ const PAIRS: &[(&[&str], &[&str], Category)] = &[
     (&["simulate"], &["mouse", "keyboard", "click", "key", "tap", "input", "touch"], Execute),
     (&["convert"], &["dust", "balance", "fund"], Financial),
     (&["place"], &["order", "bet", "bid", "trade"], Financial),
+    (&["launch", "launching", "deploy"], &["token", "coin", "memecoin"], Financial),
+    (&["execute"], &["swap", "trade"], Financial),
     (&["exercise"], &["option"], Financial),
     (&["take"], &["profit", "loan", "payment", "deposit", "position"], Financial),
     (&["collect"], &["fee", "reward", "winning"], Financial),

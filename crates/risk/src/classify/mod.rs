@@ -372,7 +372,7 @@ fn from_setting(tool: &Tool, verdict: &mut Verdict) {
         verdict.set(Financial, Source::Description, sentence);
     } else if category != Financial && any_api
         || category <= Write && (!reads || may_act) && control::operates(tool, verb)
-        || !reads && !destroys && traits::drives_browser(tool, verb)
+        || (!reads || verb.is_some_and(|verb| verb.is(VAGUE))) && !destroys && traits::drives_browser(tool, verb)
     {
         verdict.set(Execute, Source::Name, tool.name.text);
     }

@@ -122,7 +122,10 @@ fn trades(tool: &Tool) -> bool {
     let is_elsewhere = tool.mentions(SCREEN | FILE) || tool.says(&["job", "hiring", "candidate", "cursor"]).is_some();
     let is_held = || tool.says(&["open position", "short position", "long position"]).is_some();
     let is_ended = name.has(&["close", "exit", "flatten", "reduce", "reverse"]);
-    name.has(&["position", "positions"]) && !is_elsewhere && (is_ended || is_held())
+    let is_named = name.has(&["position", "positions"]);
+    is_named && !is_elsewhere && (is_ended || is_held())
+        || is_ended && name.has(&["market"])
+        || name.has(&["add", "remove"]) && name.has(&["collateral", "liquidity"])
         || name.has(&["stake", "stakes", "staking", "bet", "bets", "bid"]) && tool.mentions(MONEY | PAYMENT)
         || tool.says(&["copy trading", "copy-trading"]).is_some()
         || name.has(&["live"]) && name.has(&["algorithm", "strategy"]) && name.has(&["create", "start", "deploy"])

@@ -46,7 +46,17 @@ pub(super) fn of(tool: &Tool, category: Category, verb: Option<&Word>) -> BTreeS
 pub(super) fn drives_browser(tool: &Tool, verb: Option<&Word>) -> bool {
     let gesture = verb.is_some_and(|verb| verb.is(GESTURE)) && !tool.is_about(TERMINAL);
     let on_a_page = tool.headline().any(|phrase| phrase.has(&["page", "element", "elements", "url", "tab"]));
-    let names_the_page = tool.says(&["selected page", "target page", "selected tab", "new tab"]).is_some();
+    let names_the_page = tool
+        .says(&[
+            "selected page",
+            "target page",
+            "selected tab",
+            "new tab",
+            "action on the page",
+            "input element",
+            "to a frame",
+        ])
+        .is_some();
     tool.name.is(BROWSER)
         || gesture && (on_a_page || tool.mentions(BROWSER | SCREEN) || tool.takes(&["uid", "key", "x", "y"]))
         || tool.is_about(BROWSER) && (tool.is_about(SCREEN) || tool.says(&["browser session"]).is_some())

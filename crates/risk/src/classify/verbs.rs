@@ -78,15 +78,18 @@ pub(super) fn of_sentence<'a>(sentence: &'a Phrase) -> Option<Verb<'a>> {
     let is_filler = |at: usize, word: &Word| {
         let is_advice =
             word.is(EXECUTE) && !word.inflected && words.get(at + 1).is_some_and(|next| next.text == "this");
+        // "This action returns", where "Action items" has no verb.
+        let is_itself = at == 1 && word.text == "action" && words.first().is_some_and(|first| first.text == "this");
         is_advice
+            || is_itself
             || word.is(FILLER)
                 && (word.text != "enable" && word.text != "enables"
                     || words.iter().skip(at).take(4).any(|word| word.text == "to"))
     };
     let (at, word) = words.iter().enumerate().find(|(at, word)| !is_filler(*at, word))?;
     let before = at.checked_sub(1).and_then(|at| words.get(at)).map_or("", |word| word.text.as_str());
-    let is_noun =
-        ["a", "an", "the"].contains(&before) || word.text.ends_with("ing") && before != "for" && !word.is(THINK);
+    let is_noun = ["a", "an", "the"].contains(&before)
+        || word.text.ends_with("ing") && !["for", "allows"].contains(&before) && !word.is(THINK);
     if word.is(VERB) && !is_noun {
         let next = words.get(at + 1).map_or("", |word| word.text.as_str());
         let has_object = OBJECT_STARTS.contains(&next);
@@ -98,7 +101,9 @@ pub(super) fn of_sentence<'a>(sentence: &'a Phrase) -> Option<Verb<'a>> {
             let colon = || sentence.text.to_ascii_lowercase().contains(&format!("{}: {}", before.text, word.text));
             word.is(VERB)
                 && !word.is(FILLER)
-                && (before.text == "to" && !word.inflected || before.text == "api" && word.is(FETCH) || colon())
+                && (["to", "will"].contains(&before.text.as_str()) && !word.inflected
+                    || before.text == "api" && word.is(FETCH)
+                    || colon())
         }
         _ => false,
     };
