@@ -1,6 +1,6 @@
 //! The database: the catalogue of servers and policies, and the history with the counters that follow from it.
 //!
-//! One thread, `writer`, does all the writing. A call waits only for `log`; `index`, `totals`, `counters` and `search`
+//! `writer` does all the writing, in the order of `queue`. A call waits only for `log`; `index`, `totals`, `counters` and `search`
 //! follow from it in batches, and `prune` trims it. Nothing here knows what a call means.
 
 mod catalogue;
@@ -14,10 +14,12 @@ mod index;
 mod log;
 mod parts;
 mod prune;
+mod queue;
 mod schema;
 mod search;
 mod totals;
 mod verify;
+mod wal;
 mod words;
 mod writer;
 
@@ -34,6 +36,7 @@ pub use damage::SET_ASIDE;
 use health::Health;
 pub use log::{CallRecord, Event, Pruning, Record, Ruling};
 pub use prune::Retention;
+use queue::Queue;
 use writer::{Depth, Job, Writer};
 
 /// Each has a thread and a cache for as long as it reads.
@@ -81,7 +84,7 @@ pub fn now() -> i64 {
 
 pub struct Store {
     path: PathBuf,
-    writer: Writer,
+    queue: Queue,
     clock: Clock,
     health: Arc<Health>,
     readers: Semaphore,
@@ -109,8 +112,8 @@ impl Store {
         let catalogue = catalogue::load(&connection, clock)?;
         schema::trust(&connection)?;
         let health = Arc::new(Health::new(path));
-        let writer = Writer::start(connection, log, clock, health.clone())?;
-        Ok((Self { path: path.into(), writer, clock, health, readers: Semaphore::new(MAX_READERS) }, catalogue))
+        let queue = Queue::start(Writer::new(connection, log, clock, health.clone())?, wal::Copier::open(path)?)?;
+        Ok((Self { path: path.into(), queue, clock, health, readers: Semaphore::new(MAX_READERS) }, catalogue))
     }
 
     /// The time for counters and passes, in Unix milliseconds. It is the wall clock's until that jumps; it runs on
@@ -127,12 +130,12 @@ impl Store {
     /// Adds an event to the log, and calls `then` with its number once it is committed. Events keep their order,
     /// and those that wait together share one commit.
     pub fn append(&self, event: Event, then: impl FnOnce(Result<i64>) + Send + 'static) {
-        self.writer.send(Job::Append(event, Box::new(then)));
+        self.queue.send(Job::Append(event, Box::new(then)));
     }
 
     /// For an event that nothing waits for. If it cannot be written now, it is written once it can.
     pub fn append_soon(&self, event: Event) {
-        self.writer.send(Job::Keep(now(), event));
+        self.queue.send(Job::Keep(now(), event));
     }
 
     pub async fn appended(&self, event: Event) -> Result<i64> {
@@ -149,7 +152,7 @@ impl Store {
     /// Returns the newest event that is now that far along.
     async fn catch_up(&self, depth: Depth) -> Result<i64> {
         let (sender, done) = oneshot::channel();
-        self.writer.send(Job::CatchUp(depth, sender));
+        self.queue.send(Job::CatchUp(depth, sender));
         done.await.map_err(|_| Error::Busy)?
     }
 
@@ -159,7 +162,7 @@ impl Store {
         change: impl FnOnce(&Connection, &mut log::Log) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (sender, done) = oneshot::channel();
-        self.writer.send(Job::Change(Box::new(|connection, log| drop(sender.send(log.commit(connection, change))))));
+        self.queue.send(Job::Change(Box::new(|connection, log| drop(sender.send(log.commit(connection, change))))));
         done.await.map_err(|_| Error::Busy)?.inspect_err(|error| self.health.notice(error))
     }
 

@@ -1,5 +1,6 @@
 //! The append-only log. Each event's hash covers the one before it, its own record and its payload's digest.
 
+use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};
 use toolbooth_api::{Decision, Outcome};
@@ -134,13 +135,36 @@ impl Log {
         Ok(value)
     }
 
+    /// Commits the events, each with its time, or else none of them.
+    pub fn append_all<'a>(
+        &mut self,
+        connection: &Connection,
+        mut events: impl Iterator<Item = (i64, &'a Event)>,
+    ) -> Result<()> {
+        // One insert is a transaction by itself.
+        let transaction = (events.size_hint().1 != Some(1)).then(|| connection.unchecked_transaction()).transpose()?;
+        let mut moved = *self;
+        events.try_for_each(|(time, event)| moved.append(connection, time, event).map(drop))?;
+        transaction.map(|transaction| transaction.commit()).transpose()?;
+        *self = moved;
+        Ok(())
+    }
+
     pub fn append(&mut self, connection: &Connection, time: i64, event: &Event) -> Result<i64> {
-        let record = serde_json::to_string(&event.record)?;
+        let mut record = Vec::with_capacity(512);
+        serde_json::to_writer(&mut record, &event.record)?;
         let digest = digest(event.payload.as_deref().unwrap_or_default().as_bytes());
-        let next = self.next(time, record.as_bytes(), &digest);
+        let next = self.next(time, &record, &digest);
         connection
             .prepare_cached("INSERT INTO events (seq, time, record, digest, chain, payload) VALUES (?, ?, ?, ?, ?, ?)")?
-            .execute(params![next.seq, time, record, digest, next.chain, event.payload])?;
+            .execute(params![
+                next.seq,
+                time,
+                ToSqlOutput::Borrowed(ValueRef::Text(&record)),
+                digest,
+                next.chain,
+                event.payload
+            ])?;
         *self = next;
         Ok(next.seq)
     }

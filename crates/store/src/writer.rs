@@ -1,9 +1,7 @@
-//! The one thread that writes. Appends come first; everything else fills the pauses between them.
+//! All writing. Appends come first; everything else fills the pauses between them.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
@@ -13,12 +11,11 @@ use crate::clock::Clock;
 use crate::health::Health;
 use crate::log::{Event, Log, Record};
 use crate::prune::pragma;
-use crate::{Error, Result, index, search};
+use crate::{Error, Result, index, search, wal};
 
-const MAX_QUEUED: usize = 16_384;
 const MAX_GROUP: usize = 256;
-/// Outcomes share a commit: this many of them, or those of this long.
-const OUTCOMES: (usize, Duration) = (64, Duration::from_millis(10));
+/// The outcomes of this long share a commit.
+const OUTCOMES: Duration = Duration::from_millis(10);
 /// While nothing can be written, this many events are kept for later, and this many bytes of their payloads.
 const MAX_KEPT: (usize, usize) = (16_384, 4 << 20);
 /// Calls come in bursts, and indexing waits for one to end.
@@ -29,6 +26,8 @@ const TURN: Duration = Duration::from_millis(250);
 const MAX_BEHIND: i64 = 200_000;
 /// After this long without work, what was written is flushed to the disk.
 const QUIET: Duration = Duration::from_secs(1);
+/// Work that never pauses is flushed each time that it has written this many pages.
+const MAX_UNFLUSHED: i64 = 4000;
 const RETRY: Duration = Duration::from_secs(2);
 
 type Then = Box<dyn FnOnce(Result<i64>) + Send>;
@@ -51,12 +50,26 @@ pub enum Depth {
     Disk,
 }
 
-pub struct Writer {
-    jobs: mpsc::Sender<Job>,
-    queued: Arc<AtomicUsize>,
+impl Job {
+    /// It needs one commit at most.
+    pub fn is_quick(&self) -> bool {
+        match self {
+            Self::Append(..) => true,
+            // A refund must keep its place among the charges, so it cannot wait with other outcomes.
+            Self::Keep(_, event) => matches!(&event.record, Record::Outcome { refunds, .. } if refunds.is_empty()),
+            Self::Change(_) | Self::CatchUp(..) => false,
+        }
+    }
+
+    /// Whoever waits for another kind of job learns of this as the job is dropped.
+    pub fn refuse(self, error: Error) {
+        if let Self::Append(_, then) = self {
+            then(Err(error));
+        }
+    }
 }
 
-struct Thread {
+pub struct Writer {
     connection: Connection,
     log: Log,
     clock: Clock,
@@ -75,14 +88,17 @@ struct Thread {
     retry_at: Option<Instant>,
     /// The count of changes at the last flush.
     flushed: u64,
-    /// The next flush cuts the write-ahead log to nothing, as it must for pruning to free any space.
+    /// The pages that a reader kept that flush from moving.
+    pinned: i64,
+    /// The next quiet flush cuts the write-ahead log to nothing, as it must for pruning to free any space.
     truncate: bool,
 }
 
 impl Writer {
-    pub fn start(connection: Connection, log: Log, clock: Clock, health: Arc<Health>) -> Result<Self> {
-        let ((jobs, receiver), queued) = (mpsc::channel(), Arc::new(AtomicUsize::new(0)));
-        let thread = Thread {
+    pub fn new(connection: Connection, log: Log, clock: Clock, health: Arc<Health>) -> Result<Self> {
+        // No call must find that its commit is the one to wait for the disk.
+        connection.pragma_update(None, "wal_autocheckpoint", 0)?;
+        Ok(Self {
             indexed: index::indexed(&connection)?,
             // Some calls may be stale, which the first slice finds out.
             searched: 0,
@@ -94,70 +110,71 @@ impl Writer {
             last_turn: Instant::now(),
             retry_at: None,
             flushed: 0,
+            pinned: 0,
             truncate: false,
             connection,
             log,
             clock,
             health,
-        };
-        let taken = queued.clone();
-        std::thread::Builder::new().name("store".into()).spawn(move || thread.run(&receiver, &taken))?;
-        Ok(Self { jobs, queued })
+        })
     }
 
-    pub fn send(&self, job: Job) {
-        let refused = if self.queued.fetch_add(1, Relaxed) < MAX_QUEUED {
-            self.jobs.send(job).err().map(|job| job.0)
-        } else {
-            Some(job)
-        };
-        if let Some(job) = refused {
-            self.queued.fetch_sub(1, Relaxed);
-            // Whoever waits for another kind of job learns of this as the job is dropped.
-            if let Job::Append(_, then) = job {
-                then(Err(Error::Busy));
+    pub fn takes_at_once(&self, jobs: &[Job]) -> bool {
+        let is_refund = |job: &Job| matches!(job, Job::Keep(..)) && !job.is_quick();
+        self.retry_at.is_none() && jobs.len() <= MAX_GROUP && !jobs.iter().any(is_refund)
+    }
+
+    /// For the quick ones among jobs that it `takes_at_once`. Returns those that need patience after all.
+    pub fn work_at_once(&mut self, jobs: Vec<Job>) -> Vec<Job> {
+        self.note_work();
+        let mut appends = Vec::new();
+        for job in jobs {
+            match job {
+                Job::Append(event, then) => appends.push((event, then)),
+                Job::Keep(time, event) => self.keep(time, event),
+                Job::Change(_) | Job::CatchUp(..) => {}
             }
         }
-    }
-}
-
-impl Thread {
-    fn run(mut self, jobs: &mpsc::Receiver<Job>, queued: &AtomicUsize) {
-        loop {
-            let first = match self.next_chore() {
-                Some(time) => jobs.recv_timeout(time.saturating_duration_since(Instant::now())),
-                None => jobs.recv().map_err(|_| RecvTimeoutError::Disconnected),
-            };
-            match first {
-                Ok(first) => {
-                    let group: Vec<_> = std::iter::once(first).chain(jobs.try_iter()).take(MAX_GROUP).collect();
-                    queued.fetch_sub(group.len(), Relaxed);
-                    self.work(group);
-                }
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return drop(self.write_kept()),
-            }
-            if let Err(error) = self.chores() {
-                self.fail(&error);
-                self.waiting.drain(..).for_each(|(.., done)| drop(done.send(Err(error.clone()))));
-            }
+        // The store's thread may be away at the disk.
+        let outcomes = if self.kept.len() < MAX_GROUP { 0 } else { MAX_GROUP };
+        if appends.is_empty() && outcomes == 0 {
+            return Vec::new();
         }
+        let (connection, log, time) = (&self.connection, &mut self.log, crate::now());
+        let events = self.kept.range(..outcomes).map(|(time, event)| (*time, event));
+        let events = events.chain(appends.iter().map(|(event, _)| (time, event)));
+        if wal::impatiently(connection, || log.append_all(connection, events)).is_err() {
+            return appends.into_iter().map(|(event, then)| Job::Append(event, then)).collect();
+        }
+        self.forget_kept(outcomes);
+        self.confirm(appends, Ok(()));
+        Vec::new()
     }
 
-    fn work(&mut self, group: Vec<Job>) {
+    fn note_work(&mut self) {
         self.last_job = Instant::now();
         if self.searched == self.log.seq {
             self.last_turn = self.last_job;
         }
+    }
+
+    pub fn work(&mut self, jobs: Vec<Job>) {
+        if !jobs.is_empty() {
+            self.note_work();
+        }
         let mut appends = Vec::new();
-        for job in group {
+        for job in jobs {
+            let can_wait = job.is_quick();
             match job {
-                Job::Append(event, then) => appends.push((event, then)),
+                Job::Append(event, then) => {
+                    appends.push((event, then));
+                    if appends.len() == MAX_GROUP {
+                        self.append(std::mem::take(&mut appends));
+                    }
+                }
                 Job::Keep(time, event) => {
-                    // A refund must keep its place among the charges.
-                    let can_wait = matches!(&event.record, Record::Outcome { refunds, .. } if refunds.is_empty());
                     self.keep(time, event);
-                    if !can_wait && self.retry_at.is_none() {
+                    if (!can_wait || self.kept.len() >= MAX_GROUP) && self.retry_at.is_none() {
                         self.write_all(&mut appends);
                     }
                 }
@@ -187,19 +204,20 @@ impl Thread {
     }
 
     fn append(&mut self, appends: Vec<(Event, Then)>) {
-        let (first, time) = (self.log.seq + 1, crate::now());
-        let committed = match &appends[..] {
-            [] => return,
-            // One insert is a transaction by itself.
-            [(event, _)] => self.log.append(&self.connection, time, event).map(drop),
-            _ => self.log.commit(&mut self.connection, |connection, log| {
-                appends.iter().try_for_each(|(event, _)| log.append(connection, time, event).map(drop))
-            }),
-        };
+        if appends.is_empty() {
+            return;
+        }
+        let time = crate::now();
+        let committed = self.log.append_all(&self.connection, appends.iter().map(|(event, _)| (time, event)));
         if let Err(error) = &committed {
             self.fail(error);
         }
-        for (seq, (_, then)) in (first..).zip(appends) {
+        self.confirm(appends, committed);
+    }
+
+    /// Tells the callers of the appends that were tried last.
+    fn confirm(&self, appends: Vec<(Event, Then)>, committed: Result<()>) {
+        for (seq, (_, then)) in (self.log.seq + 1 - appends.len() as i64..).zip(appends) {
             then(committed.clone().map(|()| seq));
         }
     }
@@ -211,20 +229,25 @@ impl Thread {
             self.kept_bytes += payload_bytes(&event);
             self.kept.push_back((time, event));
         }
-        let due = if self.kept.len() < OUTCOMES.0 { self.write_kept_at } else { Some(self.last_job) };
-        self.write_kept_at = due.or(Some(self.last_job + OUTCOMES.1));
+        self.write_kept_at.get_or_insert(self.last_job + OUTCOMES);
     }
 
     fn write_kept(&mut self) -> Result<()> {
         while !self.kept.is_empty() {
-            let group = ..self.kept.len().min(MAX_GROUP);
-            self.log.commit(&mut self.connection, |connection, log| {
-                self.kept.range(group).try_for_each(|(time, event)| log.append(connection, *time, event).map(drop))
-            })?;
-            self.kept_bytes -= self.kept.drain(group).map(|(_, event)| payload_bytes(&event)).sum::<usize>();
+            let count = self.kept.len().min(MAX_GROUP);
+            self.log.append_all(&self.connection, self.kept.range(..count).map(|(time, event)| (*time, event)))?;
+            self.forget_kept(count);
         }
-        self.write_kept_at = None;
         Ok(())
+    }
+
+    fn forget_kept(&mut self, written: usize) {
+        self.kept_bytes -= self.kept.drain(..written).map(|(_, event)| payload_bytes(&event)).sum::<usize>();
+        self.write_kept_at.take_if(|_| self.kept.is_empty());
+    }
+
+    pub fn finish(&mut self) {
+        let _ = self.write_kept();
     }
 
     fn fail(&mut self, error: &Error) {
@@ -234,7 +257,7 @@ impl Thread {
     }
 
     /// Nothing, when there is nothing left to do.
-    fn next_chore(&self) -> Option<Instant> {
+    pub fn next_chore(&self) -> Option<Instant> {
         if !self.waiting.is_empty() {
             return Some(self.last_job);
         }
@@ -250,12 +273,19 @@ impl Thread {
     }
 
     /// Does at most one slice of each thing that is due.
-    fn chores(&mut self) -> Result<()> {
+    pub fn chores(&mut self) {
+        if let Err(error) = self.try_chores() {
+            self.fail(&error);
+            self.waiting.drain(..).for_each(|(.., done)| drop(done.send(Err(error.clone()))));
+        }
+    }
+
+    fn try_chores(&mut self) -> Result<()> {
         let now = Instant::now();
         let is_due = |time: Option<Instant>| time.is_some_and(|time| time <= now);
         if is_due(self.retry_at) {
             // An emptied write-ahead log is room that the database already owns.
-            let _ = self.flush();
+            let _ = self.flush(true);
             self.clock.save(&self.connection)?;
             self.write_kept()?;
             self.indexed = index::slice(&mut self.connection, self.log.seq)?;
@@ -282,9 +312,7 @@ impl Thread {
             self.clock.save(&self.connection)?;
             // So that a stopped gateway leaves one file, which can be copied or replaced by itself.
             self.truncate = true;
-            self.flush()?;
-        } else if works && self.searched == self.log.seq && is_due(self.flush_at()) {
-            self.flush()?;
+            self.flush(true)?;
         }
         let reached = |depth| if depth == Depth::Search { self.searched } else { self.indexed };
         for (seq, _, done) in self.waiting.extract_if(.., |(seq, depth, _)| *seq <= reached(*depth)) {
@@ -293,15 +321,30 @@ impl Thread {
         Ok(())
     }
 
+    pub fn is_flush_due(&self) -> bool {
+        let is_quiet = self.searched == self.log.seq && self.flush_at().is_some_and(|time| time <= Instant::now());
+        let is_long = || wal::pages_to_move(&self.connection).is_ok_and(|pages| pages > self.pinned + MAX_UNFLUSHED);
+        self.retry_at.is_none() && (is_quiet || is_long())
+    }
+
+    /// Once the bulk has been copied.
+    pub fn finish_flush(&mut self) {
+        let is_quiet = self.last_job.elapsed() >= QUIET;
+        // The first commit to an emptied log waits for the disk, so it had better not be a call's.
+        match self.flush(is_quiet).and_then(|()| self.clock.save(&self.connection)) {
+            Ok(()) if self.truncate && !is_quiet => {}
+            Ok(()) => self.flushed = self.connection.total_changes(),
+            Err(error) => self.fail(&error),
+        }
+    }
+
     /// Moves the write-ahead log into the database. As a rule it keeps its size, so that calls need not grow it.
-    fn flush(&mut self) -> Result<()> {
-        let mode = if self.truncate { "TRUNCATE" } else { "PASSIVE" };
-        // It must not wait for a reader, since calls would wait with it.
-        self.connection.busy_timeout(Duration::ZERO)?;
-        let moved = self.connection.query_row(&format!("PRAGMA wal_checkpoint({mode})"), [], |row| row.get(0));
-        self.connection.busy_timeout(RETRY)?;
-        let hindered: bool = moved?;
-        (self.flushed, self.truncate) = (self.connection.total_changes(), self.truncate && hindered);
+    fn flush(&mut self, may_truncate: bool) -> Result<()> {
+        let mode = if self.truncate && may_truncate { "TRUNCATE" } else { "PASSIVE" };
+        let hindered = wal::checkpoint(&self.connection, mode)?;
+        self.truncate &= hindered || !may_truncate;
+        self.flushed = self.connection.total_changes();
+        self.pinned = wal::pages_to_move(&self.connection)?;
         Ok(())
     }
 }

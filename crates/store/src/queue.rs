@@ -1,0 +1,202 @@
+//! Who does the writer's jobs, in their order. Waking a thread and being woken by it costs a call more than its commit
+//! does, so the caller's own runtime commits calls whenever that takes no wait. The store's thread does all the rest.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use tokio::runtime::Handle;
+
+use crate::wal::Copier;
+use crate::writer::{Job, Writer};
+use crate::{Error, Result};
+
+const MAX_QUEUED: usize = 16_384;
+const CROWD: usize = 4;
+
+pub struct Queue(Arc<Shared>);
+
+struct Shared {
+    /// Jobs are taken only under this lock, which keeps their order.
+    writer: Mutex<Writer>,
+    waiting: Mutex<Waiting>,
+    bell: Condvar,
+}
+
+#[derive(Default)]
+struct Waiting {
+    jobs: Vec<Job>,
+    /// A task is on its way to commit them.
+    tasked: bool,
+    /// The thread is wanted now.
+    rung: bool,
+    /// When it wakes by itself.
+    alarm: Option<Instant>,
+    /// It is away at the disk.
+    copying: bool,
+    closed: bool,
+}
+
+impl Queue {
+    pub fn start(writer: Writer, copier: Copier) -> Result<Self> {
+        let shared = Arc::new(Shared { writer: Mutex::new(writer), waiting: Mutex::default(), bell: Condvar::new() });
+        // If the thread panics, its end of the queue closes, and calls are refused and not left waiting.
+        let thread = Self(shared.clone());
+        std::thread::Builder::new().name("store".into()).spawn(move || thread.run(&copier))?;
+        Ok(Self(shared))
+    }
+
+    pub fn send(&self, job: Job) {
+        let mut waiting = self.0.waiting();
+        if waiting.closed || waiting.jobs.len() == MAX_QUEUED {
+            drop(waiting);
+            return job.refuse(Error::Busy);
+        }
+        let runtime = Handle::try_current().ok().filter(|_| job.is_quick());
+        waiting.jobs.push(job);
+        match runtime {
+            None => self.0.ring(waiting),
+            // The task runs after those that are ready now, so their calls share its commit.
+            Some(runtime) if !waiting.tasked => {
+                waiting.tasked = true;
+                let shared = self.0.clone();
+                runtime.spawn(async move { shared.work_here() });
+            }
+            Some(_) => {}
+        }
+    }
+
+    fn run(&self, copier: &Copier) {
+        let writer = &self.0.writer;
+        while let Ok(mut locked) = writer.lock() {
+            let (jobs, closed) = {
+                let mut waiting = self.0.waiting();
+                (waiting.rung, waiting.tasked) = (false, false);
+                (std::mem::take(&mut waiting.jobs), waiting.closed)
+            };
+            locked.work(jobs);
+            if closed {
+                return locked.finish();
+            }
+            locked.chores();
+            if locked.is_flush_due() {
+                // Calls go on while the disk takes its time.
+                self.0.waiting().copying = true;
+                drop(locked);
+                // Also those that came during the chores.
+                self.0.work_here();
+                copier.copy();
+                self.0.waiting().copying = false;
+                let Ok(again) = writer.lock() else { return };
+                locked = again;
+                locked.finish_flush();
+            }
+            let mut waiting = self.0.waiting();
+            waiting.alarm = locked.next_chore();
+            drop(locked);
+            self.0.sleep(waiting);
+        }
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        let mut waiting = self.0.waiting();
+        waiting.closed = true;
+        let lost = if self.0.writer.is_poisoned() { std::mem::take(&mut waiting.jobs) } else { Vec::new() };
+        self.0.ring(waiting);
+        lost.into_iter().for_each(|job| job.refuse(Error::Busy));
+    }
+}
+
+impl Shared {
+    fn waiting(&self) -> MutexGuard<'_, Waiting> {
+        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn ring(&self, mut waiting: MutexGuard<Waiting>) {
+        if !std::mem::replace(&mut waiting.rung, true) {
+            drop(waiting);
+            self.bell.notify_one();
+        }
+    }
+
+    fn sleep(&self, waiting: MutexGuard<Waiting>) {
+        let is_quiet = |waiting: &mut Waiting| !waiting.rung;
+        match waiting.alarm.map(|alarm| alarm.saturating_duration_since(Instant::now())) {
+            Some(time) => drop(self.bell.wait_timeout_while(waiting, time, is_quiet)),
+            None => drop(self.bell.wait_while(waiting, is_quiet)),
+        }
+    }
+
+    fn work_here(&self) {
+        let (writer, mut waiting) = (self.writer.try_lock().ok(), self.waiting());
+        waiting.tasked = false;
+        // A crowd of calls is better served by two threads.
+        let is_crowd = waiting.jobs.iter().filter(|job| matches!(job, Job::Append(..))).count() >= CROWD;
+        let Some(mut writer) =
+            writer.filter(|writer| writer.takes_at_once(&waiting.jobs) && !(is_crowd && !waiting.copying))
+        else {
+            return self.ring(waiting);
+        };
+        // They may pass a query or a change, which the thread has been rung for.
+        let jobs = waiting.jobs.extract_if(.., |job| job.is_quick()).collect();
+        drop(waiting);
+        let left = writer.work_at_once(jobs);
+        let mut waiting = self.waiting();
+        let is_sooner = writer.next_chore().is_some_and(|due| waiting.alarm.is_none_or(|alarm| due < alarm));
+        if is_sooner || !left.is_empty() {
+            waiting.jobs.splice(..0, left);
+            drop(writer);
+            self.ring(waiting);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use crate::{Event, Record, Store, beside};
+
+    fn note(bytes: usize) -> Event {
+        Event { record: Record::Note { what: "note".into(), by: None }, payload: Some("x".repeat(bytes)) }
+    }
+
+    #[tokio::test]
+    async fn an_append_waits_out_another_programs_lock_and_holds_up_nobody_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let (store, _) = Store::open(&folder.path().join("db")).unwrap();
+        let first = store.appended(note(1)).await.unwrap();
+        let other = rusqlite::Connection::open(folder.path().join("db")).unwrap();
+        other.execute_batch("BEGIN IMMEDIATE").unwrap();
+        // On this thread, so it can let go only if the appends do not wait here.
+        let let_go = async {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            other.execute_batch("COMMIT").unwrap();
+        };
+        let (second, third, ()) = tokio::join!(store.appended(note(1)), store.appended(note(1)), let_go);
+        assert_eq!((second, third), (Ok(first + 1), Ok(first + 2)));
+    }
+
+    #[tokio::test]
+    async fn the_write_ahead_log_is_used_again_while_appends_never_pause() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("db");
+        let (store, _) = Store::open(&path).unwrap();
+        // Its header counts how often it has started over.
+        let restarts = || {
+            let mut header = [0; 16];
+            std::io::Read::read_exact(&mut std::fs::File::open(beside(&path, "-wal")).unwrap(), &mut header).unwrap();
+            header[15]
+        };
+        store.appended(note(1)).await.unwrap();
+        let before = restarts();
+        for _ in 0..8000 {
+            store.appended(note(32 << 10)).await.unwrap();
+            if restarts() != before {
+                return;
+            }
+        }
+        panic!("the log has grown past 256 MiB");
+    }
+}

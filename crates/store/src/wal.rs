@@ -1,0 +1,47 @@
+//! Moving the write-ahead log into the database, which is the only time that anything waits for the disk.
+
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::Connection;
+
+use crate::Result;
+
+/// How long the store's thread waits for another program that is writing to the database.
+pub const PATIENCE: Duration = Duration::from_secs(2);
+
+/// The bulk of a checkpoint, on a connection of its own, beside which the writer can go on.
+pub struct Copier(Connection);
+
+impl Copier {
+    pub fn open(path: &Path) -> Result<Self> {
+        Ok(Self(Connection::open(path)?))
+    }
+
+    /// What this fails to do is left for the writer's own checkpoint, which reports the cause.
+    pub fn copy(&self) {
+        // The second takes what came during the first, so that the writer's own has next to nothing left.
+        let _ = checkpoint(&self.0, "PASSIVE").and_then(|_| checkpoint(&self.0, "PASSIVE"));
+    }
+}
+
+/// Returns whether a reader kept it from finishing. It waits for none, since calls would wait with it.
+pub fn checkpoint(connection: &Connection, mode: &str) -> Result<bool> {
+    impatiently(connection, || {
+        Ok(connection.query_row(&format!("PRAGMA wal_checkpoint({mode})"), [], |row| row.get(0))?)
+    })
+}
+
+/// How many pages are in the log and not yet in the database.
+pub fn pages_to_move(connection: &Connection) -> Result<i64> {
+    let mut query = connection.prepare_cached("PRAGMA wal_checkpoint(NOOP)")?;
+    Ok(query.query_row([], |row| Ok(row.get::<_, i64>(1)? - row.get::<_, i64>(2)?))?)
+}
+
+/// Runs `work` so that it fails at once if the database is locked.
+pub fn impatiently<T>(connection: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    connection.busy_timeout(Duration::ZERO)?;
+    let done = work();
+    let _ = connection.busy_timeout(PATIENCE);
+    done
+}
