@@ -60,7 +60,10 @@ impl Drop for Drain {
 }
 
 fn remember(tail: &mut Vec<String>, text: &str) {
-    let newest: Vec<_> = text.lines().rev().filter(|line| !line.trim().is_empty()).take(TAIL_LINES).collect();
+    // The frames of a stack trace would push out the error above them.
+    let tells =
+        |line: &&str| !(line.trim().is_empty() || line.starts_with([' ', '\t']) && line.trim().starts_with("at "));
+    let newest: Vec<_> = text.lines().rev().filter(tells).take(TAIL_LINES).collect();
     tail.extend(newest.iter().rev().map(|line| format!("{line:.TAIL_LINE_LENGTH$}")));
     tail.drain(..tail.len().saturating_sub(TAIL_LINES));
 }
@@ -75,4 +78,14 @@ fn start_echo() -> mpsc::Sender<Vec<u8>> {
         }
     });
     sender
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_error_outlasts_its_stack_trace() {
+        let (frames, mut tail) = ("    at load (node:internal/modules:1:1)\n".repeat(40), Vec::new());
+        super::remember(&mut tail, &format!("Error: Cannot find module 'x'\n{frames}\nat last\n"));
+        assert_eq!(tail, ["Error: Cannot find module 'x'", "at last"]);
+    }
 }
