@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use tokio::sync::watch;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use toolbooth_api::{Home, start};
 use toolbooth_os::{Listener, Stream};
 use toolbooth_policy::Counters;
@@ -17,6 +17,7 @@ use crate::{Gateway, clients, connectors, control, log, policies, proxy, registr
 
 /// How long servers that run in the gateway are given to end.
 const TIDYING: Duration = Duration::from_secs(6);
+const USUAL_SIZE: usize = 16_000_000;
 
 /// Runs the gateway until it is stopped, and calls `ready` once it answers. `port` overrides the remembered one.
 pub async fn serve(home: Home, port: Option<u16>, ready: impl FnOnce()) -> Result<()> {
@@ -42,6 +43,7 @@ pub async fn serve(home: Home, port: Option<u16>, ready: impl FnOnce()) -> Resul
         () = accept(connectors, |stream| connectors::serve(gateway.clone(), stream)) => {}
         _ = stopping.wait_for(|&stopping| stopping) => {}
         () = ending => {}
+        () = stay_small(&gateway) => {}
     }
     drop(stopping);
     gateway.stopping.send_replace(true);
@@ -49,6 +51,19 @@ pub async fn serve(home: Home, port: Option<u16>, ready: impl FnOnce()) -> Resul
     let _ = timeout(TIDYING, gateway.store.drain()).await;
     log::note("The gateway has stopped.");
     Ok(())
+}
+
+/// Gives back what a start, a query or a large message took, once things are quiet.
+async fn stay_small(gateway: &Gateway) {
+    let (events, quiet) = (gateway.events.subscribe(), Duration::from_secs(1));
+    loop {
+        sleep(quiet).await;
+        if timeout(Duration::ZERO, events.next()).await.is_err() {
+            toolbooth_os::release_memory_above(USUAL_SIZE);
+            // A query raises no event.
+            let _ = timeout(30 * quiet, events.next()).await;
+        }
+    }
 }
 
 /// One server's stored secret must be recognised in a call to another, before the first has ever been started.
@@ -107,7 +122,7 @@ async fn accept<F: Future<Output = ()> + Send + 'static>(mut listener: Listener,
             Ok(stream) => drop(tokio::spawn(serve(stream))),
             Err(error) => {
                 log::note(&format!("A connection could not be accepted: {error}."));
-                tokio::time::sleep(Duration::from_secs(1)).await;
+                sleep(Duration::from_secs(1)).await;
             }
         }
     }

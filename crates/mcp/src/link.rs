@@ -60,7 +60,9 @@ impl<R: AsyncRead + Unpin> Lines<R> {
     pub async fn next<T: DeserializeOwned>(&mut self) -> Option<T> {
         let room = MAX_LINE.saturating_sub(self.line.len()) as u64;
         (&mut self.input).take(room).read_until(b'\n', &mut self.line).await.ok()?;
-        let message = self.line.ends_with(b"\n").then(|| serde_json::from_slice(&self.line).ok()).flatten();
+        // As text, so that it is checked for UTF-8 once and not at each string.
+        let text = str::from_utf8(&self.line).ok().filter(|text| text.ends_with('\n'));
+        let message = text.and_then(|text| serde_json::from_str(text).ok());
         self.line.clear();
         self.line.shrink_to(KEPT_BUFFER);
         message

@@ -1,7 +1,8 @@
 //! What differs between Linux, macOS and Windows. `unix` and `windows` offer the same names, in three parts:
 //! `socket` for the gateway's owner-only sockets, `group` for a server's whole process tree, and `process` for this
-//! process itself.
+//! process itself. `memory` gives back what a process no longer uses.
 
+mod memory;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod system;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 
 use tokio::io::{AsyncRead, AsyncWrite};
 
+pub use memory::release_memory_above;
 pub use system::group::{Group, command};
 pub use system::process::{
     Watch, close_stdout, ending, leave_session, make_private, raise_file_limit, spawn_detached, stdio, user_tag,

@@ -56,6 +56,7 @@ async fn carry(gateway: Gateway, link: Option<Link>, frames: Inbox, events: &mps
 /// Passes everything on: the relay in the gateway asks the real checkpoint.
 pub async fn leave_to_the_gateway(mut desk: Desk) {
     while let Some(report) = desk.reports.recv().await {
+        super::tidy::note_work();
         let ruling = match report {
             Report::Ask(ask) => Ruling::On(ask.ticket, Verdict::Forward(0)),
             Report::Listed { ticket, .. } => {

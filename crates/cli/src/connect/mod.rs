@@ -6,6 +6,7 @@
 mod carry;
 mod gateway;
 mod questions;
+mod tidy;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -70,7 +71,10 @@ pub async fn run(home: &Home, Arguments { server, named, client, command }: Argu
     };
     let stop = toolbooth_os::ending()?;
     let (client, writing) = stream::stdio_client()?;
-    let ended = relay::run(client, launcher, checkpoint, stop).await;
+    // A task, since each waking of the main future costs a system call.
+    let relaying = tokio::spawn(relay::run(client, launcher, checkpoint, stop));
+    tokio::spawn(tidy::run());
+    let ended = relaying.await?;
     let _ = tokio::time::timeout(FLUSHING, async { tokio::join!(writing, deciding) }).await;
     ended.map_err(|cause| anyhow!(cause))
 }

@@ -60,6 +60,7 @@ impl Asker {
                     return true;
                 }
                 batch.clear();
+                super::tidy::note_work();
             }
             tokio::select! {
                 biased;

@@ -34,7 +34,7 @@ struct Word {
 }
 
 pub fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+    list.as_bytes().split(|&byte| byte == b' ').any(|known| known.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 pub fn read(script: &str, found: &mut dyn FnMut(Found)) {

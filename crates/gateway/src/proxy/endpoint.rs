@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::Incoming as Upload;
-use hyper::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
+use hyper::header::{ACCEPT, CONTENT_TYPE, HeaderName, HeaderValue};
 use hyper::{HeaderMap, Method, Request, StatusCode};
 use tokio::time::{Instant, timeout, timeout_at};
 use toolbooth_mcp::frame::{Assembler, Frame, Incoming};
@@ -23,7 +23,7 @@ use super::spans;
 use super::switchboard::{Kind, Parcel};
 use crate::Gateway;
 
-const SESSION: &str = "mcp-session-id";
+static SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 const HANDSHAKE_REVISIONS: [&str; 4] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
 const UPLOADING: Duration = Duration::from_secs(60);
 /// A reply that takes longer than this is sent on a stream, so that the client sees signs of life meanwhile.
@@ -37,8 +37,8 @@ pub async fn serve(gateway: &Arc<Gateway>, port: u16, request: Request<Upload>) 
     let exchange = Exchange { gateway, access, headers: &head.headers };
     match head.method {
         Method::POST => exchange.post(body).await,
-        Method::GET if head.headers.contains_key(SESSION) => exchange.listen(),
-        Method::DELETE if head.headers.contains_key(SESSION) => {
+        Method::GET if head.headers.contains_key(&SESSION) => exchange.listen(),
+        Method::DELETE if head.headers.contains_key(&SESSION) => {
             exchange.session()?.end();
             Ok(response::empty(StatusCode::OK))
         }
@@ -63,7 +63,12 @@ enum Role {
 }
 
 impl Exchange<'_> {
+    /// For JSON, or for a stream of events.
     fn accepts(&self, media_type: &str) -> bool {
+        // What nearly every client sends.
+        if only(self.headers, ACCEPT) == Some("application/json, text/event-stream") {
+            return true;
+        }
         let lists = self.headers.get_all(ACCEPT).into_iter().filter_map(|value| value.to_str().ok());
         let covers = |range: &str| {
             let family = range.strip_suffix('*').is_some_and(|family| family == "*/" || media_type.starts_with(family));
@@ -73,21 +78,21 @@ impl Exchange<'_> {
     }
 
     fn session(&self) -> Result<Arc<Session>, Refusal> {
-        let id = only(self.headers, SESSION).ok_or_else(|| {
+        let id = only(self.headers, &SESSION).ok_or_else(|| {
             Refusal::bad(INVALID_REQUEST, "It has no Mcp-Session-Id header. Begin a session with `initialize`.")
         })?;
         let session = self.gateway.proxy.sessions.find(&self.access, Some(id)).ok_or_else(|| {
             Refusal::new(StatusCode::NOT_FOUND, "This session has ended. Begin another with `initialize`.")
         })?;
-        if self.names_later_revision() && lock(&session.board).revision.as_deref() != only(self.headers, VERSION) {
+        if self.names_later_revision() && lock(&session.board).revision.as_deref() != only(self.headers, &VERSION) {
             return Err(Refusal::bad(INVALID_REQUEST, "Its MCP-Protocol-Version is not this session's revision."));
         }
         Ok(session)
     }
 
     fn names_later_revision(&self) -> bool {
-        self.headers.contains_key(VERSION)
-            && only(self.headers, VERSION).is_none_or(|version| !HANDSHAKE_REVISIONS.contains(&version))
+        self.headers.contains_key(&VERSION)
+            && only(self.headers, &VERSION).is_none_or(|version| !HANDSHAKE_REVISIONS.contains(&version))
     }
 
     fn listen(&self) -> Result<Response, Refusal> {
@@ -150,7 +155,7 @@ impl Exchange<'_> {
         };
         if let Some(id) = session.id.as_ref().filter(|_| opens && !failed).and_then(|id| HeaderValue::from_str(id).ok())
         {
-            response.headers_mut().insert(SESSION, id);
+            response.headers_mut().insert(&SESSION, id);
         }
         Ok(response)
     }
@@ -197,7 +202,7 @@ impl Exchange<'_> {
         let is_request = matches!(message, Message::Request { .. });
         let opens = is_request && method == "initialize";
         let stateless = spans::at(params, &["_meta", VERSION_KEY]).is_some()
-            || !opens && !self.headers.contains_key(SESSION) && self.names_later_revision();
+            || !opens && !self.headers.contains_key(&SESSION) && self.names_later_revision();
         if stateless && is_request {
             mirror::check_stateless(self.headers, method, params)?;
         } else {
@@ -306,8 +311,8 @@ async fn gather(mut line: Line, deadline: Option<Instant>, plain: bool) -> Gathe
     let mut early = Vec::new();
     while early.len() < line.requests.len() {
         let next = match deadline {
-            Some(deadline) => timeout_at(deadline, line.parcels.recv()).await.ok().flatten(),
-            None => line.parcels.recv().await,
+            Some(deadline) => timeout_at(deadline, line.parcels.recv()).await.ok().and_then(Result::ok),
+            None => line.parcels.recv().await.ok(),
         };
         match next {
             Some(reply) if reply.kind != Kind::Aside && plain => {

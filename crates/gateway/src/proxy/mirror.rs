@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use hyper::HeaderMap;
+use hyper::header::{AsHeaderName, HeaderMap, HeaderName};
 use toolbooth_mcp::json;
 use toolbooth_mcp::message::{CAPABILITIES_KEY, INVALID_PARAMS, VERSION_KEY};
 use toolbooth_mcp::remote::{marks, plain};
@@ -15,9 +15,9 @@ use super::response::Refusal;
 use super::spans;
 use crate::Gateway;
 
-pub const VERSION: &str = "mcp-protocol-version";
-const METHOD: &str = "mcp-method";
-const NAME: &str = "mcp-name";
+pub static VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+static METHOD: HeaderName = HeaderName::from_static("mcp-method");
+static NAME: HeaderName = HeaderName::from_static("mcp-name");
 const HEADER_MISMATCH: i64 = -32020;
 
 /// Which revisions a stateless request may name is for the server to say.
@@ -27,8 +27,8 @@ pub fn check_stateless(headers: &HeaderMap, method: &str, params: Option<&str>) 
         let text = format!("In this revision of MCP, `params._meta` must hold {VERSION_KEY} and {CAPABILITIES_KEY}.");
         return Err(Refusal::bad(INVALID_PARAMS, text));
     };
-    if only(headers, VERSION).is_none_or(|given| Some(given) != json::string(version).as_deref()) {
-        return Err(mismatch(VERSION));
+    if only(headers, &VERSION).is_none_or(|given| Some(given) != json::string(version).as_deref()) {
+        return Err(mismatch(VERSION.as_str()));
     }
     check_names(headers, method, params, true)
 }
@@ -36,8 +36,8 @@ pub fn check_stateless(headers: &HeaderMap, method: &str, params: Option<&str>) 
 /// Where the headers are not required, those that are there must still agree.
 pub fn check_names(headers: &HeaderMap, method: &str, params: Option<&str>, required: bool) -> Result<(), Refusal> {
     let counts = |header| required || headers.contains_key(header);
-    if counts(METHOD) && only(headers, METHOD) != Some(method) {
-        return Err(mismatch(METHOD));
+    if counts(&METHOD) && only(headers, &METHOD) != Some(method) {
+        return Err(mismatch(METHOD.as_str()));
     }
     let key = match method {
         "tools/call" | "prompts/get" => "name",
@@ -45,9 +45,9 @@ pub fn check_names(headers: &HeaderMap, method: &str, params: Option<&str>, requ
         _ if method.starts_with("tasks/") => "taskId",
         _ => return Ok(()),
     };
-    let name = counts(NAME).then(|| spans::at(params, &[key]).and_then(json::string)).flatten();
+    let name = counts(&NAME).then(|| spans::at(params, &[key]).and_then(json::string)).flatten();
     match name {
-        Some(name) if decoded(headers, NAME).as_ref() != Some(&name) => Err(mismatch(NAME)),
+        Some(name) if decoded(headers, &NAME).as_ref() != Some(&name) => Err(mismatch(NAME.as_str())),
         _ => Ok(()),
     }
 }
@@ -79,7 +79,7 @@ fn whole_part(number: &str) -> &str {
     number.trim_end_matches('0').strip_suffix('.').unwrap_or(number)
 }
 
-fn decoded<'a>(headers: &'a HeaderMap, name: &str) -> Option<Cow<'a, str>> {
+fn decoded<'a>(headers: &'a HeaderMap, name: impl AsHeaderName) -> Option<Cow<'a, str>> {
     let text = only(headers, name)?;
     match text.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) {
         Some(wrapped) => String::from_utf8(STANDARD.decode(wrapped).ok()?).ok().map(Cow::Owned),

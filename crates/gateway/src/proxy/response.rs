@@ -7,6 +7,7 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_core::Stream;
 use hyper::StatusCode;
 use hyper::body::{Frame, SizeHint};
 use hyper::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, HeaderValue, WWW_AUTHENTICATE};
@@ -109,7 +110,7 @@ impl hyper::body::Body for Body {
                 return Poll::Ready(Some(Ok(Frame::data(part))));
             }
             let Some((line, keep_alive)) = &mut self.more else { return Poll::Ready(None) };
-            match line.parcels.poll_recv(task) {
+            match Pin::new(&mut line.parcels).poll_next(task) {
                 Poll::Ready(Some(parcel)) => self.push_event(parcel),
                 Poll::Ready(None) => self.more = None,
                 Poll::Pending => {

@@ -42,7 +42,8 @@ pub struct Session {
 
 /// One open response. Dropping it is how the session learns that the client has hung up.
 pub struct Line {
-    pub parcels: mpsc::UnboundedReceiver<Parcel>,
+    /// Not a channel of Tokio's, which takes long to make for one reply.
+    pub parcels: futures_channel::mpsc::UnboundedReceiver<Parcel>,
     /// Its requests, by the ids that the relay knows.
     pub requests: Vec<Id>,
     serial: u64,
@@ -68,7 +69,7 @@ impl Drop for Line {
 
 impl Session {
     pub fn open_line(self: &Arc<Self>, streams: bool) -> (Line, Sink) {
-        let ((sender, parcels), serial) = (mpsc::unbounded_channel(), lock(&self.board).number());
+        let ((sender, parcels), serial) = (futures_channel::mpsc::unbounded(), lock(&self.board).number());
         lock(&self.usage).0 += 1;
         (
             Line { parcels, requests: Vec::new(), serial, session: self.clone() },

@@ -6,7 +6,8 @@
 use std::collections::{HashMap, VecDeque};
 
 use bytes::Bytes;
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use futures_channel::mpsc;
+use tokio::sync::OwnedSemaphorePermit;
 use toolbooth_mcp::frame::Frame;
 use toolbooth_mcp::json;
 use toolbooth_mcp::message::{self, Id, REFUSED, SERVER_FAILED, SUBSCRIPTION_KEY};
@@ -152,7 +153,7 @@ impl Switchboard {
 
     fn flush(&mut self, sink: &Sink) {
         while let Some((owed, _)) = sink.streams.then(|| self.backlog.pop_front()).flatten() {
-            let _ = sink.parcels.send(owed.parcel(Edits::default(), Kind::Aside));
+            let _ = sink.parcels.unbounded_send(owed.parcel(Edits::default(), Kind::Aside));
         }
     }
 
@@ -178,7 +179,7 @@ impl Switchboard {
         for (_, Waiter { sink, id, .. }) in self.waiters.drain() {
             let reply = message::error(Some(&id), SERVER_FAILED, "The connection was closed first, so nothing ran.");
             let reply = Owed { frame: reply, _credit: None };
-            let _ = sink.parcels.send(reply.parcel(Edits::default(), Kind::Error(SERVER_FAILED)));
+            let _ = sink.parcels.unbounded_send(reply.parcel(Edits::default(), Kind::Error(SERVER_FAILED)));
         }
         (self.listener, self.backlog) = Default::default();
     }
@@ -218,7 +219,7 @@ impl Switchboard {
                 }
             }
         };
-        sink.map(|sink| sink.parcels.send(owed.parcel(edits, kind)));
+        sink.map(|sink| sink.parcels.unbounded_send(owed.parcel(edits, kind)));
         Vec::new()
     }
 

@@ -1,3 +1,4 @@
 pub mod group;
+mod io;
 pub mod process;
 pub mod socket;

@@ -9,11 +9,10 @@ use std::path::Path;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::FileType;
 use rustix::process::{Resource, Rlimit, geteuid, getrlimit, setrlimit};
-use tokio::net::UnixStream;
-use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::io::{Reader, Writer};
 use crate::{Input, Output};
 
 /// Each connection takes a few, and macOS starts with 256.
@@ -34,27 +33,14 @@ impl Watch {
 pub fn stdio() -> io::Result<(Input, Output, Watch)> {
     let (stdin, stdout) = (io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?);
     let watch = Watch(stdout.try_clone()?);
-    let input: Input = match kind(&stdin)? {
-        FileType::Fifo => Box::new(pipe::Receiver::from_owned_fd(stdin)?),
-        FileType::Socket => Box::new(socket(stdin)?),
-        _ => Box::new(tokio::io::stdin()),
-    };
-    let output: Output = match kind(&stdout)? {
-        FileType::Fifo => Box::new(pipe::Sender::from_owned_fd(stdout)?),
-        FileType::Socket => Box::new(socket(stdout)?),
-        _ => Box::new(tokio::io::stdout()),
-    };
+    let input: Input = if is_stream(&stdin)? { Box::new(Reader::new(stdin)?) } else { Box::new(tokio::io::stdin()) };
+    let output: Output =
+        if is_stream(&stdout)? { Box::new(Writer::new(stdout)?) } else { Box::new(tokio::io::stdout()) };
     Ok((input, output, watch))
 }
 
-fn kind(descriptor: &OwnedFd) -> io::Result<FileType> {
-    Ok(FileType::from_raw_mode(rustix::fs::fstat(descriptor)?.st_mode))
-}
-
-fn socket(descriptor: OwnedFd) -> io::Result<UnixStream> {
-    let stream = std::os::unix::net::UnixStream::from(descriptor);
-    stream.set_nonblocking(true)?;
-    UnixStream::from_std(stream)
+fn is_stream(descriptor: &OwnedFd) -> io::Result<bool> {
+    Ok(matches!(FileType::from_raw_mode(rustix::fs::fstat(descriptor)?.st_mode), FileType::Fifo | FileType::Socket))
 }
 
 /// Completes when this process is asked to end. From this call on, being asked does not end it by itself.

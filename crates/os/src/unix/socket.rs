@@ -1,21 +1,21 @@
 //! Unix sockets. Both ends refuse a peer that is another user.
 
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use tokio::net::{UnixListener, UnixStream};
 
+pub use super::io::{Reader, Writer};
 use super::process::Watch;
-
-pub type Reader = tokio::net::unix::OwnedReadHalf;
-/// Dropping it tells the peer that nothing more will come.
-pub type Writer = tokio::net::unix::OwnedWriteHalf;
 
 /// Its file goes with it.
 pub struct Listener(UnixListener, PathBuf);
 
-pub struct Stream(UnixStream);
+pub struct Stream {
+    peer: Option<i32>,
+    halves: (Reader, Writer),
+}
 
 impl Listener {
     /// Replaces whatever is at the path, so the caller must hold the lock on it.
@@ -46,19 +46,24 @@ impl Stream {
     }
 
     fn own(stream: UnixStream) -> io::Result<Self> {
-        let is_own = stream.peer_cred()?.uid() == rustix::process::geteuid().as_raw();
-        is_own.then_some(Self(stream)).ok_or(io::ErrorKind::PermissionDenied.into())
+        let peer = stream.peer_cred()?;
+        if peer.uid() != rustix::process::geteuid().as_raw() {
+            return Err(io::ErrorKind::PermissionDenied.into());
+        }
+        let socket = OwnedFd::from(stream.into_std()?);
+        let halves = (Reader::new(socket.try_clone()?)?, Writer::half_of(socket)?);
+        Ok(Self { peer: peer.pid(), halves })
     }
 
     pub fn peer_program(&self) -> Option<PathBuf> {
-        crate::program_of(self.0.peer_cred().ok()?.pid()?.try_into().ok()?)
+        crate::program_of(self.peer?.try_into().ok()?)
     }
 
     pub fn watch(&self) -> io::Result<Watch> {
-        self.0.as_fd().try_clone_to_owned().map(Watch)
+        self.halves.1.descriptor.try_clone().map(Watch)
     }
 
     pub fn into_split(self) -> (Reader, Writer) {
-        self.0.into_split()
+        self.halves
     }
 }

@@ -29,6 +29,7 @@ impl Escape {
         let mut decoded = Vec::new();
         let mut copied = 0;
         for (range, bytes, length) in self.escapes(text) {
+            decoded.reserve(text.len() - copied);
             decoded.extend_from_slice(text.get(copied..range.start)?);
             decoded.extend_from_slice(bytes.get(..length)?);
             copied = range.end;

@@ -111,7 +111,7 @@ static PREFIXES: LazyLock<(AhoCorasick, Vec<&Rule>)> = LazyLock::new(|| {
     let (prefixes, rules): (Vec<_>, Vec<_>) =
         RULES.iter().flat_map(|rule| rule.prefixes.split('|').map(move |prefix| (prefix, rule))).unzip();
     let mut builder = AhoCorasick::builder();
-    builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::ContiguousNFA));
+    builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::DFA));
     (builder.build(prefixes).expect("the table is small"), rules)
 });
 

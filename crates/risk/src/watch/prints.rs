@@ -41,36 +41,55 @@ impl Runs {
     }
 }
 
+/// Keeps the least of each window of hashes.
+struct Least {
+    window: [u64; WINDOW],
+    count: usize,
+    least: u64,
+    kept: Vec<u64>,
+}
+
+impl Least {
+    fn new(letters: usize) -> Self {
+        Self { window: [u64::MAX; WINDOW], count: 0, least: u64::MAX, kept: Vec::with_capacity(letters / 8) }
+    }
+
+    fn add(&mut self, hash: u64) {
+        let leaving = std::mem::replace(&mut self.window[self.count % WINDOW], hash);
+        self.count += 1;
+        if hash <= self.least {
+            self.least = hash;
+        } else if leaving == self.least {
+            self.least = self.window.into_iter().fold(hash, u64::min);
+        }
+        if self.count >= WINDOW && self.kept.last() != Some(&self.least) {
+            self.kept.push(self.least);
+        }
+    }
+}
+
 /// The hashes to keep for these pieces, read as one text.
 pub(super) fn winnow(pieces: impl Iterator<Item = impl AsRef<str>>) -> Vec<u64> {
-    let (mut runs, mut kept) = (Runs::default(), Vec::new());
-    let (mut window, mut count, mut least) = ([u64::MAX; WINDOW], 0, u64::MAX);
+    let (mut runs, mut least) = (Runs::default(), Least::new(128));
     for piece in pieces {
-        runs.feed(piece.as_ref().as_bytes(), |hash| {
-            let leaving = std::mem::replace(&mut window[count % WINDOW], hash);
-            count += 1;
-            if hash <= least {
-                least = hash;
-            } else if leaving == least {
-                least = window.into_iter().fold(hash, u64::min);
-            }
-            if count >= WINDOW && kept.last() != Some(&least) {
-                kept.push(least);
-            }
-        });
+        runs.feed(piece.as_ref().as_bytes(), |hash| least.add(hash));
     }
-    if (1..WINDOW).contains(&count) {
-        kept.push(least);
+    if (1..WINDOW).contains(&least.count) {
+        least.kept.push(least.least);
     }
-    kept
+    least.kept
 }
 
 /// Each hash of `text` that could be kept when other text surrounds it: near its ends, that is any.
 pub(super) fn winnow_anywhere(text: &str) -> Vec<u64> {
-    let mut all = Vec::new();
+    if text.len() < RUN {
+        return Vec::new();
+    }
+    let (mut all, mut least) = (Vec::with_capacity(text.len()), Least::new(text.len()));
     Runs::default().feed(text.as_bytes(), |hash| all.push(hash));
     if all.len() > 2 * WINDOW {
-        all.splice(WINDOW..all.len() - WINDOW, winnow([text].into_iter()));
+        all.iter().for_each(|&hash| least.add(hash));
+        all.splice(WINDOW..all.len() - WINDOW, least.kept);
     }
     all
 }
