@@ -218,6 +218,10 @@
     opacity: 0;
   }
 
+  .reset :global(button) {
+    outline-offset: -2px;
+  }
+
   .tool:is(:hover, :focus-within) .reset {
     opacity: 1;
   }
