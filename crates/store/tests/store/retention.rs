@@ -41,7 +41,12 @@ async fn size_takes_refused_calls_then_payloads_then_records_and_frees_the_room(
     let waiting = scratch.store.appended(call("waiting", ruling(Decision::Unanswered, vec![]))).await.unwrap();
     for number in 0..900 {
         let text = |kind| json!({"text": format!("{kind}{number} {}", "filler ".repeat(300))}).to_string();
-        scratch.add("tool", &text("asked"), (number % 3 != 0).then(|| text("got")).as_deref()).await;
+        let id = scratch.add("tool", &text("asked"), (number % 3 != 0).then(|| text("got")).as_deref()).await;
+        // A query has the results written. Otherwise the machine's speed decides how many of them come after the
+        // calls that are spared, and are spared with them.
+        if number % 5 == 4 {
+            assert!(scratch.store.call(id).await.unwrap().is_some());
+        }
     }
     let found = async |word: &str| scratch.ids(json!({"search": format!("{word} ")})).await.len();
     assert_eq!([found("asked0").await, found("asked1").await, found("got1").await], [1; 3]);
