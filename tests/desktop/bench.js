@@ -224,7 +224,7 @@ async function opening(booth) {
     "History, stopped calls": list({ decision: ["limited", "denied", "rejected", "unanswered"] }),
     "History, until a day before the newest": list({ until: new Date(time) - DAY }),
     "History, a search for a tool's name": list({ search: tool }),
-    "History, a search for two letters": list({ search: tool.slice(0, 2) }),
+    "History, a search for three letters": list({ search: tool.slice(0, 3) }),
     "History, a search that finds nothing": list({ search: "nosuchword" }),
     "History, a search within two filters": list({ search: tool, client, decision: "denied" }),
     "History, the filters' menus": ["history.values", {}],
