@@ -52,6 +52,11 @@ impl Policy {
         ToolControl { control, listed: own.is_some() || self.hidden.contains_key(tool), custom }
     }
 
+    /// Whether an `allow_if` can spare the tool its question.
+    pub fn has_exceptions(&self, tool: &str) -> bool {
+        self.exceptions(self.tools.get(tool)).next().is_some()
+    }
+
     /// The tool's own limits that [`Policy::control`] does not show, as the file has them.
     pub fn other_limits(&self, tool: &str) -> Vec<String> {
         let shown = usize::from(matches!(self.control(tool).control, Control::Limit { .. }));
@@ -75,5 +80,23 @@ impl Rules {
         let counts_calls = limit.increment == UNIT && limit.increment_from.is_none();
         let is_plain = limit.is_rate_limit || (self.limits.len() == 1 && counts_calls && !limit.shared);
         Some((limit, u64::try_from(limit.max / UNIT).ok().filter(|_| is_plain)?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_general_exception_spares_only_a_question_from_the_default() {
+        let text = br#"{
+            "version": "1",
+            "default": "ask",
+            "all_tools": { "allow_if": [{ "conditions": [{ "path": "args.a", "op": "eq", "value": 1 }] }] },
+            "tools": {
+                "always": { "action": "ask" },
+                "own": { "action": "ask", "allow_if": [{ "conditions": [{ "path": "args.b", "op": "eq", "value": 1 }] }] }
+            }
+        }"#;
+        let policy = crate::parse(text).unwrap().policy;
+        assert_eq!(["always", "own", "unlisted"].map(|tool| policy.has_exceptions(tool)), [false, true, true]);
     }
 }

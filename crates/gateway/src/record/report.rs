@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use toolbooth_api::{ClientFlow, RecordedTool, Result, ServerRecord, ToolChange, ToolUpdate};
 use toolbooth_mcp::lock;
-use toolbooth_policy::{Control, List, Policy};
+use toolbooth_policy::{Control, Policy};
 use toolbooth_risk::{Assessment, AuthPosture, Finding, GradedTool, Grades, Treatment, flow_note, grade, scan};
 
 use super::changes::{other_tools, size_of_changes};
@@ -158,13 +158,11 @@ impl Gateway {
 
 /// Conditions that can only hold a call back earn nothing, since most calls may still get past them.
 fn treatment(policy: &Policy, tool: &str) -> Treatment {
-    let entries = || [Some(tool), None].into_iter().flat_map(|owner| policy.entries(owner));
-    let has_exceptions = || entries().any(|entry| entry.list == List::AllowIf);
     match policy.control(tool).control {
         _ if policy.observes() => Treatment::Allowed,
         Control::Allow => Treatment::Allowed,
         Control::Limit { .. } => Treatment::Limited,
-        Control::Ask if has_exceptions() => Treatment::Conditional,
+        Control::Ask if policy.has_exceptions(tool) => Treatment::Conditional,
         Control::Ask => Treatment::Asked,
         Control::Deny { .. } => Treatment::Denied,
         Control::Hide => Treatment::Hidden,
