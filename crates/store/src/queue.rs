@@ -11,7 +11,6 @@ use crate::writer::{Job, Writer};
 use crate::{Error, Result};
 
 const MAX_QUEUED: usize = 16_384;
-const CROWD: usize = 4;
 
 pub struct Queue(Arc<Shared>);
 
@@ -31,8 +30,6 @@ struct Waiting {
     rung: bool,
     /// When it wakes by itself.
     alarm: Option<Instant>,
-    /// It is away at the disk.
-    copying: bool,
     closed: bool,
 }
 
@@ -80,12 +77,10 @@ impl Queue {
             locked.chores();
             if locked.is_flush_due() {
                 // Calls go on while the disk takes its time.
-                self.0.waiting().copying = true;
                 drop(locked);
                 // Also those that came during the chores.
                 self.0.work_here();
                 copier.copy();
-                self.0.waiting().copying = false;
                 let Ok(again) = writer.lock() else { return };
                 locked = again;
                 locked.finish_flush();
@@ -131,11 +126,7 @@ impl Shared {
     fn work_here(&self) {
         let (writer, mut waiting) = (self.writer.try_lock().ok(), self.waiting());
         waiting.tasked = false;
-        // A crowd of calls is better served by two threads.
-        let is_crowd = waiting.jobs.iter().filter(|job| matches!(job, Job::Append(..))).count() >= CROWD;
-        let Some(mut writer) =
-            writer.filter(|writer| writer.takes_at_once(&waiting.jobs) && !(is_crowd && !waiting.copying))
-        else {
+        let Some(mut writer) = writer.filter(|writer| writer.takes_at_once(&waiting.jobs)) else {
             return self.ring(waiting);
         };
         // They may pass a query or a change, which the thread has been rung for.
@@ -155,6 +146,9 @@ impl Shared {
 #[cfg(test)]
 mod tests {
     use std::time::Duration;
+
+    use toolbooth_api::Outcome;
+    use toolbooth_policy::Charge;
 
     use crate::{Event, Record, Store, beside};
 
@@ -176,6 +170,20 @@ mod tests {
         };
         let (second, third, ()) = tokio::join!(store.appended(note(1)), store.appended(note(1)), let_go);
         assert_eq!((second, third), (Ok(first + 1), Ok(first + 2)));
+    }
+
+    #[tokio::test]
+    async fn a_refund_that_could_not_be_written_keeps_its_place() {
+        let folder = tempfile::tempdir().unwrap();
+        let (store, _) = Store::open(&folder.path().join("db")).unwrap();
+        let (call, mut trouble) = (store.appended(note(1)).await.unwrap(), store.trouble());
+        let other = rusqlite::Connection::open(folder.path().join("db")).unwrap();
+        other.execute_batch("BEGIN IMMEDIATE").unwrap();
+        let refunds = vec![Charge { key: "key".into(), bucket: 0, expires: i64::MAX, amount: -1, refill: false }];
+        store.append_soon(Event { record: Record::Outcome { call, outcome: Outcome::Error, refunds }, payload: None });
+        trouble.wait_for(Option::is_some).await.unwrap();
+        other.execute_batch("COMMIT").unwrap();
+        assert_eq!(store.appended(note(1)).await, Ok(call + 2));
     }
 
     #[tokio::test]

@@ -56,7 +56,7 @@ impl Job {
         match self {
             Self::Append(..) => true,
             // A refund must keep its place among the charges, so it cannot wait with other outcomes.
-            Self::Keep(_, event) => matches!(&event.record, Record::Outcome { refunds, .. } if refunds.is_empty()),
+            Self::Keep(_, event) => matches!(event.record, Record::Outcome { .. }) && !refunds(event),
             Self::Change(_) | Self::CatchUp(..) => false,
         }
     }
@@ -207,8 +207,11 @@ impl Writer {
         if appends.is_empty() {
             return;
         }
-        let time = crate::now();
-        let committed = self.log.append_all(&self.connection, appends.iter().map(|(event, _)| (time, event)));
+        // A refund that could not be written in its turn must still come before a later refill.
+        let owes = self.retry_at.is_some() && self.kept.iter().any(|(_, event)| refunds(event));
+        let (time, settled) = (crate::now(), if owes { self.write_kept() } else { Ok(()) });
+        let events = appends.iter().map(|(event, _)| (time, event));
+        let committed = settled.and_then(|()| self.log.append_all(&self.connection, events));
         if let Err(error) = &committed {
             self.fail(error);
         }
@@ -347,6 +350,10 @@ impl Writer {
         self.pinned = wal::pages_to_move(&self.connection)?;
         Ok(())
     }
+}
+
+fn refunds(event: &Event) -> bool {
+    matches!(&event.record, Record::Outcome { refunds, .. } if !refunds.is_empty())
 }
 
 fn payload_bytes(event: &Event) -> usize {
