@@ -20,6 +20,7 @@ use usage::memory;
 /// The routes take turns, so that a busy moment on the machine does not fall on one alone.
 const ROUNDS: usize = 5;
 const CONNECTIONS: usize = 200;
+const SETTLING: Duration = Duration::from_secs(3);
 const IDLE: Duration = Duration::from_secs(10);
 
 /// How much is done in each round.
@@ -29,10 +30,13 @@ struct Effort {
     large_results: usize,
     starts: usize,
     endurance: usize,
+    oversize: usize,
 }
 
-const FULL: Effort = Effort { round_trips: 1000, flood: 4000, large_results: 4, starts: 10, endurance: 200_000 };
-const QUICK: Effort = Effort { round_trips: 20, flood: 64, large_results: 1, starts: 1, endurance: 200 };
+const FULL: Effort =
+    Effort { round_trips: 1000, flood: 4000, large_results: 4, starts: 10, endurance: 200_000, oversize: 500_000_000 };
+const QUICK: Effort =
+    Effort { round_trips: 20, flood: 64, large_results: 1, starts: 1, endurance: 200, oversize: 70_000_000 };
 
 const USAGE: &str = "Usage: toolbooth-bench PATH_OF_TOOLBOOTH [--million] [--quick]
   --million  Also compare latency and memory before and after 1,000,000 calls
@@ -51,10 +55,13 @@ fn main() -> Result<()> {
 
     let gateway = Gateway::start(program.as_ref())?;
     println!("| Footprint | |\n|---|---|");
-    idle(&gateway)?;
+    idle(&gateway, &effort)?;
     start(&gateway, &effort)?;
     crowd(&gateway)?;
     speed(&gateway, &effort)?;
+    gateway.settle()?;
+    std::thread::sleep(SETTLING);
+    println!("\nIdle again, the gateway is {}.", sizes(gateway.id()));
     drop(gateway);
     if given("--million") {
         endurance(&Gateway::start(program.as_ref())?, &effort)?;
@@ -68,18 +75,30 @@ fn direct() -> Result<Launched> {
     Launched::open(server)
 }
 
-fn idle(gateway: &Gateway) -> Result<()> {
+fn idle(gateway: &Gateway, effort: &Effort) -> Result<()> {
     let mut connection = gateway.connect()?;
     round_trips(&mut connection, "echo", 100)?;
     gateway.settle()?;
+    // What the calls left to do, and the flush after it, are not idleness.
+    std::thread::sleep(SETTLING);
     let before = usage::cpu_time(gateway.id());
     std::thread::sleep(IDLE);
     let used = usage::cpu_time(gateway.id()).zip(before).map(|(after, before)| format!("{:?}", after - before));
-    println!("| Idle gateway with one connection: RSS | {} |", memory("Rss", &[gateway.id()]));
+    println!("| Idle gateway with one connection | {} |", sizes(gateway.id()));
     println!("| Its CPU time in {IDLE:?}, in steps of 10 ms | {} |", used.as_deref().unwrap_or("not measured"));
-    let connector = [connection.id()];
-    println!("| `connect` after 100 calls: RSS, PSS | {}, {} |", memory("Rss", &connector), memory("Pss", &connector));
+    println!("| `connect` after 100 calls | {} |", sizes(connection.id()));
+    connection.exchange(&format!(r#"{{"id":1,"method":"tools/call","params":"{}"}}"#, "x".repeat(effort.oversize)))?;
+    println!(
+        "| Its peak while it refuses a call of {} MB | {} |",
+        effort.oversize / 1_000_000,
+        memory("VmHWM", &[connection.id()])
+    );
     Ok(())
+}
+
+fn sizes(process: u32) -> String {
+    let [resident, own, peak] = ["Rss", "RssAnon", "VmHWM"].map(|kind| memory(kind, &[process]));
+    format!("{resident} resident, of which {own} its own; {peak} at the peak")
 }
 
 /// From the launch to the list of tools.
@@ -150,10 +169,11 @@ fn endurance(gateway: &Gateway, effort: &Effort) -> Result<()> {
             connection.flood(effort.endurance)?;
         }
         gateway.settle()?;
+        std::thread::sleep(SETTLING);
+        let (own, connector) = (memory("Rss", &[gateway.id()]), memory("Rss", &[connection.id()]));
         let alone = median(round_trips(&mut alone, "echo", effort.round_trips)?);
         let behind = median(round_trips(&mut connection, "echo", effort.round_trips)?);
-        let (gateway, connector) = (memory("Rss", &[gateway.id()]), memory("Rss", &[connection.id()]));
-        println!("| {} | {alone:.3} | {behind:.3} | {gateway} | {connector} |", round * effort.endurance);
+        println!("| {} | {alone:.3} | {behind:.3} | {own} | {connector} |", round * effort.endurance);
     }
     Ok(())
 }

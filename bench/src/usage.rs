@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-/// The memory of these processes together, of which `kind` is `Rss` or `Pss`.
+/// The memory of these processes together, of which `kind` is `Rss`, `Pss`, `RssAnon` or the peak, `VmHWM`.
 pub fn memory(kind: &str, processes: &[u32]) -> String {
     let kilobytes = |process: &u32| {
-        let totals = std::fs::read_to_string(format!("/proc/{process}/smaps_rollup")).ok()?;
+        let read = |file| std::fs::read_to_string(format!("/proc/{process}/{file}")).ok();
+        let totals = read("smaps_rollup")? + &read("status")?;
         let line = totals.lines().find_map(|line| line.strip_prefix(kind)?.strip_prefix(':'))?;
         line.split_whitespace().next()?.parse::<f64>().ok()
     };
