@@ -1,5 +1,5 @@
-//! Starting the gateway on a disk that is really full. Mounting one takes root, so these are ignored by default, and
-//! `scripts/test` runs them where it can.
+//! Starting, protecting and uninstalling on a disk that is really full. Mounting one takes root, so these are ignored
+//! by default, and `scripts/test` runs them where it can.
 #![cfg(target_os = "linux")]
 
 use std::fs;
@@ -8,15 +8,19 @@ use std::process::Command;
 
 use toolbooth_tests::*;
 
-/// A file system in place of the state folder, with room for the launcher.
 struct Disk(PathBuf);
 
 impl Disk {
+    /// In place of the state folder, with room for the launcher.
     fn under(booth: &Booth) -> Self {
         fs::create_dir(&booth.home).unwrap();
-        let mounted = Command::new("mount").args(["-t", "tmpfs", "-o", "size=256m", "tmpfs"]).arg(&booth.home).status();
+        Self::at(booth.home.clone(), "size=256m")
+    }
+
+    fn at(folder: PathBuf, size: &str) -> Self {
+        let mounted = Command::new("mount").args(["-t", "tmpfs", "-o", size, "tmpfs"]).arg(&folder).status();
         assert!(mounted.unwrap().success());
-        Self(booth.home.clone())
+        Self(folder)
     }
 
     fn fill(&self) {
@@ -90,4 +94,37 @@ fn uninstalling_restores_clients_on_a_full_disk() {
     disk.fill();
     booth.run(&["uninstall", "--keep-data"]);
     assert_eq!(fs::read_to_string(config).unwrap(), original);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn an_uninstall_that_has_no_room_leaves_the_reserve() {
+    let mut booth = Booth::stopped();
+    let disk = Disk::under(&booth);
+    booth.start();
+    let large = json!({"notes": "x".repeat(2 << 20), "mcpServers": {"a": {"command": "run"}}});
+    fs::write(booth.folder(".cursor").join("mcp.json"), large.to_string()).unwrap();
+    booth.run(&["clients", "protect"]);
+    booth.stop();
+    disk.fill();
+    assert_has(&booth.fail(&["uninstall", "--keep-data"]), "No space left");
+    assert_eq!(booth.home.join("reserve").metadata().unwrap().len(), 1 << 20);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn a_linked_config_that_cannot_grow_stays_whole_and_keeps_its_backup() {
+    let booth = Booth::started();
+    let disk = Disk::at(booth.folder(".cursor"), "size=1m");
+    // It ends where a page does, so that any longer text needs more room.
+    let original = format!("{:>1$}", r#"{"mcpServers": {"a": {"command": "run"}}}"#, 1 << 15);
+    let config = disk.0.join("mcp.json");
+    fs::write(&config, &original).unwrap();
+    fs::hard_link(&config, disk.0.join("twin")).unwrap();
+    disk.fill();
+    let refusal = booth.fail(&["clients", "protect"]);
+    assert_eq!(fs::read_to_string(config).unwrap(), original);
+    let backup = booth.home.join("clients/backups").read_dir().unwrap().next().unwrap().unwrap().path();
+    assert_has(&refusal, backup.to_str().unwrap());
+    assert_eq!(fs::read_to_string(backup).unwrap(), original);
 }

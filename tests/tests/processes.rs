@@ -183,6 +183,44 @@ fn a_client_rides_out_a_killed_gateway() {
 }
 
 #[test]
+fn a_client_rides_out_an_upgrade() {
+    let booth = Booth::stopped();
+    let installed = booth.folder("programs").join("toolbooth");
+    // As a package manager does it: a new file takes the old one's name.
+    let install = || {
+        let draft = installed.with_extension("new");
+        assert!(booth.other("cp").arg(program("toolbooth")).arg(&draft).status().unwrap().success());
+        std::fs::rename(draft, &installed).unwrap();
+    };
+    let run = |words: &[&str]| assert!(booth.other(&installed).args(words).output().unwrap().status.success());
+    let gateway = || booth.rows(&["status"])[0]["pid"].as_u64().unwrap();
+    install();
+    run(&["server", "list"]);
+    let server = booth.add(&["a", "b"], policy("deny", json!({"a": {}})));
+    let mut client = Client::spawn(booth.other(&installed).args(["connect", &server.name]), Some(&server)).initialize();
+    let (before, old) = (client.inspect("a")["pid"].clone(), gateway());
+    let slow = client.start("a", json!({"slow": 1}), json!({"wait": "go"}));
+    eventually("the call arrives", || server.ran() == 2);
+
+    install();
+    run(&["stop"]);
+    run(&["server", "list"]);
+    let new = gateway();
+    assert_ne!(new, old);
+    std::fs::write(server.folder.join("go"), "").unwrap();
+    assert_eq!(text(&client.reply(&slow)), "done");
+    assert_eq!((client.inspect("a")["pid"].clone(), client.passes("b")), (before.clone(), false));
+    let outcome = |call: &Value| (call["arguments"]["slow"] == 1).then(|| call["outcome"].clone());
+    assert_eq!(booth.history().iter().find_map(outcome).unwrap(), "ok");
+
+    // The connector's own file is gone, and it can still start a gateway.
+    signal(new, Signal::KILL);
+    all_end(&[new]);
+    eventually("it works again", || client.passes("a"));
+    assert_eq!(client.inspect("a")["pid"], before);
+}
+
+#[test]
 fn a_connected_client_does_not_undo_a_stop() {
     let mut booth = Booth::started();
     let servers = [booth.add(&["a"], allow_all()), add_in_gateway(&booth, &[])];

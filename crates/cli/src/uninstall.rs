@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow};
-use toolbooth_api::{Client, GetStatus, Home, Selection, autostart};
+use toolbooth_api::{Client, GetStatus, Home, Selection, autostart, start};
 
 use crate::{Context, clients, gateway, output};
 
@@ -40,8 +40,12 @@ pub async fn run(context: &Context, Arguments { delete_data, keep_data }: Argume
     let folder = context.home.path();
     let has_data = folder.exists();
     // Restoring writes backups, and the disk may be full.
-    let _ = std::fs::remove_file(context.home.reserve());
+    let had_reserve = std::fs::remove_file(context.home.reserve()).is_ok();
     let restored = clients::restore(context, &Selection::default(), false).await;
+    // For as long as the data stays, a gateway may have to start again.
+    if had_reserve {
+        start::fill_reserve(&context.home);
+    }
     if autostart::turn_off()? {
         context.tell("Toolbooth no longer starts at login.");
     }

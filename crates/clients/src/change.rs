@@ -245,20 +245,30 @@ impl Clients {
         self.acknowledge(&mut next, config, &entries);
 
         let prepared = folder.back_up(&draft.backup, &old).and_then(|()| folder.save(&next));
-        let problem = match prepared.map(|()| disk::replace(&config.path, &old, &new)) {
+        let replaced = prepared.map(|()| disk::replace(&config.path, &old, &new));
+        let (backup, write_failed) = (folder.backup_path(&draft.backup), matches!(replaced, Ok(Err(_))));
+        let problem = match replaced {
             Ok(Ok(true)) => None,
             Ok(Ok(false)) => Some(CHANGED.into()),
-            Ok(Err(error)) => Some(format!("It cannot be written: {error}. Mend that, or edit it by hand.")),
+            Ok(Err(error)) => Some(format!(
+                "It cannot be written: {error}. Mend that, or edit it by hand. A copy is kept as {}.",
+                backup.display()
+            )),
             Err(error) => Some(error.to_string()),
         };
         let change = &mut draft.change;
         if problem.is_some() {
             (change.problem, change.changed, change.diff, change.restart) = (problem, Vec::new(), String::new(), None);
-            let _ = std::fs::remove_file(folder.backup_path(&draft.backup));
+            if write_failed {
+                // The file may be half written, and then the backup is all there is.
+                folder.prune(&key, &state.files.get(&key).cloned().unwrap_or_default());
+            } else {
+                let _ = std::fs::remove_file(backup);
+            }
             let _ = folder.save(state);
             return;
         }
-        change.backup = Some(folder.backup_path(&draft.backup).to_string_lossy().into());
+        change.backup = Some(backup.to_string_lossy().into());
         *state = next;
         // A client that was running may write a remote entry of ours back, and only the record can undo that.
         if ours(&entries) == 0 && draft.record.remotes.is_empty() {

@@ -32,10 +32,8 @@ pub(crate) fn replace(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
         // A rename would part a hard link from its other names.
         let unchanged = read(&target)? == old;
         if unchanged {
-            let mut file = OpenOptions::new().write(true).open(&target)?;
-            file.write_all(new)?;
-            file.set_len(new.len() as u64)?;
-            file.sync_all()?;
+            // A full disk cuts the new text short, and the old one still fits in the room that it had.
+            overwrite(&target, new).inspect_err(|_| drop(overwrite(&target, old)))?;
         }
         return Ok(unchanged);
     }
@@ -47,6 +45,13 @@ pub(crate) fn replace(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
         put_in_place(draft, &target)?;
     }
     Ok(unchanged)
+}
+
+fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = OpenOptions::new().write(true).open(path)?;
+    file.write_all(bytes)?;
+    file.set_len(bytes.len() as u64)?;
+    file.sync_all()
 }
 
 /// Writes a file of our own, for its owner alone.
