@@ -129,6 +129,14 @@ fn deleting_the_database_is_no_way_to_a_looser_policy() {
     assert_has(&warnings(&booth), "missing");
 }
 
+#[test]
+fn a_released_schema_and_its_fixture_never_change() {
+    let files = ["../crates/store/migrations/001-first.sql", "fixtures/schema-1.db"].map(in_tests);
+    let hashes = std::process::Command::new("git").arg("hash-object").args(files).output().unwrap().stdout;
+    let released = "727341ee9b3d05fd62f695ae2e787098b2e318d3\ndbe7aef3c200afe985e1066ce5d83ab83a03dc22\n";
+    assert_eq!(String::from_utf8(hashes).unwrap(), released, "Add a migration and a fixture instead.");
+}
+
 /// `tests/fixtures/make` says what is in them.
 #[test]
 fn the_database_of_every_released_schema_opens_whole() {

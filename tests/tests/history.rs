@@ -170,6 +170,28 @@ fn a_flood_of_refusals_is_pruned_before_what_ran_and_refills_no_limit() {
     assert!(!booth.connect(&server).passes("once"));
 }
 
+#[test]
+fn a_call_that_waits_for_the_user_is_not_pruned_before_it_runs() {
+    let booth = Booth::started();
+    let server = booth.add(&["held", "free"], policy("allow", json!({"held": {"action": "ask"}})));
+    let mut client = booth.connect(&server);
+    let flood = |client: &mut Client| {
+        let ids: Vec<_> =
+            (0..100).map(|_| client.start("free", json!({"text": "word ".repeat(3000)}), json!({}))).collect();
+        ids.iter().for_each(|id| drop(client.reply(id)));
+    };
+    flood(&mut client);
+    let held = client.start("held", json!({"kept": true}), json!({}));
+    let question = booth.question();
+    flood(&mut client);
+    booth.run(&["config", "set", "history.megabytes", "1"]);
+    eventually("the calls before it go", || booth.rows(&["history", "--limit", "200"]).len() == 101);
+    assert_eq!(booth.rows(&["history", "--tool", "held"])[0]["arguments"], json!({"kept": true}));
+    booth.run(&["approvals", "allow", &question]);
+    client.reply(&held);
+    assert_eq!(booth.rows(&["history", "--tool", "held"])[0]["decision"], "approved");
+}
+
 /// Changes the stopped gateway's database in place, wherever it holds this text.
 fn patch(booth: &Booth, text: &str, change: impl Fn(&mut [u8], usize)) {
     let path = booth.home.join("toolbooth.db");

@@ -4,8 +4,8 @@
 
 use std::collections::BTreeSet;
 
-use rusqlite::types::Value;
-use rusqlite::{Connection, OptionalExtension, Params, params_from_iter};
+use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::{Connection, OptionalExtension, Params, params};
 
 use crate::clock::Clock;
 use crate::log::{Event, Gap, Log, Pruning, Record, hex, record_in};
@@ -33,6 +33,8 @@ pub struct Retention {
     pub since: i64,
     /// What the history may take, with its indexes.
     pub bytes: i64,
+    /// The oldest call that waits for the user. It may yet run, so it stays whole whatever the size.
+    pub waiting: Option<i64>,
 }
 
 impl Store {
@@ -126,7 +128,11 @@ impl Slice<'_> {
         let Some(end) = number(connection, spared, [SPARED, retention.bytes / 10])? else { return Ok(()) };
         // A step that runs out hands on at once. While calls go on it never has nothing at all to take.
         let fits = || is_over(connection, retention).map(|over| !over);
-        if self.refused(end)? || fits()? || self.payloads(end)? || fits()? {
+        if self.refused(end)? || fits()? {
+            return Ok(());
+        }
+        let end = retention.waiting.map_or(end, |waiting| end.min(waiting - 1));
+        if self.payloads(end)? || fits()? {
             return Ok(());
         }
         self.events(0, end)?.last().map_or(Ok(()), |&(last, _)| self.front(last))
@@ -172,19 +178,28 @@ impl Slice<'_> {
         let last = self.events(first, end)?.last().map_or(first, |&(last, _)| last);
         // Rows that are shortened in place stay on their pages, and free none. Taken out and put back, they pack.
         let mut ended = Vec::new();
-        let rows: Vec<Vec<Value>> = self
+        let rows: Vec<(i64, i64, _, _, _)> = self
             .connection
             .prepare("SELECT seq, time, record, digest, chain FROM events WHERE seq BETWEEN ? AND ?")?
             .query_map([first, last], |row| {
                 if let Some(Record::Outcome { call, .. }) = record_in(row, 2) {
                     ended.push(call);
                 }
-                (0..5).map(|column| row.get(column)).collect()
+                // As bytes, since a record that was altered may no longer be text.
+                Ok((
+                    row.get(0)?,
+                    row.get(1)?,
+                    row.get_ref(2)?.as_bytes()?.to_vec(),
+                    row.get::<_, Vec<u8>>(3)?,
+                    row.get::<_, Vec<u8>>(4)?,
+                ))
             })?
             .collect::<Result<_, _>>()?;
         self.connection.execute("DELETE FROM events WHERE seq BETWEEN ? AND ?", [first, last])?;
         let mut insert = self.connection.prepare("INSERT INTO events VALUES (?, ?, ?, ?, ?, NULL)")?;
-        rows.into_iter().try_for_each(|row| insert.execute(params_from_iter(row)).map(drop))?;
+        for (seq, time, record, digest, chain) in rows {
+            insert.execute(params![seq, time, ToSqlOutput::Borrowed(ValueRef::Text(&record)), digest, chain])?;
+        }
         search::outdate(self.connection, first, last)?;
         for call in ended.into_iter().filter(|&call| call < first) {
             search::outdate(self.connection, call, call)?;

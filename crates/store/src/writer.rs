@@ -126,6 +126,9 @@ impl Writer {
 
     /// For the quick ones among jobs that it `takes_at_once`. Returns those that need patience after all.
     pub fn work_at_once(&mut self, jobs: Vec<Job>) -> Vec<Job> {
+        if jobs.is_empty() {
+            return jobs;
+        }
         self.note_work();
         let mut appends = Vec::new();
         for job in jobs {

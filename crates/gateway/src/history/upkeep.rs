@@ -69,8 +69,10 @@ async fn prune(gateway: &Gateway) {
     let mut any = false;
     loop {
         let started = Instant::now();
-        // A failure is tried again at the next waking, and `report_trouble` shows its cause.
-        if !gateway.store.prune(retention(gateway)).await.unwrap_or(false) {
+        // A failure is tried again at the next waking.
+        let pruned = gateway.store.prune(retention(gateway)).await;
+        gateway.warn("pruning", pruned.as_ref().err().map(|error| format!("Old calls cannot be removed. {error}")));
+        if pruned != Ok(true) {
             break;
         }
         any = true;
@@ -86,5 +88,6 @@ fn retention(gateway: &Gateway) -> Retention {
     // A clock that jumps forward must not erase the history. In whole hours, so that old calls go in batches.
     let (hour, days) = (HOUR.as_millis() as i64, gateway.settings.get(&DAYS) as i64);
     let since = (now().min(gateway.store.clock()) / hour).saturating_sub(days.saturating_mul(24)).saturating_mul(hour);
-    Retention { since, bytes: (gateway.settings.get(&MEGABYTES) as i64).saturating_mul(1 << 20) }
+    let bytes = (gateway.settings.get(&MEGABYTES) as i64).saturating_mul(1 << 20);
+    Retention { since, bytes, waiting: gateway.approvals.waiting().into_iter().min() }
 }
