@@ -18,7 +18,7 @@ const PAIRS: &[(&[&str], &[&str], Category)] = &[
     (&["exercise"], &["option"], Financial),
     (&["take"], &["profit", "loan", "payment", "deposit", "position"], Financial),
     (&["collect"], &["fee", "reward", "winning"], Financial),
-    (&["give", "provide", "report"], &["feedback", "bug", "issue", "spam", "abuse"], Write),
+    (&["give", "provide", "report"], &["feedback", "bug", "issue", "spam", "abuse", "finding"], Write),
     (&["track", "capture"], &["event", "purchase", "conversion", "note", "thought"], Write),
     (&["watch"], &["mailbox", "inbox", "issue", "card", "repository", "repo", "page", "calendar"], Write),
     (&["verify"], &["otp", "passcode", "login"], Write),

@@ -85,6 +85,16 @@ pub(super) fn action_moves(tool: &Tool, verb: &Word, action: &Phrase) -> bool {
 
 /// Whether a tool that seems only to fetch pays for what it fetches.
 pub(super) fn pays_to_read<'a>(tool: &Tool<'a>) -> Option<&'a str> {
+    // "Checks the total and transfers USDC".
+    let goes_on_to_pay = |three: &[Word]| {
+        matches!(three, [join, verb, what] if ["and", "then"].contains(&join.text.as_str())
+            && (verb.is_form_of("transfer") && what.is(MONEY) && !what.is(PAPERWORK | ANSWER)
+                || verb.is_form_of("pay") && ["via", "with", "for", "the", "it"].contains(&what.text.as_str())))
+    };
+    let first = tool.sentences.first().filter(|_| !tool.name.is(FETCH));
+    if let Some(sentence) = first.filter(|first| first.words.windows(3).any(goes_on_to_pay)) {
+        return Some(sentence.text);
+    }
     let is_free = tool.says(&["without pay", "not pay", "no payment", "never pay"]).is_some()
         || tool.name.has(&["check", "preview", "estimate", "discover", "inspect", "probe", "search", "list"]);
     let fetches = tool.arguments.iter().any(|argument| !argument.nested && argument.name.ends_with(&["url"]));
