@@ -134,7 +134,7 @@ async fn change<T: Send + 'static>(
 }
 
 fn clients(gateway: &Gateway, variables: Option<BTreeMap<String, String>>) -> Result<Clients> {
-    Ok(Clients { proxy_port: gateway.proxy.port(), ..clients_in(&gateway.home, variables)? })
+    Ok(Clients { proxy_port: gateway.proxy.port().ok(), ..clients_in(&gateway.home, variables)? })
 }
 
 fn clients_in(home: &Home, variables: Option<BTreeMap<String, String>>) -> Result<Clients> {

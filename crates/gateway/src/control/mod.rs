@@ -1,5 +1,6 @@
 //! The control socket: the methods of `toolbooth-api`, served to the app and the command line alike.
 
+mod doctor;
 mod explain;
 mod policies;
 mod servers;
@@ -101,6 +102,7 @@ impl Routes {
 
 pub fn routes() -> Routes {
     let mut routes = Routes::default();
+    routes.add(doctor::run);
     for add in [
         status::routes,
         servers::routes,

@@ -54,7 +54,7 @@ async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
         servers,
         connections: gateway.connections.all().len(),
         waiting: gateway.approvals.count(),
-        port: gateway.proxy.port(),
+        port: gateway.proxy.port().ok(),
         secrets: gateway.vault.describe(),
         warnings,
     })

@@ -4,7 +4,6 @@
 //! A request passes `door` and `endpoint` to its `session`; what the relay sends finds its `response` through the
 //! session's `switchboard`.
 
-mod checkup;
 mod door;
 mod endpoint;
 mod grants;
@@ -19,9 +18,8 @@ use std::sync::Mutex;
 
 use toolbooth_mcp::lock;
 
+pub use grants::routes;
 pub use port::start;
-
-use crate::control::Routes;
 
 #[derive(Default)]
 pub struct Proxy {
@@ -30,14 +28,9 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    /// Nothing while it cannot be opened.
-    pub fn port(&self) -> Option<u16> {
+    /// Or else why it cannot be opened.
+    pub fn port(&self) -> Result<u16, String> {
         let port = lock(&self.port);
-        port.fault.is_none().then_some(port.number)
+        port.fault.clone().map_or(Ok(port.number), Err)
     }
-}
-
-pub fn routes(routes: &mut Routes) {
-    grants::routes(routes);
-    routes.add(checkup::run);
 }

@@ -103,7 +103,7 @@ impl Gateway {
 
     /// Reads the clients' files.
     pub async fn plain_secrets(&self) -> PlainSecrets {
-        let (state_folder, proxy_port) = (self.home.path().into(), self.proxy.port());
+        let (state_folder, proxy_port) = (self.home.path().into(), self.proxy.port().ok());
         let read = move || Clients { machine: Machine::this()?, state_folder, proxy_port }.list(&Default::default());
         let files = tokio::task::spawn_blocking(read).await.ok().and_then(Result::ok);
         let mut found = Vec::new();

@@ -30,8 +30,7 @@ pub async fn run(gateway: Context, _: Checkup) -> Result<Vec<Check>> {
     };
     let trials: Vec<_> = servers.into_iter().map(start).collect();
 
-    let port = lock(&gateway.proxy.port).clone();
-    let listening = port.fault.map_or_else(|| Ok(format!("The proxy URL is open on 127.0.0.1:{}.", port.number)), Err);
+    let listening = gateway.proxy.port().map(|port| format!("The proxy URL is open on 127.0.0.1:{port}."));
     let mut checks = vec![
         check("gateway", running(&gateway)),
         check("port", listening),
