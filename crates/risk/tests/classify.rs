@@ -33,7 +33,7 @@ const CASES: &[(Category, &str, &str, &str)] = &[
     (Execute, "do_it", "Perform an action on the page.", "action"),
     (Financial, "execute_swap", "Carries out a quote.", "quote"),
     (Financial, "basket", "Analyze the total and transfer USDC to the shop.", ""),
-    (Financial, "ask_expert", "Put a question to an expert and pay via a wallet.", ""),
+    (Financial, "ask_human", "Put a question to an expert and pay via a wallet.", ""),
     (Write, "report_finding", "Report a finding about the site.", ""),
     (Write, "get_or_create_user", "", ""),
     (Write, "resolve_thread", "Resolve a review thread.", ""),

@@ -47,7 +47,7 @@ pub fn classify(definition: &Value) -> Assessment {
     if verdict.category <= Other {
         from_side_effects(&tool, &mut verdict);
     }
-    if !is_an_aid || traits::drives_browser(&tool, None) {
+    if !is_an_aid || traits::drives_browser(&tool, None) || money::pays_to_read(&tool).is_some() {
         from_setting(&tool, &mut verdict);
     }
     let traits = traits::of(&tool, verdict.category, verdict.verb);
