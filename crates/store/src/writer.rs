@@ -14,8 +14,8 @@ use crate::prune::pragma;
 use crate::{Error, Result, index, search, wal};
 
 const MAX_GROUP: usize = 256;
-/// The outcomes of this long share a commit.
-const OUTCOMES: Duration = Duration::from_millis(10);
+/// Outcomes share a commit: those of this long, or as many as hardly delay the calls behind them.
+const OUTCOMES: (Duration, usize) = (Duration::from_millis(10), 48);
 /// While nothing can be written, this many events are kept for later, and this many bytes of their payloads.
 const MAX_KEPT: (usize, usize) = (16_384, 4 << 20);
 /// Calls come in bursts, and indexing waits for one to end.
@@ -235,7 +235,10 @@ impl Writer {
             self.kept_bytes += payload_bytes(&event);
             self.kept.push_back((time, event));
         }
-        self.write_kept_at.get_or_insert(self.last_job + OUTCOMES);
+        let due = self.write_kept_at.get_or_insert(self.last_job + OUTCOMES.0);
+        if self.kept.len() >= OUTCOMES.1 {
+            *due = self.last_job.min(*due);
+        }
     }
 
     fn write_kept(&mut self) -> Result<()> {
