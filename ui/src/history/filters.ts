@@ -41,15 +41,19 @@ export const TIMES: Record<string, () => number | undefined> = {
   "Last 30 days": () => Date.now() - 30 * 24 * HOUR,
 };
 
-const spanFormat = new Intl.DateTimeFormat(undefined, {
+const SPAN = {
   month: "short",
   day: "numeric",
   hour: "2-digit",
   minute: "2-digit",
   hourCycle: "h23",
-});
+} as const;
+const withoutYear = new Intl.DateTimeFormat(undefined, SPAN);
+const withYear = new Intl.DateTimeFormat(undefined, { ...SPAN, year: "numeric" });
+const isThisYear = (time = Date.now()) => new Date(time).getFullYear() === new Date().getFullYear();
 
 export function spanLabel({ since, until }: Filters): string {
+  const spanFormat = isThisYear(since) && isThisYear(until) ? withoutYear : withYear;
   if (since === undefined) return until === undefined ? "Any time" : `Before ${spanFormat.format(until)}`;
   return until === undefined ? `Since ${spanFormat.format(since)}` : spanFormat.formatRange(since, until);
 }
