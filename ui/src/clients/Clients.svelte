@@ -13,6 +13,7 @@
   import Loaded from "../components/Loaded.svelte";
   import Text from "../components/Text.svelte";
   import { toast } from "../components/toast.svelte";
+  import { revealFocus } from "../frame/focus";
   import Row from "../settings/Row.svelte";
   import { count } from "../text/format";
   import AddProject from "./AddProject.svelte";
@@ -28,6 +29,12 @@
   const entries = $derived(list.value?.files.flatMap((file) => file.entries) ?? []);
   const direct = $derived(entries.filter((entry) => !entry.protected).map(({ name }) => name));
   const open = $derived(direct.length);
+  const total = $derived(entries.length);
+
+  // A chosen file's card comes above the button that chose it, before or after the dialog has closed.
+  $effect(() => {
+    if (total && !job) revealFocus();
+  });
 
   async function protectFile() {
     const file = await pickFile();

@@ -56,6 +56,11 @@ export function keepFocus() {
   }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["disabled"] });
 }
 
+/** For after something was added above the focus: WebKit lets that push it out of the window. */
+export function revealFocus() {
+  if (byKeyboard) requestAnimationFrame(() => document.activeElement?.scrollIntoView({ block: "nearest" }));
+}
+
 /** Takes the keyboard to the top of a new screen, unless that screen has taken it already. */
 export function enterScreen() {
   const title = document.querySelector<HTMLElement>("main h1");
