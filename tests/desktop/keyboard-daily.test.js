@@ -178,6 +178,28 @@ describe("a day by keyboard", () => {
     await keys.isOn("Export");
   });
 
+  test("the history is verified, and kept to a span of time", async () => {
+    await keys.backTo("Verify");
+    await keys.press("Return");
+    await app.sees("The history is intact");
+    const [link] = await app.texts('//*[@role="alert"]//code');
+    assert.match(link, /^[\da-f]{64}$/);
+    assert.ok((await booth.toolbooth("history", "verify")).includes(link));
+    await keys.use("Hide");
+    await keys.isOn(/^Decision: /);
+
+    await keys.select("Time", "Between…");
+    await keys.isOn("From");
+    await keys.type("2020-02-01\t2020-02-28\n");
+    await app.sees("No call matches");
+    await keys.isOn(/^Time: .*2020/);
+    await keys.select("Time", "Between…");
+    await keys.tabTo("Before");
+    await keys.press("ctrl+a", "BackSpace");
+    await keys.use("Show calls");
+    await rows(5);
+  });
+
   test("a stopped gateway is started, and the app is quit", async () => {
     await booth.toolbooth("stop");
     await keys.isOn("Start");

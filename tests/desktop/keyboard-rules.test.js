@@ -1,6 +1,7 @@
 // The tools list, the builder and the policy editor by keyboard alone, with axe on each screen and dialog on the way.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { Booth, callTool, DIALOG, tool } from "./support/booth.js";
 import { Keyboard } from "./support/keyboard.js";
@@ -22,6 +23,7 @@ describe("rules by keyboard", () => {
     await booth.start();
     ({ app } = booth);
     const items = Array.from({ length: 99 }, (_, index) => define(`get_item_${index}`, "Gets an item."));
+    items[77] = define("get_item_77", "Gets an item.", { path: { type: "string" } });
     shop.list([...items, define("refund_payment", "Refunds a payment.", { amount: { type: "number" } })]);
     await shop.add();
     await booth.setPolicy("shop", { default: "allow" });
@@ -112,6 +114,32 @@ describe("rules by keyboard", () => {
     assert.equal(await runs("refund_payment", { amount: 51 }), true);
   });
 
+  test("a path is kept to a folder from the picker", async () => {
+    const docs = booth.path("docs");
+    fs.mkdirSync(docs);
+    await keys.press("ctrl+f");
+    await keys.fill("item_77");
+    await keys.press("Down");
+    await keys.isOn(/^get_item_77 /);
+    await keys.press("Return");
+    await app.find(tool("get_item_77") + button("Add a condition"));
+    await keys.use("Add a condition");
+    await keys.select("Effect", "Deny unless");
+    await keys.use("Remove the project");
+    await keys.isOn("Add a folder");
+    await keys.use("Choose…");
+    await booth.choose("Choose a folder", docs);
+    await app.sees(docs, DIALOG);
+    await keys.isOn("Choose…");
+    await keys.use("Save");
+    await app.sees(`Denied unless path is inside ${docs}`, tool("get_item_77"));
+    assert.equal(await runs("get_item_77", { path: `${docs}/a` }), true);
+    assert.equal(await runs("get_item_77", { path: `${booth.project}/a` }), false);
+    await keys.backTo("Delete this condition");
+    await keys.press("Return");
+    await app.gone(button("Delete this condition"));
+  });
+
   test("a group is set at once, and a ready policy applied and undone", async () => {
     await keys.press("ctrl+f");
     await keys.fill("item");
@@ -175,6 +203,41 @@ describe("rules by keyboard", () => {
     await keys.use("Restore");
     await app.sees("is back in force");
     await keys.isOn(/Restored/);
+    assert.equal(await runs("get_item_98"), false);
+  });
+
+  test("when the file changes under unsaved text, either one is kept", async () => {
+    const policy = (action, note) => `{"version": "1", "default": "${action}"} // ${note}`;
+    async function overtake(mine, theirs) {
+      await keys.tabTo(EDITOR);
+      await keys.fill(mine);
+      await app.sees("Not saved");
+      fs.writeFileSync(await booth.toolbooth("policy", "path", "shop"), theirs);
+      await app.sees("changed while you were typing");
+      await keys.isOn(EDITOR);
+      await keys.backTo("See the change");
+      await keys.press("Return");
+      await app.sees(theirs, DIALOG);
+    }
+    await keys.backTo(EDITOR);
+    await overtake(policy("allow", "mine"), policy("deny", "theirs"));
+    await keys.use("Keep my text");
+    await app.gone(DIALOG);
+    await keys.isOn("Copy the file's path");
+    await keys.press("ctrl+s");
+    await saved(/mine/);
+    await app.gone(button("Discard"));
+    assert.equal(await runs("get_item_98"), true);
+
+    await overtake(policy("allow", "again"), policy("deny", "others"));
+    await keys.press("Escape");
+    await keys.isOn("See the change");
+    await keys.backTo("Discard");
+    await keys.press("Return");
+    await app.sees("Your changes are discarded");
+    await keys.isOn(/./);
+    const text = `return document.querySelector(".editor").shadowRoot.querySelector(".cm-line").textContent`;
+    assert.equal(await app.run(text), policy("deny", "others"));
     assert.equal(await runs("get_item_98"), false);
   });
 

@@ -92,6 +92,14 @@ describe("servers by keyboard", () => {
     assert.equal((await server("notes")).unreviewed, 0);
   });
 
+  test("the record is exported", async () => {
+    await keys.press("Return");
+    await booth.choose("Save as", booth.path("record.md"));
+    await app.sees("Saved ~/record.md");
+    assert.match(fs.readFileSync(booth.path("record.md"), "utf8"), /^# .*notes[^]*read.?_mail/);
+    await keys.isOn("Export as Markdown");
+  });
+
   test("a client's snippet is copied", async () => {
     await openTab("Record", "Connect a client");
     await app.find("//pre");

@@ -87,6 +87,24 @@ describe("setting up by keyboard", () => {
     assert.doesNotMatch(await booth.toolbooth("server", "list"), /twin/);
   });
 
+  test("a project folder and a file are chosen in the system's dialogs", async () => {
+    booth.configure("code/blog/.mcp.json", ["blog"]);
+    await keys.backTo("Add project folder");
+    await keys.press("Return");
+    await booth.choose("Choose a folder", booth.path("code/blog"));
+    await app.sees("~/code/blog/.mcp.json");
+    await keys.isOn("Add project folder");
+
+    const stray = booth.configure("tools/agent.json", ["stray"]);
+    await keys.use("Choose a file…");
+    await booth.choose("Choose a file", stray);
+    await app.sees("Protect 1 server?");
+    await keys.use("Protect");
+    await app.sees("~/tools/agent.json", "//section");
+    assert.match(read(stray), /"connect"/);
+    await keys.isOn("Choose a file…");
+  });
+
   test("settings are changed, and the checks are run", async () => {
     await go("Settings");
     await keys.select("Preset", "Observe");
