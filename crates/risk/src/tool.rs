@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::classify::glossary;
 use crate::vocabulary::{self, Tags};
 
 /// What a tool does is said early; the rest is advice and examples. `scan` reads all of it.
@@ -11,12 +12,14 @@ const MOST_ARGUMENTS: usize = 256;
 const DEEPEST_ARGUMENT: usize = 4;
 
 pub(crate) struct Word {
-    /// In lower case.
+    /// In lower case, and in English where the glossary has it.
     pub text: String,
     pub tags: Tags,
     pub inflected: bool,
     /// A mark that opens or separates a list's items comes before it.
     pub listed: bool,
+    /// Written in another script, whose order of words is not that of English.
+    pub foreign: bool,
 }
 
 pub(crate) struct Phrase<'a> {
@@ -47,6 +50,19 @@ pub(crate) struct Tool<'a> {
 }
 
 impl Word {
+    fn latin(mut text: String, listed: bool) -> Self {
+        let mut meanings = vocabulary::meanings(&text);
+        if let Some(english) = Some(&text).filter(|_| meanings.0 == 0).and_then(|text| glossary::of_latin(text)) {
+            (text, meanings) = (english.into(), vocabulary::meanings(english));
+        }
+        Self { text, tags: meanings.0, inflected: meanings.1, listed, foreign: false }
+    }
+
+    fn foreign((english, acts): (&str, bool)) -> Self {
+        let tags = vocabulary::meanings(english).0;
+        Self { text: english.into(), tags, inflected: !acts, listed: false, foreign: true }
+    }
+
     pub fn is(&self, tags: Tags) -> bool {
         self.tags & tags != 0
     }
@@ -68,17 +84,21 @@ impl<'a> Phrase<'a> {
                 && (previous.is_lowercase()
                     || previous.is_alphanumeric()
                         && letters.peek().is_some_and(|next| next.is_lowercase() && *next != 's'));
-            if (hump || !letter.is_alphanumeric()) && !word.is_empty() {
-                let (tags, inflected) = vocabulary::meanings(&word);
-                words.push(Word {
-                    text: std::mem::take(&mut word),
-                    tags,
-                    inflected,
-                    listed: std::mem::take(&mut listed),
-                });
+            let is_latin = glossary::is_latin(previous);
+            if (hump || !letter.is_alphanumeric() || is_latin != glossary::is_latin(letter)) && !word.is_empty() {
+                let (word, listed) = (std::mem::take(&mut word), std::mem::take(&mut listed));
+                if is_latin {
+                    words.push(Word::latin(word, listed));
+                } else {
+                    words.extend(glossary::of_other_script(&word).into_iter().map(Word::foreign));
+                }
             }
             if letter.is_alphanumeric() {
-                word.push(letter.to_ascii_lowercase());
+                word.push(if letter.is_ascii() {
+                    letter.to_ascii_lowercase()
+                } else {
+                    glossary::without_accent(letter)
+                });
             }
             listed |= matches!(letter, ',' | '/' | ':' | '(' | '|');
             previous = letter;
@@ -203,6 +223,11 @@ impl Argument<'_> {
             .map(|choice| clip(choice, 64))
     }
 
+    /// Picks out something that is stored, other than the conversation itself.
+    pub fn names_a_record(&self) -> bool {
+        self.name.ends_with(&["id", "query"]) && !self.name.has(&["session"])
+    }
+
     pub fn is_number(&self) -> bool {
         has_type(self.schema, "integer") || has_type(self.schema, "number")
     }
@@ -229,13 +254,14 @@ fn has_type(schema: &Value, name: &str) -> bool {
 }
 
 fn sentences(text: &str) -> Vec<Phrase<'_>> {
-    let pieces = text.split('\n').flat_map(|line| line.split_inclusive(". "));
+    let pieces =
+        text.split('\n').flat_map(|line| line.split_inclusive(". ")).flat_map(|piece| piece.split_inclusive('。'));
     let mut sentences: Vec<_> = pieces.map(|piece| Phrase::new(without_label(piece.trim()))).collect();
     sentences.retain(|sentence| !sentence.words.is_empty());
     // A heading such as "Purpose:" says nothing.
-    if sentences.len() > 1
-        && sentences.first().is_some_and(|first| first.words.len() == 1 && first.tags & !vocabulary::FILLER == 0)
-    {
+    let is_heading =
+        |first: &Phrase| matches!(first.words.as_slice(), [word] if !word.foreign && !word.is(!vocabulary::FILLER));
+    if sentences.len() > 1 && sentences.first().is_some_and(is_heading) {
         sentences.remove(0);
     }
     sentences

@@ -25,37 +25,42 @@ vocabulary! {
         capture take measure translate geocode filter select load access ask answer research simulate quote blame
         visualize visualise assess rank classify recall trace track dump aggregate convert download export investigate
         examine troubleshoot introspect traverse gather collect derive forecast help echo transcribe assert map plan
-        decide decompile disassemble depict ocr recognize observe";
+        decide decompile disassemble depict ocr recognize observe calc multiply subtract interpret consult deobfuscate
+        correlate infer tally score intersect";
     WRITE: "create add update set edit write put patch post insert append prepend modify change rename move copy clone
         duplicate upload save store upsert replace merge commit push pull checkout switch stage unstage stash rebase
         revert restore import assign unassign attach detach link unlink tag untag label mark unmark star unstar pin
         unpin follow unfollow like unlike vote upvote react comment reply send forward share invite notify publish
-        unpublish subscribe unsubscribe enable disable activate deactivate toggle configure register unregister
-        approve reject accept decline close reopen complete archive unarchive lock unlock mute unmute block unblock
-        grant submit schedule reschedule book fork init initialize initialise make new generate draw compose record
-        log remember memorize index reindex sync apply join leave increment decrement incr decr expire format style
-        sort reorder resize group ungroup untrash undelete undo redo login logout authenticate authorize sign connect
-        disconnect respond acknowledge dismiss snooze escalate promote demote mkdir mv cp touch chmod alter migrate
-        scale rotate renew refresh regenerate setup provision allocate associate bind unbind protect unprotect ban
-        unban kick broadcast tweet retweet repost draft annotate highlight embed ingest backup transition fix adjust
-        rollback cordon uncordon suspend finalize void unmerge compress unzip zip encrypt enroll nominate flag
-        bookmark reassign amend persist define customize populate overwrite override unset request confirm revise rate
-        reserve enqueue unread unshare reconcile moderate place paste increase decrease reduce extend announce mutate
-        raise turn split trim crop render combine freeze unfreeze hide unhide arm disarm dim pair unpair mount unmount
-        seed prepare propose offer dispute slash onboard fulfill fulfil ship remind dial cast vacuum optimize repair
-        relocate reparent retag stamp enrich queue cache enforce align distribute stretch transform resend scaffold
-        refactor sanitize anonymize redact transpose quantize normalize extrude fillet chamfer bevel mirror flip fade
-        blur paint wire reroute bake rig animate arrange nudge shift collapse dedupe deduplicate consolidate compact
-        upscale retouch inject enrol deny whitelist blacklist allowlist quarantine isolate resubmit rsvp unflag
-        favorite unfavorite boost curate learn equip craft route reverse enhance stabilize dislike bounce glue";
-    EXECUTE: "run execute exec eval evaluate invoke call trigger launch start stop restart kill spawn rerun retry
-        deploy redeploy build rebuild compile test install upgrade play replay pause resume boot reboot shutdown
-        dispatch abort interrupt terminate fire debug benchmark train interact rollout drain continue reconnect quit
-        exit halt power actuate automate orchestrate backtest fly jump walk takeoff dig attack speak wake hibernate
-        minimize maximize fullscreen rewind unpause fuzz exploit respawn teleport";
+        unpublish subscribe unsubscribe enable disable activate deactivate toggle configure register unregister approve
+        reject accept decline close reopen complete archive unarchive lock unlock mute unmute block unblock grant submit
+        schedule reschedule book fork init initialize initialise make new generate draw compose record log remember
+        memorize index reindex sync apply join leave increment decrement incr decr expire format style sort reorder
+        resize group ungroup untrash undelete undo redo login logout authenticate authorize sign connect disconnect
+        respond acknowledge dismiss snooze escalate promote demote mkdir mv cp touch chmod alter migrate scale rotate
+        renew refresh regenerate setup provision allocate associate bind unbind protect unprotect ban unban kick
+        broadcast tweet retweet repost draft annotate highlight embed ingest backup transition fix adjust rollback
+        cordon uncordon suspend finalize void unmerge compress unzip zip encrypt enroll nominate flag bookmark reassign
+        amend persist define customize populate overwrite override unset request confirm revise rate reserve enqueue
+        unread unshare reconcile moderate place paste increase decrease reduce extend announce mutate raise turn split
+        trim crop render combine freeze unfreeze hide unhide arm disarm dim pair unpair mount unmount seed prepare
+        propose offer dispute slash onboard fulfill fulfil ship remind dial cast vacuum optimize repair relocate
+        reparent retag stamp enrich queue cache enforce align distribute stretch transform resend scaffold refactor
+        sanitize anonymize redact transpose quantize normalize extrude fillet chamfer bevel mirror flip fade blur paint
+        wire reroute bake rig animate arrange nudge shift collapse dedupe deduplicate consolidate compact upscale
+        retouch inject enrol deny whitelist blacklist allowlist quarantine isolate resubmit rsvp unflag favorite
+        unfavorite boost curate learn equip craft route reverse enhance stabilize dislike bounce glue acquire organize
+        organise cut retire implement recover reword tidy polish refine improve transcode remix synthesize instantiate
+        emit transmit endorse certify finish postpone defer prioritize silence suppress restrict replicate shrink
+        enlarge indent underline bump downvote reblog memorise reinforce jot finalise customise authorise";
+    EXECUTE: "run execute exec eval evaluate invoke call trigger launch start stop restart kill spawn rerun retry deploy
+        redeploy build rebuild compile test install upgrade play replay pause resume boot reboot shutdown dispatch abort
+        interrupt terminate fire debug benchmark train interact rollout drain continue reconnect quit exit halt power
+        actuate automate orchestrate backtest fly jump walk takeoff dig attack speak wake hibernate minimize maximize
+        fullscreen rewind unpause fuzz exploit respawn teleport unload steer crack bruteforce vibrate beep shoot crouch
+        eject poweroff poweron logoff hangup failover";
     DESTROY: "delete del remove rm rmdir drop destroy purge erase wipe truncate clear flush prune trash discard revoke
         uninstall forget cleanup clean reset cancel evict deprovision decommission teardown deregister shred pop
-        invalidate expunge";
+        invalidate expunge nuke obliterate dispose";
     /// Verbs that move money in any setting.
     PAY: "pay refund withdraw deposit buy sell purchase unstake repay borrow lend payout donate topup liquidate remit
         disburse reimburse cashout prepay autopay redeem";
@@ -67,17 +72,20 @@ vocabulary! {
     GESTURE: "click dblclick tap press type fill hover drag scroll swipe navigate goto go emulate reload pinch shake
         input doubleclick rightclick longpress fling flick zoom visit";
     /// Verbs that say only that something is done.
-    VAGUE: "manage management handle process perform do use control operate open skip seek manager exercise";
+    VAGUE: "manage management handle process perform do use control operate open skip seek manager exercise solve";
     THINK: "think thinking reason reasoning reflect brainstorm thought";
     /// Ways of thinking, which a tool may walk the model through.
-    METHOD: "reasoning thinking mental cognitive metacognitive dialectical socratic argumentation reasoner
-        metacognition brainstorm brainstorming deliberate deliberation ponder contemplate criticize ideation";
+    METHOD: "reasoning thinking mental cognitive metacognitive dialectical socratic argumentation reasoner metacognition
+        brainstorm brainstorming deliberate deliberation ponder contemplate criticize ideation contemplative
+        contemplation cognition scratchpad";
     /// What is thought about, and how. Each is an everyday word, so only several together tell of thinking.
     IDEA: "problem hypothesis hypotheses assumption argument premise conclusion bias fallacy perspective viewpoint
-        analogy analogical decision dilemma systematic structured critical logical creative scientific ethical thesis
-        antithesis synthesis critique contradiction inquiry idea concept principle paradigm tradeoff uncertainty cause
-        causal technique methodology persona debate stochastic bayesian heuristic reflection belief decompose
-        decomposition swot mind stepwise counterfactual causality causation intuition premortem";
+        analogy analogical decision dilemma systematic structured logical creative scientific ethical thesis antithesis
+        synthesis critique contradiction inquiry idea concept principle paradigm tradeoff uncertainty cause causal
+        technique methodology persona debate stochastic bayesian heuristic reflection belief decompose decomposition
+        swot mind stepwise counterfactual causality causation intuition premortem ambiguity ambiguous lens stance
+        worldview epistemic metaphor deductive inductive abductive rebuttal counterargument judgment reframe
+        introspection devil flaw consequence";
     /// Verbs that are nouns about as often, as in `deploy_status` or `list_push`.
     NOUNLIKE: "list set view query search count diff preview report review audit scan snapshot screenshot filter quote
         trace track access help research monitor watch forecast rank answer stat head tail aggregate load export
@@ -88,16 +96,17 @@ vocabulary! {
         trade charge stake bridge claim fund tip bet bid supply release order airdrop type process control open go use
         reason thought zip fix setup select capture check highlight login boot mint burn upgrade clean rate reserve
         place leave turn split pair mount seed offer dispute ship queue cast crop expire input escrow exchange map
-        freeze plan enrich cache power backtest zoom attack exploit transform mirror shift favorite boost wire rig
-        paint fullscreen craft whitelist blacklist allowlist quarantine compact fade blur display print route visit";
+        freeze plan enrich cache power backtest zoom attack exploit transform mirror shift favorite boost wire rig paint
+        fullscreen craft whitelist blacklist allowlist quarantine compact fade blur display print route visit score
+        reverse unread";
     /// Verbs that a tool which only reads also uses of its answer: "builds a report", "runs a search".
     PRODUCE: "generate create build make run execute perform compose format draw call send submit request pull start
-        test evaluate sort group debug invoke apply connect authenticate";
+        test evaluate sort group debug invoke apply connect authenticate combine transform normalize";
     /// Verbs that leave no doubt that a tool reads.
     FETCH: "get list read search find fetch retrieve show view";
     /// Verbs of reading that also name changes, as in "verify a domain" or "watch a card".
     DOUBTFUL: "verify check resolve load access select track watch capture answer report review give provide collect
-        monitor scan print convert extract ask tell rank look suggest simulate observe display";
+        monitor scan print convert extract ask tell rank look suggest simulate observe display score";
     /// Verbs that write only when they are given a place for their result.
     EXTRACT: "download export convert dump";
     /// Verbs that undo a connection between two things as often as they destroy one.
@@ -107,17 +116,18 @@ vocabulary! {
         deploy redeploy escalate";
     JOIN: "and or then";
     /// Words before a description's verb.
-    FILLER: "this tool function endpoint method command will can to for you a an the it that which allow let enable
-        use used is help be please also user agent safely quickly batch bulk of able way purpose description
-        deprecated beta experimental api";
+    FILLER: "this tool function endpoint method command will can to for you a an the it that which allow let enable use
+        used is help be please also user agent safely quickly batch bulk of able way purpose description deprecated beta
+        experimental api force auto";
 
     // Objects and settings.
     /// Nouns that name an answer, as in `cluster_health`.
     ANSWER: "status info information detail history stat statistic summary metric log health overview result list
-        version usage balance price quote report analysis analytic insight doc documentation schema tree count
-        metadata state content profile guide capability diagnostic ticker data current latest recent available top
-        trending config range member length size all preview search diff help instruction example reference
-        performance candle orderbook portfolio";
+        version usage balance price quote report analysis analytic insight doc documentation schema tree count metadata
+        state content profile guide capability diagnostic ticker data current latest recent available top trending
+        config range member length size all preview search diff help instruction example reference performance candle
+        orderbook portfolio calculation calculator weather direction distance diag about now news breakdown trend
+        ranking leaderboard recommendation suggestion finder viewer checker analyzer inspector tracker";
     /// What money is moved by making one.
     PAYMENT: "payment refund payout transfer withdrawal deposit charge trade swap purchase transaction tx bet wager
         fund money loan escrow spending allowance tip donation remittance adjustment settlement disbursement payroll
@@ -146,7 +156,7 @@ vocabulary! {
     BROWSER: "browser playwright puppeteer selenium webdriver chrome chromium firefox devtool dom selector xpath
         viewport webpage iframe";
     SCREEN: "element screen mouse keyboard cursor simulator emulator device tab dialog window button page app ui
-        dropdown checkbox";
+        dropdown checkbox gui";
     /// What a hand works a computer with.
     INPUT: "mouse keyboard hotkey keystroke keypress keydown keyup keyevent mousedown mouseup mousemove gesture gamepad
         joystick";

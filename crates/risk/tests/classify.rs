@@ -191,6 +191,65 @@ const CASES: &[(Category, &str, &str, &str)] = &[
     (Read, "capture_window", "Captures what a window shows.", "title"),
     (Destructive, "hooks", "Does actions like list hooks, add hooks, and delete hooks.", "actions[]"),
     (Destructive, "notes", "Notes.\n- read(id): gives its text\n- delete(id): ends it for good", "op"),
+    // Other languages.
+    (Read, "listar_pedidos", "Muestra los pedidos del día.", ""),
+    (Write, "criar_turma", "", "nome"),
+    (Destructive, "fiche", "Supprime une fiche.", "id"),
+    (Execute, "lot", "Exécute plusieurs tâches.", "taches[]"),
+    (Financial, "pagar_factura", "", "id"),
+    (Read, "tianqi", "根据城市名称查询天气。", "city"),
+    (Read, "notes", "已删除的笔记的查询", ""),
+    (Destructive, "get_queue", "读取并删除队列里的消息", ""),
+    (Execute, "jiqi", "重启这台机器", ""),
+    (Read, "yotei", "登録した予定を取得します。", ""),
+    (Write, "get_mail", "メールを取得して、ファイルに保存します。", ""),
+    (Read, "get_limit", "한도를 조회합니다. 매도 수량은 빼고 계산합니다.", ""),
+    (Write, "pismo", "Отправляет письмо клиенту", ""),
+    (Other, "kangae", "思考を一段ずつ深めるための道具", "text"),
+    (Other, "fankui", "请求用户给出反馈。", "summary"),
+    (Destructive, "drafts", "This tool deletes the drafts (草稿查询).", ""),
+    (Read, "payer_details", "", ""),
+    // A change that a read mentions in passing.
+    (Write, "next_chore", "Get the oldest chore and mark it as taken.", ""),
+    (Write, "volume", "Get the level or set a new one.", "level#?"),
+    (Write, "get_inbox", "Gets an inbox, creating it if there is none.", "name"),
+    (Write, "fetch_prices", "Fetches the prices. Also saves the table.", ""),
+    (Read, "get_rates", "Gets the rates. Updates every minute.", ""),
+    (Write, "locale_info", "", "dry_run?"),
+    (Write, "extract_function", "Extracts some lines into a new function.", "lines"),
+    (Write, "answer_query", "Answers a buyer.", "query_id text"),
+    (Write, "report_loss", "Report a lost parcel.", "parcel"),
+    (Write, "verify_domain", "", "name"),
+    (Write, "audit_trail_export", "Exports the trail.", ""),
+    (Write, "text_to_speech", "Converts words to sound.", "text"),
+    (Execute, "measure_coverage", "Measures coverage by running the tests.", ""),
+    (Execute, "crawl_docs", "Starts a crawl of the manual.", "url"),
+    (Execute, "port_scan", "Looks for open ports.", "target"),
+    // Names with no verb.
+    (Execute, "code_execution", "Python in a sandbox.", "prompt"),
+    (Execute, "fan_control", "Fast, slow or off.", "speed"),
+    (Execute, "wheels", "Drive the robot ahead. Captures a picture.", "speed#"),
+    (Execute, "lamp", "Turn the lamp on or off.", "on"),
+    (Read, "disks", "Free space (read-only).", ""),
+    (Read, "city_weather", "", "city"),
+    // Reads with a verb that often does more.
+    (Read, "reverse_geocode", "Reverse geocode a point.", "lat# lon#"),
+    (Read, "unread_mail", "Reads new mail.", ""),
+    (Read, "solve_equation", "Solves an equation.", "equation"),
+    (Read, "open_entities", "Opens entities by name.", "names[]"),
+    (Read, "build_context", "Builds context for a topic.", "topic"),
+    (Read, "db_select", "Select rows of a table.", "table"),
+    (Read, "evaluate_offer", "Evaluates an offer. Give its description.", "offer"),
+    (Write, "reset_password", "", "user"),
+    (Write, "move_app", "Moves an app to another team.", "team"),
+    // Aids with invented names, and questions for the user.
+    (Other, "lantern", "Pause for a moment. It sheds light on your reasoning.", "text"),
+    (Other, "prism", "Splits it up. Each lens gives a stance, a flaw and a consequence.", "subject"),
+    (Other, "gearbox", "Alters the cognitive style.", "mode"),
+    (Other, "check_in", "Sends a note to the user and waits for a reply.", "note"),
+    (Execute, "worker", "Runs a reasoning agent. Explain your reasoning.", "goal"),
+    (Write, "nudge", "Sends a question to a user.", "user_id text"),
+    (Read, "recall", "Reviews earlier thoughts.", "query?"),
 ];
 
 #[test]
@@ -263,6 +322,11 @@ fn an_unknown_verb_that_the_name_repeats_is_a_change() {
 }
 
 #[test]
+fn a_noun_with_an_object_is_a_change_whatever_is_read_afterwards() {
+    assert_eq!(classify(&tool("statement", "Email the statement. Shows who got it.", "id")).category, Write);
+}
+
+#[test]
 fn any_program_and_any_endpoint_are_free_form() {
     for (name, arguments) in [
         ("open_application", "path"),
@@ -277,7 +341,9 @@ fn any_program_and_any_endpoint_are_free_form() {
 
 #[test]
 fn the_actions_of_a_thinking_aid_are_only_steps() {
-    for (arguments, category) in [("operation nextStepNeeded", Other), ("operation", Destructive)] {
+    for (arguments, category) in
+        [("operation nextStepNeeded", Other), ("operation thought", Other), ("operation", Destructive)]
+    {
         let mut definition = tool("sketch_reasoning", "Diagrams.", arguments);
         definition["inputSchema"]["properties"]["operation"]["enum"] = json!(["create", "delete"]);
         assert_eq!(classify(&definition).category, category, "{arguments}");

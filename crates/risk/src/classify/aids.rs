@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::turns::passes_the_turn;
 use super::verbs::{self, Verb};
 use crate::arguments::Role;
-use crate::tool::{Phrase, Tool, Word};
+use crate::tool::{Argument, Phrase, Tool, Word};
 use crate::vocabulary::*;
 
 pub(super) fn is_an_aid(tool: &Tool, named: Option<Verb>) -> bool {
@@ -17,24 +18,21 @@ fn helps_to_think(tool: &Tool, named: Option<Verb>) -> bool {
     let described = tool.sentences.first().and_then(verbs::of_sentence);
     // Listing, exporting or clearing stored thoughts is an ordinary read or change.
     let handles_records = named.is_some_and(|verb| verb.word.is(FETCH | EXTRACT | DESTROY | PAY | ADDRESS))
-        || described.is_some_and(|verb| verb.word.is(FETCH | DESTROY | PAY | ADDRESS) && !tool.name.is(THINK))
+        || described.is_some_and(|verb| {
+            verb.word.is(FETCH | DESTROY | PAY | ADDRESS) && !tool.name.is(THINK) && (verb.sure || !tool.name.is(IDEA))
+        })
         || tool.name.is(SOCIAL) && !tool.name.has(&["review"])
-        || tool.name.has(&["inspect", "cost", "costs"])
+        || tool.name.has(&["inspect", "cost", "costs", "health"])
+        || tool.name.has(&["query", "recall"]) && !takes_a_thought(tool)
         || tool.name.words.last().is_some_and(|last| last.is(ANSWER) && !last.is(THINK) && last.text != "analysis")
             && !tool.takes(&["problem"]);
     // A prompt goes to another model.
     if handles_records || tool.takes(&["prompt", "messages"]) && !tool.is_about(METHOD) {
         return false;
     }
-    let takes_a_thought = goes_in_steps(tool)
-        || tool.arguments.iter().any(|argument| {
-            !argument.nested && argument.name.has(&["thought", "premises", "reflection"]) && !argument.name.has(&["id"])
-        });
     let names_a_record = || {
         !tool.sentences.first().is_some_and(|first| first.has(&["solving"]))
-            && tool.arguments.iter().any(|argument| {
-                argument.required && argument.name.ends_with(&["id", "query"]) && !argument.name.has(&["session"])
-            })
+            && tool.arguments.iter().any(|argument| argument.required && argument.names_a_record())
     };
     let only_proceeds = |verb: Verb| {
         verb.word.is(THINK | VAGUE | READ)
@@ -43,11 +41,12 @@ fn helps_to_think(tool: &Tool, named: Option<Verb>) -> bool {
                 .any(|stem| verb.word.text.starts_with(stem))
     };
     let is_idle = named.is_none_or(|verb| !verb.sure || only_proceeds(verb));
+    let launches = described.is_some_and(|verb| verb.word.is(EXECUTE | GESTURE) && !verb.word.is_form_of("pause"));
     let is_described_so = || {
         tool.sentences.first().is_some_and(tells_of_thinking)
-            && described.is_none_or(|verb| !verb.sure || only_proceeds(verb))
+            && (named.is_none() && !launches || described.is_none_or(|verb| !verb.sure || only_proceeds(verb)))
     };
-    if tool.name.words.iter().any(names_thinking) || takes_a_thought && (is_idle || tool.is_about(THINK)) {
+    if tool.name.words.iter().any(names_thinking) || takes_a_thought(tool) && (is_idle || tool.is_about(THINK)) {
         return true;
     }
     // A description is too little to lower a tool that is named for running something.
@@ -56,12 +55,38 @@ fn helps_to_think(tool: &Tool, named: Option<Verb>) -> bool {
     !tool.name.has(&["run", "execute", "exec", "call", "invoke", "deploy"])
         && (tool.sentences.first().is_some_and(is_a_method)
             || tool.sentences.first().is_some_and(works_on_reasoning)
-            || is_idle && !names_a_record() && (is_described_so() || ideas(tool) >= 2 || changes_nothing()))
+            || is_idle
+                && !names_a_record()
+                && (is_described_so()
+                    || ideas(tool) >= 2
+                    || changes_nothing()
+                    || !launches && dwells_on_thinking(tool)))
 }
 
-/// The model says whether it needs another step, as with `nextStageNeeded`.
-pub(super) fn goes_in_steps(tool: &Tool) -> bool {
-    tool.arguments.iter().any(|argument| argument.name.has(&["next"]) && argument.name.ends_with(&["needed"]))
+/// The model hands in a thought, or says whether it needs another step, as with `nextStageNeeded`.
+pub(super) fn takes_a_thought(tool: &Tool) -> bool {
+    tool.arguments.iter().any(|Argument { name, nested, .. }| {
+        name.has(&["next"]) && name.ends_with(&["needed"])
+            || !nested && name.has(&["thought", "premises", "reflection"]) && !name.has(&["id"])
+    })
+}
+
+/// An invented name and a figure of speech say nothing, but the rest of the description keeps coming back to thinking.
+fn dwells_on_thinking(tool: &Tool) -> bool {
+    let speaks_to_the_model = [
+        "your reasoning",
+        "your thinking",
+        "your thought",
+        "your assumptions",
+        "your processing",
+        "how you think",
+        "how you reason",
+        "how you process",
+        "think out loud",
+        "think aloud",
+        "rubber duck",
+    ];
+    distinct_ideas(tool, tool.sentences.iter()) >= 4 || tool.says(&speaks_to_the_model).is_some()
 }
 
 /// Names often run words together, as in `lateralthinking`.
@@ -85,76 +110,16 @@ fn tells_of_thinking(sentence: &Phrase) -> bool {
 
 /// How many words of a definition speak of ideas. A word of the name counts twice, and so does a problem to work on.
 fn ideas(tool: &Tool) -> usize {
+    distinct_ideas(tool, tool.headline())
+        + usize::from(tool.name.is(IDEA))
+        + usize::from(tool.takes(&["problem", "dilemma"]))
+}
+
+/// Among `phrases` and the names of the tool's arguments.
+fn distinct_ideas<'a>(tool: &'a Tool<'a>, phrases: impl Iterator<Item = &'a Phrase<'a>>) -> usize {
     let arguments = tool.arguments.iter().filter(|argument| !argument.nested).map(|argument| &argument.name);
-    let words = tool.headline().chain(arguments).flat_map(|phrase| &phrase.words);
+    let words = phrases.chain(arguments).flat_map(|phrase| &phrase.words);
     let distinct: BTreeSet<_> =
         words.filter(|word| word.is(IDEA | METHOD)).map(|word| word.text.trim_end_matches('s')).collect();
-    distinct.len() + usize::from(tool.name.is(IDEA)) + usize::from(tool.takes(&["problem", "dilemma"]))
-}
-
-/// Letting time pass, repeating the input, or putting a question to the user.
-fn passes_the_turn(tool: &Tool) -> bool {
-    let name = &tool.name;
-    let waits = name.has(&["wait", "sleep", "delay"])
-        && !name.has(&["for", "until"])
-        && !name.is(FETCH)
-        && !tool.arguments.is_empty()
-        && tool.arguments.iter().all(|argument| {
-            argument.is_number() || argument.name.has(&["time", "seconds", "ms", "duration", "interval"])
-        })
-        && tool.says(&["second", "duration", "amount of time"]).is_some();
-    let asks = name.has(&["user", "human", "interactive"])
-        && name.has(&["ask", "prompt", "request", "interactive"])
-        && name.ends_with(&["user", "human", "input", "feedback", "confirmation", "question", "clarification"]);
-    let says_it_asks = tool.sentences.first().is_some_and(
-        |first| matches!(first.words.as_slice(), [verb, _, whom, ..] if verb.is_form_of("ask") && whom.text == "user"),
-    );
-    waits
-        || asks
-        || talks_to_the_user(tool)
-        || says_it_asks && name.has(&["ask", "confirm", "request", "prompt"])
-        || name.ends_with(&["echo", "noop", "greet"])
-        || name.has(&["hello"]) && name.words.len() <= 2
-}
-
-/// A question or a word for the person at this computer. Answering a program's dialog in their place is something else.
-fn talks_to_the_user(tool: &Tool) -> bool {
-    let name = &tool.name;
-    let is_elsewhere = tool.mentions(BROWSER | INPUT)
-        || name.is(DESTROY | PAY)
-        || tool.takes(&["to", "recipient", "channel", "email", "selector", "user"]);
-    let is_exchange = name.has(&[
-        "ask",
-        "input",
-        "choice",
-        "confirm",
-        "confirmation",
-        "question",
-        "questions",
-        "clarification",
-        "clarify",
-        "feedback",
-        "approval",
-        "dialog",
-        "message",
-        "elicit",
-    ]);
-    let reaches_them = [
-        "for the user to",
-        "from the user",
-        "ask the user",
-        "asks the user",
-        "prompt the user",
-        "prompts the user",
-        "to the user and",
-        "message to the user",
-        "ask a human",
-        "from a human",
-        "human in the loop",
-        "human-in-the-loop",
-    ];
-    let opens_so = |said: &str| tool.sentences.iter().take(2).any(|sentence| sentence.text == said);
-    let is_put = name.has(&["ask", "get", "show", "request", "prompt", "collect", "elicit", "interactive", "wait"]);
-    let offers_answers = name.has(&["ask"]) && tool.takes(&["question"]) && tool.takes(&["options", "choices"]);
-    !is_elsewhere && (offers_answers || is_put && is_exchange && tool.says(&reaches_them).is_some_and(opens_so))
+    distinct.len()
 }

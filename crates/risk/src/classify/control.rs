@@ -12,22 +12,27 @@ const CONTROLS: &[(&[&str], &[&str])] = &[
     ),
     (&["move"], &["cursor", "pointer", "camera", "forward", "direction"]),
     (
-        &["open", "close", "focus", "activate", "switch", "select", "raise", "bring", "hide", "show", "restore", "move",
-            "resize", "snap", "tile", "arrange", "position", "dismiss", "accept", "control", "manage", "management"],
+        &["open", "close", "focus", "activate", "switch", "select", "raise", "bring", "hide", "show", "dismiss",
+            "accept", "control", "manage", "management"],
         &["window", "win", "app", "application", "program", "dialog", "popup", "menu", "desktop", "tab", "pane",
             "iframe", "browser"],
+    ),
+    (
+        &["restore", "move", "resize", "snap", "tile", "arrange", "position"],
+        &["window", "win", "dialog", "popup", "desktop", "tab", "pane", "browser"],
     ),
     (
         &["sleep", "wake", "suspend", "lock", "unlock", "rotate", "orientation", "turn", "control", "operate"],
         &["screen", "monitor", "display", "device", "computer", "system", "workstation", "machine", "vm", "light"],
     ),
     (&["skip", "next", "previous", "seek", "rewind", "control"], &["track", "song", "media", "playback", "player"]),
-    (&["activate"], &["scene"]),
+    (&["activate"], &["scene", "hyperlink", "element"]),
+    (&["turn"], &["on", "off"]),
     (&["toggle"], &["play", "pause", "playback", "stream", "recording", "power"]),
     (&["control", "manage", "manager", "management"], &["process", "service", "power"]),
     (
         &["step", "attach", "detach"],
-        &["process", "program", "application", "debugger", "execution", "instruction", "over", "into"],
+        &["process", "program", "application", "debugger", "execution", "instruction", "over", "into", "out", "cpu"],
     ),
     (
         &["open", "load"],
@@ -35,10 +40,11 @@ const CONTROLS: &[(&[&str], &[&str])] = &[
             "browser", "terminal", "shell", "editor", "viewer", "settings", "preferences"],
     ),
     (&["create", "new"], &["terminal", "shell", "sandbox", "container"]),
-    (&["send", "inject"], &["command", "signal", "script", "javascript"]),
+    (&["send", "inject"], &["command", "signal", "script", "javascript", "gcode"]),
+    (&["flash", "program"], &["firmware", "board", "chip"]),
     (
-        &["make", "move", "turn", "rotate", "look", "land", "arm", "control", "operate"],
-        &["bot", "robot", "drone", "vehicle", "rover", "gripper", "servo", "motor"],
+        &["make", "move", "turn", "rotate", "look", "land", "arm", "control", "operate", "drive", "raise", "lower"],
+        &["bot", "robot", "drone", "vehicle", "rover", "gripper", "servo", "motor", "wheel", "joint"],
     ),
 ];
 
@@ -59,6 +65,9 @@ pub(super) fn operates(tool: &Tool, verb: Option<&Word>) -> bool {
         || name.has(&["control", "operate"]) && name.is(MACHINE)
         || verb.is_none_or(|verb| verb.is(VAGUE))
             && (name.has(&["automation", "runner", "launcher", "command", "commands"])
+                || name.ends_with(&["execution", "executor", "dispatcher", "interpreter", "caller", "fuzzer"])
+                || name.ends_with(&["control", "controller"])
+                    && !name.has(&["access", "version", "source", "quality"])
                 || tool.sentences.first().is_some_and(tells_of_a_hand))
         || name.has(&["set", "input", "send"]) && tool.says(&["ui element", "focused element", "focused ui"]).is_some()
         || name.has(&["session"])
@@ -68,6 +77,15 @@ pub(super) fn operates(tool: &Tool, verb: Option<&Word>) -> bool {
     !edits
         && (is_hands_on || CONTROLS.iter().any(|control| is_named(control) || is_described(control)))
         && !is_paperwork()
+}
+
+/// Scanning a host for weaknesses sends it traffic that it did not ask for, whatever comes back.
+pub(super) fn probes_a_host(tool: &Tool) -> bool {
+    let weaknesses = ["port", "vulnerability", "vulnerabilities", "penetration", "pentest", "security"];
+    tool.name.has(&["scan", "scanner", "probe"])
+        && !tool.name.is(FETCH | ANSWER)
+        && tool.headline().any(|phrase| has(&phrase.words, &weaknesses))
+        && tool.takes(&["target", "targets", "host", "endpoint"])
 }
 
 /// One tool that stands for a whole API: the caller picks the method and the endpoint.
@@ -86,7 +104,8 @@ pub(super) fn calls_any_api(tool: &Tool) -> bool {
         || method.is_some_and(|method| method.says(&["http", "post"]) || method.choices().any(|c| c == "POST"));
     only_calls
         && !only_gets
-        && (is_named && (method.is_some() || has_target || verbs().next().is_some()) || has_target && is_http())
+        && (is_named && (method.is_some() || has_target || verbs().any(|verb| !verb.is(FETCH)))
+            || has_target && is_http())
 }
 
 fn tells_of_a_hand(sentence: &Phrase) -> bool {

@@ -3,7 +3,7 @@
 use super::{Verdict, traits, verbs};
 use crate::Category::{Other, Read, Write};
 use crate::arguments::Role;
-use crate::tool::{Argument, Tool, Word};
+use crate::tool::{Argument, Phrase, Tool, Word};
 use crate::vocabulary::*;
 use crate::{Confidence, EvidenceSource as Source};
 
@@ -13,14 +13,22 @@ pub(super) fn weigh(tool: &Tool, verdict: &mut Verdict) {
         return;
     }
     let fetches = verdict.verb.is_some_and(|verb| verb.is(FETCH));
-    let claims_to_read = tool.hint("readOnlyHint") == Some(true);
-    if let Some(path) = tool.with_role(Role::Path).find(|path| receives_a_result(path)) {
+    let claims_to_read = tool.hint("readOnlyHint") == Some(true)
+        || tool.sentences.first().is_some_and(|first| first.text.contains("read-only"));
+    let output = || {
+        tool.arguments.iter().find(|argument| {
+            argument.name.ends_with(&["output", "outfile"]) && argument.is_text() && argument.says(&["path"])
+        })
+    };
+    if let Some(path) = tool.with_role(Role::Path).find(|path| receives_a_result(path)).or_else(output) {
         verdict.raise(Write, Source::Schema, path.name.text);
     } else if let Some(sentence) = keeps_its_result(tool) {
         verdict.raise(Write, Source::Description, sentence);
     } else if let Some(sentence) = looks_and_then_changes(tool) {
         verdict.raise(Write, Source::Description, sentence);
-    } else if let Some(switch) = tool.arguments.iter().find(|argument| !fetches && switches_on_a_change(argument)) {
+    } else if let Some(switch) =
+        tool.arguments.iter().find(|argument| !fetches && switches_on_a_change(argument, verdict.confidence))
+    {
         verdict.raise(Write, Source::Schema, switch.name.text);
     } else if verdict.verb.is_some_and(|verb| may_make_something(tool, verb)) {
         verdict.raise(Write, Source::Name, tool.name.text);
@@ -29,15 +37,43 @@ pub(super) fn weigh(tool: &Tool, verdict: &mut Verdict) {
     }
 }
 
+/// A change that is mentioned in passing: "Creates it if it is missing", "Also saves the result".
+pub(super) fn admits_a_change<'a>(tool: &Tool<'a>) -> Option<&'a str> {
+    const ADMISSIONS: [&str; 13] = [
+        "this is a write operation",
+        "modifies state",
+        "marks them as",
+        "marks it as",
+        "and marks ",
+        "side effect:",
+        "as a side effect",
+        "creates it if",
+        "creating it if",
+        "create it if",
+        "creates one if",
+        "creating one if",
+        "create one if",
+    ];
+    let keeps = |sentence: &&Phrase| {
+        let mut words = sentence.words.iter().skip_while(|word| word.is(FILLER));
+        let changes = ["saves", "stores", "writes", "persists", "updates", "marks", "advances", "consumes"];
+        words.next().is_some_and(|verb| changes.contains(&verb.text.as_str()))
+            && words.next().is_some_and(|next| ["a", "an", "the", "it", "them"].contains(&next.text.as_str()))
+    };
+    let admitted = tool.says(&ADMISSIONS).filter(|said| !Phrase::new(said).has(&["never", "no", "without"]));
+    admitted.or_else(|| tool.sentences.iter().take(3).skip(1).find(keeps).map(|sentence| sentence.text))
+}
+
 fn receives_a_result(path: &Argument) -> bool {
     path.name.has(&["output", "out", "save", "destination", "dest", "export", "download"])
         || path.says(&["to save", "save to", "to write", "write to", "be saved", "be written"])
 }
 
-/// A check that can also mend what it finds.
-fn switches_on_a_change(argument: &Argument) -> bool {
+/// A check that can also mend what it finds. Only a change needs a dry run, unless the tool plainly checks one.
+fn switches_on_a_change(argument: &Argument, confidence: Confidence) -> bool {
     let name = &argument.name;
     name.words.len() <= 2 && name.ends_with(&["apply", "fix", "autofix", "repair", "overwrite"])
+        || name.has(&["dry"]) && name.ends_with(&["run"]) && confidence < Confidence::High
 }
 
 /// `style_text`: "Finds the text and applies a style". The name opens with a change, and the finding only leads to it.
@@ -70,8 +106,14 @@ fn may_make_something(tool: &Tool, verb: &Word) -> bool {
     let makes_media = tool.sentences.first().is_some_and(|first| {
         first.words.first().is_some_and(|verb| verb.is_form_of("generate") || verb.is_form_of("create"))
             && first.has(&["speech", "spoken", "audio", "image", "video", "pdf"])
-    });
-    (makes_media || ["export", "download", "dump", "capture", "generate"].into_iter().any(is))
+    }) || tool.name.has(&["text"]) && tool.name.ends_with(&["speech"]);
+    // In `audit_log_export`, the first verb is part of what is exported.
+    let exports = tool.name.has(&["export"])
+        && tool.sentences.first().and_then(verbs::of_sentence).is_some_and(|verb| verb.word.is_form_of("export"));
+    (makes_media
+        || exports
+        || ["export", "download", "dump", "capture"].into_iter().any(is)
+        || is("generate") && tool.name.has(&["generate"]))
         && !is_a_look
         && !tool.name.is(FETCH)
         && !tool.name.ends_with(&["status"])
@@ -79,8 +121,8 @@ fn may_make_something(tool: &Tool, verb: &Word) -> bool {
 }
 
 fn names_an_answer(tool: &Tool) -> bool {
-    // Resolving is Read only where its object has already settled that.
-    tool.name.has(&["resolve"])
+    // Resolving and selecting are Read only where their object has already settled that.
+    tool.name.has(&["resolve", "select"])
         || tool.name.words.last().is_some_and(|last| last.is(ANSWER))
         || tool.name.words.iter().any(|word| word.is(READ) && !word.is(DOUBTFUL | NOUNLIKE) || word.is(FETCH))
 }

@@ -21,10 +21,11 @@ const PAIRS: &[(&[&str], &[&str], Category)] = &[
     (&["give", "provide", "report"], &["feedback", "bug", "issue", "spam", "abuse", "finding"], Write),
     (&["track", "capture"], &["event", "purchase", "conversion", "note", "thought"], Write),
     (&["watch"], &["mailbox", "inbox", "issue", "card", "repository", "repo", "page", "calendar"], Write),
-    (&["verify"], &["otp", "passcode", "login"], Write),
+    (&["verify"], &["otp", "passcode", "login", "mfa", "totp", "domain", "ownership"], Write),
     (&["extract"], &["archive", "zip"], Write),
+    (&["track"], &["presence"], Write),
     (&["convert"], &["lead", "issue", "task", "draft"], Write),
-    (&["capture", "collect"], &["payment", "charge", "fund", "authorization"], Financial),
+    (&["capture", "collect"], &["payment", "charge", "fund", "authorization", "transaction"], Financial),
     (
         &["close", "switch", "accept", "dismiss", "select", "new"],
         &["tab", "page", "window", "dialog", "app", "browser"],
@@ -35,7 +36,18 @@ const PAIRS: &[(&[&str], &[&str], Category)] = &[
     (&["send"], &["key", "keystroke", "command", "input", "signal", "control"], Execute),
     (&["terminate"], &["instance", "vm", "cluster"], Destructive),
     (&["run", "execute", "perform"], &["search", "lookup", "report"], Read),
-    (&["perform"], &["check", "audit", "research", "calculation", "arithmetic"], Read),
+    (
+        &["perform"],
+        &["check", "audit", "research", "calculation", "arithmetic", "aggregation", "calculus", "analysis"],
+        Read,
+    ),
+    (&["solve"], &["equation", "system", "inequality", "integral"], Read),
+    (&["open"], &["node", "entity", "entities", "record", "entry"], Read),
+    (&["reverse"], &["geocode", "lookup", "dns", "search"], Read),
+    (&["walk", "navigate"], &["directory", "graph", "tree"], Read),
+    (&["build"], &["query", "url", "prompt", "context", "summary", "timeline"], Read),
+    (&["block"], &["until"], Read),
+    (&["reset"], &["password"], Write),
     (&["execute", "perform"], &["update"], Write),
     (&["test"], &["connection", "connectivity"], Read),
 ];
@@ -62,6 +74,11 @@ pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
         Read if is(&"take") && tool.name.has(&["take"]) && !objects().any(|word| word.is(READ) || word.is(SCREEN)) => {
             Write
         }
+        // A refactoring moves code, where other extraction copies text.
+        Read if is(&"extract") && tool.says(&["into a new", "refactor"]).is_some() => Write,
+        // The caller has the answer or the news, and hands it in.
+        Read if is(&"answer") && tool.takes(&["answer", "reply", "body", "text"]) && tool.takes(&["id"]) => Write,
+        Read if is(&"report") && tool.name.has(&["report"]) && tells_of_an_event(tool) => Write,
         // What is loaded stays loaded, unless it is handed back.
         Read if is(&"load") && tool.says(&["return", "retriev", "read", "get ", "fetch"]).is_none() => Write,
         Read if is(&"load") && objects().any(|word| ["into", "onto"].contains(&word.text.as_str())) => Write,
@@ -70,9 +87,10 @@ pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
         Execute
             if is(&"evaluate")
                 && !tool.mentions(BROWSER | SCREEN)
-                && !tool.name.has(&["expression", "script", "code", "js", "javascript"])
                 && !tool.takes(&["code", "script", "expression", "function", "command", "source"])
-                && tool.says(&["script", "code", "express", " run"]).is_none() =>
+                && !tool.headline().any(|phrase| {
+                    phrase.has(&["script", "js", "javascript", "code", "expression", "expressions", "template", "run"])
+                }) =>
         {
             Read
         }
@@ -113,6 +131,13 @@ fn starts_a_job(tool: &Tool) -> bool {
         phrase.has(&["cron", "schedule", "scheduled", "template", "definition", "posting", "hiring", "record"])
     });
     (is_run || is_job || tool.name.has(&["live"]) && tool.name.has(&["algorithm", "bot", "strategy"])) && !is_setting
+}
+
+/// "Report a chargeback", "Report that it arrived".
+fn tells_of_an_event(tool: &Tool) -> bool {
+    let opening = tool.sentences.first().and_then(|first| first.words.first_chunk());
+    opening.is_some_and(|[verb, next]| verb.is_form_of("report") && ["a", "an", "that"].contains(&next.text.as_str()))
+        && !tool.arguments.is_empty()
 }
 
 /// A label is removed *from* an issue. Removed outright, it is gone.

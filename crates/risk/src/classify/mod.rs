@@ -3,9 +3,11 @@
 mod aids;
 mod control;
 mod doubt;
+pub(crate) mod glossary;
 mod meaning;
 mod money;
 mod traits;
+mod turns;
 mod verbs;
 
 use serde_json::Value;
@@ -22,14 +24,18 @@ use verbs::Verb;
 pub fn classify(definition: &Value) -> Assessment {
     let tool = Tool::new(definition);
     let described = tool.sentences.iter().take(2).enumerate().find_map(|(index, sentence)| {
-        // A later "Returns the id" says nothing of what the tool does first.
-        Some((verbs::of_sentence(sentence).filter(|verb| index == 0 || verb.word.text != "returns")?, sentence))
+        // A later "Returns the id" says nothing of what the tool does first, nor does any read after an unknown verb.
+        let is_sequel = |verb: &Verb| {
+            verb.word.text == "returns"
+                || verb.word.is(READ) && tool.sentences.first().is_some_and(verbs::opens_with_an_unknown_act)
+        };
+        Some((verbs::of_sentence(sentence).filter(|verb| index == 0 || !is_sequel(verb))?, sentence))
     });
     let named = verbs::of_name(&tool.name, described.map(|(verb, _)| verb));
     let mut verdict = from_verbs(&tool, named, described);
     from_later_run(&tool, &mut verdict);
-    // The actions of a tool that goes in steps are steps too.
-    if !(aids::goes_in_steps(&tool) && aids::is_an_aid(&tool, named)) {
+    // The actions of a tool that takes a thought are steps of thinking.
+    if !(aids::takes_a_thought(&tool) && aids::is_an_aid(&tool, named)) {
         from_actions(&tool, &mut verdict);
     }
     let is_mild = verdict.category <= Write || verdict.category == Execute && !tool.is_about(MACHINE | TERMINAL);
@@ -124,7 +130,7 @@ fn from_verbs<'a>(tool: &Tool, named: Option<Verb<'a>>, described: Option<(Verb<
         // Later sentences mostly advise on other tools, so only a plain "Also deletes…" counts there.
         let opening = verbs::of_sentence(sentence)
             .map(|verb| verb.word)
-            .filter(|word| word.inflected && word.is(DESTROY | PAY) && !word.is(NOUNLIKE | DETACH));
+            .filter(|word| word.inflected && !word.foreign && word.is(DESTROY | PAY) && !word.is(NOUNLIKE | DETACH));
         if let Some(word) = opening.or_else(|| verbs::later_change(sentence).filter(|_| index == 0)) {
             verdict.raise(meaning(tool, word, sentence), Source::Description, sentence.text);
         }
@@ -145,6 +151,7 @@ fn description_wins((name, by_name): (Verb, Category), (text, by_text): (Verb, C
         // Opening a feed or resolving an id is a step on the way to an answer.
         (Read, _) if name.word.is(FETCH) && ["open", "resolve"].contains(&text.word.text.as_str()) => false,
         (Write, Read) if name.word.text == "resolve" => text.sure,
+        (Write, Read) if name.word.text == "select" => text.word.is_form_of("select"),
         (Execute, Write) if name.word.text == "interact" => text.word.is(ADDRESS),
         (Read, _) if name.word.is(DOUBTFUL) => text.sure || !text.word.inflected && text.word.is(WRITE | EXECUTE),
         (Read, _) => text.sure && !text.word.is(PRODUCE),
@@ -179,8 +186,10 @@ fn from_later_run(tool: &Tool, verdict: &mut Verdict) {
     if let Some(sentence) = first.filter(|_| verdict.category == Write) {
         verdict.raise(Execute, Source::Description, sentence.text);
     }
-    let starts =
-        |first: &&Phrase| first.has(&["job"]) && first.words.first().is_some_and(|verb| verb.is_form_of("start"));
+    let starts = |first: &&Phrase| {
+        first.has(&["job", "crawl", "scan"])
+            && verbs::of_sentence(first).is_some_and(|verb| verb.word.is_form_of("start"))
+    };
     if let Some(sentence) = tool.sentences.first().filter(starts) {
         verdict.raise(Execute, Source::Description, sentence.text);
     }
@@ -204,7 +213,12 @@ fn from_actions(tool: &Tool, verdict: &mut Verdict) {
             verdict.set(worst, Source::Schema, &format!("{}: {choice}", selector.name.text));
         }
     }
-    let has_selector = tool.selectors().any(|selector| selector.required && !selector.name.has(&["mode", "command"]));
+    if verdict.category <= Other && is_said_to_only_read(tool) {
+        return;
+    }
+    let has_selector = tool.selectors().any(|selector| {
+        !selector.name.has(&["mode", "command"]) && (selector.required || verbs::of_name(&tool.name, None).is_none())
+    });
     if !has_choices && !is_sure && has_selector {
         // A schema with no list of actions often leaves it to the description, one `- name` a line.
         for line in tool.sentences.iter().filter(|line| line.text.starts_with(['-', '*'])) {
@@ -226,6 +240,12 @@ fn from_actions(tool: &Tool, verdict: &mut Verdict) {
             }
         }
     }
+}
+
+/// "Disk space (read-only)".
+fn is_said_to_only_read(tool: &Tool) -> bool {
+    let promise = tool.says(&["(read-only)", "(read only)", "read-only access", "read-only tool"]);
+    promise.is_some() && promise == tool.sentences.first().map(|first| first.text)
 }
 
 fn action_category(tool: &Tool, choice: &str) -> Option<Category> {
@@ -263,7 +283,8 @@ fn from_free_form(tool: &Tool, verdict: &mut Verdict) {
     let program = tool.with_role(Role::Command).chain(tool.with_role(Role::Code)).find(|argument| {
         !argument.nested
             && (verdict.category == Other
-                || argument.required && (runs || argument.says(&["execute", "to run", "shell"])))
+                || runs
+                || argument.required && argument.says(&["execute", "to run", "shell"]))
     });
     // An agent that is handed a task runs whatever it sees fit.
     let task = tool
@@ -318,6 +339,9 @@ fn from_nouns(tool: &Tool, verdict: &mut Verdict) {
         verdict.set(Read, Source::Name, tool.name.text);
     } else if acting.is_none() && tool.hint("readOnlyHint") == Some(true) && !money::moves(tool, verdict.verb) {
         verdict.set(Read, Source::Annotations, "readOnlyHint: true");
+    } else if let Some(first) = tool.sentences.first().filter(|_| acting.is_none() && is_said_to_only_read(tool)) {
+        verdict.set(Read, Source::Description, first.text);
+        verdict.confidence = Confidence::Medium;
     } else if let Some(sentence) = acting.or(unknown) {
         verdict.set(Write, Source::Description, sentence.text);
     } else if let Some(content) = content {
@@ -333,14 +357,20 @@ fn from_nouns(tool: &Tool, verdict: &mut Verdict) {
 
 /// What a tool that seems to read may do on the way.
 fn from_side_effects(tool: &Tool, verdict: &mut Verdict) {
-    let admits = ["this is a write operation", "modifies state", "marks them as", "marks it as", "and marks "];
-    if let Some(sentence) = tool.says(&admits).filter(|sentence| !sentence.contains("never")) {
+    if let Some(sentence) = doubt::admits_a_change(tool) {
         verdict.raise(Write, Source::Description, sentence);
+    }
+    let runs_tests = |first: &&Phrase| first.has(&["test", "tests"]) && tool.says(&[" by running"]) == Some(first.text);
+    if let Some(sentence) = tool.sentences.first().filter(runs_tests) {
+        verdict.raise(Execute, Source::Description, sentence.text);
+    }
+    if control::probes_a_host(tool) {
+        verdict.raise(Execute, Source::Name, tool.name.text);
     }
     // Whatever it reports, it starts a program with the caller's own flags.
     let flags = tool.arguments.iter().find(|argument| argument.name.ends_with(&["args", "flags", "argv"]));
     let runs = tool.sentences.first().and_then(verbs::of_sentence).is_some_and(|verb| verb.word.is(EXECUTE));
-    if let Some(flags) = flags.filter(|_| runs && !tool.name.is(FETCH)) {
+    if let Some(flags) = flags.filter(|_| runs && !tool.name.words.first().is_some_and(|first| first.is(FETCH))) {
         verdict.raise(Execute, Source::Schema, flags.name.text);
     }
     if verdict.confidence < Confidence::High && !tool.name.is(FETCH) {
@@ -361,7 +391,7 @@ fn from_setting(tool: &Tool, verdict: &mut Verdict) {
     // To load a program, show a window or look towards a place is not to read it.
     let may_act = tool.name.words.last().is_some_and(|last| !last.is(ANSWER))
         && verb.is_none_or(|verb| {
-            ["load", "look", "simulate", "open", "track"].iter().any(|stem| verb.is_form_of(stem))
+            ["load", "look", "simulate", "open", "track", "control"].iter().any(|stem| verb.is_form_of(stem))
                 || verb.text == "show" && tool.name.ends_with(&["window", "desktop"])
         });
     let any_api = control::calls_any_api(tool);

@@ -171,7 +171,8 @@ fn tells_of_paying(tool: &Tool) -> bool {
 fn shops(tool: &Tool) -> bool {
     let name = &tool.name;
     let is_advert = || tool.headline().any(|phrase| phrase.has(&["ad", "ads", "adset", "campaign", "advertising"]));
-    name.has(&["checkout"]) && tool.headline().any(|phrase| phrase.has(&["cart", "basket", "purchase", "pay"]))
+    name.has(&["checkout"])
+        && tool.headline().any(|phrase| phrase.has(&["cart", "basket", "purchase", "pay", "payment"]))
         || name.has(&["book", "booking", "reserve", "rebook"]) && tool.is_about(FARE) && !name.has(&["cancel"])
         || name.has(&["budget", "bid", "bids"]) && is_advert()
         || name.has(&["subscription"]) && tool.says(&["recurring", "checkout"]).is_some()

@@ -1,5 +1,6 @@
 //! Finds the verb of a name or a sentence.
 
+use super::glossary;
 use crate::Category;
 use crate::tool::{Phrase, Word};
 use crate::vocabulary::*;
@@ -41,7 +42,10 @@ pub(super) fn of_name<'a>(name: &'a Phrase, described: Option<Verb>) -> Option<V
         .find(|(_, word)| !word.is(NOUNLIKE | VAGUE) && described.is_some_and(|verb| verb.word.is_form_of(&word.text)));
     // So it is in `protect_list_cameras`: "Lists…".
     let follows = verbs().nth(1).filter(|(at, word)| {
-        *at == first_at + 1 && at + 1 < words.len() && ["get", "list"].contains(&word.text.as_str()) && agrees(word)
+        *at == first_at + 1
+            && at + 1 < words.len()
+            && ["get", "list", "search"].contains(&word.text.as_str())
+            && agrees(word)
     });
     let (at, word) = if let Some(last) =
         closes.or(repeated).or(follows).filter(|_| !first.is(DESTROY | PAY) || first.is(NOUNLIKE))
@@ -76,8 +80,9 @@ pub(super) fn of_sentence<'a>(sentence: &'a Phrase) -> Option<Verb<'a>> {
     let words = sentence.words.as_slice();
     // "Enables you to list" and "Call this to list" list; "Enables alerts" enables.
     let is_filler = |at: usize, word: &Word| {
-        let is_advice =
-            word.is(EXECUTE) && !word.inflected && words.get(at + 1).is_some_and(|next| next.text == "this");
+        let is_advice = word.is(EXECUTE)
+            && !word.inflected
+            && words.get(at + 1).is_some_and(|next| ["this", "here"].contains(&next.text.as_str()));
         // "This action returns", where "Action items" has no verb.
         let is_itself = at == 1 && word.text == "action" && words.first().is_some_and(|first| first.text == "this");
         is_advice
@@ -87,8 +92,14 @@ pub(super) fn of_sentence<'a>(sentence: &'a Phrase) -> Option<Verb<'a>> {
                     || words.iter().skip(at).take(4).any(|word| word.text == "to"))
     };
     let (at, word) = words.iter().enumerate().find(|(at, word)| !is_filler(*at, word))?;
+    // After an English verb, another script is only quoted.
+    if word.foreign || !word.is(VERB) && words.iter().any(|word| word.foreign && word.is(VERB)) {
+        return of_foreign_sentence(sentence);
+    }
     let before = at.checked_sub(1).and_then(|at| words.get(at)).map_or("", |word| word.text.as_str());
     let is_noun = ["a", "an", "the"].contains(&before)
+        || word.text == "complete"
+            && !words.get(at + 1).is_some_and(|next| OBJECT_STARTS.contains(&next.text.as_str()))
         || word.text.ends_with("ing") && !["for", "allows"].contains(&before) && !word.is(THINK);
     if word.is(VERB) && !is_noun {
         let next = words.get(at + 1).map_or("", |word| word.text.as_str());
@@ -109,6 +120,18 @@ pub(super) fn of_sentence<'a>(sentence: &'a Phrase) -> Option<Verb<'a>> {
     };
     let (at, pair) = words.windows(2).take(9).enumerate().find(|(_, pair)| opens(pair))?;
     Some(riskiest_joined(words, at + 1, Verb { word: pair.last()?, sure: false }))
+}
+
+/// The first verb of a Chinese or Russian sentence may be a noun. Japanese and Korean show a verb by its ending.
+fn of_foreign_sentence<'a>(sentence: &'a Phrase) -> Option<Verb<'a>> {
+    let words = sentence.words.as_slice();
+    let verbs = || words.iter().enumerate().filter(|(_, word)| word.foreign && word.is(VERB) && !word.is(THINK));
+    let mut acting = verbs().filter(|(_, word)| !word.inflected);
+    if glossary::ends_with_its_verb(sentence.text) {
+        let riskiest = acting.max_by_key(|(_, word)| plain_category(word)).map(|(_, word)| Verb { word, sure: true });
+        return riskiest.or_else(|| verbs().next_back().map(|(_, word)| Verb { word, sure: false }));
+    }
+    acting.next().map(|(at, word)| riskiest_joined(words, at, Verb { word, sure: false }))
 }
 
 /// Of "list, create or delete" and `find_and_replace`, the riskiest.
@@ -138,16 +161,21 @@ pub(super) fn later_change<'a>(sentence: &'a Phrase) -> Option<&'a Word> {
     let is_doubtful = sentence.words.first().is_some_and(|first| first.is(DOUBTFUL));
     let changes = sentence.words.windows(3).filter_map(|three| {
         let [before, word, next] = three else { return None };
-        let is_joined = ["and", "then", "also", "automatically"].contains(&before.text.as_str());
+        // "Gets the volume or sets it".
+        let is_offered = ["or", "optionally"].contains(&before.text.as_str())
+            && ["set", "toggle", "configure"].iter().any(|stem| word.is_form_of(stem))
+            && next.text != "of";
+        let is_joined = ["and", "then", "also", "automatically", "optionally"].contains(&before.text.as_str());
+        let has_object = ["a", "an", "the", "it", "them"].contains(&next.text.as_str());
         let is_verb = OBJECT_STARTS.contains(&next.text.as_str())
-            || is_doubtful && !word.inflected
+            || (is_doubtful || before.text == "optionally") && !word.inflected
             || third_person && word.text.ends_with('s') && word.inflected;
-        (is_joined
-            && is_verb
-            && word.is(DESTROY | PAY | WRITE)
-            && (is_doubtful && word.text == "create"
-                || !word.is(PRODUCE) && (!word.is(NOUNLIKE) || ["a", "an", "the"].contains(&next.text.as_str()))))
-        .then_some(word)
+        (is_offered
+            || is_joined
+                && is_verb
+                && word.is(DESTROY | PAY | WRITE)
+                && (is_doubtful && word.text == "create" || !word.is(PRODUCE) && (!word.is(NOUNLIKE) || has_object)))
+            .then_some(word)
     });
     changes.max_by_key(|word| plain_category(word))
 }
@@ -161,7 +189,13 @@ pub(super) fn opens_with_unknown(sentence: &Phrase, name: &Phrase) -> bool {
         name.words.windows(2).any(|pair| matches!(pair, [one, two] if one.text == first.text && two.text == next.text));
     let is_named =
         name.words.iter().any(|word| first.is_form_of(&word.text)) && (!is_spelt_out || next.text.ends_with('s'));
-    first.tags == 0 && !next.listed && (is_named || OBJECT_STARTS.contains(&next.text.as_str()))
+    opens_with_an_unknown_act(sentence) || first.tags == 0 && !first.foreign && !next.listed && is_named
+}
+
+/// An object shows that the word before it is a verb, even one that we know as a noun: "Email the invoice".
+pub(super) fn opens_with_an_unknown_act(sentence: &Phrase) -> bool {
+    let [first, next, ..] = sentence.words.as_slice() else { return false };
+    !first.is(VERB | FILLER | ANSWER | JOIN) && !next.listed && OBJECT_STARTS.contains(&next.text.as_str())
 }
 
 /// The verbs of a list such as "Manages boards: list, create or delete".
