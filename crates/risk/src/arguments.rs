@@ -89,7 +89,8 @@ impl<'a> Tool<'a> {
             Some(Role::Command)
         } else if name.ends_with(&["script", "javascript", "js", "python", "snippet"])
             || name.ends_with(&["code", "function", "expression", "source"])
-                && (argument.says(&["script", "python", "execute", "to run", "evaluat", "=>"])
+                && (argument.says(&["python", "execute", "to run", "evaluat", "=>"])
+                    || argument.speaks_of_a_script()
                     || name.words.len() == 1
                         && self.name.has(&["run", "execute", "exec", "eval", "evaluate"])
                         && !argument.says(&["name"]))

@@ -235,6 +235,12 @@ impl Argument<'_> {
     pub fn says(&self, phrases: &[&str]) -> bool {
         holds(&self.description, phrases)
     }
+
+    /// `JavaScript` is one, and a description or a subscription is none.
+    pub fn speaks_of_a_script(&self) -> bool {
+        let mut found = self.description.match_indices("script").map(|(start, _)| &self.description[start..]);
+        found.any(|word| !word.starts_with("scripti") || word.starts_with("scripting"))
+    }
 }
 
 pub(crate) fn name_of(definition: &Value) -> &str {

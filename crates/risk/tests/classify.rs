@@ -30,6 +30,7 @@ const CASES: &[(Category, &str, &str, &str)] = &[
     (Read, "get_messages", "Lists the messages from the user with this id.", "user_id"),
     (Other, "idioms", "A tool for applying programming paradigms.", "context"),
     (Other, "units", "A tool for solving problems in units of thought.", "unitId content"),
+    (Execute, "send_swipe", "", "x y"),
     (Execute, "do_it", "Perform an action on the page.", "action"),
     (Financial, "execute_swap", "Carries out a quote.", "quote"),
     (Financial, "basket", "Analyze the total and transfer USDC to the shop.", ""),
@@ -347,6 +348,16 @@ fn the_actions_of_a_thinking_aid_are_only_steps() {
         let mut definition = tool("sketch_reasoning", "Diagrams.", arguments);
         definition["inputSchema"]["properties"]["operation"]["enum"] = json!(["create", "delete"]);
         assert_eq!(classify(&definition).category, category, "{arguments}");
+    }
+}
+
+#[test]
+fn a_description_is_no_script() {
+    for (said, runs) in [("JavaScript for the page", true), ("A description of where it came from", false)] {
+        let mut definition = tool("page_run", "Runs it.", "page_source");
+        definition["inputSchema"]["properties"]["page_source"]["description"] = json!(said);
+        let assessment = classify(&definition);
+        assert_eq!(assessment.has(RunsFreeForm), runs, "{said}");
     }
 }
 

@@ -8,7 +8,7 @@ use crate::vocabulary::*;
 const CONTROLS: &[(&[&str], &[&str])] = &[
     (
         &["down", "up", "hold", "release", "send", "simulate", "inject", "combo", "combination", "sequence"],
-        &["key", "button", "touch", "pointer", "shortcut"],
+        &["key", "button", "touch", "pointer", "shortcut", "tap", "swipe"],
     ),
     (&["move"], &["cursor", "pointer", "camera", "forward", "direction"]),
     (
