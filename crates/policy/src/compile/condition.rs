@@ -34,9 +34,22 @@ pub(crate) const OPERATORS: [(&str, &str); 16] = [
     ("path_within", "is a path inside"),
     ("path_matches", "is a path that matches"),
     ("host_in", "is a URL on"),
-    ("sql_is", "is SQL of the kinds"),
+    ("sql_is", "is SQL that"),
     ("command_is", "runs commands among"),
 ];
+
+/// A condition as a prompt or a refusal words it.
+fn phrase(wording: &str, test: &Test, values: &[String]) -> String {
+    let object = match test {
+        Test::Exists(true) => return wording.into(),
+        Test::Exists(false) => return "is not given".into(),
+        _ if values.is_empty() => "[]".into(),
+        Test::Sql(kinds) => kinds.iter().map(|kind| kind.effect()).collect::<Vec<_>>().join(" or "),
+        Test::Path(_) | Test::Host(_) => values.join(" or "),
+        _ => values.join(", "),
+    };
+    format!("{wording} {}", clip(&object, 160))
+}
 
 impl Compiler<'_> {
     pub(super) fn predicates(&mut self, rules: &Node, rules_id: &str, key: &str) -> Vec<Predicate> {
@@ -115,15 +128,11 @@ impl Compiler<'_> {
                 "compare it with `lt`, `gte` or the like",
             );
         }
-        let phrase = match *test {
-            Test::Exists(true) => wording.to_owned(),
-            Test::Exists(false) => "is not given".to_owned(),
-            _ => format!("{wording} {}", clip(&json, 160)),
-        };
-        let mut values = match &value.value {
+        let mut values: Vec<_> = match &value.value {
             Value::List(items) if !matches!(op, "eq" | "neq" | "contains") => items.iter().map(Node::to_json).collect(),
             _ => vec![json],
         };
+        let phrase = phrase(wording, &test, &values);
         values.sort_unstable();
         Some(Condition { id: format!("{}-{op}", segment(&subject.written)), subject, op, values, test, phrase })
     }

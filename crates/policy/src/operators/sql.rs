@@ -81,6 +81,14 @@ pub enum SqlKind {
 impl SqlKind {
     pub(crate) const NAMED: [(&str, SqlKind); 3] =
         [("read", SqlKind::Read), ("write", SqlKind::Write), ("schema", SqlKind::Schema)];
+
+    pub(crate) fn effect(self) -> &'static str {
+        match self {
+            Self::Read => "reads",
+            Self::Write => "writes",
+            Self::Schema => "changes the schema",
+        }
+    }
 }
 
 /// Each kind of statement in `sql`, or why that cannot be known.

@@ -93,6 +93,19 @@ fn explain_lists_what_was_judged_and_no_message_quotes_a_value() {
 }
 
 #[test]
+fn a_list_is_worded_as_a_sentence() {
+    for (op, value, wanted) in [
+        ("sql_is", json!(["write", "schema"]), "`x` is SQL that writes or changes the schema"),
+        ("host_in", json!(["a.test", "b.test"]), r#"`x` is a URL on "a.test" or "b.test""#),
+        ("in", json!([2, "1"]), r#"`x` is one of 2, "1""#),
+        ("eq", json!([1]), "`x` is [1]"),
+    ] {
+        let (_, steps) = Booth::of(json!({ "deny_if": when("x", op, value) })).explain("a", "{}");
+        assert!(steps[1].text.starts_with(wanted), "{}", steps[1].text);
+    }
+}
+
+#[test]
 fn settings_have_their_defaults_and_can_cross_threads() {
     fn shareable<T: Send + Sync>() {}
     shareable::<(Policy, Call, ArgumentSchema, Counters)>();
