@@ -25,6 +25,7 @@ mod strictness;
 
 pub use arguments::ArgumentSchema;
 pub use call::Call;
+pub use compile::lint::SET_ASIDE_HELP;
 pub use control::{Control, ToolControl};
 pub use convert::to_json;
 pub use counters::{Charge, Counters};

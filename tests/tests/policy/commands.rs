@@ -11,6 +11,16 @@ const MISTAKES: &str = r#"{
 }"#;
 
 #[test]
+fn denying_a_tool_warns_of_a_misspelt_name_and_not_of_the_condition_that_it_keeps() {
+    let booth = Booth::started();
+    let server = booth.add(&["deploy"], policy("deny", json!({"deploy": {"deny_if": when("n", "gt", json!(1))}})));
+    let deny = |tool| String::from_utf8(booth.attempt(&["policy", "rule", &server.name, tool, "deny"]).stderr).unwrap();
+    assert_eq!(deny("deploy"), "");
+    assert_has(&deny("deplyo"), "did you mean `deploy`?");
+    assert_has(&booth.run(&["policy", "show", &server.name]), "deny_if");
+}
+
+#[test]
 fn check_shows_every_mistake_without_a_gateway() {
     let booth = Booth::stopped();
     let file = booth.file(MISTAKES);

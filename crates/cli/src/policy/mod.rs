@@ -12,7 +12,7 @@ use clap::{Args, Subcommand, ValueEnum};
 use toolbooth_api::{Action, Activated, Content, Control, ConvertPolicy, Edit, EditPolicy, ExplainCall, GetPolicy};
 use toolbooth_api::{DiffPolicy, ListPolicies, ListRevisions, Problem, RestorePolicy, SetPolicy};
 use toolbooth_gateway::{problem, read_bounded};
-use toolbooth_policy::READY;
+use toolbooth_policy::{READY, SET_ASIDE_HELP};
 
 use crate::{Context, output, record};
 
@@ -187,7 +187,10 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
                 Choice::Default => None,
             };
             let change = control.map_or(Edit::Unlist { tool: tool.clone() }, |control| Edit::Tool { tool, control });
-            edit(context, policy, base, change).await?
+            let mut activated = edit(context, policy, base, change).await?;
+            // This command keeps a denied tool's conditions on purpose, for when it is let through again.
+            activated.warnings.retain(|warning| warning.help.as_deref() != Some(SET_ASIDE_HELP));
+            activated
         }
         Command::Default { policy, action } => {
             let action = [Action::Allow, Action::Ask, Action::Deny][action as usize];

@@ -9,6 +9,9 @@ use crate::diagnostic::{Diagnostic, Report, quoted, suggest};
 use crate::model::{Action, Condition, Policy, Predicate, Subject};
 use crate::operators::Test;
 
+/// Marks the warning about the conditions that a denied or hidden tool has kept.
+pub const SET_ASIDE_HELP: &str = "remove them, unless you mean to let the tool run again";
+
 pub(super) fn lint(policy: &Policy, report: &mut Report) {
     let hidden = policy.hidden.iter().filter(|(name, _)| *name != "*");
     for (name, span) in policy.tools.iter().map(|(name, rules)| (name, &rules.span)).chain(hidden) {
@@ -22,7 +25,7 @@ pub(super) fn lint(policy: &Policy, report: &mut Report) {
         if has_rules && (policy.hides(name) || policy.denies(Some(rules))) {
             let state = if policy.hides(name) { "hidden" } else { "always denied" };
             let message = format!("the conditions and limits of {} never apply, because it is {state}", quoted(name));
-            report.warn(&rules.span, message, "remove them, unless you mean to let the tool run again");
+            report.warn(&rules.span, message, SET_ASIDE_HELP);
             continue;
         }
         let left_to_default = rules.action.is_none() && policy.default == Action::Ask;

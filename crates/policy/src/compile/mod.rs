@@ -3,7 +3,7 @@
 pub(crate) mod condition;
 pub(crate) mod fields;
 pub(crate) mod limit;
-mod lint;
+pub(crate) mod lint;
 
 use std::collections::HashMap;
 use std::sync::Arc;
