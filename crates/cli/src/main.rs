@@ -1,6 +1,7 @@
 //! `toolbooth`: the gateway, its command line and the connector, in one small program.
 
 mod approvals;
+mod away;
 mod clients;
 mod connect;
 mod demo;
@@ -8,6 +9,7 @@ mod doctor;
 mod gateway;
 mod grant;
 mod history;
+mod lock;
 mod login;
 mod output;
 mod passes;
@@ -68,7 +70,7 @@ enum Command {
     /// End `away`, and show what happened meanwhile
     Back,
     /// Let only the desktop app say yes or loosen anything
-    Lock(passes::Lock),
+    Lock(lock::Arguments),
     /// Refuse every call, or one client's, server's or connection's, until resumed
     Pause(gateway::Only),
     /// Let calls through again
@@ -150,9 +152,9 @@ async fn run(Arguments { home, json, command }: Arguments) -> Result<()> {
         Command::Grant(command) => grant::run(context, command).await,
         Command::Classify(arguments) => record::classify(context, arguments),
         Command::Passes(arguments) => passes::run(context, arguments).await,
-        Command::Away => passes::away(context).await,
-        Command::Back => passes::back(context).await,
-        Command::Lock(arguments) => passes::lock(context, arguments).await,
+        Command::Away => away::leave(context).await,
+        Command::Back => away::back(context).await,
+        Command::Lock(arguments) => lock::run(context, arguments).await,
         Command::Pause(only) => gateway::pause(context, true, only).await,
         Command::Resume(only) => gateway::pause(context, false, only).await,
         Command::Connections => gateway::connections(context).await,
