@@ -91,6 +91,37 @@ fn while_nothing_can_be_written_calls_are_refused_and_then_all_is_caught_up() {
     booth.run(&["history", "verify"]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_clock_that_jumps_refills_no_limit() {
+    let mut booth = Booth::stopped();
+    let library = booth.other("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output().unwrap().stdout;
+    let offset = booth.file("+0");
+    let faked = [
+        ("LD_PRELOAD", str::from_utf8(&library).unwrap().trim()),
+        ("FAKETIME_TIMESTAMP_FILE", &offset),
+        ("FAKETIME_NO_CACHE", "1"),
+        ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
+    ];
+    booth.env.extend(faked.map(|(name, value)| (name.into(), value.into())));
+    booth.start();
+    let limited = json!({"a": {"rate_limit": {"max": 1, "window": 3600, "scope": "grant"}}});
+    let server = booth.add(&["a"], policy("deny", limited));
+    assert!(booth.connect(&server).passes("a"));
+
+    for jump in ["+2d", "-2d"] {
+        fs::write(&offset, jump).unwrap();
+        assert!(!booth.connect(&server).passes("a"), "{jump}");
+        booth.stop();
+        booth.start();
+        assert!(!booth.connect(&server).passes("a"), "{jump}, restarted");
+    }
+    assert_eq!(server.ran(), 1);
+    let history = booth.history();
+    let time = |call: usize| history[call]["time"].as_str().unwrap();
+    assert!(time(0) < time(4) && time(4)[..10] < time(2)[..10], "the gateway's clock did not jump");
+}
+
 #[test]
 fn a_damaged_database_is_set_aside_and_nothing_runs_until_the_user_resumes() {
     let mut booth = Booth::started();
