@@ -31,7 +31,7 @@
               <h2>{chosen.client}</h2>
               <p class="faint wrap"><Message text={chosen.place} /></p>
             </div>
-            <CopyButton kind="primary" what="the snippet" text={chosen.text}>Copy</CopyButton>
+            <CopyButton kind="primary" what="the snippet for {chosen.client}" text={chosen.text}>Copy</CopyButton>
           </div>
           <Code text={chosen.text} label="Snippet" />
           <p class="faint after">
