@@ -9,6 +9,7 @@ use std::time::Duration;
 use tauri::{AppHandle, Manager};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{ChildStdin, Command};
+use tokio::sync::Mutex;
 use toolbooth_api::{Client, Error, Event, GetStatus, Home, Result};
 
 use crate::link::{self, Link};
@@ -32,6 +33,12 @@ pub fn refuses(method: &str) -> bool {
 
 #[tauri::command]
 pub async fn start_demo(app: AppHandle) -> Result<()> {
+    // The button can be pressed again before the page has changed.
+    static STARTING: Mutex<()> = Mutex::const_new(());
+    let _alone = STARTING.lock().await;
+    if app.state::<Link>().demo().is_some() {
+        return Ok(());
+    }
     if app.state::<Link>().call(GetStatus {}).await.is_ok_and(|status| status.waiting > 0) {
         return Err(Error::invalid("One of your own calls is waiting. Answer it first."));
     }

@@ -105,6 +105,16 @@ describe("the demo", () => {
     assert.equal((await call).refused, false);
   });
 
+  test("starts once however often it is asked for", async () => {
+    const { app } = booth;
+    await app.run('for (let i = 0; i < 3; i++) window.__TAURI_INTERNALS__.invoke("start_demo");');
+    await app.sees("This is the demo");
+    assert.equal(scratch().length, 1);
+    await app.click(button("Leave the demo"));
+    await app.sees("Checking calls");
+    await cleaned();
+  });
+
   test("leaves nothing when the app is killed", async () => {
     await start();
     const [window] = await booth.windows("Toolbooth");
