@@ -75,7 +75,7 @@ impl Queue {
                 return locked.finish();
             }
             locked.chores();
-            if locked.is_flush_due() {
+            if locked.begin_flush() {
                 // Calls go on while the disk takes its time.
                 drop(locked);
                 // Also those that came during the chores.
@@ -170,6 +170,22 @@ mod tests {
         };
         let (second, third, ()) = tokio::join!(store.appended(note(1)), store.appended(note(1)), let_go);
         assert_eq!((second, third), (Ok(first + 1), Ok(first + 2)));
+    }
+
+    #[tokio::test]
+    async fn another_program_can_write_and_checkpoint_between_two_appends() {
+        let folder = tempfile::tempdir().unwrap();
+        let (store, _) = Store::open(&folder.path().join("db")).unwrap();
+        let other = rusqlite::Connection::open(folder.path().join("db")).unwrap();
+        for _ in 0..20 {
+            let first = store.appended(note(1)).await.unwrap();
+            other.execute("INSERT OR REPLACE INTO settings VALUES ('other', ?)", [first]).unwrap();
+            assert_eq!(store.appended(note(1)).await, Ok(first + 1));
+        }
+        store.appended(note(1)).await.unwrap();
+        let is_hindered =
+            || -> bool { other.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0)).unwrap() };
+        assert!((0..3).any(|_| !is_hindered()));
     }
 
     #[tokio::test]

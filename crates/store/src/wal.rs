@@ -38,6 +38,19 @@ pub fn pages_to_move(connection: &Connection) -> Result<i64> {
     Ok(query.query_row([], |row| Ok(row.get::<_, i64>(1)? - row.get::<_, i64>(2)?))?)
 }
 
+/// Starts or ends a read that stays open. Commits within it take one of SQLite's locks each, and not three.
+/// It hinders checkpoints, and once another program has written they fail until it is ended.
+pub fn keep_reading(connection: &Connection, on: bool) -> Result<()> {
+    let mut query = connection.prepare_cached("SELECT 1 FROM clock")?;
+    let mut rows = query.raw_query();
+    if on {
+        rows.next()?;
+        // Dropping them is what resets the statement.
+        std::mem::forget(rows);
+    }
+    Ok(())
+}
+
 /// Runs `work` so that it fails at once if the database is locked.
 pub fn impatiently<T>(connection: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T> {
     connection.busy_timeout(Duration::ZERO)?;

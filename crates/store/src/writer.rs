@@ -92,6 +92,17 @@ pub struct Writer {
     pinned: i64,
     /// The next quiet flush cuts the write-ahead log to nothing, as it must for pruning to free any space.
     truncate: bool,
+    reading: Reading,
+}
+
+/// Whether the commits that callers make themselves share one read of the database, which makes each cheaper.
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    No,
+    /// Until the store's thread next has the writer.
+    Yes,
+    /// It would hold up the flush that is under way.
+    Barred,
 }
 
 impl Writer {
@@ -112,6 +123,7 @@ impl Writer {
             flushed: 0,
             pinned: 0,
             truncate: false,
+            reading: Reading::No,
             connection,
             log,
             clock,
@@ -146,7 +158,14 @@ impl Writer {
         let (connection, log, time) = (&self.connection, &mut self.log, crate::now());
         let events = self.kept.range(..outcomes).map(|(time, event)| (*time, event));
         let events = events.chain(appends.iter().map(|(event, _)| (time, event)));
-        if wal::impatiently(connection, || log.append_all(connection, events)).is_err() {
+        let committed = wal::impatiently(connection, || {
+            if self.reading == Reading::No {
+                self.reading = Reading::Yes;
+                wal::keep_reading(connection, true)?;
+            }
+            log.append_all(connection, events)
+        });
+        if committed.is_err() {
             return appends.into_iter().map(|(event, then)| Job::Append(event, then)).collect();
         }
         self.forget_kept(outcomes);
@@ -162,6 +181,9 @@ impl Writer {
     }
 
     pub fn work(&mut self, jobs: Vec<Job>) {
+        if self.reading == Reading::Yes && wal::keep_reading(&self.connection, false).is_ok() {
+            self.reading = Reading::No;
+        }
         if !jobs.is_empty() {
             self.note_work();
         }
@@ -330,14 +352,20 @@ impl Writer {
         Ok(())
     }
 
-    pub fn is_flush_due(&self) -> bool {
+    /// Returns whether one is due. If so, `finish_flush` must follow.
+    pub fn begin_flush(&mut self) -> bool {
         let is_quiet = self.searched == self.log.seq && self.flush_at().is_some_and(|time| time <= Instant::now());
         let is_long = || wal::pages_to_move(&self.connection).is_ok_and(|pages| pages > self.pinned + MAX_UNFLUSHED);
-        self.retry_at.is_none() && (is_quiet || is_long())
+        let is_due = self.retry_at.is_none() && (is_quiet || is_long());
+        if is_due {
+            self.reading = Reading::Barred;
+        }
+        is_due
     }
 
     /// Once the bulk has been copied.
     pub fn finish_flush(&mut self) {
+        self.reading = Reading::No;
         let is_quiet = self.last_job.elapsed() >= QUIET;
         // The first commit to an emptied log waits for the disk, so it had better not be a call's.
         match self.flush(is_quiet).and_then(|()| self.clock.save(&self.connection)) {
