@@ -87,6 +87,9 @@ pub fn quote(text: &str) -> String {
 
 /// Whether `text` is the ASCII `word`, but for case, spaces and characters that show as nothing.
 pub fn looks_like(text: &str, word: &str) -> bool {
+    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return text.eq_ignore_ascii_case(word);
+    }
     // Through upper case, since that is how `ſ` becomes `s`.
     let folded = text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
     folded.filter(char::is_ascii_graphic).eq(word.chars().map(|letter| letter.to_ascii_lowercase()))

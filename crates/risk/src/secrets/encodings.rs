@@ -116,12 +116,21 @@ pub(super) fn is_base64(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/' | b'-' | b'_')
 }
 
+/// Where the first `length` characters of base64 in a row begin. Looking from the far end skips most of prose.
+fn first_stretch(text: &[u8], length: usize) -> Option<usize> {
+    let mut start = 0;
+    while let Some(other) = text.get(start..start + length)?.iter().rposition(|byte| !is_base64(*byte)) {
+        start += other + 1;
+    }
+    Some(start)
+}
+
 /// Stretches of base64, in either alphabet and across wrapped lines, that could hold `shortest` bytes.
 pub(super) fn base64_runs(text: &[u8], shortest: usize) -> impl Iterator<Item = Range<usize>> {
-    let mut at = 0;
+    let (mut at, least) = (0, shortest * 4 / 3);
     std::iter::from_fn(move || {
         loop {
-            let start = at + text.get(at..)?.iter().position(|byte| is_base64(*byte))?;
+            let start = at + first_stretch(text.get(at..)?, least.min(WRAPPED_LINE))?;
             at = start;
             loop {
                 let line = text.get(at..)?.iter().take_while(|byte| is_base64(**byte)).count();
@@ -134,10 +143,7 @@ pub(super) fn base64_runs(text: &[u8], shortest: usize) -> impl Iterator<Item = 
             }
             // Encoded text all but always mixes cases, which spares hashes, UUIDs and most paths the decoding.
             let run = text.get(start..at)?;
-            if run.len() >= shortest * 4 / 3
-                && run.iter().any(u8::is_ascii_uppercase)
-                && run.iter().any(u8::is_ascii_lowercase)
-            {
+            if run.len() >= least && run.iter().any(u8::is_ascii_uppercase) && run.iter().any(u8::is_ascii_lowercase) {
                 at += text.get(at..)?.iter().take(2).take_while(|byte| **byte == b'=').count();
                 return Some(start..at);
             }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, Match, MatchKind};
 
 use super::Span;
 use super::encodings::is_base64;
@@ -20,7 +20,7 @@ const LONGEST_KEY: usize = 16 * 1024;
 
 struct Rule {
     kind: &'static str,
-    /// Separated by `|`.
+    /// Separated by `|`, each of at least three bytes.
     prefixes: &'static str,
     shape: Shape,
     /// What follows a prefix in a made-up secret: `#N` stands for N mixed characters, `^N` upper case, `~N` hex.
@@ -115,12 +115,30 @@ static PREFIXES: LazyLock<(AhoCorasick, Vec<&Rule>)> = LazyLock::new(|| {
     (builder.build(prefixes).expect("the table is small"), rules)
 });
 
+/// For each of a prefix's first three bytes, the rules that may have it there, as bits.
+static OPENINGS: LazyLock<[[u64; 256]; 3]> = LazyLock::new(|| {
+    let mut openings = [[0; 256]; 3];
+    for (number, rule) in RULES.iter().enumerate() {
+        for (place, byte) in rule.prefixes.split('|').flat_map(|prefix| prefix.bytes().take(3).enumerate()) {
+            openings[place][usize::from(byte)] |= 1 << (number % 64);
+        }
+    }
+    openings
+});
+
+/// The first prefix from `at` on. Most text has none, which the table shows several times faster than the automaton.
+fn next_prefix(text: &[u8], at: usize) -> Option<Match> {
+    let [first, second, third] = &*OPENINGS;
+    let may_open = |bytes: &[u8]| first[bytes[0] as usize] & second[bytes[1] as usize] & third[bytes[2] as usize] != 0;
+    let start = at + text.get(at..)?.windows(3).position(may_open)?;
+    PREFIXES.0.find(Input::new(text).range(start..))
+}
+
 /// In `decoded` base64, whatever came before a secret may be noise, so a longer prefix need not start a word.
 pub(super) fn search(text: &[u8], decoded: bool) -> Vec<Span> {
     let mut spans = Vec::new();
     let mut at = 0;
-    while at < text.len()
-        && let Some(prefix) = PREFIXES.0.find(Input::new(text).range(at..))
+    while let Some(prefix) = next_prefix(text, at)
         && let Some(rule) = PREFIXES.1.get(prefix.pattern().as_usize())
     {
         let before = prefix.start().checked_sub(1).and_then(|index| text.get(index)).copied();
