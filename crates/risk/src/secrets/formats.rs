@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, Match, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Anchored, Input, Match, MatchKind, StartKind};
 
 use super::Span;
 use super::encodings::is_base64;
@@ -111,7 +111,7 @@ static PREFIXES: LazyLock<(AhoCorasick, Vec<&Rule>)> = LazyLock::new(|| {
     let (prefixes, rules): (Vec<_>, Vec<_>) =
         RULES.iter().flat_map(|rule| rule.prefixes.split('|').map(move |prefix| (prefix, rule))).unzip();
     let mut builder = AhoCorasick::builder();
-    builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::DFA));
+    builder.match_kind(MatchKind::LeftmostLongest).start_kind(StartKind::Anchored).kind(Some(AhoCorasickKind::DFA));
     (builder.build(prefixes).expect("the table is small"), rules)
 });
 
@@ -126,12 +126,16 @@ static OPENINGS: LazyLock<[[u64; 256]; 3]> = LazyLock::new(|| {
     openings
 });
 
-/// The first prefix from `at` on. Most text has none, which the table shows several times faster than the automaton.
+/// The first prefix from `at` on. The table rules out most places, which is faster than having the automaton read them.
 fn next_prefix(text: &[u8], at: usize) -> Option<Match> {
     let [first, second, third] = &*OPENINGS;
     let may_open = |bytes: &[u8]| first[bytes[0] as usize] & second[bytes[1] as usize] & third[bytes[2] as usize] != 0;
-    let start = at + text.get(at..)?.windows(3).position(may_open)?;
-    PREFIXES.0.find(Input::new(text).range(start..))
+    let mut places = text.get(at..)?.windows(3).zip(at..).filter(|(bytes, _)| may_open(bytes));
+    places.find_map(|(_, start)| prefix_at(text, start))
+}
+
+fn prefix_at(text: &[u8], start: usize) -> Option<Match> {
+    PREFIXES.0.find(Input::new(text).range(start..).anchored(Anchored::Yes))
 }
 
 /// In `decoded` base64, whatever came before a secret may be noise, so a longer prefix need not start a word.
@@ -184,7 +188,7 @@ fn read(rule: &Rule, text: &[u8], prefix: Range<usize>, before: Option<u8>, deco
             let length = body(value, least, is_part, is_value)?;
             let length = length + value.iter().skip(length).take(2).take_while(|byte| **byte == b'=').count();
             // A value of a known format is better named by its own rule.
-            let inner = PREFIXES.0.find(value.get(..SHORTEST)?).filter(|inner| inner.start() == 0);
+            let inner = prefix_at(value.get(..SHORTEST)?, 0);
             let inner = inner.and_then(|inner| PREFIXES.1.get(inner.pattern().as_usize()));
             Some(Span { kind: inner.unwrap_or(&rule).kind, ..part((gap..gap + length, true)) })
         }
