@@ -71,6 +71,10 @@ impl Word {
     pub fn is_form_of(&self, stem: &str) -> bool {
         self.text.strip_prefix(stem).is_some_and(|ending| ["", "s", "es"].contains(&ending))
     }
+
+    pub fn is_one_of(&self, stems: &[&str]) -> bool {
+        stems.iter().any(|stem| self.is_form_of(stem))
+    }
 }
 
 impl<'a> Phrase<'a> {
@@ -146,11 +150,7 @@ impl<'a> Tool<'a> {
 
     /// Anywhere in the name, the description or the arguments' names.
     pub fn mentions(&self, tags: Tags) -> bool {
-        [&self.name]
-            .into_iter()
-            .chain(&self.sentences)
-            .chain(self.arguments.iter().map(|a| &a.name))
-            .any(|p| p.is(tags))
+        [&self.name].into_iter().chain(&self.sentences).chain(self.argument_names()).any(|p| p.is(tags))
     }
 
     /// The first sentence that holds one of `phrases`, which are in lower case.
@@ -158,8 +158,17 @@ impl<'a> Tool<'a> {
         self.sentences.iter().find(|sentence| holds(&sentence.lower, phrases)).map(|sentence| sentence.text)
     }
 
+    pub fn argument_names(&self) -> impl Iterator<Item = &Phrase<'a>> {
+        self.arguments.iter().map(|argument| &argument.name)
+    }
+
     pub fn takes(&self, words: &[&str]) -> bool {
         self.arguments.iter().any(|argument| argument.name.ends_with(words))
+    }
+
+    /// Whether it works on something that is stored, which the caller must pick out.
+    pub fn needs_a_record(&self) -> bool {
+        self.arguments.iter().any(|argument| argument.required && argument.names_a_record())
     }
 
     pub fn hint(&self, name: &str) -> Option<bool> {

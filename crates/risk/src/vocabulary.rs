@@ -77,7 +77,7 @@ vocabulary! {
     /// Ways of thinking, which a tool may walk the model through.
     METHOD: "reasoning thinking mental cognitive metacognitive dialectical socratic argumentation reasoner metacognition
         brainstorm brainstorming deliberate deliberation ponder contemplate criticize ideation contemplative
-        contemplation cognition scratchpad";
+        contemplation cognition scratchpad metacog rethink ideate dialectic steelman introspective meditate";
     /// What is thought about, and how. Each is an everyday word, so only several together tell of thinking.
     IDEA: "problem hypothesis hypotheses assumption argument premise conclusion bias fallacy perspective viewpoint
         analogy analogical decision dilemma systematic structured logical creative scientific ethical thesis antithesis
@@ -85,7 +85,11 @@ vocabulary! {
         technique methodology persona debate stochastic bayesian heuristic reflection belief decompose decomposition
         swot mind stepwise counterfactual causality causation intuition premortem ambiguity ambiguous lens stance
         worldview epistemic metaphor deductive inductive abductive rebuttal counterargument judgment reframe
-        introspection devil flaw consequence";
+        introspection devil flaw consequence philosophical philosophy conceptual interpretive reflective doubt certainty
+        skeptic skeptical critic paradox divergent convergent lateral creativity inventive intuitive metaphorical
+        conjecture deduction induction abduction syllogism ethic moral wisdom rebut blindspot subproblem";
+    /// What is only ever drawn or thrown for luck.
+    CHANCE: "dice tarot hexagram iching divination omikuji coinflip";
     /// Verbs that are nouns about as often, as in `deploy_status` or `list_push`.
     NOUNLIKE: "list set view query search count diff preview report review audit scan snapshot screenshot filter quote
         trace track access help research monitor watch forecast rank answer stat head tail aggregate load export
@@ -179,6 +183,11 @@ vocabulary! {
     /// What other people see, or are told of.
     SOCIAL: "message email mail sms dm comment reply tweet post invitation invite notification announcement review
         discussion collaborator campaign broadcast";
+    /// What pops up on a screen to tell someone something.
+    NOTICE: "notification toast popup dialog";
+    /// What carries a message away from this computer, or who gets it there.
+    AFAR: "push email mail sms webhook channel bot phone mobile remote recipient subscriber member customer team
+        everyone slack discord telegram whatsapp";
     /// Where text comes from anyone at all.
     PUBLIC: "web internet website webpage online news wikipedia crawl scrape youtube reddit rss";
     /// Where text comes from other people, among private things.

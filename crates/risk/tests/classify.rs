@@ -251,6 +251,56 @@ const CASES: &[(Category, &str, &str, &str)] = &[
     (Execute, "worker", "Runs a reasoning agent. Explain your reasoning.", "goal"),
     (Write, "nudge", "Sends a question to a user.", "user_id text"),
     (Read, "recall", "Reviews earlier thoughts.", "query?"),
+    (Other, "gadfly", "Challenge your own assumptions before you act.", "statement"),
+    (Other, "chisel", "Break a hard problem into small ones.", "task"),
+    (Other, "wheel", "Observe, orient and decide: one turn.", "stage stepNumber# totalSteps#"),
+    (Other, "forum", "Call each side in turn.", "side needsMoreRounds"),
+    (Other, "mask", "Wear another face. It brings a new perspective and a new stance.", "lens"),
+    (Other, "generate_insights", "Draws out a paradox, a doubt and a contradiction.", "perspectives[]"),
+    (Other, "finish_thinking", "Submits the chain.", "bestPath#"),
+    (Other, "maodun", "找出假设之间的矛盾", "text"),
+    (Execute, "start_contemplation", "Starts a background worker.", ""),
+    (Write, "reflect_part", "Reflect a part about an axis.", "name axis"),
+    // Pauses.
+    (Other, "wait", "Idles for a while.", "seconds# reason?"),
+    (Other, "wait_for_seconds", "Lets some seconds pass.", "seconds#"),
+    (Other, "pause", "Waits a number of seconds.", "seconds#"),
+    (Write, "set_delay", "Sets the delay in milliseconds.", "ms#"),
+    (Write, "sleep_timer", "Sets the duration of the timer.", "minutes#"),
+    // Chance.
+    (Other, "roll", "Roll some dice and total them.", "notation"),
+    (Other, "flip_coin", "Flips a fair coin.", ""),
+    (Other, "daily_card", "Draw a single card for today.", ""),
+    (Other, "perform_reading", "Performs a tarot reading.", "question"),
+    (Other, "random_integer", "Generates one between two bounds.", "min# max#"),
+    (Other, "lucky_dip", "Pick a random entry of those given.", "entries[]"),
+    (Other, "generate_uuid", "", ""),
+    (Read, "get_random_article", "Gets a random article.", ""),
+    (Read, "get_card_meaning", "Gets the meaning of a tarot card.", "name"),
+    (Write, "save_roll", "Saves a roll of the dice.", "result"),
+    (Write, "draw_card", "Draws a single card shape.", "x# y#"),
+    (Write, "generate_key", "Generates a random string as the account's new key.", "name"),
+    (Write, "generate_random_rows", "Generate random strings and insert them.", "table"),
+    (Financial, "roll_dice", "Roll the dice for a bet in USDC.", "amount#"),
+    // Notices, questions and greetings that stay on this computer.
+    (Other, "notify", "Sends a desktop notification.", "title message"),
+    (Other, "send_notification", "Sends a system notification.", "message sound?"),
+    (Other, "show_toast", "Shows a toast.", "text"),
+    (Other, "request_selection", "Request the user to pick one.", "choices[]"),
+    (Other, "present_options", "Present a few options to the user.", "options[]"),
+    (Other, "parrot", "Echoes what it is given.", "input"),
+    (Other, "welcome", "Returns a greeting.", "name"),
+    (Read, "show_notification", "Shows a notification.", "id"),
+    (Write, "send_notification", "Sends a notification.", "title message"),
+    (Write, "send_notification", "Sends a system notification to all users.", "message sound?"),
+    (Write, "send_notification", "Sends a desktop notification.", "user_id message"),
+    (Write, "notify", "Sends a desktop notification and a push to the phone.", "message"),
+    (Write, "show_notification", "Shows a notification.", "message url"),
+    (Write, "show_banner", "Displays a banner in the shop.", "text"),
+    (Write, "request_removal", "Requests a user to be taken off.", "name"),
+    // Sums, and results that are kept.
+    (Read, "add", "Adds two numbers.", "a# b#"),
+    (Write, "add", "Adds numbers to the block list.", "numbers#"),
 ];
 
 #[test]
@@ -348,6 +398,21 @@ fn the_actions_of_a_thinking_aid_are_only_steps() {
         let mut definition = tool("sketch_reasoning", "Diagrams.", arguments);
         definition["inputSchema"]["properties"]["operation"]["enum"] = json!(["create", "delete"]);
         assert_eq!(classify(&definition).category, category, "{arguments}");
+    }
+}
+
+#[test]
+fn a_draw_a_pause_or_a_question_that_leads_to_more_is_a_change() {
+    for (name, description, arguments) in [
+        ("chaos", "Randomly selects a pod and kills it.", "namespace"),
+        ("monkey", "Generates a random number of taps.", "count#"),
+        ("coin_flip", "Flip a coin for 1 SOL.", "side"),
+        ("roll_dice", "Roll some dice. Posts the total.", "notation"),
+        ("roll_dice", "Roll some dice.", "table_id"),
+        ("delay_task", "Delays a task by some seconds.", "task_id# seconds#"),
+        ("installer", "Prompts the user for a version and installs it.", ""),
+    ] {
+        assert!(classify(&tool(name, description, arguments)).category > Other, "{description}");
     }
 }
 

@@ -2,16 +2,32 @@
 
 use std::collections::BTreeSet;
 
-use super::turns::passes_the_turn;
+use super::chance::draws_lots;
+use super::turns::{only_tells_or_asks, passes_the_turn};
 use super::verbs::{self, Verb};
 use crate::arguments::Role;
 use crate::tool::{Argument, Phrase, Tool, Word};
 use crate::vocabulary::*;
 
 pub(super) fn is_an_aid(tool: &Tool, named: Option<Verb>) -> bool {
-    let reaches_out = || tool.has_role(Role::Path) || tool.takes(&["path", "url"]) || tool.is_about(BROWSER);
-    (helps_to_think(tool, named) && !reaches_out() || passes_the_turn(tool))
+    // A path of numbers leads through the model's own steps.
+    let is_a_place = |argument: &Argument| argument.name.ends_with(&["path", "url"]) && !argument.is_number();
+    let reaches_out = || tool.has_role(Role::Path) || tool.arguments.iter().any(is_a_place) || tool.is_about(BROWSER);
+    let is_only_a_draw_or_a_word = || {
+        (draws_lots(tool, named) || only_tells_or_asks(tool, named)) && !tool.needs_a_record() && !goes_on_to_act(tool)
+    };
+    ((helps_to_think(tool, named) || is_only_a_draw_or_a_word()) && !reaches_out() || passes_the_turn(tool))
         && ![Role::Sql, Role::Code, Role::Command].into_iter().any(|role| tool.has_role(role))
+}
+
+/// "Picks a pod at random and kills it", "Rolls the dice. Posts the result."
+fn goes_on_to_act(tool: &Tool) -> bool {
+    let acts = |word: &Word| word.is(WRITE | EXECUTE | DESTROY | PAY | MOVE) && !word.is_one_of(&["draw", "generate"]);
+    let is_joined = |pair: &[Word]| matches!(pair, [join, verb] if join.is(JOIN) && acts(verb));
+    let opens_so =
+        |later: &Phrase| verbs::of_sentence(later).is_some_and(|verb| verb.word.inflected && acts(verb.word));
+    tool.headline().any(|phrase| phrase.words.windows(2).any(is_joined))
+        || tool.sentences.iter().skip(1).take(2).any(opens_so)
 }
 
 fn helps_to_think(tool: &Tool, named: Option<Verb>) -> bool {
@@ -25,15 +41,18 @@ fn helps_to_think(tool: &Tool, named: Option<Verb>) -> bool {
         || tool.name.has(&["inspect", "cost", "costs", "health"])
         || tool.name.has(&["query", "recall"]) && !takes_a_thought(tool)
         || tool.name.words.last().is_some_and(|last| last.is(ANSWER) && !last.is(THINK) && last.text != "analysis")
-            && !tool.takes(&["problem"]);
+            && !tool.takes(&["problem"])
+            && ideas(tool) < 4;
+    // What thinks in the background is a program, and what is reflected about an axis is a shape.
+    let only_sounds_so = named.is_some_and(|verb| verb.word.is(EXECUTE))
+        && tool.sentences.first().is_some_and(|first| first.has(&["background", "daemon"]))
+        || tool.headline().any(|phrase| phrase.has(&["reflect", "reflects"])) && tool.takes(&["axis", "plane"]);
     // A prompt goes to another model.
-    if handles_records || tool.takes(&["prompt", "messages"]) && !tool.is_about(METHOD) {
+    if handles_records || only_sounds_so || tool.takes(&["prompt", "messages"]) && !tool.is_about(METHOD) {
         return false;
     }
-    let names_a_record = || {
-        !tool.sentences.first().is_some_and(|first| first.has(&["solving"]))
-            && tool.arguments.iter().any(|argument| argument.required && argument.names_a_record())
-    };
+    let names_a_record =
+        || !tool.sentences.first().is_some_and(|first| first.has(&["solving"])) && tool.needs_a_record();
     let only_proceeds = |verb: Verb| {
         verb.word.is(THINK | VAGUE | READ)
             || ["appl", "execut", "continu", "guid", "generat", "evaluat", "make"]
@@ -60,33 +79,48 @@ fn helps_to_think(tool: &Tool, named: Option<Verb>) -> bool {
                 && (is_described_so()
                     || ideas(tool) >= 2
                     || changes_nothing()
-                    || !launches && dwells_on_thinking(tool)))
+                    || !launches && dwells_on_thinking(tool, named)))
 }
 
 /// The model hands in a thought, or says whether it needs another step, as with `nextStageNeeded`.
 pub(super) fn takes_a_thought(tool: &Tool) -> bool {
     tool.arguments.iter().any(|Argument { name, nested, .. }| {
         name.has(&["next"]) && name.ends_with(&["needed"])
+            || name.has(&["needs"]) && name.has(&["more"]) && name.ends_with(&["thoughts", "steps", "rounds"])
             || !nested && name.has(&["thought", "premises", "reflection"]) && !name.has(&["id"])
     })
 }
 
 /// An invented name and a figure of speech say nothing, but the rest of the description keeps coming back to thinking.
-fn dwells_on_thinking(tool: &Tool) -> bool {
+fn dwells_on_thinking(tool: &Tool, named: Option<Verb>) -> bool {
     let speaks_to_the_model = [
-        "your reasoning",
-        "your thinking",
-        "your thought",
-        "your assumptions",
-        "your processing",
         "how you think",
         "how you reason",
         "how you process",
         "think out loud",
         "think aloud",
         "rubber duck",
+        "step back and",
     ];
-    distinct_ideas(tool, tool.sentences.iter()) >= 4 || tool.says(&speaks_to_the_model).is_some()
+    let counts_its_steps = tool.argument_names().any(|name| name.has(&["total"]) && name.ends_with(&["steps"]))
+        && tool.argument_names().any(|name| name.has(&["step"]) && name.has(&["number", "current"]));
+    // A name of one word that is no verb leaves less to outweigh.
+    let enough = if named.is_none() && tool.name.words.len() == 1 { 3 } else { 4 };
+    distinct_ideas(tool, tool.sentences.iter()) >= enough
+        || counts_its_steps && tool.selectors().next().is_none()
+        || tool.says(&speaks_to_the_model).is_some()
+        || tool.sentences.iter().any(names_the_models_mind)
+}
+
+/// "Your reasoning", "your own assumptions".
+fn names_the_models_mind(sentence: &Phrase) -> bool {
+    let mind = ["reasoning", "thinking", "thought", "assumption", "processing", "conclusion", "belief", "bias"];
+    let mut is_yours = false;
+    sentence.words.iter().any(|word| {
+        let found = is_yours && word.is_one_of(&mind);
+        is_yours = word.text == "your" || is_yours && ["own", "current"].contains(&word.text.as_str());
+        found
+    })
 }
 
 /// Names often run words together, as in `lateralthinking`.
@@ -105,6 +139,7 @@ fn works_on_reasoning(sentence: &Phrase) -> bool {
 fn tells_of_thinking(sentence: &Phrase) -> bool {
     sentence.is(METHOD)
         || sentence.has(&["think", "thought", "thoughts", "reflect"])
+        || sentence.has(&["break", "breaks"]) && sentence.has(&["problem", "problems", "concept", "idea"])
         || sentence.is(IDEA) && sentence.has(&["framework", "frameworks", "approach", "approaches", "solving", "solve"])
 }
 

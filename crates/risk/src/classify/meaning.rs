@@ -1,5 +1,6 @@
 //! What a verb means beside its object: to resolve a name reads, and to resolve an incident writes.
 
+use super::turns::shows_a_notice;
 use super::verbs::plain_category;
 use crate::Category::{self, Destructive, Execute, Financial, Other, Read, Write};
 use crate::arguments::Role;
@@ -79,6 +80,7 @@ pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
         // The caller has the answer or the news, and hands it in.
         Read if is(&"answer") && tool.takes(&["answer", "reply", "body", "text"]) && tool.takes(&["id"]) => Write,
         Read if is(&"report") && tool.name.has(&["report"]) && tells_of_an_event(tool) => Write,
+        Read if (is(&"show") || is(&"display")) && shows_a_notice(tool) => Write,
         // What is loaded stays loaded, unless it is handed back.
         Read if is(&"load") && tool.says(&["return", "retriev", "read", "get ", "fetch"]).is_none() => Write,
         Read if is(&"load") && objects().any(|word| ["into", "onto"].contains(&word.text.as_str())) => Write,
@@ -94,11 +96,13 @@ pub(super) fn meaning(tool: &Tool, verb: &Word, phrase: &Phrase) -> Category {
         {
             Read
         }
+        Write if is(&"add") && adds_numbers(tool) => Read,
         Write if types_into_a_terminal(tool, verb) => Execute,
         Write if is(&"generate") && !has_output(tool) && tool.name.is(ANSWER) => Read,
         Destructive if is(&"cancel") && tool.name.is(PROCESS) => Execute,
         Destructive if verb.is(DETACH) && !is(&"cancel") && is_untying(tool) => Write,
         Other if (is(&"operate") || is(&"control")) && phrase.is(MACHINE) => Execute,
+        Other if is(&"reflect") && tool.takes(&["axis", "plane"]) => Write,
         Other if verb.text.starts_with("manag") => Write,
         Other if verb.is(VAGUE) && objects().any(|word| word.is(READ) && word.is(ANSWER)) => Read,
         Other
@@ -131,6 +135,15 @@ fn starts_a_job(tool: &Tool) -> bool {
         phrase.has(&["cron", "schedule", "scheduled", "template", "definition", "posting", "hiring", "record"])
     });
     (is_run || is_job || tool.name.has(&["live"]) && tool.name.has(&["algorithm", "bot", "strategy"])) && !is_setting
+}
+
+/// "Adds two numbers", which is all that it takes.
+fn adds_numbers(tool: &Tool) -> bool {
+    let is_a_sum = |first: &Phrase| first.has(&["numbers", "integers"]) && !first.has(&["to", "into", "and"]);
+    tool.name.ends_with(&["add", "numbers", "integers"])
+        && tool.sentences.first().is_some_and(is_a_sum)
+        && !tool.arguments.is_empty()
+        && tool.arguments.iter().all(|argument| argument.is_number() && !argument.names_a_record())
 }
 
 /// "Report a chargeback", "Report that it arrived".

@@ -1,6 +1,7 @@
 //! Puts a tool in a category from the verbs of its name and description, their objects, and its schema.
 
 mod aids;
+mod chance;
 mod control;
 mod doubt;
 pub(crate) mod glossary;
