@@ -301,6 +301,7 @@ const CASES: &[(Category, &str, &str, &str)] = &[
     // Sums, and results that are kept.
     (Read, "add", "Adds two numbers.", "a# b#"),
     (Write, "add", "Adds numbers to the block list.", "numbers#"),
+    (Write, "scrape_to_file", "Scrapes the elements of a page.", "url selector"),
 ];
 
 #[test]

@@ -8,6 +8,9 @@ use crate::vocabulary::*;
 use crate::{Confidence, EvidenceSource as Source};
 
 pub(super) fn weigh(tool: &Tool, verdict: &mut Verdict) {
+    if verdict.category == Read && is_named_for_a_file(tool) {
+        verdict.raise(Write, Source::Name, tool.name.text);
+    }
     // A browser's picture of its page is a look at it, wherever the picture is kept.
     if verdict.category != Read || traits::drives_browser(tool, verdict.verb) {
         return;
@@ -62,6 +65,12 @@ pub(super) fn admits_a_change<'a>(tool: &Tool<'a>) -> Option<&'a str> {
     };
     let admitted = tool.says(&ADMISSIONS).filter(|said| !Phrase::new(said).has(&["never", "no", "without"]));
     admitted.or_else(|| tool.sentences.iter().take(3).skip(1).find(keeps).map(|sentence| sentence.text))
+}
+
+/// `scrape_to_file` writes one, where `get_path_to_file` does not.
+fn is_named_for_a_file(tool: &Tool) -> bool {
+    let ending = tool.name.words.last_chunk();
+    ending.is_some_and(|[to, place]| to.text == "to" && place.is_one_of(&["file", "disk"])) && !tool.name.is(FETCH)
 }
 
 fn receives_a_result(path: &Argument) -> bool {
