@@ -96,12 +96,15 @@ export class Desktop {
   }
 
   /** The ids of the visible windows with this title. */
-  async windows(title) {
-    const found = await this.run("xdotool", "search", "--onlyvisible", "--name", `^${title}$`).catch((error) => {
-      if (error.code === 1 && !error.stderr) return "";
-      throw error;
+  windows(title) {
+    // A search fails if any window closes under it, which says nothing of the others, so it is made again.
+    return until("a search of the windows", async () => {
+      const found = await this.run("xdotool", "search", "--onlyvisible", "--name", `^${title}$`).catch((error) => {
+        if (error.code === 1 && !error.stderr) return "";
+        throw error;
+      });
+      return found.split("\n").filter(Boolean);
     });
-    return found.split("\n").filter(Boolean);
   }
 
   /** Gives the system's file dialog with this title a path. */
