@@ -14,6 +14,11 @@ fn warnings(booth: &Booth) -> String {
     status(booth)["warnings"].to_string()
 }
 
+/// Its entry holds the server's command, which registers a lost server anew.
+fn as_protected_client(booth: &Booth, server: &Script) -> Client {
+    Client::spawn(booth.connector(&server.name, "agent").arg("--").args(server.words()), Some(server)).initialize()
+}
+
 #[test]
 fn every_call_that_ran_is_in_the_history_once_whenever_the_gateway_is_killed() {
     let mut booth = Booth::started();
@@ -134,10 +139,7 @@ fn a_damaged_database_is_set_aside_and_nothing_runs_until_the_user_resumes() {
     let aside: Vec<_> = aside.filter(|path| fs::read_to_string(path).is_ok_and(|text| text == damaged)).collect();
     assert_eq!(aside.len(), 1);
 
-    // As a protected client launches it, which registers the lost server anew.
-    let connect = |booth: &Booth| {
-        Client::spawn(booth.connector(&server.name, "agent").arg("--").args(server.words()), Some(&server)).initialize()
-    };
+    let connect = |booth: &Booth| as_protected_client(booth, &server);
     assert!(!connect(&booth).passes("read_file"));
     booth.stop();
     booth.start();
@@ -152,12 +154,48 @@ fn a_damaged_database_is_set_aside_and_nothing_runs_until_the_user_resumes() {
 
 #[test]
 fn deleting_the_database_is_no_way_to_a_looser_policy() {
-    let mut booth = Booth::started();
-    booth.stop();
-    fs::remove_file(booth.home.join("toolbooth.db")).unwrap();
-    booth.start();
-    assert_eq!(status(&booth)["paused"], true);
-    assert_has(&warnings(&booth), "missing");
+    // A kill always leaves the write-ahead log behind, and a stop only sometimes.
+    for end in [Booth::stop, Booth::kill] {
+        for names in ["toolbooth.db", "toolbooth.db*"] {
+            let mut booth = Booth::started();
+            let server = booth.add(&["read_file"], policy("deny", json!({})));
+            end(&mut booth);
+            assert!(booth.other("sh").args(["-c", &format!("rm state/{names}")]).status().unwrap().success());
+            booth.start();
+            assert_eq!(status(&booth)["paused"], true, "{names}");
+            assert_has(&warnings(&booth), "missing");
+            assert!(!as_protected_client(&booth, &server).passes("read_file"), "{names}");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn no_call_runs_while_the_database_is_not_in_its_place() {
+    let booth = Booth::started();
+    let server = booth.add(&["a"], allow_all());
+    let mut client = booth.connect(&server);
+    let (database, elsewhere) = (booth.home.join("toolbooth.db"), booth.root.join("elsewhere"));
+    for replaced in [false, true] {
+        assert!(client.passes("a"));
+        let (ran, calls) = (server.ran(), booth.history().len());
+        fs::rename(&database, &elsewhere).unwrap();
+        if replaced {
+            fs::copy(&elsewhere, &database).unwrap();
+        }
+        assert_has(&text(&client.call("a", json!({}))), "could not record");
+        assert_has(&warnings(&booth), "deleted, moved or replaced");
+        assert_has(&booth.fail(&["history"]), "deleted, moved or replaced");
+        assert_has(&booth.fail(&["config", "set", "approval.hold", "9"]), "deleted, moved or replaced");
+        assert!(!client.passes("a"));
+        assert_eq!(server.ran(), ran);
+
+        fs::rename(&elsewhere, &database).unwrap();
+        eventually("the warning goes by itself", || !warnings(&booth).contains("replaced"));
+        assert!(client.passes("a"));
+        assert_eq!(booth.history().len(), calls + 1);
+    }
+    booth.run(&["history", "verify"]);
 }
 
 #[test]

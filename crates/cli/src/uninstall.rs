@@ -12,7 +12,8 @@ use crate::{Context, clients, gateway, output};
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// The state folder may be one that the user also keeps other things in, so only these go.
-const OWN_FILES: [&str; 10] = [
+const OWN_FILES: [&str; 11] = [
+    "toolbooth.made",
     "gateway.log.old",
     "bin/toolbooth",
     "bin/toolbooth.exe",

@@ -48,6 +48,8 @@ pub enum Error {
     Database(String),
     #[error("The database is damaged: {0}. Run `toolbooth stop`; the next start sets it aside and keeps what it can.")]
     Damaged(String),
+    #[error("The database's file was deleted, moved or replaced while in use. Put it back, or run `toolbooth stop`.")]
+    Gone,
     #[error("The database was written by a newer Toolbooth, and was left untouched. Upgrade Toolbooth to open it.")]
     TooNew,
     #[error("The database is too far behind to take more.")]
@@ -110,8 +112,8 @@ impl Store {
         index::recover(&mut connection, &mut log)?;
         let clock = Clock::open(&connection)?;
         let catalogue = catalogue::load(&connection, clock)?;
-        schema::trust(&connection)?;
-        let health = Arc::new(Health::new(path));
+        schema::trust(&connection, path)?;
+        let health = Arc::new(Health::new(path)?);
         let queue = Queue::start(Writer::new(connection, log, clock, health.clone())?, wal::Copier::open(path)?)?;
         Ok((Self { path: path.into(), queue, clock, health, readers: Semaphore::new(MAX_READERS) }, catalogue))
     }
@@ -161,6 +163,7 @@ impl Store {
         &self,
         change: impl FnOnce(&Connection, &mut log::Log) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        self.health.check_in_place()?;
         let (sender, done) = oneshot::channel();
         self.queue.send(Job::Change(Box::new(|connection, log| drop(sender.send(log.commit(connection, change))))));
         done.await.map_err(|_| Error::Busy)?.inspect_err(|error| self.health.notice(error))
@@ -172,6 +175,7 @@ impl Store {
         query: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (_turn, path) = (self.readers.acquire().await, self.path.clone());
+        self.health.check_in_place()?;
         let reading = tokio::task::spawn_blocking(move || {
             let mut connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
             // The system caches the file, and the allocator would keep what a larger cache once took.

@@ -13,10 +13,15 @@ use crate::{Error, Result, beside};
 /// A released migration never changes; a change to the schema is a new file.
 pub const STEPS: &[M] = &[M::up(include_str!("../migrations/001-first.sql"))];
 
+/// An empty file that outlives the database. Its name is one that `rm toolbooth.db*` spares.
+fn witness(path: &Path) -> PathBuf {
+    path.with_extension("made")
+}
+
 pub fn open(path: &Path, steps: &[M]) -> Result<Connection> {
     if !path.try_exists()? {
-        // A write-ahead log by itself shows that there was a database, so this is a loss and no fresh start.
-        if beside(path, "-wal").try_exists()? {
+        // Either shows that there was a database, so this is a loss and no fresh start.
+        if witness(path).try_exists()? || beside(path, "-wal").try_exists()? {
             create_private(path)?;
         } else {
             fs::rename(draft(path, steps, |_| Ok(()))?, path)?;
@@ -59,7 +64,10 @@ pub fn open(path: &Path, steps: &[M]) -> Result<Connection> {
 }
 
 /// For a database that has turned out to be sound.
-pub fn trust(connection: &Connection) -> Result<()> {
+pub fn trust(connection: &Connection, path: &Path) -> Result<()> {
+    if !witness(path).try_exists()? {
+        create_private(&witness(path))?;
+    }
     Ok(connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).map(drop)?)
 }
 

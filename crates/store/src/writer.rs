@@ -159,6 +159,7 @@ impl Writer {
         let events = self.kept.range(..outcomes).map(|(time, event)| (*time, event));
         let events = events.chain(appends.iter().map(|(event, _)| (time, event)));
         let committed = wal::impatiently(connection, || {
+            self.health.check_in_place()?;
             if self.reading == Reading::No {
                 self.reading = Reading::Yes;
                 wal::keep_reading(connection, true)?;
@@ -236,7 +237,8 @@ impl Writer {
         let owes = self.retry_at.is_some() && self.kept.iter().any(|(_, event)| refunds(event));
         let (time, settled) = (crate::now(), if owes { self.write_kept() } else { Ok(()) });
         let events = appends.iter().map(|(event, _)| (time, event));
-        let committed = settled.and_then(|()| self.log.append_all(&self.connection, events));
+        let ready = settled.and_then(|()| self.health.check_in_place());
+        let committed = ready.and_then(|()| self.log.append_all(&self.connection, events));
         if let Err(error) = &committed {
             self.fail(error);
         }
@@ -321,7 +323,11 @@ impl Writer {
             self.write_kept()?;
             self.indexed = index::slice(&mut self.connection, self.log.seq)?;
             self.retry_at = None;
-            self.health.set(None);
+            // Without failing those who wait, since a stop must still empty the write-ahead log.
+            match self.health.check_in_place() {
+                Ok(()) => self.health.set(None),
+                Err(error) => self.fail(&error),
+            }
         }
         let works = self.retry_at.is_none();
         if works && is_due(self.write_kept_at) {
