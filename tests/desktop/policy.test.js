@@ -142,6 +142,19 @@ describe("the policy editor", () => {
     assert.equal(await runs(), true);
   });
 
+  test("typed arguments are tried, and another tool starts from its own example", async () => {
+    const deny_if = [{ conditions: [{ path: "args.id", op: "eq", value: 7 }] }];
+    await write(JSON.stringify({ version: "1", default: "allow", tools: { read_note: { deny_if } } }));
+    await select(app, "Tool", "read_note");
+    await app.fill('//textarea[@name="arguments"]', '{"id": 7}');
+    await app.click(button("Try"));
+    await app.sees("It would be denied");
+    await select(app, "Tool", "delete_note");
+    await select(app, "Tool", "read_note");
+    await app.click(button("Try"));
+    await app.sees("It would run");
+  });
+
   test("drafts come from the recommendation and from the history", async () => {
     assert.equal(await runs(), true);
     await app.click(button("Start from…"));

@@ -34,6 +34,18 @@ describe("settings", () => {
     assert.match(await booth.toolbooth("config"), /history\.days\s+90\b/);
   });
 
+  test("a number that is being typed stays when the stored one changes, until the field is left", async () => {
+    const seconds = '//input[@aria-label="Idle time, in seconds"]';
+    await app.fill(seconds, "4");
+    await booth.toolbooth("config", "set", "proxy.idle", "77");
+    await app.find('//button[starts-with(@aria-label, "Reset Idle time")]');
+    await app.type(seconds, "5" + KEYS.tab);
+    await app.sees("Idle time: 45 seconds");
+    await booth.toolbooth("config", "set", "proxy.idle", "78");
+    const shown = () => app.run(`return document.querySelector('[aria-label^="Idle time"]').value`);
+    await until("the stored number", async () => (await shown()) === "78");
+  });
+
   test("Start at login writes the entry and removes it, by keyboard", async () => {
     await app.type(button("Start at login"), " ");
     await app.find(on("Start at login"));

@@ -8,6 +8,8 @@ import { accessible } from "./support/screens.js";
 import { until } from "./support/wait.js";
 import { button, KEYS } from "./support/webdriver.js";
 
+const FALLBACK = '//*[@aria-label="What tools without a rule may do"]';
+
 describe("the tools screen", () => {
   const booth = new Booth();
   const row = tool("write_file");
@@ -74,6 +76,26 @@ describe("the tools screen", () => {
     assert.equal(booth.wrote("denied"), false);
   });
 
+  test("a limit or a reason that is being typed stays when the policy changes", async () => {
+    const limited = (max) => ({ rate_limit: { max, window: 60 } });
+    const denied = (reason) => ({ action: "deny", reason });
+    for (const [control, rules, saved] of [
+      ["Limit", [limited(7), limited(8)], /"max":\s*45\b/],
+      ["Deny", [denied("Old."), denied("New.")], /"reason":\s*"45"/],
+    ]) {
+      const set = (fallback, write_file) => booth.setPolicy("files", { default: fallback, tools: { write_file } });
+      const shows = (name) => app.find(`${FALLBACK}${button(name)}[@aria-checked="true"]`);
+      await set("ask", rules[0]);
+      await shows("Ask");
+      await app.find(chosen("write_file", control));
+      await app.fill(`${row}//input`, "4");
+      await set("deny", rules[1]);
+      await shows("Deny");
+      await app.type(`${row}//input`, `5${KEYS.enter}`);
+      await until(`${saved} in the policy`, () => saved.test(fs.readFileSync(policyFile, "utf8")));
+    }
+  });
+
   test("Hide makes the tool unknown", async () => {
     await booth.setControl("write_file", "Allow");
     const listed = async () =>
@@ -98,7 +120,7 @@ describe("the tools screen", () => {
   });
 
   test("the last control covers tools without a rule", async () => {
-    await app.click('//*[@aria-label="What tools without a rule may do"]' + button("Allow"));
+    await app.click(FALLBACK + button("Allow"));
     await app.find(chosen("write_file", "Allow"));
     assert.equal(await runs("unlisted"), true);
   });

@@ -37,8 +37,10 @@
   const tools = new Live([], async () => (await call("servers.tools", { server })).tools);
   const last = new Live([], async () => (await call("history.list", { server, limit: 1 }))[0]);
   const tool = $derived(chosen ?? tools.value?.[0]?.name ?? "");
-  let args = $derived(example(tools.value?.find(({ name }) => name === tool)?.input_schema));
-  let project = $derived(last.value?.project ?? "");
+  // Apart from the suggestions, which come later and again after a reconnect.
+  const typed = $state<{ args?: string; project?: string }>({});
+  const args = $derived(typed.args ?? example(tools.value?.find(({ name }) => name === tool)?.input_schema));
+  const project = $derived(typed.project ?? last.value?.project ?? "");
 
   // An answer is shown only beside the text and the call that it is about.
   const question = $derived(JSON.stringify([tool, args, client, project, draft.text]));
@@ -72,19 +74,26 @@
         label="Tool"
         value={tool}
         options={tools.value.map(({ name }) => ({ value: name, label: name }))}
-        onchange={(name) => (chosen = name)}
+        onchange={(name) => ([chosen, typed.args] = [name, undefined])}
       />
     {:else}
       <input class="code" aria-label="Tool" placeholder="A tool's name" bind:value={chosen} />
     {/if}
   </div>
-  <Field label="Arguments"><textarea name="arguments" class="code" rows="4" bind:value={args}></textarea></Field>
+  <Field label="Arguments">
+    <textarea name="arguments" class="code" rows="4" bind:value={() => args, (text) => (typed.args = text)}></textarea>
+  </Field>
   <div class="row">
-    <input class="code" aria-label="Project folder" placeholder="Project folder" bind:value={project} />
+    <input
+      class="code"
+      aria-label="Project folder"
+      placeholder="Project folder"
+      bind:value={() => project, (text) => (typed.project = text)}
+    />
     <Button
       icon={FolderOpen}
       label="Choose the project"
-      onclick={() => pickFolder().then((folder) => (project = folder ?? project), toast.fail)}
+      onclick={() => pickFolder().then((folder) => (typed.project = folder ?? project), toast.fail)}
     />
   </div>
   <div class="row">

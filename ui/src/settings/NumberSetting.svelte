@@ -5,20 +5,23 @@
   import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
   import { toast } from "../components/toast.svelte";
+  import { Typed } from "../components/typed.svelte";
   import Row from "./Row.svelte";
 
   let { setting, title, unit, text }: { setting: Setting; title: string; unit: string; text?: string } = $props();
   const saving = new Action();
-  // Through a value of its own, so that a fresh list of settings does not wipe what is being typed.
-  const stored = $derived(String(setting.value));
-  let typed = $derived(stored);
+  const typed = new Typed(() => String(setting.value));
+  let saved = Promise.resolve();
 
+  /** Each waits for the one before: leaving the field for Reset makes two at once. */
   function save(value: string | null) {
-    return saving.run(async () => {
+    const text = value ?? String(setting.default);
+    const send = async () => {
       await call("settings.set", { key: setting.key, value });
-      typed = value ?? String(setting.default);
-      toast.show({ text: `${title}: ${typed} ${unit}` });
-    });
+      toast.show({ text: `${title}: ${text} ${unit}` });
+    };
+    typed.show(text);
+    saved = saved.then(() => saving.run(send));
   }
 </script>
 
@@ -32,8 +35,9 @@
       inputmode="numeric"
       aria-label="{title}, in {unit}"
       aria-invalid={!!saving.failure}
-      bind:value={typed}
-      onchange={() => save(typed.trim() || null)}
+      bind:value={typed.text}
+      onchange={() => save(typed.enter().trim() || null)}
+      onblur={typed.leave}
     />
     <span class="faint">{unit}</span>
   </label>

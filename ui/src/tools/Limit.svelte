@@ -2,6 +2,7 @@
 <script lang="ts">
   import { Meter } from "bits-ui";
   import Select from "../components/Select.svelte";
+  import { Typed } from "../components/typed.svelte";
   import { period } from "../text/format";
 
   const WINDOWS = [1, 60, 600, 3600, 86400];
@@ -10,12 +11,15 @@
 
   let { max, seconds, spent, onchange }: Props = $props();
 
-  // Through a plain number, so that a refresh with the same limit leaves what is being typed alone.
-  const saved = $derived(max);
-  let typed = $derived(String(saved));
-  const number = $derived(/^\s*[1-9]\d{0,14}\s*$/.test(typed) ? Number(typed) : undefined);
+  const typed = new Typed(() => String(max));
+  const number = $derived(/^\s*[1-9]\d{0,14}\s*$/.test(typed.text) ? Number(typed.text) : undefined);
   const windows = $derived([...new Set([...WINDOWS, seconds])].sort((a, b) => a - b));
   const used = $derived(`${spent.toLocaleString()} of ${max.toLocaleString()} used`);
+
+  function save() {
+    typed.enter();
+    if (number) onchange(number, seconds);
+  }
 </script>
 
 <input
@@ -23,9 +27,10 @@
   aria-label="Most calls"
   inputmode="numeric"
   aria-invalid={!number}
-  style:width="calc({Math.min(Math.max(typed.length, 3), 12)}ch + 22px)"
-  bind:value={typed}
-  onchange={() => number && number !== max && onchange(number, seconds)}
+  style:width="calc({Math.min(Math.max(typed.text.length, 3), 12)}ch + 22px)"
+  bind:value={typed.text}
+  onchange={save}
+  onblur={typed.leave}
 />
 <span class="faint">{max === 1 ? "call" : "calls"} per</span>
 <Select
@@ -34,7 +39,7 @@
   options={windows.map((window) => ({ value: String(window), label: period(window) }))}
   onchange={(window) => onchange(number ?? max, Number(window))}
 />
-{#if number || typed === String(max)}
+{#if number || typed.text === String(max)}
   <Meter.Root value={Math.min(spent, max)} {max} aria-label="Spent by the busiest client" aria-valuetext={used}>
     {#snippet child({ props })}
       <div {...props} class="meter" data-tone={spent >= max ? "deny" : "limit"}>

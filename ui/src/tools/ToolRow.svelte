@@ -7,6 +7,7 @@
   import Message from "../components/Message.svelte";
   import Risk from "../components/Risk.svelte";
   import Text from "../components/Text.svelte";
+  import { Typed } from "../components/typed.svelte";
   import { go } from "../frame/route.svelte";
   import type { Start } from "../rules/Builder.svelte";
   import Entries from "../rules/Entries.svelte";
@@ -34,8 +35,7 @@
   let { server, tool, revision, editor, rules, open, ontoggle, onbuild }: Props = $props();
 
   const control = $derived(tool.control);
-  const savedReason = $derived(control.kind === "deny" ? (control.reason ?? "") : "");
-  let reason = $derived(savedReason);
+  const reason = new Typed(() => (control.kind === "deny" ? (control.reason ?? "") : ""));
   const set = (rule: Rule) => editor.setTool(tool.name, rule);
 
   const rule = $derived(rules.of(tool.name));
@@ -108,8 +108,9 @@
       <span class="faint">Reason</span>
       <input
         placeholder="Tell the agent why, or what to do instead"
-        bind:value={reason}
-        onchange={() => set({ kind: "deny", reason: reason.trim() || null })}
+        bind:value={reason.text}
+        onchange={() => set({ kind: "deny", reason: reason.enter().trim() || null })}
+        onblur={reason.leave}
       />
     </label>
   {/if}
