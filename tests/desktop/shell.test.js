@@ -129,7 +129,7 @@ describe("the app and the gateway", () => {
     const place = async (window) => (await booth.run("xdotool", "getwindowgeometry", window)).replace(/.*\n/, "");
     await until("the new size", async () => (await app.run("return innerWidth")) === 1010);
     const before = await place(main);
-    await booth.run("xdotool", "windowactivate", "--sync", main, "key", "alt+F4");
+    await booth.close(main);
     await windows(booth, "Toolbooth", 0);
     booth.writeFile(await booth.connect("files"), "windowless");
     await windows(booth, PROMPT, 1);
@@ -164,7 +164,7 @@ describe("starting and quitting", () => {
       await windows(desktop, "Toolbooth", 1);
       await until("both of WebKit's processes", async () => new Set(await webkit()).size === 2);
       const [main] = await desktop.windows("Toolbooth");
-      await desktop.run("xdotool", "windowactivate", "--sync", main, "key", "alt+F4");
+      await desktop.close(main);
       await until("them to end", async () => (await webkit()).length === 0);
       await desktop.run(binary("toolbooth-desktop"));
     }

@@ -107,6 +107,11 @@ export class Desktop {
     });
   }
 
+  /** As its title bar's button does. A busy window manager sometimes misses a simulated Alt+F4. */
+  close(window) {
+    return this.run("wmctrl", "-i", "-c", window);
+  }
+
   /** Gives the system's file dialog with this title a path. */
   async choose(title, file) {
     const dialog = await until(`the dialog “${title}”`, async () => (await this.windows(title))[0]);
