@@ -133,7 +133,6 @@ fn on_second_launch(app: &AppHandle, arguments: &[String]) {
     }
 }
 
-#[cfg_attr(windows, expect(unused_variables, reason = "only the other systems have more to do"))]
 fn on_event(app: &AppHandle, event: RunEvent) {
     match event {
         // Without a code, the last window has closed: the app stays, to ask questions.
@@ -142,6 +141,7 @@ fn on_event(app: &AppHandle, event: RunEvent) {
             #[cfg(target_os = "linux")]
             network_process::end_when_idle(app);
         }
+        RunEvent::Exit => uninstall::remove_traces(app),
         // macOS says this to the running app, in place of starting a second one.
         #[cfg(target_os = "macos")]
         RunEvent::Reopen { .. } => windows::open_main(app),

@@ -4,9 +4,9 @@
 //! WebKit does start another when the next window needs one, as it would after a crash.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use tauri::{AppHandle, Manager};
 
 /// It saves what the screens stored in this time, and a question that follows another still finds it running.
@@ -27,6 +27,17 @@ pub fn end_when_idle(app: &AppHandle) {
             }
         });
     });
+}
+
+/// Returns once it can write nothing more.
+pub fn end_now() {
+    let deadline = Instant::now() + Duration::from_secs(2);
+    for process in own_network_processes() {
+        let _ = kill_process(process, Signal::KILL);
+        while matches!(waitpid(Some(process), WaitOptions::NOHANG), Ok(None)) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
 }
 
 fn own_network_processes() -> impl Iterator<Item = Pid> {

@@ -1,12 +1,15 @@
 //! Runs `toolbooth uninstall`, and takes the app's own traces with it.
 
 use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use tauri::{AppHandle, Manager};
 use toolbooth_api::{Error, Result};
 
 use crate::link::{self, Link};
 use crate::{notifications, windows};
+
+static DATA_DELETED: AtomicBool = AtomicBool::new(false);
 
 /// Quits the app, unless it fails.
 #[tauri::command]
@@ -18,11 +21,20 @@ pub async fn uninstall(app: AppHandle, delete_data: bool) -> Result<()> {
     notifications::tell("Toolbooth is uninstalled".into(), body.into()).await;
     if delete_data {
         windows::close(&app, windows::MAIN).await;
-        let _ = std::fs::remove_dir_all(windows::folder(&app));
-        let _ = std::fs::remove_dir(link.home.path());
+        DATA_DELETED.store(true, Relaxed);
     }
     app.exit(0);
     Ok(())
+}
+
+/// For the app's last moment, since WebKit writes to its folder even after the last window has closed.
+pub fn remove_traces(app: &AppHandle) {
+    if DATA_DELETED.load(Relaxed) {
+        #[cfg(target_os = "linux")]
+        crate::network_process::end_now();
+        let _ = std::fs::remove_dir_all(windows::folder(app));
+        let _ = std::fs::remove_dir(app.state::<Link>().home.path());
+    }
 }
 
 async fn run(link: &Link, delete_data: bool) -> Result<()> {

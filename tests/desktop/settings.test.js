@@ -110,9 +110,8 @@ describe("settings", () => {
     assert.equal(JSON.parse(await booth.toolbooth("status", "--json")).locked, true);
     fs.writeFileSync(file, rewritten);
 
-    await app.click(DIALOG + button("Uninstall"));
-    await until("the state folder to go", () => !fs.existsSync(booth.path("state")));
-    assert.deepEqual(await booth.windows("Toolbooth"), []);
+    await booth.quitBy(DIALOG + button("Uninstall"));
+    assert.equal(fs.existsSync(booth.path("state")), false);
     assert.equal(fs.readFileSync(file, "utf8"), original);
     assert.equal(fs.existsSync(login), false);
   });

@@ -195,8 +195,8 @@ describe("starting and quitting", () => {
     await booth.go("Settings");
     await booth.app.click(button("Uninstall…"));
     await booth.app.click(button("Delete my data too"));
-    await booth.app.click(`//*[@role="dialog"]${button("Uninstall")}`);
-    await until("the state folder to go", () => !fs.existsSync(booth.path("state")));
+    await booth.quitBy(`//*[@role="dialog"]${button("Uninstall")}`);
+    assert.equal(fs.existsSync(booth.path("state")), false);
     assert.equal(fs.readFileSync(file, "utf8"), original);
   });
 

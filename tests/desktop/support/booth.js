@@ -32,6 +32,13 @@ export class Booth extends Desktop {
     await this.toolbooth("config", "set", "approval.hold", "300");
   }
 
+  /** Clicks, and returns once the app's process has ended. */
+  async quitBy(xpath) {
+    const pid = await this.run("xdotool", "getwindowpid", (await this.windows("Toolbooth"))[0]);
+    await this.app.click(xpath);
+    await until("the app to end", async () => /^Z|^$/.test(await this.run("ps", "-o", "stat=", pid).catch(() => "")));
+  }
+
   async stop() {
     await Promise.allSettled(this.#clients.map((client) => client.close()));
     await super.stop();
