@@ -6,6 +6,8 @@
 mod commands;
 mod demo;
 mod dialogs;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod exit;
 mod link;
 mod login;
 #[cfg(target_os = "linux")]
@@ -35,6 +37,8 @@ Opens Toolbooth's window, and starts the gateway if it is not running.
 
 fn main() -> ExitCode {
     remote_control::forbid_unless(cfg!(debug_assertions));
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    exit::skip_destructors();
     let (mut background, mut folder) = (false, None);
     let mut arguments = std::env::args_os().skip(1);
     while let Some(argument) = arguments.next() {

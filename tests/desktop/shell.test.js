@@ -153,6 +153,18 @@ describe("starting and quitting", () => {
     await windows(desktop, "Toolbooth", 1);
   });
 
+  test("an exit keeps its status, and frees nothing that another thread may still use", async (t) => {
+    const desktop = new Desktop();
+    t.after(() => desktop.stop());
+    await desktop.start();
+    desktop.spawn(binary("toolbooth-desktop"), []);
+    await windows(desktop, "Toolbooth", 1);
+    // The loader names each library whose constructors or destructors it calls.
+    const calls = await desktop.run("sh", "-c", 'LD_DEBUG=libs "$0" 2>&1', binary("toolbooth-desktop"));
+    assert.deepEqual(calls.match(/calling \w+(?=: \S*libX11\.so)/g), ["calling init"]);
+    await assert.rejects(desktop.run(binary("toolbooth-desktop"), "--unknown"), { code: 2 });
+  });
+
   test("with no window open WebKit has no process left, and the next one starts them again", async (t) => {
     const desktop = new Desktop();
     t.after(() => desktop.stop());
