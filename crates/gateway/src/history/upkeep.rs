@@ -71,7 +71,9 @@ async fn prune(gateway: &Gateway) {
         let started = Instant::now();
         // A failure is tried again at the next waking.
         let pruned = gateway.store.prune(retention(gateway)).await;
-        gateway.warn("pruning", pruned.as_ref().err().map(|error| format!("Old calls cannot be removed. {error}")));
+        // The database's own trouble has a warning already.
+        let news = pruned.as_ref().err().filter(|&error| gateway.store.trouble().borrow().as_ref() != Some(error));
+        gateway.warn("pruning", news.map(|error| format!("Old calls cannot be removed. {error}")));
         if pruned != Ok(true) {
             break;
         }
