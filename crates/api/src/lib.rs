@@ -19,6 +19,7 @@ mod preview;
 mod record;
 mod servers;
 pub mod start;
+mod tools;
 mod typescript;
 pub mod wire;
 
@@ -36,6 +37,7 @@ pub use policies::*;
 pub use preview::*;
 pub use record::*;
 pub use servers::*;
+pub use tools::*;
 pub use typescript::typescript;
 
 use serde::{Serialize, de::DeserializeOwned};

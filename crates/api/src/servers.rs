@@ -1,8 +1,8 @@
-//! Servers and their tools. Wherever a method takes `server`, that is its name.
+//! Servers. Wherever a method takes `server`, that is its name.
 
 use std::collections::BTreeMap;
 
-use crate::{Action, Assessment, Control, Letter, Preset, Problem, methods, types};
+use crate::{Letter, Preset, methods, types};
 
 methods! {
     "servers.list": ListServers => Vec<Server>,
@@ -11,7 +11,6 @@ methods! {
     "servers.disable": SetDisabled => Server,
     "servers.remove": RemoveServer => (),
     "servers.refresh": RefreshServer => Server,
-    "servers.tools": ListTools => Tools,
     "servers.snippets": GetSnippets => Vec<Snippet>,
     "servers.log": GetServerLog => Vec<LogLine>,
 }
@@ -78,10 +77,6 @@ types! {
         pub surroundings: Option<Surroundings>,
     }
 
-    pub struct ListTools {
-        pub server: String,
-    }
-
     pub struct GetSnippets {
         pub server: String,
     }
@@ -116,39 +111,6 @@ types! {
     pub enum Launch {
         Local { command: Vec<String>, env: Vec<String> },
         Remote { url: String, headers: Vec<String> },
-    }
-
-    pub struct Tools {
-        /// The revision in force, which an edit must be based on.
-        pub revision: i64,
-        /// What happens to tools that the policy does not list.
-        pub default: Action,
-        pub observing: bool,
-        pub policy_path: String,
-        /// Why the policy's file is not in force, if it is not.
-        pub problems: Vec<Problem>,
-        pub tools: Vec<Tool>,
-    }
-
-    pub struct Tool {
-        pub name: String,
-        pub description: String,
-        pub control: Control,
-        /// False where the control only reflects the policy's default.
-        pub listed: bool,
-        /// The rule has conditions or limits that the control cannot show. Edits keep them.
-        pub custom: bool,
-        /// How much of the control's limit the busiest client has spent.
-        pub spent: Option<f64>,
-        /// Calls in the last 24 hours.
-        pub recent_calls: u64,
-        pub assessment: Assessment,
-        /// The assessment's category is the user's.
-        pub overruled: bool,
-        /// Its definition is new or changed, and waits for review.
-        pub unreviewed: bool,
-        /// As JSON text.
-        pub input_schema: Option<String>,
     }
 
     /// What to paste into one client so that it reaches the server through Toolbooth.

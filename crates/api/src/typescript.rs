@@ -19,6 +19,7 @@ pub fn typescript() -> String {
     for declare in [
         crate::gateway::declare,
         crate::servers::declare,
+        crate::tools::declare,
         crate::policies::declare,
         crate::grants::declare,
         crate::doctor::declare,

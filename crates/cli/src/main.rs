@@ -16,6 +16,7 @@ mod passes;
 mod policy;
 mod record;
 mod server;
+mod tools;
 mod uninstall;
 
 use std::ffi::OsString;

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
 use clap::{ArgGroup, Args, Subcommand};
-use toolbooth_api::{AddServer, Control, GetServerLog, GetSnippets, Launch, ListServers, ListTools, NewLaunch};
+use toolbooth_api::{AddServer, GetServerLog, GetSnippets, Launch, ListServers, NewLaunch};
 use toolbooth_api::{EditServer, Preset, RefreshServer, RemoveServer, Server, SetDisabled, Surroundings};
 
 use crate::output::{self, quoted};
-use crate::{Context, login, record};
+use crate::{Context, login, record, tools};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -105,7 +105,7 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
                 "Removed `{server}`. A client that launches it with its own command will register it again."
             ));
         }
-        Command::Tools { server } => tools(context, server).await?,
+        Command::Tools { server } => tools::list(context, server).await?,
         Command::Refresh { server } => {
             list(context, vec![context.call(RefreshServer { server, surroundings: surroundings() }).await?])?
         }
@@ -204,39 +204,6 @@ fn list(context: &Context, servers: Vec<Server>) -> Result<()> {
     let empty =
         "No servers yet. Add one with `toolbooth server add NAME -- COMMAND`, or run `toolbooth clients protect`.";
     output::table(["NAME", "GRADE", "TOOLS", "STATE", "CLIENTS", "REACHED BY"], servers.into_iter().map(row), empty);
-    Ok(())
-}
-
-async fn tools(context: &Context, server: String) -> Result<()> {
-    let listed = context.call(ListTools { server }).await?;
-    if context.json {
-        return output::json(listed.tools);
-    }
-    let row = |tool: toolbooth_api::Tool| {
-        let control = match tool.control {
-            Control::Allow => "allow".into(),
-            Control::Limit { max, seconds } => format!("limit {max} in {seconds} s"),
-            Control::Ask => "ask".into(),
-            Control::Deny { .. } => "deny".into(),
-            Control::Hide => "hide".into(),
-        };
-        let note = if tool.custom {
-            ", with conditions"
-        } else if tool.listed {
-            ""
-        } else {
-            " (default)"
-        };
-        [
-            tool.name,
-            tool.assessment.category.to_string(),
-            control + note,
-            tool.recent_calls.to_string(),
-            output::clip(tool.description.lines().next().unwrap_or_default(), 70),
-        ]
-    };
-    let empty = "No tools are known yet. `toolbooth server refresh` asks the server.";
-    output::table(["TOOL", "CATEGORY", "RULE", "LAST DAY", "DESCRIPTION"], listed.tools.into_iter().map(row), empty);
     Ok(())
 }
 

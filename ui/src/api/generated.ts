@@ -1229,9 +1229,9 @@ export interface Methods {
   "servers.disable": { params: SetDisabled; reply: Server };
   "servers.remove": { params: RemoveServer; reply: null };
   "servers.refresh": { params: RefreshServer; reply: Server };
-  "servers.tools": { params: ListTools; reply: Tools };
   "servers.snippets": { params: GetSnippets; reply: Array<Snippet> };
   "servers.log": { params: GetServerLog; reply: Array<LogLine> };
+  "servers.tools": { params: ListTools; reply: Tools };
   "policies.list": { params: ListPolicies; reply: Array<PolicyInfo> };
   "policies.get": { params: GetPolicy; reply: PolicyText };
   "policies.set": { params: SetPolicy; reply: Activated };
