@@ -1,5 +1,8 @@
 <script lang="ts">
+  import { untrack } from "svelte";
   import type { HTMLButtonAttributes } from "svelte/elements";
+  import { busyButtons } from "./busy";
+  import "./clicks";
   import Spinner from "./Spinner.svelte";
   import type { Icon } from "./tones";
 
@@ -8,13 +11,30 @@
     icon?: Icon;
     /** Names a button that shows only its icon. */
     label?: string;
+    /** Its work is under way. It takes no click meanwhile, and its dialog cannot be cancelled. */
     busy?: boolean;
   };
 
-  let { kind = "plain", icon: Glyph, label, busy = false, children, ...rest }: Props = $props();
+  let { kind = "plain", icon: Glyph, label, busy = false, children, onclick, ...rest }: Props = $props();
+  const inDialog = busyButtons();
+
+  $effect(() => {
+    if (!busy) return;
+    const mark = Symbol();
+    untrack(() => inDialog?.add(mark));
+    return () => inDialog?.delete(mark);
+  });
 </script>
 
-<button type="button" class={[kind, !children && "square"]} aria-label={label} title={label} aria-busy={busy} {...rest}>
+<button
+  type="button"
+  class={[kind, !children && "square"]}
+  aria-label={label}
+  title={label}
+  aria-busy={busy}
+  onclick={(event) => (busy ? event.preventDefault() : onclick?.(event))}
+  {...rest}
+>
   {#if busy}<Spinner />{:else if Glyph}<Glyph size={14} />{/if}
   {@render children?.()}
 </button>

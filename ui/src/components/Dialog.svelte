@@ -2,6 +2,7 @@
 <script lang="ts">
   import { Dialog } from "bits-ui";
   import type { Snippet } from "svelte";
+  import { watchButtons } from "./busy";
   import Button from "./Button.svelte";
   import Notice from "./Notice.svelte";
   import Text from "./Text.svelte";
@@ -18,10 +19,20 @@
     action?: Snippet;
     /** The words on the button that closes it. */
     cancel?: string | false;
+    /** Calls off the work that is under way. Without it, Cancel waits for a busy button, since it could not cancel. */
+    stop?: () => void;
   };
 
-  let { title, text, width = 440, onclose, children, failure, action, cancel = "Cancel" }: Props = $props();
+  let { title, text, width = 440, onclose, children, failure, action, cancel = "Cancel", stop }: Props = $props();
   let dialog = $state<HTMLElement>();
+  const busy = watchButtons();
+  const committed = $derived(busy.size > 0 && !stop);
+
+  function close() {
+    if (committed) return;
+    stop?.();
+    onclose();
+  }
 
   function focusField(event: Event) {
     const field = dialog?.querySelector<HTMLElement>("input:not([hidden])");
@@ -37,7 +48,7 @@
 
 <svelte:window onkeydowncapture={nameTab} />
 
-<Dialog.Root bind:open={() => true, () => onclose()}>
+<Dialog.Root bind:open={() => true, close}>
   <Dialog.Portal>
     <div class="scrim">
       <!-- A stray click must not throw away what was typed. -->
@@ -53,7 +64,7 @@
             {#if children}<div class="body">{@render children()}</div>{/if}
             {#if failure}<div class="failure"><Notice text={failure.message} /></div>{/if}
             <footer>
-              {#if cancel}<Button onclick={onclose}>{cancel}</Button>{/if}
+              {#if cancel}<Button aria-disabled={committed || undefined} onclick={close}>{cancel}</Button>{/if}
               {@render action?.()}
             </footer>
           </div>

@@ -8,7 +8,7 @@
 
   function shortcut(event: KeyboardEvent) {
     const elsewhere = event.target instanceof Element && event.target.closest("input, textarea, [role=dialog]");
-    if (event.key === "z" && (event.ctrlKey || event.metaKey) && !elsewhere) toast.undo();
+    if (event.key === "z" && (event.ctrlKey || event.metaKey) && !event.repeat && !elsewhere) toast.undo();
   }
 </script>
 
