@@ -4,7 +4,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use tauri::ipc::Channel;
 use tauri::{AppHandle, Manager, State, Window};
-use toolbooth_api::{AnswerApproval, Error, ListApprovals, Method, Result};
+use toolbooth_api::{AnswerApproval, ConfirmLockRequest, Error, ListApprovals, ListLockRequests, Method, Result};
 
 use crate::link::Link;
 use crate::windows::{self, Update, Watchers};
@@ -32,7 +32,8 @@ pub async fn call(
 
 /// The prompt shows what agents wrote, so it gets no more than its job takes.
 fn may_call(window: &str, method: &str) -> bool {
-    window == windows::MAIN || [ListApprovals::NAME, AnswerApproval::NAME].contains(&method)
+    let answering = [ListApprovals::NAME, AnswerApproval::NAME, ListLockRequests::NAME, ConfirmLockRequest::NAME];
+    window == windows::MAIN || answering.contains(&method)
 }
 
 /// Sends the connection's state now, and every update from now on. Returns the user's home folder.

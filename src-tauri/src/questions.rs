@@ -1,10 +1,10 @@
-//! Keeps the prompt, its notification and the tray in step with the calls that wait.
+//! Keeps the prompt, its notification and the tray in step with the calls and commands that wait.
 
 use std::sync::Arc;
 
 use tauri::{AppHandle, Manager};
 use tokio::sync::oneshot;
-use toolbooth_api::{AnswerApproval, Approval, Client, GetStatus, ListApprovals};
+use toolbooth_api::{AnswerApproval, Approval, Client, GetStatus, ListApprovals, ListLockRequests};
 
 use crate::link::Link;
 use crate::{demo, notifications, tray, windows};
@@ -18,13 +18,14 @@ struct Notified {
 pub async fn follow(app: AppHandle) {
     let link = app.state::<Link>();
     let mut notified: Option<Notified> = None;
-    let mut seen: Vec<i64> = Vec::new();
+    let mut seen: Vec<String> = Vec::new();
     let (mut in_tray, mut from_demo) = (None, false);
     loop {
         link.stale.notified().await;
         let mut client = link.client().ok();
         let mut waiting = waiting_at(client.as_deref()).await;
-        if !waiting.is_empty() && link.demo().is_some() {
+        let commands = link.call(ListLockRequests {}).await.unwrap_or_default();
+        if !(waiting.is_empty() && commands.is_empty()) && link.demo().is_some() {
             // A real question must neither go unseen nor pass for part of the show.
             demo::leave_demo(app.clone()).await;
             notifications::tell("The demo has ended".into(), "One of your own calls needs an answer.".into()).await;
@@ -42,12 +43,14 @@ pub async fn follow(app: AppHandle) {
             notified = client.zip(waiting.first()).map(|(client, first)| notify(client, first.clone()));
         }
         // A prompt that the user has closed comes back only for a new question.
-        if waiting.is_empty() {
+        let questions = waiting.iter().map(|approval| approval.id.to_string());
+        let open: Vec<_> = questions.chain(commands.into_iter().map(|command| command.request)).collect();
+        if open.is_empty() {
             windows::close(&app, windows::PROMPT).await;
-        } else if waiting.iter().any(|approval| !seen.contains(&approval.id)) {
+        } else if open.iter().any(|id| !seen.contains(id)) {
             windows::open_prompt(&app);
         }
-        seen = waiting.iter().map(|approval| approval.id).collect();
+        seen = open;
         let status = link.call(GetStatus {}).await.ok();
         let summary =
             Some(status.as_ref().map(|status| (status.paused, status.pauses.len(), status.away, status.waiting)));

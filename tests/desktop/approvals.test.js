@@ -6,6 +6,7 @@ import path from "node:path";
 import { after, before, describe, test } from "node:test";
 import { Booth, CALLS, callTool, DIALOG } from "./support/booth.js";
 import { accessible, markup, shows } from "./support/screens.js";
+import { until } from "./support/wait.js";
 import { button, KEYS } from "./support/webdriver.js";
 
 const PASSES = '//*[@aria-label="Passes"]/li';
@@ -77,6 +78,47 @@ describe("approvals", () => {
     await booth.go("Approvals");
     await app.click(button("Dismiss digest"));
     await app.gone(tab("While you were away"));
+  });
+
+  test("the digest has the call that was waiting, and outlasts a second Away", async () => {
+    const waiting = booth.writeFile(client, "was-waiting");
+    await app.other();
+    for (const during of [() => waiting, () => booth.writeFile(client, "second-time")]) {
+      await app.click(button("Away"));
+      await app.sees("You are away");
+      assert.equal((await during()).refused, true);
+      await app.click(`//aside${button("I am back")}`);
+      await app.find(button("Away"));
+    }
+    for (const [index, file] of ["second-time", "was-waiting"].entries()) {
+      await booth.go("Approvals");
+      await app.click(tab("While you were away"));
+      await app.find(button("Dismiss all"));
+      assert.deepEqual(await app.texts("//main//h2"), Array(2).fill("0 calls ran, and 1 was stopped"));
+      await app.click(`(//*[@aria-label="Stopped while you were away"])[${index + 1}]//button`);
+      await app.sees(file, CALLS);
+      assert.equal((await app.texts(CALLS)).length, 1);
+    }
+    await booth.go("Approvals");
+    await app.click(button("Dismiss all"));
+  });
+
+  test("a double click on Revoke revokes one pass", async () => {
+    for (const name of ["first", "second"]) {
+      await booth.toolbooth("passes", "add", server, "write_file", "--client", name, "--project", booth.project);
+    }
+    await app.click(tab("Passes"));
+    await until("both passes", async () => (await app.texts(PASSES)).length === 2);
+    const place = await app.run(
+      `const box = document.querySelector('[aria-label="Passes"] button').getBoundingClientRect();
+      return [box.x + box.width / 2, box.y + box.height / 2].map(Math.round).map(String);`,
+    );
+    const [window] = await booth.windows("Toolbooth");
+    await booth.run("xdotool", "mousemove", "--window", window, ...place, "click", "--repeat", "2", "--delay", "300", "1");
+    await app.sees("Revoked the pass");
+    assert.equal(JSON.parse(await booth.toolbooth("passes", "--json")).client, "second");
+    assert.equal((await booth.writeFile(await booth.connect(server, "second"), "by-pass")).refused, false);
+    await app.click(tab("Questions"));
   });
 
   test("an edit that the lock holds counts only once it is accepted", async () => {

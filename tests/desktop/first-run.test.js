@@ -4,9 +4,10 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { Booth, CALLS, callTool, DIALOG } from "./support/booth.js";
-import { shows } from "./support/screens.js";
+import { Desktop } from "./support/desktop.js";
+import { accessible, shows } from "./support/screens.js";
 import { until } from "./support/wait.js";
-import { button, KEYS } from "./support/webdriver.js";
+import { button, KEYS, launch } from "./support/webdriver.js";
 
 describe("the first run", () => {
   const booth = new Booth();
@@ -38,8 +39,11 @@ describe("the first run", () => {
     await app.sees("First call seen");
     assert.match(await booth.toolbooth("config"), /preset\s+strict/);
 
-    await app.click(button("Lock"));
-    await until("the lock", async () => JSON.parse(await booth.toolbooth("status", "--json")).locked);
+    // The lock's box was ticked from the start, so an agent's own command does not get through.
+    const unlocking = assert.rejects(booth.toolbooth("lock", "off"), /refused there/);
+    await booth.answer("Refuse");
+    await unlocking;
+    assert.equal(JSON.parse(await booth.toolbooth("status", "--json")).locked, true);
     await app.click(button("Done"));
     await app.sees("Overview", "//h1");
   });
@@ -58,6 +62,44 @@ describe("the first run", () => {
     await booth.go("Overview");
     await booth.app.find('//main//button[span="Unprotected"][strong="1"]');
     await booth.app.find('//main//button[span="Protected"][strong="0"]');
+  });
+});
+
+describe("a first run that finds nothing", () => {
+  const booth = new Booth();
+
+  before(() => booth.start());
+  after(() => booth.stop());
+
+  test("scans again, and leaves the lock off if its box is cleared", async () => {
+    const { app } = booth;
+    await app.click(button("Scan again"));
+    await app.sees("Found no server to protect");
+    booth.configure(".cursor/mcp.json", ["files"]);
+    await app.click(button("Scan again"));
+    await app.sees("Found 1 server to protect");
+    await app.click('//label[contains(., "Turn the lock on")]');
+    await app.click(button("Protect 1 server"));
+    await app.sees("Waiting for its restart");
+    await booth.toolbooth("config", "set", "preset", "strict");
+  });
+});
+
+describe("the first opening after servers were added by command", () => {
+  const booth = new Booth();
+
+  after(() => booth.stop());
+
+  test("offers the lock, ticked, until the user has chosen", async () => {
+    await Desktop.prototype.start.call(booth);
+    booth.project = booth.home;
+    await booth.addFilesystem();
+    const app = await launch(booth);
+    await app.sees("Keep agents from answering for you", DIALOG);
+    await accessible(app);
+    await app.click(DIALOG + button("Save"));
+    await app.gone(DIALOG);
+    assert.equal(JSON.parse(await booth.toolbooth("status", "--json")).locked, true);
   });
 });
 

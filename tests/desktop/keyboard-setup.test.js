@@ -114,7 +114,7 @@ describe("setting up by keyboard", () => {
     await app.sees("Approval time: 45 seconds");
     assert.match(await booth.toolbooth("config"), /preset\s+observe[^]*approval\.hold\s+45\b/);
     await keys.press("shift+Tab", "Return");
-    await app.sees("Approval time: 50 seconds");
+    await app.sees("Approval time: each client's own");
     await keys.isOn("Approval time, in seconds");
     await keys.tabTo("Lock");
     await keys.press("space");

@@ -11,6 +11,7 @@ describe("settings", () => {
   const booth = new Booth();
   const login = booth.path(".config/autostart/toolbooth.desktop");
   const on = (name) => `${button(name)}[@aria-checked="true"]`;
+  const shown = (name) => app.run(`return document.querySelector('input[aria-label^="${name}"]').value`);
   let app;
 
   before(async () => {
@@ -29,6 +30,7 @@ describe("settings", () => {
     await app.fill(days, "soon" + KEYS.tab);
     await app.sees("Give a whole number from 1 to");
     assert.match(await booth.toolbooth("config"), /history\.days\s+30\b/);
+    await until("the stored number", async () => (await shown("Keep calls for")) === "30");
     await app.click(button("Reset Keep calls for to 90"));
     await app.sees("Keep calls for: 90 days");
     assert.match(await booth.toolbooth("config"), /history\.days\s+90\b/);
@@ -42,8 +44,45 @@ describe("settings", () => {
     await app.type(seconds, "5" + KEYS.tab);
     await app.sees("Idle time: 45 seconds");
     await booth.toolbooth("config", "set", "proxy.idle", "78");
-    const shown = () => app.run(`return document.querySelector('[aria-label^="Idle time"]').value`);
-    await until("the stored number", async () => (await shown()) === "78");
+    await until("the stored number", async () => (await shown("Idle time")) === "78");
+  });
+
+  test("the approval time shows whether it is set, and a call waits as it says", async () => {
+    const client = await booth.connect("files", "claude-code");
+    async function secondsWaited() {
+      const call = booth.writeFile(client, "waits.txt");
+      const question = await until("the question", async () => JSON.parse(await booth.toolbooth("approvals", "--json")));
+      await booth.toolbooth("approvals", "deny", String(question.id));
+      await call;
+      await booth.promptClosed();
+      return Math.round((new Date(question.expires) - new Date(question.time)) / 10_000) * 10;
+    }
+    await app.click('//button[starts-with(@aria-label, "Reset Approval time")]');
+    await until("an empty field", async () => (await shown("Approval time")) === "");
+    assert.ok((await secondsWaited()) > 50);
+    await app.fill('//input[starts-with(@aria-label, "Approval time")]', "50" + KEYS.tab);
+    await app.find('//button[starts-with(@aria-label, "Reset Approval time")]');
+    assert.deepEqual([await shown("Approval time"), await secondsWaited()], ["50", 50]);
+    await booth.toolbooth("config", "set", "approval.hold", "300");
+    await client.close();
+  });
+
+  test("Stop says that a new connection starts the gateway again, and offers the pause that lasts", async () => {
+    await booth.setPolicy("files", { default: "allow", tools: {} });
+    await app.click(button("Stop…"));
+    await app.sees("a client that connects anew starts it", DIALOG);
+    await app.click(DIALOG + button("Stop"));
+    await app.sees("The gateway is stopped");
+    const client = await booth.connect("files");
+    assert.equal((await booth.writeFile(client, "after-stop")).refused, false);
+
+    await app.click(button("Stop…"));
+    await app.click(DIALOG + button("Pause instead"));
+    await app.gone(DIALOG);
+    assert.equal((await booth.writeFile(await booth.connect("files"), "after-pause")).refused, true);
+    assert.equal(booth.wrote("after-pause"), false);
+    await booth.toolbooth("resume");
+    await booth.setPolicy("files", { default: "ask", tools: {} });
   });
 
   test("Start at login writes the entry and removes it, by keyboard", async () => {
@@ -63,8 +102,15 @@ describe("settings", () => {
     await app.find(on("Lock"));
     const call = booth.writeFile(client, "locked.txt");
     const { id } = await until("the question", async () => JSON.parse(await booth.toolbooth("approvals", "--json")));
-    await assert.rejects(booth.toolbooth("approvals", "allow", String(id)), /the lock is on/);
-    await assert.rejects(booth.toolbooth("lock", "off"), /the lock is on/);
+    await booth.go("Approvals");
+    for (const words of [["approvals", "allow", String(id)], ["lock", "off"]]) {
+      const refused = assert.rejects(booth.toolbooth(...words), /the lock is on/);
+      await app.click('//*[@role="tab"][contains(., "Command")]');
+      await app.click(button("Refuse"));
+      await refused;
+      await app.gone('//*[@role="tab"][contains(., "Command")]');
+    }
+    await booth.go("Settings");
     assert.equal(booth.wrote("locked.txt"), false);
     await (await app.other()).find('/html[@data-theme="dark"]');
     await booth.answer("Allow");
@@ -75,7 +121,7 @@ describe("settings", () => {
 
   test("an edit that the lock holds brings a notification and a banner", async () => {
     await until("no notification", async () => (await booth.notifications()) === 0);
-    await assert.rejects(booth.setPolicy("files", { default: "allow", tools: {} }), /waits for you/);
+    fs.writeFileSync(await booth.toolbooth("policy", "path", "files"), '{"version": "1", "default": "allow"}');
     await app.sees("The lock holds 1 policy edit");
     await app.gone('//*[@role="alert"][contains(., "waits in the app")]');
     await until("the notification", () => booth.notifications());

@@ -105,6 +105,22 @@ describe("the app and the gateway", () => {
     await app.sees("restarted", CALLS);
   });
 
+  test("Resume after Pause all, here and in the tray, leaves the pauses that were set before", async () => {
+    const tray = await findTray(booth);
+    await booth.toolbooth("pause", "--server", "files");
+    for (const resume of [() => app.click(`//aside${button("Resume")}`), () => tray.click("Resume")]) {
+      await app.click(button("Pause all"));
+      await app.sees("1 narrower pause will stay");
+      await resume();
+      await app.sees("Partly paused");
+      assert.equal((await booth.writeFile(client, "still-paused")).refused, true);
+    }
+    assert.equal(booth.wrote("still-paused"), false);
+    await booth.toolbooth("pause");
+    await booth.toolbooth("resume");
+    assert.equal((await booth.writeFile(client, "still-paused")).refused, false);
+  });
+
   test("a stop stands until the user presses Start", async () => {
     await booth.toolbooth("stop");
     await app.sees("The gateway is stopped");

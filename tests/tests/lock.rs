@@ -44,6 +44,8 @@ fn only_the_app_can_say_yes_or_loosen() {
     booth.run(&["pause", "--client", "agent"]);
     for words in [
         &["approvals", "allow", &question][..],
+        &["history", "forget", &question],
+        &["grant", "revoke", name, "--client", "agent"],
         &["lock", "off"],
         &["resume"],
         &["passes", "add", name, "deploy", "--client", "agent"],

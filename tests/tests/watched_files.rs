@@ -1,5 +1,6 @@
 //! Policy files: a save applies, and a broken one changes nothing and is shown.
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use toolbooth_tests::*;
@@ -71,4 +72,38 @@ fn a_save_while_the_gateway_was_down_is_in_force_for_the_first_call() {
     booth.stop();
     std::fs::write(path, only("b")).unwrap();
     assert!(!booth.connect(&server).passes("a"));
+}
+
+const START: &str = "version: \"1\"\ntools:\n  other:\n    rules:\n      - action: deny\n";
+const REST: &str = "  echo:\n    rules:\n      - action: deny\n";
+
+#[test]
+fn half_of_a_file_lifts_no_rule_for_as_long_as_it_is_being_written() {
+    let booth = Booth::started();
+    let server = booth.add(&["echo", "other", "third"], allow_all());
+    booth.run(&["policy", "set", &server.name, &booth.file([START, REST].concat())]);
+    let (mut client, mut file) = (booth.connect(&server), std::fs::File::create(path_of(&booth, &server)).unwrap());
+    // The first half also tightens, and that must not wait.
+    write!(file, "{START}  third:\n    rules:\n      - action: deny\n").unwrap();
+    eventually("the new denial holds", || !client.passes("third"));
+    eventually("the writer is named", || {
+        assert!(!client.passes("echo"));
+        booth.run(&["status"]).contains("still writing")
+    });
+    assert_eq!((client.passes("echo"), client.passes("third")), (false, false));
+    write!(file, "{REST}").unwrap();
+    drop(file);
+    eventually("the whole file is a revision", || booth.run(&["policy", "show", &server.name]).contains("third"));
+    assert_eq!((client.passes("echo"), client.passes("third")), (false, false));
+    assert_eq!(booth.rows(&["status"])[0]["warnings"], json!([]));
+}
+
+#[test]
+fn an_edit_right_after_a_loosening_save_builds_on_it() {
+    let booth = Booth::started();
+    let server = booth.add(&["a", "b"], policy("deny", json!({})));
+    std::fs::write(path_of(&booth, &server), only("a")).unwrap();
+    booth.run(&["policy", "rule", &server.name, "b", "allow"]);
+    let mut client = booth.connect(&server);
+    assert_eq!((client.passes("a"), client.passes("b")), (true, true));
 }

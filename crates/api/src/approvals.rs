@@ -146,6 +146,8 @@ types! {
         pub stopped: Vec<Stopped>,
         /// False if there were more calls than were read for this.
         pub complete: bool,
+        /// Those of earlier times away that have not been dismissed, newest first.
+        pub earlier: Vec<Digest>,
     }
 
     pub struct Stopped {
@@ -156,5 +158,7 @@ types! {
         pub calls: u64,
         /// The id of the newest of them.
         pub last: i64,
+        /// When the first of them was made. One that was waiting when the user left is older than the digest.
+        pub since: i64,
     }
 }

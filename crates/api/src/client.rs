@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use serde_json::value::{RawValue, to_raw_value};
@@ -25,6 +25,7 @@ pub struct Client {
     waiting: Arc<Mutex<Waiting>>,
     events: Mutex<Option<Events>>,
     next_id: AtomicU64,
+    on_waiting: Arc<OnceLock<fn()>>,
 }
 
 /// Ends when the gateway does.
@@ -45,8 +46,21 @@ impl Client {
         let (input, output) = stream.into_split();
         let waiting = Arc::new(Mutex::new(Some(HashMap::new())));
         let (sender, events) = mpsc::channel(256);
-        tokio::spawn(read(input, waiting.clone(), sender));
-        Self { output: output.into(), waiting, events: Mutex::new(Some(events)), next_id: AtomicU64::new(0) }
+        let on_waiting = Arc::new(OnceLock::new());
+        tokio::spawn(read(input, waiting.clone(), sender, on_waiting.clone()));
+        Self {
+            output: output.into(),
+            waiting,
+            events: Mutex::new(Some(events)),
+            next_id: AtomicU64::new(0),
+            on_waiting,
+        }
+    }
+
+    /// Has `tell` called whenever a request starts to wait for the user's confirmation in the app.
+    pub fn on_waiting(self, tell: fn()) -> Self {
+        self.on_waiting.get_or_init(|| tell);
+        self
     }
 
     pub async fn call<M: Method>(&self, method: M) -> Result<M::Reply> {
@@ -86,12 +100,21 @@ impl Client {
     }
 }
 
-async fn read(input: Reader, waiting: Arc<Mutex<Waiting>>, events: mpsc::Sender<Event>) {
+async fn read(
+    input: Reader,
+    waiting: Arc<Mutex<Waiting>>,
+    events: mpsc::Sender<Event>,
+    on_waiting: Arc<OnceLock<fn()>>,
+) {
     let mut input = BufReader::new(input);
     while let Some(line) = wire::read_line(&mut input, wire::MAX_RESPONSE).await {
         let (id, reply) = match serde_json::from_slice(&line) {
             Ok(Response::Reply { id, result }) => (id, Ok(result)),
             Ok(Response::Failure { id, error }) => (id, Err(error)),
+            Ok(Response::Waiting { .. }) => {
+                on_waiting.get().inspect(|tell| tell());
+                continue;
+            }
             Ok(Response::Event(event)) => {
                 let _ = events.send(event).await;
                 continue;

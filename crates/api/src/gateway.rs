@@ -6,6 +6,7 @@ methods! {
     "status": GetStatus => Status,
     "stop": Stop => (),
     "pause": SetPaused => (),
+    "pauses.end": EndPauses => (),
     "connections.list": ListConnections => Vec<Connection>,
     "subscribe": Subscribe => (),
     "settings.list": ListSettings => Vec<Setting>,
@@ -20,9 +21,12 @@ types! {
     #[ts(optional_fields)]
     pub struct SetPaused {
         pub paused: bool,
-        /// Absent pauses everything, or ends every pause.
+        /// Absent is the pause of everything. Ending that leaves the narrower ones.
         pub only: Option<Pause>,
     }
+
+    /// Ends the pause of everything, and each narrower one.
+    pub struct EndPauses {}
 
     /// The calls that match all that is given.
     #[derive(Default)]
@@ -66,9 +70,15 @@ types! {
         /// The user is back, and has not dismissed the digest.
         pub digest: bool,
         pub locked: bool,
+        /// The user has turned the lock on, or chosen to leave it off.
+        pub lock_chosen: bool,
+        /// Commands that wait for the user to confirm them.
+        pub lock_requests: usize,
         /// Edits of policies that the lock holds for the user.
         pub held_changes: usize,
         pub servers: usize,
+        /// The policies in observe mode, by name. Their calls run whatever their rules say.
+        pub observing: Vec<String>,
         pub connections: usize,
         /// Questions that a call waits for.
         pub waiting: usize,
@@ -90,6 +100,10 @@ types! {
         pub key: String,
         pub value: SettingValue,
         pub default: SettingValue,
+        /// The user has set it.
+        pub chosen: bool,
+        /// What holds in place of `value` for as long as it is not set, in words.
+        pub automatic: Option<String>,
         pub description: String,
     }
 

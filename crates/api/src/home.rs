@@ -68,6 +68,11 @@ impl Home {
         self.0.join("toolbooth.db")
     }
 
+    /// The database, with the two files that SQLite keeps beside it.
+    pub fn database_files(&self) -> [PathBuf; 3] {
+        ["toolbooth.db", "toolbooth.db-wal", "toolbooth.db-shm"].map(|name| self.0.join(name))
+    }
+
     pub fn policies(&self) -> PathBuf {
         self.0.join("policies")
     }
@@ -81,7 +86,7 @@ impl Home {
         self.0.join("reserve")
     }
 
-    /// Locked by the gateway for as long as it runs.
+    /// Locked by the gateway for as long as it runs, as is the folder itself where that can be done.
     pub fn gateway_lock(&self) -> PathBuf {
         self.0.join("gateway.lock")
     }

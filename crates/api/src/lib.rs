@@ -3,6 +3,7 @@
 //! A method is a struct of parameters that names its reply. How methods are served is the gateway's business.
 //! Times are Unix milliseconds. Arguments and results travel as JSON text, so that their numbers stay exact.
 
+pub mod access;
 mod approvals;
 pub mod autostart;
 mod client;
@@ -81,6 +82,10 @@ types! {
     pub struct Error {
         pub code: ErrorCode,
         pub message: String,
+        /// With `locked`: the change of a policy that was refused.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub change: Option<Box<HeldChange>>,
     }
 
     #[derive(Copy, Eq)]
@@ -96,7 +101,7 @@ types! {
         NeedsConversion,
         /// The server to be added does not start or answer. It can still be added unchecked.
         Unreachable,
-        /// The lock is on, and the caller is not the desktop app.
+        /// The lock is on, and the user has not confirmed the request in the desktop app.
         Locked,
         /// Also stands for codes that a newer gateway adds.
         #[serde(other)]
@@ -106,7 +111,7 @@ types! {
 
 impl Error {
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self { code, message: message.into() }
+        Self { code, message: message.into(), change: None }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {

@@ -1,4 +1,4 @@
-//! The lock: while it is on, only the desktop app may say yes or loosen anything.
+//! The lock: while it is on, a yes or a loosening counts only from the desktop app, or once confirmed there.
 
 use crate::{methods, types};
 
@@ -6,6 +6,8 @@ methods! {
     "lock.set": SetLock => (),
     "lock.changes": ListHeldChanges => Vec<HeldChange>,
     "lock.answer": AnswerHeldChange => (),
+    "lock.requests": ListLockRequests => Vec<LockRequest>,
+    "lock.confirm": ConfirmLockRequest => (),
 }
 
 types! {
@@ -21,6 +23,28 @@ types! {
         /// That of the change which was shown. The answer is refused if the file has changed again.
         pub hash: String,
         pub accept: bool,
+    }
+
+    /// Oldest first.
+    pub struct ListLockRequests {}
+
+    /// Fails with `not_found` once its caller has stopped waiting.
+    pub struct ConfirmLockRequest {
+        pub request: String,
+        pub confirm: bool,
+    }
+
+    /// Something that a command wants done while the lock is on. The command waits for the user's answer.
+    pub struct LockRequest {
+        pub request: String,
+        pub time: i64,
+        pub expires: i64,
+        /// Completes "A command wants to …".
+        pub headline: String,
+        /// All that the request holds, each part with its name.
+        pub details: Vec<(String, String)>,
+        /// Of a policy that it may loosen.
+        pub change: Option<HeldChange>,
     }
 
     /// An edit of a policy's file that is not provably stricter, and waits for the user.

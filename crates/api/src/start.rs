@@ -80,7 +80,15 @@ pub fn fill_reserve(home: &Home) {
 
 /// Waits for an exclusive lock on the file, which lasts until the result is dropped.
 pub async fn lock(path: &Path) -> std::io::Result<File> {
-    let file = OpenOptions::new().create(true).read(true).append(true).open(path)?;
+    wait_for_lock(OpenOptions::new().create(true).read(true).append(true).open(path)?).await
+}
+
+/// As `lock`, for a folder. Nothing where folders cannot be locked, as on Windows and some network drives.
+pub async fn lock_folder(path: &Path) -> Option<File> {
+    wait_for_lock(File::open(path).ok()?).await.ok()
+}
+
+async fn wait_for_lock(file: File) -> std::io::Result<File> {
     let (sender, locked) = tokio::sync::oneshot::channel();
     // A thread of its own: a runtime that is shutting down would wait for one from its pool.
     std::thread::Builder::new().spawn(move || sender.send(file.lock().map(|()| file)))?;

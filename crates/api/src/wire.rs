@@ -21,8 +21,18 @@ pub struct Request {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Response {
-    Reply { id: u64, result: Box<RawValue> },
-    Failure { id: u64, error: Error },
+    Reply {
+        id: u64,
+        result: Box<RawValue>,
+    },
+    Failure {
+        id: u64,
+        error: Error,
+    },
+    /// The request waits for the user to confirm it in the app. Its reply or failure follows.
+    Waiting {
+        id: u64,
+    },
     Event(Event),
 }
 

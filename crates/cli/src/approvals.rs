@@ -1,6 +1,6 @@
 //! `approvals`: the questions that wait for the user.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::{Args, Subcommand};
 use toolbooth_api::{AnswerApproval, Approval, Effect, Lasts, LineChange, ListApprovals, Remember};
 
@@ -16,6 +16,8 @@ pub struct Arguments {
 enum Command {
     /// Show the questions, those with a call waiting first
     List,
+    /// Show one question whole, however long it is
+    Show { id: i64 },
     /// Let one call run; if none waits any more, one identical retry
     Allow {
         #[command(flatten)]
@@ -45,6 +47,10 @@ struct Answer {
     lasts: Lasts,
 }
 
+/// What the list shows of one question, so that a large argument cannot flood the terminal.
+const LISTED_LINES: usize = 40;
+const LISTED_LETTERS: usize = 400;
+
 const DURATIONS: [(&str, Lasts); 5] = [
     ("15m", Lasts::QuarterHour),
     ("connection", Lasts::Connection),
@@ -61,6 +67,7 @@ fn lasts(word: &str) -> Result<Lasts, &'static str> {
 pub async fn run(context: &Context, Arguments { command }: Arguments) -> Result<()> {
     let (Answer { id, remember, lasts }, allow, all, note) = match command.unwrap_or(Command::List) {
         Command::List => return list(context).await,
+        Command::Show { id } => return show_whole(context, id).await,
         Command::Allow { answer, all } => (answer, true, all, None),
         Command::Deny { answer, note } => (answer, false, false, note),
     };
@@ -78,12 +85,37 @@ async fn list(context: &Context) -> Result<()> {
     if approvals.is_empty() {
         output::say("No call is waiting.");
     }
-    approvals.iter().for_each(show);
+    for approval in &approvals {
+        let (headline, evidence, choices) = describe(approval);
+        let listed: Vec<_> =
+            evidence.iter().take(LISTED_LINES).map(|line| output::clip(line, LISTED_LETTERS)).collect();
+        let rest =
+            format!("Not all is shown. `toolbooth approvals show {}` shows all that a yes would send.", approval.id);
+        let choices = choices.iter().map(|line| output::clip(line, LISTED_LETTERS));
+        let rest = (listed != evidence).then_some(rest);
+        print(&output::clip(&headline, LISTED_LETTERS), listed.into_iter().chain(rest).chain(choices));
+    }
     Ok(())
 }
 
-/// The arguments are never cut: the user must be able to read all that a yes would send.
-fn show(approval: &Approval) {
+async fn show_whole(context: &Context, id: i64) -> Result<()> {
+    let approval = context.call(ListApprovals {}).await?.into_iter().find(|approval| approval.id == id);
+    let approval = approval.ok_or_else(|| anyhow!("No question has the id {id}. `toolbooth approvals` lists them."))?;
+    if context.json {
+        return output::rows(&[approval]);
+    }
+    let (headline, evidence, choices) = describe(&approval);
+    print(&headline, evidence.into_iter().chain(choices));
+    Ok(())
+}
+
+fn print(headline: &str, lines: impl Iterator<Item = String>) {
+    output::line(headline);
+    lines.for_each(|line| output::line(&format!("    {line}")));
+}
+
+/// The headline, what the user must read, and the ways to remember the answer.
+fn describe(approval: &Approval) -> (String, Vec<String>, Vec<String>) {
     let Approval { id, client, server, tool, preview, .. } = approval;
     let left = output::time_left(approval.expires);
     let state = match approval.waiting {
@@ -92,18 +124,18 @@ fn show(approval: &Approval) {
         calls => format!("{calls} identical calls, {left} left"),
     };
     let place = approval.project.as_ref().map(|project| format!(" · in {project}")).unwrap_or_default();
-    output::line(&format!("{id}  {client} wants to {} ({state})", preview.headline));
-    let mut lines = vec![format!("{server} · {tool}{place}")];
-    lines.extend(preview.effects.iter().flat_map(effect));
-    lines.push(format!("Arguments: {}", approval.arguments));
-    lines.extend(approval.reasons.iter().map(|reason| format!("Asked because: {reason}")));
-    lines.extend(approval.changes.iter().flat_map(|change| change.lines().map(String::from)));
-    lines.extend(approval.scopes.iter().map(|scope| format!("--remember {}: {}", scope.id, scope.label)));
+    let mut evidence = vec![format!("{server} · {tool}{place}")];
+    evidence.extend(approval.reasons.iter().map(|reason| format!("Asked because: {reason}")));
+    evidence.push(format!("Arguments: {}", approval.arguments));
+    evidence.extend(preview.effects.iter().flat_map(effect));
+    evidence.extend(approval.changes.iter().flat_map(|change| change.lines().map(String::from)));
+    let mut choices: Vec<_> =
+        approval.scopes.iter().map(|scope| format!("--remember {}: {}", scope.id, scope.label)).collect();
     if !approval.allow_lasts.is_empty() {
         let names = DURATIONS.iter().filter(|(_, lasts)| approval.allow_lasts.contains(lasts)).map(|(name, _)| *name);
-        lines.push(format!("--for {}", names.collect::<Vec<_>>().join(" | ")));
+        choices.push(format!("--for {}", names.collect::<Vec<_>>().join(" | ")));
     }
-    lines.iter().for_each(|line| output::line(&format!("    {line}")));
+    (format!("{id}  {client} wants to {} ({state})", preview.headline), evidence, choices)
 }
 
 fn effect(effect: &Effect) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! `away` and `back`: refusing questions at once, and seeing afterwards what was stopped.
 
 use anyhow::Result;
-use toolbooth_api::{DismissDigest, GetDigest, SetAway};
+use toolbooth_api::{Digest, DismissDigest, GetDigest, SetAway};
 
 use crate::{Context, output};
 
@@ -14,19 +14,26 @@ pub async fn leave(context: &Context) -> Result<()> {
 pub async fn back(context: &Context) -> Result<()> {
     let gateway = context.gateway().await?;
     gateway.call(SetAway { away: false }).await?;
-    let Some(digest) = gateway.call(GetDigest {}).await? else {
+    let Some(mut newest) = gateway.call(GetDigest {}).await? else {
         context.tell("You were not away.");
         return Ok(());
     };
+    let earlier = std::mem::take(&mut newest.earlier);
+    let digests = [newest].into_iter().chain(earlier);
     if context.json {
-        output::json([digest])?;
+        output::json(digests)?;
     } else {
-        let least = if digest.complete { "" } else { "at least " };
-        output::say(&format!("Since {}, {least}{} calls ran.", output::local_time(digest.since), digest.ran));
-        let rows = digest.stopped.into_iter().map(|row| {
-            [row.calls.to_string(), output::word(row.decision), row.client, row.server, row.tool, row.last.to_string()]
-        });
-        output::table(["STOPPED", "AS", "CLIENT", "SERVER", "TOOL", "LAST CALL"], rows, "None was stopped.");
+        digests.for_each(show);
     }
     Ok(gateway.call(DismissDigest {}).await?)
+}
+
+fn show(digest: Digest) {
+    let least = if digest.complete { "" } else { "at least " };
+    let [since, until] = [digest.since, digest.until.unwrap_or(digest.since)].map(output::local_time);
+    output::say(&format!("From {since} to {until}, {least}{} calls ran.", digest.ran));
+    let rows = digest.stopped.into_iter().map(|row| {
+        [row.calls.to_string(), output::word(row.decision), row.client, row.server, row.tool, row.last.to_string()]
+    });
+    output::table(["STOPPED", "AS", "CLIENT", "SERVER", "TOOL", "LAST CALL"], rows, "None was stopped.");
 }

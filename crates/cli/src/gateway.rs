@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
 use toolbooth_api::{
-    Client, GetStatus, Home, ListConnections, ListSettings, Pause, SetPaused, SetSetting, Stop, start,
+    Client, EndPauses, GetStatus, Home, ListConnections, ListSettings, Pause, SetPaused, SetSetting, Stop, start,
 };
 
 use crate::{Context, output};
@@ -71,7 +71,7 @@ pub async fn serve(context: &Context, Serve { port, background }: Serve) -> Resu
             toolbooth_os::close_stdout();
         }
     };
-    toolbooth_gateway::serve(context.home.clone(), port, ready).await.inspect_err(|error| {
+    toolbooth_gateway::serve(context.home.clone(), port, crate::commands(), ready).await.inspect_err(|error| {
         start::fill_reserve(&context.home);
         if background {
             output::say(&format!("{error:#}"));
@@ -97,31 +97,46 @@ pub async fn status(context: &Context) -> Result<()> {
     status.pauses.iter().for_each(|pause| output::say(&format!("Paused: {}.", refused_by(pause))));
     for (holds, text) in [
         (status.away, "You are away: questions are refused at once, until `toolbooth back`."),
-        (status.locked, "The lock is on: only the desktop app can say yes or loosen anything."),
+        (status.locked, crate::lock::IS_ON),
     ] {
         if holds {
             output::say(text);
         }
+    }
+    for policy in &status.observing {
+        output::line(&format!("`{policy}` only observes: its calls run unasked, whatever its rules say."));
     }
     status.warnings.iter().for_each(|warning| output::say(&format!("Warning: {}", warning.message)));
     Ok(())
 }
 
 pub async fn stop(home: &Home) -> Result<()> {
-    if !home.gateway_lock().exists() {
-        return Ok(());
-    }
-    let stopped = async {
-        match Client::connect(home).await {
-            // It may be gone before it can answer.
-            Ok(gateway) => drop(gateway.call(Stop {}).await),
-            Err(_) => std::fs::write(home.stop_marker(), "")?,
+    let has_run = home.gateway_lock().exists();
+    // A gateway whose sockets were deleted opens them again in a moment.
+    let ask = async {
+        loop {
+            if let Ok(gateway) = Client::connect(home).await {
+                // It may be gone before it can answer.
+                let _ = gateway.call(Stop {}).await;
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
         }
-        start::lock(&home.gateway_lock()).await
     };
-    match tokio::time::timeout(STOPPING, stopped).await {
-        Ok(locked) => Ok(locked.map(drop)?),
-        Err(_) => bail!("The gateway did not stop within 15 s. End the `toolbooth serve` process yourself."),
+    let ended = async {
+        drop(start::lock_folder(home.path()).await);
+        if has_run {
+            let _stopped = start::lock(&home.gateway_lock()).await?;
+            // A gateway that was killed has left no marker, and its connectors would start another.
+            std::fs::write(home.stop_marker(), "")?;
+        }
+        Ok(())
+    };
+    tokio::select! {
+        () = ask => Ok(()),
+        ended = ended => ended,
+        () = tokio::time::sleep(STOPPING) => {
+            bail!("The gateway did not stop within 15 s. End the `toolbooth serve` process yourself.")
+        }
     }
 }
 
@@ -129,7 +144,11 @@ pub async fn pause(context: &Context, paused: bool, Only { client, server, conne
     let only = Pause { client, server, connection };
     let said =
         if paused { format!("Paused: {} until `toolbooth resume`.", refused_by(&only)) } else { "Resumed.".into() };
-    context.call(SetPaused { paused, only: Some(only) }).await?;
+    if !paused && only == Pause::default() {
+        context.call(EndPauses {}).await?;
+    } else {
+        context.call(SetPaused { paused, only: Some(only) }).await?;
+    }
     context.tell(&said);
     Ok(())
 }
@@ -172,8 +191,10 @@ pub async fn config(context: &Context, Config { command }: Config) -> Result<()>
         _ if context.json => output::json(settings)?,
         (Some(_), Some(setting)) => output::say(&setting.value.to_string()),
         (None, _) => {
-            let rows =
-                settings.into_iter().map(|setting| [setting.key, setting.value.to_string(), setting.description]);
+            let rows = settings.into_iter().map(|setting| {
+                let value = setting.automatic.filter(|_| !setting.chosen).unwrap_or(setting.value.to_string());
+                [setting.key, value, setting.description]
+            });
             output::table(["KEY", "VALUE", "MEANING"], rows, "");
         }
     }

@@ -6,6 +6,8 @@ use toolbooth_api::{GetStatus, ListHeldChanges, SetLock};
 
 use crate::{Context, output};
 
+pub const IS_ON: &str = "The lock is on: a yes, or anything that loosens, must be confirmed in the desktop app.";
+
 #[derive(Args)]
 pub struct Arguments {
     #[command(subcommand)]
@@ -16,9 +18,9 @@ pub struct Arguments {
 enum Command {
     /// Show whether the lock is on, and the edits that it holds
     Status,
-    /// From now on, only the desktop app can say yes or loosen anything
+    /// From now on, a command that says yes or loosens anything waits for your confirmation in the app
     On,
-    /// Turn the lock off, which only the desktop app can
+    /// Turn the lock off, once you have confirmed that in the app
     Off,
 }
 
@@ -33,11 +35,7 @@ pub async fn run(context: &Context, Arguments { command }: Arguments) -> Result<
     if context.json {
         return output::json([serde_json::json!({"locked": locked, "changes": changes})]);
     }
-    output::say(if locked {
-        "The lock is on: only the desktop app can say yes or loosen anything."
-    } else {
-        "The lock is off."
-    });
+    output::say(if locked { IS_ON } else { "The lock is off." });
     for change in changes {
         output::say(&format!(
             "\nAn edit of `{}` waits in the app: {}\n{}",

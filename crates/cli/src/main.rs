@@ -19,11 +19,14 @@ mod server;
 mod tools;
 mod uninstall;
 
+use std::error::Error;
 use std::ffi::OsString;
+use std::num::{IntErrorKind, ParseIntError};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::error::ContextKind;
 use clap::{CommandFactory, Parser, Subcommand};
 pub use toolbooth_api::start::own_program;
 use toolbooth_api::{Client, Home, Method};
@@ -70,11 +73,11 @@ enum Command {
     Away,
     /// End `away`, and show what happened meanwhile
     Back,
-    /// Let only the desktop app say yes or loosen anything
+    /// Have a yes, and anything that loosens, confirmed in the desktop app
     Lock(lock::Arguments),
     /// Refuse every call, or one client's, server's or connection's, until resumed
     Pause(gateway::Only),
-    /// Let calls through again
+    /// Let calls through again: those named, or else all
     Resume(gateway::Only),
     /// Show the open connections
     Connections,
@@ -86,7 +89,7 @@ enum Command {
     Doctor,
     /// Run the gateway in the foreground
     Serve(gateway::Serve),
-    /// Stop the gateway; connected clients' calls are refused until it starts again
+    /// Stop the gateway; a new connection or command starts it again, so `pause` is what keeps calls refused
     Stop,
     /// Relay one client's connection to a server: this is what a client launches
     Connect(connect::Arguments),
@@ -108,7 +111,8 @@ pub struct Context {
 impl Context {
     /// Starts the gateway if it is not running.
     pub async fn gateway(&self) -> Result<Client> {
-        Ok(Client::connect_or_start(&self.home, &own_program()?).await?)
+        let waiting = || output::warn("The lock is on. Confirm this in the Toolbooth app, within 2 minutes.");
+        Ok(Client::connect_or_start(&self.home, &own_program()?).await?.on_waiting(waiting))
     }
 
     pub async fn call<M: Method>(&self, method: M) -> Result<M::Reply> {
@@ -124,7 +128,8 @@ impl Context {
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse_from(with_server_named(std::env::args_os().collect()));
+    let arguments = Arguments::try_parse_from(with_server_named(std::env::args_os().collect()))
+        .unwrap_or_else(|error| in_plain_words(error).exit());
     let finished =
         tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
             let finished = runtime.block_on(run(arguments));
@@ -139,6 +144,18 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Replaces the number parser's own words, such as "invalid digit found in string", in every command.
+fn in_plain_words(error: clap::Error) -> clap::Error {
+    let Some(cause) = error.source().and_then(|cause| cause.downcast_ref::<ParseIntError>()) else { return error };
+    let fix = match cause.kind() {
+        IntErrorKind::PosOverflow | IntErrorKind::NegOverflow => "Give a smaller number",
+        _ => "Give a whole number, in digits alone",
+    };
+    let [value, argument] = [ContextKind::InvalidValue, ContextKind::InvalidArg]
+        .map(|kind| output::safe(&error.get(kind).map(ToString::to_string).unwrap_or_default()));
+    clap::Error::raw(error.kind(), format!("`{value}` will not do for {argument}. {fix}.\n"))
 }
 
 async fn run(Arguments { home, json, command }: Arguments) -> Result<()> {
@@ -187,4 +204,26 @@ fn with_server_named(mut words: Vec<OsString>) -> Vec<OsString> {
         *name = ["--server=".as_ref(), name.as_os_str()].into_iter().collect();
     }
     words
+}
+
+/// Every command that can be run, under each of its names, as its words after `toolbooth`.
+fn commands() -> Vec<String> {
+    fn below(parent: &clap::Command) -> Vec<String> {
+        let mut found = Vec::new();
+        for command in parent.get_subcommands() {
+            for name in [command.get_name()].into_iter().chain(command.get_all_aliases()) {
+                found.extend((!command.is_subcommand_required_set()).then(|| name.to_owned()));
+                found.extend(below(command).iter().map(|rest| format!("{name} {rest}")));
+            }
+        }
+        found
+    }
+    below(&Arguments::command())
+}
+
+#[test]
+fn the_harmless_commands_exist() {
+    let all = commands();
+    let unknown = toolbooth_api::access::harmless_commands().filter(|harmless| !all.iter().any(|one| one == harmless));
+    assert_eq!(unknown.collect::<Vec<_>>(), [""; 0]);
 }

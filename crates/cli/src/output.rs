@@ -6,6 +6,9 @@ use anyhow::Result;
 use serde::Serialize;
 use toolbooth_risk::visible;
 
+/// A name or a reason can be as long as an agent likes. `--json` has the whole of it.
+const LONGEST_CELL: usize = 2000;
+
 /// For what we composed ourselves and must print exactly, such as JSON or a path.
 pub fn raw(text: &str) {
     if let Err(error) = std::io::stdout().lock().write_all(text.as_bytes()) {
@@ -41,13 +44,12 @@ pub fn warn(text: &str) {
 pub fn json<T: Serialize>(rows: impl IntoIterator<Item = T>) -> Result<()> {
     let mut lines = String::new();
     for row in rows {
-        // JSON leaves these raw, though they can drive a terminal or end a line. They occur only inside strings.
+        // JSON leaves hidden characters raw, though they can drive a terminal or end a line. They occur only inside strings.
         for letter in serde_json::to_string(&row)?.chars() {
-            match letter {
-                '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                    lines += &format!("\\u{:04x}", letter as u32)
-                }
-                _ => lines.push(letter),
+            if letter < '\u{7f}' || visible(letter.encode_utf8(&mut [0; 4])).chars().eq([letter]) {
+                lines.push(letter);
+            } else {
+                letter.encode_utf16(&mut [0; 2]).iter().for_each(|unit| lines += &format!("\\u{unit:04x}"));
             }
         }
         lines.push('\n');
@@ -58,7 +60,7 @@ pub fn json<T: Serialize>(rows: impl IntoIterator<Item = T>) -> Result<()> {
 
 /// Aligned columns, or `empty` if there are no rows.
 pub fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>, empty: &str) {
-    let one_line = |cell: String| safe(&cell).replace('\n', "\\n").replace('\t', "\\t");
+    let one_line = |cell: String| safe(&clip(&cell, LONGEST_CELL)).replace('\n', "\\n").replace('\t', "\\t");
     let rows: Vec<_> =
         [headings.map(String::from)].into_iter().chain(rows.into_iter().map(|row| row.map(one_line))).collect();
     if rows.len() == 1 {

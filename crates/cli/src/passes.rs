@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use toolbooth_api::{AddPass, ListPasses, Pass, RevokePass};
+use toolbooth_api::{AddPass, ListPasses, ListServers, Pass, RevokePass};
 
 use crate::{Context, output};
 
@@ -59,7 +59,15 @@ pub async fn run(context: &Context, Arguments { command }: Arguments) -> Result<
                 bail!("{} is not a folder. Check --project.", folder.display())
             };
             let project = (!no_project).then(|| folder.display().to_string());
-            vec![context.call(AddPass { server, client, tool, project, conditions, minutes }).await?]
+            let servers = context.call(ListServers {}).await?;
+            let pass = context.call(AddPass { server, client, tool, project, conditions, minutes }).await?;
+            if !servers.iter().any(|server| server.clients.contains(&pass.client)) {
+                let client = &pass.client;
+                output::warn(&format!(
+                    "No client named `{client}` has connected yet. The pass applies only to that name."
+                ));
+            }
+            vec![pass]
         }
     };
     if context.json {

@@ -44,20 +44,23 @@ impl Context {
 }
 
 impl Gateway {
-    pub fn summon_app(&self) {
+    /// Returns whether the app is there, or on its way.
+    pub fn summon_app(&self) -> bool {
         let has = |name| std::env::var_os(name).is_some();
         let may_open = !has(start::NO_APP) && (!cfg!(target_os = "linux") || has("DISPLAY") || has("WAYLAND_DISPLAY"));
         let mut last_try = lock(&LAST_TRY);
-        if !may_open || self.events.reach_the_app() || last_try.is_some_and(|when| when.elapsed() < REST) {
-            return;
+        if self.events.reach_the_app() || last_try.is_some_and(|when| when.elapsed() < REST) {
+            return true;
         }
+        let app = installed().or_else(|| self.settings.text(LAST_SEEN).map(PathBuf::from));
+        let Some(app) = app.filter(|_| may_open) else { return false };
         *last_try = Some(Instant::now());
-        let Some(app) = installed().or_else(|| self.settings.text(LAST_SEEN).map(PathBuf::from)) else { return };
         let mut command = tokio::process::Command::new(&app);
         command.arg("--background").env(Home::VARIABLE, self.home.path());
-        match command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn() {
-            Ok(mut child) => drop(tokio::spawn(async move { child.wait().await })),
-            Err(error) => log::note(&format!("{} could not be opened for a question: {error}.", app.display())),
-        }
+        let spawned = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        spawned
+            .map(|mut child| tokio::spawn(async move { child.wait().await }))
+            .inspect_err(|error| log::note(&format!("{} could not be opened for a question: {error}.", app.display())))
+            .is_ok()
     }
 }

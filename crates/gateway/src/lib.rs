@@ -3,6 +3,7 @@
 //! `serve` opens the state folder and the sockets. `connectors` and `proxy` bring calls to `checkpoint`; `control`
 //! serves the app and the command line. It all runs on one thread, beside the database's writer.
 
+mod advice;
 mod app;
 mod approvals;
 mod checkpoint;
@@ -25,13 +26,15 @@ mod remote;
 mod serve;
 mod server;
 mod settings;
+mod sockets;
 mod tools;
 mod vault;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
+use tokio::time::Instant;
 use toolbooth_api::{Home, Topic};
 use toolbooth_mcp::lock;
 use toolbooth_policy::Counters;
@@ -53,7 +56,11 @@ struct Gateway {
     approvals: approvals::Approvals,
     passes: approvals::Passes,
     pauses: pauses::Pauses,
+    lock_requests: lock::Requests,
     guards: guards::Guards,
+    own_places: guards::OwnPlaces,
+    /// Saves of policies' files that have not settled, by policy id, each with when it was first seen.
+    unsettled: Mutex<HashMap<String, (Instant, Arc<policies::Active>)>>,
     connections: checkpoint::Connections,
     events: events::Events,
     vault: Arc<vault::Vault>,

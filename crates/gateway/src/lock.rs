@@ -1,38 +1,38 @@
 //! The lock. An agent with a shell can run `toolbooth` too, so while the lock is on, a yes and any change that is
-//! not provably stricter are taken only from the desktop app.
+//! not provably stricter are taken only from the desktop app, or once the user has confirmed them there.
+
+mod requests;
+mod wording;
 
 use std::path::{Path, PathBuf};
 
 use toolbooth_api::{AnswerHeldChange, Error, ErrorCode, HeldChange, ListHeldChanges, Result, SetLock};
+
+pub use requests::Requests;
 
 use crate::Gateway;
 use crate::control::{Context, Routes};
 
 /// Present while the lock is on: the path of the app's program.
 const KEY: &str = "lock";
-
-/// What anyone may call while the lock is on: methods that read or tighten, and those on the last line,
-/// which check for themselves. A method that is missing here is locked, so that a new one is safe until someone has thought about it.
-pub const OPEN: &str = "
-    status stop subscribe settings.list connections.list doctor
-    servers.list servers.tools servers.snippets servers.log servers.refresh
-    servers.login servers.await_login servers.logout record.get record.text record.changes record.recommend
-    policies.list policies.get policies.check policies.log policies.explain policies.ready
-    policies.entries policies.diff policies.replay policies.learn
-    grants.list clients.list clients.protect clients.add_project
-    approvals.list passes.list away.set away.digest away.dismiss lock.changes
-    history.list history.get history.follow history.values history.overview history.export history.verify
-    pause lock.set approvals.answer passes.revoke policies.set policies.edit policies.convert policies.restore";
+/// Present once the user has turned the lock on or left it off, so that the app offers it only once.
+const CHOSEN: &str = "lock.chosen";
 
 pub fn routes(routes: &mut Routes) {
     routes.add(set);
     routes.add(changes);
     routes.add(answer);
+    routes.add(requests::list);
+    routes.add(requests::confirm);
 }
 
 impl Gateway {
     pub fn is_locked(&self) -> bool {
         self.settings.text(KEY).is_some()
+    }
+
+    pub fn is_lock_chosen(&self) -> bool {
+        self.is_locked() || self.settings.text(CHOSEN).is_some()
     }
 
     /// Whether this is the app that set the lock. Anyone can start a gateway from a folder of their own, so the app
@@ -45,7 +45,7 @@ impl Gateway {
 
 impl Context {
     pub fn is_trusted(&self) -> bool {
-        !self.is_locked() || self.caller.as_ref().is_some_and(|program| self.is_app(program))
+        !self.is_locked() || self.confirmed || self.caller.as_ref().is_some_and(|program| self.is_app(program))
     }
 
     /// `what` starts a sentence.
@@ -54,18 +54,23 @@ impl Context {
     }
 }
 
+/// A handler that fails with this must have changed nothing: it is run again if the user confirms the request.
 pub fn locked(what: &str) -> Error {
     Error::new(
         ErrorCode::Locked,
-        format!(
-            "{what} needs the Toolbooth app, because the lock is on. Do it there, or turn the lock off in its settings."
-        ),
+        format!("{what} needs your confirmation in the Toolbooth app, because the lock is on."),
     )
+}
+
+/// As `locked`, with the diff that the user is then shown.
+pub fn loosening(change: HeldChange) -> Error {
+    let what = format!("A change that may loosen the policy ({})", change.reasons.join("; "));
+    Error { change: Some(change.into()), ..locked(&what) }
 }
 
 async fn set(gateway: Context, SetLock { locked }: SetLock) -> Result<()> {
     if locked == gateway.is_locked() {
-        return Ok(());
+        return gateway.put_setting(CHOSEN, Some("yes".into())).await;
     }
     gateway.check_unlocked("Turning the lock off")?;
     let own = gateway.caller.clone().filter(|program| crate::app::is_named(program));
@@ -84,6 +89,7 @@ async fn set(gateway: Context, SetLock { locked }: SetLock) -> Result<()> {
         }
     };
     gateway.put_setting(KEY, app.map(|app| app.display().to_string())).await?;
+    gateway.put_setting(CHOSEN, Some("yes".into())).await?;
     // What the lock held back is an ordinary save once it is off.
     let turn = gateway.turn().await;
     let policies: Vec<_> = gateway.registry().policies.values().cloned().collect();

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use toolbooth_api::{Connection as Listed, Error, ListConnections, Pause, Result, SetPaused};
+use toolbooth_api::{Connection as Listed, EndPauses, Error, ListConnections, Pause, Result, SetPaused};
 use toolbooth_mcp::lock;
 
 use crate::Gateway;
@@ -47,6 +47,7 @@ impl Gateway {
 
 pub fn routes(routes: &mut Routes) {
     routes.add(set);
+    routes.add(end_all);
     routes.add(connections);
 }
 
@@ -57,7 +58,7 @@ async fn set(gateway: Context, SetPaused { paused, only }: SetPaused) -> Result<
     let mut pauses = gateway.pauses.list();
     match (only.filter(|only| *only != Pause::default()), paused) {
         (None, true) => return gateway.put_setting(PAUSED, Some("yes".into())).await,
-        (None, false) => pauses.clear(),
+        (None, false) => return gateway.put_setting(PAUSED, None).await,
         (Some(only), true) => {
             check_known(&gateway, &only)?;
             pauses.retain(|pause| *pause != only);
@@ -70,14 +71,26 @@ async fn set(gateway: Context, SetPaused { paused, only }: SetPaused) -> Result<
             return Err(Error::invalid("Everything is paused. Resume with no client, server or connection named."));
         }
         (Some(only), false) => {
-            let unknown =
-                || Error::not_found("Nothing is paused in just that way. `toolbooth status` lists the pauses.");
+            let unknown = || {
+                Error::not_found(
+                    "Nothing is paused in just that way. In a terminal, `toolbooth status` lists the pauses.",
+                )
+            };
             pauses.remove(pauses.iter().position(|pause| *pause == only).ok_or_else(unknown)?);
         }
     }
-    *lock(&gateway.pauses.0) = pauses.clone();
-    let stored = gateway.put_setting(KEY, Some(serde_json::to_string(&pauses).map_err(Error::failed)?)).await;
-    if paused { stored } else { gateway.put_setting(PAUSED, None).await.and(stored) }
+    put(&gateway, pauses).await
+}
+
+async fn end_all(gateway: Context, _: EndPauses) -> Result<()> {
+    let stored = put(&gateway, Vec::new()).await;
+    gateway.put_setting(PAUSED, None).await.and(stored)
+}
+
+async fn put(gateway: &Gateway, pauses: Vec<Pause>) -> Result<()> {
+    let text = serde_json::to_string(&pauses).map_err(Error::failed)?;
+    *lock(&gateway.pauses.0) = pauses;
+    gateway.put_setting(KEY, Some(text)).await
 }
 
 /// A pause under a mistyped name would stop nothing.
@@ -88,12 +101,12 @@ fn check_known(gateway: &Gateway, Pause { client, server, connection }: &Pause) 
     let has_grant = |client: &String| gateway.registry().grants.values().any(|grants| grants.contains_key(client));
     let is_open = |id: &String| gateway.connections.all().iter().any(|open| open.connection == *id);
     match (client.as_ref().filter(|client| !has_grant(client)), connection.as_ref().filter(|id| !is_open(id))) {
-        (Some(client), _) => {
-            Err(Error::not_found(format!("No client is named `{client}`. `toolbooth grant list` shows their names.")))
-        }
-        (_, Some(id)) => {
-            Err(Error::not_found(format!("There is no connection `{id}`. `toolbooth connections` lists them.")))
-        }
+        (Some(client), _) => Err(Error::not_found(format!(
+            "No client is named `{client}`. In a terminal, `toolbooth grant list` shows their names."
+        ))),
+        (_, Some(id)) => Err(Error::not_found(format!(
+            "There is no connection `{id}`. In a terminal, `toolbooth connections` lists them."
+        ))),
         _ => Ok(()),
     }
 }

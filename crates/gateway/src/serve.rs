@@ -1,18 +1,16 @@
 //! Starting and stopping.
 
-use std::fs::File;
-use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
-use toolbooth_api::{Home, start};
-use toolbooth_os::{Listener, Stream};
+use toolbooth_api::Home;
 use toolbooth_policy::Counters;
 use toolbooth_store::Store;
 
+use crate::sockets::{Claim, Peer, Sockets};
 use crate::{Gateway, clients, connectors, control, log, policies, proxy, registry, remote, settings, vault};
 
 /// How long servers that run in the gateway are given to end.
@@ -20,10 +18,11 @@ const TIDYING: Duration = Duration::from_secs(6);
 const USUAL_SIZE: usize = 16_000_000;
 
 /// Runs the gateway until it is stopped, and calls `ready` once it answers. `port` overrides the remembered one.
-pub async fn serve(home: Home, port: Option<u16>, ready: impl FnOnce()) -> Result<()> {
+/// `commands` are the command line's, each as its words after `toolbooth`.
+pub async fn serve(home: Home, port: Option<u16>, commands: Vec<String>, ready: impl FnOnce()) -> Result<()> {
     home.prepare()?;
-    let _only_one = take_lock(&home).await?;
-    let gateway = Arc::new(open(home.clone())?);
+    let mut claim = Claim::take(&home).await?;
+    let gateway = Arc::new(open(home.clone(), commands)?);
     let ending = toolbooth_os::ending()?;
     // A file that was saved while no gateway ran is in force before the first call.
     policies::watch(&gateway).await;
@@ -31,16 +30,14 @@ pub async fn serve(home: Home, port: Option<u16>, ready: impl FnOnce()) -> Resul
     clients::start(&gateway);
     crate::history::start(&gateway);
     learn_secrets(&gateway).await;
-    let (control, connectors) = (listen(&home.control_socket())?, listen(&home.connector_socket())?);
+    let sockets = Sockets::open(&mut claim)?;
     let _ = std::fs::remove_file(home.stop_marker());
     log::note(&format!("The gateway runs in {}.", home.path().display()));
     ready();
 
-    let routes = Arc::new(control::routes());
     let mut stopping = gateway.stopping.subscribe();
     tokio::select! {
-        () = accept(control, |stream| control::serve(gateway.clone(), routes.clone(), stream)) => {}
-        () = accept(connectors, |stream| connectors::serve(gateway.clone(), stream)) => {}
+        cause = accept(&gateway, sockets) => log::note(&format!("The gateway ends, since it can no longer be reached: {cause:#}.")),
         _ = stopping.wait_for(|&stopping| stopping) => {}
         () = ending => {}
         () = stay_small(&gateway) => {}
@@ -68,24 +65,15 @@ async fn stay_small(gateway: &Gateway) {
 
 /// One server's stored secret must be recognised in a call to another, before the first has ever been started.
 async fn learn_secrets(gateway: &Gateway) {
-    let (vault, ids) = (gateway.vault.clone(), gateway.registry().servers.keys().cloned().collect());
+    let learning = gateway.recover().await;
     // A slow keychain finishes in the background, and delays nobody.
-    let _ = timeout(Duration::from_millis(500), tokio::spawn(async move { vault.learn(ids).await })).await;
+    let _ = timeout(Duration::from_millis(500), tokio::spawn(learning)).await;
 }
 
-async fn take_lock(home: &Home) -> Result<File> {
-    // One that no longer answers is on its way out, and worth waiting for.
-    if start::dial(&home.control_socket()).await.is_err()
-        && let Ok(locked) = timeout(2 * TIDYING, start::lock(&home.gateway_lock())).await
-    {
-        return locked.with_context(|| format!("{} cannot be locked", home.gateway_lock().display()));
-    }
-    bail!("A gateway already runs in {}. Run `toolbooth stop` first.", home.path().display())
-}
-
-fn open(home: Home) -> Result<Gateway> {
+fn open(home: Home, commands: Vec<String>) -> Result<Gateway> {
     let (store, mut catalogue) =
         Store::open(&home.database()).with_context(|| home.database().display().to_string())?;
+    toolbooth_os::leave_to_sqlite(&home.database_files());
     let mut counters = Counters::default();
     catalogue.counters.iter().for_each(|charge| counters.apply(charge));
     let vault = Arc::new(vault::Vault::new(&home));
@@ -94,12 +82,15 @@ fn open(home: Home) -> Result<Gateway> {
         pauses: crate::pauses::Pauses::new(&settings),
         passes: crate::approvals::Passes::new(&catalogue.notes),
         guards: Default::default(),
+        own_places: crate::guards::OwnPlaces::new(commands),
+        unsettled: Default::default(),
         settings,
         real_home: home.path().canonicalize()?,
         registry: Mutex::new(registry::Registry::new(catalogue)),
         counters: Mutex::new(counters),
         remotes: Arc::new(remote::Remotes::new(vault.clone())),
         approvals: Default::default(),
+        lock_requests: Default::default(),
         connections: Default::default(),
         events: Default::default(),
         proxy: Default::default(),
@@ -112,18 +103,14 @@ fn open(home: Home) -> Result<Gateway> {
     })
 }
 
-fn listen(socket: &Path) -> Result<Listener> {
-    Listener::bind(socket).with_context(|| format!("{} cannot be opened", socket.display()))
-}
-
-async fn accept<F: Future<Output = ()> + Send + 'static>(mut listener: Listener, serve: impl Fn(Stream) -> F) {
+/// Serves every connection, and returns why there can be no more.
+async fn accept(gateway: &Arc<Gateway>, mut sockets: Sockets<'_>) -> anyhow::Error {
+    let routes = Arc::new(control::routes());
     loop {
-        match listener.accept().await {
-            Ok(stream) => drop(tokio::spawn(serve(stream))),
-            Err(error) => {
-                log::note(&format!("A connection could not be accepted: {error}."));
-                sleep(Duration::from_secs(1)).await;
-            }
-        }
+        match sockets.accept().await {
+            Ok(Peer::Control(stream)) => tokio::spawn(control::serve(gateway.clone(), routes.clone(), stream)),
+            Ok(Peer::Connector(stream)) => tokio::spawn(connectors::serve(gateway.clone(), stream)),
+            Err(cause) => return cause,
+        };
     }
 }

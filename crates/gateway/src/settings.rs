@@ -92,12 +92,16 @@ impl Settings {
             key: setting.key.into(),
             value: SettingValue::Number(self.get(setting)),
             default: SettingValue::Number(setting.default),
+            chosen: self.chosen(setting).is_some(),
+            automatic: (setting.key == HOLD.key).then(|| "each client's own".into()),
             description: setting.description.into(),
         };
         let preset = Setting {
             key: PRESET.into(),
             value: SettingValue::Word(word(self.preset())),
             default: SettingValue::Word(word(Preset::default())),
+            chosen: self.text(PRESET).is_some(),
+            automatic: None,
             description: "The policy that a new server starts on: balanced, strict or observe".into(),
         };
         [preset].into_iter().chain(NUMBERS.map(describe)).collect()
@@ -118,13 +122,19 @@ pub fn validate(key: &str, value: Option<&str>) -> Result<Option<String>> {
         return Err(Error::not_found(format!("There is no setting `{key}`. The settings are {PRESET}, {keys}.")));
     };
     let check = |value: &str| {
-        let number = value.trim().parse().ok().filter(|number| range.contains(number));
+        let number = whole_number(value).filter(|number| range.contains(number));
         let (least, most) = (range.start(), range.end());
         let wrong =
             || Error::invalid(format!("`{value}` is no value for {key}. Give a whole number from {least} to {most}."));
         number.map(|number: u64| number.to_string()).ok_or_else(wrong)
     };
     value.map(check).transpose()
+}
+
+/// Also as people write it, with commas or spaces between groups of three digits.
+fn whole_number(text: &str) -> Option<u64> {
+    let groups: Vec<_> = text.trim().split([',', '_', ' ', '\u{a0}', '\u{202f}']).collect();
+    groups.iter().skip(1).all(|group| group.len() == 3).then(|| groups.concat().parse().ok())?
 }
 
 impl Gateway {

@@ -1,7 +1,8 @@
 //! What differs between Linux, macOS and Windows. `unix` and `windows` offer the same names, in three parts:
 //! `socket` for the gateway's owner-only sockets, `group` for a server's whole process tree, and `process` for this
-//! process itself. `memory` gives back what a process no longer uses.
+//! process itself. `file` opens files with care. `memory` gives back what a process no longer uses.
 
+mod file;
 mod memory;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 
 use tokio::io::{AsyncRead, AsyncWrite};
 
+pub use file::{FileId, is_being_written, leave_to_sqlite, open_plain};
 pub use memory::release_memory_above;
 pub use system::group::{Group, command};
 pub use system::process::{

@@ -30,6 +30,8 @@ export class Booth extends Desktop {
     await this.app.sees("Checking calls");
     // A slow machine must not turn a question into an unanswered one.
     await this.toolbooth("config", "set", "approval.hold", "300");
+    // Tests set up with commands, so the app must not offer the lock to one that has servers already.
+    await this.toolbooth("lock", "off");
   }
 
   /** Clicks, and returns once the app's process has ended. */

@@ -155,9 +155,13 @@ export type Call = { id: number, time: number, server: string, client: string, p
  */
 tool: string, arguments: string, 
 /**
- * Long values in `arguments` were shortened, or it was pruned and is `null`.
+ * Long values in `arguments` were shortened, or it was pruned or forgotten and is `null`.
  */
-cut: boolean, decision: Decision, 
+cut: boolean, 
+/**
+ * The user had its text removed.
+ */
+forgotten: boolean, decision: Decision, 
 /**
  * The user can still answer; until then `decision` is `unanswered`.
  */
@@ -180,9 +184,13 @@ outcome: Outcome | null,
 duration: number | null, };
 
 /**
- * By decision.
+ * By decision. Each call counts once.
  */
-export type CallCounts = { allowed: number, denied: number, limited: number, approved: number, rejected: number, unanswered: number, };
+export type CallCounts = { allowed: number, denied: number, limited: number, approved: number, rejected: number, unanswered: number, 
+/**
+ * Would have been refused or asked about, and ran because the policy only observes.
+ */
+observed: number, };
 
 export type CallDetail = { call: Call, 
 /**
@@ -277,6 +285,11 @@ connected: Array<LastConnected>, };
 
 export type Confidence = "Low" | "Medium" | "High";
 
+/**
+ * Fails with `not_found` once its caller has stopped waiting.
+ */
+export type ConfirmLockRequest = { request: string, confirm: boolean, };
+
 export type Connection = { id: string, server: string, client: string, project: string | null, paused: boolean, };
 
 export type Content = { "kind": "text", text: string, } | { "kind": "file", name: string, base64: string, } | { "kind": "ready", name: string, };
@@ -287,6 +300,26 @@ export type Control = { "kind": "allow" } | { "kind": "limit", max: number, seco
  * Rewrites a YAML policy as JSON that decides the same.
  */
 export type ConvertPolicy = { policy: string, base: number, };
+
+export type CountCalls = { 
+/**
+ * Its `limit` is ignored.
+ */
+filter: ListCalls, };
+
+export type Counted = { calls: number, 
+/**
+ * Counting stopped there.
+ */
+more: boolean, 
+/**
+ * The servers with calls whose names hold the search, which does not look in names.
+ */
+servers: Array<string>, 
+/**
+ * The same, of clients.
+ */
+clients: Array<string>, };
 
 export type Decision = "allowed" | "denied" | "limited" | "approved" | "rejected" | "unanswered";
 
@@ -318,7 +351,11 @@ stopped: Array<Stopped>,
 /**
  * False if there were more calls than were read for this.
  */
-complete: boolean, };
+complete: boolean, 
+/**
+ * Those of earlier times away that have not been dismissed, newest first.
+ */
+earlier: Array<Digest>, };
 
 export type DismissDigest = Record<symbol, never>;
 
@@ -341,12 +378,21 @@ keep: Array<string>, surroundings: Surroundings | null, };
 
 export type Effect = { "kind": "diff", path: string, added: number, removed: number, lines: Array<DiffLine>, note: string | null, } | { "kind": "commands", commands: Array<string>, note: string | null, } | { "kind": "code", code: string, } | { "kind": "sql", statement: string, kinds: Array<string>, tables: Array<string>, note: string | null, } | { "kind": "host", host: string, url: string, } | { "kind": "amount", argument: string, amount: string, currency: string | null, } | { "kind": "recipients", recipients: Array<string>, } | { "kind": "paths", paths: Array<string>, };
 
+/**
+ * Ends the pause of everything, and each narrower one.
+ */
+export type EndPauses = Record<symbol, never>;
+
 export type EntryList = "require" | "deny_if" | "ask_if" | "allow_if";
 
 /**
  * What went wrong, with the fix. Programs branch on `code`; people read `message`.
  */
-export type Error = { code: ErrorCode, message: string, };
+export type Error = { code: ErrorCode, message: string, 
+/**
+ * With `locked`: the change of a policy that was refused.
+ */
+change?: HeldChange, };
 
 export type ErrorCode = "down" | "not_found" | "invalid" | "conflict" | "needs_conversion" | "unreachable" | "locked" | "failed";
 
@@ -456,6 +502,17 @@ export type Followed = { calls: Array<Call>, cursor: number,
  * Ask again at once. Otherwise wait until the history changes.
  */
 more: boolean, };
+
+/**
+ * Removes a call's arguments, result and reason, and a resource's URI. That it was made stays on record.
+ */
+export type ForgetCall = { id: number, };
+
+export type Forgotten = { 
+/**
+ * The copies of the database from before an upgrade that held the call, and were deleted.
+ */
+copies: Array<string>, };
 
 export type GetCall = { id: number, };
 
@@ -605,7 +662,15 @@ until?: number, server?: string, client?: string, project?: string, connection?:
 /**
  * A call that still waits for the user fits none.
  */
-decision?: Decisions, outcome?: Outcome, };
+decision?: Decisions, outcome?: Outcome, 
+/**
+ * Whether it was forwarded, as an observed call is whatever its decision. One that still waits fits neither.
+ */
+ran?: boolean, 
+/**
+ * For after a failure: lists what can be listed while the database cannot be written, without the newest.
+ */
+partial?: boolean, };
 
 export type ListChanges = { server: string, };
 
@@ -618,6 +683,11 @@ export type ListEntries = { policy: string, tool: string, };
 export type ListGrants = { server: string | null, };
 
 export type ListHeldChanges = Record<symbol, never>;
+
+/**
+ * Oldest first.
+ */
+export type ListLockRequests = Record<symbol, never>;
 
 export type ListPasses = Record<symbol, never>;
 
@@ -632,6 +702,23 @@ export type ListServers = Record<symbol, never>;
 export type ListSettings = Record<symbol, never>;
 
 export type ListTools = { server: string, };
+
+/**
+ * Something that a command wants done while the lock is on. The command waits for the user's answer.
+ */
+export type LockRequest = { request: string, time: number, expires: number, 
+/**
+ * Completes "A command wants to …".
+ */
+headline: string, 
+/**
+ * All that the request holds, each part with its name.
+ */
+details: Array<[string, string]>, 
+/**
+ * Of a policy that it may loosen.
+ */
+change: HeldChange | null, };
 
 export type LogLine = { time: number, text: string, };
 
@@ -676,7 +763,11 @@ periods: Array<Period>, total: CallCounts,
  */
 stopped: number, 
 /**
- * The ten busiest, counted from the start of the first period's hour until now.
+ * How many of them retention has taken off the list.
+ */
+pruned: number, 
+/**
+ * The ten busiest.
  */
 tools: Array<BusyTool>, 
 /**
@@ -686,7 +777,11 @@ refusals: Array<Call>,
 /**
  * Those that are at least half spent now, fullest first.
  */
-limits: Array<SpentLimit>, };
+limits: Array<SpentLimit>, 
+/**
+ * The servers whose own policy, or a grant's, only observes now.
+ */
+observing: Array<string>, };
 
 export type Pass = { id: string, 
 /**
@@ -977,7 +1072,7 @@ export type SetLock = { locked: boolean, };
 
 export type SetPaused = { paused: boolean, 
 /**
- * Absent pauses everything, or ends every pause.
+ * Absent is the pause of everything. Ending that leaves the narrower ones.
  */
 only?: Pause, };
 
@@ -1000,7 +1095,15 @@ export type SetSetting = { key: string,
  */
 value: string | null, };
 
-export type Setting = { key: string, value: SettingValue, default: SettingValue, description: string, };
+export type Setting = { key: string, value: SettingValue, default: SettingValue, 
+/**
+ * The user has set it.
+ */
+chosen: boolean, 
+/**
+ * What holds in place of `value` for as long as it is not set, in words.
+ */
+automatic: string | null, description: string, };
 
 export type SettingValue = number | string;
 
@@ -1019,7 +1122,11 @@ export type SpentLimit = { server: string, tool: string,
 /**
  * The client that has spent most of it.
  */
-client: string, spent: number, max: number, seconds: number, };
+client: string, spent: number, max: number, seconds: number, 
+/**
+ * The policy only observes, so calls past the limit run.
+ */
+observed: boolean, };
 
 /**
  * Prepares a sign-in, in place of any that is under way for the server.
@@ -1056,9 +1163,21 @@ pauses: Array<Pause>, away: boolean,
  */
 digest: boolean, locked: boolean, 
 /**
+ * The user has turned the lock on, or chosen to leave it off.
+ */
+lock_chosen: boolean, 
+/**
+ * Commands that wait for the user to confirm them.
+ */
+lock_requests: number, 
+/**
  * Edits of policies that the lock holds for the user.
  */
-held_changes: number, servers: number, connections: number, 
+held_changes: number, servers: number, 
+/**
+ * The policies in observe mode, by name. Their calls run whatever their rules say.
+ */
+observing: Array<string>, connections: number, 
 /**
  * Questions that a call waits for.
  */
@@ -1084,7 +1203,11 @@ export type Stopped = { client: string, server: string, tool: string, decision: 
 /**
  * The id of the newest of them.
  */
-last: number, };
+last: number, 
+/**
+ * When the first of them was made. One that was waiting when the user left is older than the digest.
+ */
+since: number, };
 
 /**
  * Starts the flow of events on this connection.
@@ -1219,6 +1342,7 @@ export interface Methods {
   "status": { params: GetStatus; reply: Status };
   "stop": { params: Stop; reply: null };
   "pause": { params: SetPaused; reply: null };
+  "pauses.end": { params: EndPauses; reply: null };
   "connections.list": { params: ListConnections; reply: Array<Connection> };
   "subscribe": { params: Subscribe; reply: null };
   "settings.list": { params: ListSettings; reply: Array<Setting> };
@@ -1260,15 +1384,19 @@ export interface Methods {
   "away.digest": { params: GetDigest; reply: Digest | null };
   "away.dismiss": { params: DismissDigest; reply: null };
   "history.list": { params: ListCalls; reply: Array<Call> };
+  "history.count": { params: CountCalls; reply: Counted };
   "history.get": { params: GetCall; reply: CallDetail };
   "history.follow": { params: FollowCalls; reply: Followed };
   "history.values": { params: GetFilterValues; reply: FilterValues };
   "history.overview": { params: GetOverview; reply: Overview };
   "history.export": { params: ExportCalls; reply: Exported };
   "history.verify": { params: VerifyHistory; reply: Verified };
+  "history.forget": { params: ForgetCall; reply: Forgotten };
   "lock.set": { params: SetLock; reply: null };
   "lock.changes": { params: ListHeldChanges; reply: Array<HeldChange> };
   "lock.answer": { params: AnswerHeldChange; reply: null };
+  "lock.requests": { params: ListLockRequests; reply: Array<LockRequest> };
+  "lock.confirm": { params: ConfirmLockRequest; reply: null };
   "servers.login": { params: StartLogin; reply: LoginPage };
   "servers.await_login": { params: AwaitLogin; reply: null };
   "servers.logout": { params: Logout; reply: null };

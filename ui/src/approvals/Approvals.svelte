@@ -18,15 +18,17 @@
 
   const servers = new Live(["servers"], () => call("servers.list", {}));
   const live = new Live(["approvals", "status"], async () => {
-    const [questions, edits, passes, digest] = await Promise.all([
+    const [questions, edits, commands, passes, digest] = await Promise.all([
       call("approvals.list", {}),
       call("lock.changes", {}),
+      call("lock.requests", {}),
       call("passes.list", {}),
       call("away.digest", {}),
     ]);
     // Once, on arrival: a new question must not take the screen from under the user's pointer.
-    chosen ??= digest?.until && !edits.length && !questions.some(({ waiting }) => waiting) ? "away" : "waiting";
-    return { questions, edits, passes, digest };
+    const pressing = edits.length || commands.length || questions.some(({ waiting }) => waiting);
+    chosen ??= digest?.until && !pressing ? "away" : "waiting";
+    return { questions, edits, commands, passes, digest };
   });
   let chosen = $state<string>();
   let giving = $state(false);
@@ -52,9 +54,9 @@
 </Header>
 
 <Loaded {live} what="the approvals">
-  {#snippet children({ questions, edits, passes, digest })}
+  {#snippet children({ questions, edits, commands, passes, digest })}
     {const tabs: Record<string, string> = $derived({
-      waiting: counted("Questions", questions.length + edits.length),
+      waiting: counted("Questions", questions.length + edits.length + commands.length),
       passes: counted("Passes", passes.length),
       ...(digest && { away: "While you were away" }),
     })}
@@ -65,7 +67,7 @@
       {:else if tab === "away" && digest}
         <Digest {digest} />
       {:else}
-        <Waiting {questions} {edits} />
+        <Waiting {questions} {edits} {commands} />
       {/if}
     </Tabs>
   {/snippet}

@@ -2,15 +2,14 @@
 <script lang="ts">
   import { now, timeLeft } from "./clock";
 
-  let { from, until, late }: { from: number; until: number; late: boolean } = $props();
+  type Props = { from: number; until: number; late?: boolean; otherwise: string };
+
+  /** `otherwise` completes "Without an answer, …". */
+  let { from, until, late = false, otherwise }: Props = $props();
   const share = $derived(Math.min(Math.max((until - now()) / (until - from || 1), 0), 1));
 </script>
 
-<span
-  class="faint figures"
-  role="timer"
-  title="Without an answer, {late ? 'the question goes' : 'the call is refused'}"
->
+<span class="faint figures" role="timer" title="Without an answer, {otherwise}">
   <svg viewBox="0 0 16 16" width="15" height="15" aria-hidden="true">
     <circle cx="8" cy="8" r="6.5" stroke="var(--line-strong)" />
     <circle

@@ -8,42 +8,49 @@
   import { toast } from "../components/toast.svelte";
   import { DECISIONS } from "../components/tones";
   import { go, type Filters } from "../frame/route.svelte";
-  import { RAN } from "../history/filters";
   import { clientName, count, date } from "../text/format";
 
   let { digest }: { digest: Digest } = $props();
-  const stopped = $derived(digest.stopped.reduce((sum, { calls }) => sum + calls, 0));
 
-  function open(filters: Filters, call?: number) {
-    go({ screen: "history", filters: { ...filters, since: digest.since, until: digest.until ?? undefined }, call });
+  function open({ since, until }: Digest, filters: Filters, call?: number) {
+    go({ screen: "history", filters: { since, until: until ?? undefined, ...filters }, call });
   }
 </script>
 
-<div class="top">
-  <div class="spacer">
-    <h2>
-      <button class="link" onclick={() => open({ decision: RAN })}>{count(digest.ran, "call")} ran</button>, and
-      {stopped ? `${stopped.toLocaleString()} ${stopped === 1 ? "was" : "were"}` : "none was"} stopped
-    </h2>
-    <p class="faint small">
-      {digest.until ? `From ${date(digest.since)} to ${date(digest.until)}.` : `Since ${date(digest.since)}.`}
-      {#if !digest.complete}There were more calls than are counted here; History has them all.{/if}
-    </p>
-  </div>
-  {#if digest.until}<Button onclick={() => call("away.dismiss", {}).catch(toast.fail)}>Dismiss digest</Button>{/if}
-</div>
-<ul aria-label="Stopped while you were away">
-  {#each digest.stopped as { client, server, tool, decision, calls, last } (last)}
-    <li>
-      <button onclick={() => open({ client, server, tool, decision }, last)}>
-        <span class="decision"><Badge {...DECISIONS[decision]} /></span>
-        <code class="one-line"><Text text={tool} /></code>
-        <span class="faint one-line"><Text text={clientName(client)} /> · <Text text={server} /></span>
-        <span class="figures">{count(calls, "call")}</span>
-      </button>
-    </li>
+<div class="all">
+  {#each [digest, ...digest.earlier] as one (one.since)}
+    {const stopped = $derived(one.stopped.reduce((sum, { calls }) => sum + calls, 0))}
+    <div class="top">
+      <div class="spacer">
+        <h2>
+          <button class="link" onclick={() => open(one, { ran: true })}>{count(one.ran, "call")} ran</button>, and
+          {stopped ? `${stopped.toLocaleString()} ${stopped === 1 ? "was" : "were"}` : "none was"} stopped
+        </h2>
+        <p class="faint small">
+          {one.until ? `From ${date(one.since)} to ${date(one.until)}.` : `Since ${date(one.since)}.`}
+          {#if !one.complete}There were more calls than are counted here; History has them all.{/if}
+        </p>
+      </div>
+      {#if one === digest && digest.until}
+        <Button onclick={() => call("away.dismiss", {}).catch(toast.fail)}>
+          {digest.earlier.length ? "Dismiss all" : "Dismiss digest"}
+        </Button>
+      {/if}
+    </div>
+    <ul aria-label="Stopped while you were away">
+      {#each one.stopped as { client, server, tool, decision, calls, last, since } (last)}
+        <li>
+          <button onclick={() => open(one, { client, server, tool, decision, since, ran: false }, last)}>
+            <span class="decision"><Badge {...DECISIONS[decision]} /></span>
+            <code class="one-line"><Text text={tool} /></code>
+            <span class="faint one-line"><Text text={clientName(client)} /> · <Text text={server} /></span>
+            <span class="figures">{count(calls, "call")}</span>
+          </button>
+        </li>
+      {/each}
+    </ul>
   {/each}
-</ul>
+</div>
 
 <style>
   .top {
@@ -55,7 +62,7 @@
     border-bottom: 1px solid var(--line);
   }
 
-  ul {
+  .all {
     overflow-y: auto;
   }
 

@@ -8,14 +8,18 @@
   import Button from "../components/Button.svelte";
   import Loaded from "../components/Loaded.svelte";
   import { keepFocus } from "../frame/focus";
+  import Command from "./Command.svelte";
   import Question from "./Question.svelte";
   import { Queue } from "./queue.svelte";
 
   // A question whose call has stopped waiting interrupts nobody: it stays on the Approvals screen.
-  const live = new Live(["approvals"], async () => (await call("approvals.list", {})).filter(({ waiting }) => waiting));
+  const live = new Live(["approvals"], async () => {
+    const [questions, commands] = await Promise.all([call("approvals.list", {}), call("lock.requests", {})]);
+    return [...commands, ...questions.filter(({ waiting }) => waiting)];
+  });
   const queue = new Queue(
     () => live.value ?? [],
-    ({ id }) => String(id),
+    (item) => ("request" in item ? item.request : String(item.id)),
   );
 
   keepFocus();
@@ -28,20 +32,22 @@
   }
 </script>
 
+{#snippet steps()}
+  {#if queue.items.length > 1}
+    <div class="faint figures">
+      <Button kind="quiet" icon={ChevronLeft} label="Previous call" data-step="-1" onclick={() => step(-1)} />
+      {queue.index + 1} of {queue.items.length}
+      <Button kind="quiet" icon={ChevronRight} label="Next call" data-step="1" onclick={() => step(1)} />
+    </div>
+  {/if}
+{/snippet}
+
 <main tabindex="-1">
   <Loaded {live} what="the question">
-    {#if queue.current}
-      {#key queue.current.id}
-        <Question approval={queue.current}>
-          {#if queue.items.length > 1}
-            <div class="faint figures">
-              <Button kind="quiet" icon={ChevronLeft} label="Previous call" data-step="-1" onclick={() => step(-1)} />
-              {queue.index + 1} of {queue.items.length}
-              <Button kind="quiet" icon={ChevronRight} label="Next call" data-step="1" onclick={() => step(1)} />
-            </div>
-          {/if}
-        </Question>
-      {/key}
+    {#if queue.current && "request" in queue.current}
+      {#key queue.current.request}<Command command={queue.current}>{@render steps()}</Command>{/key}
+    {:else if queue.current}
+      {#key queue.current.id}<Question approval={queue.current}>{@render steps()}</Question>{/key}
     {/if}
   </Loaded>
 </main>

@@ -116,7 +116,12 @@
       </div>
     {/if}
     <div class="answers">
-      <Countdown from={approval.time} until={approval.expires} late={!waiting} />
+      <Countdown
+        from={approval.time}
+        until={approval.expires}
+        late={!waiting}
+        otherwise={waiting ? "the call is refused" : "the question goes"}
+      />
       <div class="spacer">{@render children?.()}</div>
       {#key content}
         <Guarded icon={Ban} disabled={barred(approval.deny_lasts)} onpress={() => answer(false)}>Deny</Guarded>

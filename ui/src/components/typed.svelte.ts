@@ -34,17 +34,6 @@ export class Typed {
     }
   }
 
-  /** Shows the text until the stored value is next fetched. */
-  show(text: string) {
-    this.#shown = text;
-  }
-
-  enter() {
-    this.show(this.text);
-    this.leave();
-    return this.text;
-  }
-
   /** For its `blur`. */
   leave = () => {
     this.#editing = undefined;

@@ -1,10 +1,11 @@
 <!-- From install to protected: what was found and one button, then what to do next. -->
 <script lang="ts">
   import Plus from "@lucide/svelte/icons/plus";
+  import RotateCw from "@lucide/svelte/icons/rotate-cw";
   import ScanSearch from "@lucide/svelte/icons/scan-search";
   import ShieldCheck from "@lucide/svelte/icons/shield-check";
   import { Action } from "../api/action.svelte";
-  import type { FileChange, Preset, Status } from "../api/generated";
+  import type { FileChange, Preset } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import AddProject from "../clients/AddProject.svelte";
@@ -15,15 +16,18 @@
   import Header from "../components/Header.svelte";
   import Loaded from "../components/Loaded.svelte";
   import Notice from "../components/Notice.svelte";
+  import { toast } from "../components/toast.svelte";
   import { go } from "../frame/route.svelte";
   import { count } from "../text/format";
+  import LockChoice from "./LockChoice.svelte";
   import Presets from "./Presets.svelte";
   import Protected from "./Protected.svelte";
   import TryDemo from "./TryDemo.svelte";
 
-  let { status }: { status: Status } = $props();
   const protecting = new Action();
+  const scanning = new Action();
   let chosen = $state<Preset>();
+  let locked = $state(true);
   let done = $state.raw<{ changes: FileChange[]; since: number }>();
 
   const plan = new Live(["clients"], async () => {
@@ -38,13 +42,31 @@
   async function protect() {
     const since = Date.now();
     await call("settings.set", { key: "preset", value: preset });
+    await call("lock.set", { locked });
     done = { changes: await call("clients.protect", { selection: {}, dry_run: false }), since };
+  }
+
+  async function addByHand() {
+    await call("lock.set", { locked });
+    go({ screen: "servers" });
+  }
+
+  async function scan() {
+    const found = changedEntries(await call("clients.protect", { selection: {}, dry_run: true }));
+    plan.reload();
+    toast.show({ text: found ? `Found ${count(found, "server")} to protect` : "Found no server to protect" });
   }
 </script>
 
+{#snippet scanAgain(kind: "plain" | "quiet")}
+  <Button {kind} icon={RotateCw} busy={scanning.busy} onclick={() => scanning.run(() => scan().catch(toast.fail))}>
+    Scan again
+  </Button>
+{/snippet}
+
 <div class="column">
   {#if done}
-    <Protected {...done} {status} />
+    <Protected {...done} />
   {:else}
     <Header
       title="Welcome to Toolbooth"
@@ -56,13 +78,17 @@
         {#if changes.length}
           <div class="sheets">
             <section>
-              <h2>Found on this machine</h2>
+              <div class="heading">
+                <h2 class="spacer">Found on this machine</h2>
+                {@render scanAgain("quiet")}
+              </div>
               <Changes {changes} />
             </section>
             <section>
               <h2>How careful to be <span class="faint">You can change any tool later.</span></h2>
               <Presets value={preset} onchange={(value) => (chosen = value)} />
             </section>
+            <LockChoice bind:locked />
             {#if protecting.failure}<Notice text={protecting.failure.message} />{/if}
           </div>
           <footer class="sheets-end">
@@ -86,10 +112,15 @@
               title="No MCP servers found yet"
               text="Toolbooth looked in the settings of the AI clients that it knows. Point it at a project, add a server yourself, or watch it stop a runaway agent first."
             >
+              {@render scanAgain("plain")}
               <AddProject />
-              <Button icon={Plus} onclick={() => go({ screen: "servers" })}>Add by hand</Button>
+              <Button icon={Plus} onclick={() => protecting.run(addByHand)}>Add by hand</Button>
               <TryDemo />
             </Empty>
+          </div>
+          <div class="lock">
+            <LockChoice bind:locked />
+            {#if protecting.failure}<Notice text={protecting.failure.message} />{/if}
           </div>
         {/if}
       {/snippet}
@@ -109,8 +140,18 @@
 
   .none {
     display: flex;
-    margin: 8px var(--gutter) var(--gutter);
+    margin: 8px var(--gutter) 12px;
     padding-top: 32px;
+  }
+
+  .lock {
+    margin: 0 var(--gutter) var(--gutter);
+  }
+
+  .heading {
+    --control: 24px;
+    display: flex;
+    align-items: center;
   }
 
   section {

@@ -3,7 +3,7 @@
   import Check from "@lucide/svelte/icons/check";
   import Plug from "@lucide/svelte/icons/plug";
   import RotateCw from "@lucide/svelte/icons/rotate-cw";
-  import type { FileChange, Status } from "../api/generated";
+  import type { FileChange } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import { changedEntries, troubled } from "../clients/changes";
@@ -15,11 +15,10 @@
   import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
   import { go } from "../frame/route.svelte";
-  import Lock from "../settings/Lock.svelte";
   import Login from "../settings/Login.svelte";
   import { count } from "../text/format";
 
-  let { changes, since, status }: { changes: FileChange[]; since: number; status: Status } = $props();
+  let { changes, since }: { changes: FileChange[]; since: number } = $props();
 
   const clients = $derived([
     ...new Map(changes.filter(({ changed }) => changed.length).map((file) => [file.client, file])).values(),
@@ -77,7 +76,7 @@
   {/if}
   <section>
     <h2>Worth turning on</h2>
-    <div class="sheet"><Lock locked={status.locked} /><Login /></div>
+    <div class="sheet"><Login /></div>
   </section>
 </div>
 

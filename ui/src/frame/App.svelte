@@ -11,6 +11,7 @@
   import Loaded from "../components/Loaded.svelte";
   import Toast from "../components/Toast.svelte";
   import FirstRun from "../first-run/FirstRun.svelte";
+  import LockOffer from "../first-run/LockOffer.svelte";
   import History from "../history/History.svelte";
   import Overview from "../overview/Overview.svelte";
   import ServerScreen from "../servers/ServerScreen.svelte";
@@ -27,8 +28,11 @@
   const at = $derived(route());
   const server = $derived(at.screen === "server" ? servers.value?.find(({ name }) => name === at.server) : undefined);
 
+  let offerLock = $state(false);
+
   $effect(() => {
     if (at.screen !== "start" || !servers.value) return;
+    offerLock = !link.demo && servers.value.length > 0;
     go({ screen: link.demo ? "history" : servers.value.length ? "overview" : "first-run" });
   });
 
@@ -53,9 +57,7 @@
       {:else if link.demo && ["first-run", "clients", "settings"].includes(at.screen)}
         <Empty icon={Play} title="Not part of the demo" text="Leave the demo to see your own clients and settings." />
       {:else if at.screen === "first-run"}
-        <Loaded live={status} what="the gateway's state">
-          {#snippet children(status)}<FirstRun {status} />{/snippet}
-        </Loaded>
+        <FirstRun />
       {:else if at.screen === "overview"}
         <Overview servers={servers.value ?? []} status={status.value} />
       {:else if at.screen === "clients"}
@@ -73,6 +75,8 @@
     <Toast />
   </main>
 </div>
+
+{#if offerLock && link.up && status.value?.lock_chosen === false}<LockOffer onclose={() => (offerLock = false)} />{/if}
 
 <style>
   .app {

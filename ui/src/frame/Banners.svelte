@@ -37,7 +37,8 @@
   function paused(only?: Pause): Banner {
     const { client, server, connection } = only ?? {};
     const which = [client && `from ${clientName(client)}`, server && `to ${server}`, connection && "on one connection"];
-    const text = `Paused. ${["Every call", ...which].filter(Boolean).join(" ")} is refused until you resume.`;
+    const others = !only && status.pauses.length ? ` ${count(status.pauses.length, "narrower pause")} will stay.` : "";
+    const text = `Paused. ${["Every call", ...which].filter(Boolean).join(" ")} is refused until you resume.${others}`;
     return { tone: "deny", icon: PauseIcon, text, button: "Resume", act: () => call("pause", { paused: false, only }) };
   }
 

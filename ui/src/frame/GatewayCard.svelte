@@ -1,5 +1,6 @@
 <!-- The gateway's state, with what the tray offers, for desktops that have none. -->
 <script lang="ts">
+  import Eye from "@lucide/svelte/icons/eye";
   import ListFilter from "@lucide/svelte/icons/list-filter";
   import Moon from "@lucide/svelte/icons/moon";
   import Sun from "@lucide/svelte/icons/sun";
@@ -28,6 +29,10 @@
     if (status.paused) return { tone: "deny", icon: Pause, title: "Paused", text: "Refusing every call" };
     if (status.away) return { tone: "ask", icon: Moon, title: "Away", text: "Refusing questions" };
     if (status.pauses.length) return { tone: "deny", icon: Pause, title: "Partly paused", text: "Checking the rest" };
+    if (status.observing.length) {
+      const text = status.observing.length === 1 ? "1 only observes" : `${status.observing.length} only observe`;
+      return { tone: "ask", icon: Eye, title: "Checking calls", text };
+    }
     const idle = status.servers ? "No connections" : "No servers yet";
     const text = status.connections ? count(status.connections, "connection") : idle;
     return { tone: "allow", icon: ShieldCheck, title: "Checking calls", text };

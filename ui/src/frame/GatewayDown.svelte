@@ -14,7 +14,10 @@
   const words = $derived(
     now.state === "failed"
       ? { title: "The gateway is not running", text: now.message }
-      : { title: "The gateway is stopped", text: "No call gets through to your servers until it runs again." },
+      : {
+          title: "The gateway is stopped",
+          text: "Calls are refused for now. A client that connects anew, or a command, starts it again.",
+        },
   );
 </script>
 

@@ -28,7 +28,7 @@
 
   let { status, servers }: { status?: Status; servers: Server[] } = $props();
   const at = $derived(route());
-  const waiting = $derived(status ? status.waiting + status.held_changes : 0);
+  const waiting = $derived(status ? status.waiting + status.held_changes + status.lock_requests : 0);
 </script>
 
 <aside>

@@ -10,7 +10,7 @@
 
 <Row
   title="Lock"
-  text="An agent with a shell can run `toolbooth` too. With the lock on, only this app can allow a call or loosen a policy."
+  text="An agent with a shell can run `toolbooth` too. With the lock on, a command that allows a call or loosens anything waits for you to confirm it here."
   failure={setting.failure?.message}
 >
   <Toggle label="Lock" on={locked} onchange={(locked) => setting.run(() => call("lock.set", { locked }))} />

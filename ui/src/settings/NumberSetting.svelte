@@ -10,33 +10,34 @@
 
   let { setting, title, unit, text }: { setting: Setting; title: string; unit: string; text?: string } = $props();
   const saving = new Action();
-  const typed = new Typed(() => String(setting.value));
-  let saved = Promise.resolve();
+  const automatic = $derived(setting.chosen ? null : setting.automatic);
+  const typed = new Typed(() => (automatic ? "" : String(setting.value)));
+  const usual = $derived(setting.automatic ?? `${setting.default}`);
+  let saved = Promise.resolve(true);
 
   /** Each waits for the one before: leaving the field for Reset makes two at once. */
-  function save(value: string | null) {
-    const text = value ?? String(setting.default);
+  function save(value: string | null): Promise<boolean> {
     const send = async () => {
       await call("settings.set", { key: setting.key, value });
-      toast.show({ text: `${title}: ${text} ${unit}` });
+      toast.show({ text: `${title}: ${!value && setting.automatic ? usual : `${value ?? usual} ${unit}`}` });
     };
-    typed.show(text);
-    saved = saved.then(() => saving.run(send));
+    return (saved = saved.then(() => saving.run(send)));
   }
 </script>
 
 <Row {title} text={text ?? `${setting.description}.`} failure={saving.failure?.message}>
-  {#if setting.value !== setting.default}
-    <Button kind="quiet" icon={RotateCcw} label="Reset {title} to {setting.default}" onclick={() => save(null)} />
+  {#if setting.chosen && (setting.automatic || setting.value !== setting.default)}
+    <Button kind="quiet" icon={RotateCcw} label="Reset {title} to {usual}" onclick={() => save(null)} />
   {/if}
   <label>
     <input
       class="figures"
       inputmode="numeric"
+      placeholder={setting.automatic ? "Auto" : usual}
       aria-label="{title}, in {unit}"
       aria-invalid={!!saving.failure}
       bind:value={typed.text}
-      onchange={() => save(typed.enter().trim() || null)}
+      onchange={() => typed.save((text) => save(text.trim() || null))}
       onblur={typed.leave}
     />
     <span class="faint">{unit}</span>

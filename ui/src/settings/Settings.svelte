@@ -32,7 +32,7 @@
       group: "protection",
       title: "Approval time",
       unit: "seconds",
-      text: "How long a call waits for you. Until you set it, each known client's timeout decides.",
+      text: "How long a call waits for you. On Auto, as long as each client's own timeout allows.",
     },
     "history.days": { group: "history", title: "Keep calls for", unit: "days", text: "Older calls are removed." },
     "history.megabytes": {

@@ -7,6 +7,7 @@ use toolbooth_api::{self as api, AddPass, AnswerApproval, Approval, Error, Lasts
 use toolbooth_api::{Remember, Result, RevokePass};
 use toolbooth_mcp::random_id;
 use toolbooth_policy::{Control, Edit, List};
+use toolbooth_store::{Event, Record};
 
 use super::question::is_review;
 use super::queue::LATE;
@@ -34,12 +35,12 @@ async fn list(gateway: Context, _: ListApprovals) -> Result<Vec<Approval>> {
 }
 
 async fn answer(gateway: Context, AnswerApproval { id, allow, all, note, remember }: AnswerApproval) -> Result<()> {
-    if allow {
-        gateway.check_unlocked("Allowing a call")?;
-    }
     let question = gateway.question(id)?;
     let note = note.map(|note| format!("{:.LONGEST_NOTE$}", note.trim())).filter(|note| !note.is_empty());
     let remembered = remember.map(|remember| choose(&question, allow, &remember)).transpose()?;
+    if allow {
+        gateway.check_unlocked("Allowing a call")?;
+    }
     // The rule goes first: if it cannot be written, the question is still there to be answered in another way.
     if let Some((_, scope, Lasts::Always)) = &remembered {
         write_rule(&gateway, &question, allow, scope, note.clone()).await?;
@@ -62,13 +63,14 @@ async fn answer(gateway: Context, AnswerApproval { id, allow, all, note, remembe
         Some((label, scope, lasts)) => {
             let mut pass = pass_from(&gateway, &question, allow, note, (label, scope), duration(lasts));
             pass.connection = (lasts == Lasts::Connection).then(|| question.pending.connection.connection.clone());
-            give(&gateway, pass).await?;
+            give(&gateway, pass, Some(id)).await?;
         }
         None if waiting == 0 && !is_review(&question.causes) => {
             let scope = ("one identical retry".into(), Scope::exact(&question.pending.ask));
             give(
                 &gateway,
                 Pass { once: true, ..pass_from(&gateway, &question, allow, note, scope, LATE.as_millis() as i64) },
+                Some(id),
             )
             .await?;
         }
@@ -136,10 +138,18 @@ fn pass_from(
     }
 }
 
-async fn give(gateway: &Context, pass: Pass) -> Result<Arc<Pass>> {
+/// A pass that answers a `call` quotes it, so its record goes when that call is forgotten.
+async fn give(gateway: &Context, pass: Pass, call: Option<i64>) -> Result<Arc<Pass>> {
     let pass = gateway.add_pass(pass)?;
     let verb = if pass.allow { "allows" } else { "denies" };
-    gateway.note(format!("Pass {} {verb} {} for {}: {}", pass.id, pass.tool, pass.client, pass.label));
+    let what = format!("Pass {} {verb} {} for {}: {}", pass.id, pass.tool, pass.client, pass.label);
+    match call {
+        Some(call) => {
+            let record = Record::Remark { call, what, by: gateway.caller_name() };
+            gateway.store.append_soon(Event { record, payload: None });
+        }
+        None => gateway.note(what),
+    }
     gateway.save_passes(&pass.server_id).await.map(|()| pass)
 }
 
@@ -231,9 +241,10 @@ async fn add_pass(
     AddPass { server, client, tool, project, conditions, minutes }: AddPass,
 ) -> Result<api::Pass> {
     let server = gateway.registry().server(&server)?;
+    let client = client_meant(&gateway, client)?;
     let definition = server.tools().get(&tool).cloned().ok_or_else(|| {
         Error::not_found(format!(
-            "`{}` has no tool `{tool}`. `toolbooth server tools` lists those that it has.",
+            "`{}` has no tool `{tool}`. In a terminal, `toolbooth server tools` lists those that it has.",
             server.name
         ))
     })?;
@@ -270,13 +281,29 @@ async fn add_pass(
         expires: gateway.store.clock() + i64::from(minutes) * MINUTE,
         compiled: Default::default(),
     };
-    let pass = give(&gateway, pass).await?;
+    let pass = give(&gateway, pass, None).await?;
     gateway.describe_pass(&pass).ok_or_else(|| Error::not_found("The tool has just changed. Give the pass again."))
+}
+
+/// The label of the client that was typed. A pass under a mistyped one would never apply.
+fn client_meant(gateway: &Gateway, typed: String) -> Result<String> {
+    let granted: Vec<_> = gateway.registry().grants.values().flat_map(|grants| grants.keys().cloned()).collect();
+    let is_known = |label: &String| granted.contains(label) || toolbooth_clients::display_name(label).is_some();
+    let label = typed.trim().to_lowercase().replace([' ', '_'], "-");
+    if let Some(known) = [&typed, &label].into_iter().find(|label| is_known(label)) {
+        return Ok(known.clone());
+    }
+    match crate::registry::near(&label, granted.iter()) {
+        Some(near) => Err(Error::not_found(format!(
+            "No client named `{typed}` has connected, so the pass would never apply. Did you mean `{near}`?"
+        ))),
+        None => Ok(typed),
+    }
 }
 
 async fn revoke_pass(gateway: Context, RevokePass { id }: RevokePass) -> Result<()> {
     // A remembered no may be all that keeps a wider yes from a call.
-    if !gateway.list_passes().iter().any(|pass| pass.id == id && pass.allow) {
+    if gateway.list_passes().iter().any(|pass| pass.id == id && !pass.allow) {
         gateway.check_unlocked("Revoking a remembered no")?;
     }
     let pass = gateway.revoke_pass(&id).await?;

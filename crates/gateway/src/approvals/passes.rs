@@ -147,7 +147,8 @@ impl Gateway {
                 && pass.method == ask.method
                 && pass.tool == self.redact(&ask.name)
                 && pass.connection.as_ref().is_none_or(|own| *own == connection.connection)
-                && pass.fingerprint.as_deref() == tool.map(Tool::fingerprint);
+                // A yes was for the tool as it was described, and a change must not lift a no.
+&& (!pass.allow || pass.fingerprint.as_deref() == tool.map(Tool::fingerprint));
             if belongs && causes.iter().any(|cause| pass.answers(cause)) && pass.covers(connection, ask).await {
                 covering.push(pass);
             }
@@ -187,8 +188,9 @@ impl Gateway {
 
     pub(super) async fn revoke_pass(&self, id: &str) -> Result<Arc<Pass>> {
         let revoked = lock(&self.passes.0).extract_if(.., |pass| pass.id == id).next();
-        let pass = revoked
-            .ok_or_else(|| Error::not_found(format!("There is no pass `{id}`. `toolbooth passes` lists them.")))?;
+        let pass = revoked.ok_or_else(|| {
+            Error::not_found(format!("There is no pass `{id}`. In a terminal, `toolbooth passes` lists them."))
+        })?;
         self.events.changed(Topic::Approvals);
         self.save_passes(&pass.server_id).await.map(|()| pass)
     }
@@ -208,14 +210,14 @@ impl Gateway {
     }
 
     /// Without those that have lapsed because their tool changed.
-    pub(super) fn list_passes(&self) -> Vec<api::Pass> {
+    pub fn list_passes(&self) -> Vec<api::Pass> {
         self.passes().iter().filter_map(|pass| self.describe_pass(pass)).collect()
     }
 
     pub(super) fn describe_pass(&self, pass: &Pass) -> Option<api::Pass> {
         let server = self.registry().servers.get(&pass.server_id).cloned()?;
         let current = server.tools().get(&pass.tool).map(|tool| tool.fingerprint().to_owned());
-        (current.is_none() || current == pass.fingerprint).then(|| api::Pass {
+        (!pass.allow || current.is_none() || current == pass.fingerprint).then(|| api::Pass {
             id: pass.id.clone(),
             allow: pass.allow,
             server: server.name.clone(),

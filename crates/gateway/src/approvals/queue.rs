@@ -126,7 +126,7 @@ fn is_flooded(queue: &[Open], connection: &Connection) -> bool {
 
 fn gone(id: i64) -> Error {
     Error::not_found(format!(
-        "No call waits under the id {id}: it was answered, cancelled or has expired. `toolbooth approvals list` shows those that do."
+        "No call waits under the id {id}: it was answered, cancelled or has expired. In a terminal, `toolbooth approvals list` shows those that do."
     ))
 }
 
@@ -180,7 +180,7 @@ impl Gateway {
         Some(Seat { gateway: self, call, words })
     }
 
-    pub(super) fn question(&self, id: i64) -> Result<Arc<Question>> {
+    pub fn question(&self, id: i64) -> Result<Arc<Question>> {
         let (now, queue) = (self.store.clock(), lock(&self.approvals.queue));
         queue
             .iter()

@@ -18,8 +18,9 @@ use serde_json::value::{RawValue, to_raw_value};
 use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinSet;
+use toolbooth_api::access::Access;
 use toolbooth_api::wire::{self, Request, Response};
-use toolbooth_api::{Error, Method, Result, Subscribe};
+use toolbooth_api::{Error, ErrorCode, Method, Result, Subscribe};
 
 pub use servers::add as add_server;
 
@@ -36,6 +37,8 @@ pub(crate) struct Context {
     pub gateway: Arc<Gateway>,
     /// The peer process's program, as the system tells it.
     pub caller: Option<PathBuf>,
+    /// The user has confirmed this request in the app, so the lock lets it through.
+    pub confirmed: bool,
 }
 
 impl Deref for Context {
@@ -86,17 +89,35 @@ impl Routes {
         self.0.insert(M::NAME, Box::new(decoding));
     }
 
-    async fn call(&self, context: Context, method: &str, params: Box<RawValue>) -> Result<Box<RawValue>> {
+    /// What the lock refuses is put to the user, and run if they confirm it. `on_waiting` tells the caller of that.
+    async fn call(
+        &self,
+        context: Context,
+        method: &str,
+        params: Box<RawValue>,
+        on_waiting: impl Future<Output = ()>,
+    ) -> Result<Box<RawValue>> {
         let handler = self.0.get(method).ok_or_else(|| {
             Error::not_found(format!(
                 "This gateway has no method `{method:.80}`. It may be an older one: run `toolbooth stop` and try again."
             ))
         })?;
-        if !crate::lock::OPEN.split_whitespace().any(|open| open == method) {
-            context.check_unlocked("This change")?;
-        }
         // A task of its own, so that a change is finished even if its caller leaves.
-        tokio::spawn(handler(context, params)).await.map_err(Error::failed)?
+        let run = async |context| tokio::spawn(handler(context, params.clone())).await.map_err(Error::failed)?;
+        let first = match Access::of(method) {
+            access if access == Access::Open || context.is_trusted() => run(context.clone()).await,
+            Access::AppOnly => {
+                return Err(Error::new(ErrorCode::Locked, "The lock is on, so only the app can do this."));
+            }
+            _ => Err(crate::lock::locked("This change")),
+        };
+        match first {
+            Err(refusal) if refusal.code == ErrorCode::Locked => {
+                context.await_confirmation(method, &params, refusal, on_waiting).await?;
+                run(Context { confirmed: true, ..context }).await
+            }
+            done => done,
+        }
     }
 }
 
@@ -123,7 +144,7 @@ pub fn routes() -> Routes {
 }
 
 pub async fn serve(gateway: Arc<Gateway>, routes: Arc<Routes>, stream: toolbooth_os::Stream) {
-    let context = Context { gateway, caller: stream.peer_program() };
+    let context = Context { gateway, caller: stream.peer_program(), confirmed: false };
     let (input, mut output) = stream.into_split();
     let (responses, mut queued) = mpsc::channel::<Response>(16);
     // Dropped with the connection, and everything in it too.
@@ -144,9 +165,12 @@ pub async fn serve(gateway: Arc<Gateway>, routes: Arc<Routes>, stream: toolbooth
         }
         let (context, routes, responses) = (context.clone(), routes.clone(), responses.clone());
         tasks.spawn(async move {
-            let response = match routes.call(context, &method, params).await {
+            let on_waiting = async { _ = responses.send(Response::Waiting { id }).await };
+            let response = match routes.call(context.clone(), &method, params, on_waiting).await {
                 Ok(result) => Response::Reply { id, result },
-                Err(error) => Response::Failure { id, error },
+                Err(error) => {
+                    Response::Failure { id, error: Error { message: context.worded(error.message), ..error } }
+                }
             };
             let _ = responses.send(response).await;
             drop(slot);
@@ -167,6 +191,7 @@ async fn send_events(subscriber: Arc<crate::events::Subscriber>, responses: mpsc
 #[test]
 fn the_lock_leaves_open_only_methods_that_exist() {
     let routes = routes();
-    let unknown: Vec<_> = crate::lock::OPEN.split_whitespace().filter(|name| !routes.0.contains_key(name)).collect();
+    let unknown: Vec<_> =
+        toolbooth_api::access::OPEN.iter().map(|(name, _)| *name).filter(|name| !routes.0.contains_key(name)).collect();
     assert_eq!(unknown, [""; 0]);
 }

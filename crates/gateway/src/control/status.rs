@@ -19,6 +19,8 @@ async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
         lock(&gateway.warnings).values().map(|message| Warning { subject: None, message: message.clone() }).collect();
     let mut policies: Vec<_> = gateway.registry().policies.values().cloned().collect();
     policies.sort_by(|one, other| one.row.name.cmp(&other.row.name));
+    let observing =
+        policies.iter().filter(|active| active.policy.observes()).map(|active| active.row.name.clone()).collect();
     for active in policies {
         let Some(problem) = active.problems().into_iter().next() else { continue };
         let line = if problem.line > 0 { format!(", line {}", problem.line) } else { String::new() };
@@ -50,13 +52,19 @@ async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
         away: gateway.is_away(),
         digest: gateway.has_digest(),
         locked: gateway.is_locked(),
+        lock_chosen: gateway.is_lock_chosen(),
+        lock_requests: gateway.lock_requests.count(),
         held_changes: held.len(),
         servers,
+        observing,
         connections: gateway.connections.all().len(),
         waiting: gateway.approvals.count(),
         port: gateway.proxy.port().ok(),
         secrets: gateway.vault.describe(),
-        warnings,
+        warnings: warnings
+            .into_iter()
+            .map(|warning| Warning { message: gateway.worded(warning.message), ..warning })
+            .collect(),
     })
 }
 

@@ -2,12 +2,14 @@
 //!
 //! They only raise alarms. What an alarm leads to is the checkpoint's to say. `docs/guards.md` gives their rules.
 
+mod commands;
 mod own_files;
+mod own_places;
 mod script;
 
 use std::sync::Mutex;
 
-pub use own_files::{check_own_files, own_paths};
+pub use own_places::OwnPlaces;
 use toolbooth_mcp::lock;
 use toolbooth_risk::secrets::Secrets;
 use toolbooth_risk::watch::Watch;

@@ -1,4 +1,5 @@
-//! Whether a call would change Toolbooth's own files or a protected client's config, or run a command that loosens it.
+//! Whether a call would change Toolbooth's own files or a protected client's config, read Toolbooth's secrets, or run a
+//! command that loosens it.
 //!
 //! It goes by what the arguments name. A program can build a path that they do not, which is what the lock is for.
 
@@ -10,6 +11,7 @@ use toolbooth_policy::Resolved;
 use toolbooth_risk::watch::{Text, texts};
 use toolbooth_risk::{Category, Trait, visible};
 
+use super::commands::Commands;
 use super::script::{self, Found, is_among};
 use super::{Alarm, Seen};
 
@@ -36,6 +38,7 @@ const PATH_KEYS: [&str; 13] = [
 /// Text that is stored, and so may mention any path.
 const CONTENT_KEYS: &str = "content contents text body message oldText newText old_string new_string old_str new_str";
 const SWEEPING_TOOLS: [&str; 7] = ["move", "rename", "delete", "remove", "chmod", "chown", "trash"];
+const SEARCHING_TOOLS: [&str; 3] = ["search", "grep", "find"];
 const VARIABLES: [(&str, &str); 7] = [
     ("~", ""),
     ("$HOME", ""),
@@ -48,15 +51,35 @@ const VARIABLES: [(&str, &str); 7] = [
 
 static HOME: LazyLock<Option<PathBuf>> = LazyLock::new(std::env::home_dir);
 
+/// What is guarded. The paths are real ones, and a folder covers its content.
+pub struct Own<'a> {
+    /// What a call must not change unasked.
+    pub files: &'a [PathBuf],
+    /// What it must not read unasked.
+    pub private: &'a [PathBuf],
+    /// The folder of stored secrets, which a search of a folder above it must not reach.
+    pub secrets: Option<&'a Path>,
+    pub commands: &'a Commands,
+}
+
+#[derive(Clone, Copy)]
+struct Use {
+    changes: bool,
+    /// It reaches all that lies below the path.
+    sweeps: bool,
+}
+
 enum Named<'a> {
-    /// `sweeps` when what lies below it is changed too. With a `glob`, only the entries that match it are meant.
-    Path { path: PathBuf, glob: Option<&'a str>, sweeps: bool },
+    /// With a `glob`, only the entries that match it are meant.
+    Path { path: PathBuf, glob: Option<&'a str>, used: Use },
+    /// The words after `toolbooth`, and whether that word stands where a program's name does.
+    Command(&'a [&'a str], bool),
     /// Why the call asks, whatever its paths are.
     Suspect(&'a str),
 }
 
-/// The paths to resolve for [`check_own_files`].
-pub fn own_paths(call: &Seen, directory: Option<&Path>) -> Vec<PathBuf> {
+/// The paths to resolve for [`check`].
+pub fn paths(call: &Seen, directory: Option<&Path>) -> Vec<PathBuf> {
     let mut paths = BTreeSet::new();
     each_named(call, directory, &mut |named| match named {
         Named::Path { path, .. } if paths.len() < MOST_RESOLVED => paths.extend([collapse(&path), path]),
@@ -65,25 +88,28 @@ pub fn own_paths(call: &Seen, directory: Option<&Path>) -> Vec<PathBuf> {
     paths.into_iter().collect()
 }
 
-/// `protected` holds real paths, and a folder covers its content.
-pub fn check_own_files(
-    call: &Seen,
-    directory: Option<&Path>,
-    resolved: &Resolved,
-    protected: &[PathBuf],
-) -> Option<Alarm> {
-    let (mut touched, mut suspect) = (BTreeSet::new(), None);
+pub fn check(call: &Seen, directory: Option<&Path>, resolved: &Resolved, own: &Own) -> Option<Alarm> {
+    let (mut changed, mut read, mut suspect) = (BTreeSet::new(), BTreeSet::new(), None);
     each_named(call, directory, &mut |named| match named {
         Named::Suspect(why) => suspect = Some(why.to_owned()),
-        Named::Path { path, glob, sweeps } => {
+        Named::Command(words, is_program) => {
+            if let Some(command) = own.commands.guarded(words, is_program) {
+                suspect = Some(format!("It runs `toolbooth {command:.60}`, which can change what agents may do."));
+            }
+        }
+        Named::Path { path, glob, used } => {
+            let (touched, guarded) = if used.changes { (&mut changed, own.files) } else { (&mut read, own.private) };
             // The system follows a link before the `..` after it, and many servers take `..` out first.
             let plain = collapse(&path);
             for real in [resolved.get(&path), resolved.get(&plain), Some(&plain)].into_iter().flatten() {
-                for own in protected {
-                    if real.starts_with(own) && touched.len() < MOST_RESOLVED {
+                for file in guarded {
+                    let counts_from_above = used.changes || glob.is_some() || own.secrets == Some(file);
+                    if real.starts_with(file) && touched.len() < MOST_RESOLVED {
                         touched.insert(real.clone());
-                    } else if own.strip_prefix(real).is_ok_and(|below| reaches(below, glob, sweeps)) {
-                        touched.insert(own.clone());
+                    } else if counts_from_above
+                        && file.strip_prefix(real).is_ok_and(|below| reaches(below, glob, used.sweeps))
+                    {
+                        touched.insert(file.clone());
                     }
                 }
             }
@@ -93,8 +119,13 @@ pub fn check_own_files(
         let key = format!("call {}", blake3::hash(call.arguments.as_bytes()));
         return Some(Alarm { message, key, calls: Vec::new() });
     }
-    let files: Vec<_> = touched.iter().map(|path| path.to_string_lossy()).collect();
-    let message = format!("It may change {}, which Toolbooth's protection depends on.", visible(files.first()?));
+    let message = match changed.first().or(read.first()).map(|file| visible(&file.to_string_lossy()).into_owned())? {
+        file if changed.is_empty() => format!("It may read {file}, where Toolbooth keeps secrets or your history."),
+        file => format!("It may change {file}, which Toolbooth's protection depends on."),
+    };
+    // A yes to reading a file must not cover changing it.
+    let read = read.difference(&changed).map(|path| format!("read {}", path.display()));
+    let files: Vec<_> = changed.iter().map(|path| path.display().to_string()).chain(read).collect();
     Some(Alarm { message, key: files.join("\n"), calls: Vec::new() })
 }
 
@@ -123,14 +154,15 @@ fn collapse(path: &Path) -> PathBuf {
 fn each_named(call: &Seen, directory: Option<&Path>, visit: &mut dyn FnMut(Named)) {
     let has = |wanted| call.assessment.has(wanted);
     // A browser's tools that only look at the page can still save what they see to a file.
-    if call.assessment.category == Category::Read && !has(Trait::DrivesBrowser) {
-        return;
-    }
+    let changes = call.assessment.category != Category::Read || has(Trait::DrivesBrowser);
     let runs = has(Trait::RunsFreeForm);
     // A relative path in a call to a hosted service is not on this disk.
     let is_hosted = has(Trait::SendsDataOut) && !runs && !has(Trait::DrivesBrowser);
     let sweeps = || {
         let tool = call.tool.to_ascii_lowercase();
+        if !changes {
+            return SEARCHING_TOOLS.iter().any(|verb| tool.contains(verb));
+        }
         call.assessment.category == Category::Destructive && !tool.contains("git")
             || SWEEPING_TOOLS.iter().any(|verb| tool.contains(verb))
     };
@@ -147,11 +179,11 @@ fn each_named(call: &Seen, directory: Option<&Path>, visit: &mut dyn FnMut(Named
             continue;
         }
         if !is_script && is_path(&key, &value) && (!is_hosted || absolute(&value, None).is_some()) {
-            name(value.trim().trim_matches(['"', '\'']), directory, sweeps() && !runs, visit);
+            name(value.trim().trim_matches(['"', '\'']), directory, Use { changes, sweeps: sweeps() && !runs }, visit);
         }
-        if is_script || runs && !is_among("description explanation", &key) {
+        if is_script && changes || runs && !is_among("description explanation", &key) {
             if script.len() + value.len() > LONGEST_SCRIPT {
-                return visit(Named::Suspect("It is too long a script to check for changes to Toolbooth's own files."));
+                return visit(Named::Suspect("It is too long a script to check for Toolbooth's own files."));
             }
             // A list holds one command's words, or several commands, so it is read both ways.
             if is_among("args argv arguments", &key) || key == previous {
@@ -171,15 +203,15 @@ fn each_named(call: &Seen, directory: Option<&Path>, visit: &mut dyn FnMut(Named
         Found::Folder(folder) => {
             base = absolute(folder, base.as_deref()).filter(|path| path.as_os_str().len() < LONGEST_PATH);
             // Any bare word after this could be one of the folder's files.
-            base.iter().for_each(|path| visit(Named::Path { path: path.clone(), glob: None, sweeps: false }));
+            let used = Use { changes, sweeps: false };
+            base.iter().for_each(|path| visit(Named::Path { path: path.clone(), glob: None, used }));
         }
-        Found::Path(path, _) if path.contains("TOOLBOOTH_HOME") => {
-            visit(Named::Suspect("It may change Toolbooth's own files."));
+        Found::Path(path, _) | Found::Read(path, _) if path.contains("TOOLBOOTH_HOME") => {
+            visit(Named::Suspect("It may read or change Toolbooth's own files."));
         }
-        Found::Path(path, sweeps) => name(path, base.as_deref(), sweeps, visit),
-        Found::Command(command) => {
-            visit(Named::Suspect(&format!("It runs `toolbooth {command}`, which can change what agents may do.")));
-        }
+        Found::Path(path, sweeps) => name(path, base.as_deref(), Use { changes, sweeps }, visit),
+        Found::Read(path, sweeps) => name(path, base.as_deref(), Use { changes: false, sweeps }, visit),
+        Found::Command(words, is_program) => visit(Named::Command(words, is_program)),
     });
 }
 
@@ -195,7 +227,7 @@ fn is_file_url(text: &str) -> bool {
     text.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("file:"))
 }
 
-fn name(text: &str, base: Option<&Path>, sweeps: bool, visit: &mut dyn FnMut(Named)) {
+fn name(text: &str, base: Option<&Path>, Use { changes, sweeps }: Use, visit: &mut dyn FnMut(Named)) {
     if text.is_empty() || text.len() > LONGEST_PATH {
         return;
     }
@@ -207,10 +239,13 @@ fn name(text: &str, base: Option<&Path>, sweeps: bool, visit: &mut dyn FnMut(Nam
         }
         None => (text, None, sweeps),
     };
-    absolute(folder, base).into_iter().for_each(|path| visit(Named::Path { path, glob, sweeps }));
+    absolute(folder, base)
+        .into_iter()
+        .for_each(|path| visit(Named::Path { path, glob, used: Use { changes, sweeps } }));
     // Code joins such a path to the home folder, and a server may start from there too.
     if glob.is_none() && text.starts_with('.') && !text.starts_with("./") && !text.starts_with("..") {
-        HOME.iter().for_each(|home| visit(Named::Path { path: home.join(text), glob, sweeps: false }));
+        HOME.iter()
+            .for_each(|home| visit(Named::Path { path: home.join(text), glob, used: Use { changes, sweeps: false } }));
     }
 }
 
@@ -260,14 +295,19 @@ mod tests {
         let real = |path: &Path| {
             collapse(&path.strip_prefix(project.join("link")).map_or(path.into(), |rest| state.join(rest)))
         };
-        let resolved = own_paths(&call, Some(&project)).into_iter().map(|path| (path.clone(), real(&path))).collect();
+        let resolved = paths(&call, Some(&project)).into_iter().map(|path| (path.clone(), real(&path))).collect();
         let protected = [
             state.clone(),
             home.join(".cursor/mcp.json"),
             home.join("Library/Application Support/Claude/config.json"),
             project.join(".mcp.json"),
         ];
-        check_own_files(&call, Some(&project), &resolved, &protected).is_some()
+        let private = ["secrets", "clients", "toolbooth.db"].map(|name| state.join(name));
+        let commands = "status,resume,approvals,approvals list,approvals allow,policy check,policy set,history,history forget,\
+            grant revoke,passes,passes revoke,brand-new,server brand-new";
+        let commands = &Commands::new(commands.split(',').map(String::from).collect());
+        let own = Own { files: &protected, private: &private, secrets: Some(&private[0]), commands };
+        check(&call, Some(&project), &resolved, &own).is_some()
     }
 
     #[test]
@@ -312,6 +352,13 @@ mod tests {
             "ls; /usr/bin/toolbooth --json approvals allow 3",
             "echo \"$(tool''booth resume)\"",
             "ls || toolbooth --home /x policy set a b",
+            "toolbooth grant revoke files --client agent",
+            "toolbooth passes --json revoke 9f3c01ab",
+            "toolbooth history --limit 1 forget 3",
+            "sudo toolbooth brand-new",
+            "toolbooth server brand-new",
+            "toolbooth unheard-of",
+            "toolbooth approvals $verb 3",
         ] {
             assert!(asks("run_command", json!({"command": line})), "{line}");
         }
@@ -321,6 +368,21 @@ mod tests {
         assert!(asks("run_command", json!({"command": "ls", "output_file": output})));
         assert!(asks("run_command", json!({"command": "rm mcp.json", "cwd": "~/.cursor"})));
         assert!(asks("run_command", json!({"command": "x ".repeat(LONGEST_SCRIPT)})));
+    }
+
+    #[test]
+    fn reading_the_stored_secrets_asks() {
+        for path in ["~/.local/share/toolbooth/secrets/a.json", "link/clients/backups/b", "link/toolbooth.db"] {
+            assert!(asks("read_file", json!({"path": path})), "{path}");
+            assert!(asks("read_multiple_files", json!({"paths": ["README.md", path]})), "{path}");
+            assert!(asks("run_command", json!({"command": format!("head -c 999 {path} | jq .")})), "{path}");
+        }
+        assert!(asks("search_code", json!({"path": "~/.local", "pattern": "TOKEN"})));
+        assert!(!asks("search_code", json!({"path": "~/shop", "pattern": "TOKEN"})));
+        assert!(!asks("list_directory", json!({"path": "~/.local"})));
+        for line in ["grep -ri token ~", "cd ~ && grep -R token", "tar cz ~/.local", "cat ~/.local/share/*/secrets/*"] {
+            assert!(asks("run_command", json!({"command": line})), "{line}");
+        }
     }
 
     #[test]
@@ -334,6 +396,9 @@ mod tests {
             "cp ../a.txt .",
             "echo 'see ~/.cursor/mcp.json' >> README.md",
             "toolbooth status; toolbooth approvals list; toolbooth policy check a.json",
+            "toolbooth history --limit 5 | head; toolbooth passes; toolbooth policy set --help; toolbooth --version",
+            "git commit -m 'toolbooth is faster now' && git clone https://example.test/toolbooth copy",
+            "ls -R ~/.local/share/toolbooth; cat ~/.local/share/toolbooth/policies/a.json; grep -rn token src",
         ] {
             assert!(!asks("run_command", json!({"command": line})), "{line}");
         }

@@ -1,4 +1,4 @@
-//! Reads a shell line or code loosely, for the files that it may change and the `toolbooth` commands that it runs.
+//! Reads a shell line or code loosely, for the files that it may change or read, and the `toolbooth` commands that it runs.
 //!
 //! The policy's shell parser gives up on a redirection or a variable. This must go on, and errs towards finding.
 
@@ -9,18 +9,23 @@ const READERS: &str = "cat ls ll head tail grep wc stat file du df diff cmp jq e
 const SWEEPERS: &str = "rm rmdir mv rename renamesync rmsync rmtree move remove-item move-item rimraf trash shred \
     chmod chown chattr -delete --delete del rd";
 const COPIERS: &str = "cp mv ln install rsync";
-const COMMANDS: &str =
-    "approvals policy server grant clients config pass passes lock unlock away back resume stop serve uninstall";
-const HARMLESS_ACTIONS: &str =
-    "list show tools log check explain ready recommend learn replay deny revoke get --help -h";
+/// Those of the readers that show no file's content.
+const LISTERS: &str = "ls ll stat file du df echo printf test pwd which realpath cd";
+/// Programs that read all that lies below a folder, and those that do with an option such as `-r`.
+const DEEP_READERS: &str = "tar rsync 7z rg ag ack -exec";
+const DEEP_WITH_OPTION: &str = "grep egrep cp scp zip diff";
+/// More words than any command has before its last subcommand.
+const COMMAND_WORDS: usize = 32;
 
 pub enum Found<'a> {
     /// Later relative paths start here.
     Folder(&'a str),
     /// A path that may be written to, and whether all that lies below it may be too.
     Path(&'a str, bool),
-    /// A `toolbooth` command that answers a question or may loosen something.
-    Command(&'a str),
+    /// A path that may be read, and whether all that lies below it may be too.
+    Read(&'a str, bool),
+    /// The words after `toolbooth`, and whether that word stands where a program's name does.
+    Command(&'a [&'a str], bool),
 }
 
 #[derive(Default)]
@@ -94,13 +99,8 @@ fn read_pipeline(words: &[Word], depth: usize, found: &mut dyn FnMut(Found)) {
             read_at(&word.text, depth + 1, found);
         }
         if program(word).eq_ignore_ascii_case("toolbooth") {
-            let rest = words.get(at + 1..).unwrap_or_default().iter().take(8).map(|word| word.text.as_str());
-            let mut rest = rest.filter(|word| *word != "--json").skip_while(|word| !is_among(COMMANDS, word));
-            if let Some(command) = rest.next()
-                && rest.next().map_or(command != "approvals", |action| !is_among(HARMLESS_ACTIONS, action))
-            {
-                found(Found::Command(command));
-            }
+            let rest = words.iter().skip(at + 1).take(COMMAND_WORDS).filter(|word| !word.written);
+            found(Found::Command(&rest.map(|word| word.text.as_str()).collect::<Vec<_>>(), word.leads && depth == 0));
         }
     }
     if let Some(target) = target.filter(|target| target.text.len() < 4096) {
@@ -108,7 +108,27 @@ fn read_pipeline(words: &[Word], depth: usize, found: &mut dyn FnMut(Found)) {
             found(Found::Path(&format!("{}/{}", target.text, program(source)), true));
         }
     }
+    find_reads(words, &operands, found);
     if matches!(first, "cd" | "pushd") {
         found(Found::Folder(operands.first().map_or("~", |folder| &folder.text)));
+    }
+}
+
+fn find_reads(words: &[Word], operands: &[&Word], found: &mut dyn FnMut(Found)) {
+    if words.iter().all(|word| !word.leads || is_among(LISTERS, program(word))) {
+        return;
+    }
+    let names = |programs| words.iter().any(|word| is_among(programs, program(word)));
+    let recurses = |word: &Word| match word.text.strip_prefix('-') {
+        Some(option) if option.starts_with('-') => option == "-recursive",
+        option => option.is_some_and(|letters| letters.contains(['r', 'R', 'a'])),
+    };
+    let is_deep = names(DEEP_READERS) || names(DEEP_WITH_OPTION) && words.iter().any(recurses);
+    for word in operands.iter().filter(|word| is_deep || word.text.contains(['/', '\\', '.', '~', '$', '*'])) {
+        found(Found::Read(&word.text, is_deep));
+    }
+    // A search with only its pattern starts in the current folder.
+    if is_deep && operands.len() < 2 {
+        found(Found::Read(".", true));
     }
 }

@@ -31,20 +31,6 @@ impl Gateway {
         (!reasons.is_empty()).then(|| HeldChange { policy: active.row.name.clone(), hash, reasons, diff })
     }
 
-    /// Leaves the change in the file for the user to review, and returns what to tell whoever made it.
-    pub(super) fn hold_change(&self, active: &Active, content: &[u8], change: HeldChange) -> Error {
-        let path = self.policy_path(&active.row);
-        if let Err(error) = files::keep_unsaved(&path, &active.content).and_then(|()| files::write(&path, content)) {
-            return Error::failed(format!("{} cannot be written: {error}. Nothing was changed.", path.display()));
-        }
-        let message = format!(
-            "The lock is on and this change is not provably stricter ({}), so it waits for you in the Toolbooth app.",
-            change.reasons.join("; ")
-        );
-        self.set_held(active, Some(change));
-        Error::new(ErrorCode::Locked, message)
-    }
-
     pub(super) fn set_held(&self, active: &Active, change: Option<HeldChange>) {
         if std::mem::replace(&mut *lock(&active.held), change.clone()) == change {
             return;

@@ -129,14 +129,11 @@ fn read(path: &Path) -> Result<Option<String>, &'static str> {
         Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => return Ok(None),
         real => real.map_err(|_| UNREADABLE)?,
     };
-    // Merely opening a device or a pipe can act or block, and so can reading one of the kernel's files.
+    // Reading one of the kernel's files can act or block.
     if !real.is_file() || real.starts_with("/proc") || real.starts_with("/sys") {
         return Err(SPECIAL);
     }
-    let mut options = std::fs::File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, rustix::fs::OFlags::NONBLOCK.bits().cast_signed());
-    let file = options.read(true).open(real).map_err(|_| UNREADABLE)?;
+    let file = toolbooth_os::open_plain(&real).map_err(|_| UNREADABLE)?;
     let mut bytes = Vec::new();
     file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(|_| UNREADABLE)?;
     if bytes.len() > MOST_BYTES {

@@ -8,9 +8,14 @@ use tokio::net::{UnixListener, UnixStream};
 
 pub use super::io::{Reader, Writer};
 use super::process::Watch;
+use crate::FileId;
 
 /// Its file goes with it.
-pub struct Listener(UnixListener, PathBuf);
+pub struct Listener {
+    socket: UnixListener,
+    path: PathBuf,
+    file: Option<FileId>,
+}
 
 pub struct Stream {
     peer: Option<i32>,
@@ -21,12 +26,18 @@ impl Listener {
     /// Replaces whatever is at the path, so the caller must hold the lock on it.
     pub fn bind(path: &Path) -> io::Result<Self> {
         let _ = std::fs::remove_file(path);
-        Ok(Self(UnixListener::bind(path)?, path.into()))
+        let socket = UnixListener::bind(path)?;
+        Ok(Self { socket, path: path.into(), file: FileId::at(path) })
+    }
+
+    /// False once its file has been deleted or replaced.
+    pub fn is_reachable(&self) -> bool {
+        self.file.is_some() && FileId::at(&self.path) == self.file
     }
 
     pub async fn accept(&mut self) -> io::Result<Stream> {
         loop {
-            if let Ok(stream) = Stream::own(self.0.accept().await?.0) {
+            if let Ok(stream) = Stream::own(self.socket.accept().await?.0) {
                 return Ok(stream);
             }
         }
@@ -35,7 +46,9 @@ impl Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        let _ = std::fs::remove_file(&self.1);
+        if self.is_reachable() {
+            let _ = std::fs::remove_file(&self.path);
+        }
     }
 }
 

@@ -39,6 +39,11 @@ impl Listener {
         Ok(Self { next: ServerOptions::new().first_pipe_instance(true).create(&name)?, name })
     }
 
+    /// A pipe has no file that could be deleted.
+    pub fn is_reachable(&self) -> bool {
+        true
+    }
+
     pub async fn accept(&mut self) -> io::Result<Stream> {
         loop {
             let connected = self.next.connect().await;
