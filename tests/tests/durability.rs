@@ -86,7 +86,9 @@ fn while_nothing_can_be_written_calls_are_refused_and_then_all_is_caught_up() {
     assert_has(&warnings(&booth), "cannot be recorded");
     fs::write(server.folder.join("go"), "").unwrap();
     assert_eq!(text(&client.reply(&slow)), "late");
-    assert_eq!(booth.history()[0]["outcome"], Value::Null);
+    let listed = booth.attempt(&["--json", "history"]);
+    assert_eq!(serde_json::from_slice::<Value>(&listed.stdout).unwrap()["outcome"], Value::Null);
+    assert_has(&String::from_utf8_lossy(&listed.stderr), "results would be missing");
 
     prlimit(pid, Resource::Fsize, usual).unwrap();
     eventually("the warning goes by itself", || !warnings(&booth).contains("recorded"));

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Stdio;
 
 use toolbooth_tests::*;
@@ -54,8 +54,7 @@ fn filters_and_search_narrow_the_list_and_the_summary_counts_it() {
     let summary = booth.rows(&["history", "summary"]).remove(0);
     assert_eq!([&summary["total"]["denied"], &summary["total"]["limited"], &summary["tools"][0]["refused"]], [1, 1, 1]);
     assert_eq!([&summary["tools"][0]["tool"], &summary["refusals"][1]["tool"]], ["pay", "drop"]);
-    let spent =
-        json!({"server": server.name, "tool": "pay", "client": "other", "spent": 1.0, "max": 1, "seconds": 86_400});
+    let spent = json!({"server": server.name, "tool": "pay", "client": "other", "spent": 1.0, "max": 1, "seconds": 86_400, "observed": false});
     assert_eq!(summary["limits"], json!([spent]));
     assert_has(&booth.run(&["history", "summary"]), "1 denied, 1 limited");
 }
@@ -163,6 +162,10 @@ fn a_flood_of_refusals_is_pruned_before_what_ran_and_refills_no_limit() {
     let calls = booth.history();
     assert!((20..100).contains(&calls.len()), "{}", calls.len());
     assert_eq!(calls.last().unwrap()["arguments"], json!({"kept": true}));
+    eventually("the summary says how many the list lacks", || {
+        let summary = booth.rows(&["history", "summary"]).remove(0);
+        summary["total"]["denied"] == 200 && summary["pruned"] == 201 - booth.history().len()
+    });
     booth.run(&["history", "verify"]);
     drop(client);
     booth.stop();
@@ -192,40 +195,144 @@ fn a_call_that_waits_for_the_user_is_not_pruned_before_it_runs() {
     assert_eq!(booth.rows(&["history", "--tool", "held"])[0]["decision"], "approved");
 }
 
-/// Changes the stopped gateway's database in place, wherever it holds this text.
-fn patch(booth: &Booth, text: &str, change: impl Fn(&mut [u8], usize)) {
-    let path = booth.home.join("toolbooth.db");
-    let mut bytes = fs::read(&path).unwrap();
-    let places: Vec<_> = (0..bytes.len()).filter(|&place| bytes[place..].starts_with(text.as_bytes())).collect();
-    assert!(!places.is_empty(), "{text} is not there");
-    places.into_iter().for_each(|place| change(&mut bytes, place));
-    fs::write(path, bytes).unwrap();
+#[test]
+fn an_export_holds_no_hidden_character_in_any_field() {
+    let booth = Booth::started();
+    let hidden = "\u{1b}[2J\u{7}\u{7f}\u{9b}\u{202e}\u{200b}\u{e0041}\u{2028}\r\n\t=1";
+    let server = booth.add(&["a"], policy("deny", json!({"a": {}, "no": {"action": "deny", "reason": hidden}})));
+    let mut client = booth.connect(&server);
+    client.call(&format!("tool{hidden}"), json!({}));
+    client.call("no", json!({}));
+    client.act("a", json!({hidden: format!("é{hidden}")}), json!({"text": hidden}));
+    booth.recorded("outcome", "ok");
+    let export = |name, line_end| {
+        booth.run(&["history", "export", name]);
+        let text = fs::read_to_string(booth.root.join(name)).unwrap();
+        let lines: Vec<_> = text.trim_start_matches('\u{feff}').split_terminator(line_end).map(String::from).collect();
+        let odd: String = lines.concat().chars().filter(|letter| !matches!(letter, ' '..='~')).collect();
+        assert_eq!(odd, "é", "{name}");
+        lines
+    };
+    assert_has(
+        &export("calls.csv", "\r\n")[1],
+        r"tool\u{1b}[2J\u{7}\u{7f}\u{9b}\u{202e}\u{200b}\u{e0041}\u{2028}\r\n\t=1",
+    );
+    let calls: Vec<Value> =
+        export("calls.jsonl", "\n").iter().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(calls[0]["tool"], format!("tool{hidden}"));
+    assert_eq!(calls[2]["arguments"], json!({hidden: format!("é{hidden}")}));
 }
 
 #[test]
-fn old_calls_go_and_verify_still_names_an_altered_one() {
+fn an_export_never_opens_or_replaces_the_database() {
     let mut booth = Booth::started();
-    let server = booth.add(&["old", "new"], policy("deny", json!({})));
-    booth.connect(&server).call("old", json!({}));
+    let server = booth.add(&["a"], allow_all());
     booth.stop();
-    // Before a record lie the six bytes of its time, which this sets back by 50 days.
-    for record in [r#"{"revision":{"#, r#"{"call":{"#] {
-        patch(&booth, record, |bytes, place| {
-            let mut time = [0; 8];
-            time[2..].copy_from_slice(&bytes[place - 6..place]);
-            bytes[place - 6..place].copy_from_slice(&(u64::from_be_bytes(time) - (1 << 32)).to_be_bytes()[2..]);
-        });
+    // The user keeps it on another disk.
+    let moved = booth.folder("disk").join("moved.db");
+    fs::rename(booth.home.join("toolbooth.db"), &moved).unwrap();
+    symlink(&moved, booth.home.join("toolbooth.db")).unwrap();
+    booth.start();
+    symlink(&moved, booth.root.join("soft")).unwrap();
+    symlink(&booth.home, booth.root.join("folder")).unwrap();
+    for (target, refusal) in [
+        ("disk/moved.db", "own database"),
+        ("disk/../disk/moved.db-wal", "own database"),
+        ("disk/moved.db-shm", "own database"),
+        ("soft", "no plain file"),
+        ("folder/toolbooth.db-wal", "own folder"),
+    ] {
+        assert_has(&booth.fail(&["history", "export", target, "--force"]), refusal);
     }
+    fs::hard_link(&moved, booth.root.join("hard")).unwrap();
+    booth.run(&["history", "export", "hard", "--force"]);
+    // Had the gateway lost its locks, this reader would take itself for the last, and delete the write-ahead log.
+    rusqlite::Connection::open(&moved).unwrap().execute_batch("SELECT * FROM sqlite_schema").unwrap();
+    assert!(booth.connect(&server).passes("a"));
+    booth.kill();
     booth.start();
-    booth.connect(&server).call("new", json!({"amount": "nine"}));
-    assert_eq!(tools(&booth, &[]), "new old");
-    booth.run(&["config", "set", "history.days", "30"]);
-    eventually("the old call goes", || tools(&booth, &[]) == "new");
-    assert_has(&booth.run(&["history", "verify"]), "intact");
+    assert_eq!(tools(&booth, &[]), "a");
+}
 
-    let id = booth.history()[0]["id"].to_string();
-    booth.stop();
-    patch(&booth, r#""nine""#, |bytes, place| bytes[place + 2] = b'o');
-    booth.start();
-    assert_has(&booth.fail(&["history", "verify"]), &format!("in record {id} were altered"));
+#[test]
+fn under_another_programs_lock_nothing_passes_for_the_whole_history() {
+    let booth = Booth::started();
+    let server = booth.add(&["a"], allow_all());
+    let mut client = booth.connect(&server);
+    let slow = client.start("a", json!({}), json!({"wait": "go"}));
+    eventually("the call is running", || server.ran() == 1 && booth.history().len() == 1);
+    let other = rusqlite::Connection::open(booth.home.join("toolbooth.db")).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    fs::write(server.folder.join("go"), "").unwrap();
+    client.reply(&slow);
+    eventually("the outcome cannot be written", || booth.run(&["status"]).contains("Another program"));
+
+    assert_has(&booth.fail(&["history", "export", "calls"]), "would be missing");
+    assert!(!booth.root.join("calls").exists());
+    assert_has(&booth.fail(&["policy", "learn", &server.name]), "Another program is writing");
+    let listed = booth.attempt(&["history"]);
+    assert_has(&String::from_utf8_lossy(&listed.stdout), "allowed");
+    assert_has(&String::from_utf8_lossy(&listed.stderr), "would be missing");
+    assert_eq!(listed.status.code(), Some(1));
+
+    other.execute_batch("COMMIT").unwrap();
+    assert_eq!(booth.rows(&["history", "export", "calls", "--outcome", "ok"]), [json!({"calls": 1})]);
+}
+
+#[test]
+fn an_observed_call_is_counted_and_listed_as_one_that_ran() {
+    let booth = Booth::started();
+    let mut rules = policy("deny", json!({"ask": {"action": "ask"}, "once": {"rate_limit": "1/day"}}));
+    let server = booth.add(&["wipe", "ask", "once"], rules.clone());
+    let mut client = booth.connect(&server);
+    assert!(!client.passes("wipe"));
+    rules["mode"] = json!("observe");
+    booth.set_policy(&server.name, &rules);
+    assert_eq!(["wipe", "ask", "once", "once"].map(|tool| client.passes(tool)), [true; 4]);
+
+    let summary = booth.rows(&["history", "summary"]).remove(0);
+    let total =
+        json!({"allowed": 1, "approved": 0, "denied": 1, "limited": 0, "rejected": 0, "unanswered": 0, "observed": 3});
+    assert_eq!(json!([summary["total"], summary["observing"]]), json!([total, [server.name]]));
+    assert_eq!([&summary["limits"][0]["observed"], &json!(summary["refusals"][1].is_null())], [true, true]);
+    assert_has(&booth.run(&["history", "summary"]), "1 allowed, 1 denied, 3 observed");
+    assert_eq!([tools(&booth, &["--stopped"]), tools(&booth, &["--ran"])], ["wipe", "once once ask wipe"]);
+    for fate in ["observed (would be denied)", "observed (would ask)", "observed (would be limited)"] {
+        assert_has(&booth.run(&["history"]), fate);
+    }
+}
+
+#[test]
+fn the_list_counts_its_matches_and_a_name_leads_to_its_filter() {
+    let booth = Booth::started();
+    let server = booth.add(&["a", "b"], allow_all());
+    let mut client = booth.connect_as(&server, "claude-code");
+    assert_eq!(["a", "a", "a", "b"].map(|tool| client.passes(tool)), [true; 4]);
+    for (flags, said) in [
+        (&["--tool", "a", "--limit", "2"][..], "The newest 2 of 3 calls.".into()),
+        (&["--tool", "b", "--since", "1h"], "\n1 call.".into()),
+        (&["--search", &server.name.to_uppercase()], format!("use --server {}", server.name)),
+        (&["--search", "Claude Code"], "use --client claude-code".into()),
+        (&["--server", "typo"], format!("The servers in the history are: {}", server.name)),
+    ] {
+        assert_has(&booth.run(&[&["history"], flags].concat()), &said);
+    }
+    assert_eq!(booth.run(&["history", "--search", "platypus"]), "No calls.\n");
+    assert_eq!(tools(&booth, &["--decision", "Allowed, denied", "--tool", "b"]), "b");
+}
+
+#[test]
+fn a_mistyped_value_is_told_what_is_accepted() {
+    let booth = Booth::stopped();
+    for (words, accepted) in [
+        (&["--decision", "blocked"][..], "write allowed, denied"),
+        (&["export", "file", "--outcome", "failed"], "write ok, error"),
+        (&["show", "last"], "write a call's id"),
+        (&["forget", "99999999999999999999"], "write a call's id"),
+        (&["--limit", "all"], "write a number of calls"),
+    ] {
+        let done = booth.attempt(&[&["history"], words].concat());
+        assert_has(&String::from_utf8_lossy(&done.stderr), accepted);
+        assert_eq!(done.status.code(), Some(2));
+    }
 }

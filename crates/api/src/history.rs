@@ -4,12 +4,14 @@ use crate::{methods, types};
 
 methods! {
     "history.list": ListCalls => Vec<Call>,
+    "history.count": CountCalls => Counted,
     "history.get": GetCall => CallDetail,
     "history.follow": FollowCalls => Followed,
     "history.values": GetFilterValues => FilterValues,
     "history.overview": GetOverview => Overview,
     "history.export": ExportCalls => Exported,
     "history.verify": VerifyHistory => Verified,
+    "history.forget": ForgetCall => Forgotten,
 }
 
 types! {
@@ -38,6 +40,25 @@ types! {
         /// A call that still waits for the user fits none.
         pub decision: Option<Decisions>,
         pub outcome: Option<Outcome>,
+        /// Whether it was forwarded, as an observed call is whatever its decision. One that still waits fits neither.
+        pub ran: Option<bool>,
+        /// For after a failure: lists what can be listed while the database cannot be written, without the newest.
+        pub partial: Option<bool>,
+    }
+
+    pub struct CountCalls {
+        /// Its `limit` is ignored.
+        pub filter: ListCalls,
+    }
+
+    pub struct Counted {
+        pub calls: u64,
+        /// Counting stopped there.
+        pub more: bool,
+        /// The servers with calls whose names hold the search, which does not look in names.
+        pub servers: Vec<String>,
+        /// The same, of clients.
+        pub clients: Vec<String>,
     }
 
     #[serde(untagged)]
@@ -89,12 +110,16 @@ types! {
         pub total: CallCounts,
         /// How many of them did not run. A call that was only observed ran, whatever its decision.
         pub stopped: u64,
-        /// The ten busiest, counted from the start of the first period's hour until now.
+        /// How many of them retention has taken off the list.
+        pub pruned: u64,
+        /// The ten busiest.
         pub tools: Vec<BusyTool>,
         /// The ten newest calls that did not run.
         pub refusals: Vec<Call>,
         /// Those that are at least half spent now, fullest first.
         pub limits: Vec<SpentLimit>,
+        /// The servers whose own policy, or a grant's, only observes now.
+        pub observing: Vec<String>,
     }
 
     pub struct Period {
@@ -104,7 +129,7 @@ types! {
         pub calls: CallCounts,
     }
 
-    /// By decision.
+    /// By decision. Each call counts once.
     #[derive(Copy, Default)]
     pub struct CallCounts {
         pub allowed: u64,
@@ -113,6 +138,8 @@ types! {
         pub approved: u64,
         pub rejected: u64,
         pub unanswered: u64,
+        /// Would have been refused or asked about, and ran because the policy only observes.
+        pub observed: u64,
     }
 
     pub struct BusyTool {
@@ -131,6 +158,8 @@ types! {
         pub spent: f64,
         pub max: u64,
         pub seconds: u64,
+        /// The policy only observes, so calls past the limit run.
+        pub observed: bool,
     }
 
     /// Writes every matching call with its result, oldest first, to a file that only its owner can read.
@@ -161,6 +190,16 @@ types! {
 
     pub struct VerifyHistory {}
 
+    /// Removes a call's arguments, result and reason, and a resource's URI. That it was made stays on record.
+    pub struct ForgetCall {
+        pub id: i64,
+    }
+
+    pub struct Forgotten {
+        /// The copies of the database from before an upgrade that held the call, and were deleted.
+        pub copies: Vec<String>,
+    }
+
     pub struct Call {
         pub id: i64,
         pub time: i64,
@@ -172,8 +211,10 @@ types! {
         /// For another method than `tools/call`: the resource's URI, the prompt's name, or the method.
         pub tool: String,
         pub arguments: String,
-        /// Long values in `arguments` were shortened, or it was pruned and is `null`.
+        /// Long values in `arguments` were shortened, or it was pruned or forgotten and is `null`.
         pub cut: bool,
+        /// The user had its text removed.
+        pub forgotten: bool,
         pub decision: Decision,
         /// The user can still answer; until then `decision` is `unanswered`.
         pub waiting: bool,

@@ -7,8 +7,9 @@ use clap::{Args, Subcommand, ValueEnum};
 use jiff::civil::DateTime;
 use jiff::{SpanRelativeTo, Timestamp, Unit};
 use toolbooth_api::{
-    BusyTool, Call, CallCounts, Decision, Decisions, ErrorCode, Event, ExportCalls, ExportFormat, FollowCalls, GetCall,
-    GetOverview, ListCalls, Outcome, SpentLimit, Topic, VerifyHistory,
+    BusyTool, Call, CallCounts, CountCalls, Counted, Decision, Decisions, ErrorCode, Event, ExportCalls, ExportFormat,
+    FollowCalls, ForgetCall, GetCall, GetFilterValues, GetOverview, ListCalls, Outcome, SpentLimit, Topic,
+    VerifyHistory,
 };
 
 use crate::{Context, output};
@@ -21,7 +22,7 @@ pub struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
     /// How many calls to show
-    #[arg(long, default_value_t = 50, value_name = "N")]
+    #[arg(long, default_value_t = 50, value_parser = limit, value_name = "N")]
     limit: u64,
     /// Show each call from now on, once it has been refused or has ended
     #[arg(long, short, conflicts_with = "limit")]
@@ -57,17 +58,33 @@ struct Filters {
     #[arg(long)]
     tool: Option<String>,
     /// Any of allowed, denied, limited, approved, rejected and unanswered, with commas between
-    #[arg(long, value_parser = word::<Decision>, value_delimiter = ',')]
+    #[arg(long, value_parser = decision, value_delimiter = ',')]
     decision: Vec<Decision>,
     /// ok, error, cancelled or unknown
-    #[arg(long, value_parser = word::<Outcome>)]
+    #[arg(long, value_parser = outcome)]
     outcome: Option<Outcome>,
+    /// Only calls that did not run
+    #[arg(long, conflicts_with = "ran")]
+    stopped: bool,
+    /// Only calls that ran, as every call does under a policy that only observes
+    #[arg(long)]
+    ran: bool,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Show one call with its result
-    Show { id: i64 },
+    Show {
+        /// Its id, as `toolbooth history` lists it
+        #[arg(value_parser = call_id, value_name = "CALL")]
+        id: i64,
+    },
+    /// Remove a call's arguments, result and reason for good. That it was made stays on record
+    Forget {
+        /// Its id, as `toolbooth history` lists it
+        #[arg(value_parser = call_id, value_name = "CALL")]
+        id: i64,
+    },
     /// Count calls by decision and tool, and show recent refusals and limits that are nearly spent
     Summary {
         /// From this time on: 90m, 7d or 2026-03-01
@@ -103,13 +120,34 @@ enum Format {
 struct Summary {
     since: String,
     total: CallCounts,
+    pruned: u64,
+    observing: Vec<String>,
     tools: Vec<BusyTool>,
     limits: Vec<SpentLimit>,
     refusals: Vec<Box<serde_json::value::RawValue>>,
 }
 
-fn word<T: serde::de::DeserializeOwned>(word: &str) -> Result<T, serde_json::Error> {
-    serde_json::from_value(word.trim().into())
+fn word<T: serde::de::DeserializeOwned>(word: &str) -> Option<T> {
+    serde_json::from_value(word.trim().to_lowercase().into()).ok()
+}
+
+fn decision(text: &str) -> Result<Decision, &'static str> {
+    word(text).ok_or(
+        "write allowed, denied, limited, approved, rejected or unanswered, or use --stopped for all that did not run",
+    )
+}
+
+fn outcome(text: &str) -> Result<Outcome, &'static str> {
+    word(text).ok_or("write ok, error, cancelled or unknown")
+}
+
+fn call_id(text: &str) -> Result<i64, &'static str> {
+    let fix = "write a call's id, which is the number in the first column of `toolbooth history`";
+    text.trim().trim_start_matches('#').parse().map_err(|_| fix)
+}
+
+fn limit(text: &str) -> Result<u64, &'static str> {
+    text.trim().parse().map_err(|_| "write a number of calls in digits, such as 200")
 }
 
 /// So long ago, or a date and time, which is local unless it has an offset.
@@ -127,17 +165,45 @@ fn time(text: &str) -> Result<i64, &'static str> {
 
 impl From<Filters> for ListCalls {
     fn from(filters: Filters) -> Self {
-        let Filters { search, since, until, server, client, project, connection, tool, decision, outcome } = filters;
+        let Filters {
+            search,
+            since,
+            until,
+            server,
+            client,
+            project,
+            connection,
+            tool,
+            decision,
+            outcome,
+            stopped,
+            ran,
+        } = filters;
+        let ran = (ran || stopped).then_some(ran);
         // The history has a project's real path, so `.` and a link find it too. One that is gone is taken as written.
         let project = project.map(|folder| folder.canonicalize().unwrap_or_else(|_| folder.components().collect()));
         let (project, decision) = (project.map(|folder| folder.display().to_string()), Some(Decisions::Any(decision)));
-        Self { search, since, until, server, client, project, connection, tool, decision, outcome, ..Self::default() }
+        Self {
+            search,
+            since,
+            until,
+            server,
+            client,
+            project,
+            connection,
+            tool,
+            decision,
+            outcome,
+            ran,
+            ..Self::default()
+        }
     }
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
     match arguments.command {
         Some(Command::Show { id }) => show(context, id).await,
+        Some(Command::Forget { id }) => forget(context, id).await,
         Some(Command::Summary { since }) => summary(context, since).await,
         Some(Command::Export(arguments)) => export(context, *arguments).await,
         Some(Command::Verify) => verify(context).await,
@@ -146,20 +212,70 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
     }
 }
 
-async fn list(context: &Context, mut left: u64, mut filter: ListCalls) -> Result<()> {
+async fn list(context: &Context, limit: u64, filter: ListCalls) -> Result<()> {
     let gateway = context.gateway().await?;
-    while left > 0 {
-        filter.limit = Some(left.min(PAGE) as u32);
-        let calls = gateway.call(filter.clone()).await?;
+    let (mut page, mut shown, mut incomplete) = (filter.clone(), 0, None);
+    while shown < limit {
+        page.limit = Some((limit - shown).min(PAGE) as u32);
+        let calls = match gateway.call(page.clone()).await {
+            // On a full disk, the older calls are still worth seeing.
+            Err(error) if incomplete.is_none() => {
+                (page.partial, incomplete) = (Some(true), Some(error));
+                continue;
+            }
+            calls => calls?,
+        };
         if context.json {
             output::rows(&calls)?;
-        } else if !calls.is_empty() || filter.before.is_none() {
+        } else if !calls.is_empty() || (shown == 0 && incomplete.is_none()) {
             table(&calls);
         }
         let Some(last) = calls.last() else { break };
-        (filter.before, left) = (Some(last.id), left.saturating_sub(calls.len() as u64));
+        (page.before, shown) = (Some(last.id), shown + calls.len() as u64);
+    }
+    if let Some(error) = incomplete {
+        return Err(error.into());
+    }
+    if shown == 0 {
+        suggest_names(context, &filter).await?;
+    }
+    if !context.json {
+        say_count(gateway.call(CountCalls { filter }).await?, shown);
     }
     Ok(())
+}
+
+fn say_count(Counted { calls, more, servers, clients }: Counted, shown: u64) {
+    if calls > shown {
+        let over = if more { "more than " } else { "" };
+        output::say(&format!("\nThe newest {shown} of {over}{calls} calls. Add --limit for more."));
+    } else if shown > 0 {
+        output::say(&format!("\n{}.", counted(shown)));
+    }
+    for (filter, names) in [("server", servers), ("client", clients)] {
+        for name in names.iter().map(|name| output::quoted(name)) {
+            output::line(&format!("Search does not look in a {filter}'s name. For its calls, use --{filter} {name}"));
+        }
+    }
+}
+
+/// Says so if a filter found nothing because no call has that name at all.
+async fn suggest_names(context: &Context, filter: &ListCalls) -> Result<()> {
+    if context.json || (filter.server.is_none() && filter.client.is_none()) {
+        return Ok(());
+    }
+    let values = context.call(GetFilterValues { server: None }).await?;
+    for (kind, given, known) in [("server", &filter.server, values.servers), ("client", &filter.client, values.clients)]
+    {
+        if given.as_ref().is_some_and(|name| !known.is_empty() && !known.contains(name)) {
+            output::line(&format!("The {kind}s in the history are: {}", output::clip(&known.join(", "), 400)));
+        }
+    }
+    Ok(())
+}
+
+fn counted(calls: u64) -> String {
+    format!("{calls} {}", if calls == 1 { "call" } else { "calls" })
 }
 
 async fn follow(context: &Context, filter: ListCalls) -> Result<()> {
@@ -195,12 +311,23 @@ pub fn table(calls: &[Call]) {
 fn cells(call: &Call) -> [String; 8] {
     let (id, time) = (call.id.to_string(), output::local_time(call.time));
     let [client, server, tool] = [&call.client, &call.server, &call.tool].map(|name| output::clip(name, 39));
-    [id, time, client, server, tool, fate(call), output::word(call.outcome), output::clip(&call.arguments, 60)]
+    [id, time, client, server, tool, fate(call), output::word(call.outcome), output::clip(arguments(call), 60)]
+}
+
+fn arguments(call: &Call) -> &str {
+    if call.forgotten { "(forgotten)" } else { &call.arguments }
 }
 
 fn fate(call: &Call) -> String {
-    let decision = if call.waiting { "waiting".into() } else { output::word(call.decision) };
-    if call.observed { decision + " (observed)" } else { decision }
+    match call.decision {
+        _ if call.waiting => "waiting".into(),
+        Decision::Unanswered if call.observed => "observed (would ask)".into(),
+        Decision::Denied | Decision::Limited if call.observed => {
+            format!("observed (would be {})", output::word(call.decision))
+        }
+        decision if call.observed => output::word(decision) + " (observed)",
+        decision => output::word(decision),
+    }
 }
 
 async fn show(context: &Context, id: i64) -> Result<()> {
@@ -211,6 +338,7 @@ async fn show(context: &Context, id: i64) -> Result<()> {
         return output::json([serde_json::value::RawValue::from_string(row)?]);
     }
     let call = detail.call;
+    let arguments = arguments(&call).to_owned();
     let fields = [
         ("Time", Some(output::local_time(call.time))),
         ("Decision", Some(fate(&call))),
@@ -224,11 +352,23 @@ async fn show(context: &Context, id: i64) -> Result<()> {
         ("Reason", call.message),
         ("Outcome", call.outcome.map(output::word)),
         ("Took", call.duration.map(|duration| format!("{duration} ms"))),
-        ("Arguments", Some(call.arguments)),
+        ("Arguments", Some(arguments)),
         ("Result", detail.result),
     ];
     for (name, value) in fields.into_iter().filter_map(|(name, value)| Some((name, value?))) {
         output::say(&format!("{name:10} {}", value.replace('\n', "\\n")));
+    }
+    Ok(())
+}
+
+async fn forget(context: &Context, id: i64) -> Result<()> {
+    let forgotten = context.call(ForgetCall { id }).await?;
+    if context.json {
+        output::json([&forgotten])?;
+    }
+    context.tell(&format!("Forgot the arguments, result and reason of call {id}. That it was made stays on record."));
+    for copy in forgotten.copies {
+        context.tell(&format!("Deleted {copy}, a copy from before an upgrade that also held the call."));
     }
     Ok(())
 }
@@ -239,13 +379,23 @@ async fn summary(context: &Context, since: i64) -> Result<()> {
     if context.json {
         let refusals = overview.refusals.iter().map(output::row).collect::<Result<_>>()?;
         let (since, total, tools, limits) = (output::timestamp(since), overview.total, overview.tools, overview.limits);
-        return output::json([Summary { since, total, tools, limits, refusals }]);
+        let (pruned, observing) = (overview.pruned, overview.observing);
+        return output::json([Summary { since, total, pruned, observing, tools, limits, refusals }]);
     }
     let counts = serde_json::to_value(overview.total)?;
     let counts = counts.as_object().into_iter().flatten().filter(|(_, count)| **count != 0);
     let counts: Vec<_> = counts.map(|(decision, count)| format!("{count} {decision}")).collect();
     let counts = if counts.is_empty() { "no calls".into() } else { counts.join(", ") };
     output::say(&format!("Since {}: {counts}.", output::local_time(since)));
+    if overview.total.observed > 0 {
+        output::say("The observed calls ran. An enforced policy would have refused them, or asked.");
+    }
+    if overview.pruned > 0 {
+        output::say(&format!("Retention has removed {} of these from the list.", overview.pruned));
+    }
+    if !overview.observing.is_empty() {
+        output::line(&format!("Only observed, so calls run whatever the rules say: {}", overview.observing.join(", ")));
+    }
     if !overview.tools.is_empty() {
         output::say("\nBusiest tools");
         let rows = overview.tools.into_iter();
@@ -255,7 +405,13 @@ async fn summary(context: &Context, since: i64) -> Result<()> {
     if !overview.limits.is_empty() {
         output::say("\nLimits nearly spent");
         let rows = overview.limits.into_iter().map(|limit| {
-            [limit.server, limit.tool, limit.client, format!("{} of {} in {} s", limit.spent, limit.max, limit.seconds)]
+            let observed = if limit.observed { " (only observed)" } else { "" };
+            [
+                limit.server,
+                limit.tool,
+                limit.client,
+                format!("{} of {} in {} s{observed}", limit.spent, limit.max, limit.seconds),
+            ]
         });
         output::table(["SERVER", "TOOL", "CLIENT", "SPENT"], rows, "");
     }
@@ -280,8 +436,7 @@ async fn export(context: &Context, Export { file, format, force, filters }: Expo
     if context.json {
         output::json([&exported])?;
     }
-    let calls = if exported.calls == 1 { "call" } else { "calls" };
-    context.tell(&format!("Wrote {} {calls} to {path}.", exported.calls));
+    context.tell(&format!("Wrote {} to {path}.", counted(exported.calls)));
     Ok(())
 }
 

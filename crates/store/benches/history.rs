@@ -352,9 +352,9 @@ async fn main() -> ExitCode {
     let [queries, appends, pruning] = PARTS.map(|part| is_named(part) || !PARTS.into_iter().any(is_named));
     let slowest = if queries { time_queries(&store, calls).await } else { Duration::ZERO };
     if pruning {
-        let by_age = Retention { since: now() - SPAN / 10 * 9, bytes: i64::MAX, waiting: None };
+        let by_age = Retention { since: now() - SPAN / 10 * 9, age: 0, bytes: i64::MAX, waiting: None };
         amid_calls(&store, "Pruning the oldest tenth", prune(&store, &path, by_age)).await;
-        let by_size = Retention { since: 0, bytes: megabytes(&path) * 950_000, waiting: None };
+        let by_size = Retention { since: 0, age: 0, bytes: megabytes(&path) * 950_000, waiting: None };
         amid_calls(&store, "Pruning a twentieth of the size", prune(&store, &path, by_size)).await;
     }
     if appends {

@@ -1,13 +1,17 @@
 //! The time that limits and passes run on: time since boot, which counts a sleep and ignores a jump, from an origin
-//! that is chosen at each start.
+//! that is chosen at each start. Retention runs on the part of it that does not rest on the wall clock alone.
 
 use rusqlite::{Connection, params};
 
 use crate::Result;
 
+/// Of the time that the wall clock says the machine was off, this much counts as elapsed: a long weekend.
+const BELIEVED_OFF: i64 = 3 * 86_400_000;
+
 #[derive(Clone, Copy)]
 pub struct Clock {
     origin: i64,
+    doubted: i64,
 }
 
 struct Readings {
@@ -16,6 +20,8 @@ struct Readings {
     /// The stored origin, if it belongs to this boot.
     origin: Option<i64>,
     reached: i64,
+    /// What the wall clock showed then.
+    wall_then: Option<i64>,
     /// When the last counter expires.
     counting_until: i64,
 }
@@ -25,14 +31,23 @@ impl Clock {
         let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok();
         // Hashed, since a copy of the database has no need to identify the boot.
         let boot = boot.map(|id| blake3::hash(id.as_bytes()).to_string());
-        let stored =
-            "SELECT iif(boot = ?, origin, NULL), reached, (SELECT ifnull(max(expires), 0) FROM counters) FROM clock";
-        let readings = connection.query_row(stored, [&boot], |row| {
-            let (wall, uptime) = (crate::now(), uptime());
-            Ok(Readings { wall, uptime, origin: row.get(0)?, reached: row.get(1)?, counting_until: row.get(2)? })
+        let stored = "SELECT iif(boot = ?, origin, NULL), reached, wall, doubted,
+                             (SELECT ifnull(max(expires), 0) FROM counters) FROM clock";
+        let (readings, doubted): (_, i64) = connection.query_row(stored, [&boot], |row| {
+            let readings = Readings {
+                wall: crate::now(),
+                uptime: uptime(),
+                origin: row.get(0)?,
+                reached: row.get(1)?,
+                wall_then: row.get(2)?,
+                counting_until: row.get(4)?,
+            };
+            Ok((readings, row.get(3)?))
         })?;
-        let clock = Self { origin: readings.start().saturating_sub(readings.uptime) };
-        connection.execute("UPDATE clock SET boot = ?, origin = ?", params![boot, clock.origin])?;
+        let origin = readings.start().saturating_sub(readings.uptime);
+        let clock = Self { origin, doubted: doubted.saturating_add(readings.doubted()) };
+        connection
+            .execute("UPDATE clock SET boot = ?, origin = ?, doubted = ?", params![boot, origin, clock.doubted])?;
         clock.save(connection)?;
         Ok(clock)
     }
@@ -41,23 +56,41 @@ impl Clock {
         self.origin.saturating_add(uptime())
     }
 
+    /// Grows only by time that is known to have passed. Only compare it with itself.
+    pub fn elapsed(self) -> i64 {
+        self.now().saturating_sub(self.doubted)
+    }
+
     /// Lets the next boot know how far it got.
     pub fn save(self, connection: &Connection) -> Result<()> {
-        Ok(connection.prepare_cached("UPDATE clock SET reached = ?")?.execute([self.now()]).map(drop)?)
+        let mut update = connection.prepare_cached("UPDATE clock SET reached = ?, wall = ?")?;
+        Ok(update.execute([self.now(), crate::now()]).map(drop)?)
     }
 }
 
 impl Readings {
+    /// What the clock would show by the time since boot, if this is the same boot.
+    fn steady(&self) -> Option<i64> {
+        self.origin.map(|origin| origin.saturating_add(self.uptime).max(self.reached))
+    }
+
     /// What the clock shows at this start.
     fn start(&self) -> i64 {
-        let steady = self.origin.map(|origin| origin.saturating_add(self.uptime).max(self.reached));
-        match steady {
+        match self.steady() {
             Some(steady) if steady < self.counting_until => steady,
             // No limit can be refilled early, so this is the moment to rejoin a wall clock that has moved ahead.
             Some(steady) => steady.max(self.wall),
             // Only the wall clock knows how long the machine was off.
-            None => self.reached.max(self.wall),
+            None if self.wall >= self.reached => self.wall,
+            // This clock once followed a wall clock that was ahead. Time off must still refill limits and end passes.
+            None => self.reached.saturating_add(self.wall_then.map_or(0, |then| self.wall.saturating_sub(then).max(0))),
         }
+    }
+
+    /// How much of this start's step forward may be a wrong clock's.
+    fn doubted(&self) -> i64 {
+        let believed = self.steady().unwrap_or(self.reached.saturating_add(BELIEVED_OFF));
+        self.start().saturating_sub(believed).max(0)
     }
 }
 
@@ -97,7 +130,29 @@ mod tests {
             ("a new boot", 9000, 20, None, 2000, 9000),
             ("a new boot after a jump back", 100, 20, None, 2000, 1400),
         ] {
-            assert_eq!(Readings { wall, uptime, origin, reached: 1400, counting_until }.start(), expected, "{case}");
+            let readings = Readings { wall, uptime, origin, reached: 1400, wall_then: Some(1400), counting_until };
+            assert_eq!(readings.start(), expected, "{case}");
         }
+    }
+
+    const DAY: i64 = 86_400_000;
+
+    fn new_boot(reached: i64, wall_then: i64, wall: i64) -> Readings {
+        Readings { wall, uptime: 20, origin: None, reached, wall_then: Some(wall_then), counting_until: 0 }
+    }
+
+    #[test]
+    fn time_off_counts_again_once_a_wrong_wall_clock_is_corrected() {
+        assert_eq!(new_boot(465 * DAY, 100 * DAY, 101 * DAY).start(), 466 * DAY, "it was ahead");
+        assert_eq!(new_boot(100 * DAY, 0, 101 * DAY).start(), 101 * DAY, "it was behind");
+    }
+
+    #[test]
+    fn a_night_off_has_elapsed_and_a_year_off_is_doubted() {
+        assert_eq!(new_boot(DAY, DAY, 2 * DAY).doubted(), 0);
+        assert_eq!(new_boot(DAY, DAY, 366 * DAY).doubted(), 362 * DAY);
+        // Within one boot nothing needs believing, and a sleep has elapsed however long it was.
+        let same_boot = |uptime| Readings { origin: Some(DAY), uptime, ..new_boot(DAY, DAY, 366 * DAY) };
+        assert_eq!([same_boot(0).doubted(), same_boot(365 * DAY).doubted()], [365 * DAY, 0]);
     }
 }

@@ -14,7 +14,8 @@ use crate::{Launch, Result, beside, schema};
 pub const SET_ASIDE: &str = "set_aside";
 
 /// Each after those that it refers to.
-const SALVAGED: [&str; 7] = ["settings", "policies", "revisions", "servers", "server_notes", "grants", "counters"];
+const SALVAGED: [&str; 8] =
+    ["settings", "policies", "revisions", "servers", "server_notes", "former_servers", "grants", "counters"];
 const MARK: &str = ".is-damaged";
 
 /// Checking a large database takes too long for a start, so whoever meets damage leaves word for the next one.
@@ -67,7 +68,10 @@ fn salvage(path: &Path, new: &Connection) -> Result<()> {
 fn copy(old: &Connection, new: &Connection, table: &str) -> Result<()> {
     let mut query = old.prepare(&format!("SELECT * FROM {table}"))?;
     let columns = query.column_count();
-    let mut insert = new.prepare(&format!("INSERT INTO {table} VALUES ({})", vec!["?"; columns].join(", ")))?;
+    // By name, since the damaged database may have an older schema.
+    let names: Vec<_> = query.column_names().map(|name| format!("\"{}\"", name.replace('"', ""))).collect();
+    let (names, places) = (names.join(", "), vec!["?"; columns].join(", "));
+    let mut insert = new.prepare(&format!("INSERT INTO {table} ({names}) VALUES ({places})"))?;
     let mut rows = query.query([])?;
     while let Some(row) = rows.next()? {
         let values: Result<Vec<Value>, _> = (0..columns).map(|column| row.get(column)).collect();

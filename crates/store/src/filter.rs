@@ -12,14 +12,14 @@ use crate::search::{self, Stretch};
 use crate::{Result, words};
 
 const MAX_PAGE: u32 = 1000;
+/// A count that must find its calls one by one stops here.
+const MAX_COUNTED: usize = 100_000;
 
 /// What narrows a page besides its filters.
 #[derive(Clone, Copy, Default)]
 pub struct Among<'a> {
     pub only: Option<&'a [i64]>,
     pub except: &'a [i64],
-    /// Only calls that did not run.
-    pub refused: bool,
 }
 
 pub fn search_text(filter: &ListCalls) -> Option<&str> {
@@ -28,7 +28,31 @@ pub fn search_text(filter: &ListCalls) -> Option<&str> {
 
 /// One page, in its order.
 pub fn find(connection: &Connection, filter: &ListCalls, among: Among) -> Result<Vec<i64>> {
-    let (kinds, words) = (kinds(connection, filter, among.refused)?, search_text(filter).map(words::wanted));
+    find_up_to(connection, filter, among, filter.limit.unwrap_or(100).min(MAX_PAGE) as usize)
+}
+
+/// How many calls fit, and whether the count stopped short of them all.
+pub fn count(connection: &Connection, filter: &ListCalls, except: &[i64]) -> Result<(u64, bool)> {
+    let bounds = [filter.since, filter.until, filter.before, filter.after];
+    if search_text(filter).is_some() || filter.connection.is_some() || bounds != [None; 4] {
+        let found = find_up_to(connection, filter, Among { only: None, except }, MAX_COUNTED + 1)?.len();
+        return Ok((found.min(MAX_COUNTED) as u64, found > MAX_COUNTED));
+    }
+    // Each kind knows how many calls it has.
+    let (wanted, mut calls) = (kinds(connection, filter)?, 0);
+    let mut query = connection.prepare("SELECT id, calls FROM kinds")?;
+    for kind in query.query_map([], |row| Ok((row.get(0)?, row.get::<_, i64>(1)?)))? {
+        let (kind, count) = kind?;
+        if wanted.as_ref().is_none_or(|wanted| wanted.contains(&kind)) {
+            calls += count.max(0) as u64;
+        }
+    }
+    let left_out = find_up_to(connection, filter, Among { only: Some(except), except: &[] }, except.len())?;
+    Ok((calls.saturating_sub(left_out.len() as u64), false))
+}
+
+fn find_up_to(connection: &Connection, filter: &ListCalls, among: Among, limit: usize) -> Result<Vec<i64>> {
+    let (kinds, words) = (kinds(connection, filter)?, search_text(filter).map(words::wanted));
     if kinds.as_ref().is_some_and(HashSet::is_empty) || words.as_ref().is_some_and(Vec::is_empty) {
         return Ok(Vec::new());
     }
@@ -53,7 +77,7 @@ pub fn find(connection: &Connection, filter: &ListCalls, among: Among) -> Result
         key,
         except: among.except,
         rises: filter.after.is_some(),
-        limit: filter.limit.unwrap_or(100).min(MAX_PAGE) as usize,
+        limit,
         ids: Vec::new(),
     };
     let spaced: Vec<_> = words.iter().map(|word| format!(" {word}")).collect();
@@ -147,7 +171,7 @@ impl Page<'_> {
 }
 
 /// The kinds that fit, or nothing if no filter is about them.
-fn kinds(connection: &Connection, filter: &ListCalls, refused: bool) -> Result<Option<HashSet<i64>>> {
+fn kinds(connection: &Connection, filter: &ListCalls) -> Result<Option<HashSet<i64>>> {
     let mut decisions: Vec<_> =
         filter.decision.iter().flat_map(Decisions::as_slice).map(|&decision| decision_word(decision)).collect();
     decisions.sort_unstable();
@@ -161,7 +185,7 @@ fn kinds(connection: &Connection, filter: &ListCalls, refused: bool) -> Result<O
     ];
     let all =
         single.into_iter().map(|(column, value)| (column, Vec::from_iter(value))).chain([("decision", decisions)]);
-    let (mut conditions, mut values) = (Vec::from_iter(refused.then(|| "NOT ran".to_owned())), Vec::new());
+    let (mut conditions, mut values) = (Vec::from_iter(filter.ran.map(|ran| format!("ran = {ran}"))), Vec::new());
     for (column, any) in all.filter(|(_, any)| !any.is_empty()) {
         conditions.push(format!("{column} IN ({})", vec!["?"; any.len()].join(", ")));
         values.extend(any);
@@ -174,7 +198,7 @@ fn kinds(connection: &Connection, filter: &ListCalls, refused: bool) -> Result<O
 }
 
 /// The lowest and the highest id that can fit.
-fn id_range(connection: &Connection, filter: &ListCalls) -> Result<(i64, i64)> {
+pub fn id_range(connection: &Connection, filter: &ListCalls) -> Result<(i64, i64)> {
     let lowest = filter.after.map_or(0, |after| after.saturating_add(1).max(0));
     let highest = filter.before.map_or(i64::MAX, |before| before.max(0) - 1);
     if filter.since.is_none() && filter.until.is_none() {

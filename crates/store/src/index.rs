@@ -3,7 +3,7 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use toolbooth_api::{Decision, Outcome};
 
 use crate::log::{Event, Log, Record, Ruling, record_in};
@@ -33,7 +33,8 @@ pub fn recover(connection: &mut Connection, log: &mut Log) -> Result<()> {
 
 /// Indexes the next few events, and returns how far the index now reaches.
 pub fn slice(connection: &mut Connection, end: i64) -> Result<i64> {
-    let transaction = connection.transaction()?;
+    // One that began with a read would not wait for another program's lock.
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let from = indexed(&transaction)?;
     let to = end.min(from + SLICE);
     if to <= from {
@@ -54,6 +55,15 @@ pub fn slice(connection: &mut Connection, end: i64) -> Result<i64> {
     transaction.prepare_cached("UPDATE progress SET indexed = ?")?.execute([to])?;
     transaction.commit()?;
     Ok(to)
+}
+
+/// Lists and counts the call under another tool's name. The old name goes, unless other calls have it.
+pub fn rename(connection: &Connection, id: i64, tool: &str) -> Result<()> {
+    let mut slice = Slice { connection, calls: BTreeMap::new(), counters: Default::default() };
+    let Some(call) = slice.call(id)? else { return Ok(()) };
+    let old = std::mem::replace(&mut call.kind.tool, tool.into());
+    slice.write()?;
+    Ok(connection.execute("DELETE FROM tool_totals WHERE tool = ? AND calls <= 0", [old]).map(drop)?)
 }
 
 /// Changes are gathered over a slice, so that a call and its outcome cost one row.
@@ -114,7 +124,11 @@ impl Slice<'_> {
                 }
                 refunds
             }
-            Record::Revision { .. } | Record::Note { .. } | Record::Pruning(_) => Vec::new(),
+            Record::Revision { .. }
+            | Record::Note { .. }
+            | Record::Remark { .. }
+            | Record::Pruning(_)
+            | Record::Forgetting(_) => Vec::new(),
         };
         self.counters.add(self.connection, charges)
     }

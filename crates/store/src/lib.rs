@@ -3,11 +3,14 @@
 //! `writer` does all the writing, in the order of `queue`. A call waits only for `log`; `index`, `totals`, `counters` and `search`
 //! follow from it in batches, and `prune` trims it. Nothing here knows what a call means.
 
+mod ages;
+mod busiest;
 mod catalogue;
 mod clock;
 mod counters;
 mod damage;
 mod filter;
+mod forget;
 mod health;
 mod history;
 mod index;
@@ -30,11 +33,13 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 use tokio::sync::{Semaphore, oneshot, watch};
 
-pub use catalogue::{Catalogue, GrantRow, Launch, NewRevision, PolicyRow, ServerRow};
+pub use catalogue::{Catalogue, FormerServer, GrantRow, Launch, NewRevision, NewServer, PolicyRow, ServerRow};
 use clock::Clock;
 pub use damage::SET_ASIDE;
+pub use forget::Forgotten;
 use health::Health;
-pub use log::{CallRecord, Event, Pruning, Record, Ruling};
+pub use history::Origin;
+pub use log::{CallRecord, Event, Forgetting, Pruning, Record, Ruling};
 pub use prune::Retention;
 use queue::Queue;
 use writer::{Depth, Job, Writer};
@@ -54,6 +59,15 @@ pub enum Error {
     TooNew,
     #[error("The database is too far behind to take more.")]
     Busy,
+    #[error("The newest calls or results would be missing, because the history cannot be brought up to date. {0}")]
+    Behind(Box<Error>),
+    #[error("Another program is writing to the database. Close it, or let it finish, and try again.")]
+    Locked,
+    #[error(
+        "The call's text has left the history, but its write-ahead log keeps a copy while another program reads the \
+         database. Close that program, and forget the call again."
+    )]
+    StillRead,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -62,6 +76,7 @@ impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error.to_string()),
+            Some(ErrorCode::DatabaseBusy) => Self::Locked,
             _ => Self::Database(error.to_string()),
         }
     }
@@ -163,9 +178,17 @@ impl Store {
         &self,
         change: impl FnOnce(&Connection, &mut log::Log) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        self.change(|connection, log| log.commit(connection, change)).await
+    }
+
+    /// Runs `change` on the writer's connection, outside any transaction.
+    async fn change<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&mut Connection, &mut log::Log) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         self.health.check_in_place()?;
         let (sender, done) = oneshot::channel();
-        self.queue.send(Job::Change(Box::new(|connection, log| drop(sender.send(log.commit(connection, change))))));
+        self.queue.send(Job::Change(Box::new(|connection, log| drop(sender.send(change(connection, log))))));
         done.await.map_err(|_| Error::Busy)?.inspect_err(|error| self.health.notice(error))
     }
 

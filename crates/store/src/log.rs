@@ -46,7 +46,42 @@ pub enum Record {
         /// The program that did it.
         by: Option<String>,
     },
+    /// A note that may quote a call, and is forgotten with it.
+    Remark {
+        call: i64,
+        what: String,
+        by: Option<String>,
+    },
     Pruning(Pruning),
+    Forgetting(Forgetting),
+}
+
+impl Record {
+    /// The call whose text this record, with the number `seq`, can hold.
+    pub(crate) fn call(&self, seq: i64) -> Option<i64> {
+        match self {
+            Self::Call(_) => Some(seq),
+            Self::Answer { call, .. } | Self::Outcome { call, .. } | Self::Remark { call, .. } => Some(*call),
+            Self::Revision { .. } | Self::Note { .. } | Self::Pruning(_) | Self::Forgetting(_) => None,
+        }
+    }
+}
+
+/// That a call's text was removed. It is in the chain, so nothing else of the call can change unnoticed.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Forgetting {
+    pub(crate) call: i64,
+    /// The program that asked for it.
+    pub(crate) by: Option<String>,
+    pub(crate) stand_ins: Vec<StandIn>,
+}
+
+/// An event that was rewritten: what it hashes to now, and the link that it had and keeps, in hex.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct StandIn {
+    pub seq: i64,
+    pub hash: String,
+    pub link: String,
 }
 
 /// What retention took out of the log. It is in the chain, so nothing else can go missing unnoticed.

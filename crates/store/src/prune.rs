@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, params};
 
+use crate::ages::{self, Mark};
 use crate::clock::Clock;
 use crate::log::{Event, Gap, Log, Pruning, Record, hex, record_in};
 use crate::verify::{Gaps, newest_pruning};
@@ -29,23 +30,36 @@ const LONGEST_HOLD: i64 = 86_400_000;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Retention {
-    /// What is older than this time goes.
+    /// What was recorded before this time goes, once it has reached `age`.
     pub since: i64,
+    /// How long an event must be known to have been there. The wall clock may be wrong, or may have been.
+    pub age: i64,
     /// What the history may take, with its indexes.
     pub bytes: i64,
     /// The oldest call that waits for the user. It may yet run, so it stays whole whatever the size.
     pub waiting: Option<i64>,
 }
 
+impl Retention {
+    /// Whether an event that has reached its age stays for its time. One from the future was left by a wrong clock.
+    fn keeps(self, time: i64) -> bool {
+        (self.since..=crate::now()).contains(&time)
+    }
+}
+
 impl Store {
     /// Does one slice of what retention asks. Returns whether it did any, in which case there may be more.
     pub async fn prune(&self, retention: Retention) -> Result<bool> {
         let clock = self.clock;
-        let due = self.write(move |connection, _| {
+        let due = self.write(move |connection, log| {
             tidy(connection, clock)?;
-            let forgot = totals::forget(connection, retention.since)?;
-            let any_old = number(connection, "SELECT time FROM events ORDER BY seq LIMIT 1", [])?
-                .is_some_and(|time| time < retention.since || time > crate::now() + LONGEST_HOLD);
+            ages::mark(connection, log.seq, clock)?;
+            let (mut forgot, mut any_old) = (false, false);
+            if let Some(aged) = ages::reached(connection, retention.age, clock)? {
+                forgot = totals::forget(connection, retention.since.min(aged.time))?;
+                let first = "SELECT time FROM events WHERE seq <= ? ORDER BY seq LIMIT 1";
+                any_old = number(connection, first, [aged.seq])?.is_some_and(|time| !retention.keeps(time));
+            }
             let any_free = pragma(connection, "freelist_count")? > SPARE_PAGES;
             Ok((forgot, any_old || any_free || is_over(connection, retention)?))
         });
@@ -55,7 +69,7 @@ impl Store {
         }
         // On a full disk this fails, and pruning what is indexed may be what makes room.
         let _ = self.catch_up(Depth::Index).await;
-        self.write(move |connection, log| slice(connection, log, retention)).await
+        self.write(move |connection, log| slice(connection, log, retention, clock)).await
     }
 }
 
@@ -67,7 +81,7 @@ fn tidy(connection: &Connection, clock: Clock) -> Result<()> {
     Ok(())
 }
 
-fn slice(connection: &Connection, log: &mut Log, retention: Retention) -> Result<bool> {
+fn slice(connection: &Connection, log: &mut Log, retention: Retention, clock: Clock) -> Result<bool> {
     if pragma(connection, "freelist_count")? > SPARE_PAGES {
         let mut vacuum = connection.prepare(&format!("PRAGMA incremental_vacuum({SLICE_PAGES})"))?;
         // It gives back one page a row.
@@ -80,7 +94,8 @@ fn slice(connection: &Connection, log: &mut Log, retention: Retention) -> Result
     }
     let (start, payloads) = (log.seq, newest_pruning(connection)?.payloads);
     let mut slice = Slice { connection, log, payloads, budget: SLICE_BYTES.min(retention.bytes / 16) };
-    if !slice.old(retention.since)? && is_over(connection, retention)? {
+    let aged = ages::reached(connection, retention.age, clock)?;
+    if !aged.map_or(Ok(false), |aged| slice.old(retention, aged))? && is_over(connection, retention)? {
         slice.for_size(retention)?;
     }
     Ok(log.seq > start)
@@ -106,12 +121,13 @@ struct Slice<'a> {
 
 impl Slice<'_> {
     /// Returns whether it took anything.
-    fn old(&mut self, since: i64) -> Result<bool> {
-        let (events, now) = (self.events(0, index::indexed(self.connection)?)?, crate::now());
-        // An event from the future, left by a wrong clock, must not hold back those after it.
-        let front = events.iter().take_while(|(_, time)| !(since..=now).contains(time));
-        let Some(&(last, _)) = front.filter(|(_, time)| *time < since).last() else { return Ok(false) };
-        self.front(last).map(|()| true)
+    fn old(&mut self, retention: Retention, aged: Mark) -> Result<bool> {
+        let events = self.events(0, aged.seq.min(index::indexed(self.connection)?))?;
+        let old = events.iter().take_while(|&&(_, time)| !retention.keeps(time));
+        let Some(&(last, _)) = old.last() else { return Ok(false) };
+        self.front(last)?;
+        ages::trim(self.connection, last)?;
+        totals::forget_future(self.connection).map(|()| true)
     }
 
     /// Refused calls go first, so that a flood of them cannot push out the record of what ran.
@@ -128,7 +144,7 @@ impl Slice<'_> {
         let Some(end) = number(connection, spared, [SPARED, retention.bytes / 10])? else { return Ok(()) };
         // A step that runs out hands on at once. While calls go on it never has nothing at all to take.
         let fits = || is_over(connection, retention).map(|over| !over);
-        if self.refused(end)? || fits()? {
+        if self.refused(end, retention.waiting)? || fits()? {
             return Ok(());
         }
         let end = retention.waiting.map_or(end, |waiting| end.min(waiting - 1));
@@ -139,17 +155,18 @@ impl Slice<'_> {
     }
 
     /// Returns whether it may have left some.
-    fn refused(&mut self, end: i64) -> Result<bool> {
+    fn refused(&mut self, end: i64, waiting: Option<i64>) -> Result<bool> {
         let mut query = self.connection.prepare(
             "SELECT id, answer, ended, (SELECT octet_length(record) + ifnull(octet_length(payload), 0)
                                         FROM events WHERE seq = id)
              FROM calls INDEXED BY calls_refused
              WHERE forwarded IS NULL AND id <= ?1
                -- One that may still be waiting for the user may yet run.
-               AND (answer IS NOT NULL OR time < ?2 OR (SELECT decision FROM kinds WHERE id = kind) != 'unanswered')
+               AND (answer IS NOT NULL OR (time < ?2 AND id < ?3)
+                    OR (SELECT decision FROM kinds WHERE id = kind) != 'unanswered')
              ORDER BY id",
         )?;
-        let mut rows = query.query([end, crate::now() - LONGEST_HOLD])?;
+        let mut rows = query.query([end, crate::now() - LONGEST_HOLD, waiting.unwrap_or(i64::MAX)])?;
         let (mut calls, mut events, mut bytes) = (Vec::<i64>::new(), BTreeSet::<i64>::new(), 0);
         let any_left = loop {
             let Some(row) = rows.next()? else { break false };
@@ -214,34 +231,34 @@ impl Slice<'_> {
         let calls = numbers(self.connection, "SELECT id FROM calls WHERE id <= ? ORDER BY id", [last])?;
         self.cut(vec![(1, last)], &calls)?;
         self.connection.execute("DELETE FROM gaps WHERE first BETWEEN 2 AND ?", [last])?;
-        self.connection.execute("DELETE FROM blocks WHERE block < ?", [last / index::BLOCK])?;
+        self.connection.execute("DELETE FROM forgotten WHERE voucher <= ?", [last])?;
+        self.connection.execute("DELETE FROM blocks WHERE block <= ?", [last / index::BLOCK])?;
+        // Exactly, since the blocks also tell which totals are still needed.
+        self.connection.execute(
+            "INSERT INTO blocks SELECT ?1, min(time), max(time) FROM calls WHERE id < (?1 + 1) * ?2 HAVING count(*)",
+            [last / index::BLOCK, index::BLOCK],
+        )?;
         Ok(())
     }
 
     /// Takes these stretches of events, and the calls that were in them, whose ids rise.
     fn cut(&mut self, stretches: Vec<(i64, i64)>, calls: &[i64]) -> Result<()> {
         let (connection, mut earlier) = (self.connection, Gaps::new(self.connection));
-        let mut link = |seq: i64| -> Result<String> {
-            let mut query = connection.prepare_cached("SELECT lower(hex(chain)) FROM events WHERE seq = ?")?;
-            Ok(match query.query_row([seq], |row| row.get(0)).optional()? {
-                Some(link) => link,
-                None => earlier.around(seq)?.map_or(hex(Log::default().chain), |gap| gap.after.clone()),
-            })
-        };
+        let mut link = |seq| earlier.end_at(seq).map(|end| hex(end.chain));
         let mut gaps = Vec::new();
         for (first, last) in stretches {
             gaps.push(Gap { first, last, before: link(first - 1)?, after: link(last)? });
             connection.prepare_cached("DELETE FROM events WHERE seq BETWEEN ? AND ?")?.execute([first, last])?;
         }
-        let mut counts = index::KindCounts::default();
+        let (mut counts, mut times) = (index::KindCounts::default(), Vec::new());
         for &id in calls {
-            counts.add(
-                connection.prepare_cached("SELECT kind FROM calls WHERE id = ?")?.query_row([id], |row| row.get(0))?,
-                -1,
-            );
-            connection.prepare_cached("DELETE FROM calls WHERE id = ?")?.execute([id])?;
+            let mut delete = connection.prepare_cached("DELETE FROM calls WHERE id = ? RETURNING kind, time")?;
+            let (kind, time) = delete.query_row([id], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            counts.add(kind, -1);
+            times.push(time);
         }
         counts.write(connection)?;
+        totals::count_pruned(connection, &times)?;
         if let (Some(&first), Some(&last)) = (calls.first(), calls.last()) {
             search::outdate(connection, first, last)?;
         }

@@ -11,7 +11,8 @@ use rusqlite_migration::{M, Migrations};
 use crate::{Error, Result, beside};
 
 /// A released migration never changes; a change to the schema is a new file.
-pub const STEPS: &[M] = &[M::up(include_str!("../migrations/001-first.sql"))];
+pub const STEPS: &[M] =
+    &[M::up(include_str!("../migrations/001-first.sql")), M::up(include_str!("../migrations/002-second.sql"))];
 
 /// An empty file that outlives the database. Its name is one that `rm toolbooth.db*` spares.
 fn witness(path: &Path) -> PathBuf {
@@ -28,6 +29,7 @@ pub fn open(path: &Path, steps: &[M]) -> Result<Connection> {
         }
     }
     // SQLite would open a file that it cannot write for reading, and take an empty one for a new database.
+    // Closing a file drops the process's locks on it, so this look must come before any connection.
     let mut header = Vec::new();
     File::options().read(true).write(true).open(path)?.take(16).read_to_end(&mut header)?;
     if header != b"SQLite format 3\0" {
@@ -54,13 +56,32 @@ pub fn open(path: &Path, steps: &[M]) -> Result<Connection> {
     )?;
     connection.set_prepared_statement_cache_capacity(32);
     if version < steps.len() as i64 {
-        let (partial, backup) = (beside(path, ".partial"), beside(path, &format!(".before-version-{}", steps.len())));
+        let partial = beside(path, ".partial");
         create_private(&partial)?;
         connection.backup("main", &partial, None::<fn(_)>)?;
-        fs::rename(partial, backup)?;
+        fs::rename(partial, backup_before(path, steps.len()))?;
         migrate(&mut connection, steps)?;
     }
     Ok(connection)
+}
+
+fn backup_before(path: &Path, version: usize) -> PathBuf {
+    beside(path, &format!(".before-version-{version}"))
+}
+
+/// Deletes the copies from before an upgrade that hold this event, and returns their paths. The versions that could
+/// use one would take a rewritten event for an altered one.
+pub fn delete_backups_holding(path: &Path, seq: i64) -> Result<Vec<PathBuf>> {
+    let mut deleted = Vec::new();
+    for backup in (2..=STEPS.len()).map(|version| backup_before(path, version)).filter(|backup| backup.exists()) {
+        let holds = Connection::open(&backup)
+            .and_then(|copy| copy.prepare("SELECT 1 FROM events WHERE seq = ?")?.exists([seq]));
+        if holds.unwrap_or(true) {
+            fs::remove_file(&backup)?;
+            deleted.push(backup);
+        }
+    }
+    Ok(deleted)
 }
 
 /// For a database that has turned out to be sound.
@@ -92,7 +113,11 @@ fn create_private(path: &Path) -> Result<()> {
 }
 
 fn migrate(connection: &mut Connection, steps: &[M]) -> Result<()> {
-    Migrations::from_slice(steps).to_latest(connection).map_err(|error| Error::Database(error.to_string()))
+    Migrations::from_slice(steps).to_latest(connection).map_err(|error| match error {
+        // Damage that a migration meets must be set aside like any other.
+        rusqlite_migration::Error::RusqliteError { err, .. } => err.into(),
+        error => Error::Database(error.to_string()),
+    })
 }
 
 #[cfg(test)]
@@ -101,6 +126,20 @@ mod tests {
 
     fn ask(connection: &Connection, query: &str) -> String {
         connection.query_row(query, [], |row| row.get(0)).unwrap()
+    }
+
+    #[test]
+    fn the_second_schema_recounts_the_calls_that_were_observed_or_pruned() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("db");
+        // Of four denied calls, one was observed and two have been pruned.
+        let calls = "
+            INSERT INTO kinds VALUES (1, '', '', '', '', '', 'denied', 'ok', 1, 1), (2, '', '', '', '', '', 'denied', '', 0, 1);
+            INSERT INTO calls (id, time, kind, connection) VALUES (1, 300001, 1, 0), (2, 599999, 2, 0);
+            INSERT INTO totals VALUES (0, 2, 0, 0, 0, 0, 0, 0), (300000, 0, 4, 0, 0, 0, 0, 3)";
+        open(&path, &STEPS[..1]).unwrap().execute_batch(calls).unwrap();
+        let totals = "SELECT json_group_array(json_array(allowed, denied, observed, pruned)) FROM totals";
+        assert_eq!(ask(&open(&path, STEPS).unwrap(), totals), "[[2,0,0,2],[0,3,1,2]]");
     }
 
     #[test]

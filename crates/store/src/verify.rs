@@ -1,10 +1,10 @@
-//! Walks the hash chain, and crosses a gap only where a later record of the chain vouches for it.
+//! Walks the hash chain, and crosses a gap or a rewritten event only where a later record of the chain vouches for it.
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, OptionalExtension, Row};
 use toolbooth_api::Verified;
 
 use crate::log::{Gap, Log, Pruning, Record, digest, hex, record_in};
-use crate::{Result, index};
+use crate::{Result, forget, index};
 
 pub fn verify(connection: &Connection) -> Result<Verified> {
     let (indexed, payloads) = (index::indexed(connection)?, newest_pruning(connection)?.payloads);
@@ -23,25 +23,52 @@ pub fn verify(connection: &Connection) -> Result<Verified> {
         {
             log = across;
         }
-        let bytes = |column| row.get_ref(column).map(|value| value.as_bytes().ok());
-        let (record, stored_digest) = (bytes(2)?.unwrap_or_default(), bytes(3)?.unwrap_or_default());
-        let (next, payload) = (log.next(row.get(1)?, record, stored_digest), bytes(5)?);
-        if seq != next.seq {
-            fault = Some(format!("Record {} is missing.", next.seq));
-        } else if bytes(4)? != Some(&next.chain) {
-            fault = Some(format!("Record {seq} was altered."));
-        } else if (payload.is_some() || seq > payloads) && digest(payload.unwrap_or_default()) != stored_digest {
-            fault = Some(format!("The arguments or result in record {seq} were altered."));
-        } else if !listed && seq <= indexed && matches!(record_in(row, 2), Some(Record::Call(_))) {
+        let stored = Stored::of(row)?;
+        fault = stored.fault(connection, log, payloads)?;
+        if fault.is_none() && !listed && seq <= indexed && matches!(record_in(row, 2), Some(Record::Call(_))) {
             fault = Some(format!("Record {seq} was taken off the list of calls."));
-        } else {
-            (log, events) = (next, events + 1);
+        }
+        if fault.is_none() {
+            (log, events) = (Log { seq, chain: row.get(4)? }, events + 1);
         }
     }
     if fault.is_none() && log.seq < indexed {
         fault = Some(format!("Record {} and all after it are missing.", log.seq + 1));
     }
     Ok(Verified { events, head: hex(log.chain), fault })
+}
+
+/// A row of `events`, as bytes, since what was altered may no longer be text.
+pub struct Stored<'a> {
+    pub seq: i64,
+    pub time: i64,
+    pub record: &'a [u8],
+    pub digest: &'a [u8],
+    pub link: &'a [u8],
+    payload: Option<&'a [u8]>,
+}
+
+impl<'a> Stored<'a> {
+    pub fn of(row: &'a Row) -> Result<Self> {
+        let bytes = |column| row.get_ref(column).map(|value| value.as_bytes().ok());
+        let [record, digest, link] = [bytes(2)?, bytes(3)?, bytes(4)?].map(Option::unwrap_or_default);
+        Ok(Self { seq: row.get(0)?, time: row.get(1)?, record, digest, link, payload: bytes(5)? })
+    }
+
+    /// Why it cannot follow `before`. Payloads have been pruned up to the event `payloads`.
+    pub fn fault(&self, connection: &Connection, before: Log, payloads: i64) -> Result<Option<String>> {
+        let (seq, next) = (self.seq, before.next(self.time, self.record, self.digest));
+        let has_payload = self.payload.is_some() || seq > payloads;
+        Ok(if seq != next.seq {
+            Some(format!("Record {} is missing.", next.seq))
+        } else if self.link != next.chain && !forget::vouches(connection, self, next.chain)? {
+            Some(format!("Record {seq} was altered."))
+        } else if has_payload && digest(self.payload.unwrap_or_default()) != self.digest {
+            Some(format!("The arguments or result in record {seq} were altered."))
+        } else {
+            None
+        })
+    }
 }
 
 pub fn newest_pruning(connection: &Connection) -> Result<Pruning> {
@@ -69,8 +96,19 @@ impl<'a> Gaps<'a> {
         Self { connection, voucher: Default::default() }
     }
 
+    /// The log's end as it was at this event, which is still there or is the last of a gap.
+    pub fn end_at(&mut self, seq: i64) -> Result<Log> {
+        let mut query = self.connection.prepare_cached("SELECT lower(hex(chain)) FROM events WHERE seq = ?")?;
+        let link: Option<String> = match query.query_row([seq], |row| row.get(0)).optional()? {
+            Some(link) => Some(link),
+            None => self.around(seq)?.map(|gap| gap.after.clone()),
+        };
+        let chain = link.and_then(|link| blake3::Hash::from_hex(link).ok()).map(Into::into);
+        Ok(Log { seq, chain: chain.unwrap_or_default() })
+    }
+
     /// The gap that this event was pruned in.
-    pub fn around(&mut self, seq: i64) -> Result<Option<&Gap>> {
+    fn around(&mut self, seq: i64) -> Result<Option<&Gap>> {
         let nearest = "SELECT voucher FROM gaps WHERE first <= ? ORDER BY first DESC LIMIT 1";
         let voucher = self.connection.prepare_cached(nearest)?.query_row([seq], |row| row.get(0)).optional()?;
         let Some(voucher) = voucher else { return Ok(None) };

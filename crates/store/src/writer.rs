@@ -208,7 +208,7 @@ impl Writer {
                 Job::Keep(time, event) => {
                     self.keep(time, event);
                     if (!can_wait || self.kept.len() >= MAX_GROUP) && self.retry_at.is_none() {
-                        self.write_all(&mut appends);
+                        let _ = self.write_all(&mut appends);
                     }
                 }
                 Job::Change(change) => {
@@ -220,20 +220,19 @@ impl Writer {
                         (self.truncate, self.flushed) = (true, 0);
                     }
                 }
-                Job::CatchUp(depth, done) => {
-                    self.write_all(&mut appends);
-                    self.waiting.push((self.log.seq, depth, done));
-                }
+                Job::CatchUp(depth, done) => match self.write_all(&mut appends) {
+                    // A query would miss the outcomes that are still kept. A stop must flush what it can.
+                    Err(error) if depth != Depth::Disk => drop(done.send(Err(error))),
+                    _ => self.waiting.push((self.log.seq, depth, done)),
+                },
             }
         }
         self.append(appends);
     }
 
-    fn write_all(&mut self, appends: &mut Vec<(Event, Then)>) {
+    fn write_all(&mut self, appends: &mut Vec<(Event, Then)>) -> Result<()> {
         self.append(std::mem::take(appends));
-        if let Err(error) = self.write_kept() {
-            self.fail(&error);
-        }
+        self.write_kept().inspect_err(|error| self.fail(error))
     }
 
     fn append(&mut self, appends: Vec<(Event, Then)>) {
@@ -316,7 +315,11 @@ impl Writer {
     pub fn chores(&mut self) {
         if let Err(error) = self.try_chores() {
             self.fail(&error);
-            self.waiting.drain(..).for_each(|(.., done)| drop(done.send(Err(error.clone()))));
+            for (seq, depth, done) in self.waiting.drain(..) {
+                // A search reads the calls whose words are not indexed, so it is only slower.
+                let is_complete = depth != Depth::Disk && seq <= self.indexed;
+                let _ = done.send(if is_complete { Ok(seq) } else { Err(error.clone()) });
+            }
         }
     }
 

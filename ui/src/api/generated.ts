@@ -12,7 +12,19 @@ export type Activated = { revision: number,
 /**
  * The revision that was in force before; absent for a new policy.
  */
-previous: number | null, warnings: Array<Problem>, };
+previous: number | null, warnings: Array<Problem>, 
+/**
+ * The copy of what the file held, if that was in no revision.
+ */
+kept: string | null, 
+/**
+ * Sentences that the user must see: what else the change removed, where the copy is, that the policy only observes.
+ */
+notes: Array<string>, 
+/**
+ * For `policies.undo`. Absent if nothing changed.
+ */
+undo: string | null, };
 
 export type AddGrant = { server: string, client: string, 
 /**
@@ -52,9 +64,18 @@ unchecked: boolean,
  */
 surroundings: Surroundings | null, 
 /**
- * Absent is the one that the settings name. A policy that already bears the server's name is kept.
+ * Absent is the one that the settings name.
  */
-preset?: Preset, };
+preset?: Preset, 
+/**
+ * The folder that it runs in, whichever client connects.
+ */
+cwd?: string, };
+
+/**
+ * Adds none unless each one answers.
+ */
+export type AddServers = { servers: Array<AddServer>, };
 
 /**
  * Fails with `not_found` once the question is gone. A no refuses every call that shares the question.
@@ -139,7 +160,8 @@ export type AuthPosture = { method: AuthMethod, channel: Channel,
 plain_text_secrets: Array<string>, };
 
 /**
- * Returns once the user has signed in and the server's tools are listed. Fails after five minutes.
+ * Returns once the user has signed in and the server's tools are listed, with what to tell them about where the
+ * tokens are kept. Fails after five minutes.
  */
 export type AwaitLogin = { server: string, };
 
@@ -199,11 +221,20 @@ export type CallDetail = { call: Call,
 result: string | null, };
 
 /**
+ * Calls off the adding of this server, with those that came with it, or a sign-in to it.
+ */
+export type Cancel = { server: string, };
+
+/**
  * In order of risk.
  */
 export type Category = "Read" | "Other" | "Write" | "Execute" | "Destructive" | "Financial";
 
-export type ChangedEntry = { name: string, server: string, target: string, secrets: Array<string>, };
+export type ChangedEntry = { name: string, server: string, target: string, secrets: Array<string>, 
+/**
+ * What the user should know of its new server: where its secrets are, or whose rules it has taken over.
+ */
+notes: Array<string>, };
 
 export type Channel = "local" | "tls" | "unencrypted";
 
@@ -235,11 +266,32 @@ export type Checkup = Record<symbol, never>;
 
 export type Claims = { name: string | null, version: string | null, };
 
+/**
+ * One sentence of all that decides a tool's calls, without its full stop. Names and values stand in backticks.
+ */
+export type Clause = { kind: ClauseKind, tone: ClauseTone, text: string, 
+/**
+ * For `general`, a few words to put beside each rule. For the limit that the control shows, all but its numbers.
+ */
+brief: string | null, 
+/**
+ * When a pass ends, at the latest.
+ */
+until: number | null, };
+
+export type ClauseKind = "general" | "condition" | "limit" | "otherwise" | "passing";
+
+export type ClauseTone = "allow" | "limit" | "ask" | "deny" | "hide";
+
 export type ClientEntry = { 
 /**
  * Its key in the file.
  */
 name: string, project: string | null, protected: boolean, 
+/**
+ * It leads to a server that Toolbooth no longer has, and so reaches nothing. The caller sets this.
+ */
+orphaned: boolean, 
 /**
  * The server that it connects to.
  */
@@ -359,22 +411,39 @@ earlier: Array<Digest>, };
 
 export type DismissDigest = Record<symbol, never>;
 
-export type Edit = { "kind": "tool", tool: string, control: Control, } | { "kind": "unlist", tool: string, } | { "kind": "default", action: Action, } | { "kind": "add_entry", tool: string, list: EntryList, conditions: Array<RuleCondition>, message: string | null, } | { "kind": "replace_entry", tool: string, list: EntryList, index: number, conditions: Array<RuleCondition>, message: string | null, } | { "kind": "remove_entry", tool: string, list: EntryList, index: number, };
+export type Edit = { "kind": "tool", tool: string, control: Control, } | { "kind": "unlist", tool: string, } | { "kind": "default", action: Action, } | { "kind": "enforce" } | { "kind": "always_ask", tool: string, } | { "kind": "add_entry", tool: string | null, list: EntryList, conditions: Array<RuleCondition>, message: string | null, } | { "kind": "replace_entry", tool: string | null, list: EntryList, index: number, conditions: Array<RuleCondition>, message: string | null, } | { "kind": "remove_entry", tool: string | null, place: EntryPlace, } | { "kind": "build_entry", tool: string, list: EntryList, conditions: Array<RuleCondition>, message: string | null, old: EntryPlace | null, };
 
 /**
  * Alters rules in the policy's file, keeping the rest of it, as one revision.
  */
-export type EditPolicy = { policy: string, base: number, edits: Array<Edit>, };
+export type EditPolicy = { policy: string, 
+/**
+ * If given, the change is refused unless this revision is still in force.
+ */
+base?: number, edits: Array<Edit>, 
+/**
+ * A YAML policy becomes JSON in the same revision, in place of the error `needs_conversion`.
+ */
+convert: boolean, };
 
 /**
  * Changes how the server is reached, ends its running processes and tries it; `fault` says how that went. Its policy,
  * grants and accepted tools stay. A command or URL that is given as `Launch` shows it keeps its hidden parts.
+ * The entries that launch it get the new command too.
  */
 export type EditServer = { server: string, launch: NewLaunch, 
 /**
  * The stored variables or headers that stay as they are. The others are forgotten.
  */
-keep: Array<string>, surroundings: Surroundings | null, };
+keep: Array<string>, 
+/**
+ * Absent keeps its folder, and empty leaves the folder to each client.
+ */
+cwd?: string, 
+/**
+ * Does not try it.
+ */
+unchecked: boolean, surroundings: Surroundings | null, };
 
 export type Effect = { "kind": "diff", path: string, added: number, removed: number, lines: Array<DiffLine>, note: string | null, } | { "kind": "commands", commands: Array<string>, note: string | null, } | { "kind": "code", code: string, } | { "kind": "sql", statement: string, kinds: Array<string>, tables: Array<string>, note: string | null, } | { "kind": "host", host: string, url: string, } | { "kind": "amount", argument: string, amount: string, currency: string | null, } | { "kind": "recipients", recipients: Array<string>, } | { "kind": "paths", paths: Array<string>, };
 
@@ -384,6 +453,12 @@ export type Effect = { "kind": "diff", path: string, added: number, removed: num
 export type EndPauses = Record<symbol, never>;
 
 export type EntryList = "require" | "deny_if" | "ask_if" | "allow_if";
+
+export type EntryPlace = { list: EntryList, index: number, 
+/**
+ * With its `RuleEntry::key`, the entry is found wherever it has moved to, and no other is taken for it.
+ */
+key: string | null, };
 
 /**
  * What went wrong, with the fix. Programs branch on `code`; people read `message`.
@@ -426,7 +501,11 @@ decision: string, rule: string | null, message: string | null,
 /**
  * The policy only observes, so the call would be forwarded whatever the decision.
  */
-observing: boolean, steps: Array<Step>, };
+observing: boolean, steps: Array<Step>, 
+/**
+ * What else bears on the real call: passes, guards, being away, a client's own policy.
+ */
+beside: Array<Clause>, };
 
 /**
  * Writes every matching call with its result, oldest first, to a file that only its owner can read.
@@ -567,7 +646,11 @@ score: number, deductions: Array<Deduction>, };
 
 export type Grades = { without_policy: Grade, with_policy: Grade, };
 
-export type Grant = { server: string, client: string, policy: string, created: number, 
+export type Grant = { server: string, client: string, policy: string, 
+/**
+ * That policy only observes, so every call runs.
+ */
+observes: boolean, created: number, 
 /**
  * Absent for a grant without a token, which serves `connect` alone.
  */
@@ -607,7 +690,7 @@ export type Lasts = "quarter_hour" | "connection" | "today" | "month" | "always"
 /**
  * How a server is reached, without its secrets: `env` and `headers` hold only names.
  */
-export type Launch = { "kind": "local", command: Array<string>, env: Array<string>, } | { "kind": "remote", url: string, headers: Array<string>, };
+export type Launch = { "kind": "local", command: Array<string>, env: Array<string>, cwd?: string, } | { "kind": "remote", url: string, headers: Array<string>, };
 
 /**
  * Drafts a policy that fits the server's recorded calls. Changes nothing.
@@ -678,7 +761,11 @@ export type ListClients = { selection: Selection, variables?: { [key in string]:
 
 export type ListConnections = Record<symbol, never>;
 
-export type ListEntries = { policy: string, tool: string, };
+export type ListEntries = { policy: string, 
+/**
+ * Absent is `all_tools`.
+ */
+tool: string | null, };
 
 export type ListGrants = { server: string | null, };
 
@@ -734,7 +821,7 @@ url: string, };
 export type Logout = { server: string, };
 
 /**
- * Points the entries of `from` at `into`, and removes `from` with its policy.
+ * Points the entries of `from` at `into`, and removes `from` with its policy. If one cannot follow, none does.
  */
 export type MergeServers = { from: string, into: string, };
 
@@ -801,6 +888,12 @@ connection: string | null,
  */
 once: boolean, expires: number, };
 
+export type PastedServers = { servers: Array<AddServer>, 
+/**
+ * The placeholders that still need a value, as they are written: `${input:key}`.
+ */
+blanks: Array<string>, };
+
 /**
  * The calls that match all that is given.
  */
@@ -820,11 +913,19 @@ text: string, };
 
 export type PolicyInfo = { name: string, path: string, revision: number, 
 /**
+ * Every call runs, whatever the rules say.
+ */
+observing: boolean, 
+/**
  * Why the file is not in force, if it is not.
  */
 problems: Array<Problem>, };
 
-export type PolicyText = { path: string, revision: number, text: string, };
+export type PolicyText = { path: string, revision: number, text: string, 
+/**
+ * With the revision in force: what the file holds, if a mistake keeps that out of force.
+ */
+broken: string | null, };
 
 export type Preset = "balanced" | "strict" | "observe";
 
@@ -837,6 +938,18 @@ headline: string, effects: Array<Effect>,
  * Something was left out for length, so only the arguments tell the whole of it.
  */
 cut: boolean, };
+
+/**
+ * What the request would do to clients' files. It fails where the request would.
+ */
+export type PreviewChange = { "edit": EditServer } | { "remove": RemoveServer };
+
+/**
+ * What a tool's rule would be after an edit. Changes nothing.
+ */
+export type PreviewEdit = { policy: string, tool: string, edit: Edit, };
+
+export type PreviewedEdit = { control: Control, words: Array<Clause>, };
 
 /**
  * A mistake in a policy. Line 0 stands for the whole file.
@@ -857,6 +970,33 @@ export type Program = { path: string, sha256: string, };
  * Starts no server. Unless it is a dry run, it asks each remote one for its tools before rewriting its entry.
  */
 export type ProtectClients = { selection: Selection, dry_run: boolean, variables?: { [key in string]: string }, };
+
+/**
+ * Reads a typed number of calls.
+ */
+export type ReadCount = { text: string, };
+
+/**
+ * Reads a snippet from a README or a client's file. It starts and stores nothing.
+ */
+export type ReadPasted = { text: string, 
+/**
+ * For a single server. Empty keeps the snippet's names.
+ */
+name: string, 
+/**
+ * What to put in place of each blank.
+ */
+values: { [key in string]: string }, };
+
+/**
+ * Reads what was typed for each condition into its value.
+ */
+export type ReadValues = { conditions: Array<RuleCondition>, 
+/**
+ * The tool's input schema, as JSON text.
+ */
+schema: string | null, };
 
 export type ReadyPolicy = { name: string, summary: string, text: string, };
 
@@ -889,9 +1029,10 @@ scope: string, lasts: Lasts, };
 export type RemoveProject = { folder: string, };
 
 /**
- * Ends the server's connections and forgets its grants and secrets. Its calls stay in the history.
+ * Ends the server's connections, forgets its grants and secrets, and takes its entries out of clients' files.
+ * Its calls stay in the history, and what it was forbidden binds a later server with its command or URL.
  */
-export type RemoveServer = { server: string, };
+export type RemoveServer = { server: string, keep_entries: boolean, };
 
 /**
  * Decides the recorded calls again under a draft, oldest first, on fresh counters. Changes nothing.
@@ -928,13 +1069,13 @@ message: string | null, };
 export type RestoreClients = { selection: Selection, dry_run: boolean, };
 
 /**
- * Brings an earlier revision back, byte for byte, as a new one. Undo restores `Activated::previous`.
+ * Brings an earlier revision back, byte for byte, as a new one.
  */
 export type RestorePolicy = { policy: string, revision: number, base: number | null, };
 
 export type Revision = { revision: number, time: number, 
 /**
- * Where it came from: `first`, `file`, `set`, `edit`, `convert` or `restore`.
+ * Where it came from: `first`, `file`, `set`, `edit`, `answer`, `convert`, `restore` or `undo`.
  */
 source: string, 
 /**
@@ -960,9 +1101,13 @@ export type RuleCondition = {
  */
 path: string, op: string, 
 /**
- * JSON text.
+ * JSON text, which is taken exactly.
  */
-value: string, };
+value: string, 
+/**
+ * Text as a person typed it, such as `curl, wget` or `1,000`. It is added to a list, and replaces another value.
+ */
+typed?: string, };
 
 export type RuleEntry = { list: EntryList, 
 /**
@@ -973,7 +1118,25 @@ index: number, conditions: Array<RuleCondition>, message: string | null,
  * Each condition is on an argument, with text, a number, a boolean or an operator's list of them,
  * and no comment is inside. If not, a builder shows `code`.
  */
-plain: boolean, code: string, };
+plain: boolean, code: string, 
+/**
+ * What it does, as one sentence.
+ */
+words: string, 
+/**
+ * The same for entries that read the same.
+ */
+key: string, };
+
+export type SavedServer = { server: Server, 
+/**
+ * The clients' files that hold its entries.
+ */
+files: Array<FileChange>, 
+/**
+ * What the user should know now: where its secrets are, or whose rules it has taken over.
+ */
+notes: Array<string>, };
 
 export type Scope = { id: string, label: string, };
 
@@ -999,6 +1162,22 @@ export type Server = { id: string, name: string, launch: Launch, tools: number, 
  * The clients that have a grant.
  */
 clients: Array<string>, 
+/**
+ * The display names of the clients that also have a direct entry for it, whose calls nothing checks.
+ */
+bypassed_by: Array<string>, 
+/**
+ * Its own policy only observes, so every call under it runs.
+ */
+observes: boolean, 
+/**
+ * The clients whose policy, its own or their grant's, only observes.
+ */
+observed_clients: Array<string>, 
+/**
+ * Whose rules it took over, in words, for as long as they are its first.
+ */
+inherited: string | null, 
 /**
  * Why it last failed to start or answer, until it works again.
  */
@@ -1116,7 +1295,11 @@ export type Snippet = { client: string,
 /**
  * Where the text goes, in words.
  */
-place: string, text: string, };
+place: string, text: string, 
+/**
+ * What it depends on, if the server gets anything from an entry.
+ */
+note: string | null, };
 
 export type SpentLimit = { server: string, tool: string, 
 /**
@@ -1228,6 +1411,14 @@ export type Token = { url: string, token: string, };
 
 export type Tool = { name: string, description: string, control: Control, 
 /**
+ * The limit that it has, or has kept while it asks or is hidden.
+ */
+own_limit: Control | null, 
+/**
+ * All that decides its calls.
+ */
+words: Array<Clause>, 
+/**
  * False where the control only reflects the policy's default.
  */
 listed: boolean, 
@@ -1286,7 +1477,15 @@ all_tools: Array<RuleEntry>,
 /**
  * As code, the tool's limits that its control does not show.
  */
-limits: Array<string>, };
+limits: Array<string>, 
+/**
+ * The tool's control, and the limit that it has or has kept.
+ */
+control: Control | null, own_limit: Control | null, 
+/**
+ * The whole rule. For `all_tools`, only what holds for the whole policy.
+ */
+words: Array<Clause>, };
 
 export type ToolUpdate = { time: number, version: string, tool: string, 
 /**
@@ -1316,6 +1515,15 @@ export type Trait = "edits_files" | "drives_browser" | "runs_free_form" | "acts_
  * What the policy does with a tool. Without a policy, or in observe mode, every tool is `Allowed`.
  */
 export type Treatment = "allowed" | "limited" | "conditional" | "asked" | "denied" | "hidden";
+
+/**
+ * Takes back one change, as a new revision. Later changes stay; if they touch the same tool or key, it is refused.
+ */
+export type UndoChange = { policy: string, 
+/**
+ * From `Activated::undo`.
+ */
+change: string, };
 
 export type Verified = { events: number, 
 /**
@@ -1348,10 +1556,14 @@ export interface Methods {
   "settings.list": { params: ListSettings; reply: Array<Setting> };
   "settings.set": { params: SetSetting; reply: null };
   "servers.list": { params: ListServers; reply: Array<Server> };
-  "servers.add": { params: AddServer; reply: Server };
-  "servers.edit": { params: EditServer; reply: Server };
+  "servers.add": { params: AddServer; reply: SavedServer };
+  "servers.add_all": { params: AddServers; reply: Array<SavedServer> };
+  "servers.cancel": { params: Cancel; reply: null };
+  "servers.read_pasted": { params: ReadPasted; reply: PastedServers };
+  "servers.preview": { params: PreviewChange; reply: Array<FileChange> };
+  "servers.edit": { params: EditServer; reply: SavedServer };
   "servers.disable": { params: SetDisabled; reply: Server };
-  "servers.remove": { params: RemoveServer; reply: null };
+  "servers.remove": { params: RemoveServer; reply: Array<FileChange> };
   "servers.refresh": { params: RefreshServer; reply: Server };
   "servers.snippets": { params: GetSnippets; reply: Array<Snippet> };
   "servers.log": { params: GetServerLog; reply: Array<LogLine> };
@@ -1361,6 +1573,10 @@ export interface Methods {
   "policies.set": { params: SetPolicy; reply: Activated };
   "policies.check": { params: CheckPolicy; reply: Array<Problem> };
   "policies.edit": { params: EditPolicy; reply: Activated };
+  "policies.preview": { params: PreviewEdit; reply: PreviewedEdit };
+  "policies.undo": { params: UndoChange; reply: Activated };
+  "policies.read_values": { params: ReadValues; reply: Array<RuleCondition> };
+  "policies.read_count": { params: ReadCount; reply: number };
   "policies.convert": { params: ConvertPolicy; reply: Activated };
   "policies.log": { params: ListRevisions; reply: Array<Revision> };
   "policies.restore": { params: RestorePolicy; reply: Activated };
@@ -1398,7 +1614,7 @@ export interface Methods {
   "lock.requests": { params: ListLockRequests; reply: Array<LockRequest> };
   "lock.confirm": { params: ConfirmLockRequest; reply: null };
   "servers.login": { params: StartLogin; reply: LoginPage };
-  "servers.await_login": { params: AwaitLogin; reply: null };
+  "servers.await_login": { params: AwaitLogin; reply: Array<string> };
   "servers.logout": { params: Logout; reply: null };
   "clients.list": { params: ListClients; reply: ClientList };
   "clients.protect": { params: ProtectClients; reply: Array<FileChange> };

@@ -39,7 +39,15 @@ fn of_server(gateway: &Gateway, server: &Server) -> Vec<SpentLimit> {
             let Control::Limit { max, seconds } = active.policy.control(&tool.name).control else { continue };
             let usage = owners.iter().filter_map(|&owners| active.policy.usage(&tool.name, owners, &counters, now));
             let (server, client, spent) = (server.name.clone(), client.clone(), usage.fold(0.0, f64::max));
-            let limit = SpentLimit { server, tool: tool.name.clone(), client, spent, max, seconds };
+            let limit = SpentLimit {
+                server,
+                tool: tool.name.clone(),
+                client,
+                spent,
+                max,
+                seconds,
+                observed: active.policy.observes(),
+            };
             if share(&limit) >= fullest.get(tool.name.as_str()).map_or(0.5, share) {
                 fullest.insert(&tool.name, limit);
             }

@@ -60,9 +60,25 @@ async fn keep_up(gateway: Arc<Gateway>) {
             let _ = gateway.put_setting(SET_ASIDE, None).await;
         }
         sleep(SPACING).await;
+        forget_late_results(&gateway).await;
         prune(&gateway).await;
         let _ = timeout(HOUR, events.next()).await;
     }
+}
+
+async fn forget_late_results(gateway: &Gateway) {
+    let forgot = gateway.store.forget_late_results().await;
+    let failure =
+        news(gateway, &forgot).map(|error| format!("The result of a forgotten call cannot be removed. {error}"));
+    gateway.warn("forgetting", failure);
+    if forgot == Ok(true) {
+        gateway.events.changed(Topic::History);
+    }
+}
+
+/// The failure, unless it is the database's own trouble, which has a warning already.
+fn news<'a>(gateway: &Gateway, done: &'a Result<bool, Error>) -> Option<&'a Error> {
+    done.as_ref().err().filter(|&error| gateway.store.trouble().borrow().as_ref() != Some(error))
 }
 
 async fn prune(gateway: &Gateway) {
@@ -71,9 +87,7 @@ async fn prune(gateway: &Gateway) {
         let started = Instant::now();
         // A failure is tried again at the next waking.
         let pruned = gateway.store.prune(retention(gateway)).await;
-        // The database's own trouble has a warning already.
-        let news = pruned.as_ref().err().filter(|&error| gateway.store.trouble().borrow().as_ref() != Some(error));
-        gateway.warn("pruning", news.map(|error| format!("Old calls cannot be removed. {error}")));
+        gateway.warn("pruning", news(gateway, &pruned).map(|error| format!("Old calls cannot be removed. {error}")));
         if pruned != Ok(true) {
             break;
         }
@@ -87,9 +101,10 @@ async fn prune(gateway: &Gateway) {
 }
 
 fn retention(gateway: &Gateway) -> Retention {
-    // A clock that jumps forward must not erase the history. In whole hours, so that old calls go in batches.
-    let (hour, days) = (HOUR.as_millis() as i64, gateway.settings.get(&DAYS) as i64);
-    let since = (now().min(gateway.store.clock()) / hour).saturating_sub(days.saturating_mul(24)).saturating_mul(hour);
+    let hour = HOUR.as_millis() as i64;
+    let age = (gateway.settings.get(&DAYS) as i64).saturating_mul(24 * hour);
+    // In whole hours, so that old calls go in batches.
+    let since = (now() / hour * hour).saturating_sub(age);
     let bytes = (gateway.settings.get(&MEGABYTES) as i64).saturating_mul(1 << 20);
-    Retention { since, bytes, waiting: gateway.approvals.waiting().into_iter().min() }
+    Retention { since, age, bytes, waiting: gateway.approvals.waiting().into_iter().min() }
 }

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 
 use toolbooth_api::ListCalls;
-use toolbooth_store::{Catalogue, Error, Launch, NewRevision, PolicyRow, SET_ASIDE, ServerRow, Store};
+use toolbooth_store::{Catalogue, Error, Launch, NewRevision, NewServer, PolicyRow, SET_ASIDE, ServerRow, Store};
 
 use crate::Scratch;
 
@@ -13,10 +13,9 @@ async fn sound() -> Vec<u8> {
     let scratch = Scratch::new();
     let policy = PolicyRow { id: "p".into(), name: "s".into(), file: "s.json".into(), revision: 1 };
     let revision = NewRevision { policy, source: "test", summary: String::new(), content: b"strict".into() };
-    scratch.store.add_revision(revision).await.unwrap();
-    let launch = Launch::Remote { url: "https://example.com".into(), headers: vec![] };
+    let launch = Launch::Remote { url: "https://example.com".into(), headers: vec![], edition: None };
     let server = ServerRow { id: "id".into(), name: "s".into(), policy: "p".into(), launch, created: 0 };
-    scratch.store.add_server(server).await.unwrap();
+    scratch.store.add_server(NewServer { row: server, revision, notes: vec![], renamed: None }).await.unwrap();
     for number in 0..100 {
         scratch.add("a", &format!("call{number} {}", "x".repeat(1000)), None).await;
     }
@@ -73,6 +72,16 @@ async fn damage_that_only_a_query_meets_is_reported_and_set_aside_at_the_next_st
     let (_, catalogue) = Store::open(&folder.path().join("next")).unwrap();
     assert_eq!((setting(&catalogue, "paused"), catalogue.servers.len()), (Some("yes"), 1));
     assert!(!folder.path().join("next.is-damaged").exists());
+}
+
+#[tokio::test]
+async fn a_damaged_database_of_the_first_schema_is_salvaged_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("db");
+    let released = fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/schema-1.db")).unwrap();
+    fs::write(&path, garbled(released, r#""tool":"write""#)).unwrap();
+    let (_, catalogue) = Store::open(&path).unwrap();
+    assert_eq!((setting(&catalogue, "paused"), &*catalogue.servers[0].name), (Some("yes"), "shop"));
 }
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 //! The store, on real SQLite files.
 
 mod damage;
+mod forgetting;
 mod log;
 mod queries;
 mod retention;

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use toolbooth_api::{Decision, FollowCalls, GetOverview, ListCalls, Outcome};
-use toolbooth_store::{Event, Record, Ruling, Store, now};
+use toolbooth_store::{Error, Event, Record, Ruling, Store, now};
 
 use crate::{Scratch, call, ruling};
 
@@ -47,7 +47,8 @@ async fn any_mix_of_filters_finds_what_a_plain_scan_finds() {
         for _ in 0..=pick(4) {
             let like = &all[pick(900)];
             let keys = ["server", "client", "project", "connection", "tool", "outcome"];
-            let (key, value) = match pick(12) {
+            let (key, value) = match pick(13) {
+                12 => ("ran", json!(pick(2) == 0)),
                 0 => ("decision", json!([like["decision"], all[pick(900)]["decision"]])),
                 1 => (["since", "until"][pick(2)], like["time"].clone()),
                 2 => (["before", "after"][pick(2)], like["id"].clone()),
@@ -59,6 +60,7 @@ async fn any_mix_of_filters_finds_what_a_plain_scan_finds() {
         let fits = |call: &&Value| {
             filter.as_object().unwrap().iter().all(|(key, value)| match key.as_str() {
                 "limit" => true,
+                "ran" => *value == (call["decision"] == "allowed" || call["decision"] == "approved"),
                 "decision" => value.as_array().unwrap().contains(&call["decision"]),
                 "since" => call["time"].as_i64() >= value.as_i64(),
                 "until" => call["time"].as_i64() < value.as_i64(),
@@ -73,6 +75,11 @@ async fn any_mix_of_filters_finds_what_a_plain_scan_finds() {
         if filter.get("after").is_some() {
             expected.reverse();
         }
+        // As if two of them were waiting.
+        let except: Vec<_> = all[..2].iter().map(|call| call["id"].as_i64().unwrap()).collect();
+        let others = expected.iter().filter(|id| !except.contains(id)).count() as u64;
+        let counted = scratch.store.count(serde_json::from_value(filter.clone()).unwrap(), except).await;
+        assert_eq!(counted, Ok((others, false)), "{filter}");
         expected.truncate(filter["limit"].as_u64().unwrap() as usize);
         found += expected.len();
         assert_eq!(scratch.ids(filter.clone()).await, expected, "{filter}");
@@ -192,7 +199,7 @@ async fn a_call_that_waits_or_was_only_observed_is_not_stopped() {
 
     let overview = scratch.store.overview(GetOverview { edges: vec![0, i64::MAX] }, waiting.clone()).await.unwrap();
     let total = overview.total;
-    assert_eq!((total.unanswered, total.denied, total.approved, overview.stopped), (1, 1, 1, 1));
+    assert_eq!((total.unanswered, total.denied, total.observed, total.approved, overview.stopped), (1, 0, 1, 1, 1));
     assert_eq!(json!(overview.periods[0].calls), json!(total));
     let tools: Vec<_> = overview.tools.iter().map(|busy| (&*busy.tool, busy.calls, busy.refused)).collect();
     assert_eq!(tools, [("asked", 2, 1), ("observed", 1, 0)]);
@@ -256,4 +263,67 @@ async fn following_gives_each_call_once_when_it_is_settled() {
     let (second, end) = follow(cursor, json!({})).await;
     assert_eq!([none, first, second, follow(end, json!({})).await.0], ["", "denied", "asked slow", ""]);
     assert_eq!(follow(cursor, json!({"search": "timed", "outcome": "error"})).await.0, "slow");
+}
+
+#[tokio::test]
+async fn the_busiest_tools_count_what_the_total_counts_between_any_two_times() {
+    let scratch = Scratch::new();
+    let (start, step) = (now() - 100 * HOUR, 17 * 60_000);
+    let record = json!(call("a", ruling(Decision::Denied, vec![])).record);
+    let times: Vec<_> = (0..400).map(|number| start + number * step).collect();
+    let rows: Vec<_> = times.iter().map(|time| format!("(NULL, {time}, '{record}', x'', zeroblob(32), '')")).collect();
+    scratch.execute(&format!("INSERT INTO events VALUES {}", rows.join(", ")));
+    let store = Store::open(&scratch.path).unwrap().0;
+    for (first, last) in [(0, 399), (3, 5), (1, 9), (7, 90), (50, 333), (350, 360), (200, 201)] {
+        let overview = store.overview(GetOverview { edges: vec![times[first], times[last]] }, vec![]).await.unwrap();
+        let span = overview.periods[0].time..overview.periods[0].until;
+        let calls = times.iter().filter(|time| span.contains(time)).count() as u64;
+        assert_eq!([overview.total.denied, overview.tools[0].calls, overview.tools[0].refused], [calls; 3], "{first}");
+        assert!(overview.refusals.iter().all(|call| span.contains(&call.time)));
+        assert_eq!(store.calls_by_tool("id".into(), times[first]).await.unwrap()["a"], 400 - first as u64);
+    }
+}
+
+#[tokio::test]
+async fn under_another_programs_lock_a_read_is_complete_or_fails() {
+    let scratch = Scratch::new();
+    let (store, other) = (&scratch.store, rusqlite::Connection::open(&scratch.path).unwrap());
+    let ended = scratch.add("a", "{}", Some("done")).await;
+    let asked = store.appended(call("a", ruling(Decision::Unanswered, vec![]))).await.unwrap();
+    store.drain().await.unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    assert_eq!(scratch.ids(json!({"search": "a"})).await, [asked, ended]);
+    other.execute_batch("COMMIT").unwrap();
+
+    let record = Record::Answer { call: asked, ruling: ruling(Decision::Approved, vec![]), by: None };
+    assert!(!store.origin(asked).await.unwrap().unwrap().forwarded);
+    let answer = store.appended(Event { record, payload: None }).await.unwrap();
+    // However soon the answer was indexed, this outcome cannot be.
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    scratch.end(asked, Outcome::Ok, "late");
+    let all = || ListCalls::default();
+    let behind = Some(Error::Behind(Error::Locked.into()));
+    assert_eq!(store.details(all(), vec![]).await.err(), behind);
+    assert_eq!(store.call(asked).await.err(), behind);
+    assert_eq!(store.overview(GetOverview { edges: vec![0, i64::MAX] }, vec![]).await.err(), behind);
+    assert_eq!(store.follow(FollowCalls { filter: all(), cursor: Some(0) }).await.err(), behind);
+    assert_eq!(scratch.ids(json!({"partial": true})).await, [asked, ended]);
+    assert!(store.origin(asked).await.unwrap().unwrap().forwarded);
+    assert_eq!(store.origin(answer).await, Ok(None));
+
+    other.execute_batch("COMMIT").unwrap();
+    assert_eq!(scratch.ids(json!({"search": "late"})).await, [asked]);
+}
+
+#[tokio::test]
+async fn a_call_whose_record_cannot_be_read_is_still_listed_and_says_so() {
+    let scratch = Scratch::new();
+    for tool in ["a", "b", "c"] {
+        scratch.add(tool, "{}", None).await;
+    }
+    scratch.store.drain().await.unwrap();
+    scratch.execute("UPDATE events SET record = 'garbled' WHERE seq = 2; DELETE FROM events WHERE seq = 1");
+    let calls = scratch.store.calls(ListCalls::default()).await.unwrap();
+    let seen: Vec<_> = calls.iter().map(|call| (&*call.tool, call.decision, call.message.is_some())).collect();
+    assert_eq!(seen, [("c", Decision::Denied, false), ("b", Decision::Denied, true), ("a", Decision::Denied, true)]);
 }
