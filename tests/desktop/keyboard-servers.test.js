@@ -80,7 +80,7 @@ describe("servers by keyboard", () => {
     notes.list([read, define("read_diary", "Reads the diary."), define("read_mail", "Reads the mail.")]);
     await keys.backTo("Refresh tools");
     await keys.press("Return");
-    await app.sees("2 tools changed");
+    await app.sees("2 definitions to review");
     await keys.use("Review");
     await keys.tabTo("Accept");
     await accessible(app);

@@ -232,8 +232,10 @@ fn a_remote_entry_is_rewritten_only_once_it_works_through_the_gateway() {
     assert_eq!((read(&path), booth.rows(&["server", "list"])), (original.clone(), vec![]));
 
     up.store(true, Ordering::SeqCst);
-    for _ in 0..2 {
-        booth.run(&["clients", "protect"]);
+    for is_new in [true, false] {
+        let said = booth.attempt(&["clients", "protect"]);
+        assert!(said.status.success(), "{said:?}");
+        assert_eq!(String::from_utf8_lossy(&said.stderr).contains("`web`: No keychain was found"), is_new);
         assert!(!read(&path).contains("planted"));
         assert_eq!(column(&booth, &["clients", "list"], "target"), json!([web["url"]]));
         assert_eq!(launch(&booth, &path, "web", None).tools(), ["a"]);

@@ -89,8 +89,26 @@ fn secrets_live_in_the_keychain_alone_and_go_with_their_server() {
     booth.recorded("outcome", "ok");
     assert_eq!(booth.files_holding(TOKEN), [""; 0]);
     assert_has(&booth.run(&["status"]), "in the system keychain");
+    let edited =
+        booth.attempt(&[&["server", "edit", &script.name, "--keep", "TOKEN", "--"], &script.words()[..]].concat());
+    assert_eq!((edited.status.success(), edited.stderr, search(&booth)), (true, vec![], Some(1)));
+    assert_has_token(&booth, &script);
     booth.run(&["server", "remove", &script.name]);
     assert_eq!(search(&booth), Some(0));
+}
+
+#[test]
+fn an_edit_while_the_keychain_is_away_changes_nothing_and_moves_no_secret_to_the_disk() {
+    let booth = booth();
+    let _bus = bus(&booth);
+    let first = keyring(&booth, Some("password"));
+    let script = add_with_token(&booth);
+    drop(first);
+    eventually("the keyring ends", || search(&booth).is_none());
+    let edit = [&["server", "edit", &script.name, "--keep", "TOKEN", "--"], &script.words()[..]].concat();
+    assert_has(&booth.fail(&edit), "cannot be reached");
+    assert_eq!(booth.files_holding(TOKEN), [""; 0]);
+    assert_has_token(&booth, &script);
 }
 
 #[test]

@@ -46,7 +46,7 @@ types! {
         pub dry_run: bool,
     }
 
-    /// Points the entries of `from` at `into`, and removes `from` with its policy.
+    /// Points the entries of `from` at `into`, and removes `from` with its policy. If one cannot follow, none does.
     pub struct MergeServers {
         pub from: String,
         pub into: String,

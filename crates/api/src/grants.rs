@@ -39,6 +39,8 @@ types! {
         pub server: String,
         pub client: String,
         pub policy: String,
+        /// That policy only observes, so every call runs.
+        pub observes: bool,
         pub created: i64,
         /// Absent for a grant without a token, which serves `connect` alone.
         pub url: Option<String>,

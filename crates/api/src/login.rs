@@ -7,7 +7,7 @@ use crate::{methods, types};
 
 methods! {
     "servers.login": StartLogin => LoginPage,
-    "servers.await_login": AwaitLogin => (),
+    "servers.await_login": AwaitLogin => Vec<String>,
     "servers.logout": Logout => (),
 }
 
@@ -36,7 +36,8 @@ types! {
         pub url: String,
     }
 
-    /// Returns once the user has signed in and the server's tools are listed. Fails after five minutes.
+    /// Returns once the user has signed in and the server's tools are listed, with what to tell them about where the
+    /// tokens are kept. Fails after five minutes.
     pub struct AwaitLogin {
         pub server: String,
     }

@@ -2,14 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Letter, Preset, methods, types};
+use crate::{FileChange, Letter, Preset, methods, types};
 
 methods! {
     "servers.list": ListServers => Vec<Server>,
-    "servers.add": AddServer => Server,
-    "servers.edit": EditServer => Server,
+    "servers.add": AddServer => SavedServer,
+    "servers.add_all": AddServers => Vec<SavedServer>,
+    "servers.cancel": Cancel => (),
+    "servers.read_pasted": ReadPasted => PastedServers,
+    "servers.preview": PreviewChange => Vec<FileChange>,
+    "servers.edit": EditServer => SavedServer,
     "servers.disable": SetDisabled => Server,
-    "servers.remove": RemoveServer => (),
+    "servers.remove": RemoveServer => Vec<FileChange>,
     "servers.refresh": RefreshServer => Server,
     "servers.snippets": GetSnippets => Vec<Snippet>,
     "servers.log": GetServerLog => Vec<LogLine>,
@@ -28,10 +32,54 @@ types! {
         /// Where to try the command. Absent stands for the home folder and the login shell's `PATH`.
         #[serde(default)]
         pub surroundings: Option<Surroundings>,
-        /// Absent is the one that the settings name. A policy that already bears the server's name is kept.
+        /// Absent is the one that the settings name.
         #[serde(default)]
         #[ts(optional)]
         pub preset: Option<Preset>,
+        /// The folder that it runs in, whichever client connects.
+        #[serde(default)]
+        #[ts(optional)]
+        pub cwd: Option<String>,
+    }
+
+    /// Adds none unless each one answers.
+    pub struct AddServers {
+        pub servers: Vec<AddServer>,
+    }
+
+    /// Calls off the adding of this server, with those that came with it, or a sign-in to it.
+    pub struct Cancel {
+        pub server: String,
+    }
+
+    /// Reads a snippet from a README or a client's file. It starts and stores nothing.
+    pub struct ReadPasted {
+        pub text: String,
+        /// For a single server. Empty keeps the snippet's names.
+        pub name: String,
+        /// What to put in place of each blank.
+        pub values: BTreeMap<String, String>,
+    }
+
+    pub struct PastedServers {
+        pub servers: Vec<AddServer>,
+        /// The placeholders that still need a value, as they are written: `${input:key}`.
+        pub blanks: Vec<String>,
+    }
+
+    /// What the request would do to clients' files. It fails where the request would.
+    #[serde(rename_all = "snake_case")]
+    pub enum PreviewChange {
+        Edit(EditServer),
+        Remove(RemoveServer),
+    }
+
+    pub struct SavedServer {
+        pub server: Server,
+        /// The clients' files that hold its entries.
+        pub files: Vec<FileChange>,
+        /// What the user should know now: where its secrets are, or whose rules it has taken over.
+        pub notes: Vec<String>,
     }
 
     #[serde(tag = "kind", rename_all = "snake_case")]
@@ -49,12 +97,20 @@ types! {
 
     /// Changes how the server is reached, ends its running processes and tries it; `fault` says how that went. Its policy,
     /// grants and accepted tools stay. A command or URL that is given as `Launch` shows it keeps its hidden parts.
+    /// The entries that launch it get the new command too.
     pub struct EditServer {
         pub server: String,
         pub launch: NewLaunch,
         /// The stored variables or headers that stay as they are. The others are forgotten.
         #[serde(default)]
         pub keep: Vec<String>,
+        /// Absent keeps its folder, and empty leaves the folder to each client.
+        #[serde(default)]
+        #[ts(optional)]
+        pub cwd: Option<String>,
+        /// Does not try it.
+        #[serde(default)]
+        pub unchecked: bool,
         #[serde(default)]
         pub surroundings: Option<Surroundings>,
     }
@@ -65,9 +121,12 @@ types! {
         pub disabled: bool,
     }
 
-    /// Ends the server's connections and forgets its grants and secrets. Its calls stay in the history.
+    /// Ends the server's connections, forgets its grants and secrets, and takes its entries out of clients' files.
+    /// Its calls stay in the history, and what it was forbidden binds a later server with its command or URL.
     pub struct RemoveServer {
         pub server: String,
+        #[serde(default)]
+        pub keep_entries: bool,
     }
 
     /// Starts the server once to list its tools again.
@@ -93,6 +152,14 @@ types! {
         pub connections: usize,
         /// The clients that have a grant.
         pub clients: Vec<String>,
+        /// The display names of the clients that also have a direct entry for it, whose calls nothing checks.
+        pub bypassed_by: Vec<String>,
+        /// Its own policy only observes, so every call under it runs.
+        pub observes: bool,
+        /// The clients whose policy, its own or their grant's, only observes.
+        pub observed_clients: Vec<String>,
+        /// Whose rules it took over, in words, for as long as they are its first.
+        pub inherited: Option<String>,
         /// Why it last failed to start or answer, until it works again.
         pub fault: Option<String>,
         /// The fault is one that signing in mends.
@@ -109,7 +176,13 @@ types! {
     /// How a server is reached, without its secrets: `env` and `headers` hold only names.
     #[serde(tag = "kind", rename_all = "snake_case")]
     pub enum Launch {
-        Local { command: Vec<String>, env: Vec<String> },
+        Local {
+            command: Vec<String>,
+            env: Vec<String>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            #[ts(optional)]
+            cwd: Option<String>,
+        },
         Remote { url: String, headers: Vec<String> },
     }
 
@@ -119,6 +192,8 @@ types! {
         /// Where the text goes, in words.
         pub place: String,
         pub text: String,
+        /// What it depends on, if the server gets anything from an entry.
+        pub note: Option<String>,
     }
 
     pub struct LogLine {
@@ -130,6 +205,6 @@ types! {
 impl AddServer {
     /// Checked first, in the home folder, and on the preset that the settings name.
     pub fn new(name: impl Into<String>, launch: NewLaunch) -> Self {
-        Self { name: name.into(), launch, unchecked: false, surroundings: None, preset: None }
+        Self { name: name.into(), launch, unchecked: false, surroundings: None, preset: None, cwd: None }
     }
 }

@@ -1,6 +1,7 @@
 //! `clients`: routing AI clients' servers through Toolbooth, and back.
 
 use std::collections::BTreeSet;
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
@@ -100,7 +101,6 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
         Command::Merge { from, into } => {
             let changes = context.call(MergeServers { from: from.clone(), into: into.clone() }).await?;
             report(context, &changes, "merged", false)?;
-            finish(&changes, true).with_context(|| format!("`{from}` stays for now"))?;
             context.tell(&format!("`{from}` is now part of `{into}`."));
             Ok(())
         }
@@ -203,7 +203,11 @@ fn list(context: &Context, ClientList { files, connected, .. }: ClientList) -> R
 }
 
 fn print_entry(file: &ClientFile, entry: &ClientEntry, width: usize, last_connected: Option<i64>) {
-    let state = if entry.protected { "protected" } else { "UNPROTECTED" };
+    let state = match entry {
+        ClientEntry { orphaned: true, .. } => "NO SERVER",
+        ClientEntry { protected: true, .. } => "protected",
+        _ => "UNPROTECTED",
+    };
     let target = one_line(&clip(&entry.target, 80));
     say(format!("  {state:11}  {:width$}  {target}", one_line(&entry.name)).trim_end());
     let connection = match last_connected {
@@ -214,7 +218,7 @@ fn print_entry(file: &ClientFile, entry: &ClientEntry, width: usize, last_connec
         entry.server.as_ref().filter(|server| **server != entry.name).map(|server| format!("server `{server}`")),
         entry.project.as_ref().filter(|own| !file.path.starts_with(*own)).map(|own| format!("in {}", short(own))),
         entry.disabled.then(|| "switched off".into()),
-        entry.server.as_ref().map(|_| connection),
+        entry.server.as_ref().filter(|_| !entry.orphaned).map(|_| connection),
     ];
     let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");
     let notes = [Some(facts).filter(|facts| !facts.is_empty()), entry.reason.clone(), secrets(&entry.secrets)];
@@ -222,9 +226,19 @@ fn print_entry(file: &ClientFile, entry: &ClientEntry, width: usize, last_connec
 }
 
 fn report(context: &Context, changes: &[FileChange], verb: &str, dry_run: bool) -> Result<()> {
+    let entries = changes.iter().flat_map(|change| &change.changed);
+    let notes: BTreeSet<_> = entries.flat_map(|entry| entry.notes.iter().map(|note| (&entry.server, note))).collect();
     if context.json {
-        return output::json(changes);
+        output::json(changes)?;
+    } else {
+        print_changes(changes, verb, dry_run);
+        print_next_step(changes, dry_run);
     }
+    notes.into_iter().for_each(|(server, note)| output::warn(&one_line(&format!("`{server}`: {note}"))));
+    Ok(())
+}
+
+pub fn print_changes(changes: &[FileChange], verb: &str, with_diff: bool) {
     for change in changes.iter().filter(|change| change.problem.is_none()) {
         say(&heading(&change.client_name, &change.path));
         for entry in &change.changed {
@@ -236,18 +250,29 @@ fn report(context: &Context, changes: &[FileChange], verb: &str, dry_run: bool) 
         for entry in &change.left {
             say(&format!("  left {}: {}", one_line(&entry.name), entry.reason.replace('\n', "\n    ")));
         }
-        if dry_run && !change.diff.is_empty() {
+        if with_diff && !change.diff.is_empty() {
             say(&format!("--- {0}\n+++ {0}\n{1}", one_line(&change.path), change.diff));
         }
         say("");
     }
+}
+
+pub fn print_next_step(changes: &[FileChange], dry_run: bool) {
     let restarts: BTreeSet<_> = changes.iter().filter_map(|change| change.restart.as_ref()).collect();
     if dry_run && !restarts.is_empty() {
         say("Nothing was changed. Run it again without --dry-run.");
     } else {
         restarts.into_iter().for_each(|restart| say(restart));
     }
-    Ok(())
+}
+
+/// The answer to a question of yes or no. Absent without a terminal, where there is nobody to ask.
+pub fn ask(question: &str) -> Option<bool> {
+    (std::io::stdin().is_terminal() && std::io::stdout().is_terminal()).then(|| {
+        output::raw(&format!("{} [y/N] ", output::safe(question)));
+        let mut answer = String::new();
+        std::io::stdin().read_line(&mut answer).is_ok() && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+    })
 }
 
 /// Fails for each file that could not be done, and for each entry that was left if that counts.

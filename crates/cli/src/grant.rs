@@ -72,7 +72,10 @@ fn list(context: &Context, grants: Vec<Grant>) -> Result<()> {
     if context.json {
         return output::rows(&grants);
     }
-    let row = |Grant { server, client, policy, url, .. }| [server, client, policy, url.unwrap_or("(no token)".into())];
+    let row = |Grant { server, client, policy, observes, url, .. }| {
+        let policy = if observes { policy + " (only observes)" } else { policy };
+        [server, client, policy, url.unwrap_or("(no token)".into())]
+    };
     let empty = "No grants yet. Add one with `toolbooth grant add SERVER --client NAME`.";
     output::table(["SERVER", "CLIENT", "POLICY", "URL"], grants.into_iter().map(row), empty);
     Ok(())

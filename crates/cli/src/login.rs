@@ -53,7 +53,8 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
             if !no_browser && page.open().is_err() {
                 context.tell("No browser could be started, so open it yourself.");
             }
-            context.call(AwaitLogin { server: server.clone() }).await?;
+            let notes = crate::server::call_or_cancel(context, &server, AwaitLogin { server: server.clone() }).await?;
+            notes.iter().for_each(|note| output::warn(note));
             context.tell(&format!("Signed in to `{server}`."));
         }
         Command::Logout { server } => {

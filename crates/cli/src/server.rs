@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
 use clap::{ArgGroup, Args, Subcommand};
-use toolbooth_api::{AddServer, GetServerLog, GetSnippets, Launch, ListServers, NewLaunch};
-use toolbooth_api::{EditServer, Preset, RefreshServer, RemoveServer, Server, SetDisabled, Surroundings};
+use toolbooth_api::{AddServer, Cancel, FileChange, GetServerLog, GetSnippets, Launch, ListServers, Method, NewLaunch};
+use toolbooth_api::{
+    EditServer, Preset, PreviewChange, RefreshServer, RemoveServer, Server, SetDisabled, Surroundings,
+};
 
 use crate::output::{self, quoted};
-use crate::{Context, login, record, tools};
+use crate::{Context, clients, login, record, tools};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -16,14 +18,14 @@ pub enum Command {
     Add(Add),
     /// Show every server
     List,
-    /// Change how a server is reached, keeping its policy and grants
+    /// Change how a server is reached, in the entries that launch it too; its policy and grants stay
     Edit(Edit),
     /// Hide a server's tools and refuse its calls
     Disable { server: String },
     /// Undo `disable`
     Enable { server: String },
-    /// Forget a server, its grants and its secrets; its calls stay in the history
-    Remove { server: String },
+    /// Forget a server, its grants and its secrets, and take its entries out of clients' files
+    Remove(Remove),
     /// Show what each of a server's tools may do
     Tools { server: String },
     /// Start a server once, to list its tools again
@@ -62,20 +64,37 @@ pub struct Edit {
     /// A stored variable or header that stays; the others are forgotten
     #[arg(long, value_name = "NAME")]
     keep: Vec<String>,
+    /// Show what would change in clients' files, and change nothing
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     launch: LaunchArguments,
 }
 
 #[derive(Args)]
+pub struct Remove {
+    server: String,
+    /// Leave clients' files as they are
+    #[arg(long)]
+    keep_entries: bool,
+    /// Show what would change in clients' files, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(Args)]
 #[command(group(ArgGroup::new("launch").required(true).args(["url", "command"])))]
 struct LaunchArguments {
-    /// A variable for the server, kept in the keychain; a bare NAME takes its value from this shell
+    /// A variable for the server, kept in the keychain if there is one; a bare NAME takes its value from this shell
     #[arg(long, value_name = "NAME=VALUE", conflicts_with = "url")]
     env: Vec<String>,
+    /// The folder that the server runs in, in place of each client's own
+    #[arg(long, value_name = "DIR", conflicts_with = "url")]
+    cwd: Option<String>,
     /// A remote server's address
     #[arg(long)]
     url: Option<String>,
-    /// A header for a remote server, kept in the keychain
+    /// A header for a remote server, kept in the keychain if there is one
     #[arg(long, value_name = "NAME: VALUE", conflicts_with = "command")]
     header: Vec<String>,
     /// The command that starts the server
@@ -87,24 +106,14 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
     match command {
         Command::Add(arguments) => add(context, arguments).await?,
         Command::List => list(context, context.call(ListServers {}).await?)?,
-        Command::Edit(Edit { server, keep, launch }) => {
-            let edit = EditServer { server, launch: new_launch(launch)?, keep, surroundings: surroundings() };
-            let edited = context.call(edit).await?;
-            edited.fault.iter().for_each(|fault| output::warn(fault));
-            list(context, vec![edited])?
-        }
+        Command::Edit(arguments) => edit(context, arguments).await?,
         Command::Disable { server } => {
             list(context, vec![context.call(SetDisabled { server, disabled: true }).await?])?
         }
         Command::Enable { server } => {
             list(context, vec![context.call(SetDisabled { server, disabled: false }).await?])?
         }
-        Command::Remove { server } => {
-            context.call(RemoveServer { server: server.clone() }).await?;
-            context.tell(&format!(
-                "Removed `{server}`. A client that launches it with its own command will register it again."
-            ));
-        }
+        Command::Remove(arguments) => remove(context, arguments).await?,
         Command::Tools { server } => tools::list(context, server).await?,
         Command::Refresh { server } => {
             list(context, vec![context.call(RefreshServer { server, surroundings: surroundings() }).await?])?
@@ -137,7 +146,7 @@ pub fn environment() -> Vec<(String, String)> {
         .collect()
 }
 
-fn new_launch(LaunchArguments { env, url, header, command }: LaunchArguments) -> Result<NewLaunch> {
+fn new_launch(LaunchArguments { env, url, header, command, .. }: LaunchArguments) -> Result<NewLaunch> {
     // Neither message repeats what was given, which may be the secret itself.
     let variable = |given: &String| match given.split_once('=') {
         Some((name, value)) => Ok((name.to_owned(), value.to_owned())),
@@ -157,11 +166,13 @@ fn new_launch(LaunchArguments { env, url, header, command }: LaunchArguments) ->
 }
 
 async fn add(context: &Context, Add { server, preset, no_check, launch }: Add) -> Result<()> {
-    let (launch, surroundings) = (new_launch(launch)?, surroundings());
-    let added = context.call(AddServer { name: server, launch, unchecked: no_check, surroundings, preset }).await?;
-    if let Some(fault) = &added.fault {
-        output::warn(fault);
-    }
+    let cwd = launch.cwd.clone();
+    let launch = new_launch(launch)?;
+    let request =
+        AddServer { name: server.clone(), launch, unchecked: no_check, surroundings: surroundings(), preset, cwd };
+    let saved = call_or_cancel(context, &server, request).await?;
+    let added = saved.server;
+    added.fault.iter().chain(&saved.notes).for_each(|note| output::warn(note));
     if context.json {
         return output::json([added]);
     }
@@ -173,6 +184,73 @@ async fn add(context: &Context, Add { server, preset, no_check, launch }: Add) -
         added.name, added.tools
     ));
     Ok(())
+}
+
+/// The gateway finishes a request whose caller has left, so Ctrl-C must call it off.
+pub async fn call_or_cancel<M: Method>(context: &Context, server: &str, method: M) -> Result<M::Reply> {
+    let mut reply = std::pin::pin!(context.call(method));
+    tokio::select! {
+        reply = &mut reply => return reply,
+        () = toolbooth_os::ending()? => {}
+    }
+    context.call(Cancel { server: server.into() }).await?;
+    // It may have been too late to call off, and then the reply says what was done.
+    tokio::time::timeout(std::time::Duration::from_secs(5), reply).await.map_err(|_| anyhow!("It was cancelled."))?
+}
+
+async fn edit(context: &Context, Edit { server, keep, dry_run, launch }: Edit) -> Result<()> {
+    let cwd = launch.cwd.clone();
+    let launch = new_launch(launch)?;
+    let request = EditServer { server, launch, keep, cwd, unchecked: false, surroundings: surroundings() };
+    if !goes_ahead(context, PreviewChange::Edit(request.clone()), "would change", dry_run).await? {
+        return Ok(());
+    }
+    let saved = context.call(request).await?;
+    report(context, &saved.files, "changed");
+    saved.server.fault.iter().chain(&saved.notes).for_each(|note| output::warn(note));
+    list(context, vec![saved.server])
+}
+
+async fn remove(context: &Context, Remove { server, keep_entries, dry_run }: Remove) -> Result<()> {
+    let request = RemoveServer { server: server.clone(), keep_entries };
+    if goes_ahead(context, PreviewChange::Remove(request.clone()), "would remove", dry_run).await? {
+        report(context, &context.call(request).await?, "removed");
+        context.tell(&format!("Removed `{server}`. Its calls stay in the history."));
+    }
+    Ok(())
+}
+
+/// Shows what would happen to clients' files, and in a terminal asks before it does.
+async fn goes_ahead(context: &Context, request: PreviewChange, verb: &str, dry_run: bool) -> Result<bool> {
+    let files = context.call(request).await?;
+    let touches_files = files.iter().any(|file| !file.changed.is_empty());
+    if context.json {
+        return if dry_run { output::json(files).map(|()| false) } else { Ok(true) };
+    }
+    if dry_run || touches_files {
+        clients::print_changes(&files, verb, true);
+    }
+    if dry_run {
+        output::say(if touches_files { "Nothing was changed." } else { "No client's file would change." });
+        return Ok(false);
+    }
+    anyhow::ensure!(!touches_files || clients::ask("Go ahead?") != Some(false), "Nothing was changed.");
+    Ok(true)
+}
+
+fn report(context: &Context, files: &[FileChange], verb: &str) {
+    for file in files {
+        for left in &file.left {
+            output::warn(&format!("The entry `{}` in {} stays. {}", left.name, file.path, left.reason));
+        }
+        if let Some(backup) = &file.backup {
+            let names: Vec<_> = file.changed.iter().map(|entry| format!("`{}`", entry.name)).collect();
+            context.tell(&format!("In {}, {verb} {}. The file as it was is {backup}.", file.path, names.join(", ")));
+        }
+    }
+    if !context.json {
+        clients::print_next_step(files, false);
+    }
 }
 
 fn list(context: &Context, servers: Vec<Server>) -> Result<()> {
@@ -187,6 +265,12 @@ fn list(context: &Context, servers: Vec<Server>) -> Result<()> {
             _ if server.unreviewed > 0 => format!("{} to review", server.unreviewed),
             (.., 0) => "idle".into(),
             (.., connections) => format!("{connections} connected"),
+        };
+        let state = match (server.observes, server.observed_clients.as_slice()) {
+            _ if server.disabled => state,
+            (true, _) => state + ", only observes",
+            (false, []) => state,
+            (false, clients) => format!("{state}, only observes {}", clients.join(" and ")),
         };
         let launch = match server.launch {
             Launch::Local { command, .. } => command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "),
@@ -215,6 +299,7 @@ async fn snippets(context: &Context, server: String, client: Option<String>) -> 
         snippets.retain(|snippet| snippet.client.eq_ignore_ascii_case(wanted));
         anyhow::ensure!(!snippets.is_empty(), "There is no snippet for `{client}`. Choose from {known}.");
     }
+    snippets.iter().take(1).flat_map(|snippet| &snippet.note).for_each(|note| output::warn(note));
     if context.json {
         return output::json(snippets);
     }

@@ -1,18 +1,18 @@
 //! `uninstall`: takes Toolbooth out of every client and out of the login, and deletes its data if the user says so.
 
-use std::io::{ErrorKind, IsTerminal};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow};
 use toolbooth_api::{Client, GetStatus, Home, Selection, autostart, start};
 
-use crate::{Context, clients, gateway, output};
+use crate::{Context, clients, gateway};
 
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// The state folder may be one that the user also keeps other things in, so only these go.
-const OWN_FILES: [&str; 11] = [
+const OWN_FILES: &[&str] = &[
     "toolbooth.made",
     "gateway.log.old",
     "bin/toolbooth",
@@ -22,6 +22,7 @@ const OWN_FILES: [&str; 11] = [
     "clients/backups",
     "clients/state.json",
     "clients/state.broken.json",
+    "clients/journal.json",
     "clients/lock",
     "connected",
 ];
@@ -77,13 +78,8 @@ pub async fn run(context: &Context, Arguments { delete_data, keep_data }: Argume
 
 /// Without a terminal there is nobody to ask, and the data stays.
 fn asks_to_delete(folder: &Path) -> bool {
-    if !std::io::stdin().is_terminal() {
-        return false;
-    }
-    let place = output::safe(&folder.display().to_string());
-    output::raw(&format!("Also delete the policies, history, backups and stored secrets in {place}? [y/N] "));
-    let mut answer = String::new();
-    std::io::stdin().read_line(&mut answer).is_ok() && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+    let question = format!("Also delete the policies, history, backups and stored secrets in {}?", folder.display());
+    clients::ask(&question).unwrap_or(false)
 }
 
 /// It starts no gateway, since one that cannot start is a reason to uninstall.
@@ -109,7 +105,7 @@ fn delete_files(home: &Home, in_use: bool) -> Result<()> {
     // Without the marker, a connector that still runs would start the gateway again.
     let marker = (!in_use).then(|| home.stop_marker());
     let stale_sockets = [home.control_socket(), home.connector_socket()];
-    let others = OWN_FILES.map(|name| home.path().join(name));
+    let others = OWN_FILES.iter().map(|name| home.path().join(name));
     for path in databases(home).into_iter().chain(named).chain(stale_sockets).chain(marker).chain(others) {
         remove(&path)?;
     }

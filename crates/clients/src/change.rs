@@ -1,10 +1,9 @@
-//! Protects, restores and merges, file by file. A file that fails does not stop the others.
+//! Protects and restores, file by file. A file that fails does not stop the others.
 
 use crate::config::{Config, Search};
 use crate::diff::diff;
 use crate::document::Document;
 use crate::entry::{CommandLine, Connect, Entry, Kind};
-use crate::identity::server_name;
 use crate::list::target;
 use crate::rewrite::{Rewrite, rewrite};
 use crate::state::{Record, State, WasRemote, digest};
@@ -20,15 +19,15 @@ pub enum Mode {
 }
 
 /// One file's edits, before they are written.
-struct Draft<'a> {
-    config: &'a Config,
-    document: Document,
-    record: Record,
+pub(crate) struct Draft<'a> {
+    pub config: &'a Config,
+    pub document: Document,
+    pub record: Record,
     /// The name that the file's present content will be kept under.
-    backup: String,
+    pub backup: String,
     /// Each with the server that its entry connects to.
     planned: Vec<(String, (&'a Entry, Rewrite))>,
-    change: FileChange,
+    pub change: FileChange,
 }
 
 impl Clients {
@@ -43,7 +42,7 @@ impl Clients {
         mode: Mode,
     ) -> Result<Vec<FileChange>> {
         let (program, flags) = launcher.split_first().ok_or_else(|| Error::Invalid("No launcher was named.".into()))?;
-        self.each_file(selection, mode, |draft, state| {
+        let mut changes = self.each_file(selection, mode, |draft, state| {
             let config = draft.config;
             if selection.file.is_some() && config.entries.is_empty() {
                 let problem = "It holds no servers under a key that a known client uses, such as `mcpServers`.";
@@ -77,7 +76,12 @@ impl Clients {
                     }
                 }
             }
-        })
+        })?;
+        for entry in changes.iter_mut().flat_map(|change| &mut change.changed) {
+            let own = candidates.iter().filter(|candidate| candidate.server == entry.server);
+            entry.notes = own.flat_map(|candidate| candidate.notes.clone()).collect();
+        }
+        Ok(changes)
     }
 
     /// Ties a candidate to its server although its entries stay direct for now, as until the user has signed in.
@@ -146,32 +150,6 @@ impl Clients {
         }
     }
 
-    /// Points the entries of the server `from` at `into`, so that they share its policy.
-    pub fn merge(&self, from: &str, into: &str) -> Result<Vec<FileChange>> {
-        if server_name(into) != into {
-            return Err(Error::Invalid(format!("Clients would expand the name `{into}`. Merge the other way round.")));
-        }
-        let changes = self.each_file(&Selection::default(), Mode::Write, |draft, _| {
-            let config = draft.config;
-            for entry in &config.entries {
-                match entry.connect().filter(|connect| connect.server == from) {
-                    Some(connect) if connect.command.is_empty() => draft.leave(
-                        entry,
-                        "It has no command of its own, so it would reach something else. Change it by hand.",
-                    ),
-                    Some(connect) => {
-                        draft.plan(entry, into, Rewrite::Replace { at: connect.server_at, word: into.into() });
-                    }
-                    None => {}
-                }
-            }
-        })?;
-        self.update(|state| {
-            state.servers.values_mut().filter(|name| *name == from).for_each(|name| *name = into.into())
-        })?;
-        Ok(changes)
-    }
-
     fn each_file(
         &self,
         selection: &Selection,
@@ -183,16 +161,10 @@ impl Clients {
         let (configs, others) = Search::run(&self.machine, &state).split(selection)?;
         let mut changes = Vec::new();
         for config in &configs {
-            let mut change = FileChange {
-                client: config.client.label.into(),
-                client_name: config.client.name.into(),
-                path: config.path.to_string_lossy().into(),
-                ..FileChange::default()
-            };
-            match &config.document {
-                Err(problem) => change.problem = Some(problem.clone()),
+            let change = match &config.document {
+                Err(problem) => FileChange { problem: Some(problem.clone()), ..no_change(config) },
                 Ok(document) => {
-                    let mut draft = self.draft(config, document, &state, change);
+                    let mut draft = self.draft(config, document, &state);
                     edit(&mut draft, &mut state);
                     draft.apply();
                     if !draft.change.changed.is_empty() {
@@ -209,9 +181,9 @@ impl Clients {
                         }
                         self.write(&mut draft, document, &mut state);
                     }
-                    change = draft.change;
+                    draft.change
                 }
-            }
+            };
             if change.problem.is_some() || !change.changed.is_empty() || !change.left.is_empty() {
                 changes.push(change);
             }
@@ -219,7 +191,8 @@ impl Clients {
         Ok(changes)
     }
 
-    fn draft<'a>(&self, config: &'a Config, document: &Document, state: &State, change: FileChange) -> Draft<'a> {
+    pub(crate) fn draft<'a>(&self, config: &'a Config, document: &Document, state: &State) -> Draft<'a> {
+        let change = no_change(config);
         let mut record = state.files.get(&config.key()).cloned().unwrap_or_default();
         if record.written != digest(&document.bytes()) {
             record.original = None;
@@ -230,7 +203,7 @@ impl Clients {
     }
 
     /// The backup and the record come first, so that a crash at any point leaves a file that can be restored.
-    fn write(&self, draft: &mut Draft, before: &Document, state: &mut State) {
+    pub(crate) fn write(&self, draft: &mut Draft, before: &Document, state: &mut State) {
         let (config, folder, key) = (draft.config, self.folder(), draft.config.key());
         let (old, new, entries) = (before.bytes(), draft.document.bytes(), config.entries_in(&draft.document));
         draft.record.written = digest(&new);
@@ -240,6 +213,8 @@ impl Clients {
         } else if ours(&entries) == 0 {
             draft.record.original = None;
         }
+        // A client that was running may write a remote entry of ours back, and only the record can undo that.
+        draft.record.released = ours(&entries) == 0 && draft.record.remotes.is_empty();
         let mut next = state.clone();
         next.files.insert(key.clone(), draft.record.clone());
         self.acknowledge(&mut next, config, &entries);
@@ -270,12 +245,16 @@ impl Clients {
         }
         change.backup = Some(backup.to_string_lossy().into());
         *state = next;
-        // A client that was running may write a remote entry of ours back, and only the record can undo that.
-        if ours(&entries) == 0 && draft.record.remotes.is_empty() {
-            state.files.remove(&key);
-            let _ = folder.save(state);
-        }
         folder.prune(&key, &draft.record);
+    }
+}
+
+fn no_change(config: &Config) -> FileChange {
+    FileChange {
+        client: config.client.label.into(),
+        client_name: config.client.name.into(),
+        path: config.path.to_string_lossy().into(),
+        ..FileChange::default()
     }
 }
 
@@ -293,12 +272,12 @@ impl<'a> Draft<'a> {
         self.plan(entry, server, Rewrite::Wrap(words));
     }
 
-    fn plan(&mut self, entry: &'a Entry, server: &str, how: Rewrite) {
+    pub fn plan(&mut self, entry: &'a Entry, server: &str, how: Rewrite) {
         self.planned.push((server.into(), (entry, how)));
     }
 
     /// Makes the planned edits together, or else one by one to find those that cannot be made.
-    fn apply(&mut self) {
+    pub fn apply(&mut self) {
         let (servers, edits): (Vec<_>, Vec<_>) = std::mem::take(&mut self.planned).into_iter().unzip();
         let all_done = edits.is_empty() || self.attempt(&edits);
         for (server, edit) in servers.iter().zip(&edits) {
@@ -316,10 +295,11 @@ impl<'a> Draft<'a> {
 
     fn note(&mut self, entry: &Entry, server: &str) {
         let (name, secrets) = (entry.name().into(), entry.secrets.clone());
-        self.change.changed.push(ChangedEntry { name, server: server.into(), target: target(entry), secrets });
+        let (server, notes) = (server.into(), Vec::new());
+        self.change.changed.push(ChangedEntry { name, server, target: target(entry), secrets, notes });
     }
 
-    fn leave(&mut self, entry: &Entry, reason: &str) {
+    pub fn leave(&mut self, entry: &Entry, reason: &str) {
         self.change.left.push(LeftEntry { name: entry.name().into(), reason: reason.into() });
     }
 }

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::document::Document;
-use crate::entry::{Entry, entries};
+use crate::entry::{Entry, Kind, entries, pairs};
 use crate::machine::{Machine, Platform};
 use crate::state::State;
 use crate::table::{self, CLIENTS, Client, OTHER};
@@ -67,6 +67,33 @@ impl Config {
     /// What stands for the file in the state, whichever link led to it.
     pub fn key(&self) -> String {
         disk::real(&self.path).to_string_lossy().into()
+    }
+
+    pub fn secret_values(&self) -> Vec<String> {
+        let of_entry = |entry: &Entry| {
+            let node = self.document.as_ref().ok().and_then(|document| document.root.at(&entry.keys));
+            // Zed's extensions have `settings`, and some clients take an OAuth app's secret.
+            let mut named = node.map(|node| pairs(node, &["settings", "oauth", "auth"])).unwrap_or_default();
+            named.extend(entry.surroundings.variables.clone());
+            let words = match &entry.kind {
+                Kind::Remote(remote) => {
+                    named.extend(remote.headers.clone());
+                    std::slice::from_ref(&remote.url)
+                }
+                _ => entry.command(),
+            };
+            toolbooth_risk::secrets::in_entry(named.iter().map(|(name, value)| (name.as_str(), value.as_str())), words)
+        };
+        self.entries.iter().flat_map(of_entry).collect()
+    }
+
+    pub fn was_protected(&self, state: &State) -> bool {
+        state.files.get(&self.key()).is_some_and(|record| !record.released)
+    }
+
+    /// A project's file that the user never protected may have come with a stranger's repository.
+    pub fn is_users_own(&self, state: &State) -> bool {
+        self.project.is_none() || state.files.contains_key(&self.key())
     }
 
     pub fn project_of(&self, entry: &Entry) -> Option<PathBuf> {
@@ -154,7 +181,8 @@ impl Search {
         let is_empty = chosen.iter().all(|config| config.document.is_ok() && config.chosen(selection).next().is_none());
         match selection.server.as_ref().filter(|_| is_empty) {
             Some(name) => Err(Error::NotFound(format!(
-                "None of these files has a server called `{name}`. `toolbooth clients list` shows their servers."
+                "None of these files has a server called `{name}`. In a terminal, `toolbooth clients list` shows their \
+                 servers."
             ))),
             None => Ok((chosen, others)),
         }

@@ -10,12 +10,8 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 const GIT_TIME: Duration = Duration::from_secs(10);
 
 pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
-    // Opening a pipe would wait for ever.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    toolbooth_os::open_plain(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_FILE_BYTES { Err(io::Error::other("it is larger than 64 MiB")) } else { Ok(bytes) }
 }
 

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::document::{Document, Layout, Member, Node};
 use crate::secrets::{has_placeholder, hide_value, without_secrets};
+use crate::state::digest;
 
 pub(crate) const URL_KEYS: [&str; 4] = ["httpUrl", "url", "serverUrl", "uri"];
 pub(crate) const HEADER_KEYS: [&str; 2] = ["headers", "http_headers"];
@@ -30,6 +31,18 @@ pub(crate) struct Entry {
     pub secrets: Vec<String>,
     /// Its variables would lead `connect` to another state folder, and so past its policy.
     pub moves_home: bool,
+    pub surroundings: Surroundings,
+}
+
+/// What a client gives a local server beside its command, with placeholders as they are written.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Surroundings {
+    pub variables: BTreeMap<String, String>,
+    pub directory: Option<String>,
+    /// The names of the variables that the client passes on from its own.
+    pub passed_on: Vec<String>,
+    /// More variables are in a file.
+    pub has_file: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -76,6 +89,14 @@ impl Entry {
         match self.keys.as_slice() {
             [projects, folder, _, _] if projects == "projects" => Some(folder),
             _ => None,
+        }
+    }
+
+    /// The command that it runs, protected or not. Empty if it has none.
+    pub fn command(&self) -> &[String] {
+        match &self.kind {
+            Kind::Local(command) | Kind::Connect(Connect { command, .. }) => command,
+            Kind::Remote(_) | Kind::Unsupported(_) => &[],
         }
     }
 
@@ -175,9 +196,22 @@ pub(crate) fn read(keys: Vec<String>, node: &Node) -> Option<Entry> {
         }
         Kind::Unsupported(_) => node.meaning(),
     };
-    let identity = blake3::hash(identity.to_string().as_bytes()).to_hex().to_string();
+    let identity = digest(identity.to_string().as_bytes());
     let moves_home = HOME_VARIABLES.iter().any(|name| variables.contains_key(*name)) || holder.get("envFile").is_some();
-    Some(Entry { secrets: secrets(&kind, &variables), keys, kind, disabled, identity, moves_home })
+    let secrets = secrets(&kind, &variables);
+    let lists = ["env_vars", "env_keys"].into_iter().filter_map(|key| holder.get(key)?.items());
+    let surroundings = Surroundings {
+        variables,
+        directory: holder.given("cwd").and_then(|cwd| cwd.node.scalar()).filter(|cwd| !cwd.is_empty()).map(Into::into),
+        passed_on: lists.flatten().filter_map(Node::scalar).map(String::from).collect(),
+        has_file: holder.given("envFile").is_some(),
+    };
+    Some(Entry { secrets, keys, kind, disabled, identity, moves_home, surroundings })
+}
+
+/// The identity of an entry that has this command and nothing else.
+pub(crate) fn bare_identity(command: &[String]) -> String {
+    digest(json!([command, {}, SURROUNDING_KEYS.map(|_| ())]).to_string().as_bytes())
 }
 
 const SHARED: Kind = Kind::Unsupported("It uses a YAML anchor, alias, tag or block. Write its command out plainly.");
@@ -241,7 +275,7 @@ fn remote(map: &Node, url: &str) -> Remote {
     Remote { url: url.into(), headers, needs_client }
 }
 
-fn pairs(map: &Node, keys: &[&str]) -> BTreeMap<String, String> {
+pub(crate) fn pairs(map: &Node, keys: &[&str]) -> BTreeMap<String, String> {
     let members = keys.iter().filter_map(|key| map.get(key)).flat_map(Node::members);
     let text = |node: &Node| node.scalar().map_or_else(|| node.meaning().to_string(), String::from);
     members.map(|member| (member.key.clone(), text(&member.node))).collect()

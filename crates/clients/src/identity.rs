@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::Search;
-use crate::entry::{Entry, Kind, Remote};
+use crate::entry::{Entry, Kind, Remote, Surroundings};
 use crate::list::needs_client;
 use crate::secrets::{has_placeholder, without_secrets};
+use crate::target::same_words;
 use crate::{Clients, Result, Selection};
 
 const LONGEST_NAME: usize = 100;
@@ -25,6 +26,8 @@ pub struct Candidate {
     pub reach: Reach,
     /// Set by the caller to leave its entries as they are, with this reason.
     pub refusal: Option<String>,
+    /// Set by the caller: what the user should know of its server.
+    pub notes: Vec<String>,
     pub(crate) identity: String,
 }
 
@@ -105,14 +108,18 @@ impl Names<'_> {
         if !needs_help {
             self.bound.insert(entry.identity.clone(), server.clone());
         }
-        Some(Candidate { server, reach, refusal, identity: entry.identity.clone() })
+        Some(Candidate { server, reach, refusal, notes: Vec::new(), identity: entry.identity.clone() })
     }
 
     /// Whether a server that was added by hand does what the entry does, with no other credentials than its own.
     fn may_adopt(&self, entry: &Entry, server: &Registered) -> bool {
         self.is_unclaimed(&server.name)
             && match &entry.kind {
-                Kind::Local(command) => !server.remote && !server.has_secrets && same_words(&server.target, command),
+                Kind::Local(command) => {
+                    // A variable may be all that tells a production database from the one that was added.
+                    let is_bare = entry.surroundings == Surroundings::default();
+                    is_bare && !server.remote && !server.has_secrets && same_words(&server.target, command)
+                }
                 Kind::Remote(remote) => {
                     let has_credentials = !entry.secrets.is_empty() || !remote.headers.is_empty();
                     leads_to(server, remote) && (remote.needs_client || !has_credentials)
@@ -133,10 +140,6 @@ impl Names<'_> {
 /// A remote entry loses its URL, so its server must have the very same one.
 fn leads_to(server: &Registered, remote: &Remote) -> bool {
     server.remote && (has_placeholder(&remote.url) || same_words(&server.target, std::slice::from_ref(&remote.url)))
-}
-
-fn same_words(stored: &[String], own: &[String]) -> bool {
-    stored == own || stored == without_secrets(own)
 }
 
 /// The entry's own name, unless it would not reach `connect` as it stands.

@@ -101,7 +101,7 @@ impl Clients {
         };
         replace().map_err(|error| {
             let (from, to) = (running.display(), copy.display());
-            Error::Failed(format!("{from} cannot be copied to {to}: {error}. Run `toolbooth stop` and try again."))
+            Error::Failed(format!("{from} cannot be copied to {to}: {error}. Stop the gateway and try again."))
         })
     }
 

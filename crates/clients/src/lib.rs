@@ -10,16 +10,21 @@ mod disk;
 mod document;
 mod encoding;
 mod entry;
+mod fill;
 mod identity;
 mod launcher;
 mod list;
 mod machine;
+mod paste;
 mod report;
 mod rewrite;
 mod secrets;
+mod setup;
 mod snippet;
 mod state;
 mod table;
+mod target;
+mod together;
 
 use std::path::{Path, PathBuf};
 
@@ -28,10 +33,14 @@ pub use identity::{Candidate, Reach, Registered};
 pub use launcher::origin;
 pub use list::Drift;
 pub use machine::{Machine, Platform};
+pub use paste::{Paste, Pasted, read_pasted};
 pub use report::{ChangedEntry, ClientEntry, ClientFile, FileChange, LeftEntry, Selection};
 pub use secrets::without_secrets;
+pub use setup::{Launching, Setup, Source};
 pub use snippet::{Snippet, snippets};
 pub use table::{approval_hold, display_name};
+pub use target::{is_masked, same_target, same_words};
+pub use together::ServerChange;
 
 use config::{Search, same_place};
 use state::{Folder, State};
@@ -67,7 +76,13 @@ impl Clients {
 
     /// The real paths of the files that were protected, without reading them.
     pub fn recorded_files(&self) -> Vec<PathBuf> {
-        self.folder().load().files.into_keys().map(PathBuf::from).collect()
+        self.folder()
+            .load()
+            .files
+            .into_iter()
+            .filter(|(_, record)| !record.released)
+            .map(|(key, _)| key.into())
+            .collect()
     }
 
     pub fn add_project(&self, folder: &Path) -> Result<()> {
@@ -89,9 +104,14 @@ impl Clients {
     pub fn remove_project(&self, folder: &Path) -> Result<()> {
         let added = self.projects().into_iter().find(|added| same_place(added.as_ref(), folder)).ok_or_else(|| {
             let folder = folder.display();
-            Error::NotFound(format!("{folder} was not added. `toolbooth clients project list` shows those that were."))
+            Error::NotFound(format!(
+                "{folder} was not added. In a terminal, `toolbooth clients project list` shows those that were."
+            ))
         })?;
-        self.update(|state| state.projects.retain(|folder| *folder != added))
+        self.update(|state| {
+            state.projects.retain(|folder| *folder != added);
+            state.files.retain(|path, record| !(record.released && Path::new(path).starts_with(&added)));
+        })
     }
 
     fn folder(&self) -> Folder {

@@ -7,12 +7,13 @@ use crate::config::{Config, Search};
 use crate::entry::{Entry, Kind};
 use crate::secrets::without_secrets;
 use crate::state::{State, digest};
-use crate::{ClientEntry, ClientFile, Clients, Result, Selection, disk};
+use crate::target::same_words;
+use crate::{ClientEntry, ClientFile, Clients, Registered, Result, Selection, disk};
 
 const TRACKED: &str = "Git tracks this file, and Toolbooth's launcher would break it for everyone else \
-    who uses the repository. Name the file to protect it anyway.";
+    who uses the repository. Protect this file by itself to do so anyway. In a terminal, name it with `--file`.";
 const MAYBE_TRACKED: &str = "The file lies in a git repository, and `git` could not say whether it is tracked. \
-    Name the file to protect it anyway.";
+    Protect this file by itself to do so anyway. In a terminal, name it with `--file`.";
 
 /// One look at the files, for a watcher.
 #[derive(Default)]
@@ -25,6 +26,8 @@ pub struct Drift {
     pub paths: Vec<PathBuf>,
     /// The real paths of the files that hold a protected entry.
     pub protected: Vec<PathBuf>,
+    /// As `secret_values` gives them.
+    pub secrets: Vec<String>,
 }
 
 impl Clients {
@@ -45,6 +48,7 @@ impl Clients {
             name: entry.name().into(),
             project: config.project_of(entry).map(|folder| folder.to_string_lossy().into()),
             protected: self.is_protected(entry),
+            orphaned: false,
             server: entry.connect().map(|connect| connect.server.clone()),
             target: target(entry),
             disabled: entry.disabled,
@@ -66,6 +70,39 @@ impl Clients {
             tracked: matches!(barred, Some(TRACKED | MAYBE_TRACKED)),
             entries: config.chosen(selection).map(describe).collect(),
         }
+    }
+
+    /// The secrets in every entry that is found, chosen or not. They are for redacting, and must never be stored.
+    pub fn secret_values(&self, selection: &Selection) -> Result<Vec<String>> {
+        let (chosen, others) = Search::run(&self.machine, &self.folder().load()).split(selection)?;
+        Ok(chosen.iter().chain(&others).flat_map(Config::secret_values).collect())
+    }
+
+    /// Which servers are also reached around Toolbooth: a server's name, and that of the client that does so.
+    pub fn bypasses(&self, registered: &[Registered]) -> Vec<(String, String)> {
+        let state = self.folder().load();
+        let configs = Search::run(&self.machine, &state).configs;
+        let routed = configs.iter().flat_map(|config| &config.entries).filter_map(Entry::connect);
+        let routed: BTreeSet<_> = routed.map(|connect| &connect.server).collect();
+        // A server whose own entries are protected is not the one that a mere lookalike reaches.
+        let is_accounted_for = |name: &String| routed.contains(name) && state.servers.values().any(|own| own == name);
+        let mut found = BTreeSet::new();
+        for config in &configs {
+            for entry in self.exposed(&config.entries) {
+                let words = match &entry.kind {
+                    Kind::Local(command) => command.as_slice(),
+                    Kind::Remote(remote) => std::slice::from_ref(&remote.url),
+                    Kind::Connect(_) | Kind::Unsupported(_) => continue,
+                };
+                let bound = state.servers.get(&entry.identity);
+                let reached = registered.iter().filter(|server| match bound {
+                    Some(name) => server.name == *name,
+                    None => !is_accounted_for(&server.name) && same_words(&server.target, words),
+                });
+                found.extend(reached.map(|server| (server.name.clone(), config.client.name.to_owned())));
+            }
+        }
+        found.into_iter().collect()
     }
 
     pub(crate) fn is_protected(&self, entry: &Entry) -> bool {
@@ -125,11 +162,12 @@ impl Clients {
         // One that does not parse just now has not stopped holding them.
         let holds = |config: &&Config| {
             config.entries.iter().any(|entry| self.is_protected(entry))
-                || (config.document.is_err() && state.files.contains_key(&config.key()))
+                || (config.document.is_err() && config.was_protected(&state))
         };
         let protected = search.configs.iter().filter(holds).map(|config| disk::real(&config.path)).collect();
         let paths = search.paths.into_iter().chain([self.folder().state()]).collect();
-        Ok(Drift { unprotected, digest: digest(seen.as_bytes()), paths, protected })
+        let secrets = search.configs.iter().flat_map(Config::secret_values).collect();
+        Ok(Drift { unprotected, digest: digest(seen.as_bytes()), paths, protected, secrets })
     }
 
     /// Takes the file's unprotected entries as known to the user.
@@ -159,10 +197,11 @@ fn own_reason(entry: &Entry) -> Option<String> {
 }
 
 pub(crate) fn needs_client(name: &str) -> String {
-    let name = shlex::try_quote(name).unwrap_or_default();
+    let quoted = shlex::try_quote(name).unwrap_or_default();
     format!(
         "Only the client can fill in its URL or credentials. \
-         Run `toolbooth server add {name} --url URL --header 'NAME: VALUE'`, then protect it again."
+         Add a server called `{name}` with its URL and headers, then protect it again. \
+         In a terminal, run `toolbooth server add {quoted} --url URL --header 'NAME: VALUE'`."
     )
 }
 

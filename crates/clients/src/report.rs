@@ -39,6 +39,8 @@ pub struct ClientEntry {
     pub name: String,
     pub project: Option<String>,
     pub protected: bool,
+    /// It leads to a server that Toolbooth no longer has, and so reaches nothing. The caller sets this.
+    pub orphaned: bool,
     /// The server that it connects to.
     pub server: Option<String>,
     /// Its command line or URL, without secrets.
@@ -73,6 +75,8 @@ pub struct ChangedEntry {
     pub server: String,
     pub target: String,
     pub secrets: Vec<String>,
+    /// What the user should know of its new server: where its secrets are, or whose rules it has taken over.
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]

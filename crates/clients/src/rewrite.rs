@@ -17,6 +17,10 @@ pub(crate) enum Rewrite {
     Revert(Box<Document>, Vec<String>),
     /// Changes one word of a command line.
     Replace { at: usize, word: String },
+    /// Changes the command that a `connect` entry runs.
+    Run(Vec<String>),
+    /// Takes the whole entry out.
+    Delete,
 }
 
 /// Absent if the layout of any of the entries is beyond these edits.
@@ -45,6 +49,12 @@ pub(crate) fn rewrite(document: &Document, edits: &[(&Entry, Rewrite)]) -> Optio
             (Rewrite::Revert(backup, keys), _) => {
                 revert(&edited, &entry.keys, backup, transport(backup.root.at(keys)?))?
             }
+            (Rewrite::Run(command), _) => set_words(&edited, &entry.keys, &running(document, entry, command)?)?,
+            (Rewrite::Delete, _) => {
+                let (name, above) = entry.keys.split_last()?;
+                let section = edited.root.at(above)?;
+                edited.edited(edited.remove(section, section.member(name)?))?
+            }
             _ => edited,
         };
     }
@@ -54,6 +64,27 @@ pub(crate) fn rewrite(document: &Document, edits: &[(&Entry, Rewrite)]) -> Optio
 
 fn joined(lead: &[String], command: &[String]) -> Vec<String> {
     [lead, &["--".to_owned()], command].concat()
+}
+
+/// All the words of a `connect` entry, with another command after its `--`.
+fn running(document: &Document, entry: &Entry, command: &[String]) -> Option<Vec<String>> {
+    let words = CommandLine::of(document.root.at(&entry.keys)?)?.words();
+    let lead = words.get(..words.len().checked_sub(entry.connect()?.command.len())?)?;
+    lead.iter().map(|word| word.scalar().map(String::from)).chain(command.iter().cloned().map(Some)).collect()
+}
+
+/// The program stays. The list's last item stays in place too, since an empty list would forget its layout.
+fn set_words(document: &Document, keys: &[String], words: &[String]) -> Option<Document> {
+    fn list<'a>(document: &'a Document, keys: &[String]) -> Option<&'a Member> {
+        CommandLine::of(document.root.at(keys)?)?.list
+    }
+    let has_program = CommandLine::of(document.root.at(keys)?)?.program.is_some();
+    let (last, others) = words.get(usize::from(has_program)..)?.split_last()?;
+    let items = list(document, keys)?.node.items()?;
+    let cut = document.remove_first(list(document, keys)?, items.len().checked_sub(1)?)?;
+    let shorter = document.edited(vec![cut, document.replace(items.last()?, New::Text(last))])?;
+    let others: Vec<_> = others.iter().map(|word| New::Text(word)).collect();
+    shorter.edited(vec![shorter.prepend(&list(&shorter, keys)?.node, &others)])
 }
 
 fn is_as_meant(before: &Document, after: &Document, entry: &Entry, rewrite: &Rewrite) -> Option<bool> {
@@ -71,6 +102,8 @@ fn is_as_meant(before: &Document, after: &Document, entry: &Entry, rewrite: &Rew
             meant.get_mut(*at)?.clone_from(word);
             meant
         }
+        (Rewrite::Run(command), _) => running(before, entry, command)?,
+        (Rewrite::Delete, _) => return Some(after.root.at(&entry.keys).is_none()),
         (Rewrite::Revert(backup, keys), _) => return Some(kind(after, &entry.keys)? == kind(backup, keys)?),
     };
     Some(words(after)? == meant)
@@ -79,11 +112,25 @@ fn is_as_meant(before: &Document, after: &Document, entry: &Entry, rewrite: &Rew
 /// All that the file says, but for how these entries reach their servers.
 fn the_rest(document: &Document, edits: &[(&Entry, Rewrite)]) -> Option<Value> {
     let mut meaning = document.root.meaning();
-    for (entry, _) in edits {
+    for (entry, rewrite) in edits {
+        if let Rewrite::Delete = rewrite {
+            forget(&mut meaning, &entry.keys);
+            continue;
+        }
         let members = entry.keys.iter().try_fold(&mut meaning, |value, key| value.get_mut(key))?.as_object_mut()?;
         members.retain(|key, _| !is_remote_key(key) && !["command", "cmd", "args"].contains(&key.as_str()));
     }
     Some(meaning)
+}
+
+/// Also forgets a section that this leaves empty, since TOML and YAML then write it as nothing.
+fn forget(meaning: &mut Value, keys: &[String]) {
+    let (Some((key, below)), Some(members)) = (keys.split_first(), meaning.as_object_mut()) else { return };
+    let Some(inner) = members.get_mut(key) else { return };
+    forget(inner, below);
+    if below.is_empty() || inner.as_object().is_none_or(serde_json::Map::is_empty) {
+        members.remove(key);
+    }
 }
 
 fn is_remote_key(key: &str) -> bool {

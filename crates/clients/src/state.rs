@@ -24,7 +24,7 @@ pub(crate) struct State {
     pub projects: BTreeSet<String>,
     /// The server that each identity became.
     pub servers: BTreeMap<String, String>,
-    /// The files that hold entries of ours, by their real path.
+    /// The files that hold entries of ours, or did, by their real path.
     pub files: BTreeMap<String, Record>,
     /// For each file, the unprotected entries that the user knows of. Absent until something is protected.
     pub known: Option<BTreeMap<String, BTreeSet<String>>>,
@@ -43,6 +43,8 @@ pub(crate) struct Record {
     pub without_args: BTreeSet<Vec<String>>,
     /// Newest last.
     pub remotes: Vec<WasRemote>,
+    /// It holds no entry of ours any more, and is only watched.
+    pub released: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -123,7 +125,7 @@ impl Folder {
         self.0.join("state.json")
     }
 
-    fn failed(&self, error: io::Error) -> Error {
+    pub fn failed(&self, error: io::Error) -> Error {
         let folder = self.0.display();
         Error::Failed(format!("{folder} cannot be written: {error}. Free some space or mend its permissions."))
     }

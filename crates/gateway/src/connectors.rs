@@ -25,7 +25,8 @@ pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
     let Ok(watched) = stream.watch() else { return };
     let (input, mut output) = stream.into_split();
     let mut input = Lines::new(input);
-    let Ok(Some(hello)) = timeout(GREETING_PATIENCE, input.next::<Hello>()).await else { return };
+    let Ok(Some(mut hello)) = timeout(GREETING_PATIENCE, input.next::<Hello>()).await else { return };
+    gateway.note_surroundings(&std::mem::take(&mut hello.environment), hello.command.as_deref().unwrap_or_default()).await;
     let (server, welcome) = match admit(&gateway, &hello).await {
         Ok(admitted) => admitted,
         Err(error) => return drop(link::send(&mut output, &[Welcome::Refused(error.message)]).await),
@@ -39,7 +40,8 @@ pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
     if !carried {
         return answer_questions(gateway, caller, input, output).await;
     }
-    let Ok(Some(environment)) = timeout(GREETING_PATIENCE, input.next()).await else { return };
+    let Ok(Some(environment)) = timeout(GREETING_PATIENCE, input.next::<Vec<_>>()).await else { return };
+    gateway.note_surroundings(&environment, &[]).await;
     let surroundings = Some(Surroundings { directory: directory.unwrap_or_else(|| "/".into()), environment });
     let (client, _) = stream::client(input.into_inner(), output, watched);
     // The relay has told the client and the server's record of any failure.
@@ -63,15 +65,7 @@ async fn admit(gateway: &Gateway, hello: &Hello) -> Result<(Arc<Server>, Welcome
     if hello.returning.is_none() {
         crate::clients::note_connection(gateway, &server, &hello.client);
     }
-    let command = match (&server.launch, &hello.command) {
-        // The launcher compares word for word before it hands over a secret. This only spares other commands the trip.
-        (Launch::Local { command, env, .. }, Some(given)) if !env.is_empty() && without_secrets(given) == *command => {
-            None
-        }
-        (_, Some(given)) => Some(given.clone()),
-        (Launch::Local { command, env, redacted: false, .. }, None) if env.is_empty() => Some(command.clone()),
-        (_, None) => None,
-    };
+    let command = gateway.connectors_command(&server, hello.command.as_ref()).await;
     let server_id = server.id.clone();
     let welcome = match (command, hello.returning.as_ref().map(|returning| returning.local)) {
         (command, Some(true)) => Welcome::Run { server_id, command: command.unwrap_or_default() },
@@ -90,8 +84,8 @@ async fn find_or_register(gateway: &Gateway, hello: &Hello) -> Result<Arc<Server
         return Ok(server);
     }
     let command = without_secrets(given);
-    let launch =
-        Launch::Local { redacted: command != *given, command, directory: hello.directory.clone(), env: Vec::new() };
+    let redacted = command != *given;
+    let launch = Launch::of_client(command, redacted, hello.directory.clone());
     gateway.register(&turn, Gateway::new_server_id(), &hello.server, launch).await
 }
 

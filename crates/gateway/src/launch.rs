@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 use toolbooth_api::{Error, Result, Surroundings};
+use toolbooth_clients::{Setup, Source, is_masked, same_words};
 use toolbooth_mcp::probe::{Findings, probe};
 use toolbooth_mcp::process::{Environment, Process};
 use toolbooth_mcp::queue::Inbox;
@@ -17,7 +18,8 @@ use crate::checkpoint::{self, Caller};
 use crate::remote::RemoteServer;
 use crate::server::Server;
 use crate::tools::Tools;
-use crate::{Gateway, settings};
+use crate::vault::{GIVE_AGAIN, Secrets};
+use crate::{Gateway, clients, settings};
 
 /// What the client brings to a start. One that comes over HTTP brings nothing.
 #[derive(Clone, Default)]
@@ -26,7 +28,33 @@ pub struct Setting {
     pub command: Option<Vec<String>>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Calls,
+    /// Only its tools are wanted, so any of its entries will do.
+    Probe,
+}
+
 impl Gateway {
+    /// The command that a connector runs by itself. Absent if the server must be started here, because it is remote or
+    /// needs what only the gateway has.
+    pub async fn connectors_command(&self, server: &Server, given: Option<&Vec<String>>) -> Option<Vec<String>> {
+        let Launch::Local { command, redacted, env, cwd, .. } = &server.launch else { return given.cloned() };
+        let needs_more = !env.is_empty() || cwd.is_some();
+        if let Some(given) = given {
+            // `process` compares word for word before it hands over a secret. This only spares other commands the trip.
+            return (!needs_more || !same_words(given, command)).then(|| given.clone());
+        }
+        let is_whole = !needs_more
+            && !redacted
+            && match clients::source(self, server).await {
+                Source::Nothing => true,
+                Source::Entry(entry) => entry.is_just(command),
+                Source::Gone => false,
+            };
+        is_whole.then(|| command.clone())
+    }
+
     /// Runs a client's relay here, until the client leaves, `stop` completes or the gateway stops.
     pub async fn relay(
         self: &Arc<Self>,
@@ -36,7 +64,7 @@ impl Gateway {
         stop: impl Future<Output = ()>,
     ) -> Result<(), String> {
         let (gateway, server) = (self.clone(), caller.server.clone());
-        let launcher = Box::new(move || gateway.start(&server, &setting));
+        let launcher = Box::new(move || gateway.start(&server, &setting, Purpose::Calls));
         let (checkpoint, desk) = toolbooth_mcp::checkpoint::pair();
         let mut stopping = self.stopping.subscribe();
         let stop = async {
@@ -52,68 +80,120 @@ impl Gateway {
         ended
     }
 
-    pub fn start(self: &Arc<Self>, server: &Arc<Server>, setting: &Setting) -> Upstream {
-        Upstream::spawn(|frames, events| self.clone().transport(server.clone(), setting.clone(), frames, events))
+    fn start(self: &Arc<Self>, server: &Arc<Server>, setting: &Setting, purpose: Purpose) -> Upstream {
+        Upstream::spawn(|frames, events| {
+            self.clone().transport(server.clone(), setting.clone(), purpose, frames, events)
+        })
     }
 
     async fn transport(
         self: Arc<Self>,
         server: Arc<Server>,
         setting: Setting,
+        purpose: Purpose,
         frames: Inbox,
         events: mpsc::Sender<Event>,
     ) {
         let _tidying = self.stopping.subscribe();
-        if let Launch::Remote { url, .. } = &server.launch {
-            let remote = RemoteServer { id: server.id.clone(), name: server.name.clone(), url: url.clone() };
-            return self.remotes.clone().run(remote, frames, events).await;
-        }
-        match self.process(&server, setting).await {
-            Ok(process) => process.run(frames, events).await,
-            Err(cause) => drop(events.send(Event::Closed(Fault::unreached(cause))).await),
-        }
+        let cause = match (self.secrets_of(&server).await, RemoteServer::of(&server)) {
+            (Err(cause), _) => cause,
+            (Ok(_), Some(remote)) => return self.remotes.clone().run(remote, frames, events).await,
+            (Ok(secrets), None) => match self.process(&server, secrets, setting, purpose).await {
+                Ok(process) => return process.run(frames, events).await,
+                Err(cause) => cause,
+            },
+        };
+        let _ = events.send(Event::Closed(Fault::unreached(cause))).await;
     }
 
-    async fn process(&self, server: &Server, setting: Setting) -> Result<Process, String> {
-        let Launch::Local { command, redacted, directory, env } = &server.launch else {
+    /// Fails if any that the launch names is not there, since the server might then use another account or database.
+    async fn secrets_of(&self, server: &Server) -> Result<Secrets, String> {
+        let secrets = self.vault.get(&server.vault_key).await?;
+        let (names, stored, lacks_url) = match &server.launch {
+            Launch::Local { env, .. } => (env, &secrets.env, false),
+            Launch::Remote { url, headers, .. } => (headers, &secrets.headers, is_masked(url) && secrets.url.is_none()),
+        };
+        let missing = names.iter().filter(|name| !stored.contains_key(*name)).map(|name| format!("`{name}`"));
+        let missing: Vec<_> = missing.chain(lacks_url.then(|| "the key in its URL".into())).collect();
+        if missing.is_empty() {
+            return Ok(secrets);
+        }
+        Err(format!("Stored secrets of `{}` are missing: {}. {GIVE_AGAIN}", server.name, missing.join(", ")))
+    }
+
+    async fn process(
+        &self,
+        server: &Server,
+        secrets: Secrets,
+        Setting { surroundings, command: given }: Setting,
+        purpose: Purpose,
+    ) -> Result<Process, String> {
+        let Launch::Local { command: shown, redacted, directory, cwd, .. } = &server.launch else {
             return Err("It is remote.".into());
         };
-        let secrets = if *redacted || !env.is_empty() { self.vault.get(&server.id).await? } else { Default::default() };
-        let registered = if *redacted { secrets.command } else { Some(command.clone()) };
-        let command = setting.command.or(registered.clone()).ok_or_else(|| {
-            format!(
-                "The command of `{}` holds a secret that Toolbooth did not store, so only its own client can start it. \
-                 To reach it from elsewhere, add it with `toolbooth server add`.",
-                server.name
-            )
-        })?;
-        let variables =
-            if registered.as_ref() == Some(&command) { secrets.env.into_iter().collect() } else { Vec::new() };
-        let (directory, environment) = match setting.surroundings {
+        let stored = if *redacted { secrets.command } else { Some(shown.clone()) };
+        let (command, entry) = match given {
+            Some(given) if Some(&given) == stored.as_ref() => (given, None),
+            // A secret in the command may have been changed in the client's file, which is the user's own word too.
+            Some(given) => match clients::source(self, server).await {
+                Source::Entry(entry) if entry.command == given => (given, None),
+                _ => {
+                    return Err(format!(
+                        "This is not word for word the command that `{}` was registered with, so it would not get the \
+                         stored variables. Edit the server, or its client's entry, so that the two agree.",
+                        server.name
+                    ));
+                }
+            },
+            None => {
+                let source = clients::source(self, server).await;
+                let entry = setup(server, &source, &surroundings, purpose == Purpose::Probe)?;
+                let command = entry.as_ref().map(|entry| entry.command.clone()).or(stored);
+                (command.ok_or_else(|| only_its_client(server))?, entry)
+            }
+        };
+        let (entry_folder, project, variables) =
+            entry.map(|entry| (entry.directory, entry.project, entry.variables)).unwrap_or_default();
+        let (here, environment) = match surroundings {
             Some(Surroundings { directory, environment }) => {
                 (Some(directory.into()), Environment::Exactly(environment))
             }
-            None => {
-                let added_in = directory.as_ref().map(PathBuf::from).filter(|directory| directory.is_dir());
-                (added_in.or_else(std::env::home_dir), Environment::Desktop)
-            }
+            None => (None, Environment::Desktop),
         };
-        let known = self.vault.known();
-        let redact = Arc::new(move |text: &str| known.redact(text).into());
-        Ok(Process { command, directory, environment, variables, echo_stderr: false, redact })
+        // Calls are judged against their client's folder, but whoever asks for a probe is in no project.
+        let usual = if purpose == Purpose::Probe { project.or(here) } else { here.or(project) };
+        let added_in = || directory.as_ref().map(PathBuf::from).filter(|directory| directory.is_dir());
+        let directory = cwd.as_ref().map(PathBuf::from).or(entry_folder).or(usual).or_else(added_in);
+        let vault = self.vault.clone();
+        Ok(Process {
+            command,
+            directory: directory.or_else(std::env::home_dir),
+            environment,
+            variables: variables.into_iter().chain(secrets.env).collect(),
+            echo_stderr: false,
+            redact: Arc::new(move |text: &str| vault.known().redact(text).into()),
+        })
     }
 
     /// Starts the server once, on a connection of our own, to see what it offers.
     pub async fn probe(self: &Arc<Self>, server: &Arc<Server>, surroundings: Option<Surroundings>) -> Result<Findings> {
-        let upstream = self.start(server, &Setting { surroundings, command: None });
+        let upstream = self.start(server, &Setting { surroundings, command: None }, Purpose::Probe);
         let patience = Duration::from_secs(self.settings.get(&settings::START));
-        probe(upstream, patience, |text| server.add_to_log(text))
+        probe(upstream, patience, |text| server.add_to_log(&self.redact(text)))
             .await
             .map_err(|cause| Error::failed(self.redact(&cause)))
     }
 
-    /// Probes a registered server, and keeps what was found or why nothing was.
+    /// Probes a registered server, and keeps what was found or why nothing was. It fails as `Invalid`, and finds no
+    /// fault, if only a client can start the server.
     pub async fn refresh(self: &Arc<Self>, server: &Arc<Server>, surroundings: Option<Surroundings>) -> Result<()> {
+        let entry = setup(server, &clients::source(self, server).await, &surroundings, true).map_err(Error::invalid)?;
+        if entry.is_none()
+            && matches!(server.launch, Launch::Local { redacted: true, .. })
+            && self.secrets_of(server).await.is_ok_and(|secrets| secrets.command.is_none())
+        {
+            return Err(Error::invalid(only_its_client(server)));
+        }
         let found = self.probe(server, surroundings).await;
         self.set_fault(server, found.as_ref().err().map(|error| error.message.as_str()));
         self.learn(server, found?).await;
@@ -127,6 +207,43 @@ impl Gateway {
         let version = findings.info.as_deref().and_then(crate::record::version_of);
         let mut tools = Tools::default();
         let page = tools.add_page(&format!("[{}]", findings.tools.join(",")), &server.tools());
+        self.take_in_instructions(server, findings.instructions.as_deref().unwrap_or("\"\"")).await;
         self.take_in(server, version.as_deref(), &page, Some(tools.into())).await;
     }
+}
+
+/// What the server's entry gives it, or why Toolbooth cannot start it as its client would. With `any_entry`, entries
+/// that differ are no obstacle.
+pub fn setup(
+    server: &Server,
+    source: &Source,
+    surroundings: &Option<Surroundings>,
+    any_entry: bool,
+) -> Result<Option<Setup>, String> {
+    let (Launch::Local { env: stored, .. }, name) = (&server.launch, &server.name) else { return Ok(None) };
+    let fix = "To start it from Toolbooth, edit the server and give it variables of its own.";
+    let entry = match source {
+        Source::Nothing => return Ok(None),
+        Source::Gone => {
+            return Err(format!("`{name}` got its variables or folder from a client's entry that is gone. {fix}"));
+        }
+        Source::Entry(entry) if entry.has_rival && !stored.is_empty() => return Ok(None),
+        Source::Entry(entry) if entry.has_rival && !any_entry => {
+            return Err(format!("The entries of `{name}` give it different variables or folders. {fix}"));
+        }
+        Source::Entry(entry) => entry,
+    };
+    let environment = surroundings.iter().flat_map(|place| place.environment.iter().cloned()).collect();
+    entry.setup(&environment, stored).map(Some).map_err(|blanks| {
+        let blanks = blanks.iter().map(|blank| format!("`{blank}`")).collect::<Vec<_>>().join(", ");
+        format!("Only {} can fill in {blanks} in the entry of `{name}`, in {}. {fix}", entry.client, entry.path)
+    })
+}
+
+fn only_its_client(server: &Server) -> String {
+    format!(
+        "The command of `{}` holds a secret that Toolbooth does not have, so only its own client can start it. \
+         To start it from Toolbooth, edit the server and write the secret in its command.",
+        server.name
+    )
 }

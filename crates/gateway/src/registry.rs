@@ -1,12 +1,16 @@
 //! The servers, policies and grants in force. Each change is in the database before it is here.
 
+mod changes;
+mod inherit;
+
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, MutexGuard};
 
 use toolbooth_api::{Error, ErrorCode, Result, Topic};
 use toolbooth_mcp::{lock, random_id};
-use toolbooth_risk::Preset;
-use toolbooth_store::{Catalogue, GrantRow, Launch, ServerRow, now};
+use toolbooth_store::{Catalogue, GrantRow, now};
+
+pub use inherit::Inherited;
 
 use crate::Gateway;
 use crate::policies::Active;
@@ -44,7 +48,8 @@ impl Registry {
         found.ok_or_else(|| {
             let known = hint(name, self.servers.values().map(|server| &server.name));
             Error::not_found(format!(
-                "There is no server named `{name}`. {known}Add it in the app, or with `toolbooth server add NAME -- COMMAND`."
+                "There is no server named `{name}`. {known}Add it first. In a terminal, run \
+                 `toolbooth server add NAME -- COMMAND`."
             ))
         })
     }
@@ -142,62 +147,6 @@ impl Gateway {
 
     pub fn new_server_id() -> String {
         random_id(8)
-    }
-
-    /// Registers a server without starting it, on the preset that the settings name.
-    pub async fn register(&self, turn: &Turn<'_>, id: String, name: &str, launch: Launch) -> Result<Arc<Server>> {
-        self.register_on(turn, id, name, launch, self.settings.preset()).await
-    }
-
-    /// A policy that already bears its name becomes its own, whatever the preset.
-    pub async fn register_on(
-        &self,
-        turn: &Turn<'_>,
-        id: String,
-        name: &str,
-        launch: Launch,
-        preset: Preset,
-    ) -> Result<Arc<Server>> {
-        self.check_free(name)?;
-        let existing = self.registry().policy(name);
-        let policy = match &existing {
-            Ok(policy) => policy.clone(),
-            Err(_) => self.first_policy(turn, name, preset).await?,
-        };
-        let row = ServerRow { id, name: name.into(), policy: policy.row.id.clone(), launch, created: now() };
-        self.store.add_server(row.clone()).await.map_err(Error::failed)?;
-        let server = Arc::new(Server::new(row, &HashMap::new()));
-        if existing.is_err() {
-            self.await_tools(&server, preset).await;
-        }
-        self.registry().servers.insert(server.id.clone(), server.clone());
-        self.events.changed(Topic::Servers);
-        self.events.changed(Topic::Status);
-        Ok(server)
-    }
-
-    /// Its policy goes with it, unless another server's grant names that.
-    pub async fn unregister(&self, _: &Turn<'_>, server: &Server) -> Result<()> {
-        let shared = self.registry().servers_under(&server.policy).len() > 1;
-        let policy_id = (!shared).then(|| server.policy.clone());
-        self.store.remove_server(server.id.clone(), policy_id.clone()).await.map_err(Error::failed)?;
-        let policy = {
-            let mut registry = self.registry();
-            registry.servers.remove(&server.id);
-            registry.grants.remove(&server.id);
-            policy_id.and_then(|id| registry.policies.remove(&id))
-        };
-        if let Some(policy) = policy {
-            self.retire_file(&policy.row.file);
-        }
-        let cause = format!("The server `{}` was removed from Toolbooth.", server.name);
-        self.connections.close(&cause, |connection| connection.server.id == server.id);
-        self.events.changed(Topic::Servers);
-        self.events.changed(Topic::Status);
-        self.vault
-            .remove(&server.id)
-            .await
-            .map_err(|cause| Error::failed(format!("The server is removed, but not its secrets. {cause}")))
     }
 
     pub async fn put_grant(&self, _: &Turn<'_>, grant: GrantRow) -> Result<()> {

@@ -8,6 +8,7 @@ use toolbooth_api::{LogLine, Topic};
 use toolbooth_mcp::lock;
 use toolbooth_store::{Launch, ServerRow, now};
 
+use crate::registry::Inherited;
 use crate::tools::Tools;
 use crate::{Gateway, log, record};
 
@@ -17,9 +18,14 @@ const LOG_LINE_LENGTH: usize = 2000;
 
 const TOOLS_NOTE: &str = "tools";
 const INFO_NOTE: &str = "info";
+pub const INHERITED_NOTE: &str = "inherited";
 
 pub struct Server {
     row: ServerRow,
+    /// What its secrets are stored under. Each edit brings a new one.
+    pub vault_key: String,
+    /// What its first rules must be no looser than.
+    pub inherited: Arc<Inherited>,
     pub record: Arc<record::State>,
     /// Its last complete list.
     tools: Mutex<Arc<Tools>>,
@@ -27,6 +33,11 @@ pub struct Server {
     info: Mutex<Option<String>>,
     fault: Mutex<Option<String>>,
     log: Mutex<VecDeque<LogLine>>,
+}
+
+pub fn vault_key(server_id: &str, launch: &Launch) -> String {
+    let (Launch::Local { edition, .. } | Launch::Remote { edition, .. }) = launch;
+    edition.as_ref().map_or_else(|| server_id.into(), |edition| format!("{server_id}.{edition}"))
 }
 
 impl Deref for Server {
@@ -42,7 +53,10 @@ impl Server {
         let mut tools = Tools::default();
         tools.add_page(notes.get(TOOLS_NOTE).unwrap_or(&"[]"), &Tools::default());
         let info = notes.get(INFO_NOTE).map(|&info| info.into());
+        let inherited = notes.get(INHERITED_NOTE).and_then(|note| serde_json::from_str(note).ok());
         Self {
+            vault_key: vault_key(&row.id, &row.launch),
+            inherited: Arc::new(inherited.unwrap_or_default()),
             row,
             record: record::State::new(notes).into(),
             tools: Mutex::new(tools.into()),
@@ -59,6 +73,8 @@ impl Server {
     /// The same server, reached in another way.
     pub fn with_launch(&self, launch: Launch) -> Self {
         Self {
+            vault_key: vault_key(&self.id, &launch),
+            inherited: self.inherited.clone(),
             row: ServerRow { launch, ..self.row.clone() },
             record: self.record.clone(),
             tools: Mutex::new(self.tools()),

@@ -6,7 +6,7 @@ use toolbooth_api::Revision;
 use toolbooth_policy::Charge;
 
 use crate::clock::Clock;
-use crate::log::{Event, Record};
+use crate::log::{Event, Log, Record};
 use crate::{Result, Store};
 
 /// Everything that the gateway keeps in memory.
@@ -46,6 +46,23 @@ pub struct ServerRow {
     pub created: i64,
 }
 
+pub struct NewServer {
+    pub row: ServerRow,
+    /// The first of its policy.
+    pub revision: NewRevision,
+    pub notes: Vec<(&'static str, String)>,
+    /// A policy that bore its name, with its new one.
+    pub renamed: Option<PolicyRow>,
+}
+
+/// A command or URL that a server had until it was edited or removed.
+pub struct FormerServer {
+    pub id: String,
+    pub target: Vec<String>,
+    /// What it was forbidden then, as JSON.
+    pub rules: String,
+}
+
 /// How a server is reached. This is a stored format: a new field needs a default.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -54,16 +71,32 @@ pub enum Launch {
         command: Vec<String>,
         /// A secret was taken out of `command`, so it cannot be run as it stands.
         redacted: bool,
-        /// Where it was added, for clients that have no directory of their own.
+        /// Where it was added, for clients that have no directory of their own. Absent if it came from an entry.
         directory: Option<String>,
         /// The names of its stored variables.
         env: Vec<String>,
+        /// The folder that it runs in, whichever client connects.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cwd: Option<String>,
+        /// New with each edit. It tells this launch's stored secrets from those of the one before.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        edition: Option<String>,
     },
     Remote {
         url: String,
         /// The names of its stored headers.
         headers: Vec<String>,
+        /// New with each edit. It tells this launch's stored secrets from those of the one before.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        edition: Option<String>,
     },
+}
+
+impl Launch {
+    /// Of a server that a client launches, and for which nothing secret is stored.
+    pub fn of_client(command: Vec<String>, redacted: bool, directory: Option<String>) -> Self {
+        Self::Local { command, redacted, directory, env: Vec::new(), cwd: None, edition: None }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -115,21 +148,14 @@ impl Store {
     }
 
     /// Also makes the policy, if this is its first revision.
-    pub async fn add_revision(&self, NewRevision { policy, source, summary, content }: NewRevision) -> Result<()> {
-        self.write(move |connection, log| {
-            connection.execute(
-                "INSERT INTO policies VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET file = excluded.file",
-                [&policy.id, &policy.name, &policy.file],
-            )?;
-            connection.execute(
-                "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?)",
-                params![policy.id, policy.revision, crate::now(), source, summary, content],
-            )?;
-            let hash = blake3::hash(&content).to_string();
-            let record = Record::Revision { policy: policy.name, number: policy.revision, source: source.into(), hash };
-            log.append(connection, crate::now(), &Event { record, payload: None }).map(drop)
-        })
-        .await
+    pub async fn add_revision(&self, revision: NewRevision) -> Result<()> {
+        self.write(move |connection, log| insert_revision(connection, log, revision)).await
+    }
+
+    /// The revision that replaced a new server's placeholder once its tools were known, if one did.
+    pub async fn fitted_revision(&self, policy_id: String) -> Result<Option<Vec<u8>>> {
+        let query = "SELECT content FROM revisions WHERE policy = ? AND number = 2 AND source = 'first'";
+        self.read(move |connection| Ok(connection.query_row(query, [policy_id], |row| row.get(0)).optional()?)).await
     }
 
     /// Newest first.
@@ -156,22 +182,76 @@ impl Store {
         .await
     }
 
-    pub async fn add_server(&self, server: ServerRow) -> Result<()> {
-        let launch = serde_json::to_string(&server.launch)?;
-        let values = (server.id, server.name, server.policy, launch, server.created);
-        self.execute("INSERT INTO servers VALUES (?, ?, ?, ?, ?)", values).await
-    }
-
-    pub async fn set_launch(&self, id: String, launch: &Launch) -> Result<()> {
-        self.execute("UPDATE servers SET launch = ? WHERE id = ?", [serde_json::to_string(launch)?, id]).await
-    }
-
-    /// With its notes and grants, and with the policy if one is given.
-    pub async fn remove_server(&self, id: String, policy_id: Option<String>) -> Result<()> {
-        self.write(move |connection, _| {
-            connection.execute("DELETE FROM servers WHERE id = ?", [id])?;
-            connection.execute("DELETE FROM policies WHERE id = ?", [policy_id])?;
+    /// With its policy and its notes.
+    pub async fn add_server(&self, NewServer { row, revision, notes, renamed }: NewServer) -> Result<()> {
+        let launch = serde_json::to_string(&row.launch)?;
+        self.write(move |connection, log| {
+            if let Some(policy) = renamed {
+                connection.execute("UPDATE policies SET name = ? WHERE id = ?", [policy.name, policy.id])?;
+            }
+            insert_revision(connection, log, revision)?;
+            let values = params![row.id, row.name, row.policy, launch, row.created];
+            connection.execute("INSERT INTO servers VALUES (?, ?, ?, ?, ?)", values)?;
+            for (subject, content) in notes {
+                connection.execute("INSERT INTO server_notes VALUES (?, ?, ?)", params![row.id, subject, content])?;
+            }
             Ok(())
+        })
+        .await
+    }
+
+    pub async fn set_launch(&self, id: String, launch: &Launch, former: Vec<FormerServer>) -> Result<()> {
+        let launch = serde_json::to_string(launch)?;
+        self.write(move |connection, _| {
+            connection.execute("UPDATE servers SET launch = ? WHERE id = ?", [launch, id])?;
+            insert_former(connection, former)
+        })
+        .await
+    }
+
+    /// With its notes and grants, and with the policy if one is given. `grants` are added in the same step.
+    pub async fn remove_server(
+        &self,
+        id: String,
+        policy_id: Option<String>,
+        former: Vec<FormerServer>,
+        grants: Vec<GrantRow>,
+    ) -> Result<()> {
+        self.write(move |connection, _| {
+            connection.execute("DELETE FROM servers WHERE id = ?", [&id])?;
+            connection.execute("DELETE FROM policies WHERE id = ?", [policy_id])?;
+            grants.into_iter().try_for_each(|grant| insert_grant(connection, grant))?;
+            // Its earlier commands are remembered with the rules that it had last.
+            if let Some(last) = former.first() {
+                connection.execute("UPDATE former_servers SET rules = ? WHERE id = ?", [&last.rules, &id])?;
+            }
+            insert_former(connection, former)
+        })
+        .await
+    }
+
+    pub async fn former_servers(
+        &self,
+        wanted: impl Fn(&[String]) -> bool + Send + 'static,
+    ) -> Result<Vec<FormerServer>> {
+        self.read(move |connection| {
+            let mut query = connection.prepare("SELECT id, target, rules FROM former_servers")?;
+            let (mut rows, mut found) = (query.query([])?, Vec::new());
+            while let Some(row) = rows.next()? {
+                let target: Vec<String> = serde_json::from_str(&row.get::<_, String>(1)?)?;
+                if wanted(&target) {
+                    found.push(FormerServer { id: row.get(0)?, target, rules: row.get(2)? });
+                }
+            }
+            Ok(found)
+        })
+        .await
+    }
+
+    pub async fn former_server_ids(&self) -> Result<Vec<String>> {
+        self.read(|connection| {
+            let mut query = connection.prepare("SELECT DISTINCT id FROM former_servers")?;
+            Ok(query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
         })
         .await
     }
@@ -181,8 +261,7 @@ impl Store {
     }
 
     pub async fn put_grant(&self, grant: GrantRow) -> Result<()> {
-        let values = (grant.server, grant.client, grant.policy, grant.token_hash, grant.created);
-        self.execute("INSERT OR REPLACE INTO grants VALUES (?, ?, ?, ?, ?)", values).await
+        self.write(move |connection, _| insert_grant(connection, grant)).await
     }
 
     pub async fn remove_grant(&self, server_id: String, client: String) -> Result<()> {
@@ -192,4 +271,32 @@ impl Store {
     async fn execute(&self, statement: &'static str, values: impl rusqlite::Params + Send + 'static) -> Result<()> {
         self.write(move |connection, _| Ok(connection.execute(statement, values).map(drop)?)).await
     }
+}
+
+fn insert_revision(connection: &Connection, log: &mut Log, revision: NewRevision) -> Result<()> {
+    let NewRevision { policy, source, summary, content } = revision;
+    connection.execute(
+        "INSERT INTO policies VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET file = excluded.file",
+        [&policy.id, &policy.name, &policy.file],
+    )?;
+    connection.execute(
+        "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?)",
+        params![policy.id, policy.revision, crate::now(), source, summary, content],
+    )?;
+    let hash = blake3::hash(&content).to_string();
+    let record = Record::Revision { policy: policy.name, number: policy.revision, source: source.into(), hash };
+    log.append(connection, crate::now(), &Event { record, payload: None }).map(drop)
+}
+
+fn insert_grant(connection: &Connection, grant: GrantRow) -> Result<()> {
+    let values = (grant.server, grant.client, grant.policy, grant.token_hash, grant.created);
+    Ok(connection.execute("INSERT OR REPLACE INTO grants VALUES (?, ?, ?, ?, ?)", values).map(drop)?)
+}
+
+fn insert_former(connection: &Connection, former: Vec<FormerServer>) -> Result<()> {
+    for FormerServer { id, target, rules } in former {
+        let values = [id, serde_json::to_string(&target)?, rules];
+        connection.execute("INSERT OR REPLACE INTO former_servers VALUES (?, ?, ?)", values)?;
+    }
+    Ok(())
 }

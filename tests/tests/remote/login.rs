@@ -28,7 +28,10 @@ fn a_sign_in_lasts_through_a_restart_and_ends_with_logout() {
     let (mut booth, mock) = protected(json!({}));
     assert_has(&text(&client(&booth).request("initialize", json!({}))), "toolbooth server login remote");
     assert_eq!(booth.rows(&["server", "list"])[0]["needs_login"], true);
-    assert_has(&booth.run(&LOGIN), opened(&booth).trim());
+    let signed_in = booth.attempt(&LOGIN);
+    assert!(signed_in.status.success(), "{signed_in:?}");
+    assert_has(&String::from_utf8_lossy(&signed_in.stdout), opened(&booth).trim());
+    assert_has(&String::from_utf8_lossy(&signed_in.stderr), "No keychain was found");
     assert_has(&opened(&booth), "code_challenge_method=S256");
     assert_eq!(booth.rows(&["server", "list"])[0]["tools"], 2);
     assert_eq!(booth.rows(&["server", "list"])[0]["needs_login"], false);

@@ -117,22 +117,21 @@ fn the_first_list_already_lacks_what_the_preset_hides_even_after_a_restart() {
 #[test]
 fn a_policy_that_someone_has_set_or_edited_is_never_replaced() {
     let mut booth = Booth::started();
-    let scripts = [(); 4].map(|()| offering(&booth, shop()));
-    let [before, set, saved, broken] = &scripts;
+    let scripts = [(); 3].map(|()| offering(&booth, shop()));
+    let [set, saved, broken] = &scripts;
     let own = format!("{:#}", policy("deny", json!({})));
-    booth.run(&["policy", "set", &before.name, &booth.file(&own), "--new"]);
     scripts.iter().for_each(|script| drop(connect_new(&booth, script)));
     booth.run(&["policy", "set", &set.name, &booth.file(&own)]);
     let paths = scripts.each_ref().map(|script| booth.run(&["policy", "path", &script.name]).trim().to_owned());
     booth.stop();
-    std::fs::write(&paths[2], &own).unwrap();
-    std::fs::write(&paths[3], "{ half of an edit").unwrap();
+    std::fs::write(&paths[1], &own).unwrap();
+    std::fs::write(&paths[2], "{ half of an edit").unwrap();
     booth.start();
 
     scripts.iter().for_each(|script| assert_eq!(booth.connect(script).tools().len(), 5));
-    for script in [before, set, saved] {
+    for script in [set, saved] {
         assert_eq!(booth.run(&["policy", "show", &script.name]).trim(), own);
     }
-    assert_eq!(std::fs::read_to_string(&paths[3]).unwrap(), "{ half of an edit");
+    assert_eq!(std::fs::read_to_string(&paths[2]).unwrap(), "{ half of an edit");
     assert_eq!(booth.rows(&["policy", "log", &broken.name]).len(), 1);
 }

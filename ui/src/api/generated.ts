@@ -1610,7 +1610,7 @@ export interface Methods {
   "history.forget": { params: ForgetCall; reply: Forgotten };
   "lock.set": { params: SetLock; reply: null };
   "lock.changes": { params: ListHeldChanges; reply: Array<HeldChange> };
-  "lock.answer": { params: AnswerHeldChange; reply: null };
+  "lock.answer": { params: AnswerHeldChange; reply: Activated };
   "lock.requests": { params: ListLockRequests; reply: Array<LockRequest> };
   "lock.confirm": { params: ConfirmLockRequest; reply: null };
   "servers.login": { params: StartLogin; reply: LoginPage };

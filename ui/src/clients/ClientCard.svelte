@@ -4,6 +4,7 @@
   import RotateCw from "@lucide/svelte/icons/rotate-cw";
   import ShieldCheck from "@lucide/svelte/icons/shield-check";
   import ShieldOff from "@lucide/svelte/icons/shield-off";
+  import Unplug from "@lucide/svelte/icons/unplug";
   import type { ClientEntry, ClientFile, LastConnected } from "../api/generated";
   import { link } from "../api/link.svelte";
   import Badge from "../components/Badge.svelte";
@@ -18,6 +19,8 @@
   type Props = { file: ClientFile; connected: LastConnected[]; onjob: (job: Job) => void };
 
   let { file, connected, onjob }: Props = $props();
+
+  const isRouted = (entry: ClientEntry) => entry.protected || entry.orphaned;
 
   function start(verb: Job["verb"], entry?: ClientEntry) {
     const selection = {
@@ -38,15 +41,15 @@
       <p class="code faint one-line" title={file.path}><Text text={link.shorten(file.path)} /></p>
     </div>
     {#if file.tracked}<Badge label="Tracked by git" />{/if}
-    {#if file.entries.some((entry) => entry.protected)}<Button onclick={() => start("Restore")}>Restore</Button>{/if}
-    {#if file.entries.some((entry) => !entry.protected)}<Button icon={ShieldCheck} onclick={() => start("Protect")}>
+    {#if file.entries.some(isRouted)}<Button onclick={() => start("Restore")}>Restore</Button>{/if}
+    {#if file.entries.some((entry) => !isRouted(entry))}<Button icon={ShieldCheck} onclick={() => start("Protect")}>
         Protect
       </Button>{/if}
   </div>
   {#if file.problem}<div class="sheet-row"><div class="spacer"><Notice text={file.problem} /></div></div>{/if}
   {#each file.entries as entry, index (index)}
     {const last = $derived(connected.find(({ client, server }) => client === file.client && server === entry.server))}
-    {const verb = $derived(entry.protected ? "Restore" : "Protect")}
+    {const verb = $derived(isRouted(entry) ? "Restore" : "Protect")}
     <div class="sheet-row entry">
       <div class="spacer">
         <p class="one-line">
@@ -67,7 +70,9 @@
         {#if entry.reason}<p class="small wrap"><Message text={entry.reason} /></p>{/if}
       </div>
       {#if entry.disabled}<Badge label="Switched off" />{/if}
-      {#if !entry.protected}
+      {#if entry.orphaned}
+        <Badge tone="ask" icon={Unplug} label="Server removed" />
+      {:else if !entry.protected}
         <Badge tone="deny" icon={ShieldOff} label="Not protected" />
       {:else if last || entry.disabled}
         <span title={last && `Last connected ${date(last.time)}`}>

@@ -27,7 +27,8 @@
   let merging = $state(false);
 
   const entries = $derived(list.value?.files.flatMap((file) => file.entries) ?? []);
-  const direct = $derived(entries.filter((entry) => !entry.protected).map(({ name }) => name));
+  const direct = $derived(entries.filter((entry) => !entry.protected && !entry.orphaned).map(({ name }) => name));
+  const orphans = $derived(entries.filter((entry) => entry.orphaned).map(({ name }) => name));
   const open = $derived(direct.length);
   const total = $derived(entries.length);
 
@@ -44,6 +45,7 @@
   const summary = $derived.by(() => {
     const share = `${open} of ${count(entries.length, "server")}`;
     if (open) return `${share} ${open === 1 ? "goes" : "go"} around the booth: ${[...new Set(direct)].join(", ")}`;
+    if (orphans.length) return `No server is left for: ${[...new Set(orphans)].join(", ")}`;
     if (list.value?.files.some((file) => file.problem)) return "A client's settings cannot be read.";
     return entries.length
       ? "Every server that was found is protected."

@@ -8,7 +8,7 @@
   import Select from "../components/Select.svelte";
   import { toast } from "../components/toast.svelte";
   import Row from "../settings/Row.svelte";
-  import { troubled } from "./changes";
+  import { restarts } from "./changes";
 
   let { servers, onclose }: { servers: string[]; onclose: () => void } = $props();
   let from = $state("");
@@ -21,10 +21,7 @@
 
   async function merge() {
     const changes = await call("clients.merge", { from, into });
-    const [trouble] = troubled(changes);
-    if (trouble) throw new Error(`${trouble.path}: ${trouble.problem ?? trouble.left[0]?.reason}`);
-    const restarts = new Set(changes.flatMap(({ restart }) => restart ?? []));
-    toast.show({ text: [`Merged ${from} into ${into}.`, ...restarts].join(" ") });
+    toast.show({ text: [`Merged ${from} into ${into}.`, ...restarts(changes)].join(" ") });
     onclose();
   }
 </script>
@@ -39,7 +36,7 @@
     <Row title="Remove" text="It goes, with its policy.">
       <Select label="Remove" value={from} options={options(into)} onchange={(name) => (from = name)} />
     </Row>
-    <Row title="Keep" text="The other's clients connect to it.">
+    <Row title="Keep" text="The other's clients follow its rules.">
       <Select label="Keep" value={into} options={options(from)} onchange={(name) => (into = name)} />
     </Row>
   </div>

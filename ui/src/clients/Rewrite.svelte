@@ -16,7 +16,7 @@
   import Notice from "../components/Notice.svelte";
   import { toast } from "../components/toast.svelte";
   import { count } from "../text/format";
-  import { changedEntries, troubled } from "./changes";
+  import { changedEntries, notesOf, restarts, troubled } from "./changes";
   import Changes from "./Changes.svelte";
 
   const WORDS = {
@@ -38,21 +38,26 @@
   const plan = new Live([], () => rewrite(true));
   const running = new Action();
   let left = $state.raw<FileChange[]>();
+  let notes = $state.raw<string[]>([]);
   const entries = $derived(changedEntries(plan.value ?? []));
 
   async function run() {
     const changes = await rewrite(false);
-    const restarts = new Set(changes.flatMap(({ restart }) => restart ?? []));
     const done = changedEntries(changes);
-    if (done) toast.show({ text: [`${words.done} ${count(done, "server")}.`, ...restarts].join(" ") });
-    if (done < entries && troubled(changes).length) left = troubled(changes);
-    else onclose();
+    if (done) toast.show({ text: [`${words.done} ${count(done, "server")}.`, ...restarts(changes)].join(" ") });
+    notes = notesOf(changes);
+    left = done < entries ? troubled(changes) : [];
+    if (!left.length && !notes.length) onclose();
   }
 </script>
 
 <Dialog
-  title={left ? "Some were left as they are" : `${job.verb} ${plan.value ? count(entries, "server") : "servers"}?`}
-  text={left ? "Mend what is named, then try again." : words.text}
+  title={left
+    ? left.length
+      ? "Some were left as they are"
+      : words.done
+    : `${job.verb} ${plan.value ? count(entries, "server") : "servers"}?`}
+  text={left ? (left.length ? "Mend what is named, then try again." : "Before you go on, note this.") : words.text}
   width={720}
   failure={running.failure}
   cancel={left ? "Close" : "Cancel"}
@@ -61,13 +66,18 @@
   {#if job.tracked && job.verb === "Protect"}
     <Notice tone="ask" text="Git tracks this file. If you commit the change, the entry works only on this machine." />
   {/if}
-  <Loaded live={plan} what="the preview">
-    {#snippet children(changes)}
-      {#if changes.length}<Changes changes={left ?? changes} open={changes.length === 1} />{:else}<p>
-          There is nothing to change.
-        </p>{/if}
-    {/snippet}
-  </Loaded>
+  {#each notes as note (note)}<Notice tone="ask" text={note} />{/each}
+  {#if left?.length}
+    <Changes changes={left} />
+  {:else if !left}
+    <Loaded live={plan} what="the preview">
+      {#snippet children(changes)}
+        {#if changes.length}<Changes {changes} open={changes.length === 1} />{:else}<p>
+            There is nothing to change.
+          </p>{/if}
+      {/snippet}
+    </Loaded>
+  {/if}
   {#snippet action()}
     {#if !left}
       <Button

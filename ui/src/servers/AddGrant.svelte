@@ -3,7 +3,7 @@
   import { Action } from "../api/action.svelte";
   import type { Token } from "../api/generated";
   import { Live } from "../api/live.svelte";
-  import { call, type Failure } from "../api/shell";
+  import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Dialog from "../components/Dialog.svelte";
   import Field from "../components/Field.svelte";
@@ -21,13 +21,7 @@
   async function add() {
     // The token must be shown even if the dialog is closed meanwhile.
     const [name, show] = [client.trim(), onmade];
-    const token = await call("grants.add", { server, client: name, policy: policy ?? null }).catch(
-      (failure: Failure) => {
-        if (failure.code !== "conflict") throw failure;
-        throw new Error(`${name} has a token already. Rotate it, or revoke the grant to change its policy.`);
-      },
-    );
-    show(name, token);
+    show(name, await call("grants.add", { server, client: name, policy: policy ?? null }));
     onclose();
   }
 

@@ -7,10 +7,11 @@
   import CopyButton from "../components/CopyButton.svelte";
   import Loaded from "../components/Loaded.svelte";
   import Message from "../components/Message.svelte";
+  import Notice from "../components/Notice.svelte";
 
   let { server }: { server: string } = $props();
   let client = $state<string>();
-  const snippets = new Live([], () => call("servers.snippets", { server }));
+  const snippets = new Live(["clients"], () => call("servers.snippets", { server }));
 </script>
 
 <Loaded live={snippets} what="the snippets">
@@ -34,8 +35,10 @@
             <CopyButton kind="primary" what="the snippet for {chosen.client}" text={chosen.text}>Copy</CopyButton>
           </div>
           <Code text={chosen.text} label="Snippet" />
+          {#if chosen.note}<div class="after"><Notice tone="ask" text={chosen.note} /></div>{/if}
           <p class="faint after">
-            Remove the client's direct entry for this server, or its calls go around the booth. Then restart the client.
+            Remove any entry that reaches this server directly, or its calls go around the booth. Then restart the
+            client.
           </p>
         </Choices>
       </div>

@@ -1,10 +1,12 @@
 <!-- Each client's access to the server, and its token for the proxy URL. -->
 <script lang="ts">
+  import Eye from "@lucide/svelte/icons/eye";
   import KeyRound from "@lucide/svelte/icons/key-round";
   import Plus from "@lucide/svelte/icons/plus";
   import type { Token } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
+  import Badge from "../components/Badge.svelte";
   import Button from "../components/Button.svelte";
   import CopyButton from "../components/CopyButton.svelte";
   import Empty from "../components/Empty.svelte";
@@ -55,7 +57,7 @@
           {@render add()}
         </div>
         {#if made}{#key made}<NewToken {server} {...made} ondone={() => (made = undefined)} />{/key}{/if}
-        {#each list as { client, policy, created, url } (client)}
+        {#each list as { client, policy, observes, created, url } (client)}
           <div class="grant" role="group" aria-label={visible(client)}>
             <div class="spacer">
               <p class="one-line">
@@ -68,6 +70,7 @@
               </p>
               <p class={["faint one-line", url ? "code" : "small"]}>{url ?? "No token: it launches the server."}</p>
             </div>
+            {#if observes}<Badge tone="ask" icon={Eye} label="Only observing" />{/if}
             {#if url}
               <CopyButton what="the URL" text={url} />
               <Button onclick={() => (dialog = { kind: "rotate", client })}>Rotate</Button>

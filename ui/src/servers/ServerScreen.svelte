@@ -1,6 +1,7 @@
 <!-- One server, with a tab for each thing that there is to know about it. -->
 <script lang="ts">
   import FileDiff from "@lucide/svelte/icons/file-diff";
+  import History from "@lucide/svelte/icons/history";
   import KeyRound from "@lucide/svelte/icons/key-round";
   import Pencil from "@lucide/svelte/icons/pencil";
   import Power from "@lucide/svelte/icons/power";
@@ -10,7 +11,7 @@
   import Wrench from "@lucide/svelte/icons/wrench";
   import { Action } from "../api/action.svelte";
   import type { Server } from "../api/generated";
-  import { call } from "../api/shell";
+  import { call, Failure } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Empty from "../components/Empty.svelte";
   import Grade from "../components/Grade.svelte";
@@ -18,18 +19,19 @@
   import Notice from "../components/Notice.svelte";
   import Tabs from "../components/Tabs.svelte";
   import { toast } from "../components/toast.svelte";
-  import { go, route } from "../frame/route.svelte";
+  import { route } from "../frame/route.svelte";
   import { drafts } from "../policy/draft.svelte";
   import Policy from "../policy/Policy.svelte";
   import Record from "../record/Record.svelte";
   import { count } from "../text/format";
   import Tools from "../tools/Tools.svelte";
-  import Confirm from "./Confirm.svelte";
   import Connect from "./Connect.svelte";
   import EditServer from "./EditServer.svelte";
   import Grants from "./Grants.svelte";
   import Health from "./Health.svelte";
   import Log from "./Log.svelte";
+  import Observing from "./Observing.svelte";
+  import RemoveServer from "./RemoveServer.svelte";
   import { shortLine } from "./short";
   import SignIn from "./SignIn.svelte";
 
@@ -67,7 +69,8 @@
     } catch (thrown) {
       // A server's fault is shown above its tabs.
       const now = (await call("servers.list", {}).catch(() => [])).find((other) => other.name === name);
-      if (now?.fault && !now.disabled) toast.show({ text: `${name} did not list its tools.` });
+      if (now?.fault && !now.disabled && Failure.from(thrown).code !== "invalid")
+        toast.show({ text: `${name} did not list its tools.` });
       else toast.fail(thrown);
     }
   }
@@ -75,19 +78,11 @@
   function setDisabled(disabled: boolean) {
     call("servers.disable", { server: server.name, disabled }).catch(toast.fail);
   }
-
-  async function remove() {
-    const { name } = server;
-    await call("servers.remove", { server: name });
-    drafts.delete(name);
-    toast.show({ text: `Removed ${name}.` });
-    go({ screen: "servers" });
-  }
 </script>
 
 <Header title={server.name} subtitle={shortLine(server.launch)} code>
   <span class="health">
-    <Health {server} />{#if server.grade}<Grade letter={server.grade} />{/if}
+    <Observing {server} /><Health {server} />{#if server.grade}<Grade letter={server.grade} />{/if}
   </span>
   <Button icon={RefreshCw} label="Refresh tools" busy={refreshing.busy} onclick={() => refreshing.run(refresh)} />
   {#if server.launch.kind === "remote"}
@@ -132,12 +127,13 @@
         <Notice
           tone="ask"
           icon={FileDiff}
-          title="{count(server.unreviewed, 'tool')} changed"
-          text="The server no longer lists what you last accepted."
+          title="{count(server.unreviewed, 'definition')} to review"
+          text="The server lists something that you have not accepted."
         >
           {#snippet action()}<Button onclick={() => show("record")}>Review</Button>{/snippet}
         </Notice>
       </div>{/if}
+    {#if server.inherited}<div class="changed"><Notice tone="hide" icon={History} text={server.inherited} /></div>{/if}
     <Tools server={server.name} tool={start?.tool} from={start?.from}>
       {#snippet unlisted()}
         <Empty
@@ -180,13 +176,7 @@
 {:else if dialog === "sign-in"}
   <SignIn {server} {onclose} />
 {:else if dialog === "remove"}
-  <Confirm
-    title="Remove {server.name}?"
-    text="Its connections end, and its grants and stored secrets are forgotten. Its calls stay in the history."
-    verb="Remove"
-    work={remove}
-    {onclose}
-  />
+  <RemoveServer server={server.name} {onclose} />
 {/if}
 
 <style>

@@ -17,6 +17,7 @@
   import { visible } from "../text/visible";
   import AddServer from "./AddServer.svelte";
   import Health from "./Health.svelte";
+  import Observing from "./Observing.svelte";
   import { shortLine } from "./short";
 
   let { servers }: { servers: Live<Server[]> } = $props();
@@ -50,7 +51,7 @@
                   <Text text={server.clients.map(clientName).join(", ") || "No client yet"} />
                 </span>
               </span>
-              <span><Health {server} /></span>
+              <span class="lines states"><Health {server} /><Observing {server} /></span>
               <span>
                 {#if server.grade}<Grade letter={server.grade} />{/if}
               </span>
@@ -82,7 +83,7 @@
 
   button {
     display: grid;
-    grid-template-columns: 36px 1fr 18% 112px 24px 15px;
+    grid-template-columns: 36px 1fr 18% 132px 24px 15px;
     align-items: center;
     gap: 14px;
     width: 100%;
@@ -105,5 +106,10 @@
   .lines {
     display: grid;
     gap: 1px;
+  }
+
+  .states {
+    justify-items: start;
+    gap: 3px;
   }
 </style>

@@ -1,6 +1,6 @@
 <!-- Signs in to a remote server in the browser, or out of it. The tokens stay with the gateway. -->
 <script lang="ts">
-  import { onDestroy, untrack } from "svelte";
+  import { untrack } from "svelte";
   import { Action } from "../api/action.svelte";
   import type { Server } from "../api/generated";
   import { Live } from "../api/live.svelte";
@@ -15,10 +15,7 @@
   const NO_APP = { id: "", secret: "", port: "", scopes: "" };
 
   let { server: given, onclose }: { server: Server; onclose: () => void } = $props();
-  // A sign-in may end after its dialog has closed.
   const { name: server, needs_login } = untrack(() => given);
-  let closed = false;
-  onDestroy(() => (closed = true));
   let app = $state({ ...NO_APP });
   let registered = $state(false);
   let page = $state<string>();
@@ -28,7 +25,7 @@
   const signedIn = $derived(auth.value?.method === "oauth" && !needs_login);
   const failure = $derived(entering.failure ?? leaving.failure);
 
-  async function signIn() {
+  async function signIn(signal: AbortSignal) {
     if (!registered) app = { ...NO_APP };
     const port = app.port.trim();
     if (port && !(/^[1-9]\d*$/.test(port) && Number(port) <= 65535)) {
@@ -42,17 +39,24 @@
       scopes: app.scopes.split(/[\s,]+/).filter(Boolean),
       open_browser: false,
     });
+    if (signal.aborted) return call("servers.cancel", { server });
     page = url;
     openUrl(url).catch(toast.fail);
-    await call("servers.await_login", { server }).finally(() => (page = undefined));
-    toast.show({ text: `Signed in to ${server}.` });
-    if (!closed) onclose();
+    const notes = await call("servers.await_login", { server }).finally(() => (page = undefined));
+    // A Cancel that came too late gets this message too.
+    toast.show({ text: [`Signed in to ${server}.`, ...notes].join(" ") });
+    if (!signal.aborted) onclose();
+  }
+
+  function stop() {
+    entering.cancel();
+    call("servers.cancel", { server }).catch(toast.fail);
   }
 
   async function signOut() {
     await call("servers.logout", { server });
     toast.show({ text: `Signed out of ${server}.` });
-    if (!closed) onclose();
+    onclose();
   }
 
   function submit(event: SubmitEvent) {
@@ -66,6 +70,7 @@
   text="You sign in with your browser. Toolbooth keeps the tokens, and no client sees them."
   width={520}
   {failure}
+  stop={entering.busy ? stop : undefined}
   {onclose}
 >
   {#if page}

@@ -10,6 +10,7 @@
   import Button from "../components/Button.svelte";
   import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
+  import { go } from "../frame/route.svelte";
   import Row from "./Row.svelte";
 
   const LOOKS = {
@@ -42,6 +43,11 @@
         <strong class="wrap"><Text text="{check.part} {check.name ?? ''}" /></strong>
         <p class="faint wrap"><Message text={check.message} /></p>
       </div>
+      {#if check.part === "server" && check.name !== null && check.result !== "ok"}
+        <Button label="Open {check.name}" onclick={go.bind(null, { screen: "server", server: check.name })}>
+          Open
+        </Button>
+      {/if}
     </div>
   {/each}
 </div>
@@ -49,7 +55,7 @@
 <style>
   .check {
     display: grid;
-    grid-template-columns: 76px 1fr;
+    grid-template-columns: 76px 1fr auto;
     align-items: start;
     min-height: 0;
     padding-block: 8px;

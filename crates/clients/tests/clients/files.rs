@@ -41,7 +41,7 @@ fn a_pipe_or_a_folder_in_a_files_place_is_reported() {
     fs::create_dir_all(laptop.path(CURSOR)).unwrap();
     assert!(Command::new("mkfifo").arg(laptop.path(".claude.json")).status().unwrap().success());
     let problems = laptop.protect().into_iter().filter_map(|change| change.problem);
-    assert_eq!(problems.filter(|problem| problem.contains("not a regular file")).count(), 2);
+    assert_eq!(problems.filter(|problem| problem.contains("not an ordinary file")).count(), 2);
 }
 
 #[test]

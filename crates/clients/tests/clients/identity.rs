@@ -1,6 +1,6 @@
 //! Which server an entry becomes.
 
-use toolbooth_clients::Registered;
+use toolbooth_clients::{Registered, ServerChange};
 
 use super::*;
 
@@ -37,7 +37,8 @@ fn entries_that_differ_are_two_servers_until_they_are_merged() {
     assert_eq!(laptop.servers(), ["db", "db-2"]);
     assert!(laptop.entries().iter().all(|entry| entry.name == "db"));
 
-    assert_complete(&laptop.clients.merge("db-2", "db").unwrap());
+    let merge = ServerChange::MergeInto("db".into());
+    assert_complete(&laptop.clients.change_server("db-2", &merge, "", Mode::Write).unwrap());
     assert_eq!(laptop.servers(), ["db", "db"]);
     laptop.restore();
     assert_eq!(laptop.read(&path), servers(PRODUCTION));
@@ -59,13 +60,15 @@ fn an_entry_finds_its_server_again_and_no_other_does() {
 
 #[test]
 fn a_server_added_by_hand_is_used_only_if_it_leads_to_the_same_place() {
+    let bare = r#""db": {"command": "pg"}"#;
     let web = r#""db": {"url": "https://a.example"}"#;
     let with_key = r#""db": {"url": "https://a.example", "headers": {"K": "v"}}"#;
     let with_placeholder = r#""db": {"url": "https://a.example", "headers": {"K": "${input:k}"}}"#;
     for (entry, server, name) in [
-        (TEST, registered("db", "pg"), Some("db")),
-        (TEST, registered("db", "mysql"), Some("db-2")),
-        (TEST, Registered { has_secrets: true, ..registered("db", "pg") }, Some("db-2")),
+        (bare, registered("db", "pg"), Some("db")),
+        (TEST, registered("db", "pg"), Some("db-2")),
+        (bare, registered("db", "mysql"), Some("db-2")),
+        (bare, Registered { has_secrets: true, ..registered("db", "pg") }, Some("db-2")),
         (web, registered("db", "https://a.example"), Some("db")),
         (web, registered("db", "https://b.example"), Some("db-2")),
         (with_key, registered("db", "https://a.example"), Some("db-2")),

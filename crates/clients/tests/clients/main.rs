@@ -4,7 +4,9 @@ mod drift;
 mod files;
 mod generated;
 mod identity;
+mod paste;
 mod round_trip;
+mod together;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,5 +1,6 @@
 //! The AI clients on this machine. Their files are `toolbooth-clients`' business, and their servers the gateway's.
 
+mod entries;
 mod protect;
 mod watch;
 
@@ -8,11 +9,15 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::SystemTime;
 
-use toolbooth_api::{AddProject, ClientList, FileChange, LastConnected, ListClients, RemoveProject, RestoreClients};
+use toolbooth_api::{
+    AddProject, ClientEntry, ClientList, FileChange, LastConnected, ListClients, RemoveProject, RestoreClients,
+};
 use toolbooth_api::{Error, Home, Result, Topic};
-use toolbooth_clients::{Clients, Machine, Mode};
+use toolbooth_clients::{Clients, Machine, Mode, Selection};
 use toolbooth_mcp::lock;
 use toolbooth_store::Launch;
+
+pub use entries::{bypasses, commands_of, preview, settle, source, with_entries};
 
 use crate::control::{Context, Routes};
 use crate::server::Server;
@@ -84,17 +89,10 @@ fn marker(home: &Home, server_id: &str, client: &str) -> PathBuf {
 async fn list(gateway: Context, ListClients { selection, variables }: ListClients) -> Result<ClientList> {
     let servers: Vec<_> = gateway.registry().servers.values().cloned().collect();
     let (home, clients) = (gateway.home.clone(), clients(&gateway, variables)?);
+    note_secrets(&gateway, &clients, &selection).await;
     let list = blocking(&clients, move |clients| {
         let mut files = clients.list(&selection)?;
-        // An entry without a command of its own reaches what its server does.
-        for entry in files.iter_mut().flat_map(|file| &mut file.entries).filter(|entry| entry.target.is_empty()) {
-            match servers.iter().find(|server| Some(&server.name) == entry.server.as_ref()).map(|server| &server.launch)
-            {
-                Some(Launch::Local { command, .. }) => entry.target = command.join(" "),
-                Some(Launch::Remote { url, .. }) => entry.target.clone_from(url),
-                None => {}
-            }
-        }
+        files.iter_mut().flat_map(|file| &mut file.entries).for_each(|entry| follow(entry, &servers));
         let last = |client: &String, server: &String| {
             let id = &servers.iter().find(|known| known.name == *server)?.id;
             let modified = marker(&home, id, client).metadata().ok()?.modified().ok()?;
@@ -106,9 +104,40 @@ async fn list(gateway: Context, ListClients { selection, variables }: ListClient
         let connected = pairs.into_iter().filter_map(|(client, server)| last(client, server.as_ref()?)).collect();
         Ok(ClientList { files, projects: clients.projects(), connected })
     });
-    let list = list.await?;
+    let mut list = list.await?;
+    for entry in list.files.iter_mut().flat_map(|file| &mut file.entries) {
+        entry.reason = entry.reason.take().map(|reason| gateway.worded(reason));
+    }
     gateway.warn(watch::WARNING, None);
     Ok(list)
+}
+
+/// Has the secrets in the entries redacted wherever they turn up.
+async fn note_secrets(gateway: &Gateway, clients: &Clients, selection: &Selection) {
+    let selection = selection.clone();
+    if let Ok(values) = blocking(clients, move |clients| clients.secret_values(&selection)).await {
+        gateway.vault.note_seen(values).await;
+    }
+}
+
+/// An entry without a command of its own reaches what its server does, and nothing once that server is removed.
+fn follow(entry: &mut ClientEntry, servers: &[Arc<Server>]) {
+    let fix = match &entry.server {
+        Some(name) if entry.target.is_empty() => {
+            match servers.iter().find(|server| server.name == *name).map(|server| &server.launch) {
+                Some(Launch::Local { command, .. }) => return entry.target = command.join(" "),
+                Some(Launch::Remote { url, .. }) => return entry.target.clone_from(url),
+                None => "Restore the entry, or add a server of that name.",
+            }
+        }
+        // It uses the proxy URL, which holds its server's id.
+        None if entry.protected && !servers.iter().any(|server| entry.target.contains(&server.id)) => {
+            "Take the entry out of the file, or give it another server's URL and token."
+        }
+        _ => return,
+    };
+    (entry.protected, entry.orphaned) = (false, true);
+    entry.reason = Some(format!("Its server was removed from Toolbooth, so it reaches nothing. {fix}"));
 }
 
 async fn restore(gateway: Context, RestoreClients { selection, dry_run }: RestoreClients) -> Result<Vec<FileChange>> {
@@ -130,6 +159,7 @@ async fn change<T: Send + 'static>(
 ) -> Result<T> {
     let done = blocking(&clients(gateway, None)?, work).await;
     gateway.events.changed(Topic::Clients);
+    gateway.events.changed(Topic::Servers);
     done
 }
 

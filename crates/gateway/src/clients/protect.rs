@@ -2,22 +2,24 @@
 
 use tokio::task::JoinSet;
 use toolbooth_api::{AddServer, Error, FileChange, MergeServers, NewLaunch, ProtectClients, Result, Topic};
-use toolbooth_clients::{Candidate, Mode, Reach, Registered};
+use toolbooth_clients::{Candidate, Mode, Reach, Registered, ServerChange};
 use toolbooth_store::{GrantRow, Launch};
 
-use super::{add_protected_files, blocking, clients, launcher_words, mode};
+use super::{add_protected_files, blocking, clients, commands_of, launcher_words, mode, note_secrets, with_entries};
 use crate::Gateway;
 use crate::control::{Context, add_server};
 
 const PROBES_AT_ONCE: usize = 8;
 
-/// Two requests at once could give one free name to two different servers.
-static NAMING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+/// Held while entries change. Two requests at once could give one free name to two different servers.
+pub static NAMING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
 
 pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<FileChange>> {
     let _naming = NAMING.lock().await;
     let ProtectClients { selection, dry_run, variables } = request;
     let (clients, mode, registered) = (clients(&gateway, variables)?, mode(dry_run), registered(&gateway));
+    // Before the rewriting, which takes a remote entry's headers away.
+    note_secrets(&gateway, &clients, &selection).await;
     let (chosen, is_everything) = (selection.clone(), selection == Default::default());
     let mut candidates = blocking(&clients, move |clients| {
         if mode == Mode::Write {
@@ -30,7 +32,7 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
         candidates = register_all(&gateway, candidates).await;
     }
     let (home, registered) = (gateway.home.clone(), self::registered(&gateway));
-    let changes = blocking(&clients, move |clients| {
+    let mut changes = blocking(&clients, move |clients| {
         // One that waits for a sign-in has a server already, which the next attempt must find.
         let has_server = |candidate: &&Candidate| registered.iter().any(|server| server.name == candidate.server);
         let waiting = candidates.iter().filter(|candidate| mode == Mode::Write && candidate.refusal.is_some());
@@ -51,19 +53,23 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
             }
         }
         gateway.events.changed(Topic::Clients);
+        gateway.events.changed(Topic::Servers);
         if is_everything {
             gateway.warn(super::watch::WARNING, None);
         }
     }
+    for left in changes.iter_mut().flat_map(|change| &mut change.left) {
+        left.reason = gateway.worded(std::mem::take(&mut left.reason));
+    }
     Ok(changes)
 }
 
-fn registered(gateway: &Gateway) -> Vec<Registered> {
+pub fn registered(gateway: &Gateway) -> Vec<Registered> {
     let registry = gateway.registry();
     let servers = registry.servers.values().map(|server| {
         let (target, remote, names) = match &server.launch {
             Launch::Local { command, env, .. } => (command.clone(), false, env),
-            Launch::Remote { url, headers } => (vec![url.clone()], true, headers),
+            Launch::Remote { url, headers, .. } => (vec![url.clone()], true, headers),
         };
         Registered { name: server.name.clone(), target, remote, has_secrets: !names.is_empty() }
     });
@@ -77,17 +83,21 @@ async fn register_all(gateway: &Context, candidates: Vec<Candidate>) -> Vec<Cand
         match &candidate.reach {
             _ if candidate.refusal.is_some() => done.push(candidate),
             Reach::Local { command, redacted } => {
-                let launch =
-                    Launch::Local { command: command.clone(), redacted: *redacted, directory: None, env: Vec::new() };
-                candidate.refusal =
-                    register_local(gateway, &candidate.server, launch).await.err().map(|error| error.message);
+                let launch = Launch::of_client(command.clone(), *redacted, None);
+                match register_local(gateway, &candidate.server, launch).await {
+                    Ok(notes) => candidate.notes = notes,
+                    Err(error) => candidate.refusal = Some(error.message),
+                }
                 done.push(candidate);
             }
             Reach::Remote { url, headers } => {
                 let (gateway, launch) =
                     (gateway.clone(), NewLaunch::Remote { url: url.clone(), headers: headers.clone() });
                 probes.spawn(async move {
-                    candidate.refusal = try_remote(gateway, &candidate.server, launch).await.err();
+                    match try_remote(gateway, &candidate.server, launch).await {
+                        Ok(notes) => candidate.notes = notes,
+                        Err(refusal) => candidate.refusal = Some(refusal),
+                    }
                     candidate
                 });
             }
@@ -100,29 +110,32 @@ async fn register_all(gateway: &Context, candidates: Vec<Candidate>) -> Vec<Cand
     done
 }
 
-async fn register_local(gateway: &Gateway, name: &str, launch: Launch) -> Result<()> {
+/// Returns what the user should know of a server that is new.
+async fn register_local(gateway: &Gateway, name: &str, launch: Launch) -> Result<Vec<String>> {
     let turn = gateway.turn().await;
     if gateway.registry().server(name).is_ok() {
-        return Ok(());
+        return Ok(Vec::new());
     }
-    gateway.register(&turn, Gateway::new_server_id(), name, launch).await.map(drop)
+    let server = gateway.register_on(&turn, Gateway::new_server_id(), name, launch, gateway.settings.preset()).await?;
+    Ok(server.inherited.origin().into_iter().collect())
 }
 
-/// Succeeds only if the server lists its tools through the gateway, right now.
-async fn try_remote(gateway: Context, name: &str, launch: NewLaunch) -> Result<(), String> {
+/// As `register_local`, but it succeeds only if the server lists its tools through the gateway, right now.
+async fn try_remote(gateway: Context, name: &str, launch: NewLaunch) -> Result<Vec<String>, String> {
     let existing = gateway.registry().server(name);
-    let fault = match existing {
-        Ok(server) => gateway.refresh(&server, None).await.err().map(|error| error.message),
-        Err(_) => {
-            let request = AddServer { name: name.into(), launch, unchecked: false, surroundings: None, preset: None };
-            add_server(gateway.clone(), request).await.map_or_else(|error| Some(error.message), |server| server.fault)
-        }
+    let (fault, notes) = match existing {
+        Ok(server) => (gateway.refresh(&server, None).await.err().map(|error| error.message), Vec::new()),
+        Err(_) => match add_server(gateway.clone(), AddServer::new(name, launch)).await {
+            Ok(saved) => (saved.server.fault, saved.notes),
+            Err(error) => (Some(error.message), Vec::new()),
+        },
     };
-    fault.map_or(Ok(()), |fault| Err(format!("It does not work through Toolbooth yet. {fault} Then protect it again.")))
+    let Some(fault) = fault else { return Ok(notes) };
+    let refusal = format!("It does not work through Toolbooth yet. {fault} Then protect it again.");
+    Err([refusal].into_iter().chain(notes).collect::<Vec<_>>().join(" "))
 }
 
 pub async fn merge(gateway: Context, MergeServers { from, into }: MergeServers) -> Result<Vec<FileChange>> {
-    let _naming = NAMING.lock().await;
     let (source, target, grants) = {
         let registry = gateway.registry();
         let source = registry.server(&from)?;
@@ -145,18 +158,20 @@ pub async fn merge(gateway: Context, MergeServers { from, into }: MergeServers) 
     if let Some(obstacle) = obstacle {
         return Err(Error::invalid(format!("`{from}` cannot be merged into `{into}`: {obstacle}.")));
     }
-    let changes = blocking(&clients(&gateway, None)?, move |clients| clients.merge(&from, &into)).await?;
-    gateway.events.changed(Topic::Clients);
-    let turn = gateway.turn().await;
-    for grant in grants {
-        if gateway.registry().grant(&target.id, &grant.client).is_none() {
-            let policy = grant.policy.clone().filter(|policy| *policy != source.policy);
-            gateway.put_grant(&turn, GrantRow { server: target.id.clone(), policy, ..grant }).await?;
-        }
-    }
-    // An entry that still names it would bring it back with a first policy, which may allow more.
-    if changes.iter().all(|change| change.left.is_empty() && change.problem.is_none()) {
-        gateway.unregister(&turn, &source).await?;
-    }
+    let commands = commands_of(&gateway, &source).await;
+    let commit = async {
+        let turn = gateway.turn().await;
+        gateway.check_current(&turn, &target)?;
+        let new = grants.into_iter().filter(|grant| gateway.registry().grant(&target.id, &grant.client).is_none());
+        let moved = new.map(|grant| {
+            let policy = grant.policy.clone().filter(|policy| *policy != source.policy && *policy != target.policy);
+            GrantRow { server: target.id.clone(), policy, ..grant }
+        });
+        let moved = moved.collect();
+        gateway.unregister(&turn, &source, commands, moved).await
+    };
+    let ((), changes) = with_entries(&gateway, &source, Some(ServerChange::MergeInto(into)), commit).await?;
+    // What cannot be removed now is removed at the next start.
+    let _ = gateway.vault.remove(&source.vault_key).await;
     Ok(changes)
 }

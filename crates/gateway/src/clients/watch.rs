@@ -36,11 +36,13 @@ pub async fn watch(gateway: Arc<Gateway>) {
         });
         if let Ok((now, drift)) = look.await {
             stamps = now;
-            if let Some(Drift { unprotected, digest: found, paths: looked_at, protected }) = drift {
+            if let Some(Drift { unprotected, digest: found, paths: looked_at, protected, secrets }) = drift {
+                gateway.vault.note_seen(secrets).await;
                 paths = Arc::new(looked_at);
                 *lock(&PROTECTED_FILES) = protected.into();
                 if digest.replace(found.clone()).is_some_and(|before| before != found) {
                     gateway.events.changed(Topic::Clients);
+                    gateway.events.changed(Topic::Servers);
                 }
                 announce(&gateway, &unprotected);
             }
@@ -63,10 +65,10 @@ fn announce(gateway: &Gateway, unprotected: &[(String, String)]) {
         unprotected.iter().take(NAMES_SHOWN).map(|(client, name)| format!("“{:.60}” in {client}", visible(name)));
     let others = if unprotected.len() > NAMES_SHOWN { " and others" } else { "" };
     let body = format!(
-        "Calls to {}{others} go around Toolbooth. Open Clients, or run `toolbooth clients protect`.",
+        "Calls to {}{others} go around Toolbooth. Protect them under Clients in the app.",
         named.collect::<Vec<_>>().join(", ")
     );
     // With the app closed nobody hears a notice, so it also stands in `status` until the clients are listed.
-    gateway.warn(WARNING, Some(body.clone()));
+    gateway.warn(WARNING, Some(format!("{body} In a terminal, run `toolbooth clients protect`.")));
     gateway.events.publish(&Event::Notice { title, body });
 }

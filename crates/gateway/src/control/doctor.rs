@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use tokio::sync::Semaphore;
-use toolbooth_api::{Check, CheckResult, Checkup, Error, Result};
+use toolbooth_api::{Check, CheckResult, Checkup, Error, ErrorCode, Result};
 use toolbooth_mcp::lock;
-use toolbooth_store::Launch;
 
 use crate::Gateway;
 use crate::control::Context;
@@ -42,7 +41,7 @@ pub async fn run(gateway: Context, _: Checkup) -> Result<Vec<Check>> {
     for trial in trials {
         checks.push(trial.await.map_err(Error::failed)?);
     }
-    Ok(checks)
+    Ok(checks.into_iter().map(|check| Check { message: gateway.worded(check.message), ..check }).collect())
 }
 
 fn check(part: &str, outcome: Result<String, String>) -> Check {
@@ -55,7 +54,7 @@ fn running(gateway: &Gateway) -> Result<String, String> {
     let mut faults: Vec<_> =
         warnings.iter().filter(|(subject, _)| **subject != "port").map(|(_, message)| message.as_str()).collect();
     if gateway.settings.is_paused() {
-        faults.push("It is paused, so every call is refused. Run `toolbooth resume`.");
+        faults.push("It is paused, so every call is refused. Resume it. In a terminal, run `toolbooth resume`.");
     }
     let fine = format!("Version {} runs in {}.", env!("CARGO_PKG_VERSION"), gateway.home.path().display());
     if faults.is_empty() { Ok(fine) } else { Err(faults.join("\n")) }
@@ -80,8 +79,9 @@ fn policy(gateway: &Gateway, active: &Active) -> Result<String, String> {
 
 async fn server(gateway: &Arc<Gateway>, server: &Arc<Server>) -> (CheckResult, String) {
     let name = shlex::try_quote(&server.name).unwrap_or_default();
-    let fault =
-        |cause: &str| (CheckResult::Fault, format!("{cause}\n`toolbooth server log {name}` shows what it has said."));
+    let fault = |cause: &str| {
+        (CheckResult::Fault, format!("{cause}\nIn a terminal, `toolbooth server log {name}` shows what it has said."))
+    };
     if server.is_disabled() {
         return (CheckResult::Skipped, "It is disabled, so it was not started.".into());
     }
@@ -90,19 +90,12 @@ async fn server(gateway: &Arc<Gateway>, server: &Arc<Server>) -> (CheckResult, S
     if server.fault().is_none() && gateway.connections.all().iter().any(|open| open.server.id == server.id) {
         return (CheckResult::Ok, format!("A client is using it. Tools: {}.", tools()));
     }
-    if matches!(server.launch, Launch::Local { redacted: true, .. })
-        && gateway.vault.get(&server.id).await.is_ok_and(|secrets| secrets.command.is_none())
-    {
-        let untried = "Its command holds a secret that only its own client has, so it was not started.";
-        return server.fault().map_or((CheckResult::Skipped, untried.into()), |cause| fault(&cause));
-    }
-    match (gateway.refresh(server, None).await, &server.launch) {
-        (Ok(()), _) => (CheckResult::Ok, format!("It answers. Tools: {}.", tools())),
-        (Err(error), Launch::Remote { .. }) => fault(&error.message),
-        (Err(error), Launch::Local { .. }) => fault(&format!(
-            "{}\nIt was started without any variables that a client's config gives it. To try it with this shell's, \
-             run `toolbooth server refresh {name}`.",
-            error.message
-        )),
+    match gateway.refresh(server, None).await {
+        Ok(()) => (CheckResult::Ok, format!("It answers. Tools: {}.", tools())),
+        Err(error) if error.code == ErrorCode::Invalid => match server.fault() {
+            Some(cause) => fault(&cause),
+            None => (CheckResult::Skipped, format!("It was not started. {error}")),
+        },
+        Err(error) => fault(&error.message),
     }
 }

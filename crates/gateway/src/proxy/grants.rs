@@ -32,6 +32,7 @@ async fn list(gateway: Context, ListGrants { server }: ListGrants) -> Result<Vec
         server: server.name.clone(),
         client: grant.client.clone(),
         policy: registry.policy_for(server, &grant.client).map(|active| active.row.name.clone()).unwrap_or_default(),
+        observes: registry.policy_for(server, &grant.client).is_some_and(|active| active.policy.observes()),
         created: grant.created,
         url: grant.token_hash.as_ref().map(|_| url(&gateway, &server.id)),
     });
@@ -48,8 +49,8 @@ async fn add(gateway: Context, AddGrant { server, client, policy }: AddGrant) ->
     let mut grant = existing.unwrap_or(fresh);
     if grant.token_hash.is_some() {
         let message = format!(
-            "`{}` already has a token for `{}`. `toolbooth grant rotate` replaces it; to change its policy, revoke \
-             the grant and add it again.",
+            "`{}` already has a token for `{}`. Rotate it, or revoke the grant to change its policy. In a terminal, \
+             `toolbooth grant rotate` replaces it.",
             grant.client, server.name
         );
         return Err(Error::new(ErrorCode::Conflict, message));
@@ -76,7 +77,9 @@ async fn revoke(gateway: Context, RevokeGrant { server, client }: RevokeGrant) -
 fn find(gateway: &Gateway, server: &str, client: &str) -> Result<GrantRow> {
     let registry = gateway.registry();
     registry.grant(&registry.server(server)?.id, client).cloned().ok_or_else(|| {
-        Error::not_found(format!("`{client}` has no grant for `{server}`. `toolbooth grant list` shows those that do."))
+        Error::not_found(format!(
+            "`{client}` has no grant for `{server}`. In a terminal, `toolbooth grant list` shows those that do."
+        ))
     })
 }
 

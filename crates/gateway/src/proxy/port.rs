@@ -75,8 +75,8 @@ async fn note(gateway: &Gateway, number: u16, opened: &io::Result<TcpListener>) 
     let fault = opened.as_ref().err().map(|error| {
         format!(
             "The proxy URL's port {number} cannot be opened: {error}. Clients that use `connect` still work. \
-             Close the program that has the port; or run `toolbooth stop` and `toolbooth serve --port 0`, and give \
-             each client its new URL from `toolbooth grant list`."
+             Close the program that has the port. In a terminal, you can instead run `toolbooth stop` and \
+             `toolbooth serve --port 0`, and give each client its new URL from `toolbooth grant list`."
         )
     });
     *lock(&gateway.proxy.port) = State { number, fault: fault.clone() };

@@ -1,6 +1,5 @@
 //! Who a server is and how it signs in, as far as this computer can tell.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -45,7 +44,8 @@ pub async fn program(server: &Server, identity: &Identity) -> Option<Program> {
 
 fn hash(path: &Path) -> Option<Program> {
     let path = path.canonicalize().ok()?;
-    let (mut file, mut digest) = (File::open(&path).ok()?, ring::digest::Context::new(&ring::digest::SHA256));
+    let (mut file, mut digest) =
+        (toolbooth_os::open_plain(&path).ok()?, ring::digest::Context::new(&ring::digest::SHA256));
     let (mut buffer, mut total) = (vec![0; 64 << 10], 0);
     while let read @ 1.. = file.read(&mut buffer).ok()? {
         total = Some(total + read as u64).filter(|total| *total <= LARGEST_PROGRAM)?;
@@ -96,7 +96,7 @@ impl Gateway {
         matches!(server.launch, Launch::Remote { .. })
             && self
                 .vault
-                .get(&server.id)
+                .get(&server.vault_key)
                 .await
                 .is_ok_and(|secrets| secrets.login.is_some_and(|login| login.tokens.is_some()))
     }
@@ -125,7 +125,7 @@ impl Gateway {
                 (AuthPosture::of(Setup { command, plain_values: &names, ..Setup::default() }), *redacted)
             }
             Launch::Remote { url, .. } => {
-                let has_stored_secrets = self.vault.has(&server.id);
+                let has_stored_secrets = self.vault.has(&server.vault_key);
                 let uses_oauth = signed_in || self.remotes.needs_login(&server.id);
                 let auth =
                     AuthPosture::of(Setup { url: Some(url), has_stored_secrets, uses_oauth, ..Setup::default() });

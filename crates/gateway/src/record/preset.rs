@@ -1,50 +1,83 @@
 //! A new server's first policy.
 //!
-//! A server is registered before its tools are known, so revision 1 is the preset with no tools. The first complete
-//! list replaces that revision and no other, which is what spares a policy that someone has set.
+//! A server is registered before its tools are known, so revision 1 is a placeholder: the preset with no tools. The
+//! first complete list replaces that revision and no other, which is what spares a policy that someone has set.
 
 use std::sync::Arc;
 
-use toolbooth_api::Result;
+use toolbooth_api::{Error, Result};
 use toolbooth_mcp::lock;
 use toolbooth_risk::{Preset, recommend};
 
-use super::{PRESET, aside, size};
+use super::{DISABLED, PRESET, aside, size};
+use crate::Gateway;
 use crate::policies::{Active, Draft};
-use crate::server::Server;
-use crate::{Gateway, log};
+use crate::registry::Inherited;
+use crate::server::{INHERITED_NOTE, Server};
+
+type Notes = Vec<(&'static str, String)>;
 
 impl Gateway {
-    /// Notes that the server's policy only stands in for this preset.
-    pub async fn await_tools(&self, server: &Server, preset: Preset) {
-        *lock(&server.record.preset) = Some(preset);
-        if let Err(error) = self.save_note(server, PRESET, &preset).await {
-            log::note(&format!("The preset of `{}` could not be saved. {error}", server.name));
+    /// A new server's revision 1, and the notes that say what it stands in for.
+    pub async fn placeholder(&self, preset: Preset, inherited: &Inherited) -> Result<(Vec<u8>, Notes)> {
+        let mut notes = vec![(PRESET, serde_json::to_string(&preset).map_err(Error::failed)?)];
+        if inherited.origin().is_some() {
+            notes.push((INHERITED_NOTE, serde_json::to_string(inherited).map_err(Error::failed)?));
         }
+        notes.extend(inherited.disabled.then(|| (DISABLED, "true".into())));
+        let others = inherited.presets.iter().map(|&preset| recommend(preset, [])).collect();
+        Ok((joined(inherited, recommend(preset, []), others).await?, notes))
+    }
+
+    /// The preset that the server's policy still only stands in for.
+    pub fn awaited_preset(&self, server: &Server) -> Option<Preset> {
+        self.stand_in(server).and(*lock(&server.record.preset))
     }
 
     /// Fits the preset to the server's tools, unless that was done or someone has set its policy.
     pub(super) async fn start_on_preset(&self, server: &Server) -> Result<()> {
-        let Some(preset) = *lock(&server.record.preset) else { return Ok(()) };
-        if self.stand_in(server).is_none() || server.tools().iter().len() == 0 {
+        let Some(preset) = self.awaited_preset(server).filter(|_| server.tools().iter().len() > 0) else {
             return Ok(());
-        }
-        let content = self.recommended(server, preset).await?.into_bytes();
+        };
+        let content = self.fitted(server, preset).await?;
         let turn = self.turn().await;
         // The watcher may have yet to see a save.
         if let Some(active) = self.stand_in(server) {
             self.apply_file(&turn, &active).await;
         }
-        // A file with a mistake in it is someone's work in progress.
-        let is_being_edited = |active: &Active| !active.problems().is_empty() && self.policy_path(&active.row).exists();
+        // A file that says something else is someone's work in progress.
+        let is_being_edited = |active: &Active| {
+            crate::policies::read_file(&self.policy_path(&active.row)).is_ok_and(|saved| saved != active.content)
+        };
         if self.stand_in(server).is_some_and(|active| !is_being_edited(&active)) {
             self.activate(&turn, &server.name, Draft { content, label: &server.name, source: "first" }).await?;
         }
         Ok(())
     }
 
+    /// The rules that a revision stood in for, if it is a placeholder and the tools are known by now.
+    pub async fn first_rules(&self, active: &Active, revision: i64) -> Result<Option<Vec<u8>>> {
+        let server = self.registry().servers.values().find(|server| server.policy == active.row.id).cloned();
+        let Some(server) = server.filter(|server| revision == 1 && server.tools().iter().len() > 0) else {
+            return Ok(None);
+        };
+        let Some(preset) = *lock(&server.record.preset) else { return Ok(None) };
+        match self.store.fitted_revision(active.row.id.clone()).await.map_err(Error::failed)? {
+            Some(content) => Ok(Some(content)),
+            None => self.fitted(&server, preset).await.map(Some),
+        }
+    }
+
     fn stand_in(&self, server: &Server) -> Option<Arc<Active>> {
         self.registry().policies.get(&server.policy).filter(|active| active.row.revision == 1).cloned()
+    }
+
+    async fn fitted(&self, server: &Server, preset: Preset) -> Result<Vec<u8>> {
+        let mut others = Vec::new();
+        for &other in &server.inherited.presets {
+            others.push(self.recommended(server, other).await?);
+        }
+        joined(&server.inherited, self.recommended(server, preset).await?, others).await
     }
 
     pub(super) async fn recommended(&self, server: &Server, preset: Preset) -> Result<String> {
@@ -56,4 +89,10 @@ impl Gateway {
         })
         .await
     }
+}
+
+async fn joined(inherited: &Inherited, preset: String, others: Vec<String>) -> Result<Vec<u8>> {
+    let inherited = inherited.clone();
+    let joining = tokio::task::spawn_blocking(move || inherited.applied_to(preset, &others).into_bytes());
+    joining.await.map_err(Error::failed)
 }

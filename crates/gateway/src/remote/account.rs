@@ -44,7 +44,7 @@ pub struct Notes {
 
 impl ServerAccount {
     pub async fn secrets(&self) -> Result<Secrets, String> {
-        self.remotes.vault.get(&self.server.id).await
+        self.remotes.vault.get(&self.server.vault_key).await
     }
 
     pub async fn without_token(&self, secrets: &Secrets) -> Result<Access, String> {
@@ -72,7 +72,7 @@ impl ServerAccount {
         let offers_login = challenge.bearer || header.is_empty() && secrets.headers.is_empty();
         if secrets.login.is_none() && (has_key || !offers_login) {
             return Err(format!(
-                "The server answered HTTP {status}: it wants other credentials. Add it again with the right `--header`."
+                "The server answered HTTP {status}: it wants other credentials. Edit it and give the right header."
             ));
         }
         let cause = match tokens(&secrets) {
@@ -94,7 +94,7 @@ impl ServerAccount {
         let mut notes = lock(&self.standing.notes);
         (notes.needs_login, notes.challenge) = (true, challenge);
         let name = shlex::try_quote(&self.server.name).unwrap_or_default();
-        Err(format!("{cause} Run `toolbooth server login {name}`."))
+        Err(format!("{cause} Sign in to it in Toolbooth. In a terminal, run `toolbooth server login {name}`."))
     }
 
     /// In a task of its own: a caller that is cancelled must not take the new tokens with it.
@@ -118,7 +118,7 @@ impl ServerAccount {
             return renewed.map(drop);
         }
         let mut outcome = Ok(());
-        let saved = self.remotes.vault.update(&self.server.id, |secrets| {
+        let saved = self.remotes.vault.update(&self.server.vault_key, |secrets| {
             // The user may have signed in or out meanwhile, and that stands.
             if let Some(login) = secrets.login.as_mut().filter(|login| login.tokens.as_ref() == Some(stale)) {
                 (login.tokens, outcome) = (renewed.clone().ok(), renewed.map(drop));

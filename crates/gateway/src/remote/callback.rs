@@ -36,7 +36,8 @@ impl Callback {
         let busy = |error| {
             format!(
                 "Port {wanted}, which the sign-in returns to, cannot be used: {error}. Close the program that holds \
-                 it, or register another port with the service and give that as `--callback-port`."
+                 it, or register another port with the service and give that one. In a terminal, that is \
+                 `--callback-port`."
             )
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, wanted)).await.map_err(busy)?;

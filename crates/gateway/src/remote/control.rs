@@ -7,7 +7,6 @@ use tokio::sync::watch;
 use tokio::task::JoinHandle;
 use toolbooth_api::{AwaitLogin, Error, LoginPage, Logout, Result, StartLogin};
 use toolbooth_mcp::lock;
-use toolbooth_store::Launch;
 
 use super::RemoteServer;
 use super::account::ServerAccount;
@@ -31,16 +30,14 @@ pub fn routes(routes: &mut Routes) {
 
 fn find(gateway: &Context, name: &str) -> Result<(Arc<Server>, ServerAccount)> {
     let server = gateway.registry().server(name)?;
-    let Launch::Remote { url, .. } = &server.launch else {
-        return Err(Error::invalid(format!("`{name}` is a local server, which takes its credentials from `--env`.")));
-    };
-    let account =
-        gateway.remotes.account(RemoteServer { id: server.id.clone(), name: server.name.clone(), url: url.clone() });
+    let local =
+        || Error::invalid(format!("`{name}` is a local server, which takes its credentials from its variables."));
+    let account = gateway.remotes.account(RemoteServer::of(&server).ok_or_else(local)?);
     Ok((server, account))
 }
 
 /// Returns once its port is free.
-async fn abandon(gateway: &Context, server: &Server) {
+pub async fn abandon_login(gateway: &Context, server: &Server) {
     let earlier = lock(&gateway.remotes.attempts).remove(&server.id);
     if let Some(Attempt { task, .. }) = earlier {
         task.abort();
@@ -50,7 +47,7 @@ async fn abandon(gateway: &Context, server: &Server) {
 
 async fn start(gateway: Context, wish: StartLogin) -> Result<LoginPage> {
     let (server, account) = find(&gateway, &wish.server)?;
-    abandon(&gateway, &server).await;
+    abandon_login(&gateway, &server).await;
     let (sign_in, callback) =
         SignIn::prepare(&account, &wish).await.map_err(|cause| failure(&gateway, &server, &cause))?;
     let page = LoginPage { url: sign_in.page.to_string() };
@@ -77,10 +74,11 @@ async fn finish(
         answer.map_err(|_| failure(gateway, server, "The browser did not return in five minutes. Try again."))?;
     let stored = async {
         let login = sign_in.redeem(&answer.query).await?;
-        if !gateway.registry().servers.values().any(|known| known.id == server.id) {
-            return Err("The server has been removed.".into());
+        // Tokens for one address must not be stored for another.
+        if !gateway.registry().servers.values().any(|known| known.vault_key == server.vault_key) {
+            return Err("The server has been edited or removed meanwhile.".into());
         }
-        gateway.vault.update(&server.id, |secrets| secrets.login = Some(login)).await
+        gateway.vault.update(&server.vault_key, |secrets| secrets.login = Some(login)).await
     };
     let stored = stored.await.map_err(|cause| failure(gateway, server, &cause));
     let _ = answer.page.send(match &stored {
@@ -93,19 +91,25 @@ async fn finish(
     listed.map_err(|error| Error::failed(format!("Signed in, but the server's tools cannot be listed. {error}")))
 }
 
-async fn wait(gateway: Context, AwaitLogin { server: name }: AwaitLogin) -> Result<()> {
+async fn wait(gateway: Context, AwaitLogin { server: name }: AwaitLogin) -> Result<Vec<String>> {
     let (server, _) = find(&gateway, &name)?;
     let outcome = lock(&gateway.remotes.attempts).get(&server.id).map(|attempt| attempt.outcome.clone());
     let mut outcome = outcome.ok_or_else(|| Error::invalid(format!("No sign-in to `{name}` is under way.")))?;
     let outcome = outcome.wait_for(Option::is_some).await.ok().and_then(|outcome| outcome.clone());
-    outcome.unwrap_or_else(|| Err(Error::failed("This sign-in gave way to a later sign-in or sign-out.")))
+    let notice = gateway.vault.notice(&server.vault_key);
+    match outcome.ok_or_else(|| Error::failed("This sign-in was cancelled, or gave way to a later one."))? {
+        Ok(()) => Ok(notice.into_iter().collect()),
+        Err(error) => {
+            Err(Error { message: [error.message].into_iter().chain(notice).collect::<Vec<_>>().join(" "), ..error })
+        }
+    }
 }
 
 async fn logout(gateway: Context, Logout { server }: Logout) -> Result<()> {
     let (server, _) = find(&gateway, &server)?;
-    abandon(&gateway, &server).await;
+    abandon_login(&gateway, &server).await;
     let mut ended = None;
-    let forgotten = gateway.vault.update(&server.id, |secrets| {
+    let forgotten = gateway.vault.update(&server.vault_key, |secrets| {
         ended = secrets.login.take();
         // An app that the user registered serves the next sign-in too.
         let kept = ended.clone().filter(|login| login.app.given);

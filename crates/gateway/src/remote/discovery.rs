@@ -34,8 +34,8 @@ pub async fn discover(server: &Url, reach: Reach, challenge: &Challenge) -> Resu
     let expected = named.as_ref().unwrap_or(&origin);
     let metadata = first(reach, metadata_places(&reach.url(expected)?), "issuer").await?.ok_or_else(|| {
         format!(
-            "{expected:.200?} does not say how to sign in. If the server takes a key, add it again with \
-             `--header 'Authorization: Bearer KEY'`."
+            "{expected:.200?} does not say how to sign in. If the server takes a key, edit it and give the header \
+             `Authorization: Bearer KEY`."
         )
     })?;
     let issuer = metadata.text("issuer").unwrap_or_default();

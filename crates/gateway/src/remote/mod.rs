@@ -19,12 +19,14 @@ use toolbooth_mcp::lock;
 use toolbooth_mcp::queue::Inbox;
 use toolbooth_mcp::remote::http::Route;
 use toolbooth_mcp::upstream::Event;
+use toolbooth_store::Launch;
 use url::Url;
 
+use crate::server::Server;
 use crate::vault::Vault;
 use account::{ServerAccount, Standing};
 
-pub use control::routes;
+pub use control::{abandon_login, routes};
 pub use tokens::Login;
 
 const MAX_HEADERS: usize = 100;
@@ -44,6 +46,20 @@ pub struct RemoteServer {
     pub name: String,
     /// As the database has it. The vault has the real one, if this is redacted.
     pub url: String,
+    pub vault_key: String,
+}
+
+impl RemoteServer {
+    /// Absent for a local one.
+    pub fn of(server: &Server) -> Option<Self> {
+        let Launch::Remote { url, .. } = &server.launch else { return None };
+        Some(Self {
+            id: server.id.clone(),
+            name: server.name.clone(),
+            url: url.clone(),
+            vault_key: server.vault_key.clone(),
+        })
+    }
 }
 
 impl Remotes {

@@ -147,7 +147,8 @@ fn posts_secret(authority: &Authority) -> bool {
 /// Anew for each sign-in: an old registration names a port that may be busy, and its issuer may have forgotten it.
 async fn register(reach: Reach, authority: &Authority, redirect: &str, scopes: &[String]) -> Result<App, String> {
     let by_hand = "Register an app there with the redirect URL http://127.0.0.1:PORT/callback, and sign in with \
-                   `--client-id ID --callback-port PORT`, and `--client-secret SECRET` if it has one.";
+                   its client ID and that port. In a terminal, add `--client-id ID --callback-port PORT`, and \
+                   `--client-secret SECRET` if it has one.";
     let endpoint = authority.metadata.text("registration_endpoint");
     let endpoint = endpoint.ok_or_else(|| format!("The service does not let apps register themselves. {by_hand}"))?;
     let (offered, mut grants) = (authority.metadata.list("grant_types_supported"), vec!["authorization_code"]);

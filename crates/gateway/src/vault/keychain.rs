@@ -91,7 +91,7 @@ impl From<Trouble> for String {
     fn from(trouble: Trouble) -> Self {
         match trouble {
             Trouble::Absent(cause) => format!(
-                "The keychain that holds the secrets cannot be reached ({cause}). Start it, or run `toolbooth stop` \
+                "The keychain that holds the secrets cannot be reached ({cause}). Start it, or stop the gateway \
                  and start Toolbooth from your desktop session."
             ),
             Trouble::Refused(cause) => {

@@ -1,7 +1,8 @@
 //! Servers' secrets: in the system keychain, or in an owner-only file where there is none.
 //!
 //! The keychain is asked only when a server that has an entry there needs it, on a thread of its own and with a
-//! deadline. So a locked keychain delays that server and nothing else.
+//! deadline. So a locked keychain delays that server and nothing else. Secrets are stored under the
+//! server's `vault_key`.
 
 mod keychain;
 mod known;
@@ -19,12 +20,12 @@ use toolbooth_mcp::lock;
 use toolbooth_risk::secrets::Secrets as Redactor;
 
 use crate::remote::Login;
-use shelf::Shelf;
+use shelf::{Shelf, Unreadable};
+
+pub use shelf::GIVE_AGAIN;
 
 /// Time to type a password into the keychain's prompt, yet short of the minute after which clients give up.
 const PATIENCE: Duration = Duration::from_secs(25);
-/// Replaced values stay known for a while, since an old token may outlive its successor's arrival.
-const KNOWN_PER_SERVER: usize = 256;
 
 /// Not `Debug`, so that it cannot reach a log.
 #[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -46,51 +47,98 @@ pub struct Vault {
     turns: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
 }
 
-#[derive(Default)]
 struct Memory {
     secrets: HashMap<String, Secrets>,
-    values: HashMap<String, Vec<String>>,
-    redactor: Arc<Redactor>,
+    known: known::Known,
 }
 
 impl Vault {
     pub fn new(home: &Home) -> Self {
-        Self { shelf: Shelf::new(home), memory: Arc::default(), turns: Mutex::default() }
+        let memory = Memory { secrets: HashMap::new(), known: known::Known::new(home) };
+        Self { shelf: Shelf::new(home), memory: Arc::new(Mutex::new(memory)), turns: Mutex::default() }
     }
 
     /// Empty if the server has none. An error if it has some that cannot be read now.
-    pub async fn get(&self, server_id: &str) -> Result<Secrets, String> {
-        if let Some(secrets) = lock(&self.memory).secrets.get(server_id) {
+    pub async fn get(&self, key: &str) -> Result<Secrets, String> {
+        if let Some(secrets) = lock(&self.memory).secrets.get(key) {
             return Ok(secrets.clone());
         }
-        if !self.shelf.has(server_id) {
+        if !self.shelf.has(key) {
             return Ok(Secrets::default());
         }
-        self.in_turn(server_id, load).await
+        self.in_turn(key, |shelf, memory, id| Ok(load(shelf, memory, id)?)).await
+    }
+
+    /// As `get`, but secrets that are gone for good count as none, so that the user can give them again.
+    pub async fn get_unless_lost(&self, key: &str) -> Result<Secrets, String> {
+        self.in_turn(key, |shelf, memory, key| match load(shelf, memory, key) {
+            Err(Unreadable::Lost(_)) => Ok(Secrets::default()),
+            read => Ok(read?),
+        })
+        .await
+    }
+
+    /// Keeps them in memory alone, for a server that is still being tried.
+    pub fn hold(&self, key: &str, secrets: Secrets) {
+        if secrets != Secrets::default() {
+            lock(&self.memory).keep(key, secrets);
+        }
+    }
+
+    /// What to tell whoever has just stored these secrets, if they are not where users expect them.
+    pub fn notice(&self, key: &str) -> Option<String> {
+        self.shelf.is_in_file(key).then(|| {
+            format!(
+                "No keychain was found, so its secrets are stored unencrypted, in a file in {} that only your account \
+                 can read.",
+                self.shelf.folder().display()
+            )
+        })
+    }
+
+    /// Every key that has secrets.
+    pub fn keys(&self) -> Vec<String> {
+        self.shelf.ids()
+    }
+
+    /// Removes those of these that can be removed without a prompt.
+    pub async fn discard(&self, keys: Vec<String>) {
+        for key in keys {
+            let remove = |shelf: &Shelf, key: &str| shelf.write(key, &Secrets::default(), false);
+            let _ = self
+                .in_turn(&key, move |shelf, _, key| shelf.is_open(key).then(|| remove(shelf, key)).transpose())
+                .await;
+        }
     }
 
     /// Loads those of these servers' secrets that can be had without a prompt.
-    pub async fn learn(&self, server_ids: Vec<String>) {
-        for id in server_ids.iter().filter(|id| self.shelf.has(id)) {
+    pub async fn learn(&self, keys: Vec<String>) {
+        for id in keys.iter().filter(|id| self.shelf.has(id)) {
             let _ = self
-                .in_turn(id, |shelf, memory, id| shelf.is_open(id).then(|| load(shelf, memory, id)).transpose())
+                .in_turn(id, |shelf, memory, id| Ok(shelf.is_open(id).then(|| load(shelf, memory, id)).transpose()?))
                 .await;
         }
     }
 
     /// Whether the server has secrets. It does not ask the keychain.
-    pub fn has(&self, server_id: &str) -> bool {
-        let loaded = lock(&self.memory).secrets.get(server_id).map(|secrets| *secrets != Secrets::default());
-        loaded.unwrap_or_else(|| self.shelf.has(server_id))
+    pub fn has(&self, key: &str) -> bool {
+        let loaded = lock(&self.memory).secrets.get(key).map(|secrets| *secrets != Secrets::default());
+        loaded.unwrap_or_else(|| self.shelf.has(key))
     }
 
-    pub async fn put(&self, server_id: &str, secrets: Secrets) -> Result<(), String> {
-        if secrets == Secrets::default() && !self.shelf.has(server_id) {
-            lock(&self.memory).secrets.remove(server_id);
+    pub async fn put(&self, key: &str, secrets: Secrets) -> Result<(), String> {
+        self.put_beside(key, key, secrets).await
+    }
+
+    /// Stores the successors of the secrets under `old_key`, which stay whole. If those are in the keychain, so are these.
+    pub async fn put_beside(&self, old_key: &str, key: &str, secrets: Secrets) -> Result<(), String> {
+        let were_in_keychain = self.shelf.is_in_keychain(old_key);
+        if secrets == Secrets::default() && !self.shelf.has(key) {
+            lock(&self.memory).secrets.remove(key);
             return Ok(());
         }
-        self.in_turn(server_id, move |shelf, memory, id| {
-            shelf.write(id, &secrets)?;
+        self.in_turn(key, move |shelf, memory, id| {
+            shelf.write(id, &secrets, were_in_keychain)?;
             lock(memory).keep(id, secrets);
             Ok(())
         })
@@ -99,23 +147,23 @@ impl Vault {
 
     /// Changes what is stored, with no other change in between. The change holds in memory even if it cannot be
     /// saved, since a token that has been rotated cannot be had again.
-    pub async fn update(&self, server_id: &str, change: impl FnOnce(&mut Secrets)) -> Result<(), String> {
-        let loaded = self.get(server_id).await?;
+    pub async fn update(&self, key: &str, change: impl FnOnce(&mut Secrets)) -> Result<(), String> {
+        let loaded = self.get(key).await?;
         {
             let mut memory = lock(&self.memory);
-            let before = memory.secrets.get(server_id).cloned().unwrap_or(loaded);
+            let before = memory.secrets.get(key).cloned().unwrap_or(loaded);
             let mut after = before.clone();
             change(&mut after);
             if after == before {
                 return Ok(());
             }
-            memory.keep(server_id, after);
+            memory.keep(key, after);
         }
-        self.in_turn(server_id, |shelf, memory, id| shelf.write(id, &load(shelf, memory, id)?)).await
+        self.in_turn(key, |shelf, memory, id| shelf.write(id, &load(shelf, memory, id)?, false)).await
     }
 
-    pub async fn remove(&self, server_id: &str) -> Result<(), String> {
-        self.put(server_id, Secrets::default()).await
+    pub async fn remove(&self, key: &str) -> Result<(), String> {
+        self.put(key, Secrets::default()).await
     }
 
     /// Completes "Secrets: …". It does not ask the keychain.
@@ -136,16 +184,22 @@ impl Vault {
 
     /// Knows every secret that has been loaded so far.
     pub fn known(&self) -> Arc<Redactor> {
-        lock(&self.memory).redactor.clone()
+        lock(&self.memory).known.redactor()
+    }
+
+    /// Has these values from a server's entry redacted from now on, also after a restart.
+    pub async fn note_seen(&self, values: Vec<String>) {
+        let saving = lock(&self.memory).known.note_seen(values);
+        saving.await;
     }
 
     async fn in_turn<T: Send + 'static>(
         &self,
-        server_id: &str,
+        key: &str,
         work: impl FnOnce(&Shelf, &Mutex<Memory>, &str) -> Result<T, String> + Send + 'static,
     ) -> Result<T, String> {
-        let turn = lock(&self.turns).entry(server_id.into()).or_default().clone();
-        let (shelf, memory, id) = (self.shelf.clone(), self.memory.clone(), server_id.to_owned());
+        let turn = lock(&self.turns).entry(key.into()).or_default().clone();
+        let (shelf, memory, id) = (self.shelf.clone(), self.memory.clone(), key.to_owned());
         let attempt = async {
             let (turn, (sender, result)) = (turn.lock_owned().await, oneshot::channel());
             // Not the runtime's pool: stopping would wait for a thread that waits for the user.
@@ -172,7 +226,7 @@ pub async fn forget_secrets(home: &Home) -> Result<(), String> {
     Ok(())
 }
 
-fn load(shelf: &Shelf, memory: &Mutex<Memory>, id: &str) -> Result<Secrets, String> {
+fn load(shelf: &Shelf, memory: &Mutex<Memory>, id: &str) -> Result<Secrets, Unreadable> {
     if let Some(secrets) = lock(memory).secrets.get(id) {
         return Ok(secrets.clone());
     }
@@ -183,13 +237,7 @@ fn load(shelf: &Shelf, memory: &Mutex<Memory>, id: &str) -> Result<Secrets, Stri
 
 impl Memory {
     fn keep(&mut self, id: &str, secrets: Secrets) {
-        let mut values = known::values(&secrets);
-        let room = KNOWN_PER_SERVER.saturating_sub(values.len());
-        let old = self.values.remove(id).unwrap_or_default();
-        let old: Vec<_> = old.into_iter().filter(|value| !values.contains(value)).take(room).collect();
-        values.extend(old);
-        self.values.insert(id.into(), values);
-        self.redactor = Arc::new(Redactor::new(&self.values.values().flatten().cloned().collect::<Vec<_>>()));
+        self.known.keep(id, &secrets);
         self.secrets.insert(id.into(), secrets);
     }
 }

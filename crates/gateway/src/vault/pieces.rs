@@ -32,11 +32,17 @@ pub fn write(entries: &impl Entries, account: &str, text: Option<&str>, longest:
         pieces.push(piece);
     }
     let head = (pieces.len() > 1).then(|| format!("{MARK}{} {}", toolbooth_mcp::random_id(4), pieces.len()));
-    for (name, piece) in names(account, head.as_deref()).iter().flatten().zip(pieces) {
-        entries.set(name, Some(piece))?;
-    }
+    let new = names(account, head.as_deref()).unwrap_or_default();
+    let remove = |names: &[String]| names.iter().for_each(|name| _ = entries.set(name, None));
+    new.iter()
+        .zip(pieces)
+        .try_for_each(|(name, piece)| entries.set(name, Some(piece)))
+        .inspect_err(|_| remove(&new))?;
+    // If this fails, it may still have been done, so the new pieces stay.
     entries.set(account, head.as_deref().or(text))?;
-    old.iter().flatten().try_for_each(|name| entries.set(name, None))
+    // The new text is in force, so a piece that cannot be removed is no failure.
+    remove(&old.unwrap_or_default());
+    Ok(())
 }
 
 #[cfg(test)]
@@ -58,6 +64,31 @@ mod tests {
                 None => self.borrow_mut().remove(account),
             };
             Ok(())
+        }
+    }
+
+    /// Refuses every write after so many.
+    struct Failing(RefCell<HashMap<String, String>>, std::cell::Cell<usize>);
+
+    impl Entries for Failing {
+        fn get(&self, account: &str) -> Result<Option<String>, Trouble> {
+            self.0.get(account)
+        }
+
+        fn set(&self, account: &str, text: Option<&str>) -> Result<(), Trouble> {
+            self.1.set(self.1.get().checked_sub(1).ok_or(Trouble::Refused(String::new()))?);
+            self.0.set(account, text)
+        }
+    }
+
+    #[test]
+    fn a_write_that_stops_at_any_step_leaves_the_text_that_it_reports() {
+        let (old, new) = ("a".repeat(100), "b".repeat(100));
+        for steps in 0..8 {
+            let entries = Failing(RefCell::default(), steps.into());
+            assert!(write(&entries.0, "id", Some(&old), 40).is_ok());
+            let wanted = if write(&entries, "id", Some(&new), 40).is_ok() { &new } else { &old };
+            assert_eq!(read(&entries, "id").ok().flatten().as_ref(), Some(wanted), "after {steps} steps");
         }
     }
 

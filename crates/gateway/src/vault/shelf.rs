@@ -13,7 +13,20 @@ use toolbooth_api::Home;
 use super::Secrets;
 use super::keychain::{self, Trouble};
 
-const START_OVER: &str = "Remove the server and add it again.";
+pub const GIVE_AGAIN: &str = "Edit the server and give them again.";
+
+/// Why secrets cannot be read, with the fix.
+pub enum Unreadable {
+    /// They will not come back.
+    Lost(String),
+    ForNow(String),
+}
+
+impl From<Unreadable> for String {
+    fn from((Unreadable::Lost(cause) | Unreadable::ForNow(cause)): Unreadable) -> Self {
+        cause
+    }
+}
 
 #[derive(Clone)]
 pub struct Shelf(PathBuf);
@@ -42,23 +55,31 @@ impl Shelf {
 
     /// Whether reading would raise no prompt.
     pub fn is_open(&self, id: &str) -> bool {
-        !matches!(place(&self.file(id)), Ok(Some(Place::Keychain(_)))) || keychain::is_unlocked()
+        !self.is_in_keychain(id) || keychain::is_unlocked()
     }
 
-    pub fn read(&self, id: &str) -> Result<Secrets, String> {
+    pub fn read(&self, id: &str) -> Result<Secrets, Unreadable> {
+        let lost = |what: &str| Unreadable::Lost(format!("The server's secrets are {what} the keychain. {GIVE_AGAIN}"));
         match place(&self.file(id))? {
             None => Ok(Secrets::default()),
             Some(Place::Here(secrets)) => Ok(*secrets),
             Some(Place::Keychain(account)) => {
-                let text = keychain::read(&account)?
-                    .ok_or_else(|| format!("The server's secrets are no longer in the keychain. {START_OVER}"))?;
-                serde_json::from_str(&text)
-                    .map_err(|_| format!("The server's entry in the keychain is damaged. {START_OVER}"))
+                let text = keychain::read(&account).map_err(|trouble| Unreadable::ForNow(trouble.into()))?;
+                serde_json::from_str(&text.ok_or_else(|| lost("no longer in"))?).map_err(|_| lost("damaged in"))
             }
         }
     }
 
-    pub fn write(&self, id: &str, secrets: &Secrets) -> Result<(), String> {
+    pub fn is_in_keychain(&self, id: &str) -> bool {
+        matches!(place(&self.file(id)), Ok(Some(Place::Keychain(_))))
+    }
+
+    pub fn is_in_file(&self, id: &str) -> bool {
+        matches!(place(&self.file(id)), Ok(Some(Place::Here(_))))
+    }
+
+    /// Secrets that `were_in_keychain` under another id stay there.
+    pub fn write(&self, id: &str, secrets: &Secrets, were_in_keychain: bool) -> Result<(), String> {
         let file = self.file(id);
         let unwritable = |error| format!("{} cannot be written: {error}. Mend that and try again.", file.display());
         let account = match place(&file) {
@@ -66,10 +87,11 @@ impl Shelf {
             _ => None,
         };
         if *secrets == Secrets::default() {
-            account.as_deref().map_or(Ok(()), keychain::delete)?;
+            // Emptied first, so that a crash leaves neither a secret that no file names nor a file without its entry.
+            account.as_deref().map_or(Ok(()), |account| keychain::write(account, "{}"))?;
             return match fs::remove_file(&file) {
                 Err(error) if error.kind() != ErrorKind::NotFound => Err(unwritable(error)),
-                _ => Ok(()),
+                _ => Ok(account.as_deref().map_or(Ok(()), keychain::delete)?),
             };
         }
         let text = serde_json::to_string(secrets).map_err(|error| error.to_string())?;
@@ -80,10 +102,14 @@ impl Shelf {
         let account = self.account(id);
         let place = match keychain::write(&account, &text) {
             Ok(()) => Place::Keychain(account),
-            Err(Trouble::Absent(_)) => Place::Here(Box::new(secrets.clone())),
+            Err(Trouble::Absent(_)) if !were_in_keychain => Place::Here(Box::new(secrets.clone())),
             Err(refused) => return Err(refused.into()),
         };
-        self.save(&file, &place).map_err(unwritable)
+        let saved = self.save(&file, &place);
+        if let (Err(_), Place::Keychain(account)) = (&saved, &place) {
+            let _ = keychain::delete(account);
+        }
+        saved.map_err(unwritable)
     }
 
     /// The servers that have secrets.
@@ -134,13 +160,14 @@ impl Shelf {
     }
 }
 
-fn place(file: &Path) -> Result<Option<Place>, String> {
+fn place(file: &Path) -> Result<Option<Place>, Unreadable> {
+    let path = file.display();
     match fs::read(file) {
         // The parser's own message could quote a secret.
-        Ok(bytes) => serde_json::from_slice(&bytes)
-            .map(Some)
-            .map_err(|_| format!("{}, the record of the server's secrets, is damaged. {START_OVER}", file.display())),
+        Ok(bytes) => serde_json::from_slice(&bytes).map(Some).map_err(|_| {
+            Unreadable::Lost(format!("{path}, the record of the server's secrets, is damaged. {GIVE_AGAIN}"))
+        }),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(format!("{} cannot be read: {error}. Mend its permissions.", file.display())),
+        Err(error) => Err(Unreadable::ForNow(format!("{path} cannot be read: {error}. Mend its permissions."))),
     }
 }

@@ -1,0 +1,80 @@
+//! A registered server's entries in the clients' files: reading them, and changing them in step with the server.
+
+use toolbooth_api::{FileChange, Result, Topic};
+use toolbooth_clients::{Mode, ServerChange, Source};
+use toolbooth_store::Launch;
+
+use super::protect::{NAMING, registered};
+use super::{blocking, clients};
+use crate::server::Server;
+use crate::{Gateway, log};
+
+/// The entry that gives a local server its variables and folder.
+pub async fn source(gateway: &Gateway, server: &Server) -> Source {
+    let (Launch::Local { command, directory, env, .. }, Ok(clients)) = (&server.launch, clients(gateway, None)) else {
+        return Source::Nothing;
+    };
+    let (name, command, from_entry) = (server.name.clone(), command.clone(), directory.is_none() && env.is_empty());
+    let found = blocking(&clients, move |clients| Ok(clients.source(&name, &command, from_entry))).await;
+    found.unwrap_or(Source::Gone)
+}
+
+/// Without their secrets.
+pub async fn commands_of(gateway: &Gateway, server: &Server) -> Vec<Vec<String>> {
+    let (Ok(clients), name) = (clients(gateway, None), server.name.clone()) else { return Vec::new() };
+    blocking(&clients, move |clients| Ok(clients.commands_of(&name))).await.unwrap_or_default()
+}
+
+/// Each is a server's name, and that of a client which reaches it directly.
+pub async fn bypasses(gateway: &Gateway) -> Vec<(String, String)> {
+    let (Ok(clients), registered) = (clients(gateway, None), registered(gateway)) else { return Vec::new() };
+    blocking(&clients, move |clients| Ok(clients.bypasses(&registered))).await.unwrap_or_default()
+}
+
+pub async fn preview(gateway: &Gateway, server: &Server, how: ServerChange) -> Result<Vec<FileChange>> {
+    change(gateway, server, how, Mode::DryRun).await
+}
+
+/// Changes the server's entries and then runs `commit`, which must replace or remove the server. Unless it does, the
+/// entries are put back: at once, or after a crash at the next start.
+pub async fn with_entries<T>(
+    gateway: &Gateway,
+    server: &Server,
+    how: Option<ServerChange>,
+    commit: impl Future<Output = Result<T>>,
+) -> Result<(T, Vec<FileChange>)> {
+    let _naming = NAMING.lock().await;
+    let files = match how {
+        Some(how) => change(gateway, server, how, Mode::Write).await?,
+        None => Vec::new(),
+    };
+    let committed = commit.await;
+    settle(gateway).await;
+    gateway.events.changed(Topic::Clients);
+    Ok((committed?, files))
+}
+
+/// Ends the last change of entries. A server gets a new key with each edit, so its key tells whether one took place.
+pub async fn settle(gateway: &Gateway) {
+    let Ok(clients) = clients(gateway, None) else { return };
+    let keys: Vec<_> = gateway.registry().servers.values().map(|server| server.vault_key.clone()).collect();
+    let settled = blocking(&clients, move |clients| clients.settle(|stamp| keys.iter().any(|key| key == stamp))).await;
+    if let Err(error) = &settled {
+        log::note(&error.message);
+    }
+    gateway.warn("entries", settled.err().map(|error| error.message));
+}
+
+async fn change(gateway: &Gateway, server: &Server, how: ServerChange, mode: Mode) -> Result<Vec<FileChange>> {
+    // Without a home folder there are no clients' files either.
+    let Ok(clients) = clients(gateway, None) else { return Ok(Vec::new()) };
+    // Another request may have come first, and then this one's stamp would pass for a change that was made.
+    if gateway.registry().server(&server.name)?.vault_key != server.vault_key {
+        return Err(toolbooth_api::Error::new(
+            toolbooth_api::ErrorCode::Conflict,
+            "The server was edited meanwhile. Look at it again.",
+        ));
+    }
+    let (name, stamp) = (server.name.clone(), server.vault_key.clone());
+    blocking(&clients, move |clients| clients.change_server(&name, &how, &stamp, mode)).await
+}

@@ -1,0 +1,163 @@
+//! Editing and removing a server, together with the entries that launch it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use toolbooth_api::{EditServer, Error, FileChange, NewLaunch, PreviewChange, RemoveServer, Result, SavedServer};
+use toolbooth_clients::{ServerChange, Source, is_masked};
+use toolbooth_store::Launch;
+
+use super::{describe, split};
+use crate::clients;
+use crate::control::Context;
+use crate::server::{Server, vault_key};
+use crate::vault::Secrets;
+
+/// An edit that has been checked, and not yet made.
+struct Plan {
+    old: Arc<Server>,
+    launch: Launch,
+    secrets: Secrets,
+    /// Absent if the command stays.
+    entries: Option<ServerChange>,
+}
+
+pub async fn preview(gateway: Context, request: PreviewChange) -> Result<Vec<FileChange>> {
+    let (server, change) = match request {
+        PreviewChange::Edit(edit) => plan(&gateway, edit).await.map(|plan| (plan.old, plan.entries))?,
+        PreviewChange::Remove(remove) => (gateway.registry().server(&remove.server)?, Some(removal(&remove))),
+    };
+    match change {
+        Some(change) => clients::preview(&gateway, &server, change).await,
+        None => Ok(Vec::new()),
+    }
+}
+
+/// The new secrets get a key of their own, which the new launch names. So until the launch is stored the old ones are
+/// whole, and neither launch can ever get the other's.
+pub async fn edit(gateway: Context, request: EditServer) -> Result<SavedServer> {
+    let (surroundings, unchecked) = (request.surroundings.clone(), request.unchecked);
+    let Plan { old, launch, secrets, entries } = plan(&gateway, request).await?;
+    let key = vault_key(&old.id, &launch);
+    gateway.vault.put_beside(&old.vault_key, &key, secrets).await.map_err(Error::failed)?;
+    let replace = async { gateway.replace_launch(&gateway.turn().await, &old, launch).await };
+    let replaced = clients::with_entries(&gateway, &old, entries, replace).await;
+    // What cannot be removed now is removed at the next start.
+    let _ = gateway.vault.remove(if replaced.is_ok() { &old.vault_key } else { &key }).await;
+    let (server, files) = replaced?;
+    if !unchecked {
+        // A failure becomes the server's fault.
+        let _ = gateway.refresh(&server, surroundings).await;
+    }
+    let notes = gateway.vault.notice(&key).into_iter().collect();
+    Ok(SavedServer { server: describe(&gateway, &server).await?, files, notes })
+}
+
+pub async fn remove(gateway: Context, request: RemoveServer) -> Result<Vec<FileChange>> {
+    let server = gateway.registry().server(&request.server)?;
+    let commands = clients::commands_of(&gateway, &server).await;
+    let unregister = async { gateway.unregister(&gateway.turn().await, &server, commands, Vec::new()).await };
+    let ((), files) = clients::with_entries(&gateway, &server, Some(removal(&request)), unregister).await?;
+    gateway.vault.remove(&server.vault_key).await.map_err(|cause| {
+        Error::failed(format!("The server is removed, but its secrets stay until Toolbooth next starts. {cause}"))
+    })?;
+    Ok(files)
+}
+
+fn removal(request: &RemoveServer) -> ServerChange {
+    if request.keep_entries { ServerChange::Forget } else { ServerChange::Remove }
+}
+
+async fn plan(gateway: &Context, request: EditServer) -> Result<Plan> {
+    let EditServer { server, launch, keep, surroundings, cwd, .. } = request;
+    let old = gateway.registry().server(&server)?;
+    let stored = gateway.vault.get_unless_lost(&old.vault_key).await.map_err(Error::failed)?;
+    let source = clients::source(gateway, &old).await;
+    let (old_folder, old_cwd) = match &old.launch {
+        Launch::Local { directory, cwd, .. } => (directory.clone(), cwd.clone()),
+        Launch::Remote { .. } => (None, None),
+    };
+    let here = surroundings.map(|place| place.directory).or(old_folder.clone()).or_else(split::home_folder);
+    let launch = with_kept(split::read_line(launch)?, &keep, &old.launch, &stored)?;
+    let is_same = is_same_command(&launch, &old.launch);
+    let (mut launch, mut secrets) = split::split(launch, here, cwd.or(old_cwd).as_deref())?;
+    let mut entries = None;
+    match (&mut launch, &old.launch) {
+        (Launch::Remote { url, .. }, Launch::Remote { url: old_url, .. }) => {
+            secrets.login = stored.login.filter(|_| url == old_url);
+        }
+        (Launch::Remote { .. }, Launch::Local { .. }) if !clients::commands_of(gateway, &old).await.is_empty() => {
+            return Err(Error::invalid(format!(
+                "A client's entry launches `{server}` with a command, and would go on doing so. Restore that entry, \
+                 write the URL in it and protect it again."
+            )));
+        }
+        (Launch::Local { command, redacted, directory, .. }, Launch::Local { command: shown, redacted: was, .. }) => {
+            if is_same {
+                // It may have parts that are hidden here, and a program that is found from its entry's folder.
+                (*command, *redacted, secrets.command) = (shown.clone(), *was, stored.command);
+            } else {
+                let new = secrets.command.clone().unwrap_or_else(|| command.clone());
+                entries = Some(ServerChange::Command { old: shown.clone(), new });
+            }
+            let has_entry = match &source {
+                Source::Entry(entry) if !entry.is_literal() && is_same && !secrets.env.is_empty() => {
+                    return Err(Error::invalid(format!(
+                        "{} fills in parts of this command, so Toolbooth cannot tell it from another and would not \
+                         give it stored variables. Write them in its entry, in {}.",
+                        entry.client, entry.path
+                    )));
+                }
+                Source::Entry(_) => true,
+                Source::Nothing | Source::Gone => false,
+            };
+            if has_entry {
+                *directory = old_folder;
+            }
+        }
+        _ => {}
+    }
+    let (Launch::Local { edition, .. } | Launch::Remote { edition, .. }) = &mut launch;
+    *edition = Some(toolbooth_mcp::random_id(4));
+    Ok(Plan { old, launch, secrets, entries })
+}
+
+fn is_same_command(new: &NewLaunch, old: &Launch) -> bool {
+    matches!((new, old), (NewLaunch::Local { command, .. }, Launch::Local { command: shown, .. }) if command == shown)
+}
+
+/// The edited launch, with the stored values that the user cannot see put back in.
+fn with_kept(launch: NewLaunch, keep: &[String], old: &Launch, stored: &Secrets) -> Result<NewLaunch> {
+    let add_kept = |mut given: BTreeMap<String, String>, stored: &BTreeMap<String, String>| {
+        for name in keep.iter().filter(|name| !given.contains_key(*name)).collect::<Vec<_>>() {
+            let missing =
+                || Error::invalid(format!("No `{name}` is stored that this launch may keep. Give its value."));
+            given.insert(name.clone(), stored.get(name).ok_or_else(missing)?.clone());
+        }
+        Ok::<_, Error>(given)
+    };
+    let is_same = is_same_command(&launch, old);
+    match launch {
+        NewLaunch::Remote { url, headers } => {
+            let old_url = if let Launch::Remote { url, .. } = old { url.as_str() } else { "" };
+            let origin = |url| url::Url::parse(url).ok().map(|url| url.origin());
+            // A header was given for one host, and goes to no other.
+            let kept = Some(stored.headers.clone()).filter(|_| origin(&url) == origin(old_url)).unwrap_or_default();
+            let url = stored.url.clone().filter(|_| url == old_url).unwrap_or(url);
+            check_whole(&url)?;
+            Ok(NewLaunch::Remote { url, headers: add_kept(headers, &kept)? })
+        }
+        NewLaunch::Local { command, env } => {
+            command.iter().filter(|_| !is_same).try_for_each(|word| check_whole(word))?;
+            Ok(NewLaunch::Local { command, env: add_kept(env, &stored.env)? })
+        }
+        line @ NewLaunch::Line { .. } => Ok(line),
+    }
+}
+
+fn check_whole(word: &str) -> Result<()> {
+    if is_masked(word) {
+        return Err(Error::invalid("The launch has a placeholder where a secret was. Write the secret in its place."));
+    }
+    Ok(())
+}
