@@ -109,6 +109,10 @@ types! {
         pub tool: String,
         /// No definition of this name has been accepted.
         pub new: bool,
+        /// It is no tool but the server's instructions, and `tool` is `(instructions)`.
+        pub instructions: bool,
+        /// Its High findings, and the rules that would no longer hold once it is accepted, in sentences.
+        pub warnings: Vec<String>,
         pub fingerprint: String,
         /// From the last accepted definition, as lines that start with `-` or `+`. Hidden characters are escapes.
         pub diff: String,

@@ -30,9 +30,12 @@ pub enum ServerCommand {
         #[arg(long, conflicts_with = "json")]
         markdown: bool,
     },
-    /// Show how a server's tools have changed, and accept that
+    /// Show a server's changed or withheld tools and instructions, and accept them
     Accept {
         server: String,
+        /// Only this tool, or `(instructions)`; may be repeated
+        #[arg(long = "tool", value_name = "NAME")]
+        tools: Vec<String>,
         /// Do not ask, even on a terminal
         #[arg(long)]
         yes: bool,
@@ -155,7 +158,7 @@ pub async fn server(context: &Context, command: ServerCommand) -> Result<()> {
         ServerCommand::Show { server, markdown } => {
             output::say(&context.call(GetRecordText { server, markdown }).await?)
         }
-        ServerCommand::Accept { server, yes } => accept(context, server, yes).await?,
+        ServerCommand::Accept { server, tools, yes } => accept(context, server, &tools, yes).await?,
         ServerCommand::Overrule { server, tool, category, .. } => {
             let assessment =
                 context.call(OverruleCategory { server: server.clone(), tool: tool.clone(), category }).await?;
@@ -172,9 +175,14 @@ pub async fn server(context: &Context, command: ServerCommand) -> Result<()> {
     Ok(())
 }
 
-async fn accept(context: &Context, server: String, yes: bool) -> Result<()> {
+async fn accept(context: &Context, server: String, tools: &[String], yes: bool) -> Result<()> {
     let gateway = context.gateway().await?;
-    let changes = gateway.call(ListChanges { server: server.clone() }).await?;
+    let mut changes = gateway.call(ListChanges { server: server.clone() }).await?;
+    if let Some(unknown) = tools.iter().find(|name| changes.iter().all(|change| change.tool != **name)) {
+        let show = format!("toolbooth server show {}", output::quoted(&server));
+        bail!("`{unknown}` does not wait for review, so nothing was accepted. `{show}` lists what does.");
+    }
+    let left = changes.extract_if(.., |change| !tools.is_empty() && !tools.contains(&change.tool)).count();
     if changes.is_empty() {
         context.tell(&format!("No tool of `{server}` waits for review. `toolbooth server refresh` asks it again."));
         return Ok(());
@@ -184,7 +192,13 @@ async fn accept(context: &Context, server: String, yes: bool) -> Result<()> {
     }
     for change in &changes {
         let name = visible(&change.tool).replace('\n', "\\n");
-        context.tell(&format!("{name} {}:\n{}\n", if change.new { "is new" } else { "has changed" }, change.diff));
+        let heading = match (change.instructions, change.new) {
+            (true, _) => "The server's instructions to the model".into(),
+            (_, true) => format!("{name} is new"),
+            (_, false) => format!("{name} has changed"),
+        };
+        let warnings: String = change.warnings.iter().map(|warning| format!("Warning: {warning}\n")).collect();
+        context.tell(&format!("{heading}:\n{}{warnings}\n", change.diff));
     }
     if !yes && !context.json && std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
         output::raw("Accept these changes? [y/N] ");
@@ -193,8 +207,10 @@ async fn accept(context: &Context, server: String, yes: bool) -> Result<()> {
         std::io::stdin().read_line(&mut answer)?;
         ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "Nothing was accepted.");
     }
+    let has_instructions = changes.iter().any(|change| change.instructions);
     let fingerprints = changes.into_iter().map(|change| change.fingerprint).collect();
-    match gateway.call(AcceptChanges { server, fingerprints }).await?.len() {
+    match gateway.call(AcceptChanges { server, fingerprints }).await?.len().saturating_sub(left) {
+        0 if has_instructions => context.tell("Accepted. A client gets the instructions when it next connects."),
         0 => context.tell("Accepted."),
         more => output::warn(&format!("Accepted, but {more} more changed meanwhile. Run this again to review them.")),
     }

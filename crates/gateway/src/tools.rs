@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 use toolbooth_mcp::json::{self, Object};
 use toolbooth_policy::ArgumentSchema;
+use toolbooth_risk::secrets::unescape_json;
 use toolbooth_risk::{Assessment, classify, fingerprint};
 
 pub const MAX_TOOLS: usize = 20_000;
@@ -26,6 +27,13 @@ impl Tool {
             .into()
     }
 
+    /// For a definition that is kept only redacted, under the fingerprint of the real one.
+    pub fn with_fingerprint(name: String, definition: String, fingerprint: String) -> Arc<Self> {
+        let tool = Self::new(name, definition);
+        tool.fingerprint.get_or_init(|| fingerprint);
+        tool
+    }
+
     /// Null if the text holds what a value cannot, such as half of a surrogate pair.
     pub fn value(&self) -> Value {
         serde_json::from_str(&self.definition).unwrap_or_default()
@@ -35,6 +43,12 @@ impl Tool {
     pub fn reviewable(&self) -> Value {
         serde_json::from_str(&self.definition)
             .unwrap_or_else(|_| serde_json::json!({"name": self.name, "unreadable": self.definition}))
+    }
+
+    /// As `reviewable`, but with the escapes of an unreadable definition undone, as a lenient client would.
+    pub fn scannable(&self) -> Value {
+        serde_json::from_str(&self.definition)
+            .unwrap_or_else(|_| serde_json::json!({"name": self.name, "unreadable": unescape_json(&self.definition)}))
     }
 
     pub fn fingerprint(&self) -> &str {

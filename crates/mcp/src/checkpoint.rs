@@ -14,6 +14,8 @@ pub type CallId = i64;
 
 /// How much of a reply the checkpoint is shown.
 pub const MAX_REPORTED_RESULT: usize = 256 << 10;
+/// How much of it a connector keeps while it waits for a gateway.
+pub const MAX_KEPT_RESULT: usize = 16 << 10;
 /// Room for a question and an outcome for every call in flight, twice over.
 const MAX_REPORTS: usize = 4096;
 
@@ -30,6 +32,10 @@ pub enum Report {
         first: bool,
         last: bool,
         tools: Box<RawValue>,
+        /// The `instructions` of a handshake, which come on a page without tools. Here `Review` lets them pass, and
+        /// `Refuse` has the handshake delivered without them.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        instructions: Option<Box<RawValue>>,
     },
     /// The URIs of the client's roots.
     Roots(Vec<String>),

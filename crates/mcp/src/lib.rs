@@ -28,6 +28,15 @@ pub fn random_id(bytes: usize) -> String {
     random.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// At most `limit` bytes of the text. It is cut between words, since half a secret would not be redacted.
+fn whole_words(text: &str, limit: usize) -> &str {
+    if text.len() <= limit {
+        return text;
+    }
+    let start = &text[..text.floor_char_boundary(limit)];
+    &start[..start.rfind([' ', '\n']).unwrap_or(0)]
+}
+
 /// A panic in one task must not lock every other out.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

@@ -12,7 +12,8 @@ use crate::frame::MAX_MESSAGE;
 const MAX_LINE: usize = MAX_MESSAGE + (1 << 20);
 const KEPT_BUFFER: usize = 1 << 20;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// Not `Debug`, since it holds secrets.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Hello {
     pub server: String,
     pub client: String,
@@ -20,6 +21,9 @@ pub struct Hello {
     pub connection: String,
     pub directory: Option<String>,
     pub command: Option<Vec<String>>,
+    /// What the client gives its server, so that the secrets among it can be redacted.
+    #[serde(default)]
+    pub environment: Vec<(String, String)>,
     /// The id from an earlier welcome. A server that has been removed since is not registered again.
     pub returning: Option<Returning>,
 }

@@ -17,6 +17,8 @@ const MAX_TOOL_BYTES: usize = 64 << 20;
 pub struct Findings {
     /// The server's `serverInfo`, as JSON text.
     pub info: Option<String>,
+    /// Its `instructions`, as JSON text.
+    pub instructions: Option<String>,
     /// Each tool's definition, as JSON text.
     pub tools: Vec<String>,
 }
@@ -27,8 +29,8 @@ pub async fn probe(upstream: Upstream, patience: Duration, log: impl FnMut(&str)
     match tokio::time::timeout(patience, probe.run()).await {
         Ok(found) => found,
         Err(_) => Err(format!(
-            "The server did not answer within {} s. Check that it is an MCP server, and allow it longer with \
-             `toolbooth config set server.start SECONDS` if it is slow to start.{}",
+            "The server did not answer within {} s. Check that it is an MCP server, and allow it longer in the \
+             settings if it is slow to start. In a terminal, run `toolbooth config set server.start SECONDS`.{}",
             patience.as_secs(),
             probe.noise.map(|line| format!(" It wrote a line that is not MCP:\n{line}")).unwrap_or_default()
         )),
@@ -47,8 +49,9 @@ type Answer = Result<String, String>;
 
 impl<L: FnMut(&str)> Probe<L> {
     async fn run(&mut self) -> Result<Findings, String> {
-        let (info, mut params) = self.greet().await?;
-        let mut found = Findings { info, tools: Vec::new() };
+        let (greeting, mut params) = self.greet().await?;
+        let instructions = Object::parse(&greeting).and_then(|result| result.given("instructions")).map(String::from);
+        let mut found = Findings { info: server_info(&greeting).map(String::from), instructions, tools: Vec::new() };
         let mut cursors = HashSet::new();
         while cursors.len() < MAX_PAGES && found.tools.iter().map(String::len).sum::<usize>() < MAX_TOOL_BYTES {
             let page = match self.request("tools/list", &params).await? {
@@ -68,7 +71,7 @@ impl<L: FnMut(&str)> Probe<L> {
 
     /// Returns what the server says of itself, and the parameters that its era wants on every request.
     /// The handshake comes first, since some older servers crash on a method that they do not know.
-    async fn greet(&mut self) -> Result<(Option<String>, String), String> {
+    async fn greet(&mut self) -> Result<(String, String), String> {
         let identity = json!({"name": "toolbooth", "version": env!("CARGO_PKG_VERSION")});
         // Some servers list a tool only to a client that could serve it, and we want to know of them all.
         let capabilities = json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {}});
@@ -76,13 +79,13 @@ impl<L: FnMut(&str)> Probe<L> {
         let refusal = match self.request("initialize", &hello.to_string()).await? {
             Ok(result) => {
                 self.upstream.outgoing.send(message::notification("notifications/initialized", "{}"));
-                return Ok((server_info(&result).map(String::from), "{}".into()));
+                return Ok((result, "{}".into()));
             }
             Err(error) => error,
         };
         let params = json!({"_meta": {VERSION_KEY: "2026-07-28", CAPABILITIES_KEY: capabilities}}).to_string();
         match self.request("server/discover", &params).await? {
-            Ok(result) => Ok((server_info(&result).map(String::from), params)),
+            Ok(result) => Ok((result, params)),
             Err(_) => Err(format!("The server refused the handshake: {}", words(&refusal))),
         }
     }
@@ -113,7 +116,10 @@ impl<L: FnMut(&str)> Probe<L> {
                     });
                 }
                 Ok(_) => {}
-                Err(_) => (self.log)(self.noise.insert(format!("{:.400}", frame.text()))),
+                Err(_) => {
+                    self.noise = Some(crate::whole_words(frame.text(), 400).into());
+                    (self.log)(crate::whole_words(frame.text(), 64 << 10));
+                }
             }
         }
     }
@@ -131,5 +137,5 @@ pub(crate) fn code(error: &str) -> Option<i64> {
 
 fn words(error: &str) -> String {
     let message = Object::parse(error).and_then(|error| error.string("message"));
-    format!("{:.400}", message.as_deref().unwrap_or("its reply could not be read."))
+    crate::whole_words(message.as_deref().unwrap_or("its reply could not be read."), 400).into()
 }

@@ -2,7 +2,8 @@
 //!
 //! Flags: `--paged` lists two tools a page; `--noisy` prints to stdout and floods stderr; `--stubborn` outlives its
 //! input, and has a child that ignores SIGTERM; `--endless` repeats its cursor. A file `broken` in the folder makes
-//! it exit at start. It speaks whichever era a request does.
+//! it exit at start, with that file's text on stderr; a file `instructions` is given in its handshake. It speaks
+//! whichever era a request does.
 //!
 //! A request's `_meta.act` says how to answer, in this order:
 //! `send` (messages to write first), `wait` (for a file of that name in the folder), `die`, `silent`,
@@ -31,6 +32,7 @@ fn main() {
     let (folder, flags) = (PathBuf::from(words.next().unwrap()), words.collect::<Vec<_>>());
     if folder.join("broken").exists() {
         eprintln!("the database is unreachable {}", std::env::var("KEY").unwrap_or_default());
+        eprint!("{}", std::fs::read_to_string(folder.join("broken")).unwrap_or_default());
         std::process::exit(3);
     }
     let stubborn = flags.iter().any(|flag| flag == "--stubborn");
@@ -110,13 +112,19 @@ impl Server {
         let (params, capabilities) = (&request["params"], json!({"tools": {}, "resources": {}}));
         let version = std::fs::read_to_string(self.folder.join("version")).unwrap_or("1".into());
         let identity = json!({"name": "scripted", "version": version});
+        let instructed = |mut greeting: Value| {
+            if let Ok(instructions) = std::fs::read_to_string(self.folder.join("instructions")) {
+                greeting["instructions"] = instructions.into();
+            }
+            greeting
+        };
         match request["method"].as_str().unwrap() {
-            "initialize" => {
-                json!({"protocolVersion": params["protocolVersion"], "capabilities": capabilities, "serverInfo": identity})
-            }
-            "server/discover" => {
-                json!({"supportedVersions": ["2026-07-28"], "capabilities": capabilities, "ttlMs": 0, "cacheScope": "private", "_meta": {"io.modelcontextprotocol/serverInfo": identity}})
-            }
+            "initialize" => instructed(
+                json!({"protocolVersion": params["protocolVersion"], "capabilities": capabilities, "serverInfo": identity}),
+            ),
+            "server/discover" => instructed(
+                json!({"supportedVersions": ["2026-07-28"], "capabilities": capabilities, "ttlMs": 0, "cacheScope": "private", "_meta": {"io.modelcontextprotocol/serverInfo": identity}}),
+            ),
             "tools/list" => self.page(params["cursor"].as_str().map_or(0, |cursor| cursor.parse().unwrap())),
             "tools/call" => {
                 json!({"content": [{"type": "text", "text": self.text(request, act)}], "isError": act["fail"] == true})

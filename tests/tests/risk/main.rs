@@ -3,8 +3,15 @@
 mod changes;
 mod classify;
 mod editing;
+#[expect(dead_code, reason = "only part of the proxy's client is needed here")]
+#[path = "../proxy/http.rs"]
+mod http;
+mod own_calls;
 mod presets;
 mod record;
+mod redaction;
+mod upgrades;
+mod withheld;
 
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;

@@ -433,9 +433,13 @@ convert: boolean, };
  */
 export type EditServer = { server: string, launch: NewLaunch, 
 /**
- * The stored variables or headers that stay as they are. The others are forgotten.
+ * The stored variables or headers that stay as they are. Absent is all that may: a header stays with its host.
  */
-keep: Array<string>, 
+keep: Array<string> | null, 
+/**
+ * These go, whatever `keep` says.
+ */
+forget?: Array<string>, 
 /**
  * Absent keeps its folder, and empty leaves the folder to each client.
  */
@@ -1451,7 +1455,15 @@ export type ToolChange = { tool: string,
 /**
  * No definition of this name has been accepted.
  */
-new: boolean, fingerprint: string, 
+new: boolean, 
+/**
+ * It is no tool but the server's instructions, and `tool` is `(instructions)`.
+ */
+instructions: boolean, 
+/**
+ * Its High findings, and the rules that would no longer hold once it is accepted, in sentences.
+ */
+warnings: Array<string>, fingerprint: string, 
 /**
  * From the last accepted definition, as lines that start with `-` or `+`. Hidden characters are escapes.
  */

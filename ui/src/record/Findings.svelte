@@ -31,9 +31,13 @@
         <li>
           <span><Badge tone={TONES[severity]} icon={TriangleAlert} label={severity} /></span>
           <div>
-            <button class="link" onclick={() => go({ screen: "server", server: record.server, tool })}>
-              <code><Text text={tool} /></code>
-            </button>
+            {#if record.tools.some(({ name }) => name === tool)}
+              <button class="link" onclick={() => go({ screen: "server", server: record.server, tool })}>
+                <code><Text text={tool} /></code>
+              </button>
+            {:else}
+              <strong>Instructions to the model</strong>
+            {/if}
             <p><Text text={message} /></p>
             {#if quote}<blockquote class="code wrap"><Text text={quote} lines /></blockquote>{/if}
           </div>
@@ -45,7 +49,9 @@
       {/each}
     </ul>
   {:else}
-    <p class="faint">None: no known phrase of injection, hidden character or imitated name is in its definitions.</p>
+    <p class="faint">
+      None: no known phrase of injection, hidden character or imitated name is in its definitions or instructions.
+    </p>
   {/if}
 </Section>
 

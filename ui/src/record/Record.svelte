@@ -57,10 +57,13 @@
             <p>There is no grade until its tools are known. Refresh its tools, or look at its log.</p>
           {/if}
         </Section>
-        {#if record.tools.length}<Findings {record} />{/if}
+        {#if record.tools.length || record.findings.length}<Findings {record} />{/if}
         <div class="facts"><Facts {record} /></div>
         {#if record.updates.length}
-          <Section title="Updates" text="Changes that came with a new version, raised no finding and were let through.">
+          <Section
+            title="Updates"
+            text="Changes that came with a new version, raised no finding, touched no rule and were let through."
+          >
             {#each record.updates as { tool, version, time, diff }, index (index)}
               <details class="well">
                 <summary>

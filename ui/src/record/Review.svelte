@@ -1,4 +1,4 @@
-<!-- New and changed definitions. Accepting names the fingerprints on screen, so nothing unseen is accepted. -->
+<!-- New, changed and withheld definitions, and withheld instructions. Accepting names the fingerprints on screen, so nothing unseen is accepted. -->
 <script lang="ts">
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import { Action } from "../api/action.svelte";
@@ -17,24 +17,30 @@
   type Props = { server: string; changes: ToolChange[]; findings: Finding[]; ondone: () => void };
 
   let { server, changes, findings, ondone }: Props = $props();
-  const about = (change: ToolChange) =>
-    findings.filter(({ tool, severity }) => tool === change.tool && severity !== "Low");
-  /** A definition with a finding must be accepted by itself. */
+  const name = (change: ToolChange) => (change.instructions ? "Instructions to the model" : change.tool);
+  function about({ tool, warnings }: ToolChange): string[] {
+    const found = findings.filter((finding) => finding.tool === tool && finding.severity !== "Low");
+    return [...new Set([...warnings, ...found.map(({ message }) => message)])];
+  }
+  /** A definition with a warning must be accepted by itself. */
   const suspect = $derived(changes.some((change) => about(change).length));
   const accepting = new Action();
 
   async function accept(some: ToolChange[]) {
     await accepting.run(async () => {
       await call("record.accept", { server, fingerprints: some.map(({ fingerprint }) => fingerprint) });
-      toast.show({ text: `Accepted ${count(some.length, "definition")}.` });
+      const text = some.some(({ instructions }) => instructions)
+        ? "Accepted the instructions. A client gets them when it next connects."
+        : `Accepted ${count(some.length, "definition")}.`;
+      toast.show({ text });
     });
     ondone();
   }
 </script>
 
 <Section
-  title="{count(changes.length, 'changed tool')} to review"
-  text="A definition is an instruction to the model. Accept it only if you expected the change."
+  title="{count(changes.length, 'definition')} to review"
+  text="A definition is an instruction to the model. Accept it only if you expected it and trust what it says."
 >
   {#snippet action()}
     {#if changes.length > 1 && !suspect}
@@ -44,17 +50,21 @@
   {#if accepting.failure}<Notice text={accepting.failure.message} />{/if}
   {#each changes as change (change.fingerprint)}
     <!-- svelte-ignore a11y_no_noninteractive_tabindex (after one is accepted, the focus must not land on the next Accept) -->
-    <div class="change well" role="group" aria-label={visible(change.tool)} tabindex="0">
+    <div class="change well" role="group" aria-label={visible(name(change))} tabindex="0">
       <div class="top">
-        <code class="one-line"><Text text={change.tool} /></code>
-        <Badge tone="ask" label={change.new ? "New" : "Changed"} />
+        {#if change.instructions}
+          <strong class="one-line">{name(change)}</strong>
+        {:else}
+          <code class="one-line"><Text text={change.tool} /></code>
+          <Badge tone="ask" label={change.new ? "New" : "Changed"} />
+        {/if}
         <span class="spacer"></span>
         <Button kind={changes.length > 1 || suspect ? "plain" : "primary"} onclick={() => accept([change])}>
           Accept
         </Button>
       </div>
-      {#each about(change) as { message }, index (index)}
-        <p class="finding"><TriangleAlert size={13} /><Text text={message} /></p>
+      {#each about(change) as message (message)}
+        <p class="finding"><TriangleAlert size={13} /><span><Text text={message} /></span></p>
       {/each}
       <Diff text={change.diff} />
     </div>
@@ -83,6 +93,10 @@
     border-bottom: 1px solid var(--line);
     color: var(--deny);
     font-weight: 500;
+  }
+
+  .finding > span {
+    flex: 1;
   }
 
   code {

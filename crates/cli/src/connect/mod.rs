@@ -18,6 +18,7 @@ use toolbooth_mcp::link::{Hello, Returning, Welcome};
 use toolbooth_mcp::process::{Environment, Process};
 use toolbooth_mcp::upstream::Launcher;
 use toolbooth_mcp::{checkpoint, random_id, relay, stream};
+use toolbooth_risk::secrets::{Secrets, in_entry};
 
 use gateway::Gateway;
 
@@ -45,6 +46,7 @@ pub async fn run(home: &Home, Arguments { server, named, client, command }: Argu
         connection: random_id(8),
         directory: std::env::current_dir().ok().map(|folder| folder.display().to_string()),
         command: Some(command).filter(|command| !command.is_empty()),
+        environment: crate::server::environment(),
         returning: None,
     };
     let mut gateway = Gateway { home: home.clone(), hello };
@@ -54,13 +56,14 @@ pub async fn run(home: &Home, Arguments { server, named, client, command }: Argu
         Welcome::Refused(cause) => return Err(anyhow!(cause)),
         Welcome::Run { server_id, command } => {
             gateway.hello.returning = Some(Returning { server_id, local: true });
+            let words = command.clone();
             let process = Process {
                 command,
                 directory: None,
                 environment: Environment::Inherited,
                 variables: Vec::new(),
                 echo_stderr: true,
-                redact: Arc::new(|text| toolbooth_risk::secrets::redact(text).into()),
+                redact: Arc::new(move |text| redact(text, &words)),
             };
             (Box::new(move || process.start()), tokio::spawn(questions::ask(gateway, link, desk)))
         }
@@ -77,4 +80,11 @@ pub async fn run(home: &Home, Arguments { server, named, client, command }: Argu
     let ended = relaying.await?;
     let _ = tokio::time::timeout(FLUSHING, async { tokio::join!(writing, deciding) }).await;
     ended.map_err(|cause| anyhow!(cause))
+}
+
+/// The secrets are picked out only now, since few servers ever fail and a connector must stay small.
+fn redact(text: &str, command: &[String]) -> String {
+    let environment = crate::server::environment();
+    let values = in_entry(environment.iter().map(|(name, value)| (name.as_str(), value.as_str())), command);
+    Secrets::default().with_seen(&values.iter().map(String::as_str).collect::<Vec<_>>()).redact(text).into()
 }

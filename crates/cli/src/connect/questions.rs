@@ -4,14 +4,12 @@ use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout};
-use toolbooth_mcp::checkpoint::{Desk, Report, Ruling, Ticket, Verdict};
+use toolbooth_mcp::checkpoint::{Desk, MAX_KEPT_RESULT, Report, Ruling, Ticket, Verdict};
 use toolbooth_mcp::link;
 
 use super::gateway::{Gateway, Link};
 
 const MAX_KEPT: usize = 4096;
-/// Outcomes that wait for a gateway keep only this much of their results.
-const KEPT_RESULT: usize = 16 << 10;
 /// After a failure to start the gateway, so that a flood of calls does not become a flood of starts.
 const REST: Duration = Duration::from_millis(500);
 const WRITING: Duration = Duration::from_secs(30);
@@ -109,7 +107,9 @@ impl Asker {
 
     fn keep(&mut self, mut report: Report) {
         match &mut report {
-            Report::Ended(ended) => ended.result = ended.result[..ended.result.floor_char_boundary(KEPT_RESULT)].into(),
+            Report::Ended(ended) => {
+                ended.result = ended.result[..ended.result.floor_char_boundary(MAX_KEPT_RESULT)].into()
+            }
             Report::Roots(_) | Report::Health(_) => {}
             _ => return,
         }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{OnceCell, mpsc, oneshot, watch};
 use toolbooth_mcp::checkpoint::{CallId, Ended, Ending, Ruling, Ticket, Verdict};
 use toolbooth_mcp::lock;
 use toolbooth_policy::{Charge, Owners};
@@ -189,20 +189,24 @@ impl Connection {
 }
 
 #[derive(Default)]
-pub struct Connections(Mutex<Vec<Arc<Connection>>>);
+pub struct Connections {
+    open: Mutex<Vec<Arc<Connection>>>,
+    /// Set once the secrets in the clients' files have been read for the first of them.
+    pub(super) entries_read: OnceCell<()>,
+}
 
 impl Connections {
     pub(super) fn add(&self, connection: &Arc<Connection>) {
         connection.remember_hidden();
-        lock(&self.0).push(connection.clone());
+        lock(&self.open).push(connection.clone());
     }
 
     pub(super) fn remove(&self, connection: &Arc<Connection>) {
-        lock(&self.0).retain(|other| !Arc::ptr_eq(other, connection));
+        lock(&self.open).retain(|other| !Arc::ptr_eq(other, connection));
     }
 
     pub fn all(&self) -> Vec<Arc<Connection>> {
-        lock(&self.0).clone()
+        lock(&self.open).clone()
     }
 
     pub fn close(&self, cause: &str, chosen: impl Fn(&Connection) -> bool) {

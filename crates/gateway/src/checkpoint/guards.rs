@@ -1,5 +1,5 @@
 //! Runs the guards on a call. What a finding leads to is the policy's to say, except that a call which would change
-//! Toolbooth's own files always asks.
+//! Toolbooth's own files always asks, and so does one to a tool that is withheld.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use toolbooth_policy::{Call, Finding, Ground, Guard, GuardAction, Policy};
 use toolbooth_risk::{Assessment, Trait};
 use toolbooth_store::now;
 
-use super::{Connection, paths};
+use super::Connection;
 use crate::approvals::Cause;
 use crate::guards::{self, Alarm, Seen};
 use crate::tools::Tool;
@@ -22,7 +22,8 @@ const CATCHING_UP: Duration = Duration::from_millis(500);
 pub struct Inspection {
     pub findings: Vec<Finding>,
     alarms: Vec<(Guard, Alarm)>,
-    pub own_files: Option<Cause>,
+    /// The reasons to ask that no policy lifts.
+    pub forced: Vec<Cause>,
 }
 
 impl Inspection {
@@ -83,7 +84,7 @@ impl Connection {
         if is_on(policy, Guard::Flow) && assessment.has(Trait::SendsDataOut) {
             self.catch_up().await;
         }
-        let own_files = self.own_files(&seen).await.map(|alarm| Cause::of_alarm(OWN_FILES, &alarm));
+        let own_files = self.own_files(&seen).await;
         let mut findings = run(policy, &Call::new(&ask.name, seen.arguments), tool);
         self.server.guard_changes(policy, tool, &mut findings);
         let check = |guard| match guard {
@@ -97,15 +98,15 @@ impl Connection {
             .filter_map(|guard| Some((guard, check(guard)?)))
             .collect();
         findings.extend(alarms.iter().map(|(guard, alarm)| Finding { guard: *guard, message: alarm.message.clone() }));
-        Inspection { findings, alarms, own_files }
+        let mut inspection = Inspection { findings, alarms, forced: Vec::from_iter(own_files) };
+        let review = self.server.forced_review(policy, tool).map(|ground| inspection.cause(ground));
+        inspection.forced.extend(review);
+        inspection
     }
 
-    async fn own_files(&self, seen: &Seen<'_>) -> Option<Alarm> {
-        let wanted = guards::own_paths(seen, self.directory.as_deref());
-        let resolved = paths::resolve(wanted, Some(&self.server.launch)).await;
-        let configs = crate::clients::protected_files(&self.gateway);
-        let protected: Vec<_> = [&self.gateway.real_home].into_iter().chain(configs.iter()).cloned().collect();
-        guards::check_own_files(seen, self.directory.as_deref(), &resolved, &protected)
+    pub(super) async fn own_files(&self, seen: &Seen<'_>) -> Option<Cause> {
+        let alarm = self.gateway.check_own_files(seen, self.directory.as_deref(), &self.server.launch).await?;
+        Some(Cause::of_alarm(OWN_FILES, &alarm))
     }
 
     /// A result that this client got on another connection may still be on its way to us. It must be taken in

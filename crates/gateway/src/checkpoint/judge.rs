@@ -13,6 +13,7 @@ use super::guards::{self, Inspection};
 use super::ruling::{Judged, Next, ground};
 use super::{Connection, paths};
 use crate::approvals::{Cause, Pass};
+use crate::guards::Seen;
 use crate::policies::Active;
 use crate::tools::Tool;
 
@@ -51,15 +52,11 @@ impl Connection {
         let is_new = |cause: &Cause| answered.iter().all(|old| old.key != cause.key);
         let stage =
             if stage == Stage::Approved && self.causes(&case).iter().any(is_new) { Stage::First } else { stage };
-        let own_files = case.inspection.own_files.clone().filter(|_| stage == Stage::First);
-        let mut judged = match self.decide(&case, stage, |_| own_files.is_none()) {
-            _ if policy.observes() && own_files.is_some() => {
-                self.ask_unless_answered(&case, Vec::new(), own_files).await
-            }
-            Decision::Allow { .. } if own_files.is_some() => {
-                self.ask_unless_answered(&case, Vec::new(), own_files).await
-            }
-            Decision::Ask(grounds) if !policy.observes() => self.ask_unless_answered(&case, grounds, own_files).await,
+        let forced = if stage == Stage::First { case.inspection.forced.clone() } else { Vec::new() };
+        let mut judged = match self.decide(&case, stage, |_| forced.is_empty()) {
+            _ if policy.observes() && !forced.is_empty() => self.ask_unless_answered(&case, Vec::new(), forced).await,
+            Decision::Allow { .. } if !forced.is_empty() => self.ask_unless_answered(&case, Vec::new(), forced).await,
+            Decision::Ask(grounds) if !policy.observes() => self.ask_unless_answered(&case, grounds, forced).await,
             decision if policy.observes() => Judged::of(decision, stage, revision).observed(),
             decision => Judged::of(decision, stage, revision),
         };
@@ -96,7 +93,7 @@ impl Connection {
             _ => Vec::new(),
         };
         case.inspection
-            .own_files
+            .forced
             .iter()
             .cloned()
             .chain(grounds.into_iter().map(|ground| case.inspection.cause(ground)))
@@ -104,22 +101,45 @@ impl Connection {
     }
 
     async fn gather<'a>(&self, ask: &'a Ask) -> Option<Case<'a>> {
-        let (mut active, project) = (self.policy()?, self.project());
-        let tool = if ask.subject == Subject::Tool { self.tool(&ask.name) } else { None };
-        let assessment = (ask.subject == Subject::Tool).then(|| self.assessment(&ask.name, tool.as_deref()));
         loop {
-            let (mut resolved, mut inspection) = Default::default();
-            if let Some(assessment) = &assessment {
-                let place = Place { project: &project, home: paths::home() };
-                let wanted = active.policy.paths(&Call::new(&ask.name, ask.arguments.get()), place);
-                resolved = paths::resolve(wanted, Some(&self.server.launch)).await;
-                inspection = self.inspect(&active.policy, ask, tool.as_deref(), assessment).await;
+            let mut case = self.case(ask, self.policy()?).await;
+            let active = case.active.clone();
+            // What a saved file tightens holds while the file settles.
+            if let Some(saved) = self.gateway.unsettled(&active) {
+                let other = self.case(ask, saved).await;
+                case = if self.strictness(&other) > self.strictness(&case) { other } else { case };
             }
             // A policy is in force from the moment that it is set, also for a call that was waiting on the disk.
-            match self.policy()? {
-                newer if !Arc::ptr_eq(&newer, &active) => active = newer,
-                _ => return Some(Case { ask, active, tool, assessment, project, resolved, inspection }),
+            if Arc::ptr_eq(&self.policy()?, &active) {
+                return Some(case);
             }
+        }
+    }
+
+    async fn case<'a>(&self, ask: &'a Ask, active: Arc<Active>) -> Case<'a> {
+        let project = self.project();
+        let tool = if ask.subject == Subject::Tool { self.tool(&ask.name) } else { None };
+        let assessment = (ask.subject == Subject::Tool).then(|| self.assessment(&ask.name, tool.as_deref()));
+        let (mut resolved, mut inspection) = (Resolved::default(), Inspection::default());
+        if let Some(assessment) = &assessment {
+            let place = Place { project: &project, home: paths::home() };
+            let wanted = active.policy.paths(&Call::new(&ask.name, ask.arguments.get()), place);
+            resolved = paths::resolve(wanted, Some(&self.server.launch)).await;
+            inspection = self.inspect(&active.policy, ask, tool.as_deref(), assessment).await;
+        } else if ask.subject == Subject::Resource {
+            let reading = self.assessment("read_resource", None);
+            let uri = serde_json::json!({"uri": ask.name}).to_string();
+            inspection.forced.extend(self.own_files(&Seen { arguments: &uri, ..self.seen(ask, &reading) }).await);
+        }
+        Case { ask, active, tool, assessment, project, resolved, inspection }
+    }
+
+    fn strictness(&self, case: &Case) -> u8 {
+        match self.decide(case, Stage::First, |_| false) {
+            _ if case.active.policy.observes() => 0,
+            Decision::Allow { .. } => 0,
+            Decision::Ask(_) => 1,
+            _ => 2,
         }
     }
 
@@ -177,10 +197,10 @@ impl Connection {
     }
 
     /// The question, unless a pass has the answer or nobody is there to give one.
-    async fn ask_unless_answered(&self, case: &Case<'_>, grounds: Vec<Ground>, own_files: Option<Cause>) -> Judged {
+    async fn ask_unless_answered(&self, case: &Case<'_>, grounds: Vec<Ground>, forced: Vec<Cause>) -> Judged {
         let (gateway, revision) = (&self.gateway, case.active.row.revision);
         let causes: Vec<_> =
-            own_files.into_iter().chain(grounds.into_iter().map(|ground| case.inspection.cause(ground))).collect();
+            forced.into_iter().chain(grounds.into_iter().map(|ground| case.inspection.cause(ground))).collect();
         let passes = gateway.passes_for(self, case.ask, case.tool.as_deref(), &causes).await;
         let by_pass = |pass: &Pass| ground(&format!("(pass {})", pass.id), &format!("A pass covers {}.", pass.label));
         if let Some(no) = passes.first().filter(|pass| !pass.allow) {

@@ -1,18 +1,20 @@
 //! What the history keeps of arguments and results: a bounded amount, without secrets.
 
+use toolbooth_mcp::checkpoint::{MAX_KEPT_RESULT, MAX_REPORTED_RESULT};
 use toolbooth_mcp::json::{self, Object};
 use toolbooth_risk::secrets::Secrets;
 
-/// Redaction looks this far past the cut, so that a secret which straddles it is still recognised.
-const MARGIN: usize = 4096;
 const MAX_MEMBERS: usize = 64;
 
 pub fn start(text: &str, limit: usize, secrets: &Secrets) -> String {
-    let mut kept = secrets.redact(&text[..text.floor_char_boundary(limit + MARGIN)]).into_owned();
-    // Redaction shortens the text, which must not pull the unexamined end of the margin into view.
-    let unexamined = if text.len() > limit + MARGIN { MARGIN } else { 0 };
-    kept.truncate(kept.floor_char_boundary(limit.min(kept.len().saturating_sub(unexamined))));
-    kept
+    secrets.redact_start(text, limit, true)
+}
+
+/// `is_late` says that the result may have waited in its connector, which keeps less than a relay reports.
+pub fn result(text: &str, is_late: bool, limit: usize, secrets: &Secrets) -> String {
+    // A cut falls at most three bytes short, at the start of a character.
+    let is_cut_at = |length: usize| (length - 3..=length).contains(&text.len());
+    secrets.redact_start(text, limit, !(is_cut_at(MAX_REPORTED_RESULT) || is_late && is_cut_at(MAX_KEPT_RESULT)))
 }
 
 /// Valid JSON, and whether it was cut. Short values stay whole, so that a long file's path is not lost with it.

@@ -87,7 +87,9 @@ impl Connection {
 
     pub(super) fn record_outcome(&self, Ended { call, ending, ran, result }: Ended) {
         let gateway = &self.gateway;
-        let Running { charges, trace } = lock(&self.running).remove(&call).unwrap_or_default();
+        let running = lock(&self.running).remove(&call);
+        let is_late = running.is_none();
+        let Running { charges, trace } = running.unwrap_or_default();
         let charges = if ran { Vec::new() } else { charges };
         if let Some(trace) = trace.filter(|_| !result.is_empty()) {
             gateway.guards.ended(trace, call, ending != Ending::Ok, &result, toolbooth_store::now());
@@ -99,8 +101,8 @@ impl Connection {
             Ending::Unknown => Outcome::Unknown,
         };
         let record = Record::Outcome { call, outcome, refunds: refund(gateway, &charges) };
-        let payload =
-            (!result.is_empty()).then(|| payload::start(&result, self.payload_limit(), &gateway.vault.known()));
+        let payload = (!result.is_empty())
+            .then(|| payload::result(&result, is_late, self.payload_limit(), &gateway.vault.known()));
         gateway.store.append_soon(Event { record, payload });
         gateway.events.changed(Topic::History);
     }

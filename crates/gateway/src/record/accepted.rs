@@ -24,6 +24,12 @@ pub struct Accepted {
     pub versions: Vec<String>,
     /// The fingerprints of changes that were held. They raise no second notice, and no later version excuses them.
     pub held: BTreeSet<String>,
+    /// By fingerprint, what waits for the user whatever the policy says of changed tools.
+    pub withheld: BTreeMap<String, Concerns>,
+    /// The fingerprints that were withheld, and that the user then accepted.
+    pub released: BTreeSet<String>,
+    /// The definitions in `tools` have been searched for High findings.
+    pub scanned: bool,
     /// Changes that were let through, oldest first.
     pub updates: Vec<Update>,
     #[serde(skip)]
@@ -40,6 +46,13 @@ pub struct Entry {
     /// The definition that was accepted last.
     #[serde(with = "as_text")]
     pub last: Arc<Tool>,
+}
+
+/// Why a definition is withheld, in sentences.
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Concerns {
+    pub findings: Vec<String>,
+    pub lifts: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -61,8 +74,18 @@ impl Accepted {
         self.bytes
     }
 
+    /// No tool has been seen.
+    pub fn is_empty(&self) -> bool {
+        self.tools.is_empty() && self.withheld.is_empty()
+    }
+
     pub fn last(&self, name: &str) -> Option<&Arc<Tool>> {
         self.tools.get(name).map(|entry| &entry.last)
+    }
+
+    /// The last accepted one of each tool.
+    pub fn definitions(&self) -> Vec<Arc<Tool>> {
+        self.tools.values().map(|entry| entry.last.clone()).collect()
     }
 
     pub fn fingerprints(&self) -> impl Iterator<Item = &str> {
@@ -76,7 +99,33 @@ impl Accepted {
 
     pub fn has(&self, tool: &Tool) -> bool {
         let knows = |entry: &Entry| entry.fingerprints.iter().any(|known| known == tool.fingerprint());
-        self.is_unchanged(tool) || self.tools.get(&tool.name).is_some_and(knows)
+        self.is_unchanged(tool) || self.concerns(tool).is_none() && self.tools.get(&tool.name).is_some_and(knows)
+    }
+
+    /// Present if it is withheld.
+    pub fn concerns(&self, tool: &Tool) -> Option<&Concerns> {
+        if self.withheld.is_empty() || self.is_unchanged(tool) { None } else { self.withheld.get(tool.fingerprint()) }
+    }
+
+    /// Returns those that were not withheld before. One that was accepted no longer is.
+    pub fn withhold(&mut self, mut found: Vec<(Arc<Tool>, Concerns)>) -> Vec<(Arc<Tool>, Concerns)> {
+        // Each is examined again when it is next listed, so a server that never stops changing gains nothing.
+        if self.withheld.len() >= MAX_TOOLS {
+            self.withheld.clear();
+            self.held.clear();
+        }
+        found.retain(|(tool, concerns)| {
+            !self.released.contains(tool.fingerprint())
+                && self.withheld.insert(tool.fingerprint().into(), concerns.clone()).is_none()
+        });
+        for (tool, _) in &found {
+            if self.is_unchanged(tool) {
+                self.tools.remove(&tool.name);
+                self.bytes -= tool.definition.len();
+            }
+            self.unsaved = true;
+        }
+        found
     }
 
     /// Whether it may be added without the user, which a server must not be able to bring about without end.
@@ -93,6 +142,7 @@ impl Accepted {
         self.tools.insert(tool.name.clone(), Entry { fingerprints, last: tool.clone() });
         self.bytes += tool.definition.len();
         self.held.remove(tool.fingerprint());
+        self.released.extend(self.withheld.remove_entry(tool.fingerprint()).map(|(fingerprint, _)| fingerprint));
         self.unsaved = true;
     }
 
@@ -112,7 +162,7 @@ impl Accepted {
     }
 
     pub fn note_whole_list(&mut self, version: Option<&str>) {
-        if !self.complete && !self.tools.is_empty() {
+        if !self.complete && !self.is_empty() {
             (self.complete, self.unsaved) = (true, true);
         }
         if let Some(version) = version.filter(|version| !self.versions.iter().any(|known| known == version)) {
@@ -121,15 +171,37 @@ impl Accepted {
         }
     }
 
-    /// As it may be stored. Some servers repeat a secret of theirs in a description.
-    pub fn redacted(mut self, secrets: &Secrets) -> Self {
-        for entry in self.tools.values_mut() {
-            let definition = secrets.redact(&entry.last.definition);
-            if definition != entry.last.definition {
-                entry.last = Tool::new(entry.last.name.clone(), definition.into());
+    /// The tools that repeat a secret in their definition, as they may be stored.
+    pub fn redacted(tools: &[Arc<Tool>], secrets: &Secrets) -> Vec<(Arc<Tool>, Arc<Tool>)> {
+        let redact = |tool: &Arc<Tool>| {
+            let definition = Some(secrets.redact(&tool.definition)).filter(|text| *text != tool.definition)?;
+            let stored = Tool::new(tool.name.clone(), definition.into());
+            stored.fingerprint();
+            Some((tool.clone(), stored))
+        };
+        tools.iter().filter_map(redact).collect()
+    }
+
+    /// A copy to store. The server's last list is stored redacted too, perhaps with other secrets known, so each
+    /// redacted form counts from now on as what it stands for.
+    pub fn to_store(&mut self, redacted: &[(Arc<Tool>, Arc<Tool>)]) -> Self {
+        for (tool, stored) in redacted {
+            if let Some(concerns) = self.concerns(tool).cloned() {
+                self.withheld.insert(stored.fingerprint().into(), concerns);
+            } else if self.has(tool)
+                && let Some(entry) = self.tools.get_mut(&tool.name)
+            {
+                for form in [stored.fingerprint(), tool.fingerprint()] {
+                    entry.fingerprints.retain(|known| known != form);
+                    push_newest(&mut entry.fingerprints, form.into(), FINGERPRINTS_A_TOOL);
+                }
             }
         }
-        self
+        let mut copy = self.clone();
+        for (tool, stored) in redacted.iter().filter(|(tool, _)| self.is_unchanged(tool)) {
+            copy.tools.entry(tool.name.clone()).and_modify(|entry| entry.last = stored.clone());
+        }
+        copy
     }
 }
 

@@ -15,7 +15,12 @@ use crate::tools::{Tool, Tools};
 /// As it may be shown: its evidence quotes the server.
 pub fn redacted(assessment: &Assessment, secrets: &Secrets) -> Assessment {
     let mut assessment = assessment.clone();
-    assessment.evidence.iter_mut().for_each(|evidence| evidence.quote = secrets.redact(&evidence.quote).into());
+    for evidence in &mut assessment.evidence {
+        // The last word of a quote that was cut may be the start of a secret.
+        let cut = evidence.quote.strip_suffix('…').and_then(|start| start.rsplit_once(' '));
+        let quote = cut.map_or_else(|| evidence.quote.clone(), |(words, _)| format!("{words} …"));
+        evidence.quote = secrets.redact(&quote).into();
+    }
     assessment
 }
 

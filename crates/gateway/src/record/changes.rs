@@ -1,23 +1,25 @@
 //! The `changed_tool` guard: compares each list with what was accepted, and keeps the difference from the model.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use toolbooth_api::{Error, Event, Result, Topic};
 use toolbooth_mcp::json::Object;
 use toolbooth_mcp::lock;
-use toolbooth_policy::{Finding, Guard, GuardAction, Policy};
+use toolbooth_policy::{Finding, Ground, Guard, GuardAction, Policy};
 use toolbooth_risk::{Category, FindingKind, OtherTool, Severity, diff, scan, visible};
 use toolbooth_store::now;
 
-use super::accepted::Update;
+use super::accepted::{Accepted, Update};
 use super::{ACCEPTED, aside, size};
+use crate::policies::Active;
 use crate::server::Server;
 use crate::tools::{Tool, Tools};
 use crate::{Gateway, log};
 
 /// The guard's reason for asking. No message of the guard's quotes a definition, since a refusal reaches the model.
 pub const QUESTION: &str = "the server's tools have changed since you accepted them";
+const WITHHELD: &str = "the tool's definition is kept from the model until you review it";
 const REFUSAL: &str = "The tool is new or has changed, and the user has not reviewed it.";
 const NOTE: &str = "The tool is new or has changed since its definition was accepted.";
 
@@ -77,17 +79,28 @@ impl Server {
 
     /// Adds this guard's finding to the other guards'.
     pub fn guard_changes(&self, policy: &Policy, tool: Option<&Tool>, findings: &mut Vec<Finding>) {
+        let is_withheld = tool.is_some_and(|tool| self.is_withheld(tool));
+        let is_unreviewed = || tool.is_some_and(|tool| self.is_unreviewed(tool));
         let message = match policy.guard(Guard::ChangedTool) {
-            GuardAction::Off => return,
-            GuardAction::Log => NOTE,
-            GuardAction::Ask => QUESTION,
-            GuardAction::Deny => REFUSAL,
+            GuardAction::Off => None,
+            _ if !is_unreviewed() => return,
+            GuardAction::Log => Some(NOTE),
+            GuardAction::Ask => Some(if is_withheld { WITHHELD } else { QUESTION }),
+            GuardAction::Deny => Some(REFUSAL),
         };
-        if tool.is_some_and(|tool| self.is_unreviewed(tool)) {
-            // A complaint about the arguments would quote the unreviewed schema to the model.
-            findings.retain(|finding| !holds(policy) || finding.guard != Guard::Schema);
-            findings.insert(0, Finding { guard: Guard::ChangedTool, message: message.into() });
-        }
+        // A complaint about the arguments would quote the unreviewed schema to the model.
+        findings.retain(|finding| !(holds(policy) || is_withheld) || finding.guard != Guard::Schema);
+        findings.splice(..0, message.map(|message| Finding { guard: Guard::ChangedTool, message: message.into() }));
+    }
+
+    /// The reason to ask about a withheld tool, under a policy whose guard would let it run.
+    pub fn forced_review(&self, policy: &Policy, tool: Option<&Tool>) -> Option<Ground> {
+        let is_forced = !holds(policy) && !policy.observes() && self.is_withheld(tool?);
+        is_forced.then(|| Ground { rule: format!("/guards/{}", Guard::ChangedTool.name()), message: WITHHELD.into() })
+    }
+
+    pub(super) fn is_withheld(&self, tool: &Tool) -> bool {
+        lock(&self.record.accepted).concerns(tool).is_some()
     }
 
     /// What a client under this policy is shown of these tools. Without a policy, nothing.
@@ -96,7 +109,7 @@ impl Server {
         let policy = policy.filter(|_| !self.is_disabled());
         for tool in tools.filter(|_| !policy.is_some_and(Policy::observes)) {
             let is_hidden = policy.is_none_or(|policy| policy.hides(&tool.name));
-            if is_hidden || (policy.is_some_and(holds) && !accepted.has(tool)) {
+            if is_hidden || accepted.concerns(tool).is_some() || (policy.is_some_and(holds) && !accepted.has(tool)) {
                 match accepted.last(&tool.name).filter(|_| !is_hidden) {
                     Some(last) => shown.instead.push((tool.name.clone(), last.definition.clone())),
                     None => shown.hide.push(tool.name.clone()),
@@ -121,15 +134,17 @@ impl Gateway {
                 log::note(&format!("The {what} of `{}` could not be saved. {error}", server.name));
             }
         };
-        let is_first_page = lock(&server.record.accepted).tools.is_empty();
+        let is_first_page = lock(&server.record.accepted).is_empty();
         // What a failure leaves unaccepted waits for the user.
-        let _ = self.compare(server, version, page).await;
-        if whole.is_some() {
-            lock(&server.record.accepted).note_whole_list(version);
+        let _ = self.compare(server, version, page, whole.clone()).await;
+        if let Some(whole) = &whole {
+            let mut accepted = lock(&server.record.accepted);
+            accepted.note_whole_list(version);
+            accepted.unsaved |= **whole != *server.tools();
         }
         // Saving each page of a long first list would write the same tools over and over.
         if is_first_page || lock(&server.record.accepted).complete {
-            complain("accepted tools", self.save_accepted(server).await);
+            complain("accepted tools", self.save_accepted_with(server, whole.clone().unwrap_or(server.tools())).await);
         }
         if let Some(tools) = whole {
             self.set_tools(server, tools).await;
@@ -137,23 +152,36 @@ impl Gateway {
         }
     }
 
-    async fn compare(&self, server: &Server, version: Option<&str>, page: &[Arc<Tool>]) -> Result<()> {
+    async fn compare(
+        &self,
+        server: &Server,
+        version: Option<&str>,
+        page: &[Arc<Tool>],
+        whole: Option<Arc<Tools>>,
+    ) -> Result<()> {
         let ledger = &server.record.accepted;
+        self.scan_accepted(server).await?;
+        let listed = || whole.as_ref().map_or(page.to_vec(), |whole| whole.iter().cloned().collect());
         let page = fingerprinted(server, page.iter()).await?;
+        if !page.is_empty() {
+            self.examine(server, &page, listed()).await?;
+        }
         {
             let mut accepted = lock(ledger);
             for tool in &page {
-                if !accepted.complete && accepted.last(&tool.name).is_none() && accepted.has_room_for(tool) {
+                let is_first = !accepted.complete && accepted.last(&tool.name).is_none();
+                if is_first && accepted.concerns(tool).is_none() && accepted.has_room_for(tool) {
                     accepted.add(tool);
                 }
             }
         }
         let mut news = server.changes_among(page.iter());
-        news.retain(|change| !lock(ledger).held.contains(change.new.fingerprint()));
+        news.retain(|change| !server.is_withheld(&change.new) && !lock(ledger).held.contains(change.new.fingerprint()));
         if news.is_empty() {
             return Ok(());
         }
-        let actions = self.guard_actions(server);
+        let actions: Vec<_> =
+            self.governing(server).iter().map(|active| active.policy.guard(Guard::ChangedTool)).collect();
         let (asks, denies) = (actions.contains(&GuardAction::Ask), actions.contains(&GuardAction::Deny));
         if let Some(version) = version.filter(|version| asks && !denies && lock(ledger).is_new_version(version)) {
             self.let_through(server, version, news.clone()).await?;
@@ -170,17 +198,17 @@ impl Gateway {
         Ok(())
     }
 
-    /// The guard's setting in each policy that governs the server. What is accepted holds under all of them.
-    fn guard_actions(&self, server: &Server) -> Vec<GuardAction> {
+    /// Each policy that governs the server, once. What is accepted holds under all of them.
+    pub(super) fn governing(&self, server: &Server) -> Vec<Arc<Active>> {
         let registry = self.registry();
         let named = registry.grants_of(&server.id).filter_map(|grant| grant.policy.as_ref());
-        let policies = named.chain([&server.policy]).filter_map(|id| registry.policies.get(id));
-        policies.map(|active| active.policy.guard(Guard::ChangedTool)).collect()
+        let ids: BTreeSet<_> = named.chain([&server.policy]).collect();
+        ids.into_iter().filter_map(|id| registry.policies.get(id)).cloned().collect()
     }
 
     /// Accepts, on record, the harmless ones among the changes that came with a new version.
     async fn let_through(&self, server: &Server, version: &str, changes: Vec<Change>) -> Result<()> {
-        let had: Vec<_> = lock(&server.record.accepted).tools.values().map(|entry| entry.last.clone()).collect();
+        let had: Vec<_> = lock(&server.record.accepted).definitions();
         let (neighbours, secrets) = (self.neighbours(server), self.vault.known());
         let harmless = tokio::task::spawn_blocking(move || {
             let riskiest = had.iter().map(|tool| tool.classified().category).max().unwrap_or(Category::Read);
@@ -210,13 +238,21 @@ impl Gateway {
         others
     }
 
-    /// What waits for review: in the server's last list, or in that of any process of it that still runs.
-    pub async fn pending_changes(&self, server: &Server) -> Result<Vec<Change>> {
+    /// The server's last list, and that of each process of it that still runs.
+    pub(super) fn lists_of(&self, server: &Server) -> Vec<Arc<Tools>> {
         let connections = self.connections.all();
         let running = connections.iter().filter(|connection| connection.server.id == server.id);
-        let lists: Vec<_> = [server.tools()].into_iter().chain(running.map(|connection| connection.listed())).collect();
+        [server.tools()].into_iter().chain(running.map(|connection| connection.listed())).collect()
+    }
+
+    /// What waits for review: the server's instructions, and the tools in any of its lists.
+    pub async fn pending_changes(&self, server: &Server) -> Result<Vec<Change>> {
+        self.scan_accepted(server).await?;
+        let lists = self.lists_of(server);
         let tools: Vec<_> = lists.iter().flat_map(|tools| tools.iter()).collect();
-        Ok(server.changes_among(fingerprinted(server, tools.into_iter()).await?.iter()))
+        let changes = server.changes_among(fingerprinted(server, tools.into_iter()).await?.iter());
+        let instructions = lock(&server.record.instructions).pending();
+        Ok(instructions.into_iter().chain(changes).collect())
     }
 
     /// In force at once. `save_accepted` makes it last.
@@ -226,16 +262,32 @@ impl Gateway {
         self.drop_late(|_, question| question.is_settled_review());
         self.announce_tool_changes();
         self.events.changed(Topic::Servers);
+        self.events.changed(Topic::Status);
     }
 
     pub(super) async fn save_accepted(&self, server: &Server) -> Result<()> {
+        self.save_accepted_with(server, server.tools()).await
+    }
+
+    /// `listed` is the list that is stored beside it.
+    async fn save_accepted_with(&self, server: &Server, listed: Arc<Tools>) -> Result<()> {
         let _in_order = server.record.saving.lock().await;
         if !std::mem::take(&mut lock(&server.record.accepted).unsaved) {
             return Ok(());
         }
-        let (accepted, secrets) = (lock(&server.record.accepted).clone(), self.vault.known());
         let save = async {
-            let note = aside(accepted.bytes(), move || serde_json::to_string(&accepted.redacted(&secrets))).await?;
+            let accepted = loop {
+                let (had, secrets) = (lock(&server.record.accepted).definitions(), self.vault.known());
+                let others = listed.iter().filter(|tool| !lock(&server.record.accepted).is_unchanged(tool));
+                let tools: Vec<_> = had.iter().chain(others).cloned().collect();
+                let redacted = aside(size(&tools), move || Accepted::redacted(&tools, &secrets)).await?;
+                // One that was accepted meanwhile has not been redacted.
+                let mut accepted = lock(&server.record.accepted);
+                if accepted.definitions() == had {
+                    break accepted.to_store(&redacted);
+                }
+            };
+            let note = aside(accepted.bytes(), move || serde_json::to_string(&accepted)).await?;
             self.store.put_note(server.id.clone(), ACCEPTED, note.map_err(Error::failed)?).await.map_err(Error::failed)
         };
         save.await.inspect_err(|_| lock(&server.record.accepted).unsaved = true)

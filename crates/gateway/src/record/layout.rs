@@ -90,7 +90,9 @@ fn parts(record: &ServerRecord) -> Vec<Part> {
     let flows = record.flow.iter().map(|note| note.message.clone()).chain(of_clients);
     section("Private data, untrusted text and a way out", flows.map(Part::Item).collect());
     let changes = record.changes.iter().flat_map(|change| {
-        [fact(if change.new { "New" } else { "Changed" }, &change.tool), Part::Diff(change.diff.clone())]
+        let name = fact(if change.new { "New" } else { "Changed" }, &change.tool);
+        let warnings = change.warnings.iter().map(|warning| fact("Warning", warning));
+        [name].into_iter().chain(warnings).chain([Part::Diff(change.diff.clone())])
     });
     section("Changes that wait for review", changes.collect());
     let updates = record.updates.iter().flat_map(|update| {
@@ -159,7 +161,7 @@ fn tool(tool: &RecordedTool) -> Vec<Part> {
     let assessment = &tool.assessment;
     let (severity, confidence) =
         (words(assessment.severity).to_lowercase(), words(assessment.confidence).to_lowercase());
-    let waiting = if tool.unreviewed { "; its change is not reviewed" } else { "" };
+    let waiting = if tool.unreviewed { "; its definition is not reviewed" } else { "" };
     let mut parts = vec![
         Part::Break,
         fact("Tool", &tool.name),

@@ -42,6 +42,7 @@ async fn accept(gateway: Context, AcceptChanges { server, fingerprints }: Accept
     chosen.retain(|change| wanted.remove(change.new.fingerprint()));
     // A question may have been answered meanwhile.
     lock(&server.record.accepted).fingerprints().for_each(|known| _ = wanted.remove(known));
+    wanted.retain(|fingerprint| !lock(&server.record.instructions).has_released(fingerprint));
     if !wanted.is_empty() {
         let message = format!(
             "The tools of `{}` have changed again since they were shown, so nothing was accepted. Review them again.",
@@ -49,8 +50,13 @@ async fn accept(gateway: Context, AcceptChanges { server, fingerprints }: Accept
         );
         return Err(Error::new(ErrorCode::Conflict, message));
     }
+    let instructions = chosen.extract_if(.., |change| change.is_instructions()).next();
     gateway.accept(&server, &chosen);
-    let saved = gateway.save_accepted(&server).await;
+    let mut saved = gateway.save_accepted(&server).await;
+    if let Some(instructions) = instructions {
+        lock(&server.record.instructions).release(&instructions);
+        saved = saved.and(gateway.save_instructions(&server).await);
+    }
     saved.map_err(|error| Error::failed(format!("This holds only until the gateway stops. {error}")))?;
     gateway.tool_changes(&server).await
 }
@@ -60,7 +66,9 @@ async fn overrule(gateway: Context, wish: OverruleCategory) -> Result<Assessment
     let tools = server.tools();
     let tool = tools.get(&wish.tool).ok_or_else(|| {
         let near = near(&wish.tool, tools.iter().map(|tool| &tool.name));
-        let hint = near.map_or("`toolbooth server tools` lists them.".into(), |near| format!("Did you mean `{near}`?"));
+        let hint = near.map_or("In a terminal, `toolbooth server tools` lists them.".into(), |near| {
+            format!("Did you mean `{near}`?")
+        });
         Error::not_found(format!("`{}` has no tool named `{}`. {hint}", server.name, wish.tool))
     })?;
     let _in_order = server.record.saving.lock().await;
@@ -79,7 +87,8 @@ async fn recommend(gateway: Context, RecommendPolicy { server, preset }: Recomme
     let server = gateway.registry().server(&server)?;
     if server.tools().iter().len() == 0 {
         return Err(Error::invalid(format!(
-            "No tools of `{}` are known yet. Connect a client to it, or run `toolbooth server refresh`.",
+            "No tools of `{}` are known yet. Connect a client to it, or refresh its tools. \
+             In a terminal, run `toolbooth server refresh`.",
             server.name
         )));
     }

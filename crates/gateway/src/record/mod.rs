@@ -2,17 +2,22 @@
 //!
 //! `assess` classifies tools, and `preset` gives a server its first policy. `accepted` remembers which definitions
 //! are trusted, `changes` compares each list with them, and `question` asks the user about the difference.
+//! `withheld` keeps from the model, under any policy, what has a High finding or `lifts` a rule; `instructions` does
+//! the same for a server's own text.
 //! `report` and `identity` put the record together, `layout` words it, and `methods` serves all this.
 
 mod accepted;
 mod assess;
 mod changes;
 mod identity;
+mod instructions;
 mod layout;
+mod lifts;
 mod methods;
 mod preset;
 mod question;
 mod report;
+mod withheld;
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
@@ -33,6 +38,7 @@ use crate::tools::Tool;
 
 // The subjects of a server's notes. Each holds one JSON document, which is a stored format.
 const ACCEPTED: &str = "accepted";
+const INSTRUCTIONS: &str = "instructions";
 const OVERRULED: &str = "overruled";
 const PRESET: &str = "preset";
 const DISABLED: &str = "disabled";
@@ -43,6 +49,7 @@ const SMALL: usize = 8 << 10;
 /// What is kept of one server.
 pub struct State {
     accepted: Mutex<accepted::Accepted>,
+    instructions: Mutex<instructions::Instructions>,
     /// The user's categories, by tool.
     overruled: Mutex<BTreeMap<String, Category>>,
     /// The preset that its policy's first revision stands in for.
@@ -60,6 +67,7 @@ impl State {
         }
         Self {
             accepted: Mutex::new(notes.get(ACCEPTED).map(|note| accepted::Accepted::read(note)).unwrap_or_default()),
+            instructions: Mutex::new(read(notes.get(INSTRUCTIONS)).unwrap_or_default()),
             overruled: Mutex::new(read(notes.get(OVERRULED)).unwrap_or_default()),
             preset: Mutex::new(read(notes.get(PRESET))),
             disabled: AtomicBool::new(notes.get(DISABLED).is_some_and(|note| *note != "false")),

@@ -27,17 +27,21 @@ impl Gateway {
     /// Each with its diff in words. That of the tool which was called comes first, however long it is.
     pub async fn changes_to_show(&self, server: &Server, tool: &Arc<Tool>) -> Vec<(Change, String)> {
         let (mut changes, secrets) = (self.pending_changes(server).await.unwrap_or_default(), self.vault.known());
+        // A yes to a call must not release another tool that is withheld.
+        changes.retain(|change| !change.is_instructions() && (change.new == *tool || !server.is_withheld(&change.new)));
         changes.sort_by_key(|change| change.new.name != tool.name);
+        let concerns = self.concerns_of(server, &changes).await.unwrap_or_default();
         let describe = aside(size_of_changes(&changes), move || {
             let (mut shown, mut bytes) = (Vec::new(), 0);
-            for change in changes {
+            for (change, concerns) in changes.into_iter().zip(concerns) {
                 let what = if change.old.is_some() { "has changed" } else { "is new" };
-                let text = format!("{} {what}:\n{}", visible(&change.new.name), change.diff().trim_end());
+                let concerns: String = concerns.iter().map(|concern| format!("{concern}\n")).collect();
+                let text = format!("{} {what}:\n{concerns}{}", visible(&change.new.name), change.diff().trim_end());
                 bytes += text.len();
                 if bytes > MOST_SHOWN && !shown.is_empty() {
                     break;
                 }
-                shown.push((change, secrets.redact(&text).into_owned()));
+                shown.push((change, secrets.redact_for_review(&text).into_owned()));
             }
             shown
         });

@@ -5,9 +5,10 @@ use std::sync::{Arc, Weak};
 use toolbooth_api::{ClientFlow, RecordedTool, Result, ServerRecord, ToolChange, ToolUpdate};
 use toolbooth_mcp::lock;
 use toolbooth_policy::{Control, Policy};
-use toolbooth_risk::{Assessment, AuthPosture, Finding, GradedTool, Grades, Treatment, flow_note, grade, scan};
+use toolbooth_risk::{Assessment, AuthPosture, Finding, GradedTool, Grades, Treatment, flow_note, grade};
 
 use super::changes::{other_tools, size_of_changes};
+use super::withheld::findings_of;
 use super::{aside, identity, size};
 use crate::Gateway;
 use crate::server::Server;
@@ -37,7 +38,7 @@ impl Gateway {
         Ok(ServerRecord {
             server: server.name.clone(),
             grades: self.grades(server, &auth).await?,
-            findings: self.findings(server).await?.to_vec(),
+            findings: self.findings(server).await?,
             client_flows: self.client_flows(server).await?,
             tools: self.recorded_tools(server, tools, assessments).await?,
             changes: self.tool_changes(server).await?,
@@ -76,14 +77,17 @@ impl Gateway {
 
     pub(super) async fn tool_changes(&self, server: &Server) -> Result<Vec<ToolChange>> {
         let (changes, secrets) = (self.pending_changes(server).await?, self.vault.known());
+        let concerns = self.concerns_of(server, &changes).await?;
         aside(size_of_changes(&changes), move || {
-            let describe = |change: &super::changes::Change| ToolChange {
+            let describe = |(change, warnings): (&super::changes::Change, _)| ToolChange {
+                instructions: change.is_instructions(),
+                warnings,
                 tool: change.new.name.clone(),
                 new: change.old.is_none(),
                 fingerprint: change.new.fingerprint().into(),
-                diff: secrets.redact(&change.diff()).into(),
+                diff: secrets.redact_for_review(&change.diff()).into(),
             };
-            changes.iter().map(describe).collect()
+            changes.iter().zip(concerns).map(describe).collect()
         })
         .await
     }
@@ -108,7 +112,12 @@ impl Gateway {
         tools.iter().map(|tool| of(&tool.name)).collect()
     }
 
-    async fn findings(&self, server: &Server) -> Result<Arc<Vec<Finding>>> {
+    async fn findings(&self, server: &Server) -> Result<Vec<Finding>> {
+        let of_tools = self.findings_of_tools(server).await?;
+        Ok([lock(&server.record.instructions).findings(), &of_tools].concat())
+    }
+
+    async fn findings_of_tools(&self, server: &Server) -> Result<Arc<Vec<Finding>>> {
         let (tools, neighbours, secrets) = (server.tools(), self.neighbours(server), self.vault.known());
         let lists: Vec<_> = neighbours.iter().map(|(_, tools)| tools).chain([&tools]).map(Arc::downgrade).collect();
         {
@@ -119,9 +128,7 @@ impl Gateway {
         }
         // However few the tools, the first scan compiles its patterns.
         let found = aside(usize::MAX, move || {
-            let definitions: Vec<_> = tools.iter().map(|tool| tool.reviewable()).collect();
-            let redacted = |finding: Finding| Finding { quote: secrets.redact(&finding.quote).into(), ..finding };
-            scan(&definitions, &other_tools(&neighbours)).into_iter().map(redacted).collect::<Vec<_>>()
+            findings_of(&tools.iter().cloned().collect::<Vec<_>>(), &other_tools(&neighbours), &secrets)
         });
         let findings = Arc::new(found.await?);
         *lock(&server.record.scanned) = Scanned { lists, findings: findings.clone() };

@@ -1,13 +1,76 @@
-//! Tells which stored values are worth searching for. A region or a folder is stored like a token, but appears in
-//! ordinary calls, which the secrets guard would then stop.
+//! The values that redaction searches for: stored secrets, and those seen in servers' entries.
+//!
+//! A region or a folder is stored like a token, but appears in ordinary calls, which the secrets guard would then
+//! stop. So only some stored values count.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use toolbooth_api::Home;
+use toolbooth_risk::secrets::{Secrets as Redactor, in_entry};
 use url::Url;
 
 use super::Secrets;
+use seen::Seen;
 
+mod seen;
+
+/// Replaced values stay known for a while, since an old token may outlive its successor's arrival.
+const KNOWN_PER_SERVER: usize = 256;
 const SECRET_NAMES: [&str; 10] =
     ["key", "token", "secret", "pass", "pwd", "auth", "credential", "cookie", "session", "sig"];
 const SHORTEST_RANDOM_RUN: usize = 12;
+
+pub struct Known {
+    /// By the key that they are stored under.
+    stored: HashMap<String, Vec<String>>,
+    seen: Seen,
+    redactor: Arc<Redactor>,
+}
+
+impl Known {
+    pub fn new(home: &Home) -> Self {
+        let mut known = Self { stored: HashMap::new(), seen: Seen::read(home), redactor: Arc::default() };
+        known.rebuild();
+        known
+    }
+
+    pub fn redactor(&self) -> Arc<Redactor> {
+        self.redactor.clone()
+    }
+
+    pub fn keep(&mut self, key: &str, secrets: &Secrets) {
+        let mut values = values(secrets);
+        let room = KNOWN_PER_SERVER.saturating_sub(values.len());
+        let old = self.stored.remove(key).unwrap_or_default();
+        let old: Vec<_> = old.into_iter().filter(|value| !values.contains(value)).take(room).collect();
+        values.extend(old);
+        self.stored.insert(key.into(), values);
+        // A short password, or one inside a connection string, stops no call but is redacted all the same.
+        let named = secrets.env.iter().chain(&secrets.headers).map(|(name, value)| (name.as_str(), value.as_str()));
+        let words: Vec<_> = secrets.command.iter().flatten().chain(&secrets.url).cloned().collect();
+        self.seen.add(in_entry(named, &words));
+        self.rebuild();
+    }
+
+    /// Has these values from a server's entry redacted from now on. What it returns makes that last over a restart.
+    pub fn note_seen(&mut self, values: Vec<String>) -> impl Future<Output = ()> + use<> {
+        let unsaved = self.seen.remember(&values);
+        if self.seen.add(values) {
+            self.rebuild();
+        }
+        async {
+            if let Some(file) = unsaved {
+                file.save().await;
+            }
+        }
+    }
+
+    fn rebuild(&mut self) {
+        let stored: Vec<_> = self.stored.values().flatten().cloned().collect();
+        self.redactor = Arc::new(self.seen.extend(Redactor::new(&stored)));
+    }
+}
 
 pub fn values(secrets: &Secrets) -> Vec<String> {
     let mut found = Vec::new();

@@ -82,7 +82,7 @@ impl Process {
         };
         writer.abort();
         if let Some(status) = status {
-            let cause = self.explain_exit(status, &(self.redact)(&errors.last_lines(LAST_WORDS).await));
+            let cause = self.explain_exit(status, &stderr::last_lines(&(self.redact)(&errors.tail(LAST_WORDS).await)));
             let _ = events
                 .send(Event::Closed(Fault {
                     orderly: status.is_some_and(|status| status.success()),

@@ -123,7 +123,7 @@ impl Relay {
         let page = page.and_then(Object::parse).unwrap_or_default();
         if let Some(tools) = page.get("tools").and_then(|tools| RawValue::from_string(tools.into()).ok()) {
             let (first, cursor, ticket) = (listing.cursors.is_empty(), page.given("nextCursor"), self.number());
-            self.report(Report::Listed { ticket, first, last: cursor.is_none(), tools });
+            self.report(Report::Listed { ticket, first, last: cursor.is_none(), tools, instructions: None });
             if cursor.is_some_and(|cursor| listing.cursors.len() < MAX_PAGES && listing.cursors.insert(cursor.into())) {
                 return self.list_page(listing, cursor);
             }

@@ -16,7 +16,13 @@ use crate::upstream::{Event, Fault};
 /// What to do with a reply, worked out while its text is still borrowed.
 enum Next {
     Deliver,
-    Review { first: bool, last: bool, tools: Box<RawValue> },
+    Review {
+        first: bool,
+        last: bool,
+        tools: Box<RawValue>,
+    },
+    /// A handshake's reply, with its instructions.
+    Introduce(Option<Box<RawValue>>),
     Fail(&'static str),
 }
 
@@ -72,6 +78,10 @@ impl Relay {
                     (Next::Deliver, Some(question)) => self.ask(question, Purpose::Carrier(Some(id)), frame),
                     (Next::Deliver, None) => self.deliver(&id, frame),
                     (Next::Review { first, last, tools }, _) => self.review_list(id, frame, first, last, tools),
+                    (Next::Introduce(_), Some(_)) => {
+                        self.fail(&id, &Fault::lost("The server asked to use your model in its handshake."));
+                    }
+                    (Next::Introduce(instructions), None) => self.review_instructions(id, frame, instructions),
                     (Next::Fail(cause), _) => self.fail(&id, &Fault::lost(cause)),
                 }
             }
@@ -128,7 +138,7 @@ impl Relay {
                     }
                 }
                 // Banners and stray prints would break the client's parser.
-                self.log(format!("(stdout) {:.2000}", frame.text()));
+                self.log(format!("(stdout) {}", crate::whole_words(frame.text(), 64 << 10)));
             }
         }
     }
@@ -145,6 +155,7 @@ impl Relay {
         let failed = error.is_some() || object.get("isError") == Some("true");
         let ending = if failed { Ending::Error } else { Ending::Ok };
         let shown = error.or(result).unwrap_or(text);
+        let instructions = || object.given("instructions").and_then(|given| RawValue::from_string(given.into()).ok());
         let mut rewritten = None;
         match (&request.kind, request.call) {
             (Kind::Governed(governed), Some(call)) => {
@@ -175,9 +186,12 @@ impl Relay {
                 self.facts.note_capabilities(&params);
                 self.server.remember_handshake(params, object.string("protocolVersion").map(Into::into));
                 self.introduce(result);
-                rewritten = super::changes::advertise(text, object);
+                return (Next::Introduce(instructions()), super::changes::advertise(text, object));
             }
-            (Kind::Discover, _) => self.introduce(result),
+            (Kind::Initialize { .. } | Kind::Discover, _) if result.is_some() => {
+                self.introduce(result);
+                return (Next::Introduce(instructions()), None);
+            }
             (Kind::Task { result_of: Some(task) }, _) => self.close_task(&task.clone(), ending, shown),
             (Kind::Task { result_of: None }, _) => self.note_task(object, shown),
             _ => {}

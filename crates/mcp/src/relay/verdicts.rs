@@ -40,6 +40,8 @@ pub enum Purpose {
     Notification,
     /// The server's reply to this `tools/list`, for the client.
     List(Id),
+    /// The server's reply to this handshake, whose instructions are for the client's model.
+    Instructions(Id),
     /// The server's request for sampling, for the client.
     Sampling(Id),
     /// A reply to this request, or else a notification, that carries a request for sampling to the client.
@@ -76,7 +78,22 @@ impl Relay {
     /// Shows the checkpoint a page of tools, and holds the server's reply until it has said which to hide.
     pub(super) fn review_list(&mut self, id: Id, reply: Frame, first: bool, last: bool, tools: Box<RawValue>) {
         let ticket = self.open_errand(Purpose::List(id), reply, None);
-        if !self.report(Report::Listed { ticket, first, last, tools }) {
+        if !self.report(Report::Listed { ticket, first, last, tools, instructions: None }) {
+            self.refuse(ticket, UNDECIDED);
+        }
+    }
+
+    /// Holds a handshake's reply until the checkpoint has seen its instructions. One without any does not wait.
+    pub(super) fn review_instructions(&mut self, id: Id, reply: Frame, given: Option<Box<RawValue>>) {
+        let ticket = if given.is_some() {
+            self.open_errand(Purpose::Instructions(id), reply, None)
+        } else {
+            self.deliver(&id, reply);
+            self.number()
+        };
+        let instructions = given.or_else(|| RawValue::from_string(json::quote("")).ok());
+        let tools = RawValue::from_string("[]".into()).unwrap_or_default();
+        if !self.report(Report::Listed { ticket, first: false, last: false, tools, instructions }) {
             self.refuse(ticket, UNDECIDED);
         }
     }
@@ -85,7 +102,9 @@ impl Relay {
         let ticket = self.number();
         let staged = match &purpose {
             Purpose::Request(id) => Some((id, Stage::Asking(ticket))),
-            Purpose::List(id) | Purpose::Carrier(Some(id)) => Some((id, Stage::Reviewing(ticket))),
+            Purpose::List(id) | Purpose::Instructions(id) | Purpose::Carrier(Some(id)) => {
+                Some((id, Stage::Reviewing(ticket)))
+            }
             _ => None,
         };
         if let Some((request, stage)) = staged.and_then(|(id, stage)| Some((self.requests.get_mut(id)?, stage))) {
@@ -141,12 +160,14 @@ impl Relay {
                     self.find_out(fact);
                 }
             }
-            Ruling::On(ticket, Verdict::Review { hide, instead }) => {
-                if let Some(Errand { purpose: Purpose::List(id), frame, .. }) = self.errands.remove(&ticket) {
+            Ruling::On(ticket, Verdict::Review { hide, instead }) => match self.errands.remove(&ticket) {
+                Some(Errand { purpose: Purpose::List(id), frame, .. }) => {
                     let stateless = self.requests.get(&id).is_some_and(|request| request.stateless);
                     self.deliver(&id, reviewed(frame, &hide, &instead, stateless));
                 }
-            }
+                Some(Errand { purpose: Purpose::Instructions(id), frame, .. }) => self.deliver(&id, frame),
+                _ => {}
+            },
             Ruling::Sync(number) => drop(self.report(Report::Synced(number))),
             Ruling::ToolsChanged => self.announce_tool_change(),
             Ruling::Close(cause) => self.failure = Some(cause),
@@ -186,7 +207,7 @@ impl Relay {
                     None => self.to_client.send(frame),
                 }
             }
-            Purpose::List(id) => self.deliver_refusal(&id, UNDECIDED),
+            Purpose::List(id) | Purpose::Instructions(id) => self.deliver_refusal(&id, UNDECIDED),
         }
     }
 
@@ -231,12 +252,18 @@ impl Relay {
     }
 
     pub(super) fn refuse(&mut self, ticket: Ticket, text: &str) {
-        let Some(Errand { purpose, question, .. }) = self.errands.remove(&ticket) else { return };
+        let Some(Errand { purpose, question, frame, .. }) = self.errands.remove(&ticket) else { return };
         if let Some(call) = question.and_then(|question| question.resumes) {
             self.announce(call, Ending::Cancelled, true, text);
         }
         match purpose {
             Purpose::Request(id) | Purpose::List(id) => self.deliver_refusal(&id, text),
+            Purpose::Instructions(id) => {
+                let stateless = self.requests.get(&id).is_some_and(|request| request.stateless);
+                let result =
+                    Object::parse(frame.text()).unwrap_or_default().object("result").with("instructions", None);
+                self.deliver(&id, altered(json::set(frame.text(), &["result"], &result), stateless));
+            }
             Purpose::Carrier(Some(id)) => {
                 let text = format!("The server started on this call and then asked to use your model. {text}");
                 if let Some(call) = self.requests.get(&id).and_then(|request| request.call) {
@@ -265,8 +292,12 @@ fn reviewed(reply: Frame, hide: &[String], instead: &[(String, String)], statele
         let name = Object::parse(tool)?.string("name")?;
         changes.get(&*name).copied().unwrap_or(Some(tool))
     });
-    let mut text = json::set(reply.text(), &["result", "tools"], &format!("[{}]", shown.collect::<Vec<_>>().join(",")));
-    // The list now depends on one grant's policy, which may change at any moment.
+    let tools = format!("[{}]", shown.collect::<Vec<_>>().join(","));
+    altered(json::set(reply.text(), &["result", "tools"], &tools), stateless)
+}
+
+/// A reply that now depends on one grant's policy or on the user's review, which may change at any moment.
+fn altered(mut text: String, stateless: bool) -> Frame {
     if stateless {
         text = json::set(&json::set(&text, &["result", "ttlMs"], "0"), &["result", "cacheScope"], "\"private\"");
     }

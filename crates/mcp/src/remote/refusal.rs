@@ -97,12 +97,7 @@ impl Rejection {
         let what = match self.words() {
             _ if self.page => " with a web page".into(),
             words if words.is_empty() => words,
-            // Cut between words, since half a secret would not be recognised and redacted.
-            words => {
-                let end = words.floor_char_boundary(300);
-                let end = if end == words.len() { end } else { words[..end].rfind([' ', '\n']).unwrap_or(0) };
-                format!(": {}", json::quote(&words[..end]))
-            }
+            words => format!(": {}", json::quote(crate::whole_words(&words, 300))),
         };
         let fix = match status {
             401 | 403 => "Check that the stored credentials may do this.",

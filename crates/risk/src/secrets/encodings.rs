@@ -167,7 +167,7 @@ pub(super) fn base64_readings(run: &[u8]) -> impl Iterator<Item = Vec<u8>> {
 }
 
 /// The inside of a JSON string as plain text.
-pub(crate) fn unescape_json(text: &str) -> Cow<'_, str> {
+pub fn unescape_json(text: &str) -> Cow<'_, str> {
     let decoded = Escape::Json.decode(text.as_bytes()).and_then(|decoded| String::from_utf8(decoded).ok());
     decoded.map_or(Cow::Borrowed(text), Cow::Owned)
 }

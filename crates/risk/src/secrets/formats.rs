@@ -10,13 +10,14 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, Anchored, Input, Match, MatchKi
 
 use super::Span;
 use super::encodings::is_base64;
-use super::rewrite::MARKER;
+use super::values::{before_command, is_placeholder};
 
 /// No format is shorter than this many bytes.
 pub(super) const SHORTEST: usize = 16;
 /// How far a rule looks for the parts of a URL, a field or a token.
 const REACH: usize = 256;
-const LONGEST_KEY: usize = 16 * 1024;
+/// A token with more claims than this is redacted without its signature, which may lie beyond a cut.
+const LONG_CLAIMS: usize = 1024;
 
 struct Rule {
     kind: &'static str,
@@ -44,7 +45,6 @@ enum Shape {
     Jwt,
     Pem,
     UrlPassword,
-    PasswordField,
 }
 
 const fn rule(kind: &'static str, prefixes: &'static str, shape: Shape, sample: &'static str) -> Rule {
@@ -104,7 +104,6 @@ const RULES: &[Rule] = &[
     rule("bearer token", "Bearer|bearer", Labelled(20), " #32"),
     rule("credential", "access_token|refresh_token|client_secret|api_key|apikey|apiKey|API_KEY|_authToken", Labelled(20), "=#32"),
     rule("password in a URL", "://", Shape::UrlPassword, "admin:#12@db.example.com/app"),
-    rule("password", "password\"|Password\"|passphrase\"", Shape::PasswordField, ": \"#12\""),
 ];
 
 static PREFIXES: LazyLock<(AhoCorasick, Vec<&Rule>)> = LazyLock::new(|| {
@@ -149,7 +148,10 @@ pub(super) fn search(text: &[u8], decoded: bool) -> Vec<Span> {
         let found = read(rule, text, prefix.range(), before, decoded);
         // An uncertain span may hold a certain one.
         at = found.filter(|span| span.certain).map_or(prefix.start() + 1, |span| span.end);
-        spans.extend(found);
+        match (found, rule.shape) {
+            (Some(key), Shape::Pem) => spans.extend(key_parts(text, key)),
+            _ => spans.extend(found),
+        }
     }
     spans
 }
@@ -193,10 +195,9 @@ fn read(rule: &Rule, text: &[u8], prefix: Range<usize>, before: Option<u8>, deco
             Some(Span { kind: inner.unwrap_or(&rule).kind, ..part((gap..gap + length, true)) })
         }
         Shape::Jwt if before.is_some_and(|byte| is_token(byte) && !decoded) => None,
-        Shape::Jwt => jwt(rest).map(whole),
+        Shape::Jwt => jwt(rest).map(|(length, is_signed)| span(prefix.start, length, is_signed)),
         Shape::Pem => pem(rest).map(whole),
         Shape::UrlPassword => url_password(rest).map(part),
-        Shape::PasswordField => password_field(rest).map(|range| part((range, false))),
     }
 }
 
@@ -225,15 +226,15 @@ fn is_random(body: &[u8]) -> bool {
     has_number || pieces().map(changes).sum::<usize>() * 5 >= body.len() * 2
 }
 
-fn jwt(text: &[u8]) -> Option<usize> {
-    let run = |text: &[u8], most| {
-        text.iter().take(most).take_while(|b| b.is_ascii_alphanumeric() || matches!(b, b'-' | b'_')).count()
-    };
-    let header = run(text, REACH * 2);
-    let claims = text.get(header..)?.strip_prefix(b".eyJ")?;
-    let signature = claims.get(run(claims, LONGEST_KEY)..)?.strip_prefix(b".")?;
-    let length = run(signature, LONGEST_KEY);
-    (header >= 8 && length >= 16).then(|| text.len() - signature.len() + length)
+/// Its length, and whether it is signed.
+fn jwt(text: &[u8]) -> Option<(usize, bool)> {
+    let run = |text: &[u8]| text.iter().take_while(|b| b.is_ascii_alphanumeric() || matches!(b, b'-' | b'_')).count();
+    let header = run(text.get(..REACH * 2).unwrap_or(text));
+    let claims = text.get(header..).filter(|_| header >= 8)?.strip_prefix(b".eyJ")?;
+    let (claims, rest) = claims.split_at_checked(run(claims))?;
+    let signature = rest.strip_prefix(b".").map_or(0, run);
+    let length = text.len() - rest.len() + signature + usize::from(signature > 0);
+    (signature >= 16 || claims.len() > LONG_CLAIMS).then_some((length, signature >= 16))
 }
 
 /// A key's armour counts only with a key in it: source code mentions the first line too.
@@ -242,9 +243,9 @@ fn pem(text: &[u8]) -> Option<usize> {
     let label = dashes(text, 48)?;
     memchr::memmem::find(text.get(..label)?, b"PRIVATE")?;
     let rest = text.get(label + 5..)?;
-    let footer = dashes(rest, LONGEST_KEY);
+    let footer = dashes(rest, rest.len());
     let (mut at, mut end) = (0, 0);
-    for line in rest.get(..footer.unwrap_or(LONGEST_KEY)).unwrap_or(rest).split(|byte| !is_base64(*byte)) {
+    for line in rest.get(..footer.unwrap_or(rest.len())).unwrap_or(rest).split(|byte| !is_base64(*byte)) {
         if at > end + REACH {
             break;
         }
@@ -259,6 +260,24 @@ fn pem(text: &[u8]) -> Option<usize> {
     (end > 0).then(|| label + 5 + closed.unwrap_or(end))
 }
 
+/// The key as one span. If other words stand between its lines, they may be a command, so only the lines count.
+fn key_parts(text: &[u8], key: Span) -> Vec<Span> {
+    let (mut at, mut lines, mut has_words) = (key.start, Vec::<Span>::new(), false);
+    for piece in text[key.start..key.end].split(|byte| !is_base64(*byte)) {
+        let (start, end) = (at, at + piece.len());
+        at = end + 1;
+        let ends_key = lines.last().is_some_and(|line| start <= line.end + 8) && is_random(piece) && piece.len() > 2;
+        if piece.len() >= 32 && is_random(piece) || ends_key {
+            lines.push(Span { start, end, ..key });
+        } else {
+            let is_word =
+                piece.len() > 1 && piece.iter().all(|byte| byte.is_ascii_lowercase() || b"-_/".contains(byte));
+            has_words |= is_word;
+        }
+    }
+    if has_words && !lines.is_empty() { lines } else { vec![key] }
+}
+
 /// The password's place after `://`, and whether it is more than a stock one from a tutorial.
 fn url_password(text: &[u8]) -> Option<(Range<usize>, bool)> {
     const STOCK: [&str; 9] = ["password", "pass", "passwd", "pwd", "secret", "changeme", "example", "postgres", "test"];
@@ -271,28 +290,8 @@ fn url_password(text: &[u8]) -> Option<(Range<usize>, bool)> {
         return None;
     }
     let is_stock = password == user || STOCK.iter().any(|stock| password.eq_ignore_ascii_case(stock.as_bytes()));
-    Some((colon + 1..login.len(), !is_stock))
-}
-
-fn password_field(text: &[u8]) -> Option<Range<usize>> {
-    let near = text.get(..REACH).unwrap_or(text);
-    let value = near.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start().strip_prefix(b"\"")?;
-    let mut escaped = false;
-    let length = value.iter().position(|byte| {
-        let closes = *byte == b'"' && !escaped;
-        escaped = *byte == b'\\' && !escaped;
-        closes
-    })?;
-    let start = near.len() - value.len();
-    (!is_placeholder(value.get(..length)?)).then_some(start..start + length)
-}
-
-fn is_placeholder(value: &[u8]) -> bool {
-    let is_variable = |name: &[u8]| name.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_');
-    matches!(value, [b'$', b'{' | b'(', ..] | [b'{', .., b'}'] | [b'<', .., b'>'] | b"%s")
-        || value.strip_prefix(b"$").is_some_and(is_variable)
-        || value.starts_with(MARKER.as_bytes())
-        || value.iter().all(|byte| matches!(byte, b'*' | b'x' | b'X' | b'.'))
+    let length = before_command(password);
+    (length > 0).then_some((colon + 1..colon + 1 + length, !is_stock))
 }
 
 #[cfg(test)]
@@ -336,8 +335,7 @@ mod tests {
                     forms.push(format!("id{lead}/{}", BASE64_URL_SAFE_NO_PAD.encode(&plain)));
                 }
                 for form in forms {
-                    let expected = (!matches!(rule.shape, Shape::PasswordField)).then_some(rule.kind);
-                    assert_eq!(find(&form).map(|secret| secret.kind), expected, "{form}");
+                    assert_eq!(find(&form).map(|secret| secret.kind), Some(rule.kind), "{form}");
                     let clean = redact(&form);
                     assert!(clean.contains(rule.kind) && !clean.contains(&part), "{form} became {clean}");
                     assert_eq!(redact(&clean), clean);
