@@ -194,7 +194,7 @@ describe("rules by keyboard", () => {
   test("a revision is compared and restored", async () => {
     await keys.tabTo("Try a call");
     await keys.moveTo("Revisions", "Right");
-    await keys.use(/^\d+ Restored/);
+    await keys.use(/^\d+ Undone/);
     await keys.isOn("What it changed");
     await keys.moveTo("Against another", "Right");
     await keys.select("From", "Revision 3");
@@ -202,7 +202,7 @@ describe("rules by keyboard", () => {
     await accessible(app);
     await keys.use("Restore");
     await app.sees("is back in force");
-    await keys.isOn(/Restored/);
+    await keys.isOn(/Undone/);
     assert.equal(await runs("get_item_98"), false);
   });
 

@@ -120,14 +120,29 @@ describe("the policy editor", () => {
     assert.equal(await runs(), false);
   });
 
-  test("a broken file is named, and Save mends it", async () => {
-    fs.writeFileSync(file, `{\n"version": "1",\n"default": "${markup("value")}"}`);
+  test("a broken file is shown as it is, and mended here", async () => {
+    const broken = `{\n"version": "1",\n"default": "${markup("value")}"}`;
+    fs.writeFileSync(file, broken);
     await app.sees("Line 3:", '//*[@role="alert"]');
     await shows(app, "value");
+    await holds(broken);
     assert.equal(await runs(), true);
+    await app.click(button("Show the last good version"));
+    await holds(policy("allow"));
     await app.click(button("Save"));
     await app.gone('//*[@role="alert"][contains(., "Line 3:")]');
     assert.equal(fs.readFileSync(file, "utf8"), policy("allow"));
+    const [copy] = await app.texts('//*[@role="status"]//code[contains(., ".unsaved-")]');
+    assert.equal(fs.readFileSync(copy, "utf8"), broken);
+
+    const mended = policy("deny", "// mine\n");
+    fs.writeFileSync(file, mended.slice(0, -1));
+    await holds(mended.slice(0, -1));
+    await app.click('//*[contains(@class, "editor")]');
+    await keys("ctrl+End", "braceright", "ctrl+s");
+    await until("the mended file", () => fs.readFileSync(file, "utf8") === mended);
+    await app.sees("is in force");
+    assert.equal(await runs(), false);
   });
 
   test("a draft is tried on one call and on past calls, and changes nothing", async () => {

@@ -88,7 +88,7 @@ describe("rules without syntax", () => {
 
   test("an amount must be a number, is never rounded, and can be changed", async () => {
     await build("refund_payment", "Deny if");
-    await app.type('//input[@aria-label="Value"]', `5,000${KEYS.enter}`);
+    await app.type('//input[@aria-label="Value"]', `5,00${KEYS.enter}`);
     await app.sees("needs a number", DIALOG);
     await app.fill('//input[@aria-label="Value"]', "9007199254740993");
     await save();
@@ -100,6 +100,83 @@ describe("rules without syntax", () => {
     await save();
     assert.equal(await runs("refund_payment", { amount: 50 }), true);
     assert.equal(await runs("refund_payment", { amount: 51 }), false);
+  });
+
+  test("a list with commas and a number with one stop what they name", async () => {
+    await build("run_command", "Deny if");
+    await app.type('//input[@aria-label="Add a command"]', `curl, wget${KEYS.enter}`);
+    await app.find(button("Remove wget"));
+    await app.type('//input[@aria-label="Add a command"]', "nc,ssh");
+    await app.sees("Denied if command runs curl or nc or ssh or wget, or if that cannot be judged", DIALOG);
+    await save();
+    await build("refund_payment", "Deny if");
+    await select(app, "Test", "is");
+    await app.type('//input[@aria-label="Value"]', "1,000");
+    await save();
+    await app.sees("Denied if amount is 1000", tool("refund_payment"));
+    const commands = { "curl -V": false, "wget -V": false, "ssh a": false, "ls $A": false, ls: true };
+    for (const [command, ran] of Object.entries(commands)) assert.equal(await runs("run_command", { command }), ran);
+    assert.equal(await runs("refund_payment", { amount: 1000 }), false);
+    assert.equal(await runs("refund_payment", { amount: 1 }), true);
+  });
+
+  test("a condition that spares a question leaves the tool's limit", async () => {
+    const rate_limit = { max: 1, window: 3600, scope: "grant" };
+    await booth.setPolicy("shop", { default: "allow", tools: { run_query: { rate_limit } } });
+    await build("run_query", "Run without asking if");
+    await app.sees("moves from Limit to Ask", DIALOG);
+    await save();
+    await app.sees("At most 1 call per hour for each client, then denied", tool("run_query"));
+    const read = () => runs("run_query", { sql: "SELECT 1" });
+    assert.deepEqual([await read(), await read()], [true, false]);
+    await booth.setControl("run_query", "Limit");
+    await app.sees("1 of 1 used", tool("run_query"));
+  });
+
+  test("an open condition is saved after an outside edit, and never over one", async () => {
+    const over = (value) => ({ conditions: [{ path: "args.amount", op: "gt", value }] });
+    const outside = (...deny_if) =>
+      booth.setPolicy("shop", { default: "allow", tools: { refund_payment: { deny_if } } });
+    const change = async (bound, value) => {
+      await app.click(`//li[contains(., "more than ${bound},")]${button("Change this condition")}`);
+      await app.fill('//input[@aria-label="Value"]', value);
+    };
+    await outside(over(90));
+    await open("refund_payment");
+    await change(90, "50");
+    await outside(over(700), over(90));
+    await save();
+    assert.match(await shop.policy(), /700.*"value": 50 /);
+    assert.equal(await runs("refund_payment", { amount: 51 }), false);
+
+    await change(50, "20");
+    await outside(over(800));
+    await app.click(DIALOG + button("Save"));
+    await app.sees("Save again to add yours", DIALOG);
+    await save();
+    assert.match(await shop.policy(), /800.*"value": 20 /);
+    assert.equal(await runs("refund_payment", { amount: 21 }), false);
+  });
+
+  test("Cancel saves nothing, and is off once Save can no longer be called back", async () => {
+    await build("run_query", "Deny if");
+    await app.click(DIALOG + button("Cancel"));
+    assert.equal(await runs("run_query", { sql: "SELECT 1" }), true);
+
+    await app.click(button("Add a condition"));
+    await select(app, "Effect", "Deny if");
+    const { pid } = JSON.parse(await booth.toolbooth("--json", "status"));
+    process.kill(pid, "SIGSTOP");
+    try {
+      await app.click(DIALOG + button("Save"));
+      await app.find(`${DIALOG}${button("Cancel")}[@aria-disabled="true"]`);
+      await app.type(DIALOG + button("Save"), KEYS.escape);
+      assert.equal((await app.texts(DIALOG)).length, 1);
+    } finally {
+      process.kill(pid, "SIGCONT");
+    }
+    await app.gone(DIALOG);
+    assert.equal(await runs("run_query", { sql: "SELECT 1" }), false);
   });
 
   test("where a match lets the call run, a number starts as an upper bound", async () => {

@@ -8,6 +8,10 @@ methods! {
     "policies.set": SetPolicy => Activated,
     "policies.check": CheckPolicy => Vec<Problem>,
     "policies.edit": EditPolicy => Activated,
+    "policies.preview": PreviewEdit => PreviewedEdit,
+    "policies.undo": UndoChange => Activated,
+    "policies.read_values": ReadValues => Vec<RuleCondition>,
+    "policies.read_count": ReadCount => u64,
     "policies.convert": ConvertPolicy => Activated,
     "policies.log": ListRevisions => Vec<Revision>,
     "policies.restore": RestorePolicy => Activated,
@@ -58,8 +62,45 @@ types! {
     /// Alters rules in the policy's file, keeping the rest of it, as one revision.
     pub struct EditPolicy {
         pub policy: String,
-        pub base: i64,
+        /// If given, the change is refused unless this revision is still in force.
+        #[serde(default)]
+        #[ts(optional)]
+        pub base: Option<i64>,
         pub edits: Vec<Edit>,
+        /// A YAML policy becomes JSON in the same revision, in place of the error `needs_conversion`.
+        #[serde(default)]
+        pub convert: bool,
+    }
+
+    /// What a tool's rule would be after an edit. Changes nothing.
+    pub struct PreviewEdit {
+        pub policy: String,
+        pub tool: String,
+        pub edit: Edit,
+    }
+
+    pub struct PreviewedEdit {
+        pub control: Control,
+        pub words: Vec<Clause>,
+    }
+
+    /// Takes back one change, as a new revision. Later changes stay; if they touch the same tool or key, it is refused.
+    pub struct UndoChange {
+        pub policy: String,
+        /// From `Activated::undo`.
+        pub change: String,
+    }
+
+    /// Reads what was typed for each condition into its value.
+    pub struct ReadValues {
+        pub conditions: Vec<RuleCondition>,
+        /// The tool's input schema, as JSON text.
+        pub schema: Option<String>,
+    }
+
+    /// Reads a typed number of calls.
+    pub struct ReadCount {
+        pub text: String,
     }
 
     #[serde(tag = "kind", rename_all = "snake_case")]
@@ -68,17 +109,71 @@ types! {
         /// Removes the tool's rule, so that the default covers it.
         Unlist { tool: String },
         Default { action: Action },
-        /// Calls that the entry does not concern fare as before, also if the default covered the tool.
-        AddEntry { tool: String, list: EntryList, conditions: Vec<RuleCondition>, message: Option<String> },
+        /// Ends observe mode.
+        Enforce,
+        /// Removes whatever spares the tool its question.
+        AlwaysAsk { tool: String },
+        /// Calls that the entry does not concern fare as before, also if the default covered the tool. Here and in the
+        /// next two, no tool stands for `all_tools`.
+        AddEntry { tool: Option<String>, list: EntryList, conditions: Vec<RuleCondition>, message: Option<String> },
         /// Refused unless the entry is `plain`.
         ReplaceEntry {
-            tool: String,
+            tool: Option<String>,
             list: EntryList,
             index: usize,
             conditions: Vec<RuleCondition>,
             message: Option<String>,
         },
-        RemoveEntry { tool: String, list: EntryList, index: usize },
+        RemoveEntry { tool: Option<String>, place: EntryPlace },
+        /// Adds an entry, in place of `old` if that is given, and moves the control to where the entry has its effect.
+        BuildEntry {
+            tool: String,
+            list: EntryList,
+            conditions: Vec<RuleCondition>,
+            message: Option<String>,
+            old: Option<EntryPlace>,
+        },
+    }
+
+    pub struct EntryPlace {
+        pub list: EntryList,
+        pub index: usize,
+        /// With its `RuleEntry::key`, the entry is found wherever it has moved to, and no other is taken for it.
+        pub key: Option<String>,
+    }
+
+    /// One sentence of all that decides a tool's calls, without its full stop. Names and values stand in backticks.
+    pub struct Clause {
+        pub kind: ClauseKind,
+        pub tone: ClauseTone,
+        pub text: String,
+        /// For `general`, a few words to put beside each rule. For the limit that the control shows, all but its numbers.
+        pub brief: Option<String>,
+        /// When a pass ends, at the latest.
+        pub until: Option<i64>,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum ClauseKind {
+        /// It holds for the whole server or policy: a pause, observe mode, the guards.
+        General,
+        Condition,
+        Limit,
+        /// What happens to the calls that no condition or limit decides.
+        Otherwise,
+        /// It holds for this tool for a while: a pass, or a review that is due.
+        Passing,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum ClauseTone {
+        Allow,
+        Limit,
+        Ask,
+        Deny,
+        Hide,
     }
 
     #[derive(Copy, Eq)]
@@ -94,13 +189,18 @@ types! {
         /// Such as `args.amount`.
         pub path: String,
         pub op: String,
-        /// JSON text.
+        /// JSON text, which is taken exactly.
         pub value: String,
+        /// Text as a person typed it, such as `curl, wget` or `1,000`. It is added to a list, and replaces another value.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[ts(optional)]
+        pub typed: Option<String>,
     }
 
     pub struct ListEntries {
         pub policy: String,
-        pub tool: String,
+        /// Absent is `all_tools`.
+        pub tool: Option<String>,
     }
 
     pub struct ToolEntries {
@@ -114,6 +214,11 @@ types! {
         pub all_tools: Vec<RuleEntry>,
         /// As code, the tool's limits that its control does not show.
         pub limits: Vec<String>,
+        /// The tool's control, and the limit that it has or has kept.
+        pub control: Option<Control>,
+        pub own_limit: Option<Control>,
+        /// The whole rule. For `all_tools`, only what holds for the whole policy.
+        pub words: Vec<Clause>,
     }
 
     pub struct RuleEntry {
@@ -126,6 +231,10 @@ types! {
         /// and no comment is inside. If not, a builder shows `code`.
         pub plain: bool,
         pub code: String,
+        /// What it does, as one sentence.
+        pub words: String,
+        /// The same for entries that read the same.
+        pub key: String,
     }
 
     #[serde(tag = "kind", rename_all = "snake_case")]
@@ -155,7 +264,7 @@ types! {
         pub policy: String,
     }
 
-    /// Brings an earlier revision back, byte for byte, as a new one. Undo restores `Activated::previous`.
+    /// Brings an earlier revision back, byte for byte, as a new one.
     pub struct RestorePolicy {
         pub policy: String,
         pub revision: i64,
@@ -248,6 +357,8 @@ types! {
         pub name: String,
         pub path: String,
         pub revision: i64,
+        /// Every call runs, whatever the rules say.
+        pub observing: bool,
         /// Why the file is not in force, if it is not.
         pub problems: Vec<Problem>,
     }
@@ -256,6 +367,8 @@ types! {
         pub path: String,
         pub revision: i64,
         pub text: String,
+        /// With the revision in force: what the file holds, if a mistake keeps that out of force.
+        pub broken: Option<String>,
     }
 
     pub struct Activated {
@@ -263,6 +376,12 @@ types! {
         /// The revision that was in force before; absent for a new policy.
         pub previous: Option<i64>,
         pub warnings: Vec<Problem>,
+        /// The copy of what the file held, if that was in no revision.
+        pub kept: Option<String>,
+        /// Sentences that the user must see: what else the change removed, where the copy is, that the policy only observes.
+        pub notes: Vec<String>,
+        /// For `policies.undo`. Absent if nothing changed.
+        pub undo: Option<String>,
     }
 
     /// A mistake in a policy. Line 0 stands for the whole file.
@@ -288,7 +407,7 @@ types! {
     pub struct Revision {
         pub revision: i64,
         pub time: i64,
-        /// Where it came from: `first`, `file`, `set`, `edit`, `convert` or `restore`.
+        /// Where it came from: `first`, `file`, `set`, `edit`, `answer`, `convert`, `restore` or `undo`.
         pub source: String,
         /// What it changed, in words.
         pub summary: String,
@@ -303,6 +422,8 @@ types! {
         /// The policy only observes, so the call would be forwarded whatever the decision.
         pub observing: bool,
         pub steps: Vec<Step>,
+        /// What else bears on the real call: passes, guards, being away, a client's own policy.
+        pub beside: Vec<Clause>,
     }
 
     pub struct Step {

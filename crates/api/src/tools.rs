@@ -1,6 +1,6 @@
 //! A server's tools, each with its rule.
 
-use crate::{Action, Assessment, Control, Problem, methods, types};
+use crate::{Action, Assessment, Clause, Control, Problem, methods, types};
 
 methods! {
     "servers.tools": ListTools => Tools,
@@ -27,6 +27,10 @@ types! {
         pub name: String,
         pub description: String,
         pub control: Control,
+        /// The limit that it has, or has kept while it asks or is hidden.
+        pub own_limit: Option<Control>,
+        /// All that decides its calls.
+        pub words: Vec<Clause>,
         /// False where the control only reflects the policy's default.
         pub listed: bool,
         /// The rule has conditions or limits that the control cannot show. Edits keep them.

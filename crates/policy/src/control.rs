@@ -57,6 +57,12 @@ impl Policy {
         self.exceptions(self.tools.get(tool)).next().is_some()
     }
 
+    /// The tool's own limit on calls, which it keeps while it asks or is hidden.
+    pub fn own_limit(&self, tool: &str) -> Option<Control> {
+        let (limit, max) = self.tools.get(tool)?.plain_limit()?;
+        Some(Control::Limit { max, seconds: limit.counter.window.seconds() })
+    }
+
     /// The tool's own limits that [`Policy::control`] does not show, as the file has them.
     pub fn other_limits(&self, tool: &str) -> Vec<String> {
         let shown = usize::from(matches!(self.control(tool).control, Control::Limit { .. }));

@@ -13,7 +13,7 @@ pub enum List {
 }
 
 impl List {
-    const ALL: [List; 4] = [List::Require, List::DenyIf, List::AskIf, List::AllowIf];
+    pub(crate) const ALL: [List; 4] = [List::Require, List::DenyIf, List::AskIf, List::AllowIf];
 
     /// Its key in a tool's rules.
     pub fn name(self) -> &'static str {
@@ -50,6 +50,8 @@ pub struct ListedEntry {
     pub plain: bool,
     /// As the file has it; for YAML, as JSON.
     pub code: String,
+    /// What it does, as one sentence.
+    pub words: String,
 }
 
 impl Policy {
@@ -64,6 +66,7 @@ impl Policy {
             Some(tool) => document.root.get("tools").and_then(|tools| tools.get(tool)),
             None => document.root.get("all_tools"),
         };
+        let compiled = tool.map_or(Some(&self.all_tools), |tool| self.tools.get(tool));
         let mut entries = Vec::new();
         for list in List::ALL {
             let nodes = rules.and_then(|rules| rules.get(list.name())).map_or(&[][..], Node::items);
@@ -71,7 +74,9 @@ impl Policy {
                 let written = self.text.get(node.span.clone()).filter(|_| document.dialect == crate::Dialect::Json);
                 let code = written.map_or_else(|| node.to_json(), str::to_owned);
                 let plain = is_plain(node) && !json::has_comments(&code);
-                entries.push(ListedEntry { list, index, entry: Entry::of(node), plain, code });
+                let words = compiled.and_then(|rules| list.of(rules).get(index)).map(|entry| entry.sentence(list));
+                let words = words.unwrap_or_default();
+                entries.push(ListedEntry { list, index, entry: Entry::of(node), plain, code, words });
             }
         }
         entries
@@ -96,6 +101,12 @@ fn is_plain(entry: &Node) -> bool {
 }
 
 impl Entry {
+    /// The same for two entries that read the same, wherever they stand and however they are laid out.
+    pub fn key(&self) -> String {
+        let conditions: Vec<_> = self.conditions.iter().map(|one| [&one.path, &one.op, &one.value]).collect();
+        serde_json::json!([conditions, self.message]).to_string()
+    }
+
     fn of(node: &Node) -> Entry {
         let text = |node: &Node, key| node.get(key).and_then(Node::text).map(str::to_owned);
         let condition = |node: &Node| EntryCondition {

@@ -83,7 +83,7 @@ fn entries_are_added_replaced_and_removed_one_at_a_time() {
     assert_eq!(commented["plain"], false);
     assert_has(commented["code"].as_str().unwrap(), "/* ever */");
     assert_has(&booth.fail(&words("replace", &["push", "deny_if", "0", "--when", "args.n", "eq", "1"])), "would lose");
-    assert_has(&booth.fail(&words("add", &["pay", "require", "--when", "args.to", "eq", "x"])), "double quotes");
+    assert_has(&booth.fail(&words("add", &["pay", "require", "--when", "args.to", "in", "[x]"])), "double quotes");
     assert_has(&booth.fail(&words("add", &["pay", "require", "--when", "args.to", "regx", "\"x\""])), "`regex`?");
     assert_eq!(file_of(&booth, &script.name), FILE.as_bytes());
 

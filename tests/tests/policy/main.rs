@@ -4,6 +4,8 @@ mod commands;
 mod edits;
 mod enforcement;
 mod history;
+mod sequences;
+mod words;
 
 use std::path::Path;
 

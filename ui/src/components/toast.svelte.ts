@@ -2,7 +2,8 @@
 
 import { Failure } from "../api/shell";
 
-type Message = { text: string; failed?: boolean; undo?: () => void };
+/** A message that `stays` must be read, as a failure must. */
+type Message = { text: string; failed?: boolean; stays?: boolean; undo?: () => void };
 
 const SHOWN_MS = 12_000;
 
@@ -10,6 +11,8 @@ class Toast {
   current = $state.raw<Message>();
   /** The height of what a screen needs it to stay above. */
   lift = $state(0);
+  /** What the keyboard's Undo does on this screen while no message offers one. */
+  undoEarlier: (() => void) | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   show(message: Message) {
@@ -22,8 +25,7 @@ class Toast {
 
   release = () => {
     this.hold();
-    // A failure stays until it has been read.
-    if (this.current && !this.current.failed) this.#timer = setTimeout(this.dismiss, SHOWN_MS);
+    if (this.current && !this.current.failed && !this.current.stays) this.#timer = setTimeout(this.dismiss, SHOWN_MS);
   };
 
   fail = (thrown: unknown) => this.show({ text: Failure.from(thrown).message, failed: true });
@@ -34,7 +36,7 @@ class Toast {
   };
 
   undo = () => {
-    const undo = this.current?.undo;
+    const undo = this.current?.undo ?? this.undoEarlier;
     if (!undo) return;
     this.dismiss();
     undo();

@@ -7,8 +7,8 @@
   import Dialog from "../components/Dialog.svelte";
   import Select from "../components/Select.svelte";
   import Tabs from "../components/Tabs.svelte";
-  import { toast } from "../components/toast.svelte";
   import { date } from "../text/format";
+  import { changesOf } from "./changes.svelte";
   import Changes from "./Changes.svelte";
 
   const VIEWS = { made: "What it changed", restore: "What restoring it would change", other: "Against another" };
@@ -28,12 +28,10 @@
   const restoring = new Action();
 
   async function restore() {
-    const back = { policy, revision: active };
-    const { revision: base } = await call("policies.restore", { policy, revision: about.revision, base: active });
-    toast.show({
-      text: `Revision ${about.revision} is back in force.`,
-      undo: () => call("policies.restore", { ...back, base }).then(() => toast.show({ text: "Undone." }), toast.fail),
-    });
+    const wanted = { policy, revision: about.revision, base: active };
+    await changesOf(policy).make(`Revision ${about.revision} is back in force.`, () =>
+      call("policies.restore", wanted),
+    );
     onclose();
   }
 </script>

@@ -15,7 +15,9 @@
     set: "Text replaced",
     edit: "Rule changed",
     convert: "Converted",
+    answer: "Answer remembered",
     restore: "Restored",
+    undo: "Undone",
   };
 
   /** `opened` is the revision whose changes are shown. */

@@ -16,6 +16,7 @@
   import Select from "../components/Select.svelte";
   import { toast } from "../components/toast.svelte";
   import { CONTROLS, type Tone } from "../components/tones";
+  import Clauses from "../rules/Clauses.svelte";
   import { clientName } from "../text/format";
   import type { Draft } from "./draft.svelte";
   import { example } from "./example";
@@ -134,6 +135,7 @@
       </li>
     {/each}
   </ul>
+  <Clauses clauses={answer.beside} />
 {:else}
   <p class="faint small">Decides a call by the text in the editor. Nothing runs, and nothing is counted.</p>
 {/if}

@@ -6,6 +6,7 @@
   import { Live } from "../api/live.svelte";
   import { call, Failure } from "../api/shell";
   import Button from "../components/Button.svelte";
+  import Code from "../components/Code.svelte";
   import Dialog from "../components/Dialog.svelte";
   import Loaded from "../components/Loaded.svelte";
   import Notice from "../components/Notice.svelte";
@@ -13,6 +14,7 @@
   import Tabs from "../components/Tabs.svelte";
   import { toast } from "../components/toast.svelte";
   import Problems from "../tools/Problems.svelte";
+  import { changesOf } from "./changes.svelte";
   import Changes from "./Changes.svelte";
   import type { Draft } from "./draft.svelte";
   import { isYaml } from "./file";
@@ -41,7 +43,7 @@
       call("policies.list", {}),
     ]);
     draft.follow(latest);
-    return { path: latest.path, problems: all.find(({ name }) => name === policy)?.problems ?? [] };
+    return { ...latest, problems: all.find(({ name }) => name === policy)?.problems ?? [] };
   });
   const savable = $derived((draft.changed || !!file.value?.problems.length) && !draft.overtaken);
 
@@ -50,7 +52,6 @@
   async function save() {
     try {
       await draft.save();
-      toast.show({ text: `Saved. Revision ${draft.base?.revision} is in force.` });
     } catch (thrown) {
       // The gateway lays the mistakes out for a terminal, and the editor lists them already.
       const mistaken = Failure.from(thrown).code === "invalid";
@@ -59,13 +60,10 @@
     file.reload();
   }
 
-  async function convert(base: number) {
-    const { revision } = await call("policies.convert", { policy, base });
-    const back = { policy, revision: base, base: revision };
-    toast.show({
-      text: "Converted to JSON. It decides the same.",
-      undo: () => call("policies.restore", back).then(() => toast.show({ text: "Undone." }), toast.fail),
-    });
+  function convert(base: number) {
+    return changesOf(policy).make("Converted to JSON. It decides the same.", () =>
+      call("policies.convert", { policy, base }),
+    );
   }
 
   function discard() {
@@ -92,7 +90,8 @@
   {@render chooser()}
   <Button icon={FilePlus} onclick={() => (dialog = "draft")}>Start from…</Button>
   <p class="state faint small spacer one-line">
-    {#if draft.changed}Not saved{:else if draft.base}Revision {draft.base.revision} is in force{/if}
+    {#if draft.changed}Not saved{:else if draft.base?.broken}This text is not in force{:else if draft.base}Revision {draft
+        .base.revision} is in force{/if}
   </p>
   {#if draft.changed}
     <Button onclick={discard}>Discard</Button>
@@ -104,7 +103,7 @@
 </div>
 
 <Loaded live={file} what="the policy">
-  {#snippet children({ path, problems })}
+  {#snippet children({ path, problems, text, broken })}
     {#if draft.overtaken || problems.length}
       <div class="notices">
         {#if draft.overtaken}
@@ -112,7 +111,17 @@
             {#snippet action()}<Button onclick={() => (dialog = "compare")}>See the change</Button>{/snippet}
           </Notice>
         {/if}
-        {#if problems.length}<Problems {path} {problems} hint="Save replaces the file with the text below." />{/if}
+        {#if problems.length}
+          <Problems
+            {path}
+            {problems}
+            hint={broken ? "Mend its text below, and save." : "Save writes the text below to the file."}
+          >
+            {#snippet action()}
+              {#if broken}<Button onclick={() => draft.replace(text)}>Show the last good version</Button>{/if}
+            {/snippet}
+          </Problems>
+        {/if}
       </div>
     {/if}
     <div class="panes">
@@ -148,7 +157,11 @@
     width={820}
     onclose={() => (dialog = undefined)}
   >
-    <Changes {policy} from={draft.base?.revision} to={draft.latest?.revision} />
+    {#if draft.latest?.broken}
+      <Code text={draft.latest.broken} label="The file, which has a mistake" />
+    {:else}
+      <Changes {policy} from={draft.base?.revision} to={draft.latest?.revision} />
+    {/if}
     {#snippet action()}<Button kind="primary" onclick={keep}>Keep my text</Button>{/snippet}
   </Dialog>
 {/if}

@@ -3,6 +3,7 @@
 import { SvelteMap } from "svelte/reactivity";
 import type { PolicyText } from "../api/generated";
 import { call } from "../api/shell";
+import { changesOf } from "./changes.svelte";
 
 /** The editor counts every line end as one character, and so must the spans of its problems. */
 const normal = (text: string) => text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
@@ -11,7 +12,7 @@ export class Draft {
   text = $state("");
   /** The revision that the text started from. */
   base = $state.raw<PolicyText>();
-  /** The revision in force. */
+  /** The revision in force, with the file's text if that is broken, so that it can be mended here. */
   latest = $state.raw<PolicyText>();
 
   constructor(readonly policy: string) {}
@@ -23,10 +24,11 @@ export class Draft {
 
   /** Somebody else has changed the policy under unsaved typing. */
   get overtaken() {
-    return this.base?.revision !== this.latest?.revision;
+    return this.base?.revision !== this.latest?.revision || this.base?.text !== this.latest?.text;
   }
 
-  follow(latest: PolicyText) {
+  follow(reply: PolicyText) {
+    const latest = { ...reply, text: reply.broken ?? reply.text };
     // A reply may be older than a save that overtook it.
     if (latest.path === this.latest?.path && latest.revision < this.latest.revision) return;
     if (!this.base) this.#recall(latest);
@@ -80,9 +82,10 @@ export class Draft {
     if (!base) return;
     const text = base.text.includes("\r\n") ? this.text.replaceAll("\n", "\r\n") : this.text;
     const content = { kind: "text", text } as const;
-    const { revision } = await call("policies.set", { policy, content, base: base.revision, new: false });
-    this.base = { ...base, revision, text };
-    if (!this.latest || this.latest.revision < revision) this.latest = this.base;
+    const set = { policy, content, base: base.revision, new: false };
+    const { revision } = await changesOf(policy).make("Saved.", () => call("policies.set", set));
+    this.base = { ...base, revision, text, broken: null };
+    if (!this.latest || this.latest.revision <= revision) this.latest = this.base;
   }
 }
 

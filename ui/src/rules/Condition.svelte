@@ -4,25 +4,14 @@
   import Button from "../components/Button.svelte";
   import Checkbox from "../components/Checkbox.svelte";
   import Select from "../components/Select.svelte";
-  import {
-    argumentName,
-    blank,
-    items,
-    listOf,
-    NUMBER,
-    operator,
-    operatorsFor,
-    plain,
-    usual,
-    type Draft,
-  } from "./draft";
+  import { argumentName, blank, items, listOf, operator, operatorsFor, plain, usual, type Draft } from "./draft";
   import { fieldOf, type Field } from "./fields";
   import Values from "./Values.svelte";
-  import { SQL_KINDS } from "./words";
+  import { SQL_KINDS } from "./lists";
 
-  type Props = { fields: Field[]; permits: boolean; draft: Draft; onremove?: () => void };
+  type Props = { schema: string | null; fields: Field[]; permits: boolean; draft: Draft; onremove?: () => void };
 
-  let { fields, permits, draft = $bindable(), onremove }: Props = $props();
+  let { schema, fields, permits, draft = $bindable(), onremove }: Props = $props();
 
   // A rule may name an argument, an operator or a choice that the schema does not suggest. It stays on offer.
   const find = (path: string) => fields.find((field) => field.path === path) ?? fieldOf(path, {});
@@ -35,12 +24,7 @@
 
   function setOperator(op: string) {
     const alike = operator(op).takes === takes && (takes !== "list" || ["in", "not_in"].includes(op));
-    draft = alike ? { ...draft, op } : blank(field, op);
-  }
-
-  function type(text: string) {
-    const number = takes === "number" || (field.kind === "number" && NUMBER.test(text));
-    draft.value = number ? text.trim() : text && JSON.stringify(text);
+    draft = alike ? { ...draft, op, typed: takes === "list" ? undefined : draft.typed } : blank(field, op);
   }
 
   function tick(choice: string, on: boolean) {
@@ -71,7 +55,7 @@
       {/each}
     </div>
   {:else if takes === "list"}
-    {#key draft.op}<Values op={draft.op} bind:value={draft.value} />{/key}
+    {#key `${draft.path} ${draft.op}`}<Values {schema} bind:draft />{/key}
   {:else if takes === "boolean" || field.kind === "boolean"}
     <Select
       label="Value"
@@ -88,7 +72,7 @@
       aria-label="Value"
       inputmode={takes === "number" ? "decimal" : "text"}
       placeholder={takes === "number" ? "A number" : operator(draft.op).example}
-      bind:value={() => plain(draft.value), type}
+      bind:value={() => draft.typed ?? plain(draft.value), (text) => (draft.typed = text)}
     />
   {/if}
   {#if onremove}<span><Button kind="quiet" icon={X} label="Remove this condition" onclick={onremove} /></span>{/if}

@@ -19,6 +19,7 @@
   {#each conditions as draft, index (index)}
     {#if index}<span class="faint small">and</span>{/if}
     <Condition
+      {schema}
       {fields}
       {permits}
       bind:draft={() => draft, (changed) => (conditions[index] = changed)}

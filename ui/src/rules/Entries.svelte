@@ -1,4 +1,4 @@
-<!-- Every entry of a tool's rule: in words where the builder can show it, and otherwise as code. -->
+<!-- Every entry of a tool's rule: in words, and also as code where the builder cannot show it. -->
 <script lang="ts">
   import Pencil from "@lucide/svelte/icons/pencil";
   import Plus from "@lucide/svelte/icons/plus";
@@ -7,19 +7,20 @@
   import Button from "../components/Button.svelte";
   import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
-  import { CONTROLS, type Look } from "../components/tones";
+  import type { Look } from "../components/tones";
   import { go } from "../frame/route.svelte";
   import type { Editor } from "../tools/editor.svelte";
   import type { Start } from "./Builder.svelte";
-  import { LISTS, sentence } from "./words";
+  import Clauses from "./Clauses.svelte";
+  import { LISTS } from "./lists";
 
   type Props = { server: string; tool: Tool; rule: ToolEntries; editor: Editor; onbuild: (start: Start) => void };
 
   let { server, tool, rule, editor, onbuild }: Props = $props();
 
-  const onlyPlain = $derived(rule.entries.every(({ plain }) => plain) && !rule.limits.length);
-  const sparing = $derived(rule.entries.filter(({ list }) => list === "allow_if"));
-  const change = (entry: RuleEntry) => onbuild({ tool: tool.name, old: { entry, revision: rule.revision } });
+  const onlyPlain = $derived(rule.entries.every(({ plain }) => plain));
+  const isSpared = $derived(tool.words.some(({ kind, tone }) => kind === "condition" && tone === "allow"));
+  const change = (entry: RuleEntry) => onbuild({ tool: tool.name, old: entry });
   const toFile = () => go({ screen: "server", server, tab: "policy", tool: tool.name });
 </script>
 
@@ -30,15 +31,16 @@
 {#snippet words(entry: RuleEntry, general = false)}
   {@render glyph(LISTS[entry.list])}
   <div class="words">
-    {#if entry.plain}
-      <Message text={sentence(entry)} />
-      {#if entry.message}<p class="faint small"><Text text="“{entry.message}”" /></p>{/if}
-    {:else}
-      {LISTS[entry.list].lead}
+    <Message text={entry.words} />
+    {#if !entry.plain}
       <pre class="wrap"><Text text={entry.code} lines /></pre>
+    {:else if entry.message}
+      <p class="faint small"><Text text="“{entry.message}”" /></p>
     {/if}
-    {#if entry.list === "allow_if" && (tool.control.kind === "allow" || tool.control.kind === "limit") && !general}
-      <p class="faint small">This matters only under Ask</p>
+    {#if entry.list === "allow_if" && !tool.words.some(({ text }) => text === (general ? "All tools: " : "") + entry.words)}
+      <p class="faint small">
+        {tool.control.kind === "ask" ? "This does not apply to this tool" : "This matters only under Ask"}
+      </p>
     {/if}
     {#if general}<p class="faint small">For every tool of this server</p>{/if}
   </div>
@@ -59,34 +61,26 @@
         kind="quiet"
         icon={Trash}
         label="Delete this condition"
-        onclick={() => editor.removeEntry(tool.name, entry, rule.revision)}
+        onclick={() => editor.removeEntry(tool.name, entry)}
       />
-    </li>
-  {/each}
-  {#each rule.limits as code, index (index)}
-    <li>
-      {@render glyph(CONTROLS.limit)}
-      <div class="words">
-        Counts towards
-        <pre class="wrap"><Text text={code} lines /></pre>
-      </div>
-      {@render inFile()}
     </li>
   {/each}
   {#each rule.all_tools as entry, index (index)}
     <li>{@render words(entry, true)}{@render inFile()}</li>
   {/each}
 </ul>
-{#if !rule.entries.length && !rule.limits.length && !rule.all_tools.length}
-  <p class="faint">None. The control decides every call, whatever its arguments.</p>
-{/if}
+<Clauses clauses={tool.words.filter(({ kind }) => kind !== "condition")}>
+  {#snippet after({ kind, brief })}
+    {#if kind === "limit" && !brief}<button class="link" onclick={toFile}>Edit as code</button>{/if}
+  {/snippet}
+</Clauses>
 <div class="actions">
   <Button icon={Plus} onclick={() => onbuild({ tool: tool.name })}>Add a condition</Button>
-  {#if tool.control.kind === "ask" && sparing.length && sparing.every(({ plain }) => plain)}
-    <Button onclick={() => editor.alwaysAsk(tool.name, rule)}>Always ask</Button>
+  {#if isSpared}
+    <Button onclick={() => editor.alwaysAsk(tool.name)}>Always ask</Button>
   {/if}
   {#if onlyPlain && rule.entries.length}
-    <Button kind="quiet" onclick={() => editor.removeEntries(tool.name, rule)}>Remove conditions</Button>
+    <Button kind="quiet" onclick={() => editor.removeEntries(tool.name, rule.entries)}>Remove conditions</Button>
   {/if}
 </div>
 

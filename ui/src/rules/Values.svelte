@@ -2,12 +2,13 @@
 <script lang="ts">
   import FolderOpen from "@lucide/svelte/icons/folder-open";
   import X from "@lucide/svelte/icons/x";
-  import { pickFolder } from "../api/shell";
+  import { Failure, pickFolder } from "../api/shell";
   import Button from "../components/Button.svelte";
+  import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
   import { toast } from "../components/toast.svelte";
   import { visible } from "../text/visible";
-  import { hostOf, items, listOf, operator, plain, PROJECT } from "./draft";
+  import { items, listOf, operator, plain, PROJECT, written, type Draft } from "./draft";
 
   const NOUNS: Record<string, string> = {
     path_within: "folder",
@@ -16,32 +17,63 @@
     command_is: "command",
   };
 
-  let { op, value = $bindable() }: { op: string; value: string } = $props();
-  let typed = $state("");
+  let { schema, draft = $bindable() }: { schema: string | null; draft: Draft } = $props();
   let input: HTMLInputElement;
+  let field = $state("");
+  let mistake = $state<string>();
+  /** Entered, and still being read. Until then they stay in `draft.typed`, so that Save misses nothing. */
+  let entered: string[] = [];
 
-  const all = $derived(items(value));
+  const op = $derived(draft.op);
+  const all = $derived(items(draft.value));
   const noun = $derived(NOUNS[op] ?? "value");
   const example = $derived(operator(op).example);
   const name = (item: string) => (op === "path_within" && item === PROJECT ? "the project" : plain(item));
 
-  function add(text: string | null) {
-    if (text) value = listOf([...all, JSON.stringify(op === "host_in" ? hostOf(text) : text)]);
+  function type(text: string, into = draft) {
+    field = text;
+    into.typed = [...entered, text].join("\n").trim() || undefined;
   }
 
-  function commit() {
-    add(typed.trim());
-    typed = "";
+  function add(text: string | null) {
+    if (text) draft.value = listOf([...all, JSON.stringify(text)]);
+  }
+
+  async function commit() {
+    const [typed, into] = [field, draft];
+    if (!typed.trim()) return;
+    entered.push(typed);
+    type("");
+    let refused = "";
+    try {
+      const [read] = await written([{ path: into.path, op, value: "[]", typed }], schema);
+      into.value = listOf([...items(into.value), ...items(read?.value ?? "")]);
+      mistake = undefined;
+    } catch (thrown) {
+      [mistake, refused] = [Failure.from(thrown).message, typed];
+    }
+    entered = entered.filter((other) => other !== typed);
+    type([refused, field].filter(Boolean).join(", "), into);
   }
 
   function enter(event: KeyboardEvent) {
-    if (event.key !== "Enter" || !typed) return;
+    if (event.key !== "Enter" || !field) return;
     event.preventDefault();
-    commit();
+    void commit();
+  }
+
+  /** A field for one line would run a pasted list's lines together. */
+  function paste(event: ClipboardEvent) {
+    const lines = event.clipboardData?.getData("text").trim() ?? "";
+    if (!lines.includes("\n")) return;
+    event.preventDefault();
+    void commit();
+    field = lines;
+    void commit();
   }
 
   function remove(item: string) {
-    value = listOf(all.filter((other) => other !== item));
+    draft.value = listOf(all.filter((other) => other !== item));
     input.focus();
   }
 </script>
@@ -53,9 +85,11 @@
       class="code"
       aria-label="Add a {noun}"
       placeholder="Add a {noun}{example ? `, such as ${example}` : ''}"
-      bind:value={typed}
+      bind:value={() => field, type}
+      aria-invalid={!!mistake && !!field}
       bind:this={input}
       onkeydown={enter}
+      onpaste={paste}
       onblur={commit}
     />
     {#if op === "path_within"}
@@ -63,6 +97,7 @@
       {#if !all.includes(PROJECT)}<Button onclick={() => add(plain(PROJECT))}>The project</Button>{/if}
     {/if}
   </div>
+  {#if mistake && field}<p class="mistake small wrap" role="alert"><Message text={mistake} /></p>{/if}
   <ul>
     {#each all as item, index (index)}
       <li>
@@ -81,6 +116,10 @@
     flex: 1 0 100%;
     gap: 6px;
     order: 1;
+  }
+
+  .mistake {
+    color: var(--deny);
   }
 
   .add,

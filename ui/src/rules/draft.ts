@@ -1,7 +1,9 @@
-// A condition while it is being built. Values stay JSON text throughout, so that no number is rounded.
+// A condition while it is being built. Values stay JSON text throughout, so that no number is rounded, and what is typed
+// stays as it was typed until the gateway reads it.
 
 import { parseTree } from "jsonc-parser";
 import type { RuleCondition } from "../api/generated";
+import { call } from "../api/shell";
 import type { Field, Kind } from "./fields";
 
 export type Draft = RuleCondition;
@@ -44,7 +46,6 @@ const BY_KIND: Record<Kind, string[]> = {
 };
 
 export const PROJECT = '"${project}"';
-export const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
 export const operator = (op: string): Operator => OPERATORS[op] ?? { words: op, takes: "one" };
 export const operatorsFor = (kind: Kind) => [...new Set([...BY_KIND[kind], "exists"])];
@@ -83,13 +84,6 @@ export function hostOf(text: string): string {
   return (/^[a-z][a-z\d+.-]*:\/\//i.test(text) && URL.canParse(text) && new URL(text).hostname) || text;
 }
 
-/** The conditions, if each is complete. Throws a message that names the fix. */
-export function written(drafts: Draft[]): RuleCondition[] {
-  return drafts.map(({ path, op, value }) => {
-    const { takes, words } = operator(op);
-    const start = `“${argumentName(path)} ${words}” needs`;
-    if (takes === "number" && !NUMBER.test(value)) throw new Error(`${start} a number, such as 5000 or 0.5.`);
-    if (!value || (takes === "list" && !items(value).length)) throw new Error(`${start} a value.`);
-    return { path, op, value };
-  });
-}
+/** The conditions, with what was typed read into their values. Throws a message that names the fix. */
+export const written = (conditions: Draft[], schema: string | null) =>
+  call("policies.read_values", { conditions, schema });

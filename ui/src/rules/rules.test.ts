@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { items, written } from "./draft";
+import { items } from "./draft";
 import { fieldsOf } from "./fields";
 import { suggest } from "./suggest";
 
@@ -44,9 +44,4 @@ test.each([
 
 test("a list's items keep their spelling", () => {
   expect(items('[9007199254740993, "a, b", 1.0]')).toEqual(["9007199254740993", '"a, b"', "1.0"]);
-});
-
-test("an incomplete condition names its fix", () => {
-  expect(() => written([{ path: "args.n", op: "gt", value: "5,000" }])).toThrow("needs a number");
-  expect(() => written([{ path: "args.url", op: "host_in", value: "[]" }])).toThrow("needs a value");
 });

@@ -5,7 +5,7 @@
   import { count } from "../text/format";
   import Control from "./Control.svelte";
   import type { Editor } from "./editor.svelte";
-  import { FIRST, KINDS } from "./groups";
+  import { KINDS } from "./groups";
 
   let { category, tools, editor }: { category: Category; tools: Tool[]; editor: Editor } = $props();
   const shared = $derived(KINDS.find((kind) => tools.every((tool) => tool.control.kind === kind)));
@@ -20,7 +20,7 @@
     kinds={KINDS}
     value={shared}
     inherited={tools.some((tool) => !tool.listed)}
-    onchoose={(kind) => editor.setTools(tools, FIRST[kind])}
+    onchoose={(kind) => editor.setTools(tools, kind)}
   />
 </div>
 

@@ -1,24 +1,37 @@
 <!-- A limit's number, its window, and how much of it is spent. -->
 <script lang="ts">
   import { Meter } from "bits-ui";
+  import { call, Failure } from "../api/shell";
+  import Message from "../components/Message.svelte";
   import Select from "../components/Select.svelte";
   import { Typed } from "../components/typed.svelte";
   import { period } from "../text/format";
 
   const WINDOWS = [1, 60, 600, 3600, 86400];
 
-  type Props = { max: number; seconds: number; spent: number; onchange: (max: number, seconds: number) => void };
+  type Props = {
+    max: number;
+    seconds: number;
+    spent: number;
+    /** Whom it counts for, and what follows it. */
+    terms: string;
+    onchange: (max: number, seconds: number) => Promise<boolean>;
+  };
 
-  let { max, seconds, spent, onchange }: Props = $props();
+  let { max, seconds, spent, terms, onchange }: Props = $props();
+  let mistake = $state<string>();
 
   const typed = new Typed(() => String(max));
-  const number = $derived(/^\s*[1-9]\d{0,14}\s*$/.test(typed.text) ? Number(typed.text) : undefined);
   const windows = $derived([...new Set([...WINDOWS, seconds])].sort((a, b) => a - b));
   const used = $derived(`${spent.toLocaleString()} of ${max.toLocaleString()} used`);
 
-  function save() {
-    typed.enter();
-    if (number) onchange(number, seconds);
+  function save(window: number) {
+    mistake = undefined;
+    return typed.save(async (text) => {
+      const number = await call("policies.read_count", { text }).catch(Failure.from);
+      if (number instanceof Failure) mistake = number.message;
+      return typeof number === "number" && onchange(number, window);
+    });
   }
 </script>
 
@@ -26,10 +39,10 @@
   class="figures"
   aria-label="Most calls"
   inputmode="numeric"
-  aria-invalid={!number}
   style:width="calc({Math.min(Math.max(typed.text.length, 3), 12)}ch + 22px)"
   bind:value={typed.text}
-  onchange={save}
+  oninput={() => (mistake = undefined)}
+  onchange={() => save(seconds)}
   onblur={typed.leave}
 />
 <span class="faint">{max === 1 ? "call" : "calls"} per</span>
@@ -37,9 +50,10 @@
   label="Window"
   value={String(seconds)}
   options={windows.map((window) => ({ value: String(window), label: period(window) }))}
-  onchange={(window) => onchange(number ?? max, Number(window))}
+  onchange={(window) => save(Number(window))}
 />
-{#if number || typed.text === String(max)}
+<span class="faint"><Message text={terms} /></span>
+{#if !mistake}
   <Meter.Root value={Math.min(spent, max)} {max} aria-label="Spent by the busiest client" aria-valuetext={used}>
     {#snippet child({ props })}
       <div {...props} class="meter" data-tone={spent >= max ? "deny" : "limit"}>
@@ -49,7 +63,7 @@
   </Meter.Root>
   <span class="faint figures">{used}</span>
 {:else}
-  <span class="mistake" role="alert">Enter a whole number from 1 up. The limit is still {max}.</span>
+  <span class="mistake" role="alert">{mistake} The limit is still {max}.</span>
 {/if}
 
 <style>

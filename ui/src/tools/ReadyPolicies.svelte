@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { Action } from "../api/action.svelte";
   import type { Tool } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
@@ -9,10 +10,11 @@
   import Loaded from "../components/Loaded.svelte";
   import { count } from "../text/format";
 
-  type Props = { tools: Tool[]; onapply: (name: string) => void; onclose: () => void };
+  type Props = { tools: Tool[]; onapply: (name: string) => Promise<void>; onclose: () => void };
 
   let { tools, onapply, onclose }: Props = $props();
   let name = $state<string>();
+  const applying = new Action();
 
   const policies = new Live([], async () => {
     const named = (text: string) => tools.filter(({ name }) => text.includes(JSON.stringify(name))).length;
@@ -21,8 +23,8 @@
   });
   const chosen = $derived(policies.value?.find((policy) => policy.name === name) ?? policies.value?.[0]);
 
-  function apply() {
-    if (chosen) onapply(chosen.name);
+  async function apply() {
+    if (chosen) await onapply(chosen.name);
     onclose();
   }
 </script>
@@ -31,6 +33,7 @@
   title="Ready policies"
   text="The one that you apply replaces this server's policy. You can undo that."
   width={980}
+  failure={applying.failure}
   {onclose}
 >
   <div class="browser">
@@ -57,7 +60,9 @@
       {/snippet}
     </Loaded>
   </div>
-  {#snippet action()}<Button kind="primary" disabled={!chosen} onclick={apply}>Apply {chosen?.name}</Button>{/snippet}
+  {#snippet action()}<Button kind="primary" busy={applying.busy} disabled={!chosen} onclick={() => applying.run(apply)}>
+      Apply {chosen?.name}
+    </Button>{/snippet}
 </Dialog>
 
 <style>

@@ -4,20 +4,19 @@
   import type { Control as Rule, Tool } from "../api/generated";
   import Badge from "../components/Badge.svelte";
   import Button from "../components/Button.svelte";
-  import Message from "../components/Message.svelte";
   import Risk from "../components/Risk.svelte";
   import Text from "../components/Text.svelte";
   import { Typed } from "../components/typed.svelte";
   import { go } from "../frame/route.svelte";
   import type { Start } from "../rules/Builder.svelte";
+  import Clauses from "../rules/Clauses.svelte";
   import Entries from "../rules/Entries.svelte";
-  import { summary } from "../rules/words";
   import { count } from "../text/format";
   import { visible } from "../text/visible";
   import Assessment from "./Assessment.svelte";
   import Control from "./Control.svelte";
   import type { Editor } from "./editor.svelte";
-  import { FIRST, KINDS } from "./groups";
+  import { KINDS } from "./groups";
   import Limit from "./Limit.svelte";
   import type { Rules } from "./rules.svelte";
 
@@ -40,9 +39,14 @@
 
   const rule = $derived(rules.of(tool.name));
   const refused = $derived(control.kind === "deny" || control.kind === "hide");
-  const sparing = $derived(rule?.entries.filter(({ list }) => list === "allow_if") ?? []);
+  const general = $derived(tool.words.filter(({ kind, brief }) => kind === "general" && brief));
+  const terms = $derived(tool.words.find(({ kind, brief }) => kind === "limit" && brief)?.brief ?? "");
+  /** What neither the control nor the remarks beside the name say. */
+  const beyond = $derived(tool.words.filter(({ kind, brief }) => kind !== "general" && kind !== "otherwise" && !brief));
+  const sparing = $derived(beyond.find(({ kind, tone }) => kind === "condition" && tone === "allow"));
+  const removed = $derived(tool.custom || tool.own_limit ? "the rule with its conditions and limits" : "the rule");
 
-  $effect(() => (tool.custom || open ? rules.need(tool.name, revision) : undefined));
+  $effect(() => (open ? rules.need(tool.name, revision) : undefined));
 </script>
 
 <div class={["tool", { open }]} role="group" aria-label={visible(tool.name)}>
@@ -52,6 +56,9 @@
       <code class={["wrap", { faint: control.kind === "hide" }]}><Text text={tool.name} /></code>
       <Risk category={tool.assessment.category} />
       {#if tool.unreviewed}<Badge tone="ask" label="To review" />{/if}
+      {#each new Map(general.map((clause) => [clause.brief, clause.text])) as [brief, text] (brief)}
+        <span class="faint small" title={visible(text)}>· {brief}</span>
+      {/each}
     </span>
     <span class={["faint small", open ? "wrap" : "one-line"]}>
       <Text
@@ -71,7 +78,7 @@
       <button
         class="link faint small figures"
         title="In the last 24 hours"
-        onclick={() => go({ screen: "history", filters: { server, tool: tool.name } })}
+        onclick={() => go({ screen: "history", filters: { server, tool: tool.name, since: Date.now() - 86_400_000 } })}
       >
         {count(tool.recent_calls, "call")}
       </button>
@@ -81,7 +88,7 @@
       kinds={KINDS}
       value={control.kind}
       inherited={!tool.listed}
-      onchoose={(kind) => set(FIRST[kind])}
+      onchoose={(kind) => editor.choose(tool, kind)}
     />
   </div>
   {#if tool.listed}
@@ -89,7 +96,7 @@
       <Button
         kind="quiet"
         icon={Undo}
-        label="Remove the rule, and follow the default"
+        label="Remove {removed}, and follow the default"
         onclick={() => editor.unlist(tool.name)}
       />
     </span>
@@ -100,6 +107,7 @@
         max={control.max}
         seconds={control.seconds}
         spent={tool.spent ?? 0}
+        {terms}
         onchange={(max, seconds) => set({ kind: "limit", max, seconds })}
       />
     </div>
@@ -109,29 +117,21 @@
       <input
         placeholder="Tell the agent why, or what to do instead"
         bind:value={reason.text}
-        onchange={() => set({ kind: "deny", reason: reason.enter().trim() || null })}
+        onchange={() => reason.save((text) => set({ kind: "deny", reason: text.trim() || null }))}
         onblur={reason.leave}
       />
     </label>
   {/if}
   <!-- The control alone would promise the same fate for every call. -->
-  {#if tool.custom && !refused && !open}
-    <div class="detail">
-      <ul class="summary">
-        {#each rule ? summary(rule) : [] as { tone, icon: Glyph, text }, index (index)}
-          {#if tone !== "allow" || control.kind === "ask"}
-            <li data-tone={tone}>
-              <Glyph size={12} strokeWidth={2.4} color="var(--tone)" />
-              <span class="one-line"><Message {text} /></span>
-              {#if rule && tone === "allow" && sparing.every(({ plain }) => plain)}
-                <button class="link" onclick={() => editor.alwaysAsk(tool.name, rule)}>Always ask</button>
-              {/if}
-            </li>
-          {/if}
-        {:else}
-          <li>{rule ? "Its rule holds more than the control shows. See the Policy tab." : "Has conditions"}</li>
-        {/each}
-      </ul>
+  {#if beyond.length && !open}
+    <div class="detail summary">
+      <Clauses clauses={beyond}>
+        {#snippet after(clause)}
+          {#if clause === sparing}<button class="link" onclick={() => editor.alwaysAsk(tool.name)}>
+              Always ask
+            </button>{/if}
+        {/snippet}
+      </Clauses>
     </div>
   {/if}
   {#if open}
@@ -229,30 +229,21 @@
 
   .detail {
     display: flex;
+    flex-wrap: wrap;
     grid-column: 1 / -1;
     align-items: center;
-    gap: 8px;
+    gap: 4px 8px;
     padding-bottom: 2px;
     font-size: var(--text-small);
     white-space: nowrap;
   }
 
-  .detail > span,
-  .summary button {
+  .detail > span {
     flex: none;
   }
 
   .summary {
-    display: grid;
-    gap: 2px;
     margin-top: -3px;
-    color: var(--ink-soft);
-  }
-
-  .summary li {
-    display: flex;
-    align-items: center;
-    gap: 6px;
   }
 
   .summary button {
@@ -282,6 +273,7 @@
   }
 
   input {
+    flex: 1;
     max-width: 380px;
     padding-block: 0;
   }

@@ -10,6 +10,7 @@
   import KeyRound from "@lucide/svelte/icons/key-round";
   import ListTree from "@lucide/svelte/icons/list-tree";
   import SearchX from "@lucide/svelte/icons/search-x";
+  import Undo from "@lucide/svelte/icons/undo-2";
   import { untrack, type Snippet } from "svelte";
   import { SvelteSet } from "svelte/reactivity";
   import type { Call } from "../api/generated";
@@ -21,6 +22,7 @@
   import Loaded from "../components/Loaded.svelte";
   import Notice from "../components/Notice.svelte";
   import Search from "../components/Search.svelte";
+  import { toast } from "../components/toast.svelte";
   import { go } from "../frame/route.svelte";
   import Builder, { type Start } from "../rules/Builder.svelte";
   import { clientName } from "../text/format";
@@ -36,6 +38,7 @@
   import ToolRow from "./ToolRow.svelte";
 
   const METER_MS = 2000;
+  const LONGEST_WAIT_MS = 3_600_000;
 
   /** `tool` is shown open, and `from` starts a condition for it from that call. `unlisted` stands in for no tools. */
   type Props = { server: string; tool?: string; from?: Call; unlisted: Snippet };
@@ -48,7 +51,7 @@
   let browsing = $state(false);
   let list = $state<Lines>();
 
-  const tools = new Live(["servers", "history"], () => call("servers.tools", { server }));
+  const tools = new Live(["servers", "history", "approvals", "status"], () => call("servers.tools", { server }));
   const editor = new Editor(
     untrack(() => server),
     tools,
@@ -63,11 +66,21 @@
     return all.filter((tool) => words.every((word) => `${tool.name} ${tool.description}`.toLowerCase().includes(word)));
   });
 
-  // A limit refills as time passes, which no event announces.
+  // Limits refill and passes end as time goes by, which no event announces.
   $effect(() => {
-    if (!tools.value?.tools.some((tool) => tool.spent)) return;
-    const timer = setTimeout(tools.reload, METER_MS);
+    const all = tools.value?.tools ?? [];
+    const ends = all.flatMap(({ words }) => words.flatMap(({ until }) => (until ? until - Date.now() : [])));
+    const wait = all.some((tool) => tool.spent) ? 0 : Math.min(...ends);
+    if (wait === Infinity) return;
+    const timer = setTimeout(tools.reload, Math.min(Math.max(wait, METER_MS), LONGEST_WAIT_MS));
     return () => clearTimeout(timer);
+  });
+
+  $effect(() => {
+    toast.undoEarlier = editor.changes.undo;
+    return () => {
+      if (toast.undoEarlier === editor.changes.undo) toast.undoEarlier = undefined;
+    };
   });
 </script>
 
@@ -104,6 +117,13 @@
     <div class="toolbar">
       <Search label="Search tools" bind:value={search} ondown={() => list?.focusLine(0)} />
       <Tally tools={policy.tools} />
+      <Button
+        icon={Undo}
+        label="Undo the last change"
+        title={editor.changes.last ? `Undo “${editor.changes.last}”` : "Nothing to undo"}
+        disabled={!editor.changes.last}
+        onclick={editor.changes.undo}
+      />
       <Button icon={ListTree} onclick={() => (grouped = !grouped)}>{grouped ? "Ungroup" : "Group by risk"}</Button>
       <Button icon={BookOpen} onclick={() => (browsing = true)}>Ready policies</Button>
     </div>
@@ -160,13 +180,15 @@
     onclose={() => (browsing = false)}
   />{/if}
 
-{#if editor.unconverted}
+{#if editor.consent}
   <Dialog
     title="Convert this policy to JSON?"
     text="The controls edit only JSON policies. The converted one decides the same and keeps the comments, in a new layout. Undo brings the YAML back."
-    onclose={() => (editor.unconverted = undefined)}
+    onclose={() => editor.consent?.(false)}
   >
-    {#snippet action()}<Button kind="primary" onclick={() => editor.convert()}>Convert and apply</Button>{/snippet}
+    {#snippet action()}<Button kind="primary" onclick={() => editor.consent?.(true)}>
+        Convert and apply
+      </Button>{/snippet}
   </Dialog>
 {/if}
 

@@ -1,156 +1,118 @@
-// Changes a server's policy: one change at a time, each based on the revision before it, each with Undo.
+// The edits of the tools screen. Each names a tool or a condition, not a revision, so an outside edit of something else
+// is neither in its way nor undone by it. Each resolves to whether it was made.
 
-import { applyEdits, modify } from "jsonc-parser";
-import type { Activated, Control, Edit, RuleEntry, Tool, ToolEntries, Tools } from "../api/generated";
+import type { Control, Edit, RuleEntry, Tool, Tools } from "../api/generated";
 import type { Live } from "../api/live.svelte";
 import { call, Failure } from "../api/shell";
 import { toast } from "../components/toast.svelte";
-import { isYaml } from "../policy/file";
+import type { Tone } from "../components/tones";
+import { changesOf } from "../policy/changes.svelte";
 import { count, period } from "../text/format";
-
-/** `base` is for a change that names entries by their place, which holds only in that revision. */
-type Change = { done: string; base?: number; send: (base: number) => Promise<Activated> };
+import { FIRST } from "./groups";
 
 export class Editor {
-  /** A change that waits for the user to agree to converting the policy from YAML. */
-  unconverted = $state.raw<Change>();
-  #policy: string;
+  /** While a change waits for the user to agree to converting the policy from YAML: takes their answer. */
+  consent = $state.raw<(agreed: boolean) => void>();
+  readonly changes;
   #tools: Live<Tools>;
-  #queue = Promise.resolve();
-  /** The last revision made here, which the screen may not have fetched yet. */
-  #written = 0;
 
-  constructor(policy: string, tools: Live<Tools>) {
-    this.#policy = policy;
+  constructor(
+    readonly policy: string,
+    tools: Live<Tools>,
+  ) {
+    this.changes = changesOf(policy);
     this.#tools = tools;
   }
 
+  choose(tool: Tool, kind: Tone) {
+    return this.setTool(tool.name, chosen(tool, kind));
+  }
+
   setTool(tool: string, control: Control) {
-    this.#edit([{ kind: "tool", tool, control }], `${tool} ${effect(control)}.`);
+    return this.#edit([{ kind: "tool", tool, control }], `${tool} ${effect(control)}.`);
   }
 
   /** A tool that has this kind of control already keeps its own limit or reason. */
-  setTools(tools: Tool[], control: Control) {
-    const edits = tools
-      .filter((tool) => !tool.listed || tool.control.kind !== control.kind)
-      .map(({ name }): Edit => ({ kind: "tool", tool: name, control }));
+  setTools(tools: Tool[], kind: Tone) {
+    const changing = tools.filter((tool) => !tool.listed || tool.control.kind !== kind);
+    if (!changing.length) return;
+    const edits = changing.map((tool): Edit => ({ kind: "tool", tool: tool.name, control: chosen(tool, kind) }));
     const subject = edits.length === 1 ? "1 tool" : `Each of ${count(edits.length, "tool")}`;
-    if (!edits.length) return;
+    const keepsLimits = kind === "limit" && changing.some((tool) => tool.own_limit);
     // Hundreds of edits take a moment.
     toast.show({ text: `Changing ${count(edits.length, "tool")}…` });
-    this.#edit(edits, `${subject} ${effect(control)}.`);
+    void this.#edit(edits, `${subject} ${keepsLimits ? "is now limited" : effect(FIRST[kind])}.`);
   }
 
   /** Throws, so that the builder can show why and keep what was typed. */
-  saveEntry(edits: Edit[], done: string, base?: number) {
-    return this.#attempt(this.#editing(edits, done, base));
+  saveEntry(edit: Edit, done: string) {
+    return this.#attempt([edit], done);
   }
 
-  removeEntry(tool: string, entry: RuleEntry, base: number) {
-    this.#edit(removing(tool, [entry]), `${tool} has one condition fewer.`, base);
+  removeEntry(tool: string, entry: RuleEntry) {
+    return this.#edit([removing(tool, entry)], `${tool} has one condition fewer.`);
   }
 
-  removeEntries(tool: string, { entries, revision }: ToolEntries) {
-    this.#edit(removing(tool, entries), `${tool} has no conditions now.`, revision);
+  removeEntries(tool: string, entries: RuleEntry[]) {
+    return this.#edit(
+      entries.map((entry) => removing(tool, entry)),
+      `${tool} has no conditions now.`,
+    );
   }
 
-  /** Removes the entries that spare a question. Those that deny stay. */
-  alwaysAsk(tool: string, { entries, revision }: ToolEntries) {
-    const sparing = entries.filter(({ list }) => list === "allow_if");
-    const edits: Edit[] = [...removing(tool, sparing), { kind: "tool", tool, control: { kind: "ask" } }];
-    this.#edit(edits, `${tool} now always asks you first.`, revision);
+  alwaysAsk(tool: string) {
+    return this.#edit([{ kind: "always_ask", tool }], `${tool} now always asks you first.`);
   }
 
   enforce() {
-    this.#enqueue({
-      done: "The policy is enforced.",
-      send: async () => {
-        const { path, revision, text: old } = await call("policies.get", { policy: this.#policy, revision: null });
-        if (isYaml(path)) throw new Failure("needs_conversion", "The policy is YAML.");
-        const content = { kind: "text", text: applyEdits(old, modify(old, ["mode"], "enforce", {})) } as const;
-        return call("policies.set", { policy: this.#policy, content, base: revision, new: false });
-      },
-    });
+    return this.#edit([{ kind: "enforce" }], "The policy is enforced.");
   }
 
   unlist(tool: string) {
-    this.#edit([{ kind: "unlist", tool }], `${tool} now follows the default.`);
+    return this.#edit([{ kind: "unlist", tool }], `${tool} now follows the default.`);
   }
 
   setDefault(action: Tools["default"]) {
-    const control: Control = action === "deny" ? { kind: action, reason: null } : { kind: action };
-    this.#edit([{ kind: "default", action }], `A tool without a rule ${effect(control)}.`);
+    return this.#edit([{ kind: "default", action }], `A tool without a rule ${effect(FIRST[action])}.`);
   }
 
-  applyReady(name: string) {
-    const content = { kind: "ready", name } as const;
-    this.#enqueue({
-      done: `The ${name} policy is in force.`,
-      send: (base) => call("policies.set", { policy: this.#policy, content, base, new: false }),
+  /** Throws, as `saveEntry` does. */
+  async applyReady(name: string) {
+    const set = { policy: this.policy, content: { kind: "ready", name }, base: null, new: false } as const;
+    await this.changes.make(`The ${name} policy is in force.`, () => call("policies.set", set));
+    this.#tools.reload();
+  }
+
+  #edit(edits: Edit[], done: string): Promise<boolean> {
+    return this.#attempt(edits, done).catch((thrown) => {
+      toast.fail(thrown);
+      return false;
     });
   }
 
-  convert() {
-    const change = this.unconverted;
-    this.unconverted = undefined;
-    if (!change) return;
-    this.#enqueue({
-      ...change,
-      send: async (base) => {
-        const converted = await call("policies.convert", { policy: this.#policy, base });
-        // Undo goes back to the YAML.
-        return { ...(await change.send(converted.revision)), previous: converted.previous };
-      },
-    });
-  }
-
-  #editing(edits: Edit[], done: string, base?: number): Change {
-    return { done, base, send: (base) => call("policies.edit", { policy: this.#policy, base, edits }) };
-  }
-
-  #edit(edits: Edit[], done: string, base?: number) {
-    this.#enqueue(this.#editing(edits, done, base));
-  }
-
-  #enqueue(change: Change) {
-    this.#attempt(change).catch(toast.fail);
-  }
-
-  #attempt(change: Change): Promise<void> {
-    const attempt = this.#queue.then(async () => {
-      try {
-        const base = change.base ?? Math.max(this.#written, this.#tools.value?.revision ?? 0);
-        const { revision, previous } = await change.send(base);
-        this.#written = revision;
-        const changed = previous !== null && previous !== revision;
-        toast.show({ text: change.done, undo: changed ? () => this.#undo(previous, revision) : undefined });
-      } catch (thrown) {
-        if (Failure.from(thrown).code !== "needs_conversion") throw thrown;
-        this.unconverted = change;
-      } finally {
-        this.#tools.reload();
-      }
-    });
-    this.#queue = attempt.catch(() => {});
-    return attempt;
-  }
-
-  /** Refused if the policy has changed since `base`, so that it never takes back somebody else's edit. */
-  #undo(revision: number, base: number) {
-    this.#enqueue({
-      done: "Undone.",
-      send: async () => ({
-        ...(await call("policies.restore", { policy: this.#policy, revision, base })),
-        previous: null,
-      }),
-    });
+  async #attempt(edits: Edit[], done: string, convert = false): Promise<boolean> {
+    try {
+      await this.changes.make(done, () => call("policies.edit", { policy: this.policy, edits, convert }));
+      return true;
+    } catch (thrown) {
+      if (Failure.from(thrown).code !== "needs_conversion") throw thrown;
+      toast.dismiss();
+      this.consent?.(false);
+      const agreed = await new Promise<boolean>((answer) => (this.consent = answer));
+      this.consent = undefined;
+      return agreed && (await this.#attempt(edits, done, true));
+    } finally {
+      this.#tools.reload();
+    }
   }
 }
 
-/** From the last, so that each keeps its place until its turn. */
-function removing(tool: string, entries: RuleEntry[]): Edit[] {
-  return entries.map(({ list, index }): Edit => ({ kind: "remove_entry", tool, list, index })).reverse();
+function removing(tool: string, { list, index, key }: RuleEntry): Edit {
+  return { kind: "remove_entry", tool, place: { list, index, key } };
 }
+
+/** A limit that the tool has kept comes back as it was. */
+const chosen = (tool: Tool, kind: Tone): Control => (kind === "limit" && tool.own_limit) || FIRST[kind];
 
 function effect(control: Control): string {
   switch (control.kind) {

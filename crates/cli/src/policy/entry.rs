@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use clap::{Args, Subcommand, ValueEnum};
-use toolbooth_api::{Edit, EntryList, ListEntries, RuleCondition, RuleEntry};
+use toolbooth_api::{Edit, EntryList, EntryPlace, ListEntries, RuleCondition, RuleEntry};
 
 use crate::{Context, output};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Show a tool's entries, each with its index
+    /// Show the entries of a tool, or of all_tools, each with its index
     List { policy: String, tool: String },
     /// Add an entry, keeping the rest of the file
     Add {
@@ -36,6 +36,7 @@ pub enum Command {
 #[derive(Args)]
 pub struct Place {
     policy: String,
+    /// A tool's name, or all_tools for an entry that every tool must pass
     tool: String,
     list: List,
     /// Refuse the change unless this revision is in force
@@ -45,7 +46,8 @@ pub struct Place {
 
 #[derive(Args)]
 pub struct Entry {
-    /// A condition, with its value in JSON, such as: args.amount gt 5000. Repeat it for several that must all hold
+    /// A condition, such as: args.amount gt 5000, or args.command command_is 'curl, wget'. A value in JSON is taken
+    /// exactly. Repeat it for several that must all hold
     #[arg(long, required = true, num_args = 3, value_names = ["PATH", "OP", "VALUE"], allow_hyphen_values = true)]
     when: Vec<String>,
     /// What the agent is told in a refusal, or you in a question
@@ -63,22 +65,38 @@ enum List {
 }
 
 impl Place {
-    fn parts(&self) -> (String, EntryList) {
+    fn parts(&self) -> (Option<String>, EntryList) {
         let lists = [EntryList::Require, EntryList::DenyIf, EntryList::AskIf, EntryList::AllowIf];
-        (self.tool.clone(), lists[self.list as usize])
+        (one_tool(&self.tool), lists[self.list as usize])
     }
 }
 
 impl Entry {
     fn conditions(&self) -> Vec<RuleCondition> {
         let conditions = self.when.as_chunks::<3>().0.iter().cloned();
-        conditions.map(|[path, op, value]| RuleCondition { path, op, value }).collect()
+        let condition = |[path, op, value]: [String; 3]| {
+            // A list with a slip in it must be refused as JSON, and not be read as words.
+            let is_list = matches!(op.as_str(), "in" | "not_in") || op.contains('_');
+            let is_json = match serde_json::from_str::<serde::de::IgnoredAny>(&value) {
+                _ if value.trim_start().starts_with(['[', '{']) && op != "regex" => true,
+                Ok(_) => !is_list && (op != "regex" || value.starts_with('"')) && !value.ends_with(".000"),
+                Err(_) => false,
+            };
+            let (value, typed) = if is_json { (value, None) } else { (String::new(), Some(value)) };
+            RuleCondition { path, op, value, typed }
+        };
+        conditions.map(condition).collect()
     }
+}
+
+/// Nothing for the names that stand for every tool, in JSON policies and in YAML.
+pub fn one_tool(name: &str) -> Option<String> {
+    (!matches!(name, "all_tools" | "*")).then(|| name.into())
 }
 
 pub async fn run(context: &Context, command: Command) -> Result<()> {
     let (change, place) = match command {
-        Command::List { policy, tool } => return list(context, ListEntries { policy, tool }).await,
+        Command::List { policy, tool } => return list(context, ListEntries { policy, tool: one_tool(&tool) }).await,
         Command::Add { place, entry } => {
             let (tool, list) = place.parts();
             (Edit::AddEntry { tool, list, conditions: entry.conditions(), message: entry.message }, place)
@@ -89,10 +107,18 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::Remove { place, index } => {
             let (tool, list) = place.parts();
-            (Edit::RemoveEntry { tool, list, index }, place)
+            (Edit::RemoveEntry { tool, place: EntryPlace { list, index, key: None } }, place)
         }
     };
-    super::announce(context, super::edit(context, place.policy, place.base, change).await?)
+    let listing = ListEntries { policy: place.policy.clone(), tool: one_tool(&place.tool) };
+    // An index holds only in one revision, and the edit may wait for a confirmation.
+    let base = match (place.base, &change) {
+        (None, Edit::ReplaceEntry { .. } | Edit::RemoveEntry { .. }) => {
+            Some(context.call(listing.clone()).await?.revision)
+        }
+        (base, _) => base,
+    };
+    super::announce_rule(context, super::edit(context, place.policy, base, change).await?, listing).await
 }
 
 async fn list(context: &Context, request: ListEntries) -> Result<()> {
@@ -109,7 +135,9 @@ async fn list(context: &Context, request: ListEntries) -> Result<()> {
     let own = found.entries.into_iter().map(|entry| (entry.index.to_string(), entry));
     let general = found.all_tools.into_iter().map(|entry| ("all_tools".into(), entry));
     let rows = own.chain(general).map(|(index, entry)| row(entry, index));
-    output::table(["LIST", "INDEX", "WHEN", "MESSAGE"], rows, "The tool has no entries.");
+    output::table(["LIST", "INDEX", "WHEN", "MESSAGE"], rows, "There are no entries.");
     found.limits.iter().for_each(|limit| output::say(&format!("Limit: {limit}")));
+    output::say("");
+    found.words.iter().for_each(|clause| output::line(&crate::tools::sentence(clause)));
     Ok(())
 }

@@ -2,17 +2,18 @@
 
 mod entry;
 mod past;
+mod rule;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use base64::Engine;
-use clap::{Args, Subcommand, ValueEnum};
-use toolbooth_api::{Action, Activated, Content, Control, ConvertPolicy, Edit, EditPolicy, ExplainCall, GetPolicy};
-use toolbooth_api::{DiffPolicy, ListPolicies, ListRevisions, Problem, RestorePolicy, SetPolicy};
+use clap::{Subcommand, ValueEnum};
+use toolbooth_api::{Action, Activated, Content, ConvertPolicy, Edit, EditPolicy, ExplainCall, GetPolicy};
+use toolbooth_api::{DiffPolicy, ListEntries, ListPolicies, ListRevisions, Problem, RestorePolicy, SetPolicy};
 use toolbooth_gateway::{problem, read_bounded};
-use toolbooth_policy::{READY, SET_ASIDE_HELP};
+use toolbooth_policy::{Dialect, READY, escape_controls};
 
 use crate::{Context, output, record};
 
@@ -41,7 +42,7 @@ pub enum Command {
     /// Validate a file, without a gateway
     Check { file: PathBuf },
     /// Set one tool to allow, limit, ask, deny or hide, keeping the rest of the file
-    Rule(Rule),
+    Rule(rule::Rule),
     /// List, add, replace or remove a tool's conditions
     #[command(subcommand)]
     Entry(entry::Command),
@@ -97,36 +98,6 @@ pub enum Command {
     Record(record::PolicyCommand),
 }
 
-#[derive(Args)]
-pub struct Rule {
-    policy: String,
-    tool: String,
-    control: Choice,
-    /// For limit: how many calls
-    #[arg(long, default_value_t = 10)]
-    max: u64,
-    /// For limit: in how many seconds
-    #[arg(long, default_value_t = 60, value_name = "SECONDS")]
-    window: u64,
-    /// For deny: what the agent is told
-    #[arg(long)]
-    reason: Option<String>,
-    /// Refuse the change unless this revision is in force
-    #[arg(long, value_name = "REVISION")]
-    base: Option<i64>,
-}
-
-#[derive(Clone, ValueEnum)]
-enum Choice {
-    Allow,
-    Limit,
-    Ask,
-    Deny,
-    Hide,
-    /// Remove the tool's rule
-    Default,
-}
-
 #[derive(Clone, ValueEnum)]
 pub enum DefaultAction {
     Allow,
@@ -147,7 +118,9 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
         Command::Diff { policy, from, to } => {
             let diff = context.call(DiffPolicy { policy, from, to }).await?;
             let heading = format!("--- revision {}\n+++ revision {}\n", diff.from, diff.to);
-            return print(context, &diff, &if diff.text.is_empty() { String::new() } else { heading + &diff.text });
+            let text =
+                if diff.text.is_empty() { String::new() } else { heading + &toolbooth_risk::visible(&diff.text) };
+            return print(context, &diff, &text);
         }
         Command::Path { policy } => {
             let path = context.call(GetPolicy { policy, revision: None }).await?.path;
@@ -155,7 +128,15 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::Show { policy, revision } => {
             let shown = context.call(GetPolicy { policy, revision }).await?;
-            return print(context, &shown, &shown.text);
+            if shown.broken.is_some() {
+                output::warn(&format!(
+                    "{} has a mistake, so this is the last good revision, which is in force.",
+                    shown.path
+                ));
+            }
+            let is_json =
+                toolbooth_policy::parse(shown.text.as_bytes()).is_ok_and(|parsed| parsed.dialect == Dialect::Json);
+            return print(context, &shown, &if is_json { escape_controls(&shown.text) } else { shown.text.clone() });
         }
         Command::Explain { policy, tool, arguments, client, project, draft } => {
             let draft = draft.as_deref().map(content).transpose()?;
@@ -172,26 +153,12 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
             let activated = context.call(SetPolicy { policy: policy.clone(), content, base: None, new }).await?;
             if activated.previous.is_none() {
                 output::warn(&format!(
-                    "No server is named `{policy}`, so this new policy governs nothing until a server of that name is added, or a grant names it."
+                    "No server is named `{policy}`, so this new policy governs nothing until a grant names it."
                 ));
             }
             activated
         }
-        Command::Rule(Rule { policy, tool, control, max, window, reason, base }) => {
-            let control = match control {
-                Choice::Allow => Some(Control::Allow),
-                Choice::Limit => Some(Control::Limit { max, seconds: window }),
-                Choice::Ask => Some(Control::Ask),
-                Choice::Deny => Some(Control::Deny { reason }),
-                Choice::Hide => Some(Control::Hide),
-                Choice::Default => None,
-            };
-            let change = control.map_or(Edit::Unlist { tool: tool.clone() }, |control| Edit::Tool { tool, control });
-            let mut activated = edit(context, policy, base, change).await?;
-            // This command keeps a denied tool's conditions on purpose, for when it is let through again.
-            activated.warnings.retain(|warning| warning.help.as_deref() != Some(SET_ASIDE_HELP));
-            activated
-        }
+        Command::Rule(rule) => return rule::run(context, rule).await,
         Command::Default { policy, action } => {
             let action = [Action::Allow, Action::Ask, Action::Deny][action as usize];
             edit(context, policy, None, Edit::Default { action }).await?
@@ -206,7 +173,27 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
 
 fn announce(context: &Context, activated: Activated) -> Result<()> {
     activated.warnings.iter().for_each(|warning| output::warn(&warning.rendered));
-    print(context, &activated, &format!("Revision {} is in force.\n", activated.revision))
+    if context.json {
+        return output::json([activated]);
+    }
+    output::say(&format!("Revision {} is in force.", activated.revision));
+    activated.notes.iter().for_each(|note| output::line(note));
+    Ok(())
+}
+
+/// Also says all of the rule that the edit has left.
+async fn announce_rule(context: &Context, activated: Activated, rule: ListEntries) -> Result<()> {
+    let told = activated.notes.clone();
+    announce(context, activated)?;
+    if context.json {
+        return Ok(());
+    }
+    let is_general = rule.tool.is_none();
+    let rule = context.call(rule).await?;
+    let general = rule.entries.iter().filter(|_| is_general).map(|entry| format!("All tools: {}.", entry.words));
+    let untold = rule.words.iter().filter(|clause| !told.contains(&format!("{}.", clause.text)));
+    general.chain(untold.map(crate::tools::sentence)).for_each(|sentence| output::line(&format!("  {sentence}")));
+    Ok(())
 }
 
 fn print(context: &Context, value: impl serde::Serialize, text: &str) -> Result<()> {
@@ -236,11 +223,7 @@ async fn revision(context: &Context, policy: &str) -> Result<i64> {
 }
 
 async fn edit(context: &Context, policy: String, base: Option<i64>, edit: Edit) -> Result<Activated> {
-    let base = match base {
-        Some(base) => base,
-        None => revision(context, &policy).await?,
-    };
-    context.call(EditPolicy { policy, base, edits: vec![edit] }).await
+    context.call(EditPolicy { policy, base, edits: vec![edit], convert: false }).await
 }
 
 async fn list(context: &Context) -> Result<()> {
@@ -250,10 +233,11 @@ async fn list(context: &Context) -> Result<()> {
     }
     let rows = policies.into_iter().map(|policy| {
         let state = if policy.problems.is_empty() { "in force" } else { "broken" };
-        [policy.name, policy.revision.to_string(), state.into(), policy.path]
+        let mode = if policy.observing { "only observes" } else { "enforces" };
+        [policy.name, policy.revision.to_string(), mode.into(), state.into(), policy.path]
     });
     output::table(
-        ["NAME", "REVISION", "FILE IS", "FILE"],
+        ["NAME", "REVISION", "MODE", "FILE IS", "FILE"],
         rows,
         "No policies yet. Each server gets one when it is added.",
     );
@@ -315,11 +299,10 @@ async fn explain(context: &Context, call: ExplainCall) -> Result<()> {
         return output::json([explained]);
     }
     let rule = explained.rule.map(|rule| format!(", by {rule}")).unwrap_or_default();
-    output::say(&format!("Decision: {}{rule}", explained.decision));
+    let observed = if explained.observing && explained.decision != "allow" { ", but the call would run" } else { "" };
+    output::line(&format!("Decision: {}{rule}{observed}", explained.decision));
     explained.message.iter().for_each(|message| output::say(&format!("Because: {message}")));
-    if explained.observing {
-        output::say("The policy only observes, so the call would be forwarded all the same.");
-    }
+    explained.beside.iter().for_each(|clause| output::line(&crate::tools::sentence(clause)));
     output::say("");
     let rows = explained
         .steps

@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use toolbooth_api::{Error, ExplainCall, Explanation, Result, Step};
+use toolbooth_api::{ClauseKind, Error, ExplainCall, Explanation, Result, Step};
 use toolbooth_mcp::{json, lock};
 use toolbooth_policy::{Call, Decision, Facts, Finding, Ground, Guard, GuardAction, Owners, Place, Stage};
 
+use super::policies::words::{Wording, is_paused};
 use super::{Context, Routes};
-use crate::checkpoint::{Caller, grant_owner, guards, home, project_of, resolve};
-use crate::guards::check_secrets;
+use crate::checkpoint::{grant_owner, guards, home, project_of, resolve};
+use crate::guards::{Seen, check_secrets};
 use crate::server::Server;
+use crate::tools::Tool;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(explain);
@@ -31,8 +33,9 @@ async fn explain(
     let server_id = server.as_ref().map_or("", |server| &server.id);
     let client = client.unwrap_or_default();
     let grant = grant_owner(server_id, &client);
-    let barred = barred(&gateway, server.clone(), client);
-    let project = project_of(project.map(PathBuf::from));
+    let barred = barred(&gateway, server.clone(), client.clone());
+    let directory = project.map(PathBuf::from);
+    let project = project_of(directory.clone());
     let place = Place { project: &project, home: home() };
     let wanted = policy.paths(&Call::new(&tool, arguments), place);
     let resolved = resolve(wanted, server.as_ref().map(|server| &server.launch)).await;
@@ -45,6 +48,28 @@ async fn explain(
         let alarm = check_secrets(arguments, &gateway.vault.known());
         findings.extend(alarm.map(|alarm| Finding { guard: Guard::Secrets, message: alarm.message }));
     }
+    let review = server.as_ref().and_then(|server| server.forced_review(policy, definition.as_deref()));
+    let own_files = match &server {
+        Some(server) => {
+            let unlisted = || Tool::new(tool.clone(), serde_json::json!({"name": tool}).to_string());
+            let assessment = gateway.assessment(server, &definition.unwrap_or_else(unlisted));
+            let (server_id, now) = (&server.id, toolbooth_store::now());
+            let seen = Seen {
+                client: &client,
+                connection: "",
+                server_id,
+                server: &server.name,
+                tool: &tool,
+                arguments,
+                assessment: &assessment,
+                now,
+            };
+            gateway.check_own_files(&seen, directory.as_deref(), &server.launch).await
+        }
+        None => None,
+    };
+    let mut beside = Wording::new(&gateway, policy, &active.row.id).of(&tool);
+    beside.retain(|clause| barred.is_none() && matches!(clause.kind, ClauseKind::General | ClauseKind::Passing));
     let owners = Owners { session: &grant, grant: &grant, policy: &active.row.id, server: server_id };
     let counters = lock(&gateway.counters);
     let facts = Facts {
@@ -57,9 +82,13 @@ async fn explain(
         stage: Stage::First,
     };
     let (decision, steps) = policy.explain(&call, &facts);
-    let observing = policy.observes() && barred.is_none();
+    // These ask whatever the policy allows, the first also while it only observes.
+    let own_files = own_files.map(|alarm| Ground { rule: "/guards/own_files".into(), message: alarm.message });
+    let forced = own_files.or(review).filter(|_| policy.observes() || matches!(decision, Decision::Allow { .. }));
+    let observing = policy.observes() && barred.is_none() && forced.is_none();
     let (decision, ground) = match decision {
         _ if barred.is_some() => ("deny", barred),
+        _ if forced.is_some() => ("ask", forced),
         Decision::Allow { .. } => ("allow", None),
         Decision::Ask(grounds) => ("ask", grounds.into_iter().next()),
         Decision::Deny(ground) => ("deny", Some(ground)),
@@ -68,7 +97,7 @@ async fn explain(
     };
     let (rule, message) = ground.map(|ground| (ground.rule, ground.message)).unzip();
     let steps = steps.into_iter().map(|step| Step { rule: step.rule, text: step.text, held: step.held }).collect();
-    Ok(Explanation { decision: decision.into(), rule, message, observing, steps })
+    Ok(Explanation { decision: decision.into(), rule, message, observing, steps, beside })
 }
 
 fn one_object(arguments: &str) -> Result<&str> {
@@ -88,9 +117,7 @@ fn one_object(arguments: &str) -> Result<&str> {
 /// What would refuse the call before its policy is looked at.
 fn barred(gateway: &Context, server: Option<Arc<Server>>, client: String) -> Option<Ground> {
     let is_disabled = server.as_ref().is_some_and(|server| server.is_disabled());
-    let caller =
-        server.map(|server| Caller { server, client, connection: String::new(), directory: None, stateless: true });
-    if caller.map_or(gateway.settings.is_paused(), |caller| gateway.is_paused(&caller)) {
+    if is_paused(gateway, server, client) {
         return Some(Ground { rule: "(paused)".into(), message: "These calls are paused.".into() });
     }
     is_disabled.then(|| Ground { rule: "(disabled)".into(), message: "The server is disabled.".into() })

@@ -10,6 +10,7 @@ use toolbooth_policy::{Action, Control, Owners, ToolControl};
 use toolbooth_risk::{Assessment, EvidenceSource};
 use toolbooth_store::now;
 
+use super::policies::words::Wording;
 use super::{Context, Routes};
 use crate::checkpoint::grant_owner;
 use crate::record::redacted;
@@ -35,8 +36,11 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
     let of_connections = connections.iter().filter(|connection| connection.server.id == server.id);
     let owners: Vec<_> = of_grants.chain(of_connections.map(|connection| connection.owners(&active))).collect();
 
+    let wording = Wording::new(&gateway, &active.policy, &active.row.id);
+    let words: Vec<_> = tools.iter().map(|tool| wording.of(&tool.name)).collect();
+
     let counters = lock(&gateway.counters);
-    let describe = |(tool, assessment): (&Arc<Tool>, Arc<Assessment>)| {
+    let describe = |((tool, assessment), words): ((&Arc<Tool>, Arc<Assessment>), _)| {
         let ToolControl { control, listed, custom } = active.policy.control(&tool.name);
         let spent = matches!(control, Control::Limit { .. }).then(|| {
             owners
@@ -49,6 +53,8 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
             name: tool.name.clone(),
             description: secrets.redact(&tool.description()).into(),
             control: shown(control),
+            own_limit: active.policy.own_limit(&tool.name).map(shown),
+            words,
             listed,
             custom,
             spent,
@@ -70,11 +76,11 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
         observing: active.policy.observes(),
         policy_path: gateway.policy_path(&active.row).display().to_string(),
         problems: active.problems(),
-        tools: tools.iter().zip(assessments).map(describe).collect(),
+        tools: tools.iter().zip(assessments).zip(words).map(describe).collect(),
     })
 }
 
-fn shown(control: Control) -> api::Control {
+pub(super) fn shown(control: Control) -> api::Control {
     match control {
         Control::Allow => api::Control::Allow,
         Control::Limit { max, seconds } => api::Control::Limit { max, seconds },

@@ -1,9 +1,9 @@
 //! Reading and writing policy files.
 
-use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use toolbooth_os::open_plain;
 use toolbooth_policy::MAX_POLICY_BYTES;
 
 /// Reads just past the size limit, which is enough for the parser to refuse a larger file.
@@ -13,14 +13,18 @@ pub fn read_bounded(source: impl Read) -> io::Result<Vec<u8>> {
     Ok(content)
 }
 
-/// It will not wait on a pipe.
+/// It will not wait on a pipe, nor follow a link to the database.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    if path.metadata()?.is_file() { read_bounded(File::open(path)?) } else { Err(io::Error::other("it is not a file")) }
+    read_bounded(open_plain(path)?)
 }
 
 /// Replaces the file in one step. A link stays a link, and permissions stay.
 pub fn write(path: &Path, content: &[u8]) -> io::Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    // What may not be read, such as the database behind a link, may not be replaced either.
+    if target.exists() {
+        open_plain(&target)?;
+    }
     let folder = target.parent().ok_or(io::ErrorKind::NotFound)?;
     std::fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
@@ -33,12 +37,19 @@ pub fn write(path: &Path, content: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Before the file is replaced: what is in it but in no revision is the user's work, and is kept beside it.
-pub fn keep_unsaved(path: &Path, saved: &[u8]) -> io::Result<()> {
-    match read(path) {
-        Ok(content) if !content.is_empty() && content != saved => {
-            std::fs::copy(path, path.with_added_extension(format!("unsaved-{}", toolbooth_store::now()))).map(drop)
-        }
-        _ => Ok(()),
+/// Before the file is replaced: unless it holds one of `known`, it is the user's work, and is copied to the path returned.
+pub fn keep_unsaved(path: &Path, known: [&[u8]; 2]) -> io::Result<Option<PathBuf>> {
+    let content = match read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        content => content?,
+    };
+    if content.is_empty() || known.contains(&content.as_slice()) {
+        return Ok(None);
     }
+    let mut copy = tempfile::NamedTempFile::new_in(path.parent().ok_or(io::ErrorKind::NotFound)?)?;
+    io::copy(&mut open_plain(path)?, &mut copy)?;
+    copy.as_file().sync_data()?;
+    let kept = path.with_added_extension(format!("unsaved-{}", toolbooth_store::now()));
+    copy.persist_noclobber(&kept)?;
+    Ok(Some(kept))
 }

@@ -7,12 +7,11 @@ mod summary;
 mod watch;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use toolbooth_api::{Activated, Error, ErrorCode, HeldChange, Problem, Result, Topic};
 use toolbooth_mcp::{lock, random_id};
 use toolbooth_policy::{Dialect, Parsed, Policy, Rejected};
-use toolbooth_risk::{Preset, recommend};
 use toolbooth_store::{NewRevision, PolicyRow};
 
 pub use files::{read as read_file, read_bounded};
@@ -24,6 +23,10 @@ use crate::registry::Turn;
 
 const DENY_ALL: &str =
     r#"{"version": "1", "default": "deny", "resources": "deny", "prompts": "deny", "sampling": "deny"}"#;
+
+/// Said wherever such a policy's rules are shown or changed.
+pub const OBSERVING: &str =
+    "This policy only observes: every call runs unasked, and the rules only mark it in the history";
 
 /// One revision. What is shown and what is enforced are read from the same one.
 pub struct Active {
@@ -44,6 +47,27 @@ pub struct Draft<'a> {
     /// What to call it in messages.
     pub label: &'a str,
     pub source: &'static str,
+}
+
+/// What `policies.undo` needs to know of a revision. It travels as text.
+pub struct Change {
+    /// A policy that is removed and made again has the same name and new revisions.
+    pub policy_id: String,
+    pub revision: i64,
+    /// It changed single rules, not the whole text.
+    pub is_edit: bool,
+}
+
+impl Change {
+    fn write(&self) -> String {
+        format!("{} {} {}", self.is_edit, self.revision, self.policy_id)
+    }
+
+    pub fn read(text: &str) -> Option<Self> {
+        let mut parts = text.splitn(3, ' ');
+        let (is_edit, revision) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+        Some(Self { policy_id: parts.next()?.into(), revision, is_edit })
+    }
 }
 
 impl Active {
@@ -95,12 +119,6 @@ impl Gateway {
         self.home.policies().join(&row.file)
     }
 
-    pub async fn first_policy(&self, turn: &Turn<'_>, name: &str, preset: Preset) -> Result<Arc<Active>> {
-        let content = recommend(preset, []).into_bytes();
-        self.activate(turn, name, Draft { content, label: name, source: "first" }).await?;
-        self.registry().policy(name)
-    }
-
     /// Validates a draft, writes it to the policy's file and puts it in force. An unknown name makes a policy.
     pub async fn activate(&self, turn: &Turn<'_>, name: &str, draft: Draft<'_>) -> Result<Activated> {
         let (content, parsed) = parse(draft.content).await;
@@ -114,7 +132,7 @@ impl Gateway {
         if !turn.trusted && draft.source != "first" {
             let old = old.as_ref().ok_or_else(|| crate::lock::locked("Making a policy"))?;
             if let Some(change) = self.held_by_lock(old, &content).await {
-                return Err(self.hold_change(old, &content, change));
+                return Err(crate::lock::loosening(change));
             }
         }
         let id = old.as_ref().map_or_else(|| random_id(8), |old| old.row.id.clone());
@@ -130,16 +148,20 @@ impl Gateway {
         let path = self.policy_path(&row);
         let unwritable =
             |error| Error::failed(format!("{} cannot be written: {error}. Nothing was changed.", path.display()));
-        if let Some(old) = &old {
-            files::keep_unsaved(&self.policy_path(&old.row), &old.content).map_err(unwritable)?;
-        }
+        let kept = old.as_ref().map(|old| files::keep_unsaved(&self.policy_path(&old.row), [&old.content, &content]));
+        let kept = kept.transpose().map_err(unwritable)?.flatten().map(|copy| copy.display().to_string());
+        let kept_note =
+            kept.as_ref().map(|copy| format!("The file held text that was not in force. It is kept as `{copy}`."));
+        let notes =
+            kept_note.iter().cloned().chain(parsed.policy.observes().then(|| format!("{OBSERVING}."))).collect();
         files::write(&path, &content).map_err(unwritable)?;
         if let Some(old) = old.as_ref().filter(|old| old.content == content) {
             self.set_problems(old, Vec::new());
             self.set_held(old, None);
-            return Ok(Activated { revision: old.row.revision, previous, warnings });
+            return Ok(Activated { revision: old.row.revision, previous, warnings, kept, notes, undo: None });
         }
         let (revision, file) = (row.revision, row.file.clone());
+        let change = Change { policy_id: row.id.clone(), revision, is_edit: draft.source == "edit" };
         let committed = self.commit(turn, old.as_deref(), Active::new(row, content, parsed), draft.source).await;
         match (&old, &committed) {
             (Some(old), Ok(())) if old.row.file != file => drop(std::fs::remove_file(self.policy_path(&old.row))),
@@ -147,7 +169,13 @@ impl Gateway {
             (_, Err(_)) => drop(std::fs::remove_file(&path)),
             _ => {}
         }
-        committed.map(|()| Activated { revision, previous, warnings })
+        match (committed, kept_note) {
+            (Ok(()), _) => {
+                Ok(Activated { revision, previous, warnings, kept, notes, undo: previous.map(|_| change.write()) })
+            }
+            (Err(error), Some(note)) => Err(Error { message: format!("{} {note}", error.message), ..error }),
+            (Err(error), None) => Err(error),
+        }
     }
 
     async fn commit(&self, _: &Turn<'_>, old: Option<&Active>, new: Active, source: &'static str) -> Result<()> {

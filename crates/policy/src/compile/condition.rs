@@ -81,6 +81,7 @@ impl Compiler<'_> {
             for node in nodes {
                 let Some(mut condition) = self.condition(node) else { continue };
                 condition.id = ids.unique(format!("{rules_id}/{key}/{}", condition.id));
+                self.mend_slips(&mut condition, node.get("value").unwrap_or(node), permits);
                 if let Test::Command(listed) = &*condition.test
                     && let Some(words) = listed.iter().find(|words| permits && shell::runs_anything(words))
                 {
@@ -164,7 +165,7 @@ impl Compiler<'_> {
         )
     }
 
-    fn test(&mut self, op: &str, value: &Node) -> Option<Test> {
+    pub(super) fn test(&mut self, op: &str, value: &Node) -> Option<Test> {
         let what = format!("the value of `{op}`");
         Some(match op {
             "eq" => Test::OneOf(vec![Literal::new(value)]),

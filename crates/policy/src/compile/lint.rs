@@ -5,9 +5,10 @@ use std::cmp::Ordering;
 use serde_json::Value;
 
 use crate::call::Segment;
-use crate::diagnostic::{Diagnostic, Report, quoted, suggest};
+use crate::diagnostic::{Diagnostic, Report, choose, quoted, suggest};
 use crate::model::{Action, Condition, Policy, Predicate, Subject};
 use crate::operators::Test;
+use crate::typed::declared::{self, Kind};
 
 /// Marks the warning about the conditions that a denied or hidden tool has kept.
 pub const SET_ASIDE_HELP: &str = "remove them, unless you mean to let the tool run again";
@@ -111,6 +112,12 @@ impl Policy {
                     );
                 }
             }
+            for condition in rules.conditions() {
+                if let Some((value, help)) = never_sent(schema, condition) {
+                    let message = format!("{} is never {}", quoted(condition.subject.name()), quoted(&value));
+                    report.warn(&condition.subject.span, message, help);
+                }
+            }
             for condition in rules.conditions().filter(|condition| wants_items(schema, condition)) {
                 let Subject { span, written, .. } = &condition.subject;
                 let message =
@@ -161,6 +168,23 @@ fn lacks(mut schema: &Value, path: &[Segment]) -> Option<String> {
         };
     }
     None
+}
+
+/// A text that the condition compares with and that the schema rules out, with a hint.
+fn never_sent(schema: &Value, condition: &Condition) -> Option<(String, String)> {
+    let (Test::OneOf(literals) | Test::NoneOf(literals)) = &*condition.test else { return None };
+    let path = condition.subject.argument().map(|_| &condition.subject.written)?;
+    let (kind, choices) = (declared::kind(schema, path), declared::choices(schema, path));
+    literals.iter().filter(|literal| literal.is_text).find_map(|literal| {
+        let text = literal.printed.as_str();
+        let help = match (kind, &choices) {
+            (_, Some(choices)) if !choices.contains(&text) => choose(text, choices.get(..20).unwrap_or(choices)),
+            (Kind::Number, _) if text.parse::<f64>().is_err() => "it is a number, so write digits alone".into(),
+            (Kind::Boolean, _) if !matches!(text, "true" | "false") => "write true or false".into(),
+            _ => return None,
+        };
+        Some((text.to_owned(), help))
+    })
 }
 
 fn wants_items(schema: &Value, condition: &Condition) -> bool {

@@ -4,6 +4,7 @@ pub(crate) mod condition;
 pub(crate) mod fields;
 pub(crate) mod limit;
 pub(crate) mod lint;
+mod slips;
 
 use std::collections::HashMap;
 use std::sync::Arc;

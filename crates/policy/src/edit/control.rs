@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use super::EditError;
 use super::splice::Source;
 use crate::control::Control;
-use crate::model::{Action, Policy, Rules};
+use crate::counters::Window;
+use crate::model::{Action, Limit, Policy, Rules};
 use crate::read::json;
 
 /// What becomes of the limit that the control shows.
@@ -72,6 +73,28 @@ fn check_not_overruled(policy: &Policy, action: Action) -> Result<(), EditError>
     Ok(())
 }
 
+/// A limit that is there keeps all but these two numbers: whom it counts for, what follows it, and so its count.
+fn set_limit(source: &mut Source, old: Option<&Limit>, max: u64, seconds: u64) {
+    let by_the_clock = old.is_some_and(|old| matches!(old.counter.window, Window::Calendar(_)));
+    let named =
+        Window::NAMED.iter().find(|(_, window)| by_the_clock && window.seconds() == seconds).map(|(name, _)| *name);
+    let values = [("max", max.to_string()), ("window", named.map_or_else(|| seconds.to_string(), json::string))];
+    let is_short = source.find(&["rate_limit"]).is_some_and(|limit| limit.text().is_some());
+    match (old, named) {
+        (Some(old), _) if !old.is_rate_limit => {
+            values.iter().for_each(|(key, value)| source.set_in_first(&["limits"], key, value))
+        }
+        (_, Some(name)) if is_short => source.set(&[], "rate_limit", &json::string(&format!("{max}/{name}"))),
+        _ => {
+            source.ensure_object(&[], "rate_limit");
+            values.iter().for_each(|(key, value)| source.set(&["rate_limit"], key, value));
+            if old.is_none() || is_short {
+                source.set(&["rate_limit"], "scope", &json::string("grant"));
+            }
+        }
+    }
+}
+
 /// `source` holds this tool's rules alone.
 fn rewrite(source: &mut Source, policy: &Policy, &Change { tool, control, action }: &Change, limits: Limits) {
     let unlisted = Rules::default();
@@ -85,13 +108,8 @@ fn rewrite(source: &mut Source, policy: &Policy, &Change { tool, control, action
         source.set(&[], "reason", &json::string(reason));
     }
     let plain = rules.plain_limit().map(|(limit, _)| limit);
-    if let Control::Limit { max, seconds } = control {
-        source.ensure_object(&[], "rate_limit");
-        for (key, value) in
-            [("max", max.to_string()), ("window", seconds.to_string()), ("scope", json::string("grant"))]
-        {
-            source.set(&["rate_limit"], key, &value);
-        }
+    if let Control::Limit { max, seconds } = *control {
+        set_limit(source, plain, max, seconds);
     }
 
     if action == Action::Allow && rules.action != Some(Action::Allow) && rules.allow_if.is_empty() {
@@ -105,10 +123,10 @@ fn rewrite(source: &mut Source, policy: &Policy, &Change { tool, control, action
         source.remove(&[], "reason");
     }
     let leaves_limit = action == Action::Allow || matches!(policy.control(tool).control, Control::Limit { .. });
-    match plain.filter(|_| leaves_limit && limits == Limits::Follow) {
-        Some(limit) if !limit.is_rate_limit => source.remove(&[], "limits"),
-        Some(_) if !matches!(control, Control::Limit { .. }) => source.remove(&[], "rate_limit"),
-        _ => {}
+    if let Some(limit) =
+        plain.filter(|_| leaves_limit && limits == Limits::Follow && !matches!(control, Control::Limit { .. }))
+    {
+        source.remove(&[], if limit.is_rate_limit { "rate_limit" } else { "limits" });
     }
     if rules.blanket_denial().is_some() {
         if rules.deny_if.iter().all(|entry| entry.conditions.is_empty()) {

@@ -30,10 +30,44 @@ pub(super) fn message_key(list: List) -> &'static str {
     if matches!(list, List::Require | List::DenyIf) { "on_deny" } else { "reason" }
 }
 
+/// The way to one tool's list, or with no name to that of `all_tools`.
+fn path_of(tool: Option<&str>, list: List) -> Vec<&str> {
+    tool.map_or_else(|| vec!["all_tools", list.name()], |tool| vec!["tools", tool, list.name()])
+}
+
+fn has(source: &Source, tool: Option<&str>, list: List, code: &str) -> bool {
+    source.find(&path_of(tool, list)).is_some_and(|known| known.items().iter().any(|entry| entry.to_json() == code))
+}
+
+pub(super) fn add_general(source: &mut Source, list: List, code: &str) {
+    if !has(source, None, list, code) {
+        source.ensure_object(&[], "all_tools");
+        source.append(&["all_tools"], list.name(), &[code.to_owned()]);
+    }
+}
+
+pub(super) fn remove_general(source: &mut Source, policy: &Policy, list: List, index: usize) -> Result<(), EditError> {
+    list.of(&policy.all_tools).get(index).ok_or(EditError::NoEntry)?;
+    remove_item(source, None, list, index);
+    remove_if_empty(source, &["all_tools"]);
+    Ok(())
+}
+
+fn remove_item(source: &mut Source, tool: Option<&str>, list: List, index: usize) {
+    source.remove_item(&path_of(tool, list), index);
+    remove_if_empty(source, &path_of(tool, list));
+}
+
+fn remove_if_empty(source: &mut Source, path: &[&str]) {
+    let is_empty = source.find(path).is_some_and(|left| matches!(source.text.get(left.span), Some("[]" | "{}")));
+    if let Some((key, parent)) = path.split_last().filter(|_| is_empty) {
+        source.remove(parent, key);
+    }
+}
+
 pub(super) fn add(source: &mut Source, policy: &Policy, tool: &str, list: List, code: &str) {
     let (path, own) = (["tools", tool], policy.tools.get(tool));
-    let known = source.find(&["tools", tool, list.name()]);
-    if known.is_some_and(|known| known.items().iter().any(|entry| entry.to_json() == code)) {
+    if has(source, Some(tool), list, code) {
         return;
     }
     if own.is_none() {
@@ -66,11 +100,11 @@ fn keep_asking(source: &mut Source, policy: &Policy, tool: &str) {
 pub(super) fn replace(
     source: &mut Source,
     policy: &Policy,
-    (tool, list, index): (&str, List, usize),
+    (tool, list, index): (Option<&str>, List, usize),
     entry: &Entry,
 ) -> Result<(), EditError> {
-    let old = policy.entries(Some(tool)).into_iter().find(|old| (old.list, old.index) == (list, index));
-    let node = source.find(&["tools", tool, list.name()]).and_then(|list| list.items().get(index).cloned());
+    let old = policy.entries(tool).into_iter().find(|old| (old.list, old.index) == (list, index));
+    let node = source.find(&path_of(tool, list)).and_then(|list| list.items().get(index).cloned());
     let (old, node) = old.zip(node).ok_or(EditError::NoEntry)?;
     if !old.plain {
         return Err(EditError::NotPlain);
@@ -90,11 +124,7 @@ pub(super) fn remove(
     index: usize,
 ) -> Result<(), EditError> {
     let own = policy.tools.get(tool).filter(|own| index < list.of(own).len()).ok_or(EditError::NoEntry)?;
-    let path = ["tools", tool, list.name()];
-    source.remove_item(&path, index);
-    if source.find(&path).is_some_and(|left| source.text.get(left.span) == Some("[]")) {
-        source.remove(&["tools", tool], list.name());
-    }
+    remove_item(source, Some(tool), list, index);
     if list == List::AllowIf && own.allow_if.len() == 1 && own.action.is_none() && policy.default == Action::Ask {
         keep_asking(source, policy, tool);
     }

@@ -2,6 +2,7 @@
 
 mod control;
 mod entry;
+mod revert;
 mod splice;
 
 use std::collections::HashSet;
@@ -12,6 +13,7 @@ use crate::model::{Action, Policy};
 use crate::read::{encoding, json};
 use crate::{Dialect, Rejected, parse};
 use control::Limits;
+pub use revert::revert;
 use splice::Source;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +27,16 @@ pub enum Edit {
     StopAsking {
         tool: String,
     },
+    /// As setting `Control::Ask`, except that every limit stays.
+    StartAsking {
+        tool: String,
+    },
+    /// Leaves nothing that spares the tool its question. Its other conditions and its limits stay.
+    AlwaysAsk {
+        tool: String,
+    },
+    /// Ends observe mode.
+    Enforce,
     /// Removes a tool's entry, conditions and all, and unhides it, so that the default applies.
     Unlist {
         tool: String,
@@ -49,6 +61,16 @@ pub enum Edit {
         list: List,
         index: usize,
     },
+    /// As `SetEntry`, for `all_tools`.
+    SetGeneralEntry {
+        list: List,
+        index: Option<usize>,
+        entry: Entry,
+    },
+    RemoveGeneralEntry {
+        list: List,
+        index: usize,
+    },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -63,7 +85,7 @@ pub enum EditError {
     Overruled(&'static str),
     #[error("`*` is not a tool's name; change the policy's default instead")]
     Star,
-    #[error("the policy's file has changed since that edit, so it cannot be undone")]
+    #[error("that part of the policy has been changed again since, so the edit cannot be undone")]
     Changed,
     #[error("the tool has no such entry; look at its entries again")]
     NoEntry,
@@ -111,7 +133,23 @@ fn make_next(source: &mut Source, policy: &Policy, edits: &[Edit]) -> Result<usi
             entry::add(source, policy, tool, *list, &entry::print(entry, entry::message_key(*list))?);
         }
         Edit::SetEntry { tool, list, index: Some(index), entry } => {
-            entry::replace(source, policy, (tool, *list, *index), entry)?;
+            entry::replace(source, policy, (Some(tool), *list, *index), entry)?;
+        }
+        Edit::SetGeneralEntry { list, index: None, entry } => {
+            entry::add_general(source, *list, &entry::print(entry, entry::message_key(*list))?);
+        }
+        Edit::SetGeneralEntry { list, index: Some(index), entry } => {
+            entry::replace(source, policy, (None, *list, *index), entry)?;
+        }
+        Edit::RemoveGeneralEntry { list, index } => entry::remove_general(source, policy, *list, *index)?,
+        Edit::Enforce if policy.observes => source.set(&[], "mode", &json::string("enforce")),
+        Edit::Enforce => {}
+        Edit::StartAsking { tool } => control::set(source, policy, &[(tool, &Control::Ask)], Limits::Stay)?,
+        Edit::AlwaysAsk { tool } => {
+            control::set(source, policy, &[(tool, &Control::Ask)], Limits::Stay)?;
+            // Only a tool's own action keeps the `allow_if` of `all_tools` away.
+            source.set(&["tools", tool], "action", &json::string("ask"));
+            source.remove(&["tools", tool], "allow_if");
         }
         Edit::RemoveEntry { tool, list, index } => entry::remove(source, policy, tool, *list, *index)?,
         Edit::StopAsking { tool } => control::set(source, policy, &[(tool, &Control::Allow)], Limits::Stay)?,

@@ -75,8 +75,20 @@ impl Source {
     }
 
     pub fn remove(&mut self, path: &[&str], key: &str) {
+        self.remove_members(path, |other| other == key);
+    }
+
+    pub fn remove_members(&mut self, path: &[&str], unwanted: impl Fn(&str) -> bool) {
         let Some(object) = self.find(path) else { return };
-        self.delete(&object, |index| object.members().get(index).is_some_and(|member| member.key == key));
+        self.delete(&object, |index| object.members().get(index).is_some_and(|member| unwanted(&member.key)));
+    }
+
+    /// Replaces a value that the first item of a list has.
+    pub fn set_in_first(&mut self, path: &[&str], key: &str, value: &str) {
+        let Some(span) = self.find(path).and_then(|list| Some(list.items().first()?.get(key)?.span.clone())) else {
+            return;
+        };
+        self.text.replace_range(span, value);
     }
 
     pub fn remove_item(&mut self, path: &[&str], unwanted: usize) {

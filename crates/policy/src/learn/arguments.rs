@@ -231,7 +231,8 @@ impl Arguments {
                     (Some(_), _) => ("in", list(range.exact.iter().cloned())),
                     (None, _) => ("exists", "false".to_owned()),
                 };
-                format!(r#"{{ "path": "args.{subject}", "op": "{op}", "value": {value} }}"#)
+                let path = json::string(&format!("args.{subject}"));
+                format!(r#"{{ "path": {path}, "op": "{op}", "value": {value} }}"#)
             };
             self.shapes.iter().map(|shape| ranges.iter().map(|range| condition(shape, range)).collect()).collect()
         };

@@ -116,10 +116,9 @@ impl Learner<'_> {
             );
             let cap = |(argument, spent, cap)| {
                 let (counter, cap) = (json::string(&format!("{name}.{argument}")), decimal(cap));
+                let path = json::string(&format!("args.{argument}"));
                 comment(&format!("Its costliest day came to {}.", decimal(spent)))
-                    + &format!(
-                        r#"{{ "counter": {counter}, "window": "day", "max": {cap}, "increment_from": "args.{argument}" }}"#
-                    )
+                    + &format!(r#"{{ "counter": {counter}, "window": "day", "max": {cap}, "increment_from": {path} }}"#)
             };
             let caps: Vec<_> = used.amounts.caps().map(cap).collect();
             members.extend((!caps.is_empty()).then(|| block(r#""limits": ["#, &caps, "]")));

@@ -5,7 +5,7 @@ use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 
 use super::{MAX_DEPTH, Member, Node, Value, refuse_depth, refuse_repeats};
-use crate::diagnostic::Report;
+use crate::diagnostic::{Report, is_hidden};
 
 const OPTIONS: ParseOptions = ParseOptions {
     allow_comments: true,
@@ -85,7 +85,25 @@ pub(crate) fn has_comments(text: &str) -> bool {
     false
 }
 
-/// `text` as a JSON string.
+/// `text` as a JSON string in which an editor shows every character, and a terminal obeys none.
 pub(crate) fn string(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
+    escape(&serde_json::Value::from(text).to_string(), is_hidden)
+}
+
+/// A JSON policy that means the same, with an escape for each character that could drive a terminal or reorder a line.
+pub fn escape_controls(policy: &str) -> String {
+    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    escape(policy, |c| (c.is_control() && !c.is_ascii_whitespace()) || reorders(c))
+}
+
+fn escape(json: &str, is_unsafe: impl Fn(char) -> bool) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if is_unsafe(c) {
+            escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
 }

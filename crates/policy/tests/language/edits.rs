@@ -36,11 +36,7 @@ fn an_edit_changes_its_own_span_in_any_encoding() {
         ),
         (set("read", Control::Hide), r#"["wipe"]"#, r#"["wipe", "read"]"#),
         (set("new", Control::Ask), "} // last", "}, // last\n    \"new\": { \"action\": \"ask\" }"),
-        (
-            set("loop", limit),
-            r#""limits": [{ "counter": "n", "window": "minute", "max": 10 }]"#,
-            r#""rate_limit": { "max": 5, "window": 30, "scope": "grant" }"#,
-        ),
+        (set("loop", limit), r#""window": "minute", "max": 10"#, r#""window": 30, "max": 5"#),
         (set("pay", Control::Allow), r#"{ "deny_if": [{ "conditions": [], "on_deny": "No." }] }"#, "{}"),
         (set("push", Control::Allow), r#""action": "ask", // always"#, "// always"),
         (Edit::Unlist { tool: "read".into() }, "    \"read\": {},\n", ""),
@@ -74,6 +70,45 @@ fn many_edits_at_once_give_what_one_after_another_does() {
     }
     let refused = edit_all(FILE.as_bytes(), &[set("a", Control::Ask), set("*", Control::Ask)]);
     assert!(matches!(refused, Err(EditError::Star)));
+}
+
+#[test]
+fn a_limits_new_numbers_leave_the_rest_of_it() {
+    let file = |rule: &str| format!(r#"{{ "version": "1", "default": "ask", "tools": {{ "a": {{ {rule} }} }} }}"#);
+    for (old, seconds, new) in [
+        (r#""rate_limit": { "max": 9, "window": 60 }"#, 60, r#""rate_limit": { "max": 5, "window": 60 }"#),
+        (
+            r#""rate_limit": { "max": 9, "window": "hour", "scope": "server", "exceeded": "ask" }"#,
+            3600,
+            r#""rate_limit": { "max": 5, "window": "hour", "scope": "server", "exceeded": "ask" }"#,
+        ),
+        (r#""rate_limit": "9/hour""#, 86_400, r#""rate_limit": "5/day""#),
+        (r#""rate_limit": "9/hour""#, 600, r#""rate_limit": { "max": 5, "window": 600, "scope": "grant" }"#),
+    ] {
+        let edited = edit(file(old).as_bytes(), &set("a", Control::Limit { max: 5, seconds })).unwrap();
+        assert_eq!(String::from_utf8(edited).unwrap(), file(new));
+    }
+}
+
+#[test]
+fn an_edit_is_taken_back_around_a_later_one_but_never_through_it() {
+    let later = |file: &[u8]| {
+        String::from_utf8_lossy(file).replace("for now", "for good").replace(r#""max": 10"#, r#""max": 11"#)
+    };
+    for change in [
+        set("read", Control::Ask),
+        set("read", Control::Hide),
+        set("wipe", Control::Allow),
+        set("new", Control::Ask),
+        Edit::Default(Action::Deny),
+    ] {
+        let after = edit(FILE.as_bytes(), &change).unwrap();
+        let reverted = revert(FILE.as_bytes(), &after, later(&after).as_bytes()).unwrap();
+        assert_eq!(String::from_utf8(reverted).unwrap(), later(FILE.as_bytes()), "{change:?}");
+    }
+    let after = edit(FILE.as_bytes(), &set("loop", Control::Hide)).unwrap();
+    let after = edit(&after, &set("loop", Control::Limit { max: 10, seconds: 3600 })).unwrap();
+    assert!(matches!(revert(FILE.as_bytes(), &after, later(&after).as_bytes()), Err(EditError::Changed)));
 }
 
 #[test]

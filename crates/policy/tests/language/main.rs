@@ -19,4 +19,6 @@ mod properties;
 #[cfg(unix)]
 mod ready;
 mod schema;
+mod stricter;
 mod strictness;
+mod typed;

@@ -1,72 +1,74 @@
-//! A tool's entries for the rule builder, and edits as the policy crate takes them.
+//! A tool's entries for the rule builder, and the values that are typed there.
 
-use toolbooth_api::{self as api, EntryList, Error, ListEntries, Result, RuleCondition, RuleEntry, ToolEntries};
-use toolbooth_policy::{Action, Control, Dialect, Edit, Entry, EntryCondition, List, ListedEntry};
+use serde_json::Value;
+use toolbooth_api::{ClauseKind, EntryList, Error, ListEntries, ReadCount, ReadValues, Result, RuleCondition};
+use toolbooth_api::{RuleEntry, ToolEntries};
+use toolbooth_policy::{Dialect, EntryCondition, List, ListedEntry};
 
-use crate::control::Context;
+use super::words::Wording;
+use crate::control::{Context, tools};
 
 pub async fn entries(gateway: Context, ListEntries { policy, tool }: ListEntries) -> Result<ToolEntries> {
-    let active = gateway.registry().policy(&policy)?;
-    let reading = tokio::task::spawn_blocking(move || ToolEntries {
-        revision: active.row.revision,
-        editable: active.dialect == Dialect::Json,
-        entries: active.policy.entries(Some(&tool)).into_iter().map(shown).collect(),
-        all_tools: active.policy.entries(None).into_iter().map(shown).collect(),
-        limits: active.policy.other_limits(&tool),
+    // An edit is built on this, so it counts a save that the watcher has yet to see.
+    let active = super::current(&gateway, &gateway.turn().await, &policy, None).await?;
+    let mut words = Wording::new(&gateway, &active.policy, &active.row.id).of(tool.as_deref().unwrap_or_default());
+    words.retain(|clause| tool.is_some() || clause.kind == ClauseKind::General);
+    let reading = tokio::task::spawn_blocking(move || {
+        let (policy, tool) = (&active.policy, tool.as_deref());
+        ToolEntries {
+            revision: active.row.revision,
+            editable: active.dialect == Dialect::Json,
+            entries: policy.entries(tool).into_iter().map(shown).collect(),
+            all_tools: tool.iter().flat_map(|_| policy.entries(None)).map(shown).collect(),
+            limits: tool.map(|tool| policy.other_limits(tool)).unwrap_or_default(),
+            control: tool.map(|tool| tools::shown(policy.control(tool).control)),
+            own_limit: tool.and_then(|tool| policy.own_limit(tool)).map(tools::shown),
+            words,
+        }
     });
     reading.await.map_err(Error::failed)
 }
 
-fn shown(ListedEntry { list, index, entry, plain, code }: ListedEntry) -> RuleEntry {
+pub async fn read_values(_: Context, ReadValues { conditions, schema }: ReadValues) -> Result<Vec<RuleCondition>> {
+    let reading = tokio::task::spawn_blocking(move || {
+        let schema = schema.and_then(|schema| serde_json::from_str(&schema).ok()).unwrap_or_default();
+        Ok(read_conditions(conditions, &schema)?.into_iter().map(shown_condition).collect())
+    });
+    reading.await.map_err(Error::failed)?
+}
+
+pub async fn read_count(_: Context, ReadCount { text }: ReadCount) -> Result<u64> {
+    toolbooth_policy::whole_number(&text).map_err(Error::invalid)
+}
+
+pub fn read_conditions(conditions: Vec<RuleCondition>, schema: &Value) -> Result<Vec<EntryCondition>> {
+    let read = |RuleCondition { path, op, value, typed }| {
+        EntryCondition { path, op, value }.with_typed(typed.as_deref(), schema).map_err(Error::invalid)
+    };
+    conditions.into_iter().map(read).collect()
+}
+
+fn shown_condition(EntryCondition { path, op, value }: EntryCondition) -> RuleCondition {
+    RuleCondition { path, op, value, typed: None }
+}
+
+fn shown(ListedEntry { list, index, entry, plain, code, words }: ListedEntry) -> RuleEntry {
     let list = match list {
         List::Require => EntryList::Require,
         List::DenyIf => EntryList::DenyIf,
         List::AskIf => EntryList::AskIf,
         List::AllowIf => EntryList::AllowIf,
     };
-    let conditions =
-        entry.conditions.into_iter().map(|one| RuleCondition { path: one.path, op: one.op, value: one.value });
-    RuleEntry { list, index, conditions: conditions.collect(), message: entry.message, plain, code }
+    let key = entry.key();
+    let conditions = entry.conditions.into_iter().map(shown_condition).collect();
+    RuleEntry { list, index, conditions, message: entry.message, plain, code, words, key }
 }
 
-fn to_list(list: EntryList) -> List {
+pub fn to_list(list: EntryList) -> List {
     match list {
         EntryList::Require => List::Require,
         EntryList::DenyIf => List::DenyIf,
         EntryList::AskIf => List::AskIf,
         EntryList::AllowIf => List::AllowIf,
-    }
-}
-
-fn to_entry(conditions: Vec<RuleCondition>, message: Option<String>) -> Entry {
-    let conditions = conditions.into_iter().map(|one| EntryCondition { path: one.path, op: one.op, value: one.value });
-    Entry { conditions: conditions.collect(), message }
-}
-
-pub fn to_edit(edit: api::Edit) -> Edit {
-    match edit {
-        api::Edit::Tool { tool, control } => Edit::Tool {
-            tool,
-            control: match control {
-                api::Control::Allow => Control::Allow,
-                api::Control::Limit { max, seconds } => Control::Limit { max, seconds },
-                api::Control::Ask => Control::Ask,
-                api::Control::Deny { reason } => Control::Deny { reason },
-                api::Control::Hide => Control::Hide,
-            },
-        },
-        api::Edit::Unlist { tool } => Edit::Unlist { tool },
-        api::Edit::Default { action } => Edit::Default(match action {
-            api::Action::Allow => Action::Allow,
-            api::Action::Ask => Action::Ask,
-            api::Action::Deny => Action::Deny,
-        }),
-        api::Edit::AddEntry { tool, list, conditions, message } => {
-            Edit::SetEntry { tool, list: to_list(list), index: None, entry: to_entry(conditions, message) }
-        }
-        api::Edit::ReplaceEntry { tool, list, index, conditions, message } => {
-            Edit::SetEntry { tool, list: to_list(list), index: Some(index), entry: to_entry(conditions, message) }
-        }
-        api::Edit::RemoveEntry { tool, list, index } => Edit::RemoveEntry { tool, list: to_list(list), index },
     }
 }

@@ -33,7 +33,7 @@ pub async fn learn(gateway: Context, LearnPolicy { server, since }: LearnPolicy)
         };
         let text = learner.finish(&is_risky).ok_or_else(|| {
             Error::not_found(format!(
-                "The history has no call of `{}` that ran, so there is nothing to learn from. Use the server for a while, or start from `toolbooth policy recommend`.",
+                "The history has no call of `{}` that ran, so there is nothing to learn from. Use the server for a while, or start from a preset. In a terminal, `toolbooth policy recommend` prints one.",
                 server.name
             ))
         })?;

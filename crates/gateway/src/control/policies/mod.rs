@@ -1,39 +1,42 @@
 //! Reading and changing policies.
 
+mod edits;
 mod entries;
 mod learn;
 mod past;
 mod replay;
+pub(super) mod words;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
-use toolbooth_api::{
-    Activated, CheckPolicy, Content, ConvertPolicy, DiffPolicy, EditPolicy, Error, ErrorCode, GetPolicy,
-};
+use toolbooth_api::{Activated, CheckPolicy, Content, ConvertPolicy, DiffPolicy, Error, ErrorCode, GetPolicy};
 use toolbooth_api::{ListPolicies, ListReadyPolicies, ListRevisions, PolicyInfo, PolicyText, Problem, ReadyPolicy};
 use toolbooth_api::{PolicyDiff, RestorePolicy, Result, Revision, SetPolicy};
-use toolbooth_policy::{EditError, Parsed, READY};
+use toolbooth_policy::{Parsed, READY};
 
 use super::{Context, Routes};
 use crate::Gateway;
 use crate::policies::{Active, Draft, parse, problems, read_file};
 use crate::registry::{Turn, check_name, near};
-use entries::to_edit;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(list);
     routes.add(get);
     routes.add(set);
     routes.add(check);
-    routes.add(edit);
+    routes.add(edits::edit);
+    routes.add(edits::preview);
+    routes.add(edits::undo);
     routes.add(convert);
     routes.add(log);
     routes.add(restore);
     routes.add(ready);
     routes.add(diff);
     routes.add(entries::entries);
+    routes.add(entries::read_values);
+    routes.add(entries::read_count);
     routes.add(replay::replay);
     routes.add(learn::learn);
 }
@@ -43,6 +46,7 @@ async fn list(gateway: Context, _: ListPolicies) -> Result<Vec<PolicyInfo>> {
         name: active.row.name.clone(),
         path: gateway.policy_path(&active.row).display().to_string(),
         revision: active.row.revision,
+        observing: active.policy.observes(),
         problems: active.problems(),
     };
     let mut policies: Vec<_> = gateway.registry().policies.values().map(describe).collect();
@@ -56,8 +60,15 @@ async fn get(gateway: Context, GetPolicy { policy, revision }: GetPolicy) -> Res
         Some(number) => stored_text(&gateway, &active, number).await?,
         None => active.text.clone(),
     };
-    let path = gateway.policy_path(&active.row).display().to_string();
-    Ok(PolicyText { path, revision: revision.unwrap_or(active.row.revision), text })
+    let path = gateway.policy_path(&active.row);
+    let unsaved = (revision.is_none() && !active.problems().is_empty()).then(|| read_file(&path).ok()).flatten();
+    let broken = match unsaved {
+        Some(content) => {
+            parse(content).await.1.err().map(|rejected| rejected.text).filter(|text| !text.trim().is_empty())
+        }
+        None => None,
+    };
+    Ok(PolicyText { path: path.display().to_string(), revision: revision.unwrap_or(active.row.revision), text, broken })
 }
 
 async fn set(gateway: Context, SetPolicy { policy, content, base, new }: SetPolicy) -> Result<Activated> {
@@ -99,7 +110,7 @@ fn check_new(gateway: &Gateway, name: &str, meant: bool) -> Result<()> {
     check_name("policy", name)?;
     match near(name, gateway.registry().policies.values().map(|active| &active.row.name)) {
         Some(near) if !meant => Err(Error::not_found(format!(
-            "There is no server or policy named `{name}`. Did you mean `{near}`? To make a new policy of this name, add --new."
+            "There is no server or policy named `{name}`. Did you mean `{near}`? In a terminal, --new makes a new policy of this name."
         ))),
         _ => Ok(()),
     }
@@ -113,24 +124,9 @@ async fn check(gateway: Context, CheckPolicy { policy, text }: CheckPolicy) -> R
     })
 }
 
-async fn edit(gateway: Context, EditPolicy { policy, base, edits }: EditPolicy) -> Result<Activated> {
-    let turn = gateway.turn().await;
-    let content = editable(&gateway, &turn, &policy, base).await?.content.clone();
-    let edits: Vec<_> = edits.into_iter().map(to_edit).collect();
-    let editing = tokio::task::spawn_blocking(move || toolbooth_policy::edit_all(&content, &edits));
-    let content = editing.await.map_err(Error::failed)?.map_err(|error| match error {
-        EditError::Yaml => Error::new(
-            ErrorCode::NeedsConversion,
-            format!("The policy of `{policy}` is YAML, and only JSON can be edited in place. `toolbooth policy convert` rewrites it as JSON that decides the same."),
-        ),
-        error => Error::invalid(format!("Nothing was changed: {error}.")),
-    })?;
-    gateway.activate(&turn, &policy, Draft { content, label: &policy, source: "edit" }).await
-}
-
 async fn convert(gateway: Context, ConvertPolicy { policy, base }: ConvertPolicy) -> Result<Activated> {
     let turn = gateway.turn().await;
-    let active = editable(&gateway, &turn, &policy, base).await?;
+    let active = editable(&gateway, &turn, &policy, Some(base)).await?;
     let content = match parse(active.content.clone()).await {
         (_, Ok(parsed)) if parsed.dialect == toolbooth_policy::Dialect::Yaml => {
             toolbooth_policy::to_json(&parsed).into_bytes()
@@ -163,6 +159,7 @@ async fn restore(gateway: Context, RestorePolicy { policy, revision, base }: Res
     let turn = gateway.turn().await;
     let active = current(&gateway, &turn, &policy, base).await?;
     let content = stored(&gateway, &active, revision).await?;
+    let content = gateway.first_rules(&active, revision).await?.unwrap_or(content);
     gateway.activate(&turn, &policy, Draft { content, label: &policy, source: "restore" }).await
 }
 
@@ -182,8 +179,8 @@ async fn current(gateway: &Gateway, turn: &Turn<'_>, name: &str, base: Option<i6
 }
 
 /// As `current`, unless the user is in the middle of editing the file.
-async fn editable(gateway: &Gateway, turn: &Turn<'_>, name: &str, base: i64) -> Result<Arc<Active>> {
-    let active = current(gateway, turn, name, Some(base)).await?;
+async fn editable(gateway: &Gateway, turn: &Turn<'_>, name: &str, base: Option<i64>) -> Result<Arc<Active>> {
+    let active = current(gateway, turn, name, base).await?;
     let path = gateway.policy_path(&active.row);
     match active.problems().first() {
         Some(problem) if read_file(&path).is_ok_and(|content| !content.trim_ascii().is_empty()) => {
@@ -201,7 +198,10 @@ async fn editable(gateway: &Gateway, turn: &Turn<'_>, name: &str, base: i64) -> 
 async fn stored(gateway: &Gateway, active: &Active, number: i64) -> Result<Vec<u8>> {
     let content = gateway.store.revision(active.row.id.clone(), number).await.map_err(Error::failed)?;
     content.ok_or_else(|| {
-        Error::not_found(format!("`{}` has no revision {number}. `toolbooth policy log` lists them.", active.row.name))
+        Error::not_found(format!(
+            "`{}` has no revision {number}. In a terminal, `toolbooth policy log` lists them.",
+            active.row.name
+        ))
     })
 }
 

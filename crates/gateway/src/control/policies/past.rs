@@ -151,6 +151,7 @@ impl Seen<'_> {
     /// Why an argument that is lost cannot be judged.
     pub fn loss(&self, argument: &str) -> String {
         match Object::parse(&self.call.arguments).map(|object| object.get(argument)) {
+            None if self.call.forgotten => "its arguments were forgotten".into(),
             None => "its arguments were pruned from the history".into(),
             Some(Some(value)) if value.contains(REDACTED) => format!("a secret was redacted from `{argument}`"),
             Some(_) if self.call.cut => format!("`{argument}` was cut short in the history"),

@@ -1,0 +1,185 @@
+//! All that decides a tool's calls, in words: its rule, and what stands before or beside the rule.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use toolbooth_api::{self as api, Clause, ClauseKind, ClauseTone};
+use toolbooth_policy::{Control, Guard, GuardAction, List, Policy};
+
+use crate::Gateway;
+use crate::checkpoint::Caller;
+use crate::policies::OBSERVING;
+use crate::server::Server;
+
+const MAX_PASSES: usize = 10;
+const OWN_FILES: &str = "touches Toolbooth's own files";
+
+/// Words the tools of one policy, as things stand now.
+pub struct Wording<'a> {
+    policy: &'a Policy,
+    server: Option<Arc<Server>>,
+    /// What holds for every tool, before its rule.
+    overriding: Vec<Clause>,
+    is_away: bool,
+    passes: HashMap<String, Vec<api::Pass>>,
+}
+
+fn clause(kind: ClauseKind, tone: ClauseTone, text: String) -> Clause {
+    Clause { kind, tone, text, brief: None, until: None }
+}
+
+fn general(tone: ClauseTone, brief: &str, text: &str) -> Clause {
+    Clause { brief: Some(brief.into()), ..clause(ClauseKind::General, tone, text.into()) }
+}
+
+/// This guard has no switch, and asks in observe mode too.
+fn own_files_guard() -> Clause {
+    clause(ClauseKind::General, ClauseTone::Ask, format!("A guard still asks about a call that {OWN_FILES}"))
+}
+
+/// A name from outside, which must not end its own backticks.
+fn code(name: &str) -> String {
+    format!("`{:.200}`", name.replace('`', "'"))
+}
+
+impl<'a> Wording<'a> {
+    /// `policy` is the one with this id, or a draft of it.
+    pub fn new(gateway: &Gateway, policy: &'a Policy, policy_id: &str) -> Self {
+        let servers = gateway.registry().servers_under(policy_id);
+        let owner = servers.iter().find(|server| server.policy == policy_id);
+        let mut overriding = Vec::new();
+        if is_paused(gateway, owner.cloned(), String::new()) {
+            overriding.push(general(ClauseTone::Deny, "paused", "Calls are paused, so every call is refused for now"));
+        }
+        if owner.is_some_and(|server| server.is_disabled()) {
+            overriding.push(general(ClauseTone::Deny, "disabled", "The server is disabled, so every call is refused"));
+        }
+        if policy.observes() {
+            let brief = if overriding.is_empty() { "runs anyway: only observing" } else { "only observing" };
+            overriding.push(general(ClauseTone::Ask, brief, OBSERVING));
+        }
+        let mut passes: HashMap<_, Vec<_>> = HashMap::new();
+        let all = gateway.list_passes();
+        let registry = gateway.registry();
+        for grant in owner.iter().flat_map(|server| registry.grants_of(&server.id)) {
+            let other = grant.policy.as_ref().filter(|id| *id != policy_id).and_then(|id| registry.policies.get(id));
+            overriding.extend(other.map(|other| {
+                let text = format!("{} follows the policy {} instead", code(&grant.client), code(&other.row.name));
+                general(ClauseTone::Hide, "not for every client", &text)
+            }));
+        }
+        for pass in all {
+            let server = servers.iter().find(|server| server.name == pass.server);
+            if server
+                .and_then(|server| registry.policy_for(server, &pass.client))
+                .is_some_and(|used| used.row.id == policy_id)
+            {
+                passes.entry(pass.tool.clone()).or_default().push(pass);
+            }
+        }
+        drop(registry);
+        overriding.sort_by_key(|clause| clause.tone == ClauseTone::Hide);
+        Self { policy, server: owner.cloned(), overriding, is_away: gateway.is_away(), passes }
+    }
+
+    pub fn of(&self, tool: &str) -> Vec<Clause> {
+        let control = self.policy.control(tool).control;
+        let mut clauses = self.overriding.clone();
+        clauses.extend(self.policy.clauses(tool).into_iter().map(|own| shown(own, &control)));
+        if self.policy.observes() {
+            clauses.push(own_files_guard());
+            return clauses;
+        }
+        if matches!(control, Control::Deny { .. } | Control::Hide) {
+            return clauses;
+        }
+        clauses.extend(self.unreviewed(tool));
+        let passes = self.passes.get(tool).map_or(&[][..], Vec::as_slice);
+        clauses.extend(passes.iter().take(MAX_PASSES).map(pass));
+        if let Some(more @ 1..) = passes.len().checked_sub(MAX_PASSES) {
+            clauses.push(clause(ClauseKind::Passing, ClauseTone::Ask, format!("{more} more passes answer for you")));
+        }
+        if self.is_away {
+            let text = "You are away, so a call that would ask is refused unless a pass answers";
+            clauses.push(general(ClauseTone::Deny, "away: questions are refused", text));
+        }
+        clauses.extend(self.guards());
+        clauses
+    }
+
+    fn unreviewed(&self, tool: &str) -> Option<Clause> {
+        let (server, mut findings) = (self.server.as_ref()?, Vec::new());
+        let tool = server.tools().get(tool).cloned();
+        server.guard_changes(self.policy, tool.as_deref(), &mut findings);
+        let action = match server.forced_review(self.policy, tool.as_deref()) {
+            Some(_) => GuardAction::Ask,
+            None => self.policy.guard(findings.first()?.guard),
+        };
+        let (tone, fate) = match action {
+            GuardAction::Ask => (ClauseTone::Ask, "asks"),
+            GuardAction::Deny => (ClauseTone::Deny, "is denied"),
+            GuardAction::Log | GuardAction::Off => return None,
+        };
+        Some(clause(ClauseKind::Passing, tone, format!("Every call {fate} until you have reviewed this tool")))
+    }
+
+    fn guards(&self) -> Vec<Clause> {
+        let causes = |action| -> Vec<&str> {
+            let set = Guard::ALL.into_iter().filter(|guard| self.policy.guard(*guard) == action);
+            set.map(|guard| match guard {
+                Guard::Schema => "has arguments that do not fit",
+                Guard::ChangedTool => "uses a tool that has changed",
+                Guard::Loop => "is part of a loop",
+                Guard::Secrets => "carries a secret",
+                Guard::Flow => "may send private data out",
+            })
+            .collect()
+        };
+        let (denied, asked) = (causes(GuardAction::Deny), causes(GuardAction::Ask));
+        let mut clauses = Vec::new();
+        if !denied.is_empty() {
+            let text = format!("Guards deny a call that {}", denied.join(", or "));
+            clauses.push(general(ClauseTone::Deny, "guards can deny", &text));
+        }
+        let text = format!("Guards still ask about a call that {}, or {OWN_FILES}", asked.join(", "));
+        clauses.push(if asked.is_empty() {
+            own_files_guard()
+        } else {
+            general(ClauseTone::Ask, "guards can ask", &text)
+        });
+        clauses
+    }
+}
+
+/// Whether this client's calls to the server are paused. Without a server, whether everything is.
+pub fn is_paused(gateway: &Gateway, server: Option<Arc<Server>>, client: String) -> bool {
+    let caller =
+        server.map(|server| Caller { server, client, connection: String::new(), directory: None, stateless: true });
+    caller.map_or(gateway.settings.is_paused(), |caller| gateway.is_paused(&caller))
+}
+
+fn shown(own: toolbooth_policy::Clause, control: &Control) -> Clause {
+    use toolbooth_policy::ClauseKind::{Entry, Limit, Otherwise};
+    let (kind, tone, brief) = match (own.kind, control) {
+        (Entry(List::Require | List::DenyIf), _) => (ClauseKind::Condition, ClauseTone::Deny, None),
+        (Entry(List::AskIf), _) => (ClauseKind::Condition, ClauseTone::Ask, None),
+        (Entry(List::AllowIf), _) => (ClauseKind::Condition, ClauseTone::Allow, None),
+        (Limit { terms }, _) => (ClauseKind::Limit, ClauseTone::Limit, terms),
+        (Otherwise, Control::Allow | Control::Limit { .. }) => (ClauseKind::Otherwise, ClauseTone::Allow, None),
+        (Otherwise, Control::Ask) => (ClauseKind::Otherwise, ClauseTone::Ask, None),
+        (Otherwise, Control::Deny { .. }) => (ClauseKind::Otherwise, ClauseTone::Deny, None),
+        (Otherwise, Control::Hide) => (ClauseKind::Otherwise, ClauseTone::Hide, None),
+    };
+    Clause { brief, ..clause(kind, tone, own.text) }
+}
+
+fn pass(pass: &api::Pass) -> Clause {
+    let (tone, answer) = match pass.allow {
+        true => (ClauseTone::Allow, "A pass says yes"),
+        false => (ClauseTone::Deny, "A remembered answer says no"),
+    };
+    let once = if pass.once { " once" } else { "" };
+    let place = pass.project.as_deref().map(|project| format!(" in {}", code(project))).unwrap_or_default();
+    let text = format!("{answer}{once} for {}{place}, without asking you: {}", code(&pass.client), pass.scope);
+    Clause { until: Some(pass.expires), ..clause(ClauseKind::Passing, tone, text) }
+}
