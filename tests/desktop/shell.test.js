@@ -107,6 +107,7 @@ describe("the app and the gateway", () => {
 
   test("Resume after Pause all, here and in the tray, leaves the pauses that were set before", async () => {
     const tray = await findTray(booth);
+    const client = await booth.connect("files");
     await booth.toolbooth("pause", "--server", "files");
     for (const resume of [() => app.click(`//aside${button("Resume")}`), () => tray.click("Resume")]) {
       await app.click(button("Pause all"));

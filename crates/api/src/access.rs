@@ -50,6 +50,7 @@ pub const OPEN: &[(&str, &[&str])] = &[
     ("policies.learn", &["policy learn"]),
     ("policies.read_values", &[]),
     ("policies.preview", &[]),
+    ("policies.read_count", &[]),
     ("policies.undo", &[]),
     ("policies.set", &[]),
     ("policies.edit", &[]),

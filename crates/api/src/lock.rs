@@ -1,11 +1,11 @@
 //! The lock: while it is on, a yes or a loosening counts only from the desktop app, or once confirmed there.
 
-use crate::{methods, types};
+use crate::{Activated, methods, types};
 
 methods! {
     "lock.set": SetLock => (),
     "lock.changes": ListHeldChanges => Vec<HeldChange>,
-    "lock.answer": AnswerHeldChange => (),
+    "lock.answer": AnswerHeldChange => Activated,
     "lock.requests": ListLockRequests => Vec<LockRequest>,
     "lock.confirm": ConfirmLockRequest => (),
 }

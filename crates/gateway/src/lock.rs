@@ -6,7 +6,7 @@ mod wording;
 
 use std::path::{Path, PathBuf};
 
-use toolbooth_api::{AnswerHeldChange, Error, ErrorCode, HeldChange, ListHeldChanges, Result, SetLock};
+use toolbooth_api::{Activated, AnswerHeldChange, Error, ErrorCode, HeldChange, ListHeldChanges, Result, SetLock};
 
 pub use requests::Requests;
 
@@ -104,6 +104,6 @@ async fn changes(gateway: Context, _: ListHeldChanges) -> Result<Vec<HeldChange>
     Ok(gateway.held_changes())
 }
 
-async fn answer(gateway: Context, AnswerHeldChange { policy, hash, accept }: AnswerHeldChange) -> Result<()> {
+async fn answer(gateway: Context, AnswerHeldChange { policy, hash, accept }: AnswerHeldChange) -> Result<Activated> {
     gateway.answer_held_change(&gateway.turn().await, &policy, &hash, accept).await
 }

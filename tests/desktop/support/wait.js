@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Generous, since the machine may be busy. Only a failing test waits this long. */
-export const PATIENCE_MS = 60_000;
+/** Generous, since the machine may be busy. Only a failing test waits this long; lower it while you mend one. */
+export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
 /** Tries `probe` until it returns something true, and returns that. */
 export async function until(what, probe) {

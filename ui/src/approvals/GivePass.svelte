@@ -61,7 +61,7 @@
   async function give() {
     if (tool === undefined || client === undefined) return;
     // Joined as text, so that no number is rounded.
-    const list = written(conditions).map(
+    const list = (await written(conditions, schema)).map(
       ({ path, op, value }) => `{"path":${JSON.stringify(path)},"op":${JSON.stringify(op)},"value":${value}}`,
     );
     const narrowed = { project: project || undefined, conditions: list.length ? `[${list.join()}]` : undefined };

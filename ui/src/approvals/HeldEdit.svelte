@@ -4,6 +4,7 @@
   import Undo from "@lucide/svelte/icons/undo-2";
   import { Action } from "../api/action.svelte";
   import type { HeldChange } from "../api/generated";
+  import { link } from "../api/link.svelte";
   import { call } from "../api/shell";
   import Diff from "../components/Diff.svelte";
   import Message from "../components/Message.svelte";
@@ -18,9 +19,9 @@
   function answer(accept: boolean) {
     const { policy, hash } = change;
     void answering.run(async () => {
-      await call("lock.answer", { policy, hash, accept });
+      const { kept } = await call("lock.answer", { policy, hash, accept });
       toast.show({
-        text: accept ? "The edit is in force" : "The edit was discarded. A copy is beside the policy's file.",
+        text: accept ? "The edit is in force" : `The edit was discarded. A copy is in \`${link.shorten(kept ?? "")}\`.`,
       });
     });
   }

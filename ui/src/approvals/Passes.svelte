@@ -1,7 +1,6 @@
 <!-- The remembered answers, each with its time left. -->
 <script lang="ts">
   import Ticket from "@lucide/svelte/icons/ticket";
-  import { findNodeAtLocation, parseTree } from "jsonc-parser";
   import type { Pass } from "../api/generated";
   import { link } from "../api/link.svelte";
   import { call } from "../api/shell";
@@ -12,22 +11,10 @@
   import Text from "../components/Text.svelte";
   import { toast } from "../components/toast.svelte";
   import { CONTROLS } from "../components/tones";
-  import { LISTS, sentence } from "../rules/words";
   import { clientName, date } from "../text/format";
   import { timeLeft } from "./clock";
 
   let { passes }: { passes: Pass[] } = $props();
-
-  /** A pass that was given beforehand names its conditions as JSON, which the rules' own words say better. */
-  function inWords(scope: string): string {
-    const json = /^calls that meet (\[.*\])$/s.exec(scope)?.[1] ?? "";
-    const conditions = parseTree(json)?.children?.map((node) => {
-      const [path, op, value] = ["path", "op", "value"].map((key) => findNodeAtLocation(node, [key]));
-      const text = value ? json.slice(value.offset, value.offset + value.length) : "";
-      return { path: String(path?.value), op: String(op?.value), value: text };
-    });
-    return conditions ? sentence({ list: "allow_if", conditions }).replace(LISTS.allow_if.lead, "calls where") : scope;
-  }
 
   function revoke({ id }: Pass) {
     call("passes.revoke", { id }).then(() => toast.show({ text: "Revoked the pass" }), toast.fail);
@@ -40,7 +27,7 @@
       <li>
         <span class="answer"><Badge {...CONTROLS[pass.allow ? "allow" : "deny"]} /></span>
         <div>
-          <p class="scope"><code><Text text={pass.tool} /></code> <Message text={inWords(pass.scope)} /></p>
+          <p class="scope"><code><Text text={pass.tool} /></code> <Message text={pass.scope} /></p>
           <p class="faint small scope">
             <Text text={clientName(pass.client)} /> · <Text text={pass.server} />
             {#if pass.project}· in <Text text={link.shorten(pass.project)} />{/if}

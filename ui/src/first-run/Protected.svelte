@@ -6,13 +6,14 @@
   import type { FileChange } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
-  import { changedEntries, troubled } from "../clients/changes";
+  import { changedEntries, notesOf, troubled } from "../clients/changes";
   import Changes from "../clients/Changes.svelte";
   import Monogram from "../clients/Monogram.svelte";
   import Badge from "../components/Badge.svelte";
   import Button from "../components/Button.svelte";
   import Header from "../components/Header.svelte";
   import Message from "../components/Message.svelte";
+  import Notice from "../components/Notice.svelte";
   import Text from "../components/Text.svelte";
   import { go } from "../frame/route.svelte";
   import Login from "../settings/Login.svelte";
@@ -68,6 +69,7 @@
       </div>
     </section>
   {/if}
+  {#each notesOf(changes) as text, index (index)}<Notice tone="ask" {text} />{/each}
   {#if left.length}
     <section>
       <h2>Not protected</h2>

@@ -28,6 +28,9 @@
   function warn({ subject, message }: Warning): Banner[] {
     const banner = { tone: "ask", icon: TriangleAlert, text: message } as const;
     const about = servers.find(({ name }) => name === subject);
+    if (about?.unreviewed && !about.policy_broken && !held.value?.some(({ policy }) => policy === subject)) {
+      return [{ ...banner, button: "Review", act: () => go({ screen: "server", server: about.name, tab: "record" }) }];
+    }
     if (!about?.policy_broken) return held.value?.some(({ policy }) => policy === subject) ? [] : [banner];
     if (about === server) return [];
     const text = `The policy file of \`${about.name}\` is broken. Its last good revision stays in force.`;

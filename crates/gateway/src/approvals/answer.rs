@@ -257,7 +257,10 @@ async fn add_pass(
             let conditions = serde_json::from_str(&text)
                 .map_err(|error| Error::invalid(format!("The conditions are not JSON: {error}.")))?;
             passes::compile(&conditions)?;
-            (format!("calls that meet {conditions}"), Scope::Conditions(conditions))
+            (
+                format!("calls where {}", toolbooth_policy::conditions_in_words(&text).unwrap_or(text)),
+                Scope::Conditions(conditions),
+            )
         }
     };
     gateway.ensure_grant(&gateway.turn().await, &server.id, &client).await?;

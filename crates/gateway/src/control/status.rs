@@ -34,6 +34,7 @@ async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
         );
         warnings.push(Warning { subject: Some(active.row.name.clone()), message });
     }
+    warnings.extend(gateway.review_warnings());
     let held = gateway.held_changes();
     warnings.extend(held.iter().map(|change| Warning {
         subject: Some(change.policy.clone()),

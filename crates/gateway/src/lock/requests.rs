@@ -50,7 +50,7 @@ impl Gateway {
             return Err(failed("The app is not running, so nothing was changed. Open it and try again."));
         }
         let (headline, details) = wording::of(self, method, params, refusal.change.is_some())?;
-        let (time, (sender, answer)) = (toolbooth_store::now(), oneshot::channel());
+        let (time, (sender, mut answer)) = (toolbooth_store::now(), oneshot::channel());
         let expires = time + WAIT.as_millis() as i64;
         let title = format!("A command wants to {headline}");
         let request = LockRequest {
@@ -71,7 +71,16 @@ impl Gateway {
         self.lock_requests_changed();
         self.events.publish(&Event::Notice { title, body: "The lock is on. Confirm it in Toolbooth's window.".into() });
         on_waiting.await;
-        match timeout(WAIT, answer).await {
+        let answered = async {
+            loop {
+                match timeout(Duration::from_secs(1), &mut answer).await {
+                    Ok(answer) => return answer,
+                    // The app may have been quitting just as the request came.
+                    Err(_) => self.summon_app(),
+                };
+            }
+        };
+        match timeout(WAIT, answered).await {
             Ok(Ok(true)) => Ok(()),
             Ok(_) => Err(failed("It was refused there, so nothing was changed.")),
             Err(_) => Err(failed("Nobody answered within 2 minutes, so nothing was changed.")),

@@ -1,6 +1,7 @@
 //! What the user is shown of a request that waits under the lock. It is made from the request itself, so a command
 //! cannot pass for another.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use toolbooth_api::{Error, Result};
@@ -39,6 +40,13 @@ pub fn of(
             flatten("", &no.unwrap_or_default(), &mut details);
         }
         _ if has_diff => flatten("policy", &params["policy"], &mut details),
+        "policies.set" if params["content"]["kind"] == "file" => {
+            let content = BASE64_STANDARD
+                .decode(params["content"]["base64"].as_str().unwrap_or_default())
+                .map_err(Error::failed)?;
+            let text = toolbooth_policy::parse(&content).map_err(Error::failed)?.text;
+            flatten("", &serde_json::json!({"policy": params["policy"], "text": text}), &mut details);
+        }
         _ => flatten("", &params, &mut details),
     }
     if details.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>() > MAX_DETAILS {

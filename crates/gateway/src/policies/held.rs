@@ -1,6 +1,6 @@
 //! Edits that the lock holds back. The file itself is the record of one, so it waits across a restart too.
 
-use toolbooth_api::{Error, ErrorCode, Event, HeldChange, Result, Topic};
+use toolbooth_api::{Activated, Error, ErrorCode, Event, HeldChange, Result, Topic};
 use toolbooth_mcp::lock;
 use toolbooth_policy::loosenings;
 
@@ -52,7 +52,7 @@ impl Gateway {
         changes
     }
 
-    pub async fn answer_held_change(&self, turn: &Turn<'_>, name: &str, hash: &str, accept: bool) -> Result<()> {
+    pub async fn answer_held_change(&self, turn: &Turn<'_>, name: &str, hash: &str, accept: bool) -> Result<Activated> {
         let active = self.registry().policy(name)?;
         let shown = files::read(&self.policy_path(&active.row))
             .ok()
@@ -62,6 +62,6 @@ impl Gateway {
         };
         let shown = shown.ok_or_else(changed)?;
         let content = if accept { shown } else { active.content.clone() };
-        self.activate(turn, name, Draft { content, label: name, source: "file" }).await.map(drop)
+        self.activate(turn, name, Draft { content, label: name, source: "file" }).await
     }
 }
