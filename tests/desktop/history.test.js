@@ -11,6 +11,8 @@ import { button, KEYS } from "./support/webdriver.js";
 
 const SEARCH = '//input[@type="search"]';
 const DETAIL = '//section[@aria-label="The chosen call"]';
+const CLEAR = '//*[@aria-label="Filters"]' + button("Clear");
+const matches = (words) => `//*[@id="matches"][normalize-space()="${words}"]`;
 
 describe("the history", () => {
   const booth = new Booth();
@@ -26,6 +28,8 @@ describe("the history", () => {
     });
     const script = path.join(import.meta.dirname, "support/markup-server.js");
     await booth.toolbooth("server", "add", markup("server"), "--", process.execPath, script);
+    // Its hidden characters are findings, which keep its tool from clients until they are accepted.
+    await booth.toolbooth("server", "accept", markup("server"), "--yes");
     await booth.setPolicy(markup("server"), { default: "allow", tools: {} });
     const [files, other] = [await booth.connect("files"), await booth.connect(markup("server"), markup("client"))];
     await booth.writeFile(files, "first.txt", "a quokka");
@@ -34,7 +38,10 @@ describe("the history", () => {
     await callTool(other, markup("tool") + "\u202e", { [markup("key")]: markup("value") });
   });
   beforeEach(async () => {
+    await booth.go("Overview");
     await booth.go("History");
+    await app.find(SEARCH);
+    if ((await app.texts(CLEAR)).length) await app.click(CLEAR);
     await lists("tool", "move_file", "read_text_file", "write_file");
   });
   after(() => booth.stop());
@@ -60,6 +67,29 @@ describe("the history", () => {
     await app.fill(SEARCH, '"platypus (');
     await app.click(button("Clear the filters"));
     await lists("tool", "move_file", "read_text_file", "write_file");
+  });
+
+  test("matches are counted, and the search and filters are still there after a look elsewhere", async () => {
+    await app.find(matches("4 calls"));
+    await choose("Decision", "Ran");
+    await app.find(matches("3 calls match"));
+    await app.type(SEARCH, "quokka");
+    await booth.go("Overview");
+    await app.gone(SEARCH);
+    await booth.go("History");
+    await lists("write_file");
+    await app.find(matches("1 call matches"));
+    await app.find(button("Decision: Ran"));
+    assert.equal(await app.run("return document.querySelector('[type=search]').value"), "quokka");
+  });
+
+  test("a search for a server's name leads to its calls", async () => {
+    await app.type(SEARCH, "Files");
+    await app.find(button("Show the calls to the server files"));
+    await app.sees("No call matches");
+    await app.click(button("Show the calls to the server files"));
+    await lists("move_file", "read_text_file", "write_file");
+    await app.find(button("Server: files"));
   });
 
   test("each filter narrows the list", async () => {
@@ -125,5 +155,24 @@ describe("the history", () => {
     assert.match(link, /^[\da-f]{64}$/);
     assert.match(await booth.toolbooth("history", "verify"), new RegExp(link));
     assert.equal((await app.texts(CALLS)).length, 4);
+  });
+
+  test("Forget erases a call's text, and Cancel does not", async () => {
+    const found = () => booth.toolbooth("history", "--json", "--search", "wombat");
+    await app.click(`${CALLS}[contains(., "read_text_file")]`);
+    await app.sees("a wombat", DETAIL);
+    await app.click(button("Forget…"));
+    await accessible(app);
+    await app.click(DIALOG + button("Cancel"));
+    assert.match(await found(), /read_text_file/);
+
+    await app.click(button("Forget…"));
+    await app.click(DIALOG + button("Forget"));
+    await app.sees("This call was forgotten", DETAIL);
+    await app.gone(DIALOG);
+    await app.sees("read_text_file Forgotten", CALLS);
+    assert.doesNotMatch((await app.texts("//main"))[0], /wombat|second\.txt/);
+    assert.equal(await found(), "");
+    assert.match(await booth.toolbooth("history", "verify"), /intact/);
   });
 });

@@ -1,9 +1,10 @@
 // Overview: its figures are right, and each opens what it counts.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import path from "node:path";
 import { after, before, beforeEach, describe, test } from "node:test";
-import { Booth, CALLS, callTool } from "./support/booth.js";
+import { Booth, CALLS, callTool, FILESYSTEM } from "./support/booth.js";
 import { markup, shows } from "./support/screens.js";
 import { button, KEYS } from "./support/webdriver.js";
 
@@ -21,6 +22,8 @@ describe("the overview", () => {
     const [server, tool] = [markup("server"), markup("tool") + "\u202e"];
     const script = path.join(import.meta.dirname, "support/markup-server.js");
     await booth.toolbooth("server", "add", server, "--", process.execPath, script);
+    // Its hidden characters are findings, which keep its tool from clients until they are accepted.
+    await booth.toolbooth("server", "accept", server, "--yes");
     const tools = { [tool]: { rate_limit: { max: 3, window: 3600, scope: "grant" } }, wipe: { action: "deny" } };
     await booth.setPolicy(server, { default: "allow", tools });
     const client = await booth.connect(server, markup("client"));
@@ -34,7 +37,7 @@ describe("the overview", () => {
     await booth.go("Overview");
     await app.type(xpath, KEYS.enter);
     await app.find(CALLS);
-    const shown = (await app.texts(CALLS)).map((row) => /Allowed|Limited|Denied/.exec(row)?.[0]);
+    const shown = (await app.texts(CALLS)).map((row) => /Allowed|Limited|Denied|Observed|Rejected/.exec(row)?.[0]);
     assert.deepEqual(shown, decisions);
   }
 
@@ -52,7 +55,7 @@ describe("the overview", () => {
     await opens(figure("Stopped", 3), "Denied", "Limited", "Limited");
     await opens(figure("Allowed", 3), "Allowed", "Allowed", "Allowed");
     await opens(rows("Busiest tools"), ...all);
-    await opens(rows("Limits nearly spent"), ...all);
+    await opens(rows("Limits nearly spent"), "Allowed", "Allowed", "Allowed");
     await opens(rows("Recent refusals"), "Denied", "Limited", "Limited");
     await app.sees("/tools/wipe/action");
   });
@@ -95,5 +98,42 @@ describe("the overview", () => {
     await booth.answer("Deny");
     await call;
     await app.find(figure("Stopped", 4));
+  });
+
+  test("a call that was only observed is counted and listed as one that ran", async () => {
+    await booth.setPolicy(markup("server"), { default: "deny", mode: "observe", tools: {} });
+    assert.equal((await callTool(await booth.connect(markup("server")), "wipe")).refused, false);
+    await app.sees("Only observed: ");
+    await opens(figure("Observed", 1), "Observed");
+    await app.sees("Would be denied", CALLS);
+    await opens(figure("Denied", 1), "Denied");
+    await opens(figure("Stopped", 4), "Rejected", "Denied", "Limited", "Limited");
+    await booth.go("Overview");
+    await app.find(figure("Observed", 1));
+    await shows(app, "server");
+  });
+
+  test("a question that stays open for a late answer still waits", async () => {
+    await booth.setPolicy(markup("server"), { default: "ask", tools: {} });
+    await booth.toolbooth("config", "set", "approval.hold", "1");
+    assert.equal((await callTool(await booth.connect(markup("server")), "wipe")).refused, true);
+    await app.find(figure("Unanswered", 1));
+    await app.click(figure("Waiting for you", 1));
+    await app.sees("The call has stopped waiting");
+    const { id } = JSON.parse(await booth.toolbooth("approvals", "list", "--json"));
+    await booth.toolbooth("approvals", "deny", String(id));
+    await booth.go("Overview");
+    await app.find(figure("Waiting for you", 0));
+  });
+
+  test("a server is no longer protected once its entry is restored, whatever the entry's name", async () => {
+    // Another server has the entry's name, so the entry's own gets a different one.
+    await booth.toolbooth("server", "add", "files", "--", process.execPath, FILESYSTEM, booth.path("code"));
+    const file = booth.configure("tools/agent.json", ["files"]);
+    await booth.toolbooth("clients", "protect", "--file", file);
+    assert.match(fs.readFileSync(file, "utf8"), /"connect",\s*"files[^"]+"/);
+    await app.find(figure("Protected", 3));
+    await booth.toolbooth("clients", "restore", "--file", file);
+    await app.find(figure("Protected", 2));
   });
 });

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Eraser from "@lucide/svelte/icons/eraser";
   import ListPlus from "@lucide/svelte/icons/list-plus";
   import X from "@lucide/svelte/icons/x";
   import type { Call, Server } from "../api/generated";
@@ -13,15 +14,23 @@
   import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
   import { toast } from "../components/toast.svelte";
-  import { DECISIONS, WAITING } from "../components/tones";
   import { go } from "../frame/route.svelte";
   import { clientName, date, duration } from "../text/format";
   import { pretty } from "../text/json";
+  import { look, would } from "./fates";
   import { OUTCOMES, RAN } from "./filters";
+  import Forget from "./Forget.svelte";
 
-  type Props = { id: number; servers: Server[]; onconnection: (id: string) => void; onclose: () => void };
+  type Props = {
+    id: number;
+    servers: Server[];
+    onconnection: (id: string) => void;
+    onforgotten: (call: Call) => void;
+    onclose: () => void;
+  };
 
-  let { id, servers, onconnection, onclose }: Props = $props();
+  let { id, servers, onconnection, onforgotten, onclose }: Props = $props();
+  let forgetting = $state(false);
   const detail = new Live(["history"], () => call("history.get", { id }));
   // Through a plain string, so that it is laid out once however often the history changes.
   const result = $derived(detail.value?.result ?? null);
@@ -55,17 +64,25 @@
     {const known = $derived(servers.some(({ name }) => name === call.server))}
     <header>
       <h2 class="code wrap spacer"><Text text={call.tool} /></h2>
-      <Badge {...call.waiting ? WAITING : DECISIONS[call.decision]} />
+      <Badge {...look(call)} />
       <Button kind="quiet" icon={X} label="Close" onclick={onclose} />
     </header>
     <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
     <div class="body" role="region" aria-label="Details" tabindex="0">
+      {#if call.observed}
+        <p>The policy only observed, so the call ran{would(call) ? " in spite of its rules" : ""}.</p>
+      {/if}
       {#if call.message}<p class="wrap"><Message text={call.message} /></p>{/if}
-      {#if call.observed}<p>The policy only observes, so the call was forwarded whatever the decision.</p>{/if}
-      <div>
-        <h3>Arguments{call.cut ? " (long values were shortened for the history)" : ""}</h3>
-        <Arguments json={call.arguments} />
-      </div>
+      {#if call.forgotten}
+        <p>This call was forgotten: its arguments, result and reason were erased.</p>
+      {:else if call.cut && call.arguments === "null"}
+        <p>Its arguments are no longer in the history.</p>
+      {:else}
+        <div>
+          <h3>Arguments{call.cut ? " (long values were shortened for the history)" : ""}</h3>
+          <Arguments json={call.arguments} />
+        </div>
+      {/if}
       <dl>
         {#each facts(call) as [name, value] (name)}
           <dt class="faint">{name}</dt>
@@ -99,8 +116,9 @@
         </div>
       {/if}
     </div>
-    {#if call.waiting || (known && call.method === "tools/call")}
+    {#if !call.forgotten}
       <footer>
+        {#if !call.waiting}<Button kind="quiet" icon={Eraser} onclick={() => (forgetting = true)}>Forget…</Button>{/if}
         {#if known && call.method === "tools/call"}
           <Button
             icon={ListPlus}
@@ -114,6 +132,8 @@
     {/if}
   {/snippet}
 </Loaded>
+
+{#if forgetting}<Forget {id} {onforgotten} onclose={() => (forgetting = false)} />{/if}
 
 <style>
   header {

@@ -4,15 +4,17 @@
   import SearchX from "@lucide/svelte/icons/search-x";
   import { untrack } from "svelte";
   import { VList, type VListHandle } from "virtua/svelte";
+  import type { Call } from "../api/generated";
   import Badge from "../components/Badge.svelte";
   import Button from "../components/Button.svelte";
   import Empty from "../components/Empty.svelte";
   import Loaded from "../components/Loaded.svelte";
+  import Notice from "../components/Notice.svelte";
   import Text from "../components/Text.svelte";
-  import { DECISIONS, WAITING } from "../components/tones";
   import { go, type Filters } from "../frame/route.svelte";
   import { clientName, date, when } from "../text/format";
   import { gist } from "../text/json";
+  import { look, would } from "./fates";
   import { Feed } from "./feed.svelte";
 
   const ROW = 38;
@@ -24,6 +26,8 @@
   }: { filters: Filters; onclear?: () => void; selected?: number } = $props();
   let list = $state<VListHandle>();
   const feed = new Feed(untrack(() => filters));
+
+  export const replace = (call: Call) => feed.replace(call);
 
   function scrolled(offset: number) {
     if (offset < ROW / 2) return feed.follow();
@@ -49,6 +53,9 @@
 
 <div class="fill calls">
   <Loaded live={feed.newest} what="the history">
+    {#if feed.incomplete}
+      <div class="incomplete"><Notice title="This list is not complete" text={feed.incomplete} /></div>
+    {/if}
     {#if feed.calls.length}
       <div class="row head faint small" aria-hidden="true">
         <span>Time</span><span>Decision</span><span>Call</span><span class="wide">Server</span><span class="wide">
@@ -80,12 +87,15 @@
               onclick={() => (selected = call.id)}
             >
               <time class="faint small figures" title={date(call.time)}>{when(call.time)}</time>
-              <span class="decision"><Badge {...call.waiting ? WAITING : DECISIONS[call.decision]} /></span>
+              <span class="decision"><Badge {...look(call)} /></span>
               <span class="call">
                 <code class="tool one-line"><Text text={call.tool} /></code>
-                {#if call.observed}<Badge label="Observed" />{/if}
+                {#if call.observed}<Badge label={would(call) ?? "Not enforced"} />{/if}
+                {#if call.forgotten}<Badge label="Forgotten" />{/if}
                 {#if call.outcome === "error"}<Badge label="Failed" />{/if}
-                <code class="gist faint one-line"><Text text={gist(call.arguments, call.project)} /></code>
+                {#if !call.forgotten}<code class="gist faint one-line">
+                    <Text text={gist(call.arguments, call.project)} />
+                  </code>{/if}
               </span>
               <span class="wide one-line"><Text text={call.server} /></span>
               <span class="wide one-line"><Text text={clientName(call.client)} /></span>
@@ -98,11 +108,11 @@
           <Button kind="primary" icon={ArrowUp} onclick={() => list?.scrollTo(0)}>New calls</Button>
         </div>
       {/if}
-    {:else if onclear}
+    {:else if !feed.incomplete && onclear}
       <Empty icon={SearchX} title="No call matches" text="New calls that match will appear here.">
         <Button onclick={onclear}>Clear the filters</Button>
       </Empty>
-    {:else}
+    {:else if !feed.incomplete}
       <Empty
         icon={History}
         title="No calls yet"
@@ -118,6 +128,10 @@
   .calls {
     position: relative;
     container-type: inline-size;
+  }
+
+  .incomplete {
+    padding: 12px var(--gutter);
   }
 
   .row {

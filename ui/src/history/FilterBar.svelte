@@ -30,8 +30,8 @@
   const named = (names: string[]) => names.map((name) => ({ value: name, label: name }));
 
   function chooseFate(name: string) {
-    const { decision, outcome } = FATES.find(({ label }) => label === name) ?? {};
-    onchange({ decision, outcome });
+    const { decision, outcome, ran } = FATES.find(({ label }) => label === name) ?? {};
+    onchange({ decision, outcome, ran });
   }
 
   function chooseTime(name: string) {
@@ -48,7 +48,7 @@
 </script>
 
 <div class="toolbar" role="group" aria-label="Filters" onpointerenter={values.reload} onfocusin={values.reload}>
-  <span class={{ set: filters.decision ?? filters.outcome }}>
+  <span class={{ set: filters.decision ?? filters.outcome ?? filters.ran !== undefined }}>
     <Select
       label="Decision"
       value={fateLabel(filters)}

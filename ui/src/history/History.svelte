@@ -1,3 +1,10 @@
+<script lang="ts" module>
+  import type { Filters } from "../frame/route.svelte";
+
+  /** What the user last searched and filtered by. A link to some calls brings its own filters. */
+  let remembered: Filters = {};
+</script>
+
 <script lang="ts">
   import Download from "@lucide/svelte/icons/download";
   import ShieldCheck from "@lucide/svelte/icons/shield-check";
@@ -10,20 +17,24 @@
   import Notice from "../components/Notice.svelte";
   import Search from "../components/Search.svelte";
   import { toast } from "../components/toast.svelte";
-  import { route, type Filters } from "../frame/route.svelte";
+  import { route } from "../frame/route.svelte";
   import { count } from "../text/format";
   import CallDetail from "./CallDetail.svelte";
   import CallList from "./CallList.svelte";
   import Export from "./Export.svelte";
   import FilterBar from "./FilterBar.svelte";
+  import Matches from "./Matches.svelte";
 
   const TYPING_MS = 150;
 
-  let { servers, initial = {} }: { servers: Server[]; initial?: Filters } = $props();
+  let { servers, initial }: { servers: Server[]; initial?: Filters } = $props();
   const at = route();
-  let filters = $state.raw(untrack(() => initial));
-  let typed = $state(untrack(() => initial.search ?? ""));
-  let selected = $state(at.screen === "history" ? at.call : undefined);
+  const opened = at.screen === "history" ? at.call : undefined;
+  const first = untrack(() => initial) ?? (opened === undefined ? remembered : {});
+  let filters = $state.raw(first);
+  let typed = $state(first.search ?? "");
+  let selected = $state(opened);
+  let list = $state<CallList>();
   let exporting = $state(false);
   let verifying = $state(false);
   let verified = $state.raw<Verified>();
@@ -32,17 +43,24 @@
   $effect(() => {
     const search = typed.trim() || undefined;
     if (search === filters.search) return;
+    // At once, since the user may leave before the search is made.
+    remembered = { ...filters, search };
     const timer = setTimeout(() => filter({ search }), TYPING_MS);
     return () => clearTimeout(timer);
   });
 
   function filter(change: Filters) {
-    filters = { ...filters, ...change };
+    filters = remembered = { ...filters, ...change };
     selected = undefined;
   }
 
   function clear() {
-    [filters, typed] = [{}, ""];
+    [filters, remembered, typed] = [{}, {}, ""];
+  }
+
+  function chooseName(name: Filters) {
+    typed = "";
+    filter({ ...name, search: undefined });
   }
 
   async function verify() {
@@ -73,10 +91,11 @@
 {/if}
 
 <FilterBar {filters} onchange={filter} onclear={filtered ? clear : undefined} />
+{#key filters}<Matches {filters} {filtered} onname={chooseName} />{/key}
 
 <!-- svelte-ignore a11y_no_static_element_interactions (it takes the keys of the controls inside it) -->
 <div class="panes" onkeydown={({ key }) => key === "Escape" && (selected = undefined)}>
-  {#key filters}<CallList {filters} onclear={filtered ? clear : undefined} bind:selected />{/key}
+  {#key filters}<CallList bind:this={list} {filters} onclear={filtered ? clear : undefined} bind:selected />{/key}
   {#if selected !== undefined}
     <section aria-label="The chosen call">
       {#key selected}
@@ -84,6 +103,7 @@
           id={selected}
           {servers}
           onconnection={(connection) => ([filters, typed] = [{ connection }, ""])}
+          onforgotten={(call) => list?.replace(call)}
           onclose={() => (selected = undefined)}
         />
       {/key}

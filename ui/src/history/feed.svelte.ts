@@ -2,7 +2,7 @@
 
 import type { Call } from "../api/generated";
 import { Live } from "../api/live.svelte";
-import { call } from "../api/shell";
+import { call, Failure } from "../api/shell";
 import { toast } from "../components/toast.svelte";
 import type { Filters } from "../frame/route.svelte";
 
@@ -10,6 +10,8 @@ const PAGE = 100;
 
 export class Feed {
   readonly newest: Live<Call[]>;
+  /** Why the newest calls are missing, while the database cannot be written. */
+  incomplete = $state<string>();
   /** While the user reads further down, rows stay where they are. */
   #held = $state.raw<{ calls: Call[]; complete: boolean }>();
   #filters: Filters;
@@ -17,7 +19,20 @@ export class Feed {
 
   constructor(filters: Filters) {
     this.#filters = filters;
-    this.newest = new Live(["history"], () => call("history.list", { ...filters, limit: PAGE }));
+    this.newest = new Live(["history"], () => this.#page());
+  }
+
+  async #page(before?: number): Promise<Call[]> {
+    const page = { ...this.#filters, limit: PAGE, before };
+    try {
+      const calls = await call("history.list", page);
+      this.incomplete = undefined;
+      return calls;
+    } catch (thrown) {
+      const calls = await call("history.list", { ...page, partial: true });
+      this.incomplete = Failure.from(thrown).message;
+      return calls;
+    }
   }
 
   get calls(): Call[] {
@@ -40,6 +55,12 @@ export class Feed {
     this.#held ??= { calls: this.calls, complete: this.calls.length < PAGE };
   }
 
+  /** For a call that has changed, and may be too old to be fetched again. */
+  replace(changed: Call) {
+    const held = this.#held;
+    if (held) this.#held = { ...held, calls: held.calls.map((call) => (call.id === changed.id ? changed : call)) };
+  }
+
   follow() {
     this.#held = undefined;
   }
@@ -49,7 +70,7 @@ export class Feed {
     if (!held || held.complete || this.#fetching) return;
     this.#fetching = true;
     try {
-      const older = await call("history.list", { ...this.#filters, limit: PAGE, before: held.calls.at(-1)?.id });
+      const older = await this.#page(held.calls.at(-1)?.id);
       if (this.#held === held) this.#held = { calls: [...held.calls, ...older], complete: older.length < PAGE };
     } catch (thrown) {
       toast.fail(thrown);

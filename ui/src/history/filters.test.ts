@@ -2,7 +2,7 @@ import { expect, test, vi } from "vitest";
 import { readTime, spanLabel, writeTime } from "./filters";
 
 // The icons are components, which these tests have no use for.
-vi.mock("../components/tones", () => ({ DECISIONS: {} }));
+vi.mock("./fates", () => ({ LOOKS: {}, FILTERS: {} }));
 
 test("a typed time is local, with or without its hour", () => {
   expect(readTime("2026-03-09")).toBe(new Date(2026, 2, 9).getTime());

@@ -1,11 +1,10 @@
 // The history's filters as the choices of its menus, and times as the user types them.
 
 import type { Decision, Outcome } from "../api/generated";
-import { DECISIONS } from "../components/tones";
 import type { Filters } from "../frame/route.svelte";
+import { FILTERS, LOOKS, type Fate } from "./fates";
 
 export const RAN: Decision[] = ["allowed", "approved"];
-export const STOPPED: Decision[] = ["limited", "denied", "rejected", "unanswered"];
 
 export const OUTCOMES: Record<Outcome, string> = {
   ok: "Succeeded",
@@ -14,20 +13,20 @@ export const OUTCOMES: Record<Outcome, string> = {
   unknown: "May have run",
 };
 
-export type Fate = Pick<Filters, "decision" | "outcome">;
-
-/** What became of a call. One menu holds both, since only a call that ran has an outcome. */
-export const FATES: (Fate & { label: string })[] = [
+/** What became of a call. One menu holds decisions and outcomes, since only a call that ran has an outcome. */
+export const FATES: (Filters & { label: string })[] = [
   { label: "All decisions" },
-  { label: "Ran", decision: RAN },
-  { label: "Stopped", decision: STOPPED },
-  ...Object.entries(DECISIONS).map(([decision, { label }]) => ({ label, decision: decision as Decision })),
+  { label: "Ran", ran: true },
+  { label: "Stopped", ran: false },
+  ...Object.entries(LOOKS).map(([fate, { label }]) => ({ label, ...FILTERS[fate as Fate] })),
   ...Object.entries(OUTCOMES).map(([outcome, label]) => ({ label, outcome: outcome as Outcome })),
 ];
 
-export function fateLabel({ decision, outcome }: Fate): string {
-  const same = (fate: Fate) => String(fate.decision) === String(decision) && fate.outcome === outcome;
-  return FATES.find(same)?.label ?? [decision ?? [], outcome ?? []].flat().join(", ");
+export function fateLabel({ decision, outcome, ran }: Filters): string {
+  const same = (fate: Filters) =>
+    String(fate.decision) === String(decision) && fate.outcome === outcome && fate.ran === ran;
+  const decisions = [decision ?? []].flat().map((one) => LOOKS[one].label);
+  return FATES.find(same)?.label ?? [...decisions, ...(outcome ? [OUTCOMES[outcome]] : [])].join(", ");
 }
 
 const HOUR = 3_600_000;

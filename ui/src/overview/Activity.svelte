@@ -2,35 +2,36 @@
 <script lang="ts">
   import ChartColumn from "@lucide/svelte/icons/chart-column";
   import Table from "@lucide/svelte/icons/table";
-  import type { Decision, Overview, Period } from "../api/generated";
+  import type { Overview, Period } from "../api/generated";
   import Button from "../components/Button.svelte";
-  import { DECISIONS } from "../components/tones";
-  import { go } from "../frame/route.svelte";
+  import { go, type Filters } from "../frame/route.svelte";
+  import { FILTERS, LOOKS, type Fate } from "../history/fates";
   import { count } from "../text/format";
   import Chart from "./Chart.svelte";
   import Periods from "./Periods.svelte";
-  import { SERIES, total } from "./series";
+  import { seriesOf, total } from "./series";
 
   /** `fresh` is for an app that has no server yet. */
-  let { overview, since, fresh }: { overview: Overview; since: number; fresh: boolean } = $props();
+  let { overview, span, fresh }: { overview: Overview; span: Filters; fresh: boolean } = $props();
   let table = $state(false);
   const { periods } = $derived(overview);
+  const series = $derived(seriesOf(overview.total));
 
-  function open({ time, until }: Period, decision?: Decision) {
-    go({ screen: "history", filters: { since: time, until, decision } });
+  function open({ time, until }: Period, fate?: Fate) {
+    go({ screen: "history", filters: { since: time, until, ...(fate && FILTERS[fate]) } });
   }
 </script>
 
 <section aria-label="Calls over time">
   <header>
     <ul class="spacer">
-      {#each SERIES as { decision, fill } (decision)}
+      {#each series as { fate, fill } (fate)}
         <li>
-          <button onclick={() => go({ screen: "history", filters: { since, decision } })}>
+          <button onclick={() => go({ screen: "history", filters: { ...span, ...FILTERS[fate] } })}>
             <span class="name small">
-              <span class="swatch" style:background={fill}></span>{DECISIONS[decision].label}
+              <span class="swatch" style:background={fill}></span>{LOOKS[fate].label}
             </span>
-            <strong class="figures">{overview.total[decision].toLocaleString()}</strong>
+            <strong class="figures">{overview.total[fate].toLocaleString()}</strong>
           </button>
         </li>
       {/each}
@@ -54,11 +55,17 @@
         {/if}
       </div>
     {:else if table}
-      <Periods {periods} onopen={open} />
+      <Periods {periods} {series} onopen={open} />
     {:else}
       <Chart {periods} label="A chart of {count(total(overview.total), 'call')} over time" onopen={open} />
     {/if}
   </div>
+  {#if overview.pruned}
+    <p class="pruned faint small">
+      History no longer lists {overview.pruned.toLocaleString()} of these calls: they were removed for their age, or to save
+      room.
+    </p>
+  {/if}
 </section>
 
 <style>
@@ -75,7 +82,8 @@
 
   ul {
     display: grid;
-    grid-template-columns: repeat(6, minmax(max-content, 124px));
+    grid-auto-columns: minmax(max-content, 124px);
+    grid-auto-flow: column;
   }
 
   li button {
@@ -110,6 +118,10 @@
   .body {
     height: clamp(140px, 22vh, 220px);
     margin-top: 4px;
+  }
+
+  .pruned {
+    margin: 4px 8px 0;
   }
 
   .none {

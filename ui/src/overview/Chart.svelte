@@ -5,8 +5,8 @@
   import uPlot from "uplot";
   import "uplot/dist/uPlot.min.css";
   import type { Period } from "../api/generated";
-  import { DECISIONS } from "../components/tones";
   import { theme } from "../frame/theme.svelte";
+  import { LOOKS } from "../history/fates";
   import { spanLabel } from "../history/filters";
   import { count } from "../text/format";
   import { SERIES, total } from "./series";
@@ -115,8 +115,8 @@
   {#if pointed && period}
     <div class={["tip small", { before: pointed.left > width / 2 }]} style:left="{pointed.left}px" aria-hidden="true">
       <strong>{spanLabel({ since: period.time, until: period.until })}</strong>
-      {#each SERIES.filter(({ decision }) => period.calls[decision]) as { decision } (decision)}
-        <p><span class="faint">{DECISIONS[decision].label}</span> {count(period.calls[decision], "call")}</p>
+      {#each SERIES.filter(({ fate }) => period.calls[fate]) as { fate } (fate)}
+        <p><span class="faint">{LOOKS[fate].label}</span> {count(period.calls[fate], "call")}</p>
       {:else}
         <p class="faint">No calls</p>
       {/each}

@@ -5,12 +5,10 @@
   import Text from "../components/Text.svelte";
   import { DECISIONS } from "../components/tones";
   import { go, type Filters } from "../frame/route.svelte";
-  import { STOPPED } from "../history/filters";
   import { clientName, period, when } from "../text/format";
   import Rows from "./Rows.svelte";
-  import { startOfHour } from "./series";
 
-  let { overview, since }: { overview: Overview; since: number } = $props();
+  let { overview, span }: { overview: Overview; span: Filters } = $props();
   const most = $derived(overview.tools[0]?.calls ?? 1);
 
   const open = (filters: Filters, call?: number) => go({ screen: "history", filters, call });
@@ -27,10 +25,12 @@
   <Rows
     title="Limits nearly spent"
     items={overview.limits}
-    onopen={({ server, tool, client, seconds }) => open({ server, tool, client, since: Date.now() - seconds * 1000 })}
+    onopen={({ server, tool, client, seconds }) =>
+      open({ server, tool, client, ran: true, since: Date.now() - seconds * 1000 })}
   >
-    {#snippet row({ server, tool, client, spent, max, seconds })}
+    {#snippet row({ server, tool, client, spent, max, seconds, observed })}
       {@render name(tool, `${server} · ${clientName(client)}`)}
+      {#if observed}<Badge label="Not enforced" />{/if}
       <span class="figure figures">
         {spent.toLocaleString()} of {max.toLocaleString()} <span class="faint">per {period(seconds)}</span>
       </span>
@@ -46,7 +46,7 @@
     title="Busiest tools"
     items={overview.tools}
     empty="No tool was called in this time."
-    onopen={({ server, tool }) => open({ server, tool, since: startOfHour(since) })}
+    onopen={({ server, tool }) => open({ server, tool, ...span })}
   >
     {#snippet row({ server, tool, calls, refused })}
       {@render name(tool, server)}
@@ -62,7 +62,7 @@
     title="Recent refusals"
     items={overview.refusals}
     empty="No call was stopped in this time."
-    onopen={({ id }) => open({ decision: STOPPED, since }, id)}
+    onopen={({ id }) => open({ ...span, ran: false }, id)}
   >
     {#snippet row(call)}
       <span class="decision"><Badge {...DECISIONS[call.decision]} /></span>

@@ -15,9 +15,9 @@
   import { call } from "../api/shell";
   import Header from "../components/Header.svelte";
   import Loaded from "../components/Loaded.svelte";
+  import Notice from "../components/Notice.svelte";
   import Select from "../components/Select.svelte";
   import { go } from "../frame/route.svelte";
-  import { STOPPED } from "../history/filters";
   import { count } from "../text/format";
   import Activity from "./Activity.svelte";
   import Lists from "./Lists.svelte";
@@ -30,6 +30,8 @@
   let { servers, status }: { servers: Server[]; status?: Status } = $props();
   const live = new Live(["history", "servers"], () => call("history.overview", RANGES[range]()));
   const clients = new Live(["clients", "servers"], () => call("clients.list", { selection: {} }));
+  // The list that its tile opens, which has the questions that stay open for a late answer too.
+  const questions = new Live(["approvals"], async () => (await call("approvals.list", {})).length);
 
   $effect(() => {
     const timer = setInterval(live.reload, REFRESH_MS);
@@ -40,26 +42,21 @@
     clients.value?.files.flatMap(({ entries }) => entries.filter((entry) => !entry.protected && !entry.disabled)),
   );
   /** A restored server stays registered, with its policy, but nothing of it is protected. */
-  const guarded = $derived.by(() => {
-    const entries = clients.value?.files.flatMap(({ entries }) => entries) ?? [];
-    return servers.filter(
-      ({ name, connections }) =>
-        connections ||
-        entries.some((entry) => entry.protected && entry.server === name) ||
-        !direct?.some((entry) => entry.name === name),
-    );
-  });
+  const guarded = $derived(servers.filter(({ bypassed_by }) => !bypassed_by.length));
   const unread = $derived(clients.value?.files.filter(({ problem }) => problem).length ?? 0);
   const exposure = $derived.by(() => {
     if (!direct) return clients.failure ? "Could not look" : "Looking…";
     if (direct.length) return [...new Set(direct.map(({ name }) => name))].join(", ");
     return unread ? `${count(unread, "file")} could not be read` : "None found";
   });
-  const waiting = $derived(status && status.waiting + status.held_changes);
+  const waiting = $derived(
+    status && questions.value !== undefined ? questions.value + status.held_changes + status.lock_requests : undefined,
+  );
   const awaited = $derived.by(() => {
     const parts = [
-      status?.waiting && count(status.waiting, "question"),
+      questions.value && count(questions.value, "question"),
       status?.held_changes && count(status.held_changes, "edit"),
+      status?.lock_requests && count(status.lock_requests, "command"),
     ];
     return parts.filter(Boolean).join(", ") || (status?.away ? "You are away" : "Nothing to answer");
   });
@@ -79,7 +76,7 @@
 
 <Loaded {live} what="the overview">
   {#snippet children(overview)}
-    {const since = $derived(overview.periods[0]?.time ?? 0)}
+    {const span = $derived({ since: overview.periods[0]?.time, until: overview.periods.at(-1)?.until })}
     {const tools = $derived(guarded.reduce((sum, { tools }) => sum + tools, 0))}
     <div class="page">
       <div class="tiles">
@@ -114,11 +111,18 @@
           figure={overview.stopped}
           text="of {count(total(overview.total), 'call')}"
           icon={Ban}
-          onclick={() => go({ screen: "history", filters: { decision: STOPPED, since } })}
+          onclick={() => go({ screen: "history", filters: { ...span, ran: false } })}
         />
       </div>
-      <Activity {overview} {since} fresh={status?.servers === 0} />
-      <Lists {overview} {since} />
+      {#if overview.observing.length}
+        <Notice
+          tone="ask"
+          title="Only observed: {overview.observing.join(', ')}"
+          text="Under a policy that only observes, calls run whatever its rules say. History shows what it would have stopped."
+        />
+      {/if}
+      <Activity {overview} {span} fresh={status?.servers === 0} />
+      <Lists {overview} {span} />
     </div>
   {/snippet}
 </Loaded>

@@ -1,13 +1,13 @@
 <!-- The chart as a table, newest first, for the keyboard and for screen readers. -->
 <script lang="ts">
-  import type { Decision, Period } from "../api/generated";
-  import { DECISIONS } from "../components/tones";
+  import type { Period } from "../api/generated";
+  import { LOOKS, type Fate } from "../history/fates";
   import { spanLabel } from "../history/filters";
-  import { SERIES, total } from "./series";
+  import { total } from "./series";
 
-  type Props = { periods: Period[]; onopen: (period: Period, decision?: Decision) => void };
+  type Props = { periods: Period[]; series: { fate: Fate }[]; onopen: (period: Period, fate?: Fate) => void };
 
-  let { periods, onopen }: Props = $props();
+  let { periods, series, onopen }: Props = $props();
 </script>
 
 <div>
@@ -15,7 +15,7 @@
     <thead>
       <tr class="faint">
         <th scope="col">Time</th>
-        {#each SERIES as { decision } (decision)}<th scope="col">{DECISIONS[decision].label}</th>{/each}
+        {#each series as { fate } (fate)}<th scope="col">{LOOKS[fate].label}</th>{/each}
       </tr>
     </thead>
     <tbody>
@@ -26,11 +26,11 @@
               {spanLabel({ since: period.time, until: period.until })}
             </button>
           </th>
-          {#each SERIES as { decision } (decision)}
+          {#each series as { fate } (fate)}
             <td>
-              {#if period.calls[decision]}
-                <button class="link" onclick={() => onopen(period, decision)}>
-                  {period.calls[decision].toLocaleString()}
+              {#if period.calls[fate]}
+                <button class="link" onclick={() => onopen(period, fate)}>
+                  {period.calls[fate].toLocaleString()}
                 </button>
               {:else}
                 <span class="faint">0</span>

@@ -1,25 +1,29 @@
 // How the overview divides calls: by decision, and by time.
 
-import type { CallCounts, Decision, GetOverview } from "../api/generated";
+import type { CallCounts, GetOverview } from "../api/generated";
+import type { Fate } from "../history/fates";
 
 const MINUTE = 60_000;
-const HOUR = 60 * MINUTE;
 
 const shade = (tone: string, share: number) => `color-mix(in srgb, var(--${tone}) ${share}%, var(--surface))`;
 
 /** From the bottom of a bar. What is usual is pale, so that the rest stands out. */
-export const SERIES: { decision: Decision; fill: string }[] = [
-  { decision: "allowed", fill: shade("allow", 38) },
-  { decision: "approved", fill: shade("allow", 90) },
-  { decision: "limited", fill: shade("limit", 80) },
-  { decision: "denied", fill: shade("deny", 90) },
-  { decision: "rejected", fill: shade("deny", 48) },
-  { decision: "unanswered", fill: shade("hide", 45) },
+export const SERIES: { fate: Fate; fill: string }[] = [
+  { fate: "allowed", fill: shade("allow", 38) },
+  { fate: "approved", fill: shade("allow", 90) },
+  { fate: "observed", fill: shade("ask", 70) },
+  { fate: "limited", fill: shade("limit", 80) },
+  { fate: "denied", fill: shade("deny", 90) },
+  { fate: "rejected", fill: shade("deny", 48) },
+  { fate: "unanswered", fill: shade("hide", 45) },
 ];
 
-export function total(calls: CallCounts, series: { decision: Decision }[] = SERIES): number {
-  return series.reduce((sum, { decision }) => sum + calls[decision], 0);
+export function total(calls: CallCounts, series: { fate: Fate }[] = SERIES): number {
+  return series.reduce((sum, { fate }) => sum + calls[fate], 0);
 }
+
+/** Observed calls get a figure only when there are some. */
+export const seriesOf = (calls: CallCounts) => SERIES.filter(({ fate }) => fate !== "observed" || calls.observed);
 
 /** Periods of some minutes, on the local clock's marks, of which the last is under way. */
 function minutes(count: number, length: number): GetOverview {
@@ -42,6 +46,3 @@ export const RANGES = {
   "Last 7 days": () => days(7, 4),
   "Last 30 days": () => days(30, 1),
 };
-
-/** The gateway counts the busiest tools from here. */
-export const startOfHour = (time: number) => time - (time % HOUR);
