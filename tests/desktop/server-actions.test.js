@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { Booth, callTool, DIALOG, tool } from "./support/booth.js";
 import { define, Listing, LISTING_SERVER, serveMock, tab } from "./support/listing.js";
 import { accessible } from "./support/screens.js";
@@ -34,7 +35,11 @@ describe("actions on a server", () => {
   }
 
   test("an edit previews its client's entry, which then runs the new command", async () => {
-    const notes = { command: process.execPath, args: [LISTING_SERVER, old.file], env: { REPLY: "from-the-entry" } };
+    const notes = {
+      command: process.execPath,
+      args: [LISTING_SERVER, old.file],
+      env: { REPLY: "from-the-entry" },
+    };
     booth.write(".cursor/mcp.json", JSON.stringify({ mcpServers: { notes } }, null, 2));
     await booth.toolbooth("clients", "protect");
     await booth.go("notes");
@@ -55,7 +60,6 @@ describe("actions on a server", () => {
     await app.sees("gets its variables (REPLY) from its entry");
     assert.equal((await callTool(await booth.connect("notes"), "read_note")).text, "from-the-entry");
     const { url, token } = JSON.parse(await booth.toolbooth("grant", "add", "notes", "--client", "web", "--json"));
-    const { Client, StreamableHTTPClientTransport } = await import("@modelcontextprotocol/client");
     const client = new Client({ name: "test", version: "1" });
     const requestInit = { headers: { Authorization: `Bearer ${token}` } };
     await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
@@ -63,7 +67,11 @@ describe("actions on a server", () => {
   });
 
   test("the list names observe mode, under which a denied tool runs", async () => {
-    await booth.setPolicy("notes", { default: "allow", mode: "observe", tools: { read_diary: { action: "deny" } } });
+    await booth.setPolicy("notes", {
+      default: "allow",
+      mode: "observe",
+      tools: { read_diary: { action: "deny" } },
+    });
     await booth.go("Servers");
     await app.sees("Only observing", "//main//li");
     await accessible(app);
@@ -86,7 +94,10 @@ describe("actions on a server", () => {
     await app.sees("those of the removed server notes", "//main");
     await accessible(app);
     const client = await booth.connect("again");
-    assert.deepEqual([await next.runs(client, "read_note", {}), await next.runs(client, "read_diary", {})], [true, false]);
+    assert.deepEqual(
+      [await next.runs(client, "read_note", {}), await next.runs(client, "read_diary", {})],
+      [true, false],
+    );
   });
 
   test("Cancel, while a server is being tried, adds nothing", async () => {
@@ -98,7 +109,9 @@ describe("actions on a server", () => {
     const pid = await until("the server to start", () => Number(fs.readFileSync(booth.path("pid"), "utf8")));
     await app.click(DIALOG + button("Cancel"));
     await app.gone(DIALOG);
-    await until("the server to end", async () => /^Z|^$/.test(await booth.run("ps", "-o", "stat=", `${pid}`).catch(() => "")));
+    await until("the server to end", async () =>
+      /^Z|^$/.test(await booth.run("ps", "-o", "stat=", `${pid}`).catch(() => "")),
+    );
     booth.write("go", "");
     assert.deepEqual(await names(), ["again"]);
   });
@@ -121,7 +134,10 @@ describe("actions on a server", () => {
   });
 
   test("of a snippet's servers, none is added unless all start", async () => {
-    const good = { command: process.execPath, args: [LISTING_SERVER, old.file] };
+    const good = {
+      command: process.execPath,
+      args: [LISTING_SERVER, old.file],
+    };
     await startAdding("Paste JSON");
     await app.type("//textarea", JSON.stringify({ good, bad: { command: "false" } }));
     await app.click(DIALOG + button("Add"));
@@ -132,7 +148,9 @@ describe("actions on a server", () => {
 
   test("protecting says where a secret went, and an entry whose server is gone is not shown as protected", async (t) => {
     const url = await serveMock(t, booth, "remote-server.js", "web");
-    const mcpServers = { notes: { url, headers: { "X-Api-Key": "planted-key-1234" } } };
+    const mcpServers = {
+      notes: { url, headers: { "X-Api-Key": "planted-key-1234" } },
+    };
     booth.write(".cursor/mcp.json", JSON.stringify({ mcpServers }, null, 2));
     await booth.go("Clients");
     await app.click(button("Protect notes"));
@@ -177,7 +195,12 @@ describe("actions on a server", () => {
     const page = await app.run(`return document.querySelector('input[aria-label="Sign-in address"]').value`);
     const callback = new URL(page).searchParams.get("redirect_uri");
     await app.click(DIALOG + button("Cancel"));
-    await until("its port to close", () => fetch(callback).then(() => false, () => true));
+    await until("its port to close", () =>
+      fetch(callback).then(
+        () => false,
+        () => true,
+      ),
+    );
     await assert.rejects(booth.toolbooth("server", "refresh", "wiki"), /sign in/);
   });
 });

@@ -161,6 +161,9 @@ fn a_keychain_that_is_gone_or_locked_is_not_taken_for_an_empty_one() {
     booth.stop();
     booth.start();
     assert_has(&booth.fail(&["server", "refresh", &script.name]), "cannot be reached");
+    // The secret cannot be read now, and still stays out of the history.
+    assert!(booth.connect(&booth.add(&["a"], allow_all())).passes_with("a", json!({"note": TOKEN})));
+    booth.recorded("outcome", "ok");
 
     let locked = keyring(&booth, None);
     let (mut client, id) = greet(&booth, &script);

@@ -101,9 +101,13 @@ types! {
     pub struct EditServer {
         pub server: String,
         pub launch: NewLaunch,
-        /// The stored variables or headers that stay as they are. The others are forgotten.
+        /// The stored variables or headers that stay as they are. Absent is all that may: a header stays with its host.
         #[serde(default)]
-        pub keep: Vec<String>,
+        pub keep: Option<Vec<String>>,
+        /// These go, whatever `keep` says.
+        #[serde(default)]
+        #[ts(optional)]
+        pub forget: Option<Vec<String>>,
         /// Absent keeps its folder, and empty leaves the folder to each client.
         #[serde(default)]
         #[ts(optional)]

@@ -18,7 +18,7 @@ pub enum Command {
     Add(Add),
     /// Show every server
     List,
-    /// Change how a server is reached, in the entries that launch it too; its policy and grants stay
+    /// Change how a server is reached, in the entries that launch it too; its policy, grants and secrets stay
     Edit(Edit),
     /// Hide a server's tools and refuse its calls
     Disable { server: String },
@@ -61,9 +61,12 @@ pub struct Add {
 #[derive(Args)]
 pub struct Edit {
     server: String,
-    /// A stored variable or header that stays; the others are forgotten
+    /// Forget this stored variable or header
     #[arg(long, value_name = "NAME")]
-    keep: Vec<String>,
+    forget: Option<Vec<String>>,
+    /// Forget every stored variable or header but these
+    #[arg(long, value_name = "NAME", conflicts_with = "forget")]
+    keep: Option<Vec<String>>,
     /// Show what would change in clients' files, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -198,10 +201,10 @@ pub async fn call_or_cancel<M: Method>(context: &Context, server: &str, method: 
     tokio::time::timeout(std::time::Duration::from_secs(5), reply).await.map_err(|_| anyhow!("It was cancelled."))?
 }
 
-async fn edit(context: &Context, Edit { server, keep, dry_run, launch }: Edit) -> Result<()> {
+async fn edit(context: &Context, Edit { server, keep, forget, dry_run, launch }: Edit) -> Result<()> {
     let cwd = launch.cwd.clone();
     let launch = new_launch(launch)?;
-    let request = EditServer { server, launch, keep, cwd, unchecked: false, surroundings: surroundings() };
+    let request = EditServer { server, launch, keep, forget, cwd, unchecked: false, surroundings: surroundings() };
     if !goes_ahead(context, PreviewChange::Edit(request.clone()), "would change", dry_run).await? {
         return Ok(());
     }

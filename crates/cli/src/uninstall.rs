@@ -25,6 +25,7 @@ const OWN_FILES: &[&str] = &[
     "clients/journal.json",
     "clients/lock",
     "connected",
+    "digests.json",
 ];
 const OWN_FOLDERS: [&str; 4] = ["bin", "clients", "secrets", "run"];
 

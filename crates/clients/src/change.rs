@@ -84,9 +84,10 @@ impl Clients {
         Ok(changes)
     }
 
-    /// Ties a candidate to its server although its entries stay direct for now, as until the user has signed in.
-    pub fn remember(&self, candidate: &Candidate) -> Result<()> {
-        self.update(|state| drop(state.servers.insert(candidate.identity.clone(), candidate.server.clone())))
+    /// Ties candidates to their servers although their entries are still direct: until the user has signed in, or in
+    /// case protecting is cut short.
+    pub fn remember<'a>(&self, candidates: impl Iterator<Item = &'a Candidate>) -> Result<()> {
+        self.update(|state| state.servers.extend(candidates.map(|own| (own.identity.clone(), own.server.clone()))))
     }
 
     /// Forgets which entries were these servers, once they are removed, so that a namesake does not inherit them.

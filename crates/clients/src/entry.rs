@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
+use crate::config::same_place;
 use crate::document::{Document, Layout, Member, Node};
 use crate::secrets::{has_placeholder, hide_value, without_secrets};
 use crate::state::digest;
@@ -70,6 +71,18 @@ pub(crate) struct Connect {
     pub server_at: usize,
     /// Empty for a server that the gateway reaches by itself.
     pub command: Vec<String>,
+    /// The state folder that it names.
+    pub home: Option<String>,
+}
+
+impl Connect {
+    /// False if it leads to another state folder, whose servers may have the same names as this one's.
+    pub fn leads_to(&self, state_folder: &Path) -> bool {
+        let launcher = Path::new(&self.program);
+        // Without the flag it leads to the usual folder, whose own launcher tells where that is.
+        let usual = launcher.ancestors().nth(2).filter(|_| launcher.with_file_name("").ends_with("toolbooth/bin"));
+        self.home.as_deref().map(Path::new).or(usual).is_none_or(|home| same_place(home, state_folder))
+    }
 }
 
 /// The members that hold a command line: a program and its arguments, or one list of both.
@@ -262,7 +275,10 @@ fn connect(words: &[String]) -> Option<Connect> {
     };
     let [verb, server, rest @ ..] = words.get(server_at - 1..)? else { return None };
     let command = rest.iter().skip_while(|word| *word != "--").skip(1).cloned().collect();
-    (verb == "connect").then(|| Connect { program: program.clone(), server: server.clone(), server_at, command })
+    let own: Vec<_> = words.iter().take_while(|word| *word != "--").collect();
+    let flagged = own.iter().skip_while(|word| **word != "--home").nth(1).map(|word| word.as_str());
+    let home = flagged.or_else(|| own.iter().find_map(|word| word.strip_prefix("--home="))).map(String::from);
+    (verb == "connect").then(|| Connect { program: program.clone(), server: server.clone(), server_at, command, home })
 }
 
 fn remote(map: &Node, url: &str) -> Remote {

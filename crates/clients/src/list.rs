@@ -49,6 +49,7 @@ impl Clients {
             project: config.project_of(entry).map(|folder| folder.to_string_lossy().into()),
             protected: self.is_protected(entry),
             orphaned: false,
+            elsewhere: entry.connect().is_some_and(|connect| !connect.leads_to(&self.state_folder)),
             server: entry.connect().map(|connect| connect.server.clone()),
             target: target(entry),
             disabled: entry.disabled,

@@ -41,6 +41,9 @@ pub struct ClientEntry {
     pub protected: bool,
     /// It leads to a server that Toolbooth no longer has, and so reaches nothing. The caller sets this.
     pub orphaned: bool,
+    /// It connects to the gateway of another state folder.
+    #[serde(skip)]
+    pub elsewhere: bool,
     /// The server that it connects to.
     pub server: Option<String>,
     /// Its command line or URL, without secrets.

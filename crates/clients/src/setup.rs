@@ -49,7 +49,7 @@ impl Clients {
         let own = configs.iter().filter(|config| config.is_users_own(&state));
         let entries = own.flat_map(|config| config.entries.iter().map(move |entry| (config, entry)));
         let is_its = |(_, entry): &(&Config, &Entry)| match entry.connect() {
-            Some(connect) => connect.server == server,
+            Some(connect) => connect.server == server && connect.leads_to(&self.state_folder),
             None => state.servers.get(&entry.identity).is_some_and(|bound| bound == server),
         };
         let mut found: Vec<_> = entries.filter(is_its).filter(|(_, entry)| !entry.command().is_empty()).collect();

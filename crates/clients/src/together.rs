@@ -84,7 +84,7 @@ impl Clients {
     /// The commands that the server's entries run, which the user may have changed since it was registered.
     pub fn commands_of(&self, server: &str) -> Vec<Vec<String>> {
         let configs = Search::run(&self.machine, &self.folder().load()).configs;
-        let commands = configs.iter().flat_map(|config| entries_of(config, server)).map(|(_, own)| &own.command);
+        let commands = configs.iter().flat_map(|config| self.entries_of(config, server)).map(|(_, own)| &own.command);
         commands.filter(|command| !command.is_empty()).map(|command| crate::without_secrets(command)).collect()
     }
 
@@ -95,7 +95,7 @@ impl Clients {
         server: &str,
         how: &ServerChange,
     ) -> Result<Vec<Draft<'a>>> {
-        let commands = configs.iter().flat_map(|config| entries_of(config, server)).map(|(_, own)| &own.command);
+        let commands = configs.iter().flat_map(|config| self.entries_of(config, server)).map(|(_, own)| &own.command);
         let commands: Vec<_> = commands.filter(|command| !command.is_empty()).collect();
         let must_all_change = matches!(how, ServerChange::Command { .. } | ServerChange::MergeInto(_));
         let mut drafts = Vec::new();
@@ -110,7 +110,7 @@ impl Clients {
             };
             let mut draft = self.draft(config, document, state);
             let mut others = Vec::new();
-            for (entry, connect) in entries_of(config, server) {
+            for (entry, connect) in self.entries_of(config, server) {
                 match how {
                     ServerChange::Command { .. } if connect.command.is_empty() => {}
                     ServerChange::Command { old, new } => {
@@ -203,6 +203,11 @@ impl Clients {
         std::fs::remove_file(self.journal_path()).map_err(|error| folder.failed(error))
     }
 
+    fn entries_of<'a>(&self, config: &'a Config, server: &str) -> impl Iterator<Item = (&'a Entry, &'a Connect)> {
+        let ours = config.entries.iter().filter_map(|entry| Some((entry, entry.connect()?)));
+        ours.filter(move |(_, connect)| connect.server == server && connect.leads_to(&self.state_folder))
+    }
+
     fn journal(&self) -> Option<Journal> {
         serde_json::from_slice(&disk::read(&self.journal_path()).ok()?).ok()
     }
@@ -213,11 +218,6 @@ impl Clients {
 }
 
 const NOT_OURS: &str = "The file is a project's, and Toolbooth did not write the entry. Change it by hand.";
-
-fn entries_of<'a>(config: &'a Config, server: &str) -> impl Iterator<Item = (&'a Entry, &'a Connect)> {
-    let ours = config.entries.iter().filter_map(|entry| Some((entry, entry.connect()?)));
-    ours.filter(move |(_, connect)| connect.server == server)
-}
 
 /// Notes which entries are this server from now on.
 fn rebind(state: &mut State, drafts: &[Draft], server: &str, how: &ServerChange) {

@@ -26,7 +26,9 @@ pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
     let (input, mut output) = stream.into_split();
     let mut input = Lines::new(input);
     let Ok(Some(mut hello)) = timeout(GREETING_PATIENCE, input.next::<Hello>()).await else { return };
-    gateway.note_surroundings(&std::mem::take(&mut hello.environment), hello.command.as_deref().unwrap_or_default()).await;
+    gateway
+        .note_surroundings(&std::mem::take(&mut hello.environment), hello.command.as_deref().unwrap_or_default())
+        .await;
     let (server, welcome) = match admit(&gateway, &hello).await {
         Ok(admitted) => admitted,
         Err(error) => return drop(link::send(&mut output, &[Welcome::Refused(error.message)]).await),
@@ -64,6 +66,9 @@ async fn admit(gateway: &Gateway, hello: &Hello) -> Result<(Arc<Server>, Welcome
     }
     if hello.returning.is_none() {
         crate::clients::note_connection(gateway, &server, &hello.client);
+        if let Some(command) = &hello.command {
+            gateway.note_command(&server, command).await;
+        }
     }
     let command = gateway.connectors_command(&server, hello.command.as_ref()).await;
     let server_id = server.id.clone();

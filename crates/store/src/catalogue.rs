@@ -55,7 +55,7 @@ pub struct NewServer {
     pub renamed: Option<PolicyRow>,
 }
 
-/// A command or URL that a server had until it was edited or removed.
+/// A command or URL that a server has had.
 pub struct FormerServer {
     pub id: String,
     pub target: Vec<String>,
@@ -246,6 +246,13 @@ impl Store {
             Ok(found)
         })
         .await
+    }
+
+    /// Notes another command that a registered server was launched with. Its rules are filled in when it is removed.
+    pub async fn note_target(&self, server_id: String, target: &[String]) -> Result<()> {
+        let statement = "INSERT OR IGNORE INTO former_servers SELECT ?1, ?2, '{}'
+                         WHERE (SELECT count(*) FROM former_servers WHERE id = ?1) < 64";
+        self.execute(statement, [server_id, serde_json::to_string(target)?]).await
     }
 
     pub async fn former_server_ids(&self) -> Result<Vec<String>> {

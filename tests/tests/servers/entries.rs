@@ -159,3 +159,35 @@ fn a_merge_that_one_entry_cannot_follow_changes_nothing() {
     assert_eq!(read(&path), before);
     assert!(!launch(&booth, &entries_in(&path)["copy"], &copy).passes("a"));
 }
+
+#[test]
+fn an_entry_of_another_state_folder_is_left_alone() {
+    let booth = booth();
+    let script = booth.add(&["a"], allow_all());
+    let usual = booth.root.join(".local/share/toolbooth/bin/toolbooth");
+    let named = json!({"command": "toolbooth", "args": ["connect", script.name, "--home", booth.folder("other")]});
+    let path =
+        write(&booth, CURSOR, json!({"named": named, "usual": {"command": usual, "args": ["connect", script.name]}}));
+    let before = read(&path);
+    booth.run(&["server", "remove", &script.name]);
+    assert_eq!(read(&path), before);
+    assert!(booth.rows(&["clients", "list"]).iter().all(|entry| entry["orphaned"] == false));
+}
+
+#[test]
+fn an_edit_keeps_the_stored_variables_unless_it_is_told_to_forget_them() {
+    let booth = booth();
+    let [old, new] = [(); 2].map(|()| booth.script(&["a"], &[]));
+    add(&booth, "db", &old, &["--env", "A=1", "--env", "B=2"]);
+    booth.set_policy("db", &allow_all());
+    let edit = |flags: &[&'static str]| [&["server", "edit", "db"], flags, &["--"], &new.words()[..]].concat();
+    let seen = || {
+        let environment = &connect(&booth, "db", &new).inspect("a")["environment"];
+        json!([environment["A"], environment["B"]])
+    };
+    booth.run(&edit(&[]));
+    assert_eq!(seen(), json!(["1", "2"]));
+    assert_has(&booth.fail(&edit(&["--forget", "C"])), "no stored `C`");
+    assert_has(&warnings(&booth, &edit(&["--forget", "B"])), "No longer stored: B.");
+    assert_eq!(seen(), json!(["1", null]));
+}

@@ -111,6 +111,28 @@ fn a_command_that_an_edit_or_a_merge_left_behind_is_remembered() {
 }
 
 #[test]
+fn a_command_that_the_user_changed_in_a_protected_entry_is_known_too() {
+    let booth = booth();
+    let (first, changed) = (booth.register(database(&booth), contrary()), database(&booth));
+    drop(register_by_connecting(&booth, &first.name, &changed));
+    assert_eq!(runs(register_by_connecting(&booth, "renamed", &changed)), [true, false, false]);
+}
+
+#[test]
+fn a_merge_neither_enables_a_server_nor_takes_a_grants_policy_away() {
+    let booth = booth();
+    let [from, into] = [(); 2].map(|()| booth.register(database(&booth), allow_all()));
+    let merge = ["clients", "merge", &from.name, &into.name];
+    booth.run(&["server", "disable", &from.name]);
+    assert_has(&booth.fail(&merge), "Enable it first");
+    booth.run(&["server", "enable", &from.name]);
+    booth.run(&["policy", "set", "guests", &booth.file(contrary().to_string()), "--new"]);
+    booth.run(&["grant", "add", &from.name, "--client", "agent", "--policy", "guests"]);
+    assert_has(&booth.fail(&merge), "cannot be merged");
+    assert_eq!(runs(booth.connect(&from)), [true, false, true]);
+}
+
+#[test]
 fn a_url_is_known_whatever_its_key() {
     let booth = booth();
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();

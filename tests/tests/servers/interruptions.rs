@@ -78,6 +78,24 @@ fn an_add_that_is_cut_short_leaves_neither_a_server_nor_a_policy() {
 }
 
 #[test]
+fn protecting_that_was_cut_short_is_finished_without_a_twin() {
+    let mut booth = booth();
+    let (script, silent) = (booth.script(&["a"], &[]), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let url = format!("http://{}/mcp", silent.local_addr().unwrap());
+    let path = write(&booth, CURSOR, json!({"db": entry(&script, json!({"URL": "test"})), "web": {"url": url}}));
+    let before = read(&path);
+    let mut command = booth.command(&["clients", "protect"]).stderr(Stdio::null()).spawn().unwrap();
+    eventually("the local server is registered", || server(&booth, "db").is_object());
+    booth.kill();
+    command.wait().unwrap();
+    drop(silent);
+    booth.start();
+    assert_eq!((read(&path), &server(&booth, "db")["bypassed_by"]), (before, &json!(["Cursor"])));
+    booth.run(&["clients", "protect"]);
+    assert_eq!((booth.rows(&["server", "list"]).len(), &entries_in(&path)["db"]["args"][1]), (1, &json!("db")));
+}
+
+#[test]
 fn ctrl_c_calls_an_add_off() {
     let booth = booth();
     let script = booth.script(&["a"], &[]);

@@ -94,7 +94,6 @@ impl Document {
         Splice(end..end, format!(",{}{member}", self.own_line(start).unwrap_or_else(|| " ".into())))
     }
 
-    /// The map keeps at least one other member.
     pub fn remove(&self, map: &Node, member: &Member) -> Vec<Splice> {
         let (start, end) = (member.key_span.start, member.node.span.end);
         let cut = |span| Splice(span, String::new());
@@ -112,6 +111,10 @@ impl Document {
                 true => vec![cut(self.line_start(start)..end)],
                 false => vec![cut(self.line_break_before(start).start..self.line_end(end))],
             };
+        }
+        let around = [map.span.start..start, end..map.span.end];
+        if map.members().len() == 1 && !around.into_iter().any(|gap| has_comment(self.slice(gap))) {
+            return vec![Splice(map.span.clone(), "{}".into())];
         }
         let ends = map.members().iter().map(|other| other.node.span.end);
         let previous = ends.filter(|other| *other <= start).max();

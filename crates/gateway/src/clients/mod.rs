@@ -123,7 +123,7 @@ async fn note_secrets(gateway: &Gateway, clients: &Clients, selection: &Selectio
 /// An entry without a command of its own reaches what its server does, and nothing once that server is removed.
 fn follow(entry: &mut ClientEntry, servers: &[Arc<Server>]) {
     let fix = match &entry.server {
-        Some(name) if entry.target.is_empty() => {
+        Some(name) if entry.target.is_empty() && !entry.elsewhere => {
             match servers.iter().find(|server| server.name == *name).map(|server| &server.launch) {
                 Some(Launch::Local { command, .. }) => return entry.target = command.join(" "),
                 Some(Launch::Remote { url, .. }) => return entry.target.clone_from(url),

@@ -22,10 +22,15 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
     note_secrets(&gateway, &clients, &selection).await;
     let (chosen, is_everything) = (selection.clone(), selection == Default::default());
     let mut candidates = blocking(&clients, move |clients| {
-        if mode == Mode::Write {
-            clients.forget_all_but(&registered.iter().map(|server| server.name.as_str()).collect::<Vec<_>>())?;
+        if mode == Mode::DryRun {
+            return clients.candidates(&chosen, &registered);
         }
-        clients.candidates(&chosen, &registered)
+        clients.forget_all_but(&names(&registered))?;
+        let candidates = clients.candidates(&chosen, &registered)?;
+        // Before their servers exist, so that after a crash the next attempt finds them and makes no twins.
+        let is_new = |own: &&Candidate| own.refusal.is_none() && !names(&registered).contains(&own.server.as_str());
+        clients.remember(candidates.iter().filter(is_new))?;
+        Ok(candidates)
     })
     .await?;
     if mode == Mode::Write {
@@ -33,10 +38,11 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
     }
     let (home, registered) = (gateway.home.clone(), self::registered(&gateway));
     let mut changes = blocking(&clients, move |clients| {
-        // One that waits for a sign-in has a server already, which the next attempt must find.
-        let has_server = |candidate: &&Candidate| registered.iter().any(|server| server.name == candidate.server);
-        let waiting = candidates.iter().filter(|candidate| mode == Mode::Write && candidate.refusal.is_some());
-        waiting.filter(has_server).try_for_each(|candidate| clients.remember(candidate))?;
+        if mode == Mode::Write {
+            // One that waits for a sign-in has a server already, which the next attempt must find.
+            clients.remember(candidates.iter().filter(|candidate| candidate.refusal.is_some()))?;
+            clients.forget_all_but(&names(&registered))?;
+        }
         clients.protect(&selection, &candidates, &launcher_words(clients, &home, mode)?, mode)
     })
     .await?;
@@ -62,6 +68,10 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
         left.reason = gateway.worded(std::mem::take(&mut left.reason));
     }
     Ok(changes)
+}
+
+fn names(registered: &[Registered]) -> Vec<&str> {
+    registered.iter().map(|server| server.name.as_str()).collect()
 }
 
 pub fn registered(gateway: &Gateway) -> Vec<Registered> {
@@ -142,6 +152,11 @@ pub async fn merge(gateway: Context, MergeServers { from, into }: MergeServers) 
         let grants: Vec<GrantRow> = registry.grants_of(&source.id).cloned().collect();
         (source, registry.server(&into)?, grants)
     };
+    let loses_its_policy = |grant: &GrantRow| {
+        let registry = gateway.registry();
+        let kept = registry.grant(&target.id, &grant.client).map(|kept| kept.policy.as_ref().unwrap_or(&target.policy));
+        grant.policy.as_ref().zip(kept).is_some_and(|(own, kept)| own != kept)
+    };
     let obstacle = match (&source.launch, &target.launch) {
         _ if source.id == target.id => Some("they are one server already"),
         (Launch::Remote { .. }, _) | (_, Launch::Remote { .. }) => {
@@ -152,6 +167,10 @@ pub async fn merge(gateway: Context, MergeServers { from, into }: MergeServers) 
         }
         _ if grants.iter().any(|grant| grant.token_hash.is_some()) => {
             Some("its tokens would stop working. Revoke them first")
+        }
+        _ if source.is_disabled() && !target.is_disabled() => Some("its calls would run again. Enable it first"),
+        _ if grants.iter().any(loses_its_policy) => {
+            Some("a client would lose the policy of its grant. Revoke one of its two grants first")
         }
         _ => None,
     };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio::sync::Semaphore;
 use toolbooth_api::{Check, CheckResult, Checkup, Error, ErrorCode, Result};
 use toolbooth_mcp::lock;
+use toolbooth_store::Launch;
 
 use crate::Gateway;
 use crate::control::Context;
@@ -96,6 +97,10 @@ async fn server(gateway: &Arc<Gateway>, server: &Arc<Server>) -> (CheckResult, S
             Some(cause) => fault(&cause),
             None => (CheckResult::Skipped, format!("It was not started. {error}")),
         },
+        Err(error) if matches!(server.launch, Launch::Local { .. }) => fault(&format!(
+            "{error}\nIt was started without your shell's variables. In a terminal, `toolbooth server refresh {name}` \
+             tries it with them."
+        )),
         Err(error) => fault(&error.message),
     }
 }

@@ -129,7 +129,6 @@ impl Gateway {
         }
         let cause = format!("The server `{}` was removed from Toolbooth.", server.name);
         self.connections.close(&cause, |connection| connection.server.id == server.id);
-        self.announce_tool_changes();
         self.servers_changed();
         Ok(())
     }

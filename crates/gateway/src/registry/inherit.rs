@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 use toolbooth_api::{Error, Result};
-use toolbooth_clients::same_target;
+use toolbooth_clients::{same_target, without_secrets};
 use toolbooth_risk::{Preset, visible};
 use toolbooth_store::{FormerServer, Launch};
 
@@ -105,6 +105,13 @@ impl Gateway {
             inherited.add(format!("the policy that bore its name and is now called `{name:.80}`"), rules, preset);
         }
         Ok(inherited)
+    }
+
+    /// The user may change the command in a protected entry, and that too is this server from then on.
+    pub async fn note_command(&self, server: &Server, command: &[String]) {
+        if !same_target(command, &target(&server.launch)) {
+            let _ = self.store.note_target(server.id.clone(), &without_secrets(command)).await;
+        }
     }
 
     /// What to keep of a server that no longer has its command or URL, or these `others` that its entries had.

@@ -137,12 +137,18 @@ impl Vault {
             lock(&self.memory).secrets.remove(key);
             return Ok(());
         }
+        let named = secrets.env.iter().chain(&secrets.headers).map(|(name, value)| (name.as_str(), value.as_str()));
+        let words: Vec<_> = secrets.command.iter().flatten().chain(&secrets.url).cloned().collect();
+        let values = toolbooth_risk::secrets::in_entry(named, &words);
         self.in_turn(key, move |shelf, memory, id| {
             shelf.write(id, &secrets, were_in_keychain)?;
             lock(memory).keep(id, secrets);
             Ok(())
         })
-        .await
+        .await?;
+        // So they are redacted even while a locked keychain keeps them from being read.
+        self.note_seen(values).await;
+        Ok(())
     }
 
     /// Changes what is stored, with no other change in between. The change holds in memory even if it cannot be

@@ -49,7 +49,10 @@ pub async fn edit(gateway: Context, request: EditServer) -> Result<SavedServer> 
         // A failure becomes the server's fault.
         let _ = gateway.refresh(&server, surroundings).await;
     }
-    let notes = gateway.vault.notice(&key).into_iter().collect();
+    let stays = |name: &&String| stored_names(&server.launch).iter().any(|own| own.eq_ignore_ascii_case(name));
+    let gone: Vec<_> = stored_names(&old.launch).iter().filter(|name| !stays(name)).map(String::as_str).collect();
+    let forgotten = (!gone.is_empty()).then(|| format!("No longer stored: {}.", gone.join(", ")));
+    let notes = gateway.vault.notice(&key).into_iter().chain(forgotten).collect();
     Ok(SavedServer { server: describe(&gateway, &server).await?, files, notes })
 }
 
@@ -69,7 +72,7 @@ fn removal(request: &RemoveServer) -> ServerChange {
 }
 
 async fn plan(gateway: &Context, request: EditServer) -> Result<Plan> {
-    let EditServer { server, launch, keep, surroundings, cwd, .. } = request;
+    let EditServer { server, launch, keep, forget, surroundings, cwd, .. } = request;
     let old = gateway.registry().server(&server)?;
     let stored = gateway.vault.get_unless_lost(&old.vault_key).await.map_err(Error::failed)?;
     let source = clients::source(gateway, &old).await;
@@ -78,7 +81,14 @@ async fn plan(gateway: &Context, request: EditServer) -> Result<Plan> {
         Launch::Remote { .. } => (None, None),
     };
     let here = surroundings.map(|place| place.directory).or(old_folder.clone()).or_else(split::home_folder);
-    let launch = with_kept(split::read_line(launch)?, &keep, &old.launch, &stored)?;
+    let launch = split::read_line(launch)?;
+    let forget = forget.unwrap_or_default();
+    if let Some(name) = forget.iter().find(|name| !stored_names(&old.launch).contains(name)) {
+        return Err(Error::invalid(format!("`{server}` has no stored `{name}`. Check the name.")));
+    }
+    let mut keep = keep.unwrap_or_else(|| keepable(&launch, &old.launch));
+    keep.retain(|name| !forget.contains(name));
+    let launch = with_kept(launch, &keep, &old.launch, &stored)?;
     let is_same = is_same_command(&launch, &old.launch);
     let (mut launch, mut secrets) = split::split(launch, here, cwd.or(old_cwd).as_deref())?;
     let mut entries = None;
@@ -122,17 +132,40 @@ async fn plan(gateway: &Context, request: EditServer) -> Result<Plan> {
     Ok(Plan { old, launch, secrets, entries })
 }
 
+fn stored_names(launch: &Launch) -> &[String] {
+    let (Launch::Local { env: names, .. } | Launch::Remote { headers: names, .. }) = launch;
+    names
+}
+
+/// The stored names that the new launch may keep, and does not replace. A header was given for one host, and goes to
+/// no other.
+fn keepable(new: &NewLaunch, old: &Launch) -> Vec<String> {
+    let origin = |url| url::Url::parse(url).ok().map(|url| url.origin());
+    match (new, old) {
+        (NewLaunch::Local { .. }, Launch::Local { env, .. }) => env.clone(),
+        (NewLaunch::Remote { url, headers: given }, Launch::Remote { url: old_url, headers, .. })
+            if origin(url) == origin(old_url) =>
+        {
+            let is_replaced = |name: &&String| given.keys().any(|other| other.eq_ignore_ascii_case(name));
+            headers.iter().filter(|name| !is_replaced(name)).cloned().collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 fn is_same_command(new: &NewLaunch, old: &Launch) -> bool {
     matches!((new, old), (NewLaunch::Local { command, .. }, Launch::Local { command: shown, .. }) if command == shown)
 }
 
 /// The edited launch, with the stored values that the user cannot see put back in.
 fn with_kept(launch: NewLaunch, keep: &[String], old: &Launch, stored: &Secrets) -> Result<NewLaunch> {
+    let allowed = keepable(&launch, old);
     let add_kept = |mut given: BTreeMap<String, String>, stored: &BTreeMap<String, String>| {
         for name in keep.iter().filter(|name| !given.contains_key(*name)).collect::<Vec<_>>() {
             let missing =
                 || Error::invalid(format!("No `{name}` is stored that this launch may keep. Give its value."));
-            given.insert(name.clone(), stored.get(name).ok_or_else(missing)?.clone());
+            given
+                .insert(name.clone(), stored.get(name).filter(|_| allowed.contains(name)).ok_or_else(missing)?.clone());
         }
         Ok::<_, Error>(given)
     };
@@ -140,12 +173,9 @@ fn with_kept(launch: NewLaunch, keep: &[String], old: &Launch, stored: &Secrets)
     match launch {
         NewLaunch::Remote { url, headers } => {
             let old_url = if let Launch::Remote { url, .. } = old { url.as_str() } else { "" };
-            let origin = |url| url::Url::parse(url).ok().map(|url| url.origin());
-            // A header was given for one host, and goes to no other.
-            let kept = Some(stored.headers.clone()).filter(|_| origin(&url) == origin(old_url)).unwrap_or_default();
             let url = stored.url.clone().filter(|_| url == old_url).unwrap_or(url);
             check_whole(&url)?;
-            Ok(NewLaunch::Remote { url, headers: add_kept(headers, &kept)? })
+            Ok(NewLaunch::Remote { url, headers: add_kept(headers, &stored.headers)? })
         }
         NewLaunch::Local { command, env } => {
             command.iter().filter(|_| !is_same).try_for_each(|word| check_whole(word))?;
