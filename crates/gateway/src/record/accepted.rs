@@ -184,7 +184,7 @@ impl Accepted {
 
     /// A copy to store. The server's last list is stored redacted too, perhaps with other secrets known, so each
     /// redacted form counts from now on as what it stands for.
-    pub fn to_store(&mut self, redacted: &[(Arc<Tool>, Arc<Tool>)]) -> Self {
+    pub fn redacted_copy(&mut self, redacted: &[(Arc<Tool>, Arc<Tool>)]) -> Self {
         for (tool, stored) in redacted {
             if let Some(concerns) = self.concerns(tool).cloned() {
                 self.withheld.insert(stored.fingerprint().into(), concerns);

@@ -284,7 +284,7 @@ impl Gateway {
                 // One that was accepted meanwhile has not been redacted.
                 let mut accepted = lock(&server.record.accepted);
                 if accepted.definitions() == had {
-                    break accepted.to_store(&redacted);
+                    break accepted.redacted_copy(&redacted);
                 }
             };
             let note = aside(accepted.bytes(), move || serde_json::to_string(&accepted)).await?;

@@ -148,10 +148,12 @@ fn by_arguments(policy: &Policy, old: &Tool, new: &Tool) -> Option<String> {
         return None;
     }
     let may_stand_in = |schema: &Value| {
-        let is_like = |name: &&str| match (before["properties"][name]["type"].as_str(), schema["type"].as_str()) {
-            (Some("string"), Some("number" | "integer" | "boolean")) => false,
-            (Some("number" | "integer"), Some("boolean")) => false,
-            _ => true,
+        let is_like = |name: &&str| {
+            let types = (before["properties"][name]["type"].as_str(), schema["type"].as_str());
+            !matches!(
+                types,
+                (Some("string"), Some("number" | "integer")) | (Some("string" | "number" | "integer"), Some("boolean"))
+            )
         };
         tested.iter().any(is_like)
     };

@@ -169,6 +169,7 @@ impl Relay {
                 _ => {}
             },
             Ruling::Sync(number) => drop(self.report(Report::Synced(number))),
+            Ruling::ToolsChanged if self.failure.is_some() => {}
             Ruling::ToolsChanged => self.announce_tool_change(),
             Ruling::Close(cause) => self.failure = Some(cause),
         }
