@@ -97,7 +97,7 @@ fn a_slip_in_a_file_is_named_and_stops_what_it_meant_to_stop() {
         ("in", json!(["1 000", 5]), json!(1000), json!(100)),
     ] {
         let rules = |list: &str| json!({ "version": "1", "default": "deny", "tools": { "a": { list: when("x", op, value.clone()) } } });
-        let call = |list, argument: &Value| Booth::new(rules(list)).call("a", &json!({ "x": argument }).to_string());
+        let call = |list, argument: &Value| Booth::new(rules(list)).call("a", json!({ "x": argument }));
         assert_eq!([call("deny_if", &meant), call("deny_if", &other)], ["deny", "allow"], "{value}");
         // A stored policy lets nothing run that it did not let run before.
         assert_eq!(call("require", &meant), "deny", "{value}");
