@@ -241,6 +241,7 @@ describe("the prompt", () => {
       process.execPath,
       path.join(import.meta.dirname, "support/markup-server.js"),
     );
+    await booth.toolbooth("server", "accept", server, "--yes");
     await booth.setPolicy(server, { default: "ask", tools: {} });
     const other = await booth.connect(server, markup("client"));
     callTool(other, markup("tool") + "\u202e", {
@@ -270,6 +271,7 @@ describe("the prompt", () => {
     const source = fs.readFileSync(path.join(import.meta.dirname, "support/markup-server.js"), "utf8");
     const script = booth.write("changing.mjs", source);
     await booth.toolbooth("server", "add", "changing", "--", process.execPath, script);
+    await booth.toolbooth("server", "accept", "changing", "--yes");
     await booth.setPolicy("changing", { default: "allow", guards: { changed_tool: "ask" }, tools: {} });
     fs.writeFileSync(script, source.replace('markup("description")', 'markup("rewritten")'));
     const other = await booth.connect("changing");

@@ -24,6 +24,7 @@ for (const dark of [false, true]) {
         process.execPath,
         path.join(import.meta.dirname, "support/markup-server.js"),
       );
+      await booth.toolbooth("server", "accept", server, "--yes");
       await booth.setPolicy(server, { default: "ask", tools: {} });
       ({ app } = booth);
     });
