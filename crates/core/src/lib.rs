@@ -1,0 +1,31 @@
+//! The words and small tools that the other crates share. It knows none of them.
+
+mod aside;
+mod call;
+mod feed;
+pub mod hidden;
+pub mod json;
+mod pause;
+mod reason;
+pub mod text;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use aside::aside;
+pub use call::{CallId, Decision, Outcome, Redacted, Subject};
+pub use feed::{Event, Feed, Subscriber, Topic};
+pub use hidden::visible;
+pub use pause::Pause;
+pub use reason::{Guard, Reason};
+
+/// That many random bytes, in hexadecimal.
+pub fn random_id(bytes: usize) -> String {
+    let mut random = vec![0; bytes];
+    getrandom::fill(&mut random).expect("the system provides random numbers");
+    random.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A panic in one task must not lock every other out.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
