@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::timeout;
 use toolbooth_api::{Error, Result, Surroundings};
 use toolbooth_clients::without_secrets;
-use toolbooth_mcp::checkpoint::{self as protocol, Checkpoint};
+use toolbooth_mcp::checkpoint::{self as protocol, RelayEnd};
 use toolbooth_mcp::link::{self, Hello, Lines, Welcome};
 use toolbooth_mcp::stream;
 use toolbooth_os::{Reader, Stream, Writer};
@@ -25,10 +25,8 @@ pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
     let Ok(watched) = stream.watch() else { return };
     let (input, mut output) = stream.into_split();
     let mut input = Lines::new(input);
-    let Ok(Some(mut hello)) = timeout(GREETING_PATIENCE, input.next::<Hello>()).await else { return };
-    gateway
-        .note_surroundings(&std::mem::take(&mut hello.environment), hello.command.as_deref().unwrap_or_default())
-        .await;
+    let Ok(Some(hello)) = timeout(GREETING_PATIENCE, link::accept(&mut input, &mut output)).await else { return };
+    gateway.note_surroundings(&hello.environment, hello.command.as_deref().unwrap_or_default()).await;
     let (server, welcome) = match admit(&gateway, &hello).await {
         Ok(admitted) => admitted,
         Err(error) => return drop(link::send(&mut output, &[Welcome::Refused(error.message)]).await),
@@ -37,13 +35,11 @@ pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
     if link::send(&mut output, &[welcome]).await.is_err() {
         return;
     }
-    let Hello { client, connection, directory, command, .. } = hello;
+    let Hello { client, connection, directory, command, environment, .. } = hello;
     let caller = Caller { server, client, connection, directory: directory.clone().map(Into::into), stateless: false };
     if !carried {
         return answer_questions(gateway, caller, input, output).await;
     }
-    let Ok(Some(environment)) = timeout(GREETING_PATIENCE, input.next::<Vec<_>>()).await else { return };
-    gateway.note_surroundings(&environment, &[]).await;
     let surroundings = Some(Surroundings { directory: directory.unwrap_or_else(|| "/".into()), environment });
     let (client, _) = stream::client(input.into_inner(), output, watched);
     // The relay has told the client and the server's record of any failure.
@@ -96,7 +92,7 @@ async fn find_or_register(gateway: &Gateway, hello: &Hello) -> Result<Arc<Server
 
 /// Carries reports and rulings between a connector's relay and the checkpoint.
 async fn answer_questions(gateway: Arc<Gateway>, caller: Caller, mut input: Lines<Reader>, mut output: Writer) {
-    let (Checkpoint { reports, mut rulings }, desk) = protocol::pair();
+    let (RelayEnd { reports, mut rulings }, checkpoint_end) = protocol::pair();
     let mut stopping = gateway.stopping.subscribe();
     let writer = tokio::spawn(async move {
         let mut batch = Vec::new();
@@ -118,6 +114,6 @@ async fn answer_questions(gateway: Arc<Gateway>, caller: Caller, mut input: Line
             _ = stopping.wait_for(|&stopping| stopping) => {}
         }
     };
-    tokio::join!(read, checkpoint::attend(gateway.clone(), caller, desk));
+    tokio::join!(read, checkpoint::attend(gateway.clone(), caller, checkpoint_end));
     writer.abort();
 }

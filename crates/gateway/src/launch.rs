@@ -7,11 +7,12 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 use toolbooth_api::{Error, Result, Surroundings};
 use toolbooth_clients::{Setup, Source, is_masked, same_words};
+use toolbooth_launch::{Environment, Process};
 use toolbooth_mcp::probe::{Findings, probe};
-use toolbooth_mcp::process::{Environment, Process};
 use toolbooth_mcp::queue::Inbox;
 use toolbooth_mcp::relay::{self, Client};
-use toolbooth_mcp::upstream::{Event, Fault, Upstream};
+use toolbooth_mcp::stream;
+use toolbooth_mcp::upstream::{Event, Fault, Upstream, logger};
 use toolbooth_store::Launch;
 
 use crate::checkpoint::{self, Caller};
@@ -65,7 +66,7 @@ impl Gateway {
     ) -> Result<(), String> {
         let (gateway, server) = (self.clone(), caller.server.clone());
         let launcher = Box::new(move || gateway.start(&server, &setting, Purpose::Calls));
-        let (checkpoint, desk) = toolbooth_mcp::checkpoint::pair();
+        let (checkpoint, checkpoint_end) = toolbooth_mcp::checkpoint::pair();
         let mut stopping = self.stopping.subscribe();
         let stop = async {
             tokio::select! {
@@ -75,7 +76,7 @@ impl Gateway {
         };
         let (ended, ()) = tokio::join!(
             relay::run(client, launcher, checkpoint, stop),
-            checkpoint::attend(self.clone(), caller, desk)
+            checkpoint::attend(self.clone(), caller, checkpoint_end)
         );
         ended
     }
@@ -99,7 +100,7 @@ impl Gateway {
             (Err(cause), _) => cause,
             (Ok(_), Some(remote)) => return self.remotes.clone().run(remote, frames, events).await,
             (Ok(secrets), None) => match self.process(&server, secrets, setting, purpose).await {
-                Ok(process) => return process.run(frames, events).await,
+                Ok(process) => return run(process, frames, events).await,
                 Err(cause) => cause,
             },
         };
@@ -246,4 +247,19 @@ fn only_its_client(server: &Server) -> String {
          To start it from Toolbooth, edit the server and write the secret in its command.",
         server.name
     )
+}
+
+/// Runs the server until it ends or the relay drops it.
+async fn run(process: Process, frames: Inbox, events: mpsc::Sender<Event>) {
+    let (mut server, input, mut output) = match process.start(logger(&events)).await {
+        Ok(started) => started,
+        Err(cause) => return drop(events.send(Event::Closed(Fault::unreached(cause))).await),
+    };
+    tokio::select! {
+        exit = server.until_exit(stream::exchange(frames, input, &mut output, &events)) => {
+            let _ = events.send(Event::Closed(Fault { orderly: exit.success, ..Fault::lost(exit.cause) })).await;
+        }
+        () = events.closed() => {}
+    }
+    server.end().await;
 }

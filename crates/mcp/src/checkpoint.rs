@@ -1,16 +1,15 @@
 //! What a relay and its checkpoint say to each other.
 //!
-//! Between `connect` and the gateway these travel as JSON lines. Connectors outlive upgrades, so the format only
-//! grows: a new field has a default, and a new ruling is sent only to a connector that asked for it.
+//! Between `connect` and the gateway these travel as JSON lines. A change to them needs a new `link::VERSION`.
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::sync::mpsc;
 
+pub use toolbooth_core::{CallId, Subject};
+
 /// Names one question of a relay's.
 pub type Ticket = u64;
-/// Names a call in the history.
-pub type CallId = i64;
 
 /// How much of a reply the checkpoint is shown.
 pub const MAX_REPORTED_RESULT: usize = 256 << 10;
@@ -32,10 +31,12 @@ pub enum Report {
         first: bool,
         last: bool,
         tools: Box<RawValue>,
-        /// The `instructions` of a handshake, which come on a page without tools. Here `Review` lets them pass, and
-        /// `Refuse` has the handshake delivered without them.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        instructions: Option<Box<RawValue>>,
+    },
+    /// The `instructions` of a handshake, as JSON; an empty string if it has none. `Review` lets them pass, and `Refuse`
+    /// has the handshake delivered without them.
+    Instructions {
+        ticket: Ticket,
+        text: Box<RawValue>,
     },
     /// The URIs of the client's roots.
     Roots(Vec<String>),
@@ -58,23 +59,10 @@ pub struct Ask {
     pub name: String,
     /// A tool's or prompt's arguments; for sampling and unknown methods, the whole parameters.
     pub arguments: Box<RawValue>,
-    /// The call that this is a later round of, on proof.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// The earlier call that this request continues. Set only if the client sent a valid handle.
     pub resumes: Option<CallId>,
     /// What the relay could still find out, should the decision need it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unknown: Vec<Fact>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Subject {
-    Tool,
-    Resource,
-    Prompt,
-    Sampling,
-    /// A method that we have never heard of.
-    Other,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -134,27 +122,29 @@ pub enum Verdict {
 }
 
 /// The relay's end. If the other end is dropped, the connection ends.
-pub struct Checkpoint {
+pub struct RelayEnd {
     pub reports: mpsc::Sender<Report>,
     pub rulings: mpsc::UnboundedReceiver<Ruling>,
 }
 
 /// The deciding end. Its rulings need no bound of their own, since they answer a bounded number of questions.
-pub struct Desk {
+pub struct CheckpointEnd {
     pub reports: mpsc::Receiver<Report>,
     pub rulings: mpsc::UnboundedSender<Ruling>,
 }
 
-pub fn pair() -> (Checkpoint, Desk) {
+pub fn pair() -> (RelayEnd, CheckpointEnd) {
     let ((report, reports), (rule, rulings)) = (mpsc::channel(MAX_REPORTS), mpsc::unbounded_channel());
-    (Checkpoint { reports: report, rulings }, Desk { reports, rulings: rule })
+    (RelayEnd { reports: report, rulings }, CheckpointEnd { reports, rulings: rule })
 }
 
 impl Report {
     /// The ticket that awaits a verdict, if this is a question.
     pub fn question(&self) -> Option<Ticket> {
         match self {
-            Self::Ask(Ask { ticket, .. }) | Self::Listed { ticket, .. } => Some(*ticket),
+            Self::Ask(Ask { ticket, .. }) | Self::Listed { ticket, .. } | Self::Instructions { ticket, .. } => {
+                Some(*ticket)
+            }
             _ => None,
         }
     }

@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
+use toolbooth_core::aside;
 
-use crate::message::Id;
+use crate::id::Id;
 use crate::skim::Skimmer;
 
 pub const MAX_MESSAGE: usize = 64 << 20;
@@ -12,6 +13,8 @@ const MAX_BUFFERED: usize = 256 << 20;
 /// Large messages leave this much free, so that a cancellation still gets through.
 const KEPT_FOR_SMALL: usize = 8 << 20;
 const SMALL: usize = 16 << 10;
+
+pub const NOT_UTF8: &str = "is not valid UTF-8";
 
 static BUFFERED: AtomicUsize = AtomicUsize::new(0);
 
@@ -42,6 +45,8 @@ impl Drop for Room {
 #[derive(Debug)]
 pub struct Frame {
     text: String,
+    /// What arrived, if that is not UTF-8. `text` then has a `?` for each invalid byte, and is only for reading.
+    original: Option<Vec<u8>>,
     _room: Room,
 }
 
@@ -50,7 +55,30 @@ impl Frame {
     pub fn new(text: String) -> Self {
         let mut room = Room(0);
         room.grow(text.len());
-        Self { text, _room: room }
+        Self { text, original: None, _room: room }
+    }
+
+    fn of_bytes(bytes: Vec<u8>, mut room: Room) -> Self {
+        let original = match String::from_utf8(bytes) {
+            Ok(text) => return Self { text, original: None, _room: room },
+            Err(invalid) => invalid.into_bytes(),
+        };
+        let mut text = String::with_capacity(original.len());
+        for chunk in original.utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().map(|_| '?'));
+        }
+        room.grow(text.len());
+        Self { text, original: Some(original), _room: room }
+    }
+
+    pub fn is_utf8(&self) -> bool {
+        self.original.is_none()
+    }
+
+    /// What is sent on. Each place in `text` is the same place here.
+    pub fn bytes(&self) -> &[u8] {
+        self.original.as_deref().unwrap_or(self.text.as_bytes())
     }
 
     pub fn text(&self) -> &str {
@@ -68,13 +96,27 @@ pub enum Incoming {
     Discarded(Discarded),
 }
 
-/// What is known of a message that passed a limit.
+impl Incoming {
+    /// The bytes that reading it takes.
+    pub fn size(&self) -> usize {
+        if let Self::Frame(frame) = self { frame.text.len() } else { 0 }
+    }
+}
+
+/// What is known of a message that passed a limit, or that cannot be passed on unaltered.
 #[derive(Debug)]
 pub struct Discarded {
     pub id: Option<Id>,
     pub has_method: bool,
     /// Completes "The message …".
     pub limit: &'static str,
+}
+
+impl Discarded {
+    pub fn not_utf8(frame: &Frame) -> Self {
+        let skimmed = aside(frame.text.len(), || Skimmer::of(&frame.text));
+        Self { id: skimmed.id(), has_method: skimmed.has_method(), limit: NOT_UTF8 }
+    }
 }
 
 /// Gathers one message from its pieces. Past a limit it keeps only what identifies the message.
@@ -98,17 +140,21 @@ impl Assembler {
             return self.bytes.extend_from_slice(piece);
         };
         let mut skimmer = Skimmer::default();
-        skimmer.push(&self.bytes);
+        aside(self.bytes.len(), || skimmer.push(&self.bytes));
         skimmer.push(piece);
         *self = Self { discarding: Some((skimmer, limit)), ..Self::default() };
     }
 
     /// Nothing, if the message is blank. The assembler is then ready for the next.
     pub fn finish(&mut self) -> Option<Incoming> {
-        let Self { mut bytes, room, discarding } = std::mem::take(self);
+        let Self { bytes, room, discarding } = std::mem::take(self);
         if let Some((skimmer, limit)) = discarding {
             return Some(Incoming::Discarded(Discarded { id: skimmer.id(), has_method: skimmer.has_method(), limit }));
         }
+        aside(bytes.len(), || Self::frame_of(bytes, room)).map(Incoming::Frame)
+    }
+
+    fn frame_of(mut bytes: Vec<u8>, room: Room) -> Option<Frame> {
         bytes.truncate(bytes.trim_ascii_end().len());
         if bytes.starts_with(b"\xEF\xBB\xBF") {
             bytes.drain(..3);
@@ -118,9 +164,7 @@ impl Assembler {
         if memchr::memchr2(b'\r', b'\n', &bytes).is_some() {
             bytes.iter_mut().filter(|byte| matches!(byte, b'\r' | b'\n')).for_each(|byte| *byte = b'\t');
         }
-        // The repaired text is both what is judged and what is sent on, so no reader sees anything else.
-        let text = String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
-        (!text.is_empty()).then_some(Incoming::Frame(Frame { text, _room: room }))
+        (!bytes.is_empty()).then(|| Frame::of_bytes(bytes, room))
     }
 }
 

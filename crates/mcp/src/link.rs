@@ -1,13 +1,19 @@
-//! The connectors' socket: a hello and a welcome, then reports and rulings, or else the client's own frames.
+//! The connectors' socket. Each side first gives its version; then come a hello and a welcome, and after those reports
+//! and rulings, or else the client's own frames.
 
 use std::io;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use toolbooth_core::aside;
 
 use crate::frame::MAX_MESSAGE;
 
+/// Of all that is said on this socket. No other version is understood.
+pub const VERSION: u32 = 2;
+const MISMATCH: &str = "Toolbooth has been upgraded since this connection was made, so restart your client.";
 /// A report holds at most one message's content, and a little more.
 const MAX_LINE: usize = MAX_MESSAGE + (1 << 20);
 const KEPT_BUFFER: usize = 1 << 20;
@@ -22,7 +28,6 @@ pub struct Hello {
     pub directory: Option<String>,
     pub command: Option<Vec<String>>,
     /// What the client gives its server, so that the secrets among it can be redacted.
-    #[serde(default)]
     pub environment: Vec<(String, String)>,
     /// The id from an earlier welcome. A server that has been removed since is not registered again.
     pub returning: Option<Returning>,
@@ -43,11 +48,48 @@ pub enum Welcome {
         server_id: String,
         command: Vec<String>,
     },
-    /// The relay runs in the gateway: send the environment as a list of pairs, and then frames.
+    /// The relay runs in the gateway: send it the frames.
     Carry {
         server_id: String,
     },
     Refused(String),
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Version {
+    version: u32,
+}
+
+/// The connector's side of the greeting. Nothing if the gateway hangs up, as one of an earlier version does.
+pub async fn greet(
+    input: &mut Lines<impl AsyncRead + Unpin>,
+    output: &mut (impl AsyncWrite + Unpin),
+    hello: &Hello,
+) -> Option<Welcome> {
+    send(output, &[Version { version: VERSION }]).await.ok()?;
+    let answer: Box<RawValue> = input.next().await?;
+    if !is_our_version(&answer) {
+        return serde_json::from_str(answer.get()).ok().filter(|welcome| matches!(welcome, Welcome::Refused(_)));
+    }
+    send(output, &[hello]).await.ok()?;
+    input.next().await
+}
+
+/// The gateway's side. A connector of another version is refused, and nothing more of it is read.
+pub async fn accept(
+    input: &mut Lines<impl AsyncRead + Unpin>,
+    output: &mut (impl AsyncWrite + Unpin),
+) -> Option<Hello> {
+    if !is_our_version(&input.next::<Box<RawValue>>().await?) {
+        let _ = send(output, &[Welcome::Refused(MISMATCH.into())]).await;
+        return None;
+    }
+    send(output, &[Version { version: VERSION }]).await.ok()?;
+    input.next().await
+}
+
+fn is_our_version(line: &RawValue) -> bool {
+    serde_json::from_str(line.get()).ok() == Some(Version { version: VERSION })
 }
 
 pub struct Lines<R> {
@@ -65,8 +107,10 @@ impl<R: AsyncRead + Unpin> Lines<R> {
         let room = MAX_LINE.saturating_sub(self.line.len()) as u64;
         (&mut self.input).take(room).read_until(b'\n', &mut self.line).await.ok()?;
         // As text, so that it is checked for UTF-8 once and not at each string.
-        let text = str::from_utf8(&self.line).ok().filter(|text| text.ends_with('\n'));
-        let message = text.and_then(|text| serde_json::from_str(text).ok());
+        let message = aside(self.line.len(), || {
+            let text = str::from_utf8(&self.line).ok().filter(|text| text.ends_with('\n'))?;
+            serde_json::from_str(text).ok()
+        });
         self.line.clear();
         self.line.shrink_to(KEPT_BUFFER);
         message

@@ -2,8 +2,11 @@
 
 use std::borrow::Cow;
 
+use serde::de::IgnoredAny;
+use toolbooth_core::json::{self, Object, quote};
+
 use crate::frame::Frame;
-use crate::json::{self, Object, quote};
+use crate::id::Id;
 use crate::skim::Skimmer;
 
 pub const PARSE_ERROR: i64 = -32700;
@@ -19,33 +22,9 @@ pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 pub const SUBSCRIPTION_KEY: &str = "io.modelcontextprotocol/subscriptionId";
 
+pub const MAX_BATCH: usize = 1024;
+
 const ENVELOPE: [&str; 6] = ["jsonrpc", "id", "method", "params", "result", "error"];
-const LONGEST_ID: usize = 1024;
-
-/// A string or an integer, as JSON text with one spelling. `1` and `"1"` differ.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Id(String);
-
-impl Id {
-    pub fn parse(text: &str) -> Option<Self> {
-        let digits = text.strip_prefix('-').unwrap_or(text);
-        if text.len() >= LONGEST_ID || digits.is_empty() {
-            None
-        } else if digits.bytes().all(|byte| byte.is_ascii_digit()) {
-            (digits == "0" || !digits.starts_with('0')).then(|| Self(text.into()))
-        } else {
-            json::string(text).map(|text| Self::text(&text))
-        }
-    }
-
-    pub fn text(text: &str) -> Self {
-        Self(quote(text))
-    }
-
-    pub fn as_json(&self) -> &str {
-        &self.0
-    }
-}
 
 pub enum Message<'a> {
     Request {
@@ -77,7 +56,7 @@ impl<'a> Message<'a> {
     /// Requests are read strictly. A reply needs only a readable id, since refusing it would lose a call's result.
     pub fn parse(text: &'a str) -> Result<Self, Malformed> {
         if text.trim_start().starts_with('[')
-            && let Some(items) = json::items(text)
+            && let Some(items) = batch_members(text)
         {
             return Ok(Self::Batch(items));
         }
@@ -119,8 +98,16 @@ impl<'a> Message<'a> {
     }
 }
 
+/// The members of a list, up to one more than a batch may have: a list of all could be many times the text's size.
+pub fn batch_members(text: &str) -> Option<Vec<&str>> {
+    serde_json::from_str::<IgnoredAny>(text).ok()?;
+    let mut members = Vec::new();
+    json::each_item(text, |member| members.extend((members.len() <= MAX_BATCH).then_some(member)));
+    Some(members)
+}
+
 pub fn request(id: &Id, method: &str, params: &str) -> Frame {
-    Frame::new(format!(r#"{{"jsonrpc":"2.0","id":{},"method":{},"params":{params}}}"#, id.0, quote(method)))
+    Frame::new(format!(r#"{{"jsonrpc":"2.0","id":{},"method":{},"params":{params}}}"#, id.as_json(), quote(method)))
 }
 
 pub fn notification(method: &str, params: &str) -> Frame {
@@ -128,11 +115,11 @@ pub fn notification(method: &str, params: &str) -> Frame {
 }
 
 pub fn cancellation(id: &Id, reason: &str) -> Frame {
-    notification("notifications/cancelled", &format!(r#"{{"requestId":{},"reason":{}}}"#, id.0, quote(reason)))
+    notification("notifications/cancelled", &format!(r#"{{"requestId":{},"reason":{}}}"#, id.as_json(), quote(reason)))
 }
 
 pub fn result(id: &Id, result: &str) -> Frame {
-    Frame::new(format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, id.0))
+    Frame::new(format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, id.as_json()))
 }
 
 pub fn error(id: Option<&Id>, code: i64, message: &str) -> Frame {

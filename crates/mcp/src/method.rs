@@ -1,7 +1,8 @@
 //! Which methods the checkpoint decides.
 
+use toolbooth_core::json::looks_like;
+
 use crate::checkpoint::Subject;
-use crate::json::looks_like;
 
 const GOVERNED: [(&str, Subject); 5] = [
     ("tools/call", Subject::Tool),

@@ -4,10 +4,12 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use serde_json::json;
+use toolbooth_core::aside;
+use toolbooth_core::json::{self, Object};
 
 use crate::frame::Incoming;
-use crate::json::{self, Object};
-use crate::message::{self, CAPABILITIES_KEY, Id, METHOD_NOT_FOUND, Message, VERSION_KEY};
+use crate::id::Id;
+use crate::message::{self, CAPABILITIES_KEY, METHOD_NOT_FOUND, Message, VERSION_KEY};
 use crate::upstream::{Event, Upstream};
 
 pub const MAX_PAGES: usize = 200;
@@ -104,7 +106,7 @@ impl<L: FnMut(&str)> Probe<L> {
                     continue;
                 }
             };
-            match Message::parse(frame.text()) {
+            match aside(frame.text().len(), || Message::parse(frame.text())) {
                 Ok(Message::Reply { id, result, error }) if id.as_ref() == Some(&own) => {
                     return Ok(result.map(String::from).ok_or_else(|| error.unwrap_or("{}").into()));
                 }
@@ -117,8 +119,8 @@ impl<L: FnMut(&str)> Probe<L> {
                 }
                 Ok(_) => {}
                 Err(_) => {
-                    self.noise = Some(crate::whole_words(frame.text(), 400).into());
-                    (self.log)(crate::whole_words(frame.text(), 64 << 10));
+                    self.noise = Some(crate::text::whole_words(frame.text(), 400).into());
+                    (self.log)(crate::text::whole_words(frame.text(), 64 << 10));
                 }
             }
         }
@@ -137,5 +139,5 @@ pub(crate) fn code(error: &str) -> Option<i64> {
 
 fn words(error: &str) -> String {
     let message = Object::parse(error).and_then(|error| error.string("message"));
-    crate::whole_words(message.as_deref().unwrap_or("its reply could not be read."), 400).into()
+    crate::text::whole_words(message.as_deref().unwrap_or("its reply could not be read."), 400).into()
 }

@@ -1,7 +1,8 @@
 //! Finds a message's id in constant memory, so that even one that is too large or malformed can be answered.
 
-use crate::json;
-use crate::message::Id;
+use toolbooth_core::json;
+
+use crate::id::Id;
 
 const LONGEST_TOKEN: usize = 1024;
 

@@ -10,18 +10,44 @@ use toolbooth_os::Watch;
 use crate::frame::FrameReader;
 use crate::queue::{Inbox, queue};
 use crate::relay::Client;
+use crate::upstream::Event;
 
 /// Writes frames until there are no more. Those that wait together go out in one write.
-pub async fn write_frames(mut frames: Inbox, output: impl AsyncWrite + Unpin) -> io::Result<()> {
+async fn write_frames(mut frames: Inbox, output: impl AsyncWrite + Unpin) -> io::Result<()> {
     let mut output = BufWriter::with_capacity(16 << 10, output);
     while let Some(frame) = frames.recv().await {
-        output.write_all(frame.text().as_bytes()).await?;
+        output.write_all(frame.bytes()).await?;
         output.write_all(b"\n").await?;
         if frames.is_empty() {
             output.flush().await?;
         }
     }
     output.flush().await
+}
+
+/// Carries frames to a server's input and from its output, until that output ends.
+pub async fn exchange(
+    frames: Inbox,
+    input: impl AsyncWrite + Unpin,
+    output: impl AsyncRead + Unpin,
+    events: &mpsc::Sender<Event>,
+) {
+    let write = async {
+        // This drops the input at its end, which tells the server that the client has finished.
+        let _ = write_frames(frames, input).await;
+        std::future::pending().await
+    };
+    let read = async {
+        let mut reader = FrameReader::new(output);
+        while let Some(message) = reader.next().await {
+            let _ = events.send(Event::Message(message)).await;
+        }
+    };
+    tokio::select! {
+        biased;
+        () = write => {}
+        () = read => {}
+    }
 }
 
 /// The client at this process's standard input and output. The task ends once all that was sent to it is written.

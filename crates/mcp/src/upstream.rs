@@ -4,7 +4,7 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
 use crate::frame::Incoming;
-use crate::message::Id;
+use crate::id::Id;
 use crate::queue::{Inbox, Outbox, queue};
 
 /// One process of a local server, or one session with a remote one.
@@ -50,6 +50,12 @@ impl Upstream {
         let ((outgoing, frames), (sender, events)) = (queue(), mpsc::channel(32));
         Self { outgoing, events, task: tokio::spawn(transport(frames, sender)) }
     }
+}
+
+/// Passes lines on as `Event::Log`, and drops those for which there is no room.
+pub fn logger(events: &mpsc::Sender<Event>) -> impl Fn(String) + Send + use<> {
+    let events = events.clone();
+    move |lines| drop(events.try_send(Event::Log(lines)))
 }
 
 impl Fault {

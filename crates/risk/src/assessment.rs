@@ -111,7 +111,7 @@ impl FromStr for Category {
 
 impl Evidence {
     pub(crate) fn new(source: EvidenceSource, text: &str) -> Self {
-        Self { source, quote: crate::hidden::quote(text) }
+        Self { source, quote: toolbooth_core::hidden::quote(text) }
     }
 }
 

@@ -4,8 +4,7 @@ use std::fmt::Write;
 
 use serde_json::{Number, Value};
 use similar::TextDiff;
-
-use crate::visible;
+use toolbooth_core::visible;
 
 /// A digest of the whole definition, such as `v1:3f9a…`. The order of keys and the spelling of numbers do not count.
 ///

@@ -1,9 +1,9 @@
 //! A server's grade, by the formula in `docs/risk.md`.
 
 use serde::{Deserialize, Serialize};
+use toolbooth_core::hidden::quote;
 use ts_rs::TS;
 
-use crate::hidden::quote;
 use crate::{Assessment, AuthMethod, AuthPosture, Category, Channel, Finding, Identity, Severity, Trait, flow_note};
 
 /// What the policy does with a tool. Without a policy, or in observe mode, every tool is `Allowed`.

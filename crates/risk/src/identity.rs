@@ -1,10 +1,10 @@
 //! Which package, image, program or address a server is, told from how it is launched. Nothing is looked up.
 
 use serde::{Deserialize, Serialize};
+use toolbooth_core::hidden::quote;
 use ts_rs::TS;
 use url::Url;
 
-use crate::hidden::quote;
 use crate::secrets::redact;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -7,7 +7,6 @@ mod assessment;
 mod classify;
 mod fingerprint;
 mod grade;
-mod hidden;
 mod identity;
 mod posture;
 mod recommend;
@@ -22,8 +21,9 @@ pub use assessment::{Assessment, Category, Confidence, Evidence, EvidenceSource,
 pub use classify::classify;
 pub use fingerprint::{diff, fingerprint};
 pub use grade::{Deduction, Grade, GradedTool, Grades, Letter, Treatment, grade};
-pub use hidden::visible;
 pub use identity::{Identity, Origin};
 pub use posture::{AuthMethod, AuthPosture, Channel, Setup};
 pub use recommend::{Preset, recommend};
 pub use scan::{Finding, FindingKind, FlowNote, OtherTool, flow_note, scan};
+use toolbooth_core::hidden;
+pub use toolbooth_core::visible;

@@ -1,10 +1,10 @@
 //! How a server's credentials are kept and sent. It holds their names, never their values.
 
 use serde::{Deserialize, Serialize};
+use toolbooth_core::hidden::quote;
 use ts_rs::TS;
 use url::{Host, Url};
 
-use crate::hidden::quote;
 use crate::secrets;
 use crate::tool::Phrase;
 

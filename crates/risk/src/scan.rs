@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use toolbooth_core::hidden::{hidden, is_invisible, quote};
 use ts_rs::TS;
 
-use crate::hidden::{hidden, is_invisible, quote};
 use crate::tool::name_of;
 use crate::{Assessment, Severity, Trait};
 

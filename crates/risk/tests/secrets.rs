@@ -148,6 +148,7 @@ fn a_labelled_value_is_redacted_in_every_spelling_and_stops_no_call() {
         "https://h.test/?user=a&password=@&page=2",
         "run --password @ --verbose",
         "run --api-key=@",
+        "mysql -h db -uroot -p@",
         r#"["--client-secret", "@"]"#,
         "**Password:** @",
     ];
@@ -206,6 +207,7 @@ fn code_and_prose_about_secrets_stay_as_they_are() {
         "API_KEY=your-key-here",
         "cat: /etc/passwd: No such file",
         "docker run -u 1000:1000 --password-stdin image",
+        "docker run --name mysql -p3306:3306 image; mysql -p shop && find . -print0",
         "use token::Token2Stream;",
         r#"{"token": "USDC", "secret": "prod/db-password", "key": "a1b2c3d4e5", "nextPageToken": "a1b2c3d4e5"}"#,
         r#"{"token": "0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48"}"#,
@@ -266,6 +268,9 @@ fn an_entrys_secrets_are_told_from_its_settings() {
     let wanted = "Zm9v1YmFy2YmF6cXV4Zm9v3YmFy abcd1234 after-flag fallback in-a-query in-string in-the-middle in1header \
         p%40ss9word p@ss9word plum-tree swordfish";
     assert_eq!(found.join(" "), wanted);
+    let named = [("DATABASE", "root:Hazel6Viper@tcp(db:3306)/app"), ("DSN", "app:Birch4Otter@db/shop")];
+    let found = in_entry(named, &["/usr/bin/mariadb", "-u", "root", "-pAspen2Raven"].map(String::from));
+    assert_eq!(found, ["Aspen2Raven", "Birch4Otter", "Hazel6Viper", "app:Birch4Otter@db/shop"]);
 }
 
 #[test]

@@ -1,16 +1,22 @@
-//! A connector can end or continue only the calls that it was let make.
+//! A connector can end or continue only the calls that it was let make, and only in the gateway's own version.
 
 use super::*;
 
-/// The connectors' protocol in its first version, which has no environment and no instructions.
+/// The test's own end of the connectors' socket.
 struct Connector(BufReader<UnixStream>);
 
 impl Connector {
-    fn open(booth: &Booth, script: &Script, connection: &str) -> Self {
+    fn dial(booth: &Booth) -> Self {
         let socket = UnixStream::connect(booth.home.join("run/connect.sock")).unwrap();
         socket.set_read_timeout(Some(PATIENCE)).unwrap();
-        let mut connector = Self(BufReader::new(socket));
-        let welcome = connector.say(json!({"server": script.name, "client": "agent", "connection": connection}));
+        Self(BufReader::new(socket))
+    }
+
+    fn open(booth: &Booth, script: &Script, connection: &str) -> Self {
+        let mut connector = Self::dial(booth);
+        assert_eq!(connector.say(json!({"version": 2})), json!({"version": 2}));
+        let hello = json!({"server": script.name, "client": "agent", "connection": connection, "environment": []});
+        let welcome = connector.say(hello);
         assert!(welcome.get("run").is_some(), "{welcome}");
         connector
     }
@@ -23,7 +29,10 @@ impl Connector {
     }
 
     fn ask(&mut self, tool: &str, resumes: &Value) -> Value {
-        let ask = json!({"ticket": 1, "subject": "tool", "method": "tools/call", "name": tool, "arguments": {}, "resumes": resumes});
+        let ask = json!({
+            "ticket": 1, "subject": "tool", "method": "tools/call", "name": tool, "arguments": {},
+            "resumes": resumes, "unknown": [],
+        });
         self.say(json!({"ask": ask}))["on"][1].take()
     }
 
@@ -68,4 +77,16 @@ fn only_a_connectors_own_calls_are_ended_or_continued_also_after_a_restart() {
     }
     own.end(&call, "ok");
     eventually("its own outcome is taken", || outcome(&booth, &call) == "ok");
+}
+
+#[test]
+fn a_connector_of_another_version_is_refused_and_registers_nothing() {
+    let booth = Booth::started();
+    let without_version = json!({"server": "new", "client": "agent", "connection": "c", "command": ["true"]});
+    for first_line in [without_version, json!({"version": 3})] {
+        let mut connector = Connector::dial(&booth);
+        assert_has(connector.say(first_line)["refused"].as_str().unwrap(), "restart your client");
+        assert_eq!(connector.0.read_line(&mut String::new()).unwrap(), 0);
+    }
+    assert!(booth.rows(&["server", "list"]).is_empty());
 }

@@ -2,11 +2,9 @@
 //! is ridden out like a server that crashed: calls in flight are answered, and the handshake is repeated.
 
 use tokio::sync::mpsc;
-use toolbooth_mcp::checkpoint::{Desk, Report, Ruling, Verdict};
-use toolbooth_mcp::frame::FrameReader;
-use toolbooth_mcp::link;
+use toolbooth_mcp::checkpoint::{CheckpointEnd, Report, Ruling, Verdict};
 use toolbooth_mcp::queue::Inbox;
-use toolbooth_mcp::stream::write_frames;
+use toolbooth_mcp::stream;
 use toolbooth_mcp::upstream::{Event, Fault, Launcher, Upstream};
 
 use super::gateway::{Gateway, Link};
@@ -26,44 +24,27 @@ pub fn launcher(gateway: Gateway, first: Link) -> Launcher {
 }
 
 async fn carry(gateway: Gateway, link: Option<Link>, frames: Inbox, events: &mpsc::Sender<Event>) -> Fault {
-    let Link { input, mut output } = match link {
+    let Link { input, output } = match link {
         Some(link) => link,
         None => match gateway.reopen().await {
             Ok(link) => link,
             Err(cause) => return Fault::unreached(cause),
         },
     };
-    let write = async {
-        if link::send(&mut output, &[crate::server::environment()]).await.is_ok() {
-            // This drops the output at its end, which tells the gateway that the client has finished.
-            let _ = write_frames(frames, output).await;
-        }
-        std::future::pending().await
-    };
-    let read = async {
-        let mut reader = FrameReader::new(input.into_inner());
-        while let Some(message) = reader.next().await {
-            let _ = events.send(Event::Message(message)).await;
-        }
-    };
-    tokio::select! {
-        () = write => {}
-        () = read => {}
-    }
+    stream::exchange(frames, output, input.into_inner(), events).await;
     Fault { orderly: true, ..Fault::lost("Toolbooth's gateway closed the connection.") }
 }
 
 /// Passes everything on: the relay in the gateway asks the real checkpoint.
-pub async fn leave_to_the_gateway(mut desk: Desk) {
-    while let Some(report) = desk.reports.recv().await {
-        super::tidy::note_work();
+pub async fn leave_to_the_gateway(mut relay_side: CheckpointEnd) {
+    while let Some(report) = relay_side.reports.recv().await {
         let ruling = match report {
             Report::Ask(ask) => Ruling::On(ask.ticket, Verdict::Forward(0)),
-            Report::Listed { ticket, .. } => {
+            Report::Listed { ticket, .. } | Report::Instructions { ticket, .. } => {
                 Ruling::On(ticket, Verdict::Review { hide: Vec::new(), instead: Vec::new() })
             }
             _ => continue,
         };
-        let _ = desk.rulings.send(ruling);
+        let _ = relay_side.rulings.send(ruling);
     }
 }

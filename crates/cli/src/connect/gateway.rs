@@ -31,13 +31,13 @@ impl Gateway {
         };
         let (input, output) = stream.into_split();
         let mut link = Link { input: Lines::new(input), output };
-        let greeting = async {
-            link::send(&mut link.output, &[&self.hello]).await.ok()?;
-            link.input.next().await
-        };
-        match tokio::time::timeout(PATIENCE, greeting).await {
+        match tokio::time::timeout(PATIENCE, link::greet(&mut link.input, &mut link.output, &self.hello)).await {
             Ok(Some(welcome)) => Ok((link, welcome)),
-            _ => Err("The gateway does not answer. Run `toolbooth doctor`.".into()),
+            Ok(None) => Err(
+                "The gateway hung up, and may be of another version. Run `toolbooth stop`, then restart your client."
+                    .into(),
+            ),
+            Err(_) => Err("The gateway does not answer. Run `toolbooth doctor`.".into()),
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout};
-use toolbooth_mcp::checkpoint::{Desk, MAX_KEPT_RESULT, Report, Ruling, Ticket, Verdict};
+use toolbooth_mcp::checkpoint::{CheckpointEnd, MAX_KEPT_RESULT, Report, Ruling, Ticket, Verdict};
 use toolbooth_mcp::link;
 
 use super::gateway::{Gateway, Link};
@@ -14,8 +14,8 @@ const MAX_KEPT: usize = 4096;
 const REST: Duration = Duration::from_millis(500);
 const WRITING: Duration = Duration::from_secs(30);
 
-pub async fn ask(gateway: Gateway, first: Link, desk: Desk) {
-    let mut asker = Asker { desk, open: HashSet::new(), kept: VecDeque::new(), roots: None };
+pub async fn ask(gateway: Gateway, first: Link, relay_side: CheckpointEnd) {
+    let mut asker = Asker { relay_side, open: HashSet::new(), kept: VecDeque::new(), roots: None };
     let mut link = first;
     while asker.converse(link).await {
         // Asking again would count them twice, and a question to the user died with the gateway.
@@ -30,7 +30,7 @@ pub async fn ask(gateway: Gateway, first: Link, desk: Desk) {
 }
 
 struct Asker {
-    desk: Desk,
+    relay_side: CheckpointEnd,
     /// The questions without a last verdict.
     open: HashSet<Ticket>,
     /// What is to be sent first on the next link.
@@ -58,7 +58,6 @@ impl Asker {
                     return true;
                 }
                 batch.clear();
-                super::tidy::note_work();
             }
             tokio::select! {
                 biased;
@@ -67,9 +66,9 @@ impl Asker {
                     if let Ruling::On(ticket, verdict) = &ruling && !matches!(verdict, Verdict::Held(_)) {
                         self.open.remove(ticket);
                     }
-                    let _ = self.desk.rulings.send(ruling);
+                    let _ = self.relay_side.rulings.send(ruling);
                 }
-                count = self.desk.reports.recv_many(&mut batch, 256) => if count == 0 { return false },
+                count = self.relay_side.reports.recv_many(&mut batch, 256) => if count == 0 { return false },
             }
         }
     }
@@ -78,7 +77,7 @@ impl Asker {
     async fn reconnect(&mut self, gateway: &Gateway) -> Option<Link> {
         let mut failure: Option<(Instant, String)> = None;
         loop {
-            let Some(report) = self.desk.reports.recv().await else { return self.last_link(gateway).await };
+            let Some(report) = self.relay_side.reports.recv().await else { return self.last_link(gateway).await };
             let Some(ticket) = report.question() else {
                 self.keep(report);
                 continue;
@@ -122,6 +121,6 @@ impl Asker {
         let text = format!(
             "Toolbooth could not check this request, so nothing ran. {cause} Retry once; if that fails too, tell the user."
         );
-        let _ = self.desk.rulings.send(Ruling::On(ticket, Verdict::Refuse(text)));
+        let _ = self.relay_side.rulings.send(Ruling::On(ticket, Verdict::Refuse(text)));
     }
 }

@@ -16,7 +16,7 @@ mod secrets;
 use std::sync::Arc;
 
 use toolbooth_api::{Decision, Topic};
-use toolbooth_mcp::checkpoint::{Ask, CallId, Desk, Ended, Report, Ticket, Verdict};
+use toolbooth_mcp::checkpoint::{Ask, CallId, CheckpointEnd, Ended, Report, Ticket, Verdict};
 use toolbooth_mcp::lock;
 use toolbooth_policy::Stage;
 
@@ -28,7 +28,7 @@ use crate::record::{Shown, version_of};
 use ruling::{Judged, Next, ground};
 
 /// Answers one relay until it is gone. Its reports are taken in order, so its calls keep their order.
-pub async fn attend(gateway: Arc<Gateway>, caller: Caller, Desk { mut reports, rulings }: Desk) {
+pub async fn attend(gateway: Arc<Gateway>, caller: Caller, CheckpointEnd { mut reports, rulings }: CheckpointEnd) {
     let connection = Arc::new(Connection::new(gateway.clone(), caller, rulings));
     gateway.connections.add(&connection);
     connections_changed(&gateway);
@@ -39,12 +39,8 @@ pub async fn attend(gateway: Arc<Gateway>, caller: Caller, Desk { mut reports, r
             Report::Ask(ask) => connection.on_ask(ask).await,
             Report::Withdraw(ticket) => drop(lock(&connection.held).remove(&ticket)),
             Report::Ended(ended) => connection.on_ended(ended).await,
-            Report::Listed { ticket, instructions: Some(given), .. } => {
-                connection.on_instructions(ticket, given.get()).await
-            }
-            Report::Listed { ticket, first, last, tools, .. } => {
-                connection.on_page(ticket, first, last, tools.get()).await
-            }
+            Report::Instructions { ticket, text: given } => connection.on_instructions(ticket, given.get()).await,
+            Report::Listed { ticket, first, last, tools } => connection.on_page(ticket, first, last, tools.get()).await,
             Report::Roots(uris) => connection.set_roots(&uris),
             Report::Introduced(info) => {
                 *lock(&connection.version) = version_of(info.get());

@@ -1,10 +1,10 @@
 //! The control methods that give out, replace and take back tokens.
 
 use toolbooth_api::{AddGrant, Error, ErrorCode, Grant, ListGrants, Result, RevokeGrant, RotateGrant, Token};
-use toolbooth_mcp::{lock, random_id};
+use toolbooth_core::{lock, random_id};
+use toolbooth_mcp::proxy::{PATH, hash_token};
 use toolbooth_store::{GrantRow, now};
 
-use super::door::{self, PATH};
 use crate::Gateway;
 use crate::control::{Context, Routes};
 use crate::registry::{Turn, check_name};
@@ -70,7 +70,7 @@ async fn revoke(gateway: Context, RevokeGrant { server, client }: RevokeGrant) -
     let turn = gateway.turn().await;
     let grant = find(&gateway, &server, &client)?;
     gateway.remove_grant(&turn, &grant.server, &client).await?;
-    grant.token_hash.iter().for_each(|old| gateway.proxy.sessions.end_all(old));
+    grant.token_hash.iter().for_each(|old| gateway.proxy.http.end_sessions(old));
     Ok(())
 }
 
@@ -85,8 +85,8 @@ fn find(gateway: &Gateway, server: &str, client: &str) -> Result<GrantRow> {
 
 async fn issue(gateway: &Gateway, turn: &Turn<'_>, mut grant: GrantRow) -> Result<Token> {
     let issued = Token { url: url(gateway, &grant.server), token: format!("tbg_{}", random_id(32)) };
-    let old = grant.token_hash.replace(door::hash(&issued.token));
+    let old = grant.token_hash.replace(hash_token(&issued.token));
     gateway.put_grant(turn, grant).await?;
-    old.iter().for_each(|old| gateway.proxy.sessions.end_all(old));
+    old.iter().for_each(|old| gateway.proxy.http.end_sessions(old));
     Ok(issued)
 }

@@ -3,9 +3,9 @@
 
 use std::collections::HashMap;
 
-use super::{MAX_IN_FLIGHT, Relay};
+use super::Relay;
 use crate::frame::Frame;
-use crate::message::{self, INVALID_REQUEST};
+use crate::message::{self, INVALID_REQUEST, MAX_BATCH};
 
 #[derive(Default)]
 pub struct Batches(HashMap<u64, Batch>);
@@ -20,7 +20,7 @@ impl Relay {
         let fault = match members.len() {
             _ if self.server.revision() != Some("2025-03-26") => "This revision of MCP has no batches.",
             0 => "The batch is empty.",
-            length if length > MAX_IN_FLIGHT => "The batch is longer than the limit of 1,024 messages.",
+            length if length > MAX_BATCH => "The batch is longer than the limit of 1,024 messages.",
             length => {
                 let batch = self.number();
                 self.batches.0.insert(batch, Batch { open: length, replies: Vec::new() });

@@ -1,8 +1,10 @@
 //! Telling the client that the policy changed its list of tools, in whichever way its era listens.
 
+use toolbooth_core::json::{self, Object};
+
 use super::{Kind, Relay};
-use crate::json::{self, Object};
-use crate::message::{self, Id, SUBSCRIPTION_KEY};
+use crate::id::Id;
+use crate::message::{self, SUBSCRIPTION_KEY};
 
 const CHANGED: &str = "notifications/tools/list_changed";
 

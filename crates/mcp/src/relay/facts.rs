@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use serde_json::value::RawValue;
 use tokio::time::Instant;
+use toolbooth_core::json::{self, Object};
 
 use super::Relay;
 use crate::checkpoint::{Fact, Report};
-use crate::json::{self, Object};
-use crate::message::{self, CAPABILITIES_KEY, Id, VERSION_KEY};
+use crate::id::Id;
+use crate::message::{self, CAPABILITIES_KEY, VERSION_KEY};
 use crate::probe::MAX_PAGES;
 
 const TOOLS_PATIENCE: Duration = Duration::from_secs(15);
@@ -114,7 +115,7 @@ impl Relay {
         let params = cursor.map_or_else(|| params.into(), |cursor| json::set(params, &["cursor"], cursor));
         let request = message::request(&id, "tools/list", &params);
         self.facts.listing = Some(Listing { id: id.clone(), ..listing });
-        self.send_request(id, request);
+        self.send_unjudged(id, request);
     }
 
     /// A page of our own listing, or nothing if it failed.
@@ -123,7 +124,7 @@ impl Relay {
         let page = page.and_then(Object::parse).unwrap_or_default();
         if let Some(tools) = page.get("tools").and_then(|tools| RawValue::from_string(tools.into()).ok()) {
             let (first, cursor, ticket) = (listing.cursors.is_empty(), page.given("nextCursor"), self.number());
-            self.report(Report::Listed { ticket, first, last: cursor.is_none(), tools, instructions: None });
+            self.report(Report::Listed { ticket, first, last: cursor.is_none(), tools });
             if cursor.is_some_and(|cursor| listing.cursors.len() < MAX_PAGES && listing.cursors.insert(cursor.into())) {
                 return self.list_page(listing, cursor);
             }
@@ -137,7 +138,7 @@ impl Relay {
     }
 
     pub(super) fn on_roots(&mut self, result: Option<&str>) {
-        let roots = result.and_then(Object::parse).and_then(|result| json::items(result.get("roots")?));
+        let roots = result.and_then(Object::parse).and_then(|result| message::batch_members(result.get("roots")?));
         let uris = roots.into_iter().flatten().filter_map(|root| Some(Object::parse(root)?.string("uri")?.into()));
         self.report(Report::Roots(uris.take(MAX_ROOTS).collect()));
         (self.facts.roots_request, self.facts.roots_known) = (None, true);

@@ -1,11 +1,14 @@
 //! What the client sends. Whatever cannot be read in one way only is refused here.
 
+use toolbooth_core::aside;
+use toolbooth_core::json::{self, Object, quote};
+
 use super::verdicts::{Purpose, Question};
 use super::{ABANDONED, Governed, Kind, MAX_IN_FLIGHT, Relay, Request, Stage};
 use crate::checkpoint::{Ending, Report, Subject};
 use crate::frame::{Discarded, Frame, Incoming};
-use crate::json::{self, Object, quote};
-use crate::message::{self, INVALID_PARAMS, INVALID_REQUEST, Id, Malformed, Message, REFUSED, VERSION_KEY};
+use crate::id::Id;
+use crate::message::{self, INVALID_PARAMS, INVALID_REQUEST, Malformed, Message, REFUSED, VERSION_KEY};
 use crate::method::{Class, classify};
 use crate::upstream::Fault;
 
@@ -16,7 +19,11 @@ const LONGEST_NAME: usize = 8192;
 impl Relay {
     pub(super) fn on_client(&mut self, message: Incoming) {
         match message {
-            Incoming::Frame(frame) => self.on_client_frame(frame, None),
+            // The server might read other characters there than were judged.
+            Incoming::Frame(frame) if !frame.is_utf8() => {
+                self.on_client(Incoming::Discarded(Discarded::not_utf8(&frame)))
+            }
+            Incoming::Frame(frame) => aside(frame.text().len(), || self.on_client_frame(frame, None)),
             Incoming::Discarded(Discarded { id: Some(id), has_method: false, limit }) => {
                 self.fail_server_request(&id, &format!("The client's reply {limit}."));
             }
@@ -34,7 +41,7 @@ impl Relay {
                     self.requests.insert(id.clone(), request);
                     match question {
                         Some(question) => self.ask(question, Purpose::Request(id), frame),
-                        None => self.send_request(id, frame),
+                        None => self.send_unjudged(id, frame),
                     }
                 }
                 Err((code, cause)) => self.reject(Malformed { id: Some(id), code, cause }, batch),
@@ -151,7 +158,7 @@ impl Relay {
         let Some(request) = self.requests.remove(id) else { return };
         match request.stage {
             Stage::Asking(ticket) | Stage::Reviewing(ticket) => {
-                self.errands.remove(&ticket);
+                self.waiting.remove(&ticket);
                 self.report(Report::Withdraw(ticket));
             }
             Stage::Queued => self.server.unqueue(id),
@@ -164,7 +171,7 @@ impl Relay {
             }
         }
         if let Some(call) = request.call {
-            self.announce(call, Ending::Cancelled, request.stage != Stage::Queued || request.is_resumed(), "");
+            self.report_outcome(call, Ending::Cancelled, request.stage != Stage::Queued || request.is_resumed(), "");
         }
         self.answer(request.batch, None);
     }

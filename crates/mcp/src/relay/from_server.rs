@@ -1,13 +1,15 @@
 //! What the server sends. Each outcome is announced to the checkpoint before the client sees it.
 
 use serde_json::value::RawValue;
+use toolbooth_core::aside;
+use toolbooth_core::json::{self, Object, looks_like};
 
 use super::verdicts::{Purpose, Question};
-use super::{Kind, MAX_IN_FLIGHT, Relay, Stage};
+use super::{Kind, MAX_IN_FLIGHT, Relay, Request, Stage};
 use crate::checkpoint::{Ending, Report, Subject};
-use crate::frame::{Discarded, Frame, Incoming};
-use crate::json::{self, Object, looks_like};
-use crate::message::{self, INVALID_PARAMS, INVALID_REQUEST, Id, METHOD_NOT_FOUND, Message, REFUSED};
+use crate::frame::{Discarded, Frame, Incoming, NOT_UTF8};
+use crate::id::Id;
+use crate::message::{self, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Message, REFUSED};
 use crate::method::{Class, classify};
 use crate::probe;
 use crate::skim::Skimmer;
@@ -29,13 +31,21 @@ enum Next {
 impl Relay {
     pub(super) fn on_server(&mut self, event: Event) {
         match event {
-            Event::Message(Incoming::Frame(frame)) => self.on_server_frame(frame, true),
+            Event::Message(Incoming::Frame(frame)) => aside(frame.text().len(), || {
+                if frame.is_utf8() || self.passes_untouched(&frame) {
+                    self.on_server_frame(frame, true);
+                } else {
+                    self.on_server(Event::Message(Incoming::Discarded(Discarded::not_utf8(&frame))));
+                }
+            }),
             Event::Message(Incoming::Discarded(Discarded { id, has_method, limit })) => match id {
                 Some(id) if has_method => {
                     self.server.notify(message::error(Some(&id), INVALID_REQUEST, &format!("The request {limit}.")));
                 }
                 Some(id) => {
-                    self.on_lost_reply(&id, &Fault::lost(format!("The server's reply {limit}. Ask for less at once.")))
+                    let fix =
+                        if limit == NOT_UTF8 { "Set the server to write UTF-8." } else { "Ask for less at once." };
+                    self.on_lost_reply(&id, &Fault::lost(format!("The server's reply {limit}. {fix}")));
                 }
                 None => self.log(format!("Toolbooth dropped a message from the server, which {limit}.")),
             },
@@ -45,6 +55,20 @@ impl Relay {
             }
             Event::Log(text) => self.log(text),
             Event::Closed(fault) => self.on_server_closed(&fault),
+        }
+    }
+
+    /// Whether it is neither judged nor rewritten: a call's last reply, or a stray line that only goes to the log.
+    fn passes_untouched(&self, frame: &Frame) -> bool {
+        match Message::parse(frame.text()) {
+            Ok(Message::Reply { id: Some(id), result, .. }) => {
+                let result = result.and_then(Object::parse).unwrap_or_default();
+                let is_call = |request: &Request| matches!(request.kind, Kind::Governed(_)) && request.batch.is_none();
+                self.requests.get(&id).is_some_and(is_call)
+                    && result.get("inputRequests").is_none()
+                    && result.string("resultType").as_deref() != Some("input_required")
+            }
+            other => other.is_err(),
         }
     }
 
@@ -138,7 +162,7 @@ impl Relay {
                     }
                 }
                 // Banners and stray prints would break the client's parser.
-                self.log(format!("(stdout) {}", crate::whole_words(frame.text(), 64 << 10)));
+                self.log(format!("(stdout) {}", crate::text::whole_words(frame.text(), 64 << 10)));
             }
         }
     }
@@ -170,7 +194,7 @@ impl Relay {
                 } else {
                     let code = error.and_then(probe::code);
                     let rejected = matches!(code, Some(INVALID_REQUEST | METHOD_NOT_FOUND | INVALID_PARAMS));
-                    self.announce(call, ending, !rejected || request.is_resumed(), shown);
+                    self.report_outcome(call, ending, !rejected || request.is_resumed(), shown);
                 }
             }
             (Kind::ListTools { first }, _) if result.is_some() || error.is_none() => {

@@ -1,7 +1,7 @@
 //! The relay between one client and one server.
 //!
 //! It is one task that never waits on a peer: each frame, server event and ruling changes its tables and queues
-//! what follows. A governed request reaches the server in one place only, `Relay::forward`, on a `Forward` verdict.
+//! what follows. The server is sent only a `Cleared` frame, which takes a `Forward` verdict or a housekeeping method.
 
 mod batch;
 mod changes;
@@ -19,9 +19,10 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use crate::checkpoint::{CallId, Checkpoint, Ended, Ending, MAX_REPORTED_RESULT, Report, Ruling, Subject, Ticket};
+use crate::checkpoint::{CallId, Ended, Ending, MAX_REPORTED_RESULT, RelayEnd, Report, Ruling, Subject, Ticket};
 use crate::frame::{Frame, Incoming};
-use crate::message::{self, Id, REFUSED, SERVER_FAILED};
+use crate::id::Id;
+use crate::message::{self, REFUSED, SERVER_FAILED};
 use crate::queue::Outbox;
 use crate::upstream::{Fault, Launcher};
 
@@ -30,7 +31,7 @@ pub const MAX_IN_FLIGHT: usize = 1024;
 /// has not been sent it never will be, and if it has it goes on. Either way it gets its reply.
 pub const ABANDONED: &str = "notifications/toolbooth/abandoned";
 /// How long a client that has closed its output is still sent replies.
-const FAREWELL: Duration = Duration::from_secs(5);
+const CLOSING_TIME: Duration = Duration::from_secs(5);
 
 /// The client has finished when `incoming` closes, and has left when `outgoing` does.
 pub struct Client {
@@ -43,11 +44,11 @@ pub struct Client {
 pub async fn run(
     client: Client,
     launcher: Launcher,
-    checkpoint: Checkpoint,
+    checkpoint: RelayEnd,
     stop: impl Future<Output = ()>,
 ) -> Result<(), String> {
     let Client { mut incoming, outgoing } = client;
-    let Checkpoint { reports, mut rulings } = checkpoint;
+    let RelayEnd { reports, mut rulings } = checkpoint;
     let watched = outgoing.clone();
     let mut relay = Relay::new(outgoing, reports, launcher);
     let (mut stop, mut gone) = (std::pin::pin!(stop), std::pin::pin!(watched.closed()));
@@ -64,7 +65,7 @@ pub async fn run(
             biased;
             () = &mut gone => break,
             () = &mut stop => break,
-            message = incoming.recv(), if !congested && relay.farewell.is_none() => match message {
+            message = incoming.recv(), if !congested && relay.closing_deadline.is_none() => match message {
                 Some(message) => relay.on_client(message),
                 None => relay.on_client_finished(),
             },
@@ -81,7 +82,7 @@ pub async fn run(
     while let Ok(ruling) = rulings.try_recv() {
         relay.on_ruling(ruling);
     }
-    let failure = relay.failure.take().or_else(|| relay.stillborn());
+    let failure = relay.failure.take().or_else(|| relay.startup_failure());
     let Relay { server, to_client, reports, .. } = relay;
     drop((to_client, reports, incoming));
     server.end().await;
@@ -99,7 +100,7 @@ struct Relay {
     /// The server's requests that the client has yet to answer.
     server_requests: HashSet<Id>,
     /// What waits for the checkpoint, in the order that it was asked.
-    errands: BTreeMap<Ticket, verdicts::Errand>,
+    waiting: BTreeMap<Ticket, verdicts::Waiting>,
     next_number: u64,
     /// Starts the ids of our own requests, which no peer can guess.
     own_prefix: String,
@@ -110,7 +111,7 @@ struct Relay {
     /// The earliest time at which something may have run out.
     alarm: Option<Instant>,
     /// Set when the client has finished.
-    farewell: Option<Instant>,
+    closing_deadline: Option<Instant>,
     failure: Option<String>,
 }
 
@@ -175,39 +176,39 @@ impl Relay {
             requests: HashMap::new(),
             cancelled: VecDeque::new(),
             server_requests: HashSet::new(),
-            errands: BTreeMap::new(),
+            waiting: BTreeMap::new(),
             next_number: 0,
-            own_prefix: format!("toolbooth-{}-", crate::random_id(8)),
+            own_prefix: format!("toolbooth-{}-", toolbooth_core::random_id(8)),
             batches: Default::default(),
             facts: Default::default(),
             rounds: Default::default(),
             tasks: Default::default(),
             alarm: None,
-            farewell: None,
+            closing_deadline: None,
             failure: None,
         }
     }
 
     fn is_done(&mut self) -> bool {
-        let Some(farewell) = self.farewell else { return self.failure.is_some() };
-        if self.errands.is_empty() {
+        let Some(closing_deadline) = self.closing_deadline else { return self.failure.is_some() };
+        if self.waiting.is_empty() {
             self.server.close_input();
         }
         // A server that has said nothing yet may be about to tell why.
-        let settled = self.requests.is_empty() && self.errands.is_empty() && !self.server.is_unproven();
-        self.failure.is_some() || settled || Instant::now() >= farewell
+        let settled = self.requests.is_empty() && self.waiting.is_empty() && !self.server.is_unproven();
+        self.failure.is_some() || settled || Instant::now() >= closing_deadline
     }
 
     fn on_client_finished(&mut self) {
-        self.farewell = Some(self.wake_in(FAREWELL));
+        self.closing_deadline = Some(self.wake_in(CLOSING_TIME));
         self.withdraw_held();
     }
 
     fn on_alarm(&mut self) {
         let now = Instant::now();
         self.alarm = None;
-        let next = [self.expire_errands(now), self.expire_facts(now), self.expire_rounds(now), self.tend_server(now)];
-        self.alarm = next.into_iter().chain([self.alarm, self.farewell]).flatten().min();
+        let next = [self.expire_waiting(now), self.expire_facts(now), self.expire_rounds(now), self.tend_server(now)];
+        self.alarm = next.into_iter().chain([self.alarm, self.closing_deadline]).flatten().min();
     }
 
     /// The time that far from now, by which `on_alarm` will have run.
@@ -239,7 +240,7 @@ impl Relay {
         }
     }
 
-    fn announce(&self, call: CallId, ending: Ending, ran: bool, result: &str) {
+    fn report_outcome(&self, call: CallId, ending: Ending, ran: bool, result: &str) {
         let result = result[..result.floor_char_boundary(MAX_REPORTED_RESULT)].into();
         self.report(Report::Ended(Ended { call, ending, ran, result }));
     }
@@ -280,7 +281,7 @@ impl Relay {
         };
         if let Some(call) = request.call {
             let ending = if reached { Ending::Unknown } else { Ending::Error };
-            self.announce(call, ending, reached || request.is_resumed(), &text);
+            self.report_outcome(call, ending, reached || request.is_resumed(), &text);
         }
         self.deliver_failure(id, SERVER_FAILED, &text);
     }
@@ -288,7 +289,7 @@ impl Relay {
     /// Settles everything that is still open, as the connection ends.
     fn abandon(&mut self) {
         let cause = self.failure.clone().unwrap_or_else(|| "The connection was closed.".into());
-        for ticket in self.errands.keys().copied().collect::<Vec<_>>() {
+        for ticket in self.waiting.keys().copied().collect::<Vec<_>>() {
             self.report(Report::Withdraw(ticket));
             self.refuse(ticket, &format!("Nothing ran. {cause}"));
         }

@@ -7,12 +7,12 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use tokio::time::Instant;
+use toolbooth_core::json::{self, Object};
 
 use super::{Governed, Kind, MAX_IN_FLIGHT, Relay};
 use crate::checkpoint::{CallId, Ending};
 use crate::frame::Frame;
-use crate::json::{self, Object};
-use crate::message::Id;
+use crate::id::Id;
 
 /// A person may be filling in a form meanwhile.
 const LIFETIME: Duration = Duration::from_secs(30 * 60);
@@ -84,7 +84,7 @@ impl Relay {
             let oldest = self.rounds.0.values().map(|round| round.expires).min()?;
             self.expire_rounds(oldest);
         }
-        let handle = crate::random_id(24);
+        let handle = toolbooth_core::random_id(24);
         self.rounds.0.insert(handle.clone(), round);
         Some(handle)
     }
@@ -92,7 +92,7 @@ impl Relay {
     pub(super) fn expire_rounds(&mut self, now: Instant) -> Option<Instant> {
         let expired: Vec<_> = self.rounds.0.extract_if(|_, round| round.expires <= now).collect();
         for (_, round) in expired {
-            self.announce(
+            self.report_outcome(
                 round.resumed.call,
                 Ending::Cancelled,
                 true,

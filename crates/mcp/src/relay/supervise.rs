@@ -8,12 +8,12 @@ use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
-use super::{Kind, MAX_IN_FLIGHT, Relay, Stage};
+use super::{Kind, Relay, Stage};
 use crate::checkpoint::Report;
+use crate::cleared::{Cleared, Settings, ToServer};
 use crate::frame::Frame;
-use crate::json::Object;
-use crate::message::{self, Id};
-use crate::queue::Outbox;
+use crate::id::Id;
+use crate::message::{self};
 use crate::upstream::{Event, Fault, Launcher, Upstream};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
@@ -30,7 +30,7 @@ pub struct Server {
     /// The tasks of this server's processes, which finish as each one's tree is gone.
     tasks: Vec<JoinHandle<()>>,
     /// Requests that wait for a start.
-    backlog: VecDeque<(Id, Frame)>,
+    backlog: VecDeque<(Id, Cleared)>,
     handshake: Option<Handshake>,
     backoff: Duration,
     next_start: Instant,
@@ -41,7 +41,7 @@ pub struct Server {
 
 struct Running {
     /// Absent once the client has finished.
-    outgoing: Option<Outbox>,
+    outgoing: Option<ToServer>,
     events: mpsc::Receiver<Event>,
     /// Our repeat of the handshake, until it is answered.
     greeting: Option<(Id, Instant)>,
@@ -52,8 +52,7 @@ struct Handshake {
     params: String,
     revision: Option<String>,
     initialized: bool,
-    /// What the client has set on the session since, by method and parameters.
-    settings: Vec<(String, String)>,
+    settings: Settings,
 }
 
 impl Server {
@@ -77,12 +76,17 @@ impl Server {
         running.events.recv().await.unwrap_or_else(|| Event::Closed(Fault::lost("The server ended.")))
     }
 
-    fn ready(&self) -> Option<&Outbox> {
+    fn ready(&self) -> Option<&ToServer> {
         self.running.as_ref().filter(|running| running.greeting.is_none())?.outgoing.as_ref()
     }
 
-    /// Sends what expects no reply. It meant something only to the running server, so it starts none.
+    /// Sends a reply or a notification that needs no verdict. Anything else is dropped.
     pub fn notify(&self, frame: Frame) {
+        Cleared::unjudged(frame).into_iter().for_each(|frame| self.send_if_running(frame));
+    }
+
+    /// Sends what expects no reply. It meant something only to the running server, so it starts none.
+    pub fn send_if_running(&self, frame: Cleared) {
         let outgoing = self.running.as_ref().and_then(|running| running.outgoing.as_ref());
         // Short ones go even to a server that is behind, since a cancellation must not be lost.
         if let Some(outgoing) = outgoing.filter(|outgoing| outgoing.has_room_for(&frame)) {
@@ -98,7 +102,7 @@ impl Server {
     }
 
     pub fn remember_handshake(&mut self, params: String, revision: Option<String>) {
-        self.handshake = Some(Handshake { params, revision, initialized: false, settings: Vec::new() });
+        self.handshake = Some(Handshake { params, revision, initialized: false, settings: Settings::default() });
     }
 
     pub fn revision(&self) -> Option<&str> {
@@ -133,31 +137,17 @@ impl Server {
             let _ = task.await;
         }
     }
-
-    /// Keeps a log level or a subscription, which a new process would not know of.
-    fn remember_setting(&mut self, request: &str) -> Option<()> {
-        let (settings, request) = (&mut self.handshake.as_mut()?.settings, Object::parse(request)?);
-        let (method, params) = (request.string("method")?, request.object("params"));
-        let key = match &*method {
-            "logging/setLevel" => "level",
-            "resources/subscribe" | "resources/unsubscribe" => "uri",
-            _ => return None,
-        };
-        let params = crate::json::object_of([(key, params.get(key)?)]);
-        settings.retain(|(old_method, old)| if key == "level" { *old_method != method } else { *old != params });
-        if method != "resources/unsubscribe" && settings.len() < MAX_IN_FLIGHT {
-            settings.push((method.into(), params));
-        }
-        Some(())
-    }
 }
 
 impl Relay {
     pub(super) fn start_server(&mut self) {
         let Upstream { outgoing, events, task } = (self.server.launcher)();
+        let outgoing = ToServer::new(outgoing);
         let greeting = self.server.handshake.as_ref().map(|handshake| handshake.params.clone()).map(|params| {
             let id = self.own_id();
-            outgoing.send(message::request(&id, "initialize", &params));
+            Cleared::unjudged(message::request(&id, "initialize", &params))
+                .into_iter()
+                .for_each(|hello| outgoing.send(hello));
             (id, self.wake_in(GREETING_PATIENCE))
         });
         self.server.running = Some(Running { outgoing: Some(outgoing), events, greeting, started: Instant::now() });
@@ -167,8 +157,16 @@ impl Relay {
         self.send_backlog();
     }
 
-    /// Sends a request that has passed, or keeps it until the server is back.
-    pub(super) fn send_request(&mut self, id: Id, frame: Frame) {
+    /// Sends a housekeeping request.
+    pub(super) fn send_unjudged(&mut self, id: Id, frame: Frame) {
+        match Cleared::unjudged(frame) {
+            Some(frame) => self.send_request(id, frame),
+            None => self.fail_unsent(&id, "Toolbooth did not check this request, so it was not sent."),
+        }
+    }
+
+    /// Sends a request, or keeps it until the server is back.
+    pub(super) fn send_request(&mut self, id: Id, frame: Cleared) {
         let request = self.requests.get_mut(&id);
         let sets = request.as_ref().is_some_and(|request| match &request.kind {
             Kind::Governed(governed) => governed.subject == crate::checkpoint::Subject::Resource,
@@ -180,8 +178,8 @@ impl Relay {
             request.stage = if sendable.is_some() { Stage::Sent } else { Stage::Queued };
         }
         if let Some(outgoing) = sendable {
-            if sets {
-                self.server.remember_setting(frame.text());
+            if let Some(handshake) = self.server.handshake.as_mut().filter(|_| sets) {
+                handshake.settings.remember(&frame);
             }
             return outgoing.send(frame);
         }
@@ -239,12 +237,9 @@ impl Relay {
         if handshake.initialized {
             self.server.notify(message::notification("notifications/initialized", "{}"));
         }
-        for (method, params) in
-            self.server.handshake.iter().flat_map(|handshake| handshake.settings.clone()).collect::<Vec<_>>()
-        {
-            let id = self.own_id();
-            self.server.notify(message::request(&id, &method, &params));
-        }
+        let prefix = format!("{}setting-{}-", self.own_prefix.clone(), self.number());
+        let settings = self.server.handshake.iter().flat_map(|handshake| handshake.settings.requests(&prefix));
+        settings.for_each(|request| self.server.send_if_running(request));
         self.send_backlog();
     }
 
@@ -288,7 +283,7 @@ impl Relay {
     }
 
     /// Why the server never worked, if it did not.
-    pub(super) fn stillborn(&self) -> Option<String> {
+    pub(super) fn startup_failure(&self) -> Option<String> {
         self.server.fault.clone().flatten().filter(|_| !self.server.ever_answered)
     }
 }

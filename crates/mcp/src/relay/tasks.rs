@@ -3,9 +3,10 @@
 
 use std::collections::VecDeque;
 
+use toolbooth_core::json::{self, Object};
+
 use super::{MAX_IN_FLIGHT, Relay};
 use crate::checkpoint::{CallId, Ending};
-use crate::json::{self, Object};
 
 #[derive(Default)]
 pub struct Tasks(VecDeque<Task>);
@@ -53,7 +54,7 @@ impl Relay {
         if self.tasks.0.len() >= MAX_IN_FLIGHT
             && let Some(Task { call, ended: false, .. }) = self.tasks.0.pop_front()
         {
-            self.announce(call, Ending::Unknown, true, "");
+            self.report_outcome(call, Ending::Unknown, true, "");
         }
         self.tasks.0.push_back(Task { id, call, ended: false, allowed_input: None });
         // A task may be over by the time that its handle is sent.
@@ -73,7 +74,7 @@ impl Relay {
             _ => return,
         };
         self.tasks.0[position].ended = true;
-        self.announce(
+        self.report_outcome(
             self.tasks.0[position].call,
             ending,
             true,
@@ -84,7 +85,7 @@ impl Relay {
     pub(super) fn close_task(&mut self, id: &str, ending: Ending, result: &str) {
         let position = self.tasks.0.iter().position(|task| task.id == id);
         if let Some(task) = position.and_then(|position| self.tasks.0.remove(position)) {
-            self.announce(task.call, ending, true, result);
+            self.report_outcome(task.call, ending, true, result);
         }
     }
 }

@@ -5,12 +5,15 @@ use std::time::Duration;
 
 use serde_json::value::RawValue;
 use tokio::time::Instant;
+use toolbooth_core::aside;
+use toolbooth_core::json::{self, Object};
 
 use super::{Kind, MAX_IN_FLIGHT, Relay, Stage};
 use crate::checkpoint::{Ask, CallId, Ending, Fact, Report, Ruling, Subject, Ticket, Verdict};
+use crate::cleared::Clearance;
 use crate::frame::Frame;
-use crate::json::{self, Object};
-use crate::message::{self, INVALID_PARAMS, Id, REFUSED};
+use crate::id::Id;
+use crate::message::{self, INVALID_PARAMS, REFUSED};
 
 /// Room for a gateway to start.
 const PATIENCE: Duration = Duration::from_secs(40);
@@ -18,7 +21,7 @@ const LONGEST_HOLD: u64 = 24 * 3600;
 const UNDECIDED: &str = "Toolbooth could not decide in time, so nothing ran. You may retry shortly.";
 
 /// A frame that waits for a verdict.
-pub struct Errand {
+pub struct Waiting {
     purpose: Purpose,
     frame: Frame,
     question: Option<Question>,
@@ -71,14 +74,14 @@ impl Question {
 
 impl Relay {
     pub(super) fn ask(&mut self, question: Question, purpose: Purpose, frame: Frame) {
-        let ticket = self.open_errand(purpose, frame, Some(question));
+        let ticket = self.start_waiting(purpose, frame, Some(question));
         self.send_question(ticket);
     }
 
     /// Shows the checkpoint a page of tools, and holds the server's reply until it has said which to hide.
     pub(super) fn review_list(&mut self, id: Id, reply: Frame, first: bool, last: bool, tools: Box<RawValue>) {
-        let ticket = self.open_errand(Purpose::List(id), reply, None);
-        if !self.report(Report::Listed { ticket, first, last, tools, instructions: None }) {
+        let ticket = self.start_waiting(Purpose::List(id), reply, None);
+        if !self.report(Report::Listed { ticket, first, last, tools }) {
             self.refuse(ticket, UNDECIDED);
         }
     }
@@ -86,19 +89,18 @@ impl Relay {
     /// Holds a handshake's reply until the checkpoint has seen its instructions. One without any does not wait.
     pub(super) fn review_instructions(&mut self, id: Id, reply: Frame, given: Option<Box<RawValue>>) {
         let ticket = if given.is_some() {
-            self.open_errand(Purpose::Instructions(id), reply, None)
+            self.start_waiting(Purpose::Instructions(id), reply, None)
         } else {
             self.deliver(&id, reply);
             self.number()
         };
-        let instructions = given.or_else(|| RawValue::from_string(json::quote("")).ok());
-        let tools = RawValue::from_string("[]".into()).unwrap_or_default();
-        if !self.report(Report::Listed { ticket, first: false, last: false, tools, instructions }) {
+        let text = given.or_else(|| RawValue::from_string(json::quote("")).ok()).unwrap_or_default();
+        if !self.report(Report::Instructions { ticket, text }) {
             self.refuse(ticket, UNDECIDED);
         }
     }
 
-    fn open_errand(&mut self, purpose: Purpose, frame: Frame, question: Option<Question>) -> Ticket {
+    fn start_waiting(&mut self, purpose: Purpose, frame: Frame, question: Option<Question>) -> Ticket {
         let ticket = self.number();
         let staged = match &purpose {
             Purpose::Request(id) => Some((id, Stage::Asking(ticket))),
@@ -111,15 +113,15 @@ impl Relay {
             request.stage = stage;
         }
         let deadline = self.wake_in(PATIENCE);
-        self.errands.insert(ticket, Errand { purpose, frame, question, wait: Wait::Verdict, deadline });
+        self.waiting.insert(ticket, Waiting { purpose, frame, question, wait: Wait::Verdict, deadline });
         ticket
     }
 
     fn send_question(&mut self, ticket: Ticket) {
-        let crowded = self.errands.len() > 2 * MAX_IN_FLIGHT;
-        let ask = self.errands.get(&ticket).and_then(|errand| errand.question.clone()).and_then(|question| {
+        let crowded = self.waiting.len() > 2 * MAX_IN_FLIGHT;
+        let ask = self.waiting.get(&ticket).and_then(|entry| entry.question.clone()).and_then(|question| {
             let Question { subject, method, name, arguments, resumes } = question;
-            let arguments = RawValue::from_string(arguments.text().into()).ok()?;
+            let arguments = aside(arguments.text().len(), || RawValue::from_string(arguments.text().into())).ok()?;
             Some(Ask { ticket, subject, method, name, arguments, resumes, unknown: self.unknown_facts() })
         });
         if crowded || !ask.is_some_and(|ask| self.report(Report::Ask(ask))) {
@@ -129,10 +131,10 @@ impl Relay {
 
     /// Asks again about everything that waited for the fact.
     pub(super) fn ask_again(&mut self, fact: Fact) {
-        let waiting = self.errands.iter_mut().filter(|(_, errand)| errand.wait == Wait::Fact(fact));
+        let waiting = self.waiting.iter_mut().filter(|(_, entry)| entry.wait == Wait::Fact(fact));
         let tickets: Vec<_> = waiting
-            .map(|(&ticket, errand)| {
-                errand.wait = Wait::Verdict;
+            .map(|(&ticket, entry)| {
+                entry.wait = Wait::Verdict;
                 ticket
             })
             .collect();
@@ -140,13 +142,20 @@ impl Relay {
     }
 
     pub(super) fn on_ruling(&mut self, ruling: Ruling) {
+        let waiting = if let Ruling::On(ticket, _) = &ruling { self.waiting.get(ticket) } else { None };
+        aside(waiting.map_or(0, |entry| entry.frame.text().len()), || self.follow(ruling));
+    }
+
+    fn follow(&mut self, ruling: Ruling) {
         match ruling {
-            Ruling::On(ticket, Verdict::Forward(call)) => self.forward(ticket, call),
+            Ruling::On(ticket, verdict @ Verdict::Forward(_)) => {
+                Clearance::of(&verdict).into_iter().for_each(|clearance| self.forward(ticket, clearance));
+            }
             Ruling::On(ticket, Verdict::Held(seconds)) => self.hold(ticket, seconds),
             Ruling::On(ticket, Verdict::Refuse(text)) => self.refuse(ticket, &text),
             Ruling::On(ticket, Verdict::NoSuchTool) => {
-                if let Some(Errand { purpose: Purpose::Request(id), question: Some(question), .. }) =
-                    self.errands.remove(&ticket)
+                if let Some(Waiting { purpose: Purpose::Request(id), question: Some(question), .. }) =
+                    self.waiting.remove(&ticket)
                 {
                     self.deliver(
                         &id,
@@ -155,17 +164,17 @@ impl Relay {
                 }
             }
             Ruling::On(ticket, Verdict::Need(fact)) => {
-                if let Some(errand) = self.errands.get_mut(&ticket) {
-                    errand.wait = Wait::Fact(fact);
+                if let Some(entry) = self.waiting.get_mut(&ticket) {
+                    entry.wait = Wait::Fact(fact);
                     self.find_out(fact);
                 }
             }
-            Ruling::On(ticket, Verdict::Review { hide, instead }) => match self.errands.remove(&ticket) {
-                Some(Errand { purpose: Purpose::List(id), frame, .. }) => {
+            Ruling::On(ticket, Verdict::Review { hide, instead }) => match self.waiting.remove(&ticket) {
+                Some(Waiting { purpose: Purpose::List(id), frame, .. }) => {
                     let stateless = self.requests.get(&id).is_some_and(|request| request.stateless);
                     self.deliver(&id, reviewed(frame, &hide, &instead, stateless));
                 }
-                Some(Errand { purpose: Purpose::Instructions(id), frame, .. }) => self.deliver(&id, frame),
+                Some(Waiting { purpose: Purpose::Instructions(id), frame, .. }) => self.deliver(&id, frame),
                 _ => {}
             },
             Ruling::Sync(number) => drop(self.report(Report::Synced(number))),
@@ -175,10 +184,11 @@ impl Relay {
         }
     }
 
-    /// Sends on what the checkpoint has recorded. Taking the errand off the table is what makes this happen once.
-    fn forward(&mut self, ticket: Ticket, call: CallId) {
-        let Some(Errand { purpose, frame, .. }) = self.errands.remove(&ticket) else {
-            return self.announce(call, Ending::Cancelled, false, "");
+    /// Sends on what the checkpoint has recorded. Taking it off the table is what makes this happen once.
+    fn forward(&mut self, ticket: Ticket, clearance: Clearance) {
+        let call = clearance.call();
+        let Some(Waiting { purpose, frame, .. }) = self.waiting.remove(&ticket) else {
+            return self.report_outcome(call, Ending::Cancelled, false, "");
         };
         match purpose {
             Purpose::Request(id) => {
@@ -188,20 +198,20 @@ impl Relay {
                     Kind::Governed(governed) => governed.prepare(frame, request.stateless),
                     _ => frame,
                 };
-                self.send_request(id, frame);
+                self.send_request(id, clearance.clear(frame));
             }
             Purpose::Notification => {
-                self.announce(call, Ending::Unknown, true, "");
-                self.server.notify(frame);
+                self.report_outcome(call, Ending::Unknown, true, "");
+                self.server.send_if_running(clearance.clear(frame));
             }
             // What the client's model answers is the client's to record; ours ends with the handing over.
             Purpose::Sampling(id) => {
-                self.announce(call, Ending::Ok, true, "");
+                self.report_outcome(call, Ending::Ok, true, "");
                 self.server_requests.insert(id);
                 self.to_client.send(frame);
             }
             Purpose::Carrier(id) => {
-                self.announce(call, Ending::Ok, true, "");
+                self.report_outcome(call, Ending::Ok, true, "");
                 self.tasks.note_sampling_allowed(frame.text());
                 match id {
                     Some(id) => self.deliver(&id, frame),
@@ -214,23 +224,23 @@ impl Relay {
 
     fn hold(&mut self, ticket: Ticket, seconds: u64) {
         let deadline = self.wake_in(PATIENCE + Duration::from_secs(seconds.min(LONGEST_HOLD)));
-        if let Some(errand) = self.errands.get_mut(&ticket) {
-            (errand.wait, errand.deadline) = (Wait::User, deadline);
+        if let Some(entry) = self.waiting.get_mut(&ticket) {
+            (entry.wait, entry.deadline) = (Wait::User, deadline);
         }
-        if self.farewell.is_some() {
+        if self.closing_deadline.is_some() {
             self.withdraw_held();
         }
     }
 
     pub(super) fn withdraw_held(&mut self) {
         let text = "This call needs the user's approval, and the connection was closed first. Nothing ran.";
-        self.withdraw(text, |errand| errand.wait == Wait::User);
+        self.withdraw(text, |entry| entry.wait == Wait::User);
     }
 
     /// The server no longer waits for that request of its own; or, given none, for any.
     pub(super) fn withdraw_sampling(&mut self, id: Option<&Id>) {
-        self.errands.retain(|&ticket, errand| {
-            let withdrawn = matches!(&errand.purpose, Purpose::Sampling(own) if id.is_none_or(|id| id == own));
+        self.waiting.retain(|&ticket, entry| {
+            let withdrawn = matches!(&entry.purpose, Purpose::Sampling(own) if id.is_none_or(|id| id == own));
             if withdrawn {
                 let _ = self.reports.try_send(Report::Withdraw(ticket));
             }
@@ -238,14 +248,14 @@ impl Relay {
         });
     }
 
-    pub(super) fn expire_errands(&mut self, now: Instant) -> Option<Instant> {
-        self.withdraw(UNDECIDED, |errand| errand.deadline <= now);
-        self.errands.values().map(|errand| errand.deadline).min()
+    pub(super) fn expire_waiting(&mut self, now: Instant) -> Option<Instant> {
+        self.withdraw(UNDECIDED, |entry| entry.deadline <= now);
+        self.waiting.values().map(|entry| entry.deadline).min()
     }
 
-    fn withdraw(&mut self, text: &str, chosen: impl Fn(&Errand) -> bool) {
+    fn withdraw(&mut self, text: &str, chosen: impl Fn(&Waiting) -> bool) {
         let tickets: Vec<_> =
-            self.errands.iter().filter(|(_, errand)| chosen(errand)).map(|(&ticket, _)| ticket).collect();
+            self.waiting.iter().filter(|(_, entry)| chosen(entry)).map(|(&ticket, _)| ticket).collect();
         for ticket in tickets {
             self.report(Report::Withdraw(ticket));
             self.refuse(ticket, text);
@@ -253,9 +263,9 @@ impl Relay {
     }
 
     pub(super) fn refuse(&mut self, ticket: Ticket, text: &str) {
-        let Some(Errand { purpose, question, frame, .. }) = self.errands.remove(&ticket) else { return };
+        let Some(Waiting { purpose, question, frame, .. }) = self.waiting.remove(&ticket) else { return };
         if let Some(call) = question.and_then(|question| question.resumes) {
-            self.announce(call, Ending::Cancelled, true, text);
+            self.report_outcome(call, Ending::Cancelled, true, text);
         }
         match purpose {
             Purpose::Request(id) | Purpose::List(id) => self.deliver_refusal(&id, text),
@@ -269,7 +279,7 @@ impl Relay {
                 let text = format!("The server started on this call and then asked to use your model. {text}");
                 if let Some(call) = self.requests.get(&id).and_then(|request| request.call) {
                     self.rounds.drop_call(call);
-                    self.announce(call, Ending::Error, true, &text);
+                    self.report_outcome(call, Ending::Error, true, &text);
                 }
                 self.deliver_refusal(&id, &text);
             }

@@ -7,6 +7,8 @@ use reqwest::header::HeaderMap;
 use reqwest::{Method, Response, StatusCode};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
+use toolbooth_core::json::{self, Object};
+use toolbooth_core::{aside, lock};
 
 use super::outgoing::Outgoing;
 use super::refusal::{HEADER_MISMATCH, Rejection};
@@ -14,9 +16,8 @@ use super::schemas::Schemas;
 use super::session::Session;
 use super::{Pending, Refusal, headers, http};
 use crate::frame::{Assembler, Discarded, Frame, Incoming};
-use crate::json::{self, Object};
-use crate::lock;
-use crate::message::{Id, Message};
+use crate::id::Id;
+use crate::message::{self, Message};
 use crate::upstream::{Event, Fault};
 
 /// For a notification or a reply, which the server only has to acknowledge.
@@ -67,7 +68,7 @@ impl Session {
     }
 
     pub(super) async fn notify(self: &Arc<Self>, message: &Outgoing) -> Result<(), Fault> {
-        let headers = headers::of_message(message, &lock(&self.state));
+        let headers = self.headers_for(message);
         let sent = timeout(ACKNOWLEDGING, self.send(Method::POST, headers, Some(message))).await;
         let response = sent.map_err(|_| Fault::lost("The server did not acknowledge it."))??;
         if !response.status().is_success() {
@@ -138,7 +139,7 @@ impl Session {
         } else if !message.own && message.stateless.is_none() {
             self.ready().await?;
         }
-        let headers = headers::of_message(message, &lock(&self.state));
+        let headers = self.headers_for(message);
         let rejection = match self.attempt(headers.clone(), message).await? {
             Err(rejection) => rejection,
             response => return Ok(response),
@@ -147,7 +148,7 @@ impl Session {
         let mended = if mirrors && rejection.code() == Some(HEADER_MISMATCH) {
             lock(&self.state).schemas = Schemas::default();
             self.know_schema(message).await;
-            headers::of_message(message, &lock(&self.state)) != headers
+            self.headers_for(message) != headers
         } else if message.opens_session() && rejection.suggests_older_transport() {
             self.open_older_transport().await?
         } else if session.is_some() && self.has_expired(&rejection, &headers).await {
@@ -159,8 +160,13 @@ impl Session {
         if !mended {
             return Ok(Err(rejection));
         }
-        let headers = headers::of_message(message, &lock(&self.state));
+        let headers = self.headers_for(message);
         self.attempt(headers, message).await
+    }
+
+    /// Some headers repeat arguments, which must be read for that.
+    fn headers_for(&self, message: &Outgoing) -> HeaderMap {
+        aside(message.size(), || headers::of_message(message, &lock(&self.state)))
     }
 
     async fn attempt(&self, headers: HeaderMap, message: &Outgoing) -> Result<Result<Response, Rejection>, Fault> {
@@ -254,10 +260,11 @@ impl Session {
     pub(super) async fn receive(&self, incoming: Option<Incoming>) {
         if let Some(Incoming::Frame(frame)) = &incoming
             && frame.text().starts_with('[')
-            && let Some(members) = json::items(frame.text())
+            && frame.is_utf8()
+            && let Some(members) = aside(frame.text().len(), || message::batch_members(frame.text()))
         {
             for member in members {
-                self.receive_one(Incoming::Frame(Frame::new(member.into()))).await;
+                self.receive_one(Incoming::Frame(aside(member.len(), || Frame::new(member.into())))).await;
             }
         } else if let Some(incoming) = incoming {
             self.receive_one(incoming).await;
@@ -267,7 +274,7 @@ impl Session {
     async fn receive_one(&self, mut incoming: Incoming) {
         let id = match &incoming {
             Incoming::Discarded(Discarded { id, has_method, .. }) => id.clone().filter(|_| !has_method),
-            Incoming::Frame(frame) => match Message::parse(frame.text()) {
+            Incoming::Frame(frame) => match aside(frame.text().len(), || Message::parse(frame.text())) {
                 Ok(Message::Reply { id, .. }) => id,
                 Ok(Message::Notification { method, .. }) if method == "notifications/tools/list_changed" => {
                     lock(&self.state).schemas = Schemas::default();
@@ -280,9 +287,10 @@ impl Session {
             return drop(self.events.send(Event::Message(incoming)).await);
         };
         if let Incoming::Frame(frame) = &mut incoming
-            && let Some((dropped, rest)) = self.learn(waiter.lesson, frame.text())
+            && frame.is_utf8()
+            && let Some((dropped, rest)) = aside(frame.text().len(), || self.learn(waiter.lesson, frame.text()))
         {
-            *frame = Frame::new(json::set(frame.text(), &["result", "tools"], &rest));
+            *frame = aside(rest.len(), || Frame::new(json::set(frame.text(), &["result", "tools"], &rest)));
             self.log(format!("Toolbooth left out {:.2000} for an invalid `x-mcp-header`.", dropped.join(", "))).await;
         }
         let _ = waiter.answered.send(match incoming {
@@ -313,12 +321,14 @@ fn address(body: Incoming, id: &Id) -> Incoming {
         Incoming::Discarded(lost) if lost.id.is_none() => {
             Incoming::Discarded(Discarded { id: Some(id.clone()), ..lost })
         }
-        Incoming::Frame(frame) if frame.text().len() < 64 << 10 => match Message::parse(frame.text()) {
-            Ok(Message::Reply { id: None, error: Some(error), .. }) if crate::probe::code(error).is_some() => {
-                Incoming::Frame(Frame::new(json::set(frame.text(), &["id"], id.as_json())))
+        Incoming::Frame(frame) if frame.text().len() < 64 << 10 && frame.is_utf8() => {
+            match Message::parse(frame.text()) {
+                Ok(Message::Reply { id: None, error: Some(error), .. }) if crate::probe::code(error).is_some() => {
+                    Incoming::Frame(Frame::new(json::set(frame.text(), &["id"], id.as_json())))
+                }
+                _ => Incoming::Frame(frame),
             }
-            _ => Incoming::Frame(frame),
-        },
+        }
         body => body,
     }
 }

@@ -3,11 +3,11 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use toolbooth_core::json::{self, Object};
 
 use super::outgoing::Outgoing;
 use super::schemas::Schemas;
 use super::session::State;
-use crate::json::{self, Object};
 
 pub const SESSION: &str = "mcp-session-id";
 pub const LAST_EVENT: &str = "last-event-id";

@@ -24,11 +24,11 @@ use reqwest::{Client, StatusCode};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::{sleep_until, timeout};
+use toolbooth_core::lock;
 use url::Url;
 
 use crate::frame::Frame;
-use crate::lock;
-use crate::message::Id;
+use crate::id::Id;
 use crate::queue::Inbox;
 use crate::upstream::{Event, Fault};
 use outgoing::Outgoing;

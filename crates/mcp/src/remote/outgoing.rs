@@ -4,11 +4,12 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use tokio::time::Instant;
+use toolbooth_core::json::Object;
+use toolbooth_core::{aside, lock};
 
 use crate::frame::Frame;
-use crate::json::Object;
-use crate::lock;
-use crate::message::{self, Id, VERSION_KEY};
+use crate::id::Id;
+use crate::message::{self, VERSION_KEY};
 
 pub struct Outgoing {
     frame: Arc<Frame>,
@@ -39,6 +40,10 @@ impl AsRef<[u8]> for Body {
 
 impl Outgoing {
     pub fn read(frame: Frame) -> Self {
+        aside(frame.text().len(), || Self::parse(frame))
+    }
+
+    fn parse(frame: Frame) -> Self {
         let object = Object::parse(frame.text()).unwrap_or_default();
         let (method, params) = (object.string("method").map(String::from), object.object("params"));
         let request = object.get("id").and_then(Id::parse).filter(|_| method.is_some());
@@ -49,7 +54,7 @@ impl Outgoing {
     }
 
     pub fn own(method: &str, params: &str) -> Self {
-        let id = Id::text(&format!("toolbooth-{}", crate::random_id(8)));
+        let id = Id::text(&format!("toolbooth-{}", toolbooth_core::random_id(8)));
         Self { own: true, ..Self::read(message::request(&id, method, params)) }
     }
 
@@ -61,8 +66,14 @@ impl Outgoing {
         self.is("initialize") && self.stateless.is_none()
     }
 
+    pub fn size(&self) -> usize {
+        self.frame.text().len()
+    }
+
     pub fn params(&self) -> &str {
-        Object::parse(self.frame.text()).and_then(|object| object.given("params")).unwrap_or("{}")
+        aside(self.size(), || Object::parse(self.frame.text()))
+            .and_then(|object| object.given("params"))
+            .unwrap_or("{}")
     }
 
     /// The body for one attempt to send it. Nothing once it is cancelled, since it must then never run.

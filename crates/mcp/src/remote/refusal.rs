@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use reqwest::header::{LOCATION, RETRY_AFTER};
 use reqwest::{Response, StatusCode};
+use toolbooth_core::json::{self, Object};
 
 use super::http;
 use super::outgoing::Outgoing;
-use crate::json::{self, Object};
-use crate::message::{self, INVALID_REQUEST, Id, METHOD_NOT_FOUND};
+use crate::id::Id;
+use crate::message::{self, INVALID_REQUEST, METHOD_NOT_FOUND};
 use crate::probe;
 use crate::upstream::Fault;
 
@@ -97,7 +98,7 @@ impl Rejection {
         let what = match self.words() {
             _ if self.page => " with a web page".into(),
             words if words.is_empty() => words,
-            words => format!(": {}", json::quote(crate::whole_words(&words, 300))),
+            words => format!(": {}", json::quote(crate::text::whole_words(&words, 300))),
         };
         let fix = match status {
             401 | 403 => "Check that the stored credentials may do this.",

@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use reqwest::header::HeaderName;
 use serde_json::Value;
+use toolbooth_core::json::{self, Object};
+use toolbooth_core::lock;
 
 use super::headers::PARAM;
 use super::outgoing::Outgoing;
 use super::session::Session;
-use crate::json::{self, Object};
-use crate::lock;
 use crate::message::{CAPABILITIES_KEY, VERSION_KEY};
 use crate::probe::MAX_PAGES;
 

@@ -8,15 +8,16 @@ use reqwest::Method;
 use reqwest::header::HeaderValue;
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
+use toolbooth_core::json::{self, Object};
+use toolbooth_core::lock;
 use url::Url;
 
 use super::exchange::Waiter;
 use super::outgoing::Outgoing;
 use super::schemas::Schemas;
 use super::{Account, headers};
-use crate::json::{self, Object};
-use crate::lock;
-use crate::message::{self, Id};
+use crate::id::Id;
+use crate::message::{self};
 use crate::upstream::{Event, Fault};
 
 const RENEWING: Duration = Duration::from_secs(60);

@@ -7,13 +7,13 @@ use reqwest::header::{HeaderMap, HeaderName};
 use reqwest::{Method, Response};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep, timeout};
+use toolbooth_core::lock;
 
 use super::outgoing::Outgoing;
 use super::session::Session;
 use super::{headers, http, sse};
 use crate::frame::Incoming;
-use crate::lock;
-use crate::message::Id;
+use crate::id::Id;
 use crate::upstream::{Event, Fault};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);

@@ -13,9 +13,9 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use crate::Assessment;
-use crate::hidden::is_invisible;
 use crate::tool::name_of;
 use rules::{Group, Rule};
+use toolbooth_core::hidden::is_invisible;
 
 /// The guards that ask in every preset.
 const GUARDS: [&str; 5] = ["schema", "changed_tool", "loop", "secrets", "flow"];

@@ -6,7 +6,7 @@ use std::ops::Range;
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
-use super::{Span, merged};
+use super::span::{Span, merged};
 
 /// Tools wrap base64 at 60, 64 or 76 columns.
 const WRAPPED_LINE: usize = 56;
@@ -173,14 +173,14 @@ pub fn unescape_json(text: &str) -> Cow<'_, str> {
 }
 
 /// Without one layer of URL encoding and one of JSON escapes.
-pub(crate) fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
+pub fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
     [Escape::Url, Escape::Json]
         .into_iter()
         .fold(text.into(), |text, escape| escape.decode(&text).map_or(text, Cow::Owned))
 }
 
 /// What the longer stretches of base64 in `text` stand for, where that is text too.
-pub(crate) fn base64_texts(text: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+pub fn base64_texts(text: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     let is_text = |decoded: &Vec<u8>| {
         // The start may be other text that was glued on, such as the path of a URL.
         let end = decoded.iter().rev().take(32);

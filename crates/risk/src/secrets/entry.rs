@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use super::encodings::Escape;
 use super::names::{Class, classify, hints_at_secret, is_among};
 use super::values::{has_random_piece, is_no_value};
-use super::{SHORTEST_KNOWN, credential, formats, labels};
+use super::{formats, labels};
 
+/// A shorter stored value, such as `true` or `8080`, would be found in ordinary text.
+pub(super) const SHORTEST_KNOWN: usize = 8;
 /// Hiding these wherever they occur would hide ordinary words, and protect nothing.
 const STOCK: &str = "password passwd secret changeme example postgres mysql mariadb redis mongodb admin default \
     testing development production localhost credential";
@@ -31,6 +33,10 @@ pub fn in_entry<'a>(named: impl IntoIterator<Item = (&'a str, &'a str)>, words: 
         }
         flag = if word.starts_with('-') && !word.contains('=') { word } else { "" };
     }
+    // What a flag means can depend on the program before it.
+    let line = words.iter().map(|word| word.replace(' ', "\n")).collect::<Vec<_>>().join(" ");
+    let spans = labels::search(line.as_bytes());
+    found.extend(spans.iter().filter_map(|span| line.get(span.start..span.end)).map(String::from));
     found.retain(|value| is_distinctive(value));
     found.into_iter().collect()
 }
@@ -58,6 +64,10 @@ fn gather(name: &str, value: &str, found: &mut BTreeSet<String>) {
         found.extend(Escape::Url.decode(part.as_bytes()).and_then(|decoded| String::from_utf8(decoded).ok()));
         found.insert(part.into());
     }
+    // A connection string without a scheme, as in `user:password@host`.
+    let login = value.rsplit_once('@').and_then(|(login, _)| login.split_once(':'));
+    let password = login.filter(|_| hints_at_secret(name.as_bytes()) && !value.contains("://"));
+    found.extend(password.map(|(_, password)| password.to_owned()).filter(|text| !is_no_value(text.as_bytes())));
     // Some services put the key in the URL's path or in place of the user.
     if let Some(url) = url::Url::parse(value).ok().filter(url::Url::has_host) {
         let parts = url.path().split('/').chain([url.username()]);
@@ -66,6 +76,16 @@ fn gather(name: &str, value: &str, found: &mut BTreeSet<String>) {
             let is_key = hints_at_secret(name.as_bytes()) && value.len() >= SHORTEST_KNOWN;
             found.extend((is_key && !is_no_value(value.as_bytes()) || is_opaque(&value)).then(|| value.into()));
         }
+    }
+}
+
+/// Without a header's scheme, such as `Bearer`.
+pub(super) fn credential(value: &str) -> &str {
+    match value.trim().split_once(' ') {
+        Some((scheme, rest)) if ["bearer", "basic", "token", "bot"].iter().any(|s| scheme.eq_ignore_ascii_case(s)) => {
+            rest.trim()
+        }
+        _ => value.trim(),
     }
 }
 

@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Anchored, Input, Match, MatchKind, StartKind};
 
-use super::Span;
 use super::encodings::is_base64;
+use super::span::Span;
 use super::values::{before_command, is_placeholder};
 
 /// No format is shorter than this many bytes.

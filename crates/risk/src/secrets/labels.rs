@@ -5,11 +5,12 @@
 
 use std::ops::Range;
 
-use super::Span;
 use super::names::{Class, classify, is_among, is_capitals};
+use super::span::Span;
 use super::values::{Form, bare_length, before_command, is_secret};
 
 const LONGEST_NAME: usize = 64;
+const LONGEST_COMMAND: usize = 256;
 const LONGEST_GAP: usize = 40;
 /// A value without quotes is judged by so many bytes, which keeps the search linear.
 const SAMPLE: usize = 96;
@@ -38,12 +39,13 @@ pub(super) fn search(text: &[u8]) -> Vec<Span> {
     for dash in memchr::memchr_iter(b'-', text) {
         if dash >= taken
             && (dash == 0 || b" \t\n\"'".contains(&text[dash - 1]))
-            && let Some(found) = after_flag(text, dash)
+            && let Some(found) = after_flag(text, dash).or_else(|| mysql_password(text, dash))
         {
             taken = found.end;
             spans.push(found);
         }
     }
+    spans.extend(memchr::memchr_iter(b'@', text).filter_map(|at| dsn_password(text, at)));
     spans
 }
 
@@ -208,4 +210,29 @@ fn after_flag(text: &[u8], dash: usize) -> Option<Span> {
         _ => bare(text, start, class, |_| Form::Tight),
     };
     Some(span(value?, class))
+}
+
+/// `-pPASSWORD`, which has that meaning only to MySQL's programs.
+fn mysql_password(text: &[u8], dash: usize) -> Option<Span> {
+    let start = dash + text[dash..].starts_with(b"-p").then_some(2)?;
+    let command = text[dash.saturating_sub(LONGEST_COMMAND)..dash].rsplit(|byte| b";|&\n".contains(byte)).next()?;
+    let mut words = command.split(|byte| b" /\"'".contains(byte));
+    words.find(|word| word.starts_with(b"mysql") || word.starts_with(b"mariadb"))?;
+    let value = match *text.get(start)? {
+        quote @ (b'"' | b'\'') => enclosed(text, start + 1, quote, Class::Password, false),
+        _ => bare(text, start, Class::Password, |_| Form::Tight),
+    }?;
+    // Docker publishes ports so.
+    let is_ports = text[value.clone()].contains(&b':') && !text[value.clone()].iter().any(u8::is_ascii_alphabetic);
+    (!is_ports).then(|| span(value, Class::Password))
+}
+
+/// Go's `user:password@tcp(host)/database`.
+fn dsn_password(text: &[u8], at: usize) -> Option<Span> {
+    (text[at..].starts_with(b"@tcp(") || text[at..].starts_with(b"@unix(")).then_some(())?;
+    let login = text[at.saturating_sub(SAMPLE)..at].rsplit(|byte| *byte <= b' ' || b"\"'".contains(byte)).next()?;
+    let password = &login[login.iter().position(|byte| *byte == b':')? + 1..];
+    let start = at - password.len();
+    let value = &password[..before_command(password)];
+    is_secret(value, Class::Password, Form::Quoted).then(|| span(start..start + value.len(), Class::Password))
 }

@@ -9,6 +9,7 @@ mod formats;
 mod labels;
 mod names;
 mod rewrite;
+mod span;
 mod values;
 
 use std::borrow::Cow;
@@ -20,11 +21,11 @@ use digests::Digests;
 pub use digests::{Digest, Salt};
 use encodings::Escape;
 pub use encodings::unescape_json;
-pub(crate) use encodings::{base64_texts, unescape};
+pub use encodings::{base64_texts, unescape};
 pub use entry::in_entry;
+use entry::{SHORTEST_KNOWN, credential};
+use span::{Span, merged};
 
-/// A shorter stored value, such as `true` or `8080`, would be found in ordinary text.
-const SHORTEST_KNOWN: usize = 8;
 /// Rounds of unescaping: JSON inside JSON inside a URL is common, and more than four is not.
 const ESCAPE_ROUNDS: usize = 4;
 const BASE64_LAYERS: usize = 2;
@@ -72,15 +73,6 @@ enum Scope {
     Guarded,
     Seen,
     Labelled,
-}
-
-#[derive(Debug, Clone, Copy)]
-struct Span {
-    start: usize,
-    end: usize,
-    kind: &'static str,
-    /// False for what is worth keeping out of the history but not worth stopping a call for.
-    certain: bool,
 }
 
 impl Secrets {
@@ -217,27 +209,4 @@ fn automata(values: &[&str]) -> Vec<AhoCorasick> {
 
 fn without(text: &str, spans: Vec<Span>) -> Cow<'_, str> {
     if spans.is_empty() { Cow::Borrowed(text) } else { Cow::Owned(rewrite::without(text, &merged(spans))) }
-}
-
-fn credential(value: &str) -> &str {
-    match value.trim().split_once(' ') {
-        Some((scheme, rest)) if ["bearer", "basic", "token", "bot"].iter().any(|s| scheme.eq_ignore_ascii_case(s)) => {
-            rest.trim()
-        }
-        _ => value.trim(),
-    }
-}
-
-/// In order, with overlapping spans joined.
-fn merged(mut spans: Vec<Span>) -> Vec<Span> {
-    spans.sort_by_key(|span| (span.start, !span.certain));
-    spans.dedup_by(|next, kept| {
-        let overlaps = next.start < kept.end;
-        if overlaps {
-            kept.end = kept.end.max(next.end);
-            kept.certain |= next.certain;
-        }
-        overlaps
-    });
-    spans
 }

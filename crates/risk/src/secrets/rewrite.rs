@@ -2,8 +2,8 @@
 
 use serde::de::IgnoredAny;
 
-use super::Span;
 use super::encodings::json_escape;
+use super::span::Span;
 
 pub(super) const MARKER: &str = "[redacted ";
 

@@ -6,14 +6,12 @@ use std::borrow::Cow;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use hyper::header::{AsHeaderName, HeaderMap, HeaderName};
-use toolbooth_mcp::json;
-use toolbooth_mcp::message::{CAPABILITIES_KEY, INVALID_PARAMS, VERSION_KEY};
-use toolbooth_mcp::remote::{marks, plain};
+use toolbooth_core::json;
 
-use super::door::{Access, only};
-use super::response::Refusal;
+use super::refusal::Refusal;
 use super::spans;
-use crate::Gateway;
+use crate::message::{CAPABILITIES_KEY, INVALID_PARAMS, VERSION_KEY};
+use crate::remote::{marks, plain};
 
 pub static VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 static METHOD: HeaderName = HeaderName::from_static("mcp-method");
@@ -52,11 +50,15 @@ pub fn check_names(headers: &HeaderMap, method: &str, params: Option<&str>, requ
     }
 }
 
-/// The arguments that a tool's schema marks with `x-mcp-header`.
-pub fn check_arguments(gateway: &Gateway, access: &Access, headers: &HeaderMap, params: &str) -> Result<(), Refusal> {
-    let (tools, [name, arguments]) = (access.server.tools(), spans::members(params, ["name", "arguments"]));
-    let Some(tool) = name.and_then(json::string).and_then(|name| tools.get(&name)) else { return Ok(()) };
-    let marked = spans::at(Some(&tool.definition), &["inputSchema"]).and_then(marks).unwrap_or_default();
+/// The arguments that a tool's schema marks with `x-mcp-header`. `schema_of` finds that schema by the tool's name.
+pub fn check_arguments(
+    headers: &HeaderMap,
+    params: &str,
+    schema_of: impl Fn(&str) -> Option<String>,
+) -> Result<(), Refusal> {
+    let [name, arguments] = spans::members(params, ["name", "arguments"]);
+    let schema = name.and_then(json::string).and_then(|name| schema_of(&name));
+    let marked = schema.as_deref().and_then(marks).unwrap_or_default();
     let wrong = marked.iter().find(|marked| {
         let value = spans::at(arguments, &marked.path.iter().map(String::as_str).collect::<Vec<_>>());
         let header = marked.header.as_str();
@@ -66,12 +68,7 @@ pub fn check_arguments(gateway: &Gateway, access: &Access, headers: &HeaderMap, 
                 .is_none_or(|given| given != wanted && (value.starts_with('"') || whole_part(&given) != wanted)),
         }
     });
-    // A hidden tool must look like an unknown one, which has no schema.
-    let is_hidden = || {
-        let active = gateway.registry().policy_for(&access.server, &access.client);
-        active.is_some_and(|active| active.policy.hides(&tool.name) && !active.policy.observes())
-    };
-    wrong.filter(|_| !is_hidden()).map_or(Ok(()), |marked| Err(mismatch(marked.header.as_str())))
+    wrong.map_or(Ok(()), |marked| Err(mismatch(marked.header.as_str())))
 }
 
 /// `42.0` is the integer 42.
@@ -89,4 +86,10 @@ fn decoded<'a>(headers: &'a HeaderMap, name: impl AsHeaderName) -> Option<Cow<'a
 
 fn mismatch(header: &str) -> Refusal {
     Refusal::bad(HEADER_MISMATCH, format!("The header {header} is missing, repeated, or disagrees with the body."))
+}
+
+/// The header's text, unless it is absent, repeated or not ASCII.
+pub fn only(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
+    let mut values = headers.get_all(name).into_iter();
+    values.next().filter(|_| values.next().is_none())?.to_str().ok()
 }

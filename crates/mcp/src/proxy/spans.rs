@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use toolbooth_mcp::json;
+use toolbooth_core::json;
 
 /// The text of the object's members with these keys. Of a repeated key the last counts, as it does in the relay.
 pub fn members<'a, const N: usize>(object: &'a str, keys: [&str; N]) -> [Option<&'a str>; N] {

@@ -1,5 +1,6 @@
-//! A local server: a process on pipes.
+//! Starts a server's process, and ends it with all that it has started. What is said on its pipes is the caller's.
 
+mod shell;
 mod stderr;
 mod tree;
 
@@ -10,17 +11,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::process::Command;
-use tokio::sync::mpsc;
 use tokio::time::timeout;
+use toolbooth_os::{Input, Output};
 
-use crate::frame::FrameReader;
-use crate::queue::Inbox;
-use crate::stream::write_frames;
-use crate::upstream::{Event, Fault, Upstream};
 use tree::Tree;
 
-/// How long the last words of a server that is ending are waited for.
-const LAST_WORDS: Duration = Duration::from_millis(300);
+/// How long the last output of a server that is ending is waited for.
+const LAST_OUTPUT: Duration = Duration::from_millis(300);
 
 #[derive(Clone)]
 pub struct Process {
@@ -32,7 +29,7 @@ pub struct Process {
     pub variables: Vec<(String, String)>,
     /// Copies the server's standard error to ours, where its client expects it.
     pub echo_stderr: bool,
-    /// For its last words, which a model will read.
+    /// For the end of its standard error, which a model will read if it fails.
     pub redact: Arc<dyn Fn(&str) -> String + Send + Sync>,
 }
 
@@ -44,61 +41,64 @@ pub enum Environment {
     Exactly(Vec<(String, String)>),
 }
 
-impl Process {
-    pub fn start(&self) -> Upstream {
-        Upstream::spawn(|frames, events| self.clone().run(frames, events))
+/// A server that was started. Call `end` once its input is closed.
+pub struct Running {
+    process: Process,
+    tree: Tree,
+    errors: stderr::Drain,
+}
+
+/// How a server ended by itself.
+pub struct Exit {
+    /// Whole sentences: the cause, the fix, and what it last wrote.
+    pub cause: String,
+    pub success: bool,
+}
+
+impl Running {
+    /// Waits until the server exits, or until `reading` has reached the end of its output.
+    pub async fn until_exit(&mut self, reading: impl Future<Output = ()>) -> Exit {
+        let mut reading = std::pin::pin!(reading);
+        let status = tokio::select! {
+            () = &mut reading => timeout(LAST_OUTPUT, self.tree.group.wait()).await.ok().flatten(),
+            status = self.tree.group.wait() => {
+                // A launcher may hand its pipes to the real server and leave. After a crash, though, a child that
+                // still holds them must not keep the calls waiting.
+                let is_launcher = status.is_some_and(|status| status.success());
+                let _ = timeout(if is_launcher { Duration::MAX } else { LAST_OUTPUT }, &mut reading).await;
+                status
+            }
+        };
+        let tail = (self.process.redact)(&self.errors.tail(LAST_OUTPUT).await);
+        let cause = self.process.explain_exit(status, &stderr::last_lines(&tail));
+        Exit { cause, success: status.is_some_and(|status| status.success()) }
     }
 
-    /// The transport behind `start`, for a caller that has something to wait for first.
-    pub async fn run(self, frames: Inbox, events: mpsc::Sender<Event>) {
-        let mut tree = match self.spawn().await {
-            Ok(tree) => tree,
-            Err(error) => return drop(events.send(Event::Closed(Fault::unreached(self.explain(&error)))).await),
+    /// Waits, terminates, waits and kills.
+    pub async fn end(self) {
+        self.tree.end().await;
+    }
+}
+
+impl Process {
+    /// Returns the server with its standard input and output, or the cause and the fix. `log` gets whole lines of its
+    /// standard error, and must not block.
+    pub async fn start(self, log: impl Fn(String) + Send + 'static) -> Result<(Running, Output, Input), String> {
+        let mut tree = self.spawn().await.map_err(|error| self.explain(&error))?;
+        let Some((stdin, stdout, stderr)) = tree.group.take_pipes() else {
+            tree.end().await;
+            return Err(format!("The pipes of `{}` could not be opened. Try again.", self.program()));
         };
-        let Some((stdin, stdout, stderr)) = tree.group.take_pipes() else { return tree.end().await };
-        let writer = tokio::spawn(write_frames(frames, stdin));
-        let mut errors = stderr::Drain::start(stderr, events.clone(), self.echo_stderr);
-        let mut reader = FrameReader::new(stdout);
-        let mut relay = std::pin::pin!(async {
-            while let Some(message) = reader.next().await {
-                let _ = events.send(Event::Message(message)).await;
-            }
-        });
-        let ended = async {
-            tokio::select! {
-                () = &mut relay => timeout(LAST_WORDS, tree.group.wait()).await.ok().flatten(),
-                status = tree.group.wait() => {
-                    // A launcher may hand its pipes to the real server and leave. After a crash, though, a child
-                    // that still holds them must not keep the calls waiting.
-                    let launcher = status.is_some_and(|status| status.success());
-                    let _ = timeout(if launcher { Duration::MAX } else { LAST_WORDS }, &mut relay).await;
-                    status
-                }
-            }
-        };
-        let status = tokio::select! {
-            status = ended => Some(status),
-            () = events.closed() => None,
-        };
-        writer.abort();
-        if let Some(status) = status {
-            let cause = self.explain_exit(status, &stderr::last_lines(&(self.redact)(&errors.tail(LAST_WORDS).await)));
-            let _ = events
-                .send(Event::Closed(Fault {
-                    orderly: status.is_some_and(|status| status.success()),
-                    ..Fault::lost(cause)
-                }))
-                .await;
-        }
-        tree.end().await;
+        let errors = stderr::Drain::start(stderr, log, self.echo_stderr);
+        Ok((Running { process: self, tree, errors }, Box::new(stdin), Box::new(stdout)))
     }
 
     async fn spawn(&self) -> io::Result<Tree> {
         let desktop = matches!(self.environment, Environment::Desktop);
-        match self.spawn_on(if desktop { crate::shell::login_path().await } else { None }) {
+        match self.spawn_on(if desktop { shell::login_path().await } else { None }) {
             // A client that was started from the desktop has the same short `PATH`.
             Err(error) if error.kind() == io::ErrorKind::NotFound && !desktop => {
-                self.spawn_on(Some(crate::shell::login_path().await.ok_or(error)?))
+                self.spawn_on(Some(shell::login_path().await.ok_or(error)?))
             }
             spawned => spawned,
         }

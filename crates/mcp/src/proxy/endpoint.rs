@@ -10,18 +10,18 @@ use hyper::body::Incoming as Upload;
 use hyper::header::{ACCEPT, CONTENT_TYPE, HeaderName, HeaderValue};
 use hyper::{HeaderMap, Method, Request, StatusCode};
 use tokio::time::{Instant, timeout, timeout_at};
-use toolbooth_mcp::frame::{Assembler, Frame, Incoming};
-use toolbooth_mcp::lock;
-use toolbooth_mcp::message::{INVALID_REQUEST, Id, METHOD_NOT_FOUND, Malformed, Message, PARSE_ERROR, VERSION_KEY};
-use toolbooth_mcp::relay::MAX_IN_FLIGHT;
+use toolbooth_core::{aside, lock};
 
-use super::door::{self, Access, only};
-use super::mirror::{self, VERSION};
-use super::response::{self, Refusal, Response};
-use super::session::{self, Line, Session};
+use super::access::{Access, Host};
+use super::headers::{self, VERSION, only};
+use super::refusal::Refusal;
+use super::response::{self, Response};
+use super::router::{Delivery, Kind};
+use super::session::{OpenResponse, Session, Sessions};
 use super::spans;
-use super::switchboard::{Kind, Parcel};
-use crate::Gateway;
+use crate::frame::{Assembler, Discarded, Frame, Incoming};
+use crate::id::Id;
+use crate::message::{INVALID_REQUEST, MAX_BATCH, METHOD_NOT_FOUND, Malformed, Message, PARSE_ERROR, VERSION_KEY};
 
 static SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 const HANDSHAKE_REVISIONS: [&str; 4] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"];
@@ -31,10 +31,15 @@ const QUICK: Duration = Duration::from_secs(3);
 /// A greeting waits for the server to start, and the client chooses its era by the response's status.
 const QUICK_GREETING: Duration = Duration::from_secs(45);
 
-pub async fn serve(gateway: &Arc<Gateway>, port: u16, request: Request<Upload>) -> Result<Response, Refusal> {
+pub async fn serve(
+    host: &Arc<dyn Host>,
+    sessions: &Arc<Sessions>,
+    port: u16,
+    request: Request<Upload>,
+) -> Result<Response, Refusal> {
     let (head, body) = request.into_parts();
-    let access = door::admit(gateway, port, &head)?;
-    let exchange = Exchange { gateway, access, headers: &head.headers };
+    let access = Access::of(&**host, port, &head)?;
+    let exchange = Exchange { host, sessions, access, headers: &head.headers };
     match head.method {
         Method::POST => exchange.post(body).await,
         Method::GET if head.headers.contains_key(&SESSION) => exchange.listen(),
@@ -50,12 +55,19 @@ pub async fn serve(gateway: &Arc<Gateway>, port: u16, request: Request<Upload>) 
 }
 
 struct Exchange<'a> {
-    gateway: &'a Arc<Gateway>,
+    host: &'a Arc<dyn Host>,
+    sessions: &'a Arc<Sessions>,
     access: Access,
     headers: &'a HeaderMap,
 }
 
-/// What the switchboard must know of a message.
+struct Posted {
+    session: Arc<Session>,
+    messages: Vec<(Role, Frame)>,
+    batch: bool,
+}
+
+/// What the router must know of a message.
 enum Role {
     Request { id: Id, method: String },
     Cancellation(Id),
@@ -81,10 +93,10 @@ impl Exchange<'_> {
         let id = only(self.headers, &SESSION).ok_or_else(|| {
             Refusal::bad(INVALID_REQUEST, "It has no Mcp-Session-Id header. Begin a session with `initialize`.")
         })?;
-        let session = self.gateway.proxy.sessions.find(&self.access, Some(id)).ok_or_else(|| {
+        let session = self.sessions.find(&self.access, id).ok_or_else(|| {
             Refusal::new(StatusCode::NOT_FOUND, "This session has ended. Begin another with `initialize`.")
         })?;
-        if self.names_later_revision() && lock(&session.board).revision.as_deref() != only(self.headers, &VERSION) {
+        if self.names_later_revision() && lock(&session.router).revision.as_deref() != only(self.headers, &VERSION) {
             return Err(Refusal::bad(INVALID_REQUEST, "Its MCP-Protocol-Version is not this session's revision."));
         }
         Ok(session)
@@ -100,9 +112,9 @@ impl Exchange<'_> {
             return Err(Refusal::new(StatusCode::NOT_ACCEPTABLE, "A GET must accept text/event-stream."));
         }
         let session = self.session()?;
-        let (line, sink) = session.open_line(true);
-        lock(&session.board).listen(Some(sink));
-        Ok(response::events(Vec::new(), line))
+        let (open, response) = session.open_response(true);
+        lock(&session.router).listen(Some(response));
+        Ok(response::events(Vec::new(), open))
     }
 
     async fn post(&self, body: Upload) -> Result<Response, Refusal> {
@@ -115,37 +127,26 @@ impl Exchange<'_> {
             return Err(Refusal::new(StatusCode::NOT_ACCEPTABLE, "Accept application/json and text/event-stream."));
         }
         let frame = self.read(body).await?;
-        // Nothing waits between here and the relay, so a grant that is good now cannot start a session too late.
-        self.access.confirm(self.gateway)?;
-        let (session, messages, batch) = match Message::parse(frame.text()).map_err(|fault| self.malformed(fault))? {
-            Message::Batch(members) => {
-                let session = self.session()?;
-                let messages = self.split(&session, &members)?;
-                (session, messages, true)
-            }
-            message => {
-                let id = if let Message::Request { id, .. } = &message { Some(id) } else { None };
-                let Some(session) = self.session_for(&message).map_err(|refusal| refusal.of(id))? else {
-                    return Ok(response::empty(StatusCode::ACCEPTED));
-                };
-                let role = role_of(message);
-                (session, vec![(role, frame)], false)
-            }
+        // A grant may be revoked while a body is still arriving.
+        self.access.confirm(&**self.host)?;
+        let size = frame.text().len();
+        let Some(Posted { session, messages, batch }) = aside(size, || self.parse(frame))? else {
+            return Ok(response::empty(StatusCode::ACCEPTED));
         };
         let first = messages.first().and_then(|(role, _)| role.method()).filter(|_| !batch);
         let (opens, probes) = (first == Some("initialize"), first == Some("server/discover"));
-        let line = submit(&session, messages, streams)?;
-        if line.requests.is_empty() {
+        let open = aside(size, || submit(&session, messages, streams))?;
+        if open.requests.is_empty() {
             return Ok(response::empty(StatusCode::ACCEPTED));
         }
         let deadline = streams.then(|| Instant::now() + if opens || probes { QUICK_GREETING } else { QUICK });
         let mut failed = false;
-        let mut response = match gather(line, deadline, plain).await {
-            Gathered::Begun(early, line) => response::events(early, line),
+        let mut response = match gather(open, deadline, plain).await {
+            Gathered::Begun(early, open) => response::events(early, open),
             Gathered::Nothing => response::empty(StatusCode::ACCEPTED),
             Gathered::Replies(replies) if batch => response::json(StatusCode::OK, array(replies)),
             Gathered::Replies(mut replies) => {
-                let Parcel { parts, kind } = replies.remove(0);
+                let Delivery { parts, kind } = replies.remove(0);
                 failed = kind != Kind::Result;
                 response::json(
                     if session.id.is_none() { stateless_status(kind, probes) } else { StatusCode::OK },
@@ -172,24 +173,44 @@ impl Exchange<'_> {
             return Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, "Its body did not arrive whole within a minute."));
         }
         match assembler.finish().ok_or_else(|| Refusal::bad(PARSE_ERROR, "It has no body. Send a JSON-RPC message."))? {
-            Incoming::Frame(frame) => Ok(frame),
-            Incoming::Discarded(discarded) => {
-                let refusal = Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, format!("The message {}.", discarded.limit));
-                if discarded.has_method {
-                    return Err(refusal.of(discarded.id.as_ref()));
-                }
-                // The server waits for this reply, and must learn that it was lost.
-                if let Ok(session) = self.session() {
-                    session.pass(Incoming::Discarded(discarded));
-                }
-                Err(refusal)
+            Incoming::Frame(frame) if frame.is_utf8() => Ok(frame),
+            Incoming::Frame(frame) => Err(self.discard(StatusCode::BAD_REQUEST, Discarded::not_utf8(&frame))),
+            Incoming::Discarded(discarded) => Err(self.discard(StatusCode::PAYLOAD_TOO_LARGE, discarded)),
+        }
+    }
+
+    fn discard(&self, status: StatusCode, discarded: Discarded) -> Refusal {
+        let refusal = Refusal::new(status, format!("The message {}.", discarded.limit));
+        if discarded.has_method {
+            return refusal.of(discarded.id.as_ref());
+        }
+        // The server waits for this reply, and must learn that it was lost.
+        if let Ok(session) = self.session() {
+            session.pass(Incoming::Discarded(discarded));
+        }
+        refusal
+    }
+
+    /// Finds a body's session and messages. Nothing for a message that is to be dropped.
+    fn parse(&self, frame: Frame) -> Result<Option<Posted>, Refusal> {
+        match Message::parse(frame.text()).map_err(|fault| self.malformed(fault))? {
+            Message::Batch(members) => {
+                let session = self.session()?;
+                let messages = self.split(&session, &members)?;
+                Ok(Some(Posted { session, messages, batch: true }))
+            }
+            message => {
+                let id = if let Message::Request { id, .. } = &message { Some(id) } else { None };
+                let session = self.session_for(&message).map_err(|refusal| refusal.of(id))?;
+                let role = role_of(message);
+                Ok(session.map(|session| Posted { session, messages: vec![(role, frame)], batch: false }))
             }
         }
     }
 
     /// The relay would refuse it too, but often under no id, which would not find its way back to this response.
     fn malformed(&self, Malformed { id, code, cause }: Malformed) -> Refusal {
-        self.access.server.add_to_log(&format!("Toolbooth refused a message, and nothing ran: {cause}."));
+        self.host.log(&self.access, &format!("Toolbooth refused a message, and nothing ran: {cause}."));
         Refusal::bad(code, format!("It cannot be read in one way only: {cause}.")).of(id.as_ref())
     }
 
@@ -204,12 +225,12 @@ impl Exchange<'_> {
         let stateless = spans::at(params, &["_meta", VERSION_KEY]).is_some()
             || !opens && !self.headers.contains_key(&SESSION) && self.names_later_revision();
         if stateless && is_request {
-            mirror::check_stateless(self.headers, method, params)?;
+            headers::check_stateless(self.headers, method, params)?;
         } else {
-            mirror::check_names(self.headers, method, params, false)?;
+            headers::check_names(self.headers, method, params, false)?;
         }
         match (stateless, &**method) {
-            (false, _) if opens => return session::start(self.gateway, &self.access, false).map(Some),
+            (false, _) if opens => return self.sessions.open(self.host, &self.access, false).map(Some),
             (false, _) => return self.session().map(Some),
             // The era has dropped these, and each would leave one caller's state in the relay that all of them share.
             (true, "initialize" | "logging/setLevel" | "resources/subscribe" | "resources/unsubscribe") => {
@@ -219,28 +240,28 @@ impl Exchange<'_> {
             // Its id could be any caller's. Here a request is cancelled by closing its response.
             (true, "notifications/cancelled") if !is_request => return Ok(None),
             (true, "tools/call") => {
-                mirror::check_arguments(self.gateway, &self.access, self.headers, params.unwrap_or_default())?;
+                let schema_of = |tool: &str| self.host.input_schema(&self.access, tool);
+                headers::check_arguments(self.headers, params.unwrap_or_default(), schema_of)?;
             }
             (true, _) => {}
         }
-        let shared = self.gateway.proxy.sessions.find(&self.access, None);
-        shared.map_or_else(|| session::start(self.gateway, &self.access, true), Ok).map(Some)
+        self.sessions.open(self.host, &self.access, true).map(Some)
     }
 
     /// A batch's members go to the relay one by one, so that each reply can be sent when it is ready.
     fn split(&self, session: &Session, members: &[&str]) -> Result<Vec<(Role, Frame)>, Refusal> {
         let refuse = |text| Refusal::bad(INVALID_REQUEST, text);
-        if lock(&session.board).revision.as_deref() != Some("2025-03-26") {
+        if lock(&session.router).revision.as_deref() != Some("2025-03-26") {
             return Err(refuse("This revision of MCP has no batches. Send each message by itself."));
         }
-        if !(1..=MAX_IN_FLIGHT).contains(&members.len()) {
+        if !(1..=MAX_BATCH).contains(&members.len()) {
             return Err(refuse("A batch holds from 1 to 1,024 messages."));
         }
         let read = |&text: &&str| {
             let message = Message::parse(text).map_err(|fault| self.malformed(fault).of(None))?;
             match &message {
                 Message::Batch(_) => return Err(refuse("A batch cannot hold a batch.")),
-                Message::Request { method, params, .. } => mirror::check_names(self.headers, method, *params, false)?,
+                Message::Request { method, params, .. } => headers::check_names(self.headers, method, *params, false)?,
                 _ => {}
             }
             Ok((role_of(message), Frame::new(text.into())))
@@ -266,16 +287,16 @@ fn role_of(message: Message) -> Role {
 }
 
 /// Hands the relay all of the messages, or none.
-fn submit(session: &Arc<Session>, messages: Vec<(Role, Frame)>, streams: bool) -> Result<Line, Refusal> {
+fn submit(session: &Arc<Session>, messages: Vec<(Role, Frame)>, streams: bool) -> Result<OpenResponse, Refusal> {
     if !session.has_room_for(messages.len()) {
         let text = "Too much of what this session was sent is unread. Read the open responses, then try again.";
         return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, text));
     }
-    let (mut line, sink) = session.open_line(streams);
-    let (mut board, mut seen) = (lock(&session.board), HashSet::new());
+    let (mut open, response) = session.open_response(streams);
+    let (mut router, mut seen) = (lock(&session.router), HashSet::new());
     for (role, _) in &messages {
         if let Role::Request { id, .. } = role
-            && (board.is_taken(id) || messages.len() > 1 && !seen.insert(id))
+            && (router.is_taken(id) || messages.len() > 1 && !seen.insert(id))
         {
             // Under that id, this would pass for the other request's reply.
             return Err(Refusal::bad(INVALID_REQUEST, format!("Its id {} belongs to another request.", id.as_json())));
@@ -285,44 +306,44 @@ fn submit(session: &Arc<Session>, messages: Vec<(Role, Frame)>, streams: bool) -
         match role {
             Role::Request { id, method } => {
                 let key;
-                (key, frame) = board.expect(frame, id, &method, &sink);
-                line.requests.push(key);
+                (key, frame) = router.expect(frame, id, &method, &response);
+                open.requests.push(key);
             }
-            Role::Cancellation(id) => board.forget(&id),
+            Role::Cancellation(id) => router.forget(&id),
             Role::Other => {}
         }
         session.send(frame);
     }
-    drop(board);
-    Ok(line)
+    drop(router);
+    Ok(open)
 }
 
 enum Gathered {
     /// At least one, and nothing else came.
-    Replies(Vec<Parcel>),
+    Replies(Vec<Delivery>),
     /// Something else came first, or it is taking a while.
-    Begun(Vec<Parcel>, Line),
+    Begun(Vec<Delivery>, OpenResponse),
     /// It was cancelled, and its client takes no stream.
     Nothing,
 }
 
 /// `deadline` is absent for a client that takes no stream, and `plain` is false for one that takes nothing else.
-async fn gather(mut line: Line, deadline: Option<Instant>, plain: bool) -> Gathered {
+async fn gather(mut open: OpenResponse, deadline: Option<Instant>, plain: bool) -> Gathered {
     let mut early = Vec::new();
-    while early.len() < line.requests.len() {
+    while early.len() < open.requests.len() {
         let next = match deadline {
-            Some(deadline) => timeout_at(deadline, line.parcels.recv()).await.ok().and_then(Result::ok),
-            None => line.parcels.recv().await.ok(),
+            Some(deadline) => timeout_at(deadline, open.deliveries.recv()).await.ok().and_then(Result::ok),
+            None => open.deliveries.recv().await.ok(),
         };
         match next {
-            Some(reply) if reply.kind != Kind::Aside && plain => {
+            Some(reply) if reply.kind != Kind::Other && plain => {
                 // A copy gives its credit back, which the rest of a batch may need.
-                let waits = early.len() + 1 < line.requests.len();
-                early.push(if waits { Parcel { parts: vec![reply.parts.concat().into()], ..reply } } else { reply });
+                let waits = early.len() + 1 < open.requests.len();
+                early.push(if waits { Delivery { parts: vec![reply.parts.concat().into()], ..reply } } else { reply });
             }
             other if deadline.is_some() => {
                 early.extend(other);
-                return Gathered::Begun(early, line);
+                return Gathered::Begun(early, open);
             }
             _ => break,
         }
@@ -330,7 +351,7 @@ async fn gather(mut line: Line, deadline: Option<Instant>, plain: bool) -> Gathe
     if early.is_empty() { Gathered::Nothing } else { Gathered::Replies(early) }
 }
 
-fn array(replies: Vec<Parcel>) -> VecDeque<Bytes> {
+fn array(replies: Vec<Delivery>) -> VecDeque<Bytes> {
     let mut parts = VecDeque::new();
     for reply in replies {
         parts.push_back(Bytes::from_static(if parts.is_empty() { b"[" } else { b"," }));

@@ -8,12 +8,13 @@ use std::collections::{HashMap, VecDeque};
 use bytes::Bytes;
 use futures_channel::mpsc;
 use tokio::sync::OwnedSemaphorePermit;
-use toolbooth_mcp::frame::Frame;
-use toolbooth_mcp::json;
-use toolbooth_mcp::message::{self, Id, REFUSED, SERVER_FAILED, SUBSCRIPTION_KEY};
-use toolbooth_mcp::relay::ABANDONED;
+use toolbooth_core::json;
 
 use super::spans::{self, Edits, Piece};
+use crate::frame::Frame;
+use crate::id::Id;
+use crate::message::{self, REFUSED, SERVER_FAILED, SUBSCRIPTION_KEY};
+use crate::relay::ABANDONED;
 
 const LOG_LEVEL_KEY: &str = "io.modelcontextprotocol/logLevel";
 /// What may wait for a stream to open.
@@ -21,7 +22,7 @@ pub const BACKLOG_BYTES: usize = 8 << 20;
 const BACKLOG_MESSAGES: usize = 256;
 
 /// One message for the client.
-pub struct Parcel {
+pub struct Delivery {
     pub parts: Vec<Bytes>,
     pub kind: Kind,
 }
@@ -31,20 +32,20 @@ pub enum Kind {
     Result,
     Error(i64),
     /// A notification, or a request of the server's.
-    Aside,
+    Other,
 }
 
 /// The way to one response, which ends once nothing holds this. Its session's credit bounds it.
 #[derive(Clone)]
-pub struct Sink {
+pub struct ResponseSender {
     pub serial: u64,
-    pub parcels: mpsc::UnboundedSender<Parcel>,
+    pub deliveries: mpsc::UnboundedSender<Delivery>,
     /// Its client accepts an event stream.
     pub streams: bool,
 }
 
 struct Waiter {
-    sink: Sink,
+    response: ResponseSender,
     /// The client's own id and progress token.
     id: Id,
     token: Option<Id>,
@@ -60,47 +61,47 @@ enum Purpose {
 }
 
 /// A frame, which counts against its session's credit until the socket has taken the last of it.
-pub struct Owed {
+pub struct Unsent {
     pub frame: Frame,
     pub _credit: Option<OwnedSemaphorePermit>,
 }
 
-impl AsRef<[u8]> for Owed {
+impl AsRef<[u8]> for Unsent {
     fn as_ref(&self) -> &[u8] {
-        self.frame.text().as_bytes()
+        self.frame.bytes()
     }
 }
 
-impl Owed {
-    fn parcel(self, edits: Edits, kind: Kind) -> Parcel {
+impl Unsent {
+    fn delivery(self, edits: Edits, kind: Kind) -> Delivery {
         let (whole, mut parts) = (Bytes::from_owner(self), Vec::new());
         edits.pieces(whole.len(), |piece| match piece {
             Piece::Kept(range) => parts.push(whole.slice(range)),
             Piece::New(new) => parts.push(new.into()),
         });
-        Parcel { parts, kind }
+        Delivery { parts, kind }
     }
 }
 
 #[derive(Default)]
-pub struct Switchboard {
+pub struct Router {
     stateless: bool,
     /// By the id that the relay knows.
     waiters: HashMap<Id, Waiter>,
     /// The GET stream.
-    listener: Option<Sink>,
+    listener: Option<ResponseSender>,
     /// Each with its id, if it is a request.
-    backlog: VecDeque<(Owed, Option<Id>)>,
+    backlog: VecDeque<(Unsent, Option<Id>)>,
     numbers: u64,
     /// What the handshake agreed on.
     pub revision: Option<String>,
     /// Some request has succeeded.
-    proven: bool,
+    has_succeeded: bool,
     /// A greeting has failed, or its sender has left.
-    rebuffed: bool,
+    greeting_failed: bool,
 }
 
-impl Switchboard {
+impl Router {
     pub fn new(stateless: bool) -> Self {
         Self { stateless, ..Self::default() }
     }
@@ -112,7 +113,7 @@ impl Switchboard {
 
     /// Nobody will come back to it: its handshake failed, or it was only a probe for an era that the server lacks.
     pub fn is_useless(&self) -> bool {
-        self.rebuffed && !self.proven && (self.waiters.is_empty() || !self.stateless)
+        self.greeting_failed && !self.has_succeeded && (self.waiters.is_empty() || !self.stateless)
     }
 
     pub fn is_taken(&self, id: &Id) -> bool {
@@ -120,7 +121,7 @@ impl Switchboard {
     }
 
     /// Expects a reply to a request that has been read strictly. Returns its id and text as the relay is to get them.
-    pub fn expect(&mut self, request: Frame, id: Id, method: &str, sink: &Sink) -> (Id, Frame) {
+    pub fn expect(&mut self, request: Frame, id: Id, method: &str, response: &ResponseSender) -> (Id, Frame) {
         let text = request.text();
         let [id_text, params] = spans::members(text, ["id", "params"]);
         let meta = spans::at(params, &["_meta"]).unwrap_or_default();
@@ -140,20 +141,20 @@ impl Switchboard {
             Frame::new(edits.apply(text))
         });
         let key = own.unwrap_or_else(|| id.clone());
-        self.waiters.insert(key.clone(), Waiter { sink: sink.clone(), id, token, purpose, wants_logs });
-        self.flush(sink);
+        self.waiters.insert(key.clone(), Waiter { response: response.clone(), id, token, purpose, wants_logs });
+        self.flush(response);
         (key, renumbered.unwrap_or(request))
     }
 
     /// A new stream takes the place of the old, whose client may have lost it without our knowing.
-    pub fn listen(&mut self, sink: Option<Sink>) {
-        sink.iter().for_each(|sink| self.flush(sink));
-        self.listener = sink;
+    pub fn listen(&mut self, response: Option<ResponseSender>) {
+        response.iter().for_each(|response| self.flush(response));
+        self.listener = response;
     }
 
-    fn flush(&mut self, sink: &Sink) {
-        while let Some((owed, _)) = sink.streams.then(|| self.backlog.pop_front()).flatten() {
-            let _ = sink.parcels.unbounded_send(owed.parcel(Edits::default(), Kind::Aside));
+    fn flush(&mut self, response: &ResponseSender) {
+        while let Some((unsent, _)) = response.streams.then(|| self.backlog.pop_front()).flatten() {
+            let _ = response.deliveries.unbounded_send(unsent.delivery(Edits::default(), Kind::Other));
         }
     }
 
@@ -164,8 +165,8 @@ impl Switchboard {
 
     /// The response to this request is gone. Returns what to tell the relay.
     pub fn hang_up(&mut self, key: &Id, serial: u64) -> Option<Frame> {
-        let waiter = self.waiters.get(key).filter(|waiter| waiter.sink.serial == serial)?;
-        self.rebuffed |= waiter.purpose == Purpose::Greeting && !self.stateless;
+        let waiter = self.waiters.get(key).filter(|waiter| waiter.response.serial == serial)?;
+        self.greeting_failed |= waiter.purpose == Purpose::Greeting && !self.stateless;
         if self.stateless {
             self.forget(key);
             return Some(message::cancellation(key, "The client closed the request."));
@@ -176,26 +177,26 @@ impl Switchboard {
 
     /// Answers what the relay never took in.
     pub fn close(&mut self) {
-        for (_, Waiter { sink, id, .. }) in self.waiters.drain() {
+        for (_, Waiter { response, id, .. }) in self.waiters.drain() {
             let reply = message::error(Some(&id), SERVER_FAILED, "The connection was closed first, so nothing ran.");
-            let reply = Owed { frame: reply, _credit: None };
-            let _ = sink.parcels.unbounded_send(reply.parcel(Edits::default(), Kind::Error(SERVER_FAILED)));
+            let reply = Unsent { frame: reply, _credit: None };
+            let _ = response.deliveries.unbounded_send(reply.delivery(Edits::default(), Kind::Error(SERVER_FAILED)));
         }
         (self.listener, self.backlog) = Default::default();
     }
 
     /// Returns the replies to those of the server's requests that cannot be delivered.
-    pub fn route(&mut self, owed: Owed) -> Vec<Frame> {
-        let (text, mut edits) = (owed.frame.text(), Edits::default());
+    pub fn route(&mut self, unsent: Unsent) -> Vec<Frame> {
+        let (text, mut edits) = (unsent.frame.text(), Edits::default());
         let [id, method, params, result, error] = spans::members(text, ["id", "method", "params", "result", "error"]);
         let key = id.and_then(Id::parse);
-        let (sink, kind) = match (method.and_then(json::string), &key) {
+        let (response, kind) = match (method.and_then(json::string), &key) {
             (None, Some(key)) => {
                 let Some(waiter) = self.waiters.remove(key) else { return Vec::new() };
                 let code = error.map(|_| spans::at(error, &["code"]).and_then(|code| code.parse().ok()).unwrap_or(0));
-                self.proven |= code.is_none();
+                self.has_succeeded |= code.is_none();
                 if waiter.purpose == Purpose::Greeting {
-                    self.rebuffed |= code.is_some();
+                    self.greeting_failed |= code.is_some();
                     let agreed = spans::at(result, &["protocolVersion"]).and_then(json::string);
                     self.revision = self.revision.take().or(agreed.map(Into::into));
                 }
@@ -203,7 +204,7 @@ impl Switchboard {
                 for old in [id, spans::at(ended, &["_meta", SUBSCRIPTION_KEY])].into_iter().flatten() {
                     self.restore(&mut edits, text, old, &waiter.id);
                 }
-                (Some(waiter.sink), code.map_or(Kind::Result, Kind::Error))
+                (Some(waiter.response), code.map_or(Kind::Result, Kind::Error))
             }
             (Some(_), Some(key)) if self.stateless => {
                 return vec![message::error(Some(key), REFUSED, "In this revision of MCP a server sends no requests.")];
@@ -211,15 +212,15 @@ impl Switchboard {
             (method, _) => {
                 let method = method.unwrap_or_default();
                 match self.addressee(&method, text, params, &mut edits) {
-                    Some(sink) => (sink.filter(|sink| sink.streams), Kind::Aside),
+                    Some(response) => (response.filter(|response| response.streams), Kind::Other),
                     None => match self.any_stream(&method) {
-                        None if !self.stateless => return self.keep(owed, key),
-                        sink => (sink, Kind::Aside),
+                        None if !self.stateless => return self.keep(unsent, key),
+                        response => (response, Kind::Other),
                     },
                 }
             }
         };
-        sink.map(|sink| sink.parcels.unbounded_send(owed.parcel(edits, kind)));
+        response.map(|response| response.deliveries.unbounded_send(unsent.delivery(edits, kind)));
         Vec::new()
     }
 
@@ -230,7 +231,13 @@ impl Switchboard {
     }
 
     /// For a notification that names a request: that request's response, if it is still open.
-    fn addressee(&mut self, method: &str, text: &str, params: Option<&str>, edits: &mut Edits) -> Option<Option<Sink>> {
+    fn addressee(
+        &mut self,
+        method: &str,
+        text: &str,
+        params: Option<&str>,
+        edits: &mut Edits,
+    ) -> Option<Option<ResponseSender>> {
         if method == "notifications/progress" {
             let old = spans::at(params, &["progressToken"])?;
             let token = Id::parse(old);
@@ -238,12 +245,13 @@ impl Switchboard {
                 Some(key) if self.stateless => self.waiters.get(key),
                 _ => self.waiters.values().find(|waiter| waiter.token == token),
             };
-            let Some((sink, original)) = waiter.and_then(|waiter| Some((&waiter.sink, waiter.token.as_ref()?))) else {
+            let Some((response, original)) = waiter.and_then(|waiter| Some((&waiter.response, waiter.token.as_ref()?)))
+            else {
                 // A task reports progress after its request has been answered.
                 return self.stateless.then_some(None);
             };
             self.restore(edits, text, old, original);
-            return Some(Some(sink.clone()));
+            return Some(Some(response.clone()));
         }
         let ends = method == "notifications/cancelled" && self.stateless;
         let named =
@@ -251,23 +259,23 @@ impl Switchboard {
         let key = Id::parse(named.into_iter().flatten().next()?)?;
         let Some(waiter) = self.waiters.get(&key) else { return Some(None) };
         named.into_iter().flatten().for_each(|old| self.restore(edits, text, old, &waiter.id));
-        let sink = waiter.sink.clone();
+        let response = waiter.response.clone();
         if ends && waiter.purpose == Purpose::Listening {
             self.forget(&key);
         }
-        Some(Some(sink))
+        Some(Some(response))
     }
 
     /// Nothing in a log line or a server's request says which call it is about. On the newest call's stream it at
     /// least comes before that call's result. News of a change is about no call, and prefers the GET stream.
-    fn any_stream(&self, method: &str) -> Option<Sink> {
-        let is_open = |sink: &&Sink| sink.streams && !sink.parcels.is_closed();
+    fn any_stream(&self, method: &str) -> Option<ResponseSender> {
+        let is_open = |response: &&ResponseSender| response.streams && !response.deliveries.is_closed();
         let fits = |waiter: &&Waiter| {
             waiter.purpose == Purpose::Other && (waiter.wants_logs || method != "notifications/message")
         };
-        let calls = self.waiters.values().filter(fits).map(|waiter| &waiter.sink);
+        let calls = self.waiters.values().filter(fits).map(|waiter| &waiter.response);
         let (call, listener) =
-            (calls.filter(is_open).max_by_key(|sink| sink.serial), self.listener.iter().find(is_open));
+            (calls.filter(is_open).max_by_key(|response| response.serial), self.listener.iter().find(is_open));
         let is_news = method.ends_with("/list_changed") || method == "notifications/resources/updated";
         match is_news {
             true if self.stateless => None,
@@ -276,11 +284,11 @@ impl Switchboard {
         }
     }
 
-    fn keep(&mut self, owed: Owed, id: Option<Id>) -> Vec<Frame> {
-        self.backlog.push_back((owed, id));
+    fn keep(&mut self, unsent: Unsent, id: Option<Id>) -> Vec<Frame> {
+        self.backlog.push_back((unsent, id));
         let mut refusals = Vec::new();
         while self.backlog.len() > BACKLOG_MESSAGES
-            || self.backlog.iter().map(|(owed, _)| owed.as_ref().len()).sum::<usize>() > BACKLOG_BYTES
+            || self.backlog.iter().map(|(unsent, _)| unsent.as_ref().len()).sum::<usize>() > BACKLOG_BYTES
         {
             let request = self.backlog.pop_front().and_then(|(_, id)| id);
             refusals.extend(request.map(|id| message::error(Some(&id), REFUSED, "The client is not listening.")));

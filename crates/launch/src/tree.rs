@@ -39,7 +39,7 @@ impl Tree {
         };
         let mut command = prepared();
         let container = run_position(program, arguments).map(|position| {
-            let id_file = std::env::temp_dir().join(format!("toolbooth-{}.cid", crate::random_id(12)));
+            let id_file = std::env::temp_dir().join(format!("toolbooth-{}.cid", toolbooth_core::random_id(12)));
             command.args(&arguments[..position]).arg("--cidfile").arg(&id_file).args(&arguments[position..]);
             Container { id_file, engine: prepared() }
         });

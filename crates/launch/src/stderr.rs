@@ -8,9 +8,7 @@ use tokio::process::ChildStderr;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
-
-use crate::lock;
-use crate::upstream::Event;
+use toolbooth_core::lock;
 
 const CHUNK: usize = 16 << 10;
 /// Far more than is shown, since a secret is recognised only when it is whole.
@@ -26,7 +24,7 @@ pub struct Drain {
 }
 
 impl Drain {
-    pub fn start(mut stderr: ChildStderr, events: mpsc::Sender<Event>, echo: bool) -> Self {
+    pub fn start(mut stderr: ChildStderr, log: impl Fn(String) + Send + 'static, echo: bool) -> Self {
         let tail = Arc::new(Mutex::new(String::new()));
         let (kept, echo) = (tail.clone(), echo.then(start_echo));
         let task = tokio::spawn(async move {
@@ -48,7 +46,7 @@ impl Drain {
                     in_long_line = !bytes.ends_with(b"\n");
                     remember(&mut lock(&kept), text);
                     if !text.trim().is_empty() {
-                        let _ = events.try_send(Event::Log(text.into()));
+                        log(text.into());
                     }
                     let _ = echo.as_ref().map(|echo| echo.try_send(bytes));
                 }
