@@ -116,9 +116,11 @@ describe("setting up by keyboard", () => {
     await keys.press("shift+Tab", "Return");
     await app.sees("Approval time: each client's own");
     await keys.isOn("Approval time, in seconds");
+    // The first run has turned it on.
+    assert.equal((await status()).locked, true);
     await keys.tabTo("Lock");
     await keys.press("space");
-    await until("the lock", async () => (await status()).locked);
+    await until("the lock to go", async () => !(await status()).locked);
     await keys.use("Run checks");
     await app.sees("Fine");
     await accessible(app);

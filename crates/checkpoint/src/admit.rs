@@ -1,0 +1,59 @@
+//! The way of one call through the checkpoint.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use toolbooth_core::Reason;
+
+use crate::call::Call;
+use crate::checkpoint::Checkpoint;
+use crate::hold::hold;
+use crate::host::{Host, Row};
+use crate::judge::Round;
+use crate::permit::Permit;
+use crate::ruling::{self, Next, Refusal};
+
+impl<H: Host> Checkpoint<H> {
+    /// Gathers the call's facts, judges it, asks the user if need be, charges its limits and commits its record.
+    ///
+    /// A session's calls are judged in the order in which this is called for them, however their futures are run.
+    /// `on_hold` is told how long the call may wait, if it has to. Dropping the future withdraws the call.
+    pub fn admit<F: FnOnce(Duration) + Send>(
+        self: &Arc<Self>,
+        host: Arc<H>,
+        call: Call,
+        on_hold: F,
+    ) -> impl Future<Output = Result<Permit, Refusal>> + Send + use<H, F> {
+        let checkpoint = self.clone();
+        let mut turn = call.session.take_turn();
+        async move {
+            turn.wait().await;
+            let decided = checkpoint.decide(&host, &call, Round::First).await;
+            let admitted = if let Next::Ask { .. } = decided.next {
+                Box::pin(hold(&checkpoint, host, call, decided, turn, on_hold)).await
+            } else {
+                let recorded = checkpoint.record(decided, None, |ruling| Row::Call(&call, ruling));
+                drop((turn, call));
+                recorded.committed().await
+            };
+            admitted.map(Permit::hand_over)
+        }
+    }
+
+    /// Judges a later round of a call that has its permit. It is neither counted nor recorded again.
+    pub async fn readmit(&self, host: &H, call: &Call) -> Result<(), Refusal> {
+        match self.decide(host, call, Round::Resumed).await.next {
+            Next::Run => Ok(()),
+            Next::Refuse(refusal) => Err(refusal),
+            Next::Ask { .. } => Err(ruling::unrecorded("A later round cannot be put to the user.")),
+        }
+    }
+
+    /// Records the refusal of a request that claims to continue a call which is not its session's.
+    pub async fn refuse_unknown(&self, host: &H, call: &Call) -> Refusal {
+        let revision = host.standing(call).map_or(0, |standing| standing.layers.own.revision);
+        let decided = ruling::barred(Reason::UnknownCall, revision).into();
+        let refused = self.record(decided, None, |ruling| Row::Call(call, ruling)).committed().await;
+        refused.err().unwrap_or(Refusal::Hidden)
+    }
+}

@@ -1,0 +1,151 @@
+//! A call, and the session that makes it.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+
+use tokio::sync::oneshot;
+use toolbooth_core::{Subject, aside, json, lock};
+use toolbooth_policy::Owners;
+
+static HOME: LazyLock<Option<PathBuf>> = LazyLock::new(std::env::home_dir);
+
+pub struct Call {
+    pub session: Arc<Session>,
+    pub subject: Subject,
+    pub method: String,
+    /// The tool's or prompt's name, the resource's URI, or else the method.
+    pub name: String,
+    /// JSON text.
+    pub arguments: Box<str>,
+    digest: OnceLock<String>,
+}
+
+/// One client's use of one server, as long as its entry lasts.
+pub struct Session {
+    pub id: String,
+    pub server_id: String,
+    pub server: String,
+    pub client: String,
+    pub directory: Option<PathBuf>,
+    /// Whose counters those of the scope `grant` are.
+    grant: String,
+    /// Whose counters those of the scope `session` are.
+    counts_as: String,
+    project: Mutex<Arc<[PathBuf]>>,
+    /// Completes once the session's latest call has been judged.
+    latest: Mutex<Option<oneshot::Receiver<()>>>,
+}
+
+/// A call's place among those of its session. The next call is judged once this is dropped.
+pub(crate) struct Turn {
+    earlier: Option<oneshot::Receiver<()>>,
+    _done: oneshot::Sender<()>,
+}
+
+impl Call {
+    pub fn new(session: Arc<Session>, subject: Subject, method: String, name: String, arguments: Box<str>) -> Self {
+        Self { session, subject, method, name, arguments, digest: OnceLock::new() }
+    }
+
+    /// The same for arguments that differ only in spacing, escapes and the order of keys.
+    pub fn digest(&self) -> &str {
+        self.digest.get_or_init(|| aside(self.arguments.len(), || json::digest(&self.arguments).to_string()))
+    }
+}
+
+impl Session {
+    pub fn new(id: String, server_id: String, server: String, client: String, directory: Option<PathBuf>) -> Self {
+        Self {
+            grant: grant_owner(&server_id, &client),
+            counts_as: id.clone(),
+            project: Mutex::new(project_of(directory.clone()).into()),
+            latest: Mutex::default(),
+            id,
+            server_id,
+            server,
+            client,
+            directory,
+        }
+    }
+
+    /// For a protocol that has no sessions. Its grant stands in for one, so that a limit cannot be reset at will.
+    pub fn stateless(self) -> Self {
+        Self { counts_as: self.grant.clone(), ..self }
+    }
+
+    /// What `${project}` stands for.
+    pub fn project(&self) -> Arc<[PathBuf]> {
+        lock(&self.project).clone()
+    }
+
+    /// The folder to show for it.
+    pub fn project_name(&self) -> Option<String> {
+        self.project().first().or(self.directory.as_ref()).map(|folder| folder.display().to_string())
+    }
+
+    /// Whether its own folder is no project, so that its client's roots would be.
+    pub fn needs_roots(&self) -> bool {
+        project_of(self.directory.clone()).is_empty()
+    }
+
+    pub fn set_roots(&self, folders: impl IntoIterator<Item = PathBuf>) {
+        if self.needs_roots() {
+            *lock(&self.project) = project_of(folders).into();
+        }
+    }
+
+    /// Whose counters its calls use under the policy with this id.
+    pub fn owners<'a>(&'a self, policy_id: &'a str) -> Owners<'a> {
+        Owners { session: &self.counts_as, grant: &self.grant, policy: policy_id, server: &self.server_id }
+    }
+
+    pub(crate) fn take_turn(&self) -> Turn {
+        let (done, latest) = oneshot::channel();
+        Turn { earlier: lock(&self.latest).replace(latest), _done: done }
+    }
+}
+
+impl Turn {
+    pub async fn wait(&mut self) {
+        if let Some(earlier) = self.earlier.take() {
+            let _ = earlier.await;
+        }
+    }
+}
+
+/// Whose counters a grant's are. Revoking a grant and adding it again resets nothing.
+pub fn grant_owner(server_id: &str, client: &str) -> String {
+    format!("{server_id}/{client}")
+}
+
+pub fn home() -> Option<&'static Path> {
+    HOME.as_deref()
+}
+
+/// Those of the folders that can be a project: the home folder and what lies above it would allow everything.
+pub fn project_of(folders: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+    static REAL_HOME: LazyLock<Option<PathBuf>> = LazyLock::new(|| home()?.canonicalize().ok());
+    let homes = [home(), REAL_HOME.as_deref()];
+    let is_too_wide =
+        |folder: &Path| folder.parent().is_none() || homes.iter().flatten().any(|home| home.starts_with(folder));
+    let plain = folders.into_iter().filter(|folder| folder.is_absolute()).map(|folder| without_dots(&folder));
+    plain.filter(|folder| !is_too_wide(folder)).collect()
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(plain.pop()),
+            _ => plain.push(component),
+        }
+    }
+    plain
+}
+
+#[test]
+fn the_home_folder_and_what_is_above_it_are_no_project() {
+    let home = home().unwrap();
+    let folders = [home.into(), "/".into(), home.join("code/.."), home.join("code"), "relative".into()];
+    assert_eq!(project_of(folders), [home.join("code")]);
+}

@@ -1,0 +1,120 @@
+//! Finds out everything about a call that takes a wait or grows with its arguments. No lock is held meanwhile.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use toolbooth_core::{Guard, Subject, aside};
+use toolbooth_guards::{Alarms, Memory, Seen, own_files, schema, secrets};
+use toolbooth_policy::{self as policy, Counters, Place, Resolved};
+use toolbooth_risk::Trait;
+
+use crate::call::{Call, home};
+use crate::host::{Host, Standing};
+use crate::judge::{Facts, Round};
+use crate::passes::{Pass, Passes};
+
+/// A call's facts, but for those that change from one moment to the next.
+pub struct Case {
+    pub standing: Standing,
+    project: Arc<[PathBuf]>,
+    resolved: Resolved,
+    pub(crate) alarms: Alarms,
+    pub(crate) passes: Vec<Arc<Pass>>,
+}
+
+impl Case {
+    /// With no pause, and the user at hand.
+    pub fn facts<'a>(&'a self, counters: &'a Counters, now: i64) -> Facts<'a> {
+        Facts {
+            now,
+            counters,
+            place: Place { project: &self.project, home: home() },
+            resolved: &self.resolved,
+            alarms: &self.alarms,
+            barred: None,
+            passes: &self.passes,
+            is_away: false,
+            round: Round::First,
+        }
+    }
+}
+
+/// The arguments as the guards read them. All that a resource is given is its URI.
+pub(crate) fn guarded_text(call: &Call) -> Cow<'_, str> {
+    match call.subject {
+        Subject::Resource => serde_json::json!({"uri": call.name}).to_string().into(),
+        // The server's own request carries nothing of the agent's.
+        Subject::Sampling => "{}".into(),
+        Subject::Tool | Subject::Prompt | Subject::Other => Cow::Borrowed(&call.arguments),
+    }
+}
+
+pub(crate) fn seen<'a>(call: &'a Call, arguments: &'a str, standing: &'a Standing, now: i64) -> Seen<'a> {
+    let session = &call.session;
+    Seen {
+        client: &session.client,
+        connection: &session.id,
+        server_id: &session.server_id,
+        server: &session.server,
+        tool: if call.subject == Subject::Tool { &call.name } else { &call.method },
+        arguments,
+        assessment: &standing.tool.assessment,
+        now,
+    }
+}
+
+pub(crate) async fn gather(
+    host: &impl Host,
+    call: &Call,
+    standing: Standing,
+    passes: &Passes,
+    memory: &Memory,
+    now: i64,
+) -> Case {
+    let Standing { layers, tool, .. } = &standing;
+    if layers.use_guard(Guard::Flow) && tool.assessment.has(Trait::SendsDataOut) {
+        host.catch_up().await;
+    }
+    let mut passes = passes.of_session(call, standing.granted, now);
+    // A yes was for the tool as it was described, and a change must not lift a no.
+    passes.retain(|pass| {
+        pass.tool == standing.secrets.redact(&call.name)
+            && (!pass.allow || pass.fingerprint.as_deref() == tool.fingerprint.as_deref())
+    });
+    let project = call.session.project();
+    let place = Place { project: &project, home: home() };
+    let text = guarded_text(call);
+    let seen = seen(call, &text, &standing, now);
+    let directory = call.session.directory.as_deref();
+    let arguments = policy::Call::new(&call.name, &call.arguments);
+
+    let (named, mut wanted) = aside(text.len(), || {
+        let of_rules = layers
+            .iter()
+            .filter(|_| call.subject == Subject::Tool)
+            .flat_map(|layer| layer.policy.paths(&arguments, place));
+        let of_passes = passes.iter().flat_map(|pass| pass.paths(call, place));
+        (own_files::Named::find(&seen, directory, &standing.own_files), of_rules.chain(of_passes).collect::<Vec<_>>())
+    });
+    wanted.extend(named.paths());
+    let resolved = if wanted.is_empty() { Some(Resolved::new()) } else { host.resolve(wanted).await };
+
+    let alarms = aside(text.len(), || {
+        let raise = |guard| match guard {
+            _ if !layers.use_guard(guard) || call.subject == Subject::Sampling => None,
+            Guard::Schema => schema::check(tool.schema.as_deref()?, &arguments),
+            Guard::Secrets => secrets::check(&text, &standing.secrets),
+            Guard::Flow => memory.check_flow(&seen),
+            Guard::Loop => memory.check_loop(&seen),
+            Guard::ChangedTool => None,
+        };
+        let order = [Guard::Schema, Guard::Secrets, Guard::Flow, Guard::Loop];
+        Alarms {
+            raised: order.into_iter().filter_map(|guard| Some((guard, raise(guard)?))).collect(),
+            own_files: named.check(&seen, resolved.as_ref(), &standing.own_files),
+            review: tool.review,
+        }
+    });
+    Case { standing, project, resolved: resolved.unwrap_or_default(), alarms, passes }
+}

@@ -1,0 +1,29 @@
+//! The checkpoint: every call, from every entry, is judged, counted and recorded here before it may run.
+//!
+//! [`Checkpoint::admit`] gathers a call's facts, has [`judge`] decide, asks the user if need be, and gives a [`Permit`]
+//! once the call is in the history. It knows no socket, MCP or SQL: an entry brings a [`Host`] for its session, and the
+//! history is a [`Ledger`].
+
+mod admit;
+mod call;
+mod checkpoint;
+mod gather;
+mod hold;
+mod host;
+mod judge;
+mod passes;
+mod pauses;
+mod permit;
+mod questions;
+mod ruling;
+
+pub use call::{Call, Session, grant_owner, home, project_of};
+pub use checkpoint::Checkpoint;
+pub use gather::Case;
+pub use host::{Ending, Host, Ledger, Row, Standing, Tool};
+pub use judge::{Facts, Judgement, Layer, Layers, Round, judge, steps};
+pub use passes::{Pass, Passes, Scope};
+pub use pauses::Pauses;
+pub use permit::Permit;
+pub use questions::{Answer, LATE, Listed, Question, Questions};
+pub use ruling::{Cause, Next, Refusal, Ruling};

@@ -1,0 +1,186 @@
+//! A decision in its two forms: the ruling for the history, and the words for the model.
+//!
+//! A refusal says why, that nothing ran, and whether to retry. It never says how to lift the rule.
+
+use std::time::Duration;
+
+use toolbooth_core::{CallId, Decision, Guard, Reason};
+use toolbooth_guards::Alarm;
+use toolbooth_policy::{self as policy, Charge, Ground};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Ruling {
+    pub decision: Decision,
+    /// The call runs whatever the decision, because the policy only observes.
+    pub observed: bool,
+    pub reason: Option<Reason>,
+    pub message: Option<String>,
+    pub revision: i64,
+    /// What it spends of limits.
+    pub charges: Vec<Charge>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Next {
+    Run,
+    Refuse(Refusal),
+    /// With `by_limit`, a spent limit is among the causes, and a yes refills it.
+    Ask {
+        causes: Vec<Cause>,
+        by_limit: bool,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Refusal {
+    /// The client must not learn that the tool exists.
+    Hidden,
+    /// With the text for the model.
+    Stopped(String),
+}
+
+/// One reason to ask.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Cause {
+    pub reason: Reason,
+    pub message: String,
+    /// What a remembered answer covers: the reason, and for a guard also what it found. Passes store it.
+    pub key: String,
+    /// Earlier calls that the message speaks of.
+    pub calls: Vec<CallId>,
+}
+
+impl Cause {
+    pub(crate) fn of_rule(Ground { rule, message }: Ground) -> Self {
+        Self { key: rule.to_string(), reason: rule, message, calls: Vec::new() }
+    }
+
+    pub(crate) fn of_alarm(reason: Reason, alarm: &Alarm) -> Self {
+        Self {
+            key: format!("{reason} {}", alarm.key),
+            reason,
+            message: alarm.message.clone(),
+            calls: alarm.calls.clone(),
+        }
+    }
+
+    pub fn is_from(&self, guard: Guard) -> bool {
+        self.reason == Reason::Guard(guard)
+    }
+}
+
+/// What the history and the entry are told of one decision.
+pub(crate) type Ruled = (Ruling, Next);
+
+fn ruling(decision: Decision, revision: i64) -> Ruling {
+    Ruling { decision, observed: false, reason: None, message: None, revision, charges: Vec::new() }
+}
+
+/// What a policy decided. A call that it allows is recorded as `allowed_as`.
+pub(crate) fn of(decision: policy::Decision, allowed_as: Decision, revision: i64) -> Ruled {
+    match decision {
+        policy::Decision::Allow { charges } => (Ruling { charges, ..ruling(allowed_as, revision) }, Next::Run),
+        policy::Decision::Ask(grounds) => question(grounds.into_iter().map(Cause::of_rule).collect(), false, revision),
+        policy::Decision::Hidden => {
+            let (ruling, _) = refusal(Decision::Denied, Reason::Hidden, "The tool is hidden.", "", revision);
+            (ruling, Next::Refuse(Refusal::Hidden))
+        }
+        policy::Decision::Deny(Ground { rule, message }) => refusal(
+            Decision::Denied,
+            rule,
+            &message,
+            "The same call will be refused again, so do not retry it.",
+            revision,
+        ),
+        policy::Decision::Limited { ground: Ground { rule, message }, retry_after } => {
+            let retry = match retry_after {
+                Some(wait) => format!("You may retry in {}.", in_words(wait)),
+                None => "Waiting will not help, so do not retry it.".into(),
+            };
+            refusal(Decision::Limited, rule, &message, &retry, revision)
+        }
+    }
+}
+
+pub(crate) fn refusal(decision: Decision, reason: Reason, message: &str, retry: &str, revision: i64) -> Ruled {
+    let text = format!("Toolbooth stopped this call. {} Nothing ran. {retry}", sentence(message));
+    let ruling = Ruling { reason: Some(reason), message: Some(message.into()), ..ruling(decision, revision) };
+    (ruling, Next::Refuse(Refusal::Stopped(text)))
+}
+
+/// A refusal that no policy has a say in.
+pub(crate) fn barred(reason: Reason, revision: i64) -> Ruled {
+    let (message, retry) = match reason {
+        Reason::Paused => ("The user has paused these tool calls.", "Stop, and retry only when the user says so."),
+        Reason::Disabled => ("The user has disabled this server.", "Do not retry."),
+        Reason::Removed => ("This server was removed from Toolbooth.", "Do not retry."),
+        Reason::Memory => {
+            ("It does not fit in the 256 MiB that all waiting calls share.", "Retry once earlier calls are answered.")
+        }
+        _ => ("It continues a call that this connection was not allowed to make.", "Start the call again."),
+    };
+    refusal(Decision::Denied, reason, message, retry, revision)
+}
+
+pub(crate) fn question(causes: Vec<Cause>, by_limit: bool, revision: i64) -> Ruled {
+    let messages: Vec<_> = causes.iter().map(|cause| cause.message.as_str()).collect();
+    let ruling = Ruling {
+        reason: causes.first().map(|cause| cause.reason.clone()),
+        message: Some(format!("Asked because: {}", messages.join("; "))),
+        ..ruling(Decision::Unanswered, revision)
+    };
+    (ruling, Next::Ask { causes, by_limit })
+}
+
+/// A call that needed a yes, and got no answer.
+pub(crate) fn unanswered(reason: Reason, why: &str, causes: &[Cause], retry: &str, revision: i64) -> Ruled {
+    refusal(Decision::Unanswered, reason, &with_findings(why, causes), retry, revision)
+}
+
+pub(crate) fn declined(reason: Reason, causes: &[Cause], note: Option<&str>, revision: i64) -> Ruled {
+    let why = match note {
+        Some(note) => format!("The user declined it, and says: {}", sentence(note)),
+        None => "The user declined it.".into(),
+    };
+    let retry = "Do not retry it unless the user asks you to.";
+    refusal(Decision::Rejected, reason, &with_findings(&why, causes), retry, revision)
+}
+
+/// For a call that could not be written to the history.
+pub(crate) fn unrecorded(cause: &str) -> Refusal {
+    Refusal::Stopped(format!(
+        "Toolbooth stopped this call, because it could not record it. {cause} Nothing ran. Tell the user, and retry later."
+    ))
+}
+
+impl Ruling {
+    pub(crate) fn add_note(&mut self, note: String) {
+        self.message = Some(match self.message.take() {
+            Some(said) => format!("{} {note}", sentence(&said)),
+            None => note,
+        });
+    }
+}
+
+/// What a guard found helps the model mend its call. The other causes are worded for the user alone.
+fn with_findings(why: &str, causes: &[Cause]) -> String {
+    let found = causes.iter().filter(|cause| cause.reason.is_guard() && !cause.is_from(Guard::ChangedTool));
+    found.map(|cause| sentence(&cause.message)).chain([why.into()]).collect::<Vec<_>>().join(" ")
+}
+
+fn sentence(text: &str) -> String {
+    format!("{text}{}", if text.ends_with(['.', '!', '?']) { "" } else { "." })
+}
+
+/// Rounded up, so that a retry is never early.
+fn in_words(wait: Duration) -> String {
+    match wait.as_millis().div_ceil(1000) {
+        0 | 1 => "1 second".into(),
+        seconds @ ..=120 => format!("{seconds} seconds"),
+        seconds @ ..=7200 => format!("{} minutes", seconds.div_ceil(60)),
+        seconds => match (seconds.div_ceil(60) / 60, seconds.div_ceil(60) % 60) {
+            (hours, 0) => format!("{hours} hours"),
+            (hours, minutes) => format!("{hours} hours and {} minutes", minutes.max(2)),
+        },
+    }
+}
