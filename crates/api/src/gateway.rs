@@ -1,5 +1,7 @@
 //! The gateway itself: its state, its settings and its events.
 
+pub use toolbooth_core::{Event, Topic};
+
 use crate::{methods, types};
 
 methods! {
@@ -112,26 +114,6 @@ types! {
         Number(u64),
         Word(String),
     }
-
-    #[serde(tag = "kind", rename_all = "snake_case")]
-    pub enum Event {
-        /// What was fetched about the topic is stale. Changes in quick succession share one event.
-        Changed { topic: Topic },
-        /// Worth a system notification.
-        Notice { title: String, body: String },
-    }
-
-    #[derive(Copy, Eq, Hash)]
-    #[serde(rename_all = "snake_case")]
-    pub enum Topic {
-        Status,
-        /// Servers, their tools, their grants and their policies.
-        Servers,
-        /// Questions, passes and held edits.
-        Approvals,
-        History,
-        Clients,
-    }
 }
 
 impl std::fmt::Display for SettingValue {
@@ -141,8 +123,4 @@ impl std::fmt::Display for SettingValue {
             Self::Word(word) => word.fmt(formatter),
         }
     }
-}
-
-impl Topic {
-    pub const ALL: [Self; 5] = [Self::Status, Self::Servers, Self::Approvals, Self::History, Self::Clients];
 }

@@ -60,7 +60,7 @@ pub async fn run(context: &Context, Arguments { delete_data, keep_data }: Argume
     gateway::stop(&context.home).await?;
     if delete {
         // The state folder says which of the keychain's entries are ours, so it stays for as long as one of them does.
-        toolbooth_gateway::forget_secrets(&context.home).await.map_err(|cause| {
+        toolbooth_auth::forget_secrets(&context.home).await.map_err(|cause| {
             anyhow!("Your clients are restored, but your data stays, since a stored secret cannot be deleted. {cause}")
         })?;
         delete_files(&context.home, in_use)?;

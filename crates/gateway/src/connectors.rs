@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 use toolbooth_api::{Error, Result, Surroundings};
+use toolbooth_catalogue::{Server, check_name};
 use toolbooth_clients::without_secrets;
 use toolbooth_mcp::checkpoint::{self as protocol, RelayEnd};
 use toolbooth_mcp::link::{self, Hello, Lines, Welcome};
@@ -16,8 +17,6 @@ use toolbooth_store::Launch;
 use crate::Gateway;
 use crate::checkpoint::{self, Caller};
 use crate::launch::Setting;
-use crate::registry::check_name;
-use crate::server::Server;
 
 const GREETING_PATIENCE: Duration = Duration::from_secs(30);
 
@@ -51,19 +50,21 @@ async fn admit(gateway: &Gateway, hello: &Hello) -> Result<(Arc<Server>, Welcome
     check_name("connection", &hello.connection)?;
     let server =
         match &hello.returning {
-            Some(returning) => gateway.registry().servers.get(&returning.server_id).cloned().ok_or_else(|| {
-                Error::not_found(format!("The server `{}` was removed from Toolbooth.", hello.server))
-            })?,
+            Some(returning) => {
+                gateway.catalogue.registry().servers.get(&returning.server_id).cloned().ok_or_else(|| {
+                    Error::not_found(format!("The server `{}` was removed from Toolbooth.", hello.server))
+                })?
+            }
             None => find_or_register(gateway, hello).await?,
         };
-    if gateway.registry().grant(&server.id, &hello.client).is_none() {
+    if gateway.catalogue.registry().grant(&server.id, &hello.client).is_none() {
         // Without its grant's row the client is governed all the same, by the server's own policy.
-        let _ = gateway.ensure_grant(&gateway.turn().await, &server.id, &hello.client).await;
+        let _ = gateway.catalogue.ensure_grant(&gateway.catalogue.turn().await, &server.id, &hello.client).await;
     }
     if hello.returning.is_none() {
         crate::clients::note_connection(gateway, &server, &hello.client);
         if let Some(command) = &hello.command {
-            gateway.note_command(&server, command).await;
+            gateway.catalogue.note_command(&server, command).await;
         }
     }
     let command = gateway.connectors_command(&server, hello.command.as_ref()).await;
@@ -77,17 +78,17 @@ async fn admit(gateway: &Gateway, hello: &Hello) -> Result<(Arc<Server>, Welcome
 }
 
 async fn find_or_register(gateway: &Gateway, hello: &Hello) -> Result<Arc<Server>> {
-    let found = gateway.registry().server(&hello.server);
+    let found = gateway.catalogue.registry().server(&hello.server);
     let Some(given) = hello.command.as_ref().filter(|_| found.is_err()) else { return found };
-    let turn = gateway.turn().await;
+    let turn = gateway.catalogue.turn().await;
     // A client often opens several connections at once.
-    if let Ok(server) = gateway.registry().server(&hello.server) {
+    if let Ok(server) = gateway.catalogue.registry().server(&hello.server) {
         return Ok(server);
     }
     let command = without_secrets(given);
     let redacted = command != *given;
     let launch = Launch::of_client(command, redacted, hello.directory.clone());
-    gateway.register(&turn, Gateway::new_server_id(), &hello.server, launch).await
+    gateway.catalogue.register(&turn, toolbooth_catalogue::Catalogue::new_server_id(), &hello.server, launch).await
 }
 
 /// Carries reports and rulings between a connector's relay and the checkpoint.

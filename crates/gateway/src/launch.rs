@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 use toolbooth_api::{Error, Result, Surroundings};
+use toolbooth_auth::{GIVE_AGAIN, Secrets};
+use toolbooth_catalogue::{Server, Tools, settings};
 use toolbooth_clients::{Setup, Source, is_masked, same_words};
 use toolbooth_launch::{Environment, Process};
 use toolbooth_mcp::probe::{Findings, probe};
@@ -16,11 +18,7 @@ use toolbooth_mcp::upstream::{Event, Fault, Upstream, logger};
 use toolbooth_store::Launch;
 
 use crate::checkpoint::{self, Caller};
-use crate::remote::RemoteServer;
-use crate::server::Server;
-use crate::tools::Tools;
-use crate::vault::{GIVE_AGAIN, Secrets};
-use crate::{Gateway, clients, settings};
+use crate::{Gateway, clients};
 
 /// What the client brings to a start. One that comes over HTTP brings nothing.
 #[derive(Clone, Default)]
@@ -96,9 +94,11 @@ impl Gateway {
         events: mpsc::Sender<Event>,
     ) {
         let _tidying = self.stopping.subscribe();
-        let cause = match (self.secrets_of(&server).await, RemoteServer::of(&server)) {
+        let cause = match (self.secrets_of(&server).await, server.remote()) {
             (Err(cause), _) => cause,
-            (Ok(_), Some(remote)) => return self.remotes.clone().run(remote, frames, events).await,
+            (Ok(_), Some(remote)) => {
+                return toolbooth_mcp::remote::run(Arc::new(self.catalogue.accounts.of(remote)), frames, events).await;
+            }
             (Ok(secrets), None) => match self.process(&server, secrets, setting, purpose).await {
                 Ok(process) => return run(process, frames, events).await,
                 Err(cause) => cause,
@@ -109,7 +109,7 @@ impl Gateway {
 
     /// Fails if any that the launch names is not there, since the server might then use another account or database.
     async fn secrets_of(&self, server: &Server) -> Result<Secrets, String> {
-        let secrets = self.vault.get(&server.vault_key).await?;
+        let secrets = self.catalogue.vault.get(&server.vault_key).await?;
         let (names, stored, lacks_url) = match &server.launch {
             Launch::Local { env, .. } => (env, &secrets.env, false),
             Launch::Remote { url, headers, .. } => (headers, &secrets.headers, is_masked(url) && secrets.url.is_none()),
@@ -165,7 +165,7 @@ impl Gateway {
         let usual = if purpose == Purpose::Probe { project.or(here) } else { here.or(project) };
         let added_in = || directory.as_ref().map(PathBuf::from).filter(|directory| directory.is_dir());
         let directory = cwd.as_ref().map(PathBuf::from).or(entry_folder).or(usual).or_else(added_in);
-        let vault = self.vault.clone();
+        let vault = self.catalogue.vault.clone();
         Ok(Process {
             command,
             directory: directory.or_else(std::env::home_dir),
@@ -179,10 +179,10 @@ impl Gateway {
     /// Starts the server once, on a connection of our own, to see what it offers.
     pub async fn probe(self: &Arc<Self>, server: &Arc<Server>, surroundings: Option<Surroundings>) -> Result<Findings> {
         let upstream = self.start(server, &Setting { surroundings, command: None }, Purpose::Probe);
-        let patience = Duration::from_secs(self.settings.get(&settings::START));
-        probe(upstream, patience, |text| server.add_to_log(&self.redact(text)))
+        let patience = Duration::from_secs(self.catalogue.settings.get(&settings::START));
+        probe(upstream, patience, |text| server.add_to_log(&self.catalogue.redact(text)))
             .await
-            .map_err(|cause| Error::failed(self.redact(&cause)))
+            .map_err(|cause| Error::failed(self.catalogue.redact(&cause)))
     }
 
     /// Probes a registered server, and keeps what was found or why nothing was. It fails as `Invalid`, and finds no
@@ -196,20 +196,20 @@ impl Gateway {
             return Err(Error::invalid(only_its_client(server)));
         }
         let found = self.probe(server, surroundings).await;
-        self.set_fault(server, found.as_ref().err().map(|error| error.message.as_str()));
+        self.catalogue.set_fault(server, found.as_ref().err().map(|error| error.message.as_str()));
         self.learn(server, found?).await;
         Ok(())
     }
 
     pub async fn learn(&self, server: &Server, findings: Findings) {
         if let Some(info) = &findings.info {
-            self.set_info(server, info).await;
+            self.catalogue.set_info(server, info).await;
         }
-        let version = findings.info.as_deref().and_then(crate::record::version_of);
+        let version = findings.info.as_deref().and_then(toolbooth_catalogue::version_of);
         let mut tools = Tools::default();
         let page = tools.add_page(&format!("[{}]", findings.tools.join(",")), &server.tools());
-        self.take_in_instructions(server, findings.instructions.as_deref().unwrap_or("\"\"")).await;
-        self.take_in(server, version.as_deref(), &page, Some(tools.into())).await;
+        self.catalogue.take_in_instructions(server, findings.instructions.as_deref().unwrap_or("\"\"")).await;
+        self.catalogue.take_in(server, version.as_deref(), &page, Some(tools.into())).await;
     }
 }
 
@@ -226,7 +226,9 @@ pub fn setup(
     let entry = match source {
         Source::Nothing => return Ok(None),
         Source::Gone => {
-            return Err(format!("`{name}` got its variables or folder from a client's entry that is gone. {fix}"));
+            return Err(format!(
+                "`{name}` got its variables or folder from a client's entry that is gone, or cannot be read. {fix}"
+            ));
         }
         Source::Entry(entry) if entry.has_rival && !stored.is_empty() => return Ok(None),
         Source::Entry(entry) if entry.has_rival && !any_entry => {

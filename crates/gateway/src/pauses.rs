@@ -3,12 +3,12 @@
 use std::sync::Mutex;
 
 use toolbooth_api::{Connection as Listed, EndPauses, Error, ListConnections, Pause, Result, SetPaused};
-use toolbooth_mcp::lock;
+use toolbooth_catalogue::settings::{PAUSED, Settings};
+use toolbooth_core::lock;
 
 use crate::Gateway;
 use crate::checkpoint::Caller;
 use crate::control::{Context, Routes};
-use crate::settings::{PAUSED, Settings};
 
 /// The narrower pauses, as a JSON list.
 const KEY: &str = "pauses";
@@ -41,7 +41,7 @@ impl Gateway {
                 && fits(&pause.server, &caller.server.name)
                 && fits(&pause.connection, &caller.connection)
         };
-        self.settings.is_paused() || lock(&self.pauses.0).iter().any(covers)
+        self.catalogue.settings.is_paused() || lock(&self.pauses.0).iter().any(covers)
     }
 }
 
@@ -57,8 +57,8 @@ async fn set(gateway: Context, SetPaused { paused, only }: SetPaused) -> Result<
     }
     let mut pauses = gateway.pauses.list();
     match (only.filter(|only| *only != Pause::default()), paused) {
-        (None, true) => return gateway.put_setting(PAUSED, Some("yes".into())).await,
-        (None, false) => return gateway.put_setting(PAUSED, None).await,
+        (None, true) => return gateway.catalogue.put_setting(PAUSED, Some("yes".into())).await,
+        (None, false) => return gateway.catalogue.put_setting(PAUSED, None).await,
         (Some(only), true) => {
             check_known(&gateway, &only)?;
             pauses.retain(|pause| *pause != only);
@@ -67,7 +67,7 @@ async fn set(gateway: Context, SetPaused { paused, only }: SetPaused) -> Result<
                 return Err(Error::invalid("There are too many pauses. Resume some, or pause everything."));
             }
         }
-        (Some(_), false) if gateway.settings.is_paused() => {
+        (Some(_), false) if gateway.catalogue.settings.is_paused() => {
             return Err(Error::invalid("Everything is paused. Resume with no client, server or connection named."));
         }
         (Some(only), false) => {
@@ -84,21 +84,22 @@ async fn set(gateway: Context, SetPaused { paused, only }: SetPaused) -> Result<
 
 async fn end_all(gateway: Context, _: EndPauses) -> Result<()> {
     let stored = put(&gateway, Vec::new()).await;
-    gateway.put_setting(PAUSED, None).await.and(stored)
+    gateway.catalogue.put_setting(PAUSED, None).await.and(stored)
 }
 
 async fn put(gateway: &Gateway, pauses: Vec<Pause>) -> Result<()> {
     let text = serde_json::to_string(&pauses).map_err(Error::failed)?;
     *lock(&gateway.pauses.0) = pauses;
-    gateway.put_setting(KEY, Some(text)).await
+    gateway.catalogue.put_setting(KEY, Some(text)).await
 }
 
 /// A pause under a mistyped name would stop nothing.
 fn check_known(gateway: &Gateway, Pause { client, server, connection }: &Pause) -> Result<()> {
     if let Some(server) = server {
-        gateway.registry().server(server)?;
+        gateway.catalogue.registry().server(server)?;
     }
-    let has_grant = |client: &String| gateway.registry().grants.values().any(|grants| grants.contains_key(client));
+    let has_grant =
+        |client: &String| gateway.catalogue.registry().grants.values().any(|grants| grants.contains_key(client));
     let is_open = |id: &String| gateway.connections.all().iter().any(|open| open.connection == *id);
     match (client.as_ref().filter(|client| !has_grant(client)), connection.as_ref().filter(|id| !is_open(id))) {
         (Some(client), _) => Err(Error::not_found(format!(

@@ -5,101 +5,83 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tokio::sync::watch;
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use toolbooth_api::Home;
+use toolbooth_catalogue::Catalogue;
 use toolbooth_policy::Counters;
 use toolbooth_store::Store;
 
 use crate::sockets::{Claim, Peer, Sockets};
-use crate::{Gateway, clients, connectors, control, log, policies, proxy, registry, remote, settings, vault};
+use crate::{Gateway, clients, connectors, control, log, proxy, rules, upkeep};
 
 /// How long servers that run in the gateway are given to end.
 const TIDYING: Duration = Duration::from_secs(6);
-const USUAL_SIZE: usize = 16_000_000;
 
 /// Runs the gateway until it is stopped, and calls `ready` once it answers. `port` overrides the remembered one.
 /// `commands` are the command line's, each as its words after `toolbooth`.
 pub async fn serve(home: Home, port: Option<u16>, commands: Vec<String>, ready: impl FnOnce()) -> Result<()> {
+    log::start();
     home.prepare()?;
     let mut claim = Claim::take(&home).await?;
     let gateway = Arc::new(open(home.clone(), commands)?);
     let ending = toolbooth_os::ending()?;
     // A file that was saved while no gateway ran is in force before the first call.
-    policies::watch(&gateway).await;
+    tokio::join!(rules::follow(&gateway), gateway.catalogue.watch_policies());
     proxy::start(&gateway, port).await;
     clients::start(&gateway);
-    crate::history::start(&gateway);
+    upkeep::start(&gateway);
     learn_secrets(&gateway).await;
     let sockets = Sockets::open(&mut claim)?;
     let _ = std::fs::remove_file(home.stop_marker());
-    log::note(&format!("The gateway runs in {}.", home.path().display()));
+    tracing::info!("The gateway runs in {}.", home.path().display());
     ready();
 
     let mut stopping = gateway.stopping.subscribe();
     tokio::select! {
-        cause = accept(&gateway, sockets) => log::note(&format!("The gateway ends, since it can no longer be reached: {cause:#}.")),
+        cause = accept(&gateway, sockets) => tracing::warn!("The gateway ends, since it can no longer be reached: {cause:#}."),
         _ = stopping.wait_for(|&stopping| stopping) => {}
         () = ending => {}
-        () = stay_small(&gateway) => {}
     }
     drop(stopping);
     gateway.stopping.send_replace(true);
     let _ = timeout(TIDYING, gateway.stopping.closed()).await;
-    let _ = timeout(TIDYING, gateway.store.drain()).await;
-    log::note("The gateway has stopped.");
+    let _ = timeout(TIDYING, gateway.catalogue.store.drain()).await;
+    tracing::info!("The gateway has stopped.");
     Ok(())
-}
-
-/// Gives back what a start, a query or a large message took, once things are quiet.
-async fn stay_small(gateway: &Gateway) {
-    let (events, quiet) = (gateway.events.subscribe(), Duration::from_secs(1));
-    loop {
-        sleep(quiet).await;
-        if timeout(Duration::ZERO, events.next()).await.is_err() {
-            toolbooth_os::release_memory_above(USUAL_SIZE);
-            // A query raises no event.
-            let _ = timeout(30 * quiet, events.next()).await;
-        }
-    }
 }
 
 /// One server's stored secret must be recognised in a call to another, before the first has ever been started.
 async fn learn_secrets(gateway: &Gateway) {
-    let learning = gateway.recover().await;
+    clients::settle(gateway).await;
+    let learning = gateway.catalogue.recover().await;
     // A slow keychain finishes in the background, and delays nobody.
     let _ = timeout(Duration::from_millis(500), tokio::spawn(learning)).await;
 }
 
 fn open(home: Home, commands: Vec<String>) -> Result<Gateway> {
-    let (store, mut catalogue) =
-        Store::open(&home.database()).with_context(|| home.database().display().to_string())?;
+    let (store, stored) = Store::open(&home.database()).with_context(|| home.database().display().to_string())?;
     toolbooth_os::leave_to_sqlite(&home.database_files());
     let mut counters = Counters::default();
-    catalogue.counters.iter().for_each(|charge| counters.apply(charge));
-    let vault = Arc::new(vault::Vault::new(&home));
-    let settings = settings::Settings::new(std::mem::take(&mut catalogue.settings));
+    stored.counters.iter().for_each(|charge| counters.apply(charge));
+    let passes = crate::approvals::Passes::new(&stored.notes);
+    let real_home = home.path().canonicalize()?;
+    let catalogue = Arc::new(Catalogue::new(home, store, stored));
+    log::redact_with(catalogue.vault.clone());
     Ok(Gateway {
-        pauses: crate::pauses::Pauses::new(&settings),
-        passes: crate::approvals::Passes::new(&catalogue.notes),
+        pauses: crate::pauses::Pauses::new(&catalogue.settings),
         guards: Default::default(),
         own_places: crate::guards::OwnPlaces::new(commands),
-        unsettled: Default::default(),
-        settings,
-        real_home: home.path().canonicalize()?,
-        registry: Mutex::new(registry::Registry::new(catalogue)),
         counters: Mutex::new(counters),
-        remotes: Arc::new(remote::Remotes::new(vault.clone())),
         approvals: Default::default(),
         lock_requests: Default::default(),
+        logins: Default::default(),
         connections: Default::default(),
-        events: Default::default(),
         proxy: Default::default(),
-        changing: Default::default(),
-        warnings: Default::default(),
+        apps: Default::default(),
         stopping: watch::Sender::new(false),
-        vault,
-        store,
-        home,
+        catalogue,
+        passes,
+        real_home,
     })
 }
 

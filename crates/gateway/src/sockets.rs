@@ -13,8 +13,6 @@ use tokio::time::{Interval, MissedTickBehavior, interval, sleep, timeout};
 use toolbooth_api::{Home, start};
 use toolbooth_os::{FileId, Listener, Stream};
 
-use crate::log;
-
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// Longer than a gateway takes to stop.
 const PATIENCE: Duration = Duration::from_secs(12);
@@ -111,7 +109,7 @@ impl<'a> Sockets<'a> {
             match accepted {
                 Ok(peer) => return Ok(peer),
                 Err(error) => {
-                    log::note(&format!("A connection could not be accepted: {error}."));
+                    tracing::warn!("A connection could not be accepted: {error}.");
                     sleep(Duration::from_secs(1)).await;
                 }
             }
@@ -128,7 +126,7 @@ impl<'a> Sockets<'a> {
             if !listener.is_reachable() {
                 home.prepare()?;
                 *listener = listen(&path(home))?;
-                log::note(&format!("{} was deleted, and is open again.", path(home).display()));
+                tracing::warn!("{} was deleted, and is open again.", path(home).display());
             }
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! Adding, editing, merging and removing servers, with the entries that launch them.
 
+mod dead_drive;
 mod entries;
 mod inheritance;
 mod interruptions;

@@ -12,8 +12,8 @@ use base64::Engine;
 use clap::{Subcommand, ValueEnum};
 use toolbooth_api::{Action, Activated, Content, ConvertPolicy, Edit, EditPolicy, ExplainCall, GetPolicy};
 use toolbooth_api::{DiffPolicy, ListEntries, ListPolicies, ListRevisions, Problem, RestorePolicy, SetPolicy};
-use toolbooth_gateway::{problem, read_bounded};
-use toolbooth_policy::{Dialect, READY, escape_controls};
+use toolbooth_catalogue::{problem, read_bounded};
+use toolbooth_policy::{Dialect, READY, escape_hidden};
 
 use crate::{Context, output, record};
 
@@ -136,7 +136,7 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
             }
             let is_json =
                 toolbooth_policy::parse(shown.text.as_bytes()).is_ok_and(|parsed| parsed.dialect == Dialect::Json);
-            return print(context, &shown, &if is_json { escape_controls(&shown.text) } else { shown.text.clone() });
+            return print(context, &shown, &if is_json { escape_hidden(&shown.text) } else { shown.text.clone() });
         }
         Command::Explain { policy, tool, arguments, client, project, draft } => {
             let draft = draft.as_deref().map(content).transpose()?;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use toolbooth_api::{self as api, AddPass, AnswerApproval, Approval, Error, Lasts, ListApprovals, ListPasses};
 use toolbooth_api::{Remember, Result, RevokePass};
-use toolbooth_mcp::random_id;
+use toolbooth_catalogue::Draft;
+use toolbooth_core::random_id;
 use toolbooth_policy::{Control, Edit, List};
 use toolbooth_store::{Event, Record};
 
@@ -14,7 +15,6 @@ use super::queue::LATE;
 use super::{Pass, Question, Scope, Word, passes};
 use crate::Gateway;
 use crate::control::{Context, Routes};
-use crate::policies::Draft;
 
 const MINUTE: i64 = 60_000;
 const DAY: i64 = 24 * 60 * MINUTE;
@@ -56,7 +56,7 @@ async fn answer(gateway: Context, AnswerApproval { id, allow, all, note, remembe
     // A call that left while its rule was being written has been answered all the same.
     let waiting = if matches!(remembered, Some((.., Lasts::Always))) { given.unwrap_or(1) } else { given? };
     if allow && !question.changes.is_empty() {
-        gateway.accept_shown(server, &question.changes);
+        gateway.catalogue.accept_shown(server, &question.changes);
     }
     match remembered {
         Some((.., Lasts::Always)) => gateway.approvals.reconsider(),
@@ -120,10 +120,14 @@ fn pass_from(
     Pass {
         id: random_id(4),
         allow,
-        note: note.map(|note| gateway.redact(&note)),
+        note: note.map(|note| gateway.catalogue.redact(&note)),
         server_id: connection.server.id.clone(),
         client: connection.client.clone(),
-        granted: gateway.registry().grant(&connection.server.id, &connection.client).map(|grant| grant.created),
+        granted: gateway
+            .catalogue
+            .registry()
+            .grant(&connection.server.id, &connection.client)
+            .map(|grant| grant.created),
         project: connection.project_name(),
         method: pending.ask.method.clone(),
         tool: question.view.tool.clone(),
@@ -133,7 +137,7 @@ fn pass_from(
         label,
         connection: None,
         once: false,
-        expires: gateway.store.clock() + lasts,
+        expires: gateway.catalogue.store.clock() + lasts,
         compiled: Default::default(),
     }
 }
@@ -146,7 +150,7 @@ async fn give(gateway: &Context, pass: Pass, call: Option<i64>) -> Result<Arc<Pa
     match call {
         Some(call) => {
             let record = Record::Remark { call, what, by: gateway.caller_name() };
-            gateway.store.append_soon(Event { record, payload: None });
+            gateway.catalogue.store.append_soon(Event { record, payload: None });
         }
         None => gateway.note(what),
     }
@@ -186,9 +190,9 @@ async fn write_rule(
         (true, true) => Edit::StopAsking { tool },
         (false, _) => Edit::AddEntry { tool, list: if allow { List::AllowIf } else { List::DenyIf }, conditions },
     };
-    let turn = gateway.turn().await;
-    gateway.apply_file(&turn, &active).await;
-    let active = gateway.registry().policy(&active.row.name)?;
+    let turn = gateway.policy_turn(&active.row.name).await;
+    gateway.catalogue.apply_file(&turn, &active).await;
+    let active = gateway.catalogue.registry().policy(&active.row.name)?;
     let unwritten = |cause: &dyn std::fmt::Display| {
         Error::invalid(format!("The rule was not written: {cause}. Or choose another duration."))
     };
@@ -197,6 +201,7 @@ async fn write_rule(
     }
     let content = toolbooth_policy::edit(&active.content, &edit).map_err(|error| unwritten(&error))?;
     gateway
+        .catalogue
         .activate(&turn, &active.row.name, Draft { content, label: &active.row.name, source: "answer" })
         .await
         .map(drop)
@@ -212,7 +217,7 @@ fn exact_conditions(question: &Question) -> Result<Value> {
     });
     let arguments: serde_json::Map<String, Value> = serde_json::from_str(text).map_err(|_| unfit())?;
     // A number that loses digits here would make a rule for another call.
-    let is_exact = toolbooth_mcp::json::digest(&json!(arguments).to_string()) == toolbooth_mcp::json::digest(text);
+    let is_exact = toolbooth_core::json::digest(&json!(arguments).to_string()) == toolbooth_core::json::digest(text);
     if text.len() > LONGEST_EXACT_RULE
         || question.view.arguments != text
         || !is_exact
@@ -240,7 +245,7 @@ async fn add_pass(
     gateway: Context,
     AddPass { server, client, tool, project, conditions, minutes }: AddPass,
 ) -> Result<api::Pass> {
-    let server = gateway.registry().server(&server)?;
+    let server = gateway.catalogue.registry().server(&server)?;
     let client = client_meant(&gateway, client)?;
     let definition = server.tools().get(&tool).cloned().ok_or_else(|| {
         Error::not_found(format!(
@@ -263,8 +268,8 @@ async fn add_pass(
             )
         }
     };
-    gateway.ensure_grant(&gateway.turn().await, &server.id, &client).await?;
-    let granted = gateway.registry().grant(&server.id, &client).map(|grant| grant.created);
+    gateway.catalogue.ensure_grant(&gateway.catalogue.turn().await, &server.id, &client).await?;
+    let granted = gateway.catalogue.registry().grant(&server.id, &client).map(|grant| grant.created);
     let pass = Pass {
         id: random_id(4),
         allow: true,
@@ -281,7 +286,7 @@ async fn add_pass(
         label,
         connection: None,
         once: false,
-        expires: gateway.store.clock() + i64::from(minutes) * MINUTE,
+        expires: gateway.catalogue.store.clock() + i64::from(minutes) * MINUTE,
         compiled: Default::default(),
     };
     let pass = give(&gateway, pass, None).await?;
@@ -290,13 +295,14 @@ async fn add_pass(
 
 /// The label of the client that was typed. A pass under a mistyped one would never apply.
 fn client_meant(gateway: &Gateway, typed: String) -> Result<String> {
-    let granted: Vec<_> = gateway.registry().grants.values().flat_map(|grants| grants.keys().cloned()).collect();
+    let granted: Vec<_> =
+        gateway.catalogue.registry().grants.values().flat_map(|grants| grants.keys().cloned()).collect();
     let is_known = |label: &String| granted.contains(label) || toolbooth_clients::display_name(label).is_some();
     let label = typed.trim().to_lowercase().replace([' ', '_'], "-");
     if let Some(known) = [&typed, &label].into_iter().find(|label| is_known(label)) {
         return Ok(known.clone());
     }
-    match crate::registry::near(&label, granted.iter()) {
+    match toolbooth_catalogue::near(&label, granted.iter()) {
         Some(near) => Err(Error::not_found(format!(
             "No client named `{typed}` has connected, so the pass would never apply. Did you mean `{near}`?"
         ))),

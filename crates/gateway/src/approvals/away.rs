@@ -40,7 +40,7 @@ pub fn routes(routes: &mut Routes) {
 
 impl Gateway {
     fn time_away(&self) -> (Option<i64>, Option<i64>) {
-        let time = |key| self.settings.text(key).and_then(|time| time.parse().ok());
+        let time = |key| self.catalogue.settings.text(key).and_then(|time| time.parse().ok());
         (time(SINCE), time(UNTIL))
     }
 
@@ -55,7 +55,7 @@ impl Gateway {
     /// The present or last one, and then the unread ones before it.
     fn absences(&self) -> Vec<Absence> {
         let (Some(since), until) = self.time_away() else { return Vec::new() };
-        let stored = |key| self.settings.text(key).unwrap_or_default();
+        let stored = |key| self.catalogue.settings.text(key).unwrap_or_default();
         let waiting = serde_json::from_str(&stored(WAITING)).unwrap_or_default();
         let unread: Vec<Absence> = serde_json::from_str(&stored(UNREAD)).unwrap_or_default();
         // A gateway that was killed while the user left has the last one in both places.
@@ -68,7 +68,7 @@ async fn set(gateway: Context, SetAway { away }: SetAway) -> Result<()> {
     let _one_at_a_time = CHANGING.lock().await;
     match (gateway.is_away(), away) {
         (false, true) => leave(&gateway).await,
-        (true, false) => gateway.put_setting(UNTIL, Some((now() + 1).to_string())).await,
+        (true, false) => gateway.catalogue.put_setting(UNTIL, Some((now() + 1).to_string())).await,
         _ => Ok(()),
     }
 }
@@ -91,7 +91,7 @@ async fn leave(gateway: &Gateway) -> Result<()> {
     // Each step is in force even if it cannot be stored, so none is left out for that.
     let mut stored = Ok(());
     for (key, value) in steps {
-        stored = stored.and(gateway.put_setting(key, value).await);
+        stored = stored.and(gateway.catalogue.put_setting(key, value).await);
     }
     gateway.approvals.reconsider();
     stored
@@ -118,12 +118,12 @@ async fn digest_of(gateway: &Gateway, Absence { since, until, waiting }: Absence
         (row.calls, row.last, row.since) = (row.calls + 1, row.last.max(id), row.since.min(time));
     };
     for id in waiting {
-        let call = gateway.store.call(id).await.map_err(Error::failed)?.map(|detail| detail.call);
+        let call = gateway.catalogue.store.call(id).await.map_err(Error::failed)?.map(|detail| detail.call);
         call.filter(|call| call.time < since && !has_run(call)).map(&mut count);
     }
     let mut filter = ListCalls { since: Some(since), until, limit: Some(1000), ..Default::default() };
     for _ in 0..MAX_PAGES {
-        let calls = gateway.store.calls(filter.clone()).await.map_err(Error::failed)?;
+        let calls = gateway.catalogue.store.calls(filter.clone()).await.map_err(Error::failed)?;
         filter.before = calls.last().map(|call| call.id);
         if calls.is_empty() {
             complete = true;
@@ -144,5 +144,5 @@ fn has_run(call: &Call) -> bool {
 
 async fn dismiss(gateway: Context, _: DismissDigest) -> Result<()> {
     let _one_at_a_time = CHANGING.lock().await;
-    if gateway.has_digest() { gateway.put_setting(SINCE, None).await } else { Ok(()) }
+    if gateway.has_digest() { gateway.catalogue.put_setting(SINCE, None).await } else { Ok(()) }
 }

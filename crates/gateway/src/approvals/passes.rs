@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toolbooth_api::{self as api, Error, Result, Topic};
+use toolbooth_catalogue::Tool;
 use toolbooth_mcp::checkpoint::Ask;
 use toolbooth_mcp::{json, lock};
 use toolbooth_policy::{Call, Counters, Decision, Facts, Owners, Place, Policy, Stage};
@@ -13,7 +14,6 @@ use toolbooth_policy::{Call, Counters, Decision, Facts, Owners, Place, Policy, S
 use super::Cause;
 use crate::Gateway;
 use crate::checkpoint::{Connection, home, resolve};
-use crate::tools::Tool;
 
 const NOTE: &str = "passes";
 const MAX_PASSES: usize = 1000;
@@ -123,7 +123,8 @@ impl Passes {
 impl Gateway {
     /// The passes that have not run out, and whose grant still stands.
     fn passes(&self) -> Vec<Arc<Pass>> {
-        let (now, registry, mut passes) = (self.store.clock(), self.registry(), lock(&self.passes.0));
+        let (now, registry, mut passes) =
+            (self.catalogue.store.clock(), self.catalogue.registry(), lock(&self.passes.0));
         let stands = |pass: &Pass| {
             registry.servers.contains_key(&pass.server_id)
                 && registry.grant(&pass.server_id, &pass.client).map(|grant| grant.created) == pass.granted
@@ -145,7 +146,7 @@ impl Gateway {
             let belongs = (&pass.server_id, &pass.client, &pass.project)
                 == (&connection.server.id, &connection.client, &project)
                 && pass.method == ask.method
-                && pass.tool == self.redact(&ask.name)
+                && pass.tool == self.catalogue.redact(&ask.name)
                 && pass.connection.as_ref().is_none_or(|own| *own == connection.connection)
                 // A yes was for the tool as it was described, and a change must not lift a no.
 && (!pass.allow || pass.fingerprint.as_deref() == tool.map(Tool::fingerprint));
@@ -170,7 +171,7 @@ impl Gateway {
     pub fn spend(&self, used: &[Arc<Pass>]) {
         if used.iter().any(|pass| pass.once) {
             lock(&self.passes.0).retain(|pass| !(pass.once && used.iter().any(|used| Arc::ptr_eq(used, pass))));
-            self.events.changed(Topic::Approvals);
+            self.catalogue.feed.changed(Topic::Approvals);
         }
     }
 
@@ -182,7 +183,7 @@ impl Gateway {
         let pass = Arc::new(pass);
         lock(&self.passes.0).push(pass.clone());
         self.approvals.reconsider();
-        self.events.changed(Topic::Approvals);
+        self.catalogue.feed.changed(Topic::Approvals);
         Ok(pass)
     }
 
@@ -191,21 +192,24 @@ impl Gateway {
         let pass = revoked.ok_or_else(|| {
             Error::not_found(format!("There is no pass `{id}`. In a terminal, `toolbooth passes` lists them."))
         })?;
-        self.events.changed(Topic::Approvals);
+        self.catalogue.feed.changed(Topic::Approvals);
         self.save_passes(&pass.server_id).await.map(|()| pass)
     }
 
     /// Its stored copy is harmless, since no later connection has its id.
     pub fn end_passes_of(&self, connection: &str) {
         if lock(&self.passes.0).extract_if(.., |pass| pass.connection.as_deref() == Some(connection)).count() > 0 {
-            self.events.changed(Topic::Approvals);
+            self.catalogue.feed.changed(Topic::Approvals);
         }
     }
 
     pub(super) async fn save_passes(&self, server_id: &str) -> Result<()> {
         let kept: Vec<_> = self.passes().into_iter().filter(|pass| pass.server_id == server_id && !pass.once).collect();
-        let saved =
-            self.store.put_note(server_id.into(), NOTE, serde_json::to_string(&kept).map_err(Error::failed)?).await;
+        let saved = self
+            .catalogue
+            .store
+            .put_note(server_id.into(), NOTE, serde_json::to_string(&kept).map_err(Error::failed)?)
+            .await;
         saved.map_err(|error| Error::failed(format!("This holds only until the gateway stops. {error}")))
     }
 
@@ -215,7 +219,7 @@ impl Gateway {
     }
 
     pub(super) fn describe_pass(&self, pass: &Pass) -> Option<api::Pass> {
-        let server = self.registry().servers.get(&pass.server_id).cloned()?;
+        let server = self.catalogue.registry().servers.get(&pass.server_id).cloned()?;
         let current = server.tools().get(&pass.tool).map(|tool| tool.fingerprint().to_owned());
         (!pass.allow || current.is_none() || current == pass.fingerprint).then(|| api::Pass {
             id: pass.id.clone(),

@@ -3,15 +3,14 @@
 use std::sync::Arc;
 
 use toolbooth_api::{self as api, Approval, Lasts, Preview};
+use toolbooth_catalogue::{Change, Tool};
+use toolbooth_core::json;
 use toolbooth_mcp::checkpoint::{Ask, Subject};
 use toolbooth_mcp::frame::Room;
-use toolbooth_mcp::json;
 use toolbooth_store::now;
 
 use super::Scope;
 use crate::checkpoint::Connection;
-use crate::record::Change;
-use crate::tools::Tool;
 use crate::{guards, preview};
 
 /// A preview reads the disk, which may be a dead network drive.
@@ -110,7 +109,7 @@ impl Pending {
             .as_ref()
             .filter(|_| causes.iter().any(|cause| cause.is_from(toolbooth_policy::Guard::ChangedTool)));
         let (changes, diffs): (Vec<_>, Vec<_>) = match changed {
-            Some(tool) => gateway.changes_to_show(&connection.server, tool).await.into_iter().unzip(),
+            Some(tool) => gateway.catalogue.changes_to_show(&connection.server, tool).await.into_iter().unzip(),
             None => Default::default(),
         };
         let (preview, drawn) = self.look().await;
@@ -133,13 +132,15 @@ impl Pending {
             client: connection.client.clone(),
             project: connection.project_name(),
             method: ask.method.clone(),
-            tool: gateway.redact(&ask.name),
-            description: gateway.redact(&self.tool.as_ref().map(|tool| tool.description()).unwrap_or_default()),
+            tool: gateway.catalogue.redact(&ask.name),
+            description: gateway
+                .catalogue
+                .redact(&self.tool.as_ref().map(|tool| tool.description()).unwrap_or_default()),
             category: assessment.as_ref().map(|assessment| assessment.category),
             severity: assessment.as_ref().map(|assessment| assessment.severity),
-            arguments: gateway.redact(ask.arguments.get()),
+            arguments: gateway.catalogue.redact(ask.arguments.get()),
             preview,
-            reasons: causes.iter().map(|cause| gateway.redact(&cause.message)).collect(),
+            reasons: causes.iter().map(|cause| gateway.catalogue.redact(&cause.message)).collect(),
             related: self.related(&causes).await,
             changes: diffs,
             scopes: scopes.iter().map(|(shown, _)| shown.clone()).collect(),
@@ -154,7 +155,9 @@ impl Pending {
         let mut calls = Vec::<api::Call>::new();
         for &id in causes.iter().flat_map(|cause| &cause.calls) {
             if calls.len() < MAX_RELATED && calls.iter().all(|call| call.id != id) {
-                calls.extend(self.connection.gateway.store.call(id).await.ok().flatten().map(|detail| detail.call));
+                calls.extend(
+                    self.connection.gateway.catalogue.store.call(id).await.ok().flatten().map(|detail| detail.call),
+                );
             }
         }
         calls
@@ -185,7 +188,7 @@ impl Pending {
                 directory: connection.directory.as_deref(),
                 own_disk: crate::checkpoint::is_own_disk(&connection.server.launch),
             };
-            (preview::preview(&subject, &|text| connection.gateway.redact(text)), preview::scopes(&subject))
+            (preview::preview(&subject, &|text| connection.gateway.catalogue.redact(text)), preview::scopes(&subject))
         });
         tokio::time::timeout(PREVIEW_PATIENCE, looking).await.ok().and_then(Result::ok).unwrap_or(plain)
     }
@@ -195,7 +198,7 @@ impl Pending {
         let is_flow = causes.iter().any(|cause| cause.is_from(toolbooth_policy::Guard::Flow));
         let mut scopes = vec![scope("exact", "this exact call", Scope::exact(&self.ask))];
         // Conditions are stored, so they must hold no secret.
-        let is_clean = |text: &str| self.connection.gateway.redact(text) == text;
+        let is_clean = |text: &str| self.connection.gateway.catalogue.redact(text) == text;
         let drawn = drawn.into_iter().filter(|drawn| is_clean(&drawn.conditions.to_string()) && is_clean(&drawn.label));
         scopes.extend(drawn.map(|drawn| scope(&drawn.id, &drawn.label, Scope::Conditions(drawn.conditions))));
         scopes.push(scope(

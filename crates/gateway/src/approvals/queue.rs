@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use tokio::sync::mpsc;
 use toolbooth_api::{Approval, Error, Result, Topic};
-use toolbooth_mcp::lock;
+use toolbooth_core::lock;
 
 use super::Question;
 use crate::Gateway;
@@ -133,16 +133,18 @@ fn gone(id: i64) -> Error {
 impl Gateway {
     /// Runs `change` on the queue, without the questions that have gone, and tells subscribers.
     fn change_queue<T>(&self, change: impl FnOnce(&mut Vec<Open>) -> T) -> T {
-        let (now, mut queue) = (self.store.clock(), lock(&self.approvals.queue));
+        let (now, mut queue) = (self.catalogue.store.clock(), lock(&self.approvals.queue));
         queue.retain(|open| open.is_alive(now));
         let value = change(&mut queue);
         queue.retain(|open| open.is_alive(now));
-        [Topic::Approvals, Topic::Status, Topic::History].into_iter().for_each(|topic| self.events.changed(topic));
+        [Topic::Approvals, Topic::Status, Topic::History]
+            .into_iter()
+            .for_each(|topic| self.catalogue.feed.changed(topic));
         value
     }
 
     pub fn list_approvals(&self) -> Vec<Approval> {
-        let now = self.store.clock();
+        let now = self.catalogue.store.clock();
         let view = |open: &Open| {
             let until = open.waiters.iter().map(|waiter| waiter.expires).max().or(open.late_until);
             let expires = self.wall_time(until.unwrap_or(now));
@@ -181,7 +183,7 @@ impl Gateway {
     }
 
     pub fn question(&self, id: i64) -> Result<Arc<Question>> {
-        let (now, queue) = (self.store.clock(), lock(&self.approvals.queue));
+        let (now, queue) = (self.catalogue.store.clock(), lock(&self.approvals.queue));
         queue
             .iter()
             .find(|open| open.id == id && open.is_alive(now))
@@ -215,7 +217,7 @@ impl Gateway {
 impl Seat<'_> {
     /// Leaves, with the question staying open for a late answer.
     pub fn lapse(self, gateway: &Arc<Gateway>) {
-        let until = gateway.store.clock() + LATE.as_millis() as i64;
+        let until = gateway.catalogue.store.clock() + LATE.as_millis() as i64;
         gateway.change_queue(|queue| {
             let Some(open) = queue.iter_mut().find(|open| open.waiters.iter().any(|waiter| waiter.call == self.call))
             else {

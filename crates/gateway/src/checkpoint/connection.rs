@@ -7,17 +7,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::{OnceCell, mpsc, oneshot, watch};
+use toolbooth_catalogue::{Active, Listing, Server, Shown, Tool, Tools};
+use toolbooth_core::lock;
 use toolbooth_mcp::checkpoint::{CallId, Ended, Ending, Ruling, Ticket, Verdict};
-use toolbooth_mcp::lock;
 use toolbooth_policy::{Charge, Owners};
 
 use super::paths::project_of;
 use crate::Gateway;
 use crate::guards::Trace;
-use crate::policies::Active;
-use crate::record::Shown;
-use crate::server::Server;
-use crate::tools::{Tool, Tools};
 
 pub struct Caller {
     pub server: Arc<Server>,
@@ -37,7 +34,8 @@ pub struct Connection {
     /// What `${project}` stands for.
     project: Mutex<Arc<[PathBuf]>>,
     /// What its own process of the server has listed, which may differ from another's.
-    listing: Mutex<Listing>,
+    listing: Arc<Listing>,
+    told: Mutex<Told>,
     /// What that process gives as its version.
     pub(super) version: Mutex<Option<String>>,
     /// Dropping one withdraws that question.
@@ -57,9 +55,8 @@ pub(super) struct Running {
 }
 
 #[derive(Default)]
-struct Listing {
-    tools: Arc<Tools>,
-    /// It was read from its first page on.
+struct Told {
+    /// The list was read from its first page on.
     from_start: bool,
     /// What the client was not shown.
     hidden: Option<Shown>,
@@ -83,7 +80,8 @@ impl Connection {
         Self {
             grant: grant_owner(&caller.server.id, &caller.client),
             project: Mutex::new(project_of(caller.directory.clone()).into()),
-            listing: Mutex::default(),
+            listing: caller.server.begin_listing(),
+            told: Mutex::default(),
             version: Mutex::default(),
             held: Mutex::default(),
             running: Mutex::default(),
@@ -101,7 +99,7 @@ impl Connection {
     }
 
     pub fn policy(&self) -> Option<Arc<Active>> {
-        self.gateway.registry().policy_for(&self.server, &self.client)
+        self.gateway.catalogue.registry().policy_for(&self.server, &self.client)
     }
 
     pub fn owners<'a>(&'a self, policy: &'a Active) -> Owners<'a> {
@@ -126,27 +124,24 @@ impl Connection {
     }
 
     pub(super) fn tool(&self, name: &str) -> Option<Arc<Tool>> {
-        let own = lock(&self.listing).tools.get(name).cloned();
+        let own = self.listing.tools().get(name).cloned();
         own.or_else(|| self.server.tools().get(name).cloned())
     }
 
     /// Returns the page's tools, and the whole list once that is complete.
     pub(super) fn add_page(&self, first: bool, last: bool, page: &str) -> (Vec<Arc<Tool>>, Option<Arc<Tools>>) {
-        let mut listing = lock(&self.listing);
-        if first {
-            (listing.tools, listing.from_start) = (Arc::default(), true);
-        }
-        let page = Arc::make_mut(&mut listing.tools).add_page(page, &self.server.tools());
-        (page, (last && listing.from_start).then(|| listing.tools.clone()))
+        lock(&self.told).from_start |= first;
+        let page = self.listing.add_page(first, page, &self.server.tools());
+        (page, (last && lock(&self.told).from_start).then(|| self.listed()))
     }
 
     pub fn listed(&self) -> Arc<Tools> {
-        lock(&self.listing).tools.clone()
+        self.listing.tools()
     }
 
     /// Which of these the client must not be shown, or not as they are.
     pub(super) fn shown<'a>(&self, tools: impl Iterator<Item = &'a Arc<Tool>>) -> Shown {
-        self.server.shown(self.policy().as_ref().map(|active| &active.policy), tools)
+        self.server.shown(self.policy().as_ref().map(|active| &*active.policy), tools)
     }
 
     /// Returns whether that differs from before.
@@ -154,7 +149,7 @@ impl Connection {
         let listed = Some(self.listed()).filter(|tools| tools.iter().len() > 0);
         // A connector that has outlived a gateway listed its tools to the old one.
         let hidden = self.shown(listed.unwrap_or_else(|| self.server.tools()).iter());
-        lock(&self.listing).hidden.replace(hidden.clone()).is_some_and(|before| before != hidden)
+        lock(&self.told).hidden.replace(hidden.clone()).is_some_and(|before| before != hidden)
     }
 
     /// Completes once every outcome that its client has seen is here. Nothing, if none can be on its way.
@@ -167,6 +162,18 @@ impl Connection {
         Some(async move { _ = synced.wait_for(|&answered| answered >= number).await })
     }
 
+    /// Tells the client, if its list of tools is no longer what it was shown.
+    pub fn announce_tool_changes(&self) {
+        if self.remember_hidden() {
+            let _ = self.rulings.send(Ruling::ToolsChanged);
+        }
+    }
+
+    /// Has the relay end the connection.
+    pub fn end(&self, cause: String) {
+        let _ = self.rulings.send(Ruling::Close(cause));
+    }
+
     pub(super) fn is_closed(&self) -> bool {
         self.closed.load(SeqCst)
     }
@@ -175,6 +182,7 @@ impl Connection {
     pub(super) fn close(&self) {
         self.closed.store(true, SeqCst);
         lock(&self.held).clear();
+        self.server.end_listing(&self.listing);
         // A connection outlives a gateway that stops.
         if !*self.gateway.stopping.borrow() {
             self.gateway.end_passes_of(&self.connection);
@@ -207,20 +215,5 @@ impl Connections {
 
     pub fn all(&self) -> Vec<Arc<Connection>> {
         lock(&self.open).clone()
-    }
-
-    pub fn close(&self, cause: &str, chosen: impl Fn(&Connection) -> bool) {
-        for connection in self.all().iter().filter(|connection| chosen(connection)) {
-            let _ = connection.rulings.send(Ruling::Close(cause.into()));
-        }
-    }
-}
-
-impl Gateway {
-    /// Tells each client whose list of tools is no longer what it was shown.
-    pub fn announce_tool_changes(&self) {
-        for connection in self.connections.all().iter().filter(|connection| connection.remember_hidden()) {
-            let _ = connection.rulings.send(Ruling::ToolsChanged);
-        }
     }
 }

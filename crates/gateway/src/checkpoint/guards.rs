@@ -4,6 +4,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use toolbooth_catalogue::Tool;
 use toolbooth_mcp::checkpoint::Ask;
 use toolbooth_policy::{Call, Finding, Ground, Guard, GuardAction, Policy};
 use toolbooth_risk::{Assessment, Trait};
@@ -12,7 +13,6 @@ use toolbooth_store::now;
 use super::Connection;
 use crate::approvals::Cause;
 use crate::guards::{self, Alarm, Seen};
-use crate::tools::Tool;
 
 const OWN_FILES: &str = "/guards/own_files";
 /// How long a decision waits for another connection's outcomes.
@@ -28,6 +28,7 @@ pub struct Inspection {
 
 impl Inspection {
     pub fn cause(&self, Ground { rule, message }: Ground) -> Cause {
+        let rule = rule.to_string();
         match self.alarms.iter().find(|(guard, _)| rule.strip_prefix("/guards/") == Some(guard.name())) {
             Some((_, alarm)) => Cause::of_alarm(&rule, alarm),
             None => Cause { key: rule.clone(), rule, message, calls: Vec::new() },
@@ -55,8 +56,8 @@ impl Connection {
     pub fn assessment(&self, name: &str, tool: Option<&Tool>) -> Arc<Assessment> {
         let unlisted = || Tool::new(name.into(), serde_json::json!({"name": name}).to_string());
         match tool {
-            Some(tool) => self.gateway.assessment(&self.server, tool),
-            None => self.gateway.assessment(&self.server, &unlisted()),
+            Some(tool) => self.gateway.catalogue.assessment(&self.server, tool),
+            None => self.gateway.catalogue.assessment(&self.server, &unlisted()),
         }
     }
 
@@ -89,7 +90,7 @@ impl Connection {
         self.server.guard_changes(policy, tool, &mut findings);
         let check = |guard| match guard {
             _ if !is_on(policy, guard) => None,
-            Guard::Secrets => guards::check_secrets(seen.arguments, &gateway.vault.known()),
+            Guard::Secrets => guards::check_secrets(seen.arguments, &gateway.catalogue.vault.known()),
             Guard::Flow => gateway.guards.check_flow(&seen),
             _ => gateway.guards.check_loop(&seen),
         };

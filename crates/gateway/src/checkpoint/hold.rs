@@ -6,9 +6,10 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 use toolbooth_api::Decision;
+use toolbooth_catalogue::settings::HOLD;
+use toolbooth_core::lock;
 use toolbooth_mcp::checkpoint::{Ask, Subject, Verdict};
 use toolbooth_mcp::frame::Room;
-use toolbooth_mcp::lock;
 use toolbooth_policy::Stage;
 use toolbooth_store::{Event, Record, Ruling};
 
@@ -16,7 +17,6 @@ use super::Connection;
 use super::record::unrecorded;
 use super::ruling::{Judged, Next, ground};
 use crate::approvals::{Cause, Pending, Word};
-use crate::settings::HOLD;
 
 struct Hold {
     pending: Arc<Pending>,
@@ -39,7 +39,7 @@ impl Connection {
         let ((waits, withdrawn), (sender, recorded)) = (oneshot::channel(), oneshot::channel());
         let (ticket, time) = (ask.ticket, self.hold_time());
         lock(&self.held).insert(ticket, waits);
-        self.gateway.store.append(self.call_event(&ask, asked.clone()), |call| drop(sender.send(call)));
+        self.gateway.catalogue.store.append(self.call_event(&ask, asked.clone()), |call| drop(sender.send(call)));
         let tool = if ask.subject == Subject::Tool { self.tool(&ask.name) } else { None };
         let (connection, pending) =
             (self.clone(), Arc::new(Pending { connection: self.clone(), ask, tool, _room: room }));
@@ -58,7 +58,7 @@ impl Connection {
     }
 
     fn hold_time(&self) -> Duration {
-        let settings = &self.gateway.settings;
+        let settings = &self.gateway.catalogue.settings;
         let known = toolbooth_clients::approval_hold(&self.client).filter(|_| settings.chosen(&HOLD).is_none());
         known.unwrap_or_else(|| Duration::from_secs(settings.get(&HOLD)))
     }
@@ -94,8 +94,8 @@ impl Hold {
             None if gateway.approvals.is_flooded(connection) => None,
             None => Some(pending.question(causes.clone(), by_limit).await.into()),
         };
-        let expires =
-            gateway.store.clock() + self.deadline.saturating_duration_since(Instant::now()).as_millis() as i64;
+        let expires = gateway.catalogue.store.clock()
+            + self.deadline.saturating_duration_since(Instant::now()).as_millis() as i64;
         let Some(mut seat) = question.and_then(|question| gateway.take_seat(self.call, expires, key, question)) else {
             return unasked(
                 "It needs the user's approval, and too many of your calls already wait for that.",

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolbooth_api::Decision as Recorded;
+use toolbooth_catalogue::{Active, Tool};
+use toolbooth_core::lock;
 use toolbooth_mcp::checkpoint::{Ask, Fact, Subject};
-use toolbooth_mcp::lock;
 use toolbooth_policy::{Action, Call, Decision, Facts, Feature, Ground, Guard, GuardAction, Place, Resolved, Stage};
 use toolbooth_risk::Assessment;
 
@@ -14,8 +15,6 @@ use super::ruling::{Judged, Next, ground};
 use super::{Connection, paths};
 use crate::approvals::{Cause, Pass};
 use crate::guards::Seen;
-use crate::policies::Active;
-use crate::tools::Tool;
 
 /// Everything about one call that takes a wait to find out.
 struct Case<'a> {
@@ -105,7 +104,7 @@ impl Connection {
             let mut case = self.case(ask, self.policy()?).await;
             let active = case.active.clone();
             // What a saved file tightens holds while the file settles.
-            if let Some(saved) = self.gateway.unsettled(&active) {
+            if let Some(saved) = self.gateway.catalogue.unsettled(&active) {
                 let other = self.case(ask, saved).await;
                 case = if self.strictness(&other) > self.strictness(&case) { other } else { case };
             }
@@ -167,7 +166,7 @@ impl Connection {
             Subject::Tool => {
                 let mut counters = lock(&self.gateway.counters);
                 let facts = Facts {
-                    now: self.gateway.store.clock(),
+                    now: self.gateway.catalogue.store.clock(),
                     owners: self.owners(&case.active),
                     counters: &counters,
                     place: Place { project: &case.project, home: paths::home() },
@@ -184,7 +183,7 @@ impl Connection {
                 return decision;
             }
         };
-        let rule = format!("/{key}");
+        let rule = format!("/{key}").into();
         match policy.access(feature) {
             Action::Deny => {
                 Decision::Deny(Ground { rule, message: format!("The policy denies {key} for this server.") })
@@ -205,7 +204,7 @@ impl Connection {
         let by_pass = |pass: &Pass| ground(&format!("(pass {})", pass.id), &format!("A pass covers {}.", pass.label));
         if let Some(no) = passes.first().filter(|pass| !pass.allow) {
             gateway.spend(&passes);
-            return Judged::declined(&by_pass(no).rule, &causes, no.note.as_deref(), revision);
+            return Judged::declined(&by_pass(no).rule.to_string(), &causes, no.note.as_deref(), revision);
         }
         // Only the user's own yes to this very call refills a limit.
         let is_fresh_yes = passes.iter().any(|pass| pass.once);
@@ -216,7 +215,7 @@ impl Connection {
                 gateway.spend(&passes);
                 let Ground { rule, message } = by_pass(pass);
                 let mut judged = Judged::of(Decision::Allow { charges }, Stage::Approved, revision);
-                (judged.ruling.rule, judged.ruling.message) = (Some(rule), Some(message));
+                (judged.ruling.rule, judged.ruling.message) = (Some(rule.to_string()), Some(message));
                 judged
             }
             _ if gateway.is_away() => {

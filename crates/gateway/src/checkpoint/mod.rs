@@ -16,15 +16,15 @@ mod secrets;
 use std::sync::Arc;
 
 use toolbooth_api::{Decision, Topic};
+use toolbooth_catalogue::{Shown, version_of};
+use toolbooth_core::lock;
 use toolbooth_mcp::checkpoint::{Ask, CallId, CheckpointEnd, Ended, Report, Ticket, Verdict};
-use toolbooth_mcp::lock;
 use toolbooth_policy::Stage;
 
 pub use connection::{Caller, Connection, Connections, grant_owner};
 pub use paths::{home, is_own_disk, project_of, resolve};
 
 use crate::Gateway;
-use crate::record::{Shown, version_of};
 use ruling::{Judged, Next, ground};
 
 /// Answers one relay until it is gone. Its reports are taken in order, so its calls keep their order.
@@ -44,11 +44,11 @@ pub async fn attend(gateway: Arc<Gateway>, caller: Caller, CheckpointEnd { mut r
             Report::Roots(uris) => connection.set_roots(&uris),
             Report::Introduced(info) => {
                 *lock(&connection.version) = version_of(info.get());
-                gateway.set_info(server, info.get()).await;
+                gateway.catalogue.set_info(server, info.get()).await;
             }
-            Report::Health(fault) => gateway.set_fault(server, fault.as_deref()),
+            Report::Health(fault) => gateway.catalogue.set_fault(server, fault.as_deref()),
             Report::Synced(number) => drop(connection.synced.send_replace(number)),
-            Report::Log(text) => server.add_to_log(&gateway.redact(&text)),
+            Report::Log(text) => server.add_to_log(&gateway.catalogue.redact(&text)),
         }
     }
     connection.close();
@@ -57,8 +57,8 @@ pub async fn attend(gateway: Arc<Gateway>, caller: Caller, CheckpointEnd { mut r
 }
 
 fn connections_changed(gateway: &Gateway) {
-    gateway.events.changed(Topic::Servers);
-    gateway.events.changed(Topic::Status);
+    gateway.catalogue.feed.changed(Topic::Servers);
+    gateway.catalogue.feed.changed(Topic::Status);
 }
 
 impl Connection {
@@ -96,7 +96,7 @@ impl Connection {
         if lock(&self.running).contains_key(&call) {
             return true;
         }
-        self.gateway.store.origin(call).await.ok().flatten().is_some_and(|origin| {
+        self.gateway.catalogue.store.origin(call).await.ok().flatten().is_some_and(|origin| {
             origin.forwarded
                 && (origin.server_id == self.server.id && origin.client == self.client)
                 && origin.connection == self.connection
@@ -104,7 +104,7 @@ impl Connection {
     }
 
     async fn on_instructions(&self, ticket: Ticket, given: &str) {
-        let is_withheld = self.gateway.take_in_instructions(&self.server, given).await;
+        let is_withheld = self.gateway.catalogue.take_in_instructions(&self.server, given).await;
         let verdict = if is_withheld && !self.policy().is_some_and(|active| active.policy.observes()) {
             Verdict::Refuse("The user has not reviewed them.".into())
         } else {
@@ -116,7 +116,7 @@ impl Connection {
     async fn on_page(&self, ticket: Ticket, first: bool, last: bool, page: &str) {
         let (page, whole) = self.add_page(first, last, page);
         let version = lock(&self.version).clone();
-        self.gateway.take_in(&self.server, version.as_deref(), &page, whole).await;
+        self.gateway.catalogue.take_in(&self.server, version.as_deref(), &page, whole).await;
         let Shown { hide, instead } = self.shown(page.iter());
         self.remember_hidden();
         self.rule(ticket, Verdict::Review { hide, instead });

@@ -1,7 +1,7 @@
 //! What the history keeps of arguments and results: a bounded amount, without secrets.
 
+use toolbooth_core::json::{self, Object};
 use toolbooth_mcp::checkpoint::{MAX_KEPT_RESULT, MAX_REPORTED_RESULT};
-use toolbooth_mcp::json::{self, Object};
 use toolbooth_risk::secrets::Secrets;
 
 const MAX_MEMBERS: usize = 64;

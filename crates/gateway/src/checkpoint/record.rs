@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use toolbooth_api::{Outcome, Topic};
+use toolbooth_catalogue::settings::PAYLOAD;
+use toolbooth_core::lock;
 use toolbooth_mcp::checkpoint::{Ask, CallId, Ended, Ending, Ticket, Verdict};
-use toolbooth_mcp::lock;
 use toolbooth_policy::Charge;
 use toolbooth_store::{CallRecord, Event, Record, Ruling};
 
@@ -12,7 +13,6 @@ use super::connection::Running;
 use super::ruling::{Judged, Next};
 use super::{Connection, payload};
 use crate::Gateway;
-use crate::settings::PAYLOAD;
 
 /// A name is indexed, and a resource's URI can be a whole file.
 const LONGEST_NAME: usize = 2048;
@@ -25,7 +25,7 @@ impl Connection {
     }
 
     pub(super) fn call_event(&self, ask: &Ask, ruling: Ruling) -> Event {
-        let secrets = self.gateway.vault.known();
+        let secrets = self.gateway.catalogue.vault.known();
         let (arguments, cut) = payload::arguments(ask.arguments.get(), self.payload_limit(), &secrets);
         let record = CallRecord {
             server_id: self.server.id.clone(),
@@ -38,11 +38,11 @@ impl Connection {
             cut,
             ruling: self.redacted(ruling),
         };
-        Event { record: Record::Call(record.into()), payload: Some(arguments) }
+        Event { record: Record::Call(record.into()), payload: Some(toolbooth_core::Redacted::assume(arguments)) }
     }
 
     pub(super) fn redacted(&self, ruling: Ruling) -> Ruling {
-        Ruling { message: ruling.message.map(|message| self.gateway.redact(&message)), ..ruling }
+        Ruling { message: ruling.message.map(|message| self.gateway.catalogue.redact(&message)), ..ruling }
     }
 
     /// Gives the verdict once the event is committed. `call` is absent when the event is the call itself.
@@ -55,7 +55,7 @@ impl Connection {
         next: Next,
     ) {
         let connection = self.clone();
-        self.gateway.store.append(event, move |committed| {
+        self.gateway.catalogue.store.append(event, move |committed| {
             let gateway = &connection.gateway;
             let refusal = committed.as_ref().err().map(|error| unrecorded(gateway, error));
             let verdict = match (next, committed) {
@@ -70,9 +70,9 @@ impl Connection {
             };
             connection.rule(ticket, verdict);
             if refusal.is_none() {
-                gateway.warn(WARNING, None);
+                gateway.catalogue.warn(WARNING, None);
             }
-            gateway.events.changed(Topic::History);
+            gateway.catalogue.feed.changed(Topic::History);
         });
     }
 
@@ -102,13 +102,13 @@ impl Connection {
         };
         let record = Record::Outcome { call, outcome, refunds: refund(gateway, &charges) };
         let payload = (!result.is_empty())
-            .then(|| payload::result(&result, is_late, self.payload_limit(), &gateway.vault.known()));
-        gateway.store.append_soon(Event { record, payload });
-        gateway.events.changed(Topic::History);
+            .then(|| payload::result(&result, is_late, self.payload_limit(), &gateway.catalogue.vault.known()));
+        gateway.catalogue.store.append_soon(Event { record, payload: payload.map(toolbooth_core::Redacted::assume) });
+        gateway.catalogue.feed.changed(Topic::History);
     }
 
     fn payload_limit(&self) -> usize {
-        self.gateway.settings.get(&PAYLOAD) as usize
+        self.gateway.catalogue.settings.get(&PAYLOAD) as usize
     }
 }
 
@@ -120,7 +120,7 @@ fn refund(gateway: &Gateway, charges: &[Charge]) -> Vec<Charge> {
 
 /// Tells the user that the history cannot be written, and returns what to tell the model.
 pub(super) fn unrecorded(gateway: &Gateway, error: &toolbooth_store::Error) -> Verdict {
-    gateway.warn(WARNING, Some(format!("Calls are being refused, because they cannot be recorded. {error}")));
+    gateway.catalogue.warn(WARNING, Some(format!("Calls are being refused, because they cannot be recorded. {error}")));
     Verdict::Refuse(format!(
         "Toolbooth stopped this call, because it could not record it. {error} Nothing ran. Tell the user, and retry later."
     ))

@@ -31,7 +31,7 @@ pub enum Next {
 }
 
 pub fn ground(rule: &str, message: &str) -> Ground {
-    Ground { rule: rule.into(), message: message.into() }
+    Ground { rule: rule.to_owned().into(), message: message.into() }
 }
 
 fn ruling(decision: Recorded, revision: i64) -> Ruling {
@@ -50,8 +50,12 @@ impl Judged {
                 Self { ruling: Ruling { charges, ..ruling(recorded, revision) }, next: Next::Forward { trace: None } }
             }
             Decision::Ask(grounds) => {
-                let cause =
-                    |Ground { rule, message }| Cause { key: String::clone(&rule), rule, message, calls: Vec::new() };
+                let cause = |Ground { rule, message }| Cause {
+                    key: rule.to_string(),
+                    rule: rule.to_string(),
+                    message,
+                    calls: Vec::new(),
+                };
                 Self::question(grounds.into_iter().map(cause).collect(), false, revision)
             }
             Decision::Hidden => {
@@ -76,7 +80,7 @@ impl Judged {
 
     pub fn refusal(decision: Recorded, Ground { rule, message }: Ground, retry: &str, revision: i64) -> Self {
         let text = format!("Toolbooth stopped this call. {} Nothing ran. {retry}", sentence(&message));
-        let ruling = Ruling { rule: Some(rule), message: Some(message), ..ruling(decision, revision) };
+        let ruling = Ruling { rule: Some(rule.to_string()), message: Some(message), ..ruling(decision, revision) };
         Self { ruling, next: Next::Refuse(Verdict::Refuse(text)) }
     }
 

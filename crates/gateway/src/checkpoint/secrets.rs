@@ -14,19 +14,19 @@ impl Gateway {
     /// Takes in the variables and the command that a client has really given its server, with placeholders filled in.
     pub async fn note_surroundings(&self, environment: &[(String, String)], command: &[String]) {
         let named = environment.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        self.vault.note_seen(in_entry(named, command)).await;
+        self.catalogue.vault.note_seen(in_entry(named, command)).await;
     }
 
     /// The clients' watcher reads the same files, but a gateway's first call may come before its first look.
     pub(super) async fn note_entries(&self) {
-        let state_folder = self.home.path().into();
+        let state_folder = self.catalogue.home.path().into();
         let read = tokio::task::spawn_blocking(move || {
             let clients = Clients { machine: Machine::this().ok()?, state_folder, proxy_port: None };
             let has_protected = !clients.recorded_files().is_empty();
             has_protected.then(|| clients.secret_values(&Default::default()).ok())?
         });
         if let Ok(Ok(Some(values))) = tokio::time::timeout(READING, read).await {
-            self.vault.note_seen(values).await;
+            self.catalogue.vault.note_seen(values).await;
         }
     }
 }

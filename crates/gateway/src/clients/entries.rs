@@ -1,13 +1,32 @@
 //! A registered server's entries in the clients' files: reading them, and changing them in step with the server.
 
+use std::time::Duration;
+
 use toolbooth_api::{FileChange, Result, Topic};
-use toolbooth_clients::{Mode, ServerChange, Source};
+use toolbooth_catalogue::Server;
+use toolbooth_clients::{Mode, Registered, ServerChange, Source};
 use toolbooth_store::Launch;
 
-use super::protect::{NAMING, registered};
-use super::{blocking, clients};
-use crate::server::Server;
-use crate::{Gateway, log};
+use super::files::{blocking, clients};
+use crate::Gateway;
+
+/// A client's file may lie on a drive that does not answer.
+const READING: Duration = Duration::from_secs(5);
+
+/// Held while entries change. Two requests at once could give one free name to two different servers.
+pub static NAMING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+
+pub fn registered(gateway: &Gateway) -> Vec<Registered> {
+    let registry = gateway.catalogue.registry();
+    let servers = registry.servers.values().map(|server| {
+        let (target, remote, names) = match &server.launch {
+            Launch::Local { command, env, .. } => (command.clone(), false, env),
+            Launch::Remote { url, headers, .. } => (vec![url.clone()], true, headers),
+        };
+        Registered { name: server.name.clone(), target, remote, has_secrets: !names.is_empty() }
+    });
+    servers.collect()
+}
 
 /// The entry that gives a local server its variables and folder.
 pub async fn source(gateway: &Gateway, server: &Server) -> Source {
@@ -15,8 +34,9 @@ pub async fn source(gateway: &Gateway, server: &Server) -> Source {
         return Source::Nothing;
     };
     let (name, command, from_entry) = (server.name.clone(), command.clone(), directory.is_none() && env.is_empty());
-    let found = blocking(&clients, move |clients| Ok(clients.source(&name, &command, from_entry))).await;
-    found.unwrap_or(Source::Gone)
+    let reading = blocking(&clients, move |clients| Ok(clients.source(&name, &command, from_entry)));
+    let unread = if from_entry { Source::Gone } else { Source::Nothing };
+    tokio::time::timeout(READING, reading).await.ok().and_then(Result::ok).unwrap_or(unread)
 }
 
 /// Without their secrets.
@@ -50,26 +70,26 @@ pub async fn with_entries<T>(
     };
     let committed = commit.await;
     settle(gateway).await;
-    gateway.events.changed(Topic::Clients);
+    gateway.catalogue.feed.changed(Topic::Clients);
     Ok((committed?, files))
 }
 
 /// Ends the last change of entries. A server gets a new key with each edit, so its key tells whether one took place.
 pub async fn settle(gateway: &Gateway) {
     let Ok(clients) = clients(gateway, None) else { return };
-    let keys: Vec<_> = gateway.registry().servers.values().map(|server| server.vault_key.clone()).collect();
+    let keys: Vec<_> = gateway.catalogue.registry().servers.values().map(|server| server.vault_key.clone()).collect();
     let settled = blocking(&clients, move |clients| clients.settle(|stamp| keys.iter().any(|key| key == stamp))).await;
     if let Err(error) = &settled {
-        log::note(&error.message);
+        tracing::warn!("{}", error.message);
     }
-    gateway.warn("entries", settled.err().map(|error| error.message));
+    gateway.catalogue.warn("entries", settled.err().map(|error| error.message));
 }
 
 async fn change(gateway: &Gateway, server: &Server, how: ServerChange, mode: Mode) -> Result<Vec<FileChange>> {
     // Without a home folder there are no clients' files either.
     let Ok(clients) = clients(gateway, None) else { return Ok(Vec::new()) };
     // Another request may have come first, and then this one's stamp would pass for a change that was made.
-    if gateway.registry().server(&server.name)?.vault_key != server.vault_key {
+    if gateway.catalogue.registry().server(&server.name)?.vault_key != server.vault_key {
         return Err(toolbooth_api::Error::new(
             toolbooth_api::ErrorCode::Conflict,
             "The server was edited meanwhile. Look at it again.",

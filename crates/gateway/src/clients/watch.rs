@@ -4,15 +4,15 @@
 //! the home folder, whose every change macOS would report.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use toolbooth_api::{Event, Topic};
 use toolbooth_clients::Drift;
-use toolbooth_mcp::lock;
+use toolbooth_core::lock;
 use toolbooth_risk::visible;
 
-use super::{PROTECTED_FILES, blocking, clients};
+use super::files::{PROGRAM, PROTECTED_FILES, add_protected_files, blocking, clients};
 use crate::Gateway;
 
 pub const WARNING: &str = "clients";
@@ -23,7 +23,21 @@ const NAMES_SHOWN: usize = 3;
 
 type Stamp = Option<(u64, Option<std::time::SystemTime>, Option<std::time::SystemTime>)>;
 
-pub async fn watch(gateway: Arc<Gateway>) {
+pub fn start(gateway: &Arc<Gateway>) {
+    LazyLock::force(&PROGRAM);
+    let Ok(clients) = clients(gateway, None) else { return };
+    // Known before the first call, and then kept up by the watcher.
+    add_protected_files(clients.recorded_files());
+    let gateway = gateway.clone();
+    tokio::spawn(async move {
+        if let Err(error) = blocking(&clients, |clients| clients.refresh_launcher(&PROGRAM)).await {
+            tracing::warn!("{}", error.message);
+        }
+        watch(gateway).await;
+    });
+}
+
+async fn watch(gateway: Arc<Gateway>) {
     let (mut paths, mut stamps, mut digest) = (Arc::new(Vec::new()), Vec::new(), None);
     for round in 0_u64.. {
         let Ok(clients) = clients(&gateway, None) else { return };
@@ -37,12 +51,12 @@ pub async fn watch(gateway: Arc<Gateway>) {
         if let Ok((now, drift)) = look.await {
             stamps = now;
             if let Some(Drift { unprotected, digest: found, paths: looked_at, protected, secrets }) = drift {
-                gateway.vault.note_seen(secrets).await;
+                gateway.catalogue.vault.note_seen(secrets).await;
                 paths = Arc::new(looked_at);
                 *lock(&PROTECTED_FILES) = protected.into();
                 if digest.replace(found.clone()).is_some_and(|before| before != found) {
-                    gateway.events.changed(Topic::Clients);
-                    gateway.events.changed(Topic::Servers);
+                    gateway.catalogue.feed.changed(Topic::Clients);
+                    gateway.catalogue.feed.changed(Topic::Servers);
                 }
                 announce(&gateway, &unprotected);
             }
@@ -69,6 +83,6 @@ fn announce(gateway: &Gateway, unprotected: &[(String, String)]) {
         named.collect::<Vec<_>>().join(", ")
     );
     // With the app closed nobody hears a notice, so it also stands in `status` until the clients are listed.
-    gateway.warn(WARNING, Some(format!("{body} In a terminal, run `toolbooth clients protect`.")));
-    gateway.events.publish(&Event::Notice { title, body });
+    gateway.catalogue.warn(WARNING, Some(format!("{body} In a terminal, run `toolbooth clients protect`.")));
+    gateway.catalogue.feed.publish(&Event::Notice { title, body });
 }

@@ -4,19 +4,17 @@ use std::sync::Arc;
 
 use tokio::sync::Semaphore;
 use toolbooth_api::{Check, CheckResult, Checkup, Error, ErrorCode, Result};
-use toolbooth_mcp::lock;
+use toolbooth_catalogue::{Active, Server};
 use toolbooth_store::Launch;
 
 use crate::Gateway;
 use crate::control::Context;
-use crate::policies::Active;
-use crate::server::Server;
 
 const SERVERS_AT_ONCE: usize = 8;
 
 pub async fn run(gateway: Context, _: Checkup) -> Result<Vec<Check>> {
-    let mut servers: Vec<_> = gateway.registry().servers.values().cloned().collect();
-    let mut policies: Vec<_> = gateway.registry().policies.values().cloned().collect();
+    let mut servers: Vec<_> = gateway.catalogue.registry().servers.values().cloned().collect();
+    let mut policies: Vec<_> = gateway.catalogue.registry().policies.values().cloned().collect();
     servers.sort_by_cached_key(|server| server.name.to_lowercase());
     policies.sort_by_cached_key(|active| active.row.name.to_lowercase());
     let slots = Arc::new(Semaphore::new(SERVERS_AT_ONCE));
@@ -34,7 +32,7 @@ pub async fn run(gateway: Context, _: Checkup) -> Result<Vec<Check>> {
     let mut checks = vec![
         check("gateway", running(&gateway)),
         check("port", listening),
-        check("keychain", gateway.vault.check().await),
+        check("keychain", gateway.catalogue.vault.check().await),
     ];
     for active in policies {
         checks.push(Check { name: Some(active.row.name.clone()), ..check("policy", policy(&gateway, &active)) });
@@ -51,13 +49,13 @@ fn check(part: &str, outcome: Result<String, String>) -> Check {
 }
 
 fn running(gateway: &Gateway) -> Result<String, String> {
-    let warnings = lock(&gateway.warnings);
+    let warnings = gateway.catalogue.warnings();
     let mut faults: Vec<_> =
         warnings.iter().filter(|(subject, _)| **subject != "port").map(|(_, message)| message.as_str()).collect();
-    if gateway.settings.is_paused() {
+    if gateway.catalogue.settings.is_paused() {
         faults.push("It is paused, so every call is refused. Resume it. In a terminal, run `toolbooth resume`.");
     }
-    let fine = format!("Version {} runs in {}.", env!("CARGO_PKG_VERSION"), gateway.home.path().display());
+    let fine = format!("Version {} runs in {}.", env!("CARGO_PKG_VERSION"), gateway.catalogue.home.path().display());
     if faults.is_empty() { Ok(fine) } else { Err(faults.join("\n")) }
 }
 
@@ -67,7 +65,7 @@ fn policy(gateway: &Gateway, active: &Active) -> Result<String, String> {
         let observing = if active.policy.observes() { " It only observes, and refuses nothing." } else { "" };
         return Ok(format!("Revision {revision} is in force.{observing}"));
     }
-    let path = gateway.policy_path(&active.row);
+    let path = gateway.catalogue.policy_path(&active.row);
     let mut message =
         format!("Its file is not in force, so revision {revision} still is. Mend and save {}.", path.display());
     for problem in problems.iter().take(10) {

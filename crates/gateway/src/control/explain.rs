@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolbooth_api::{ClauseKind, Error, ExplainCall, Explanation, Result, Step};
+use toolbooth_catalogue::{Server, Tool};
 use toolbooth_mcp::{json, lock};
 use toolbooth_policy::{Call, Decision, Facts, Finding, Ground, Guard, GuardAction, Owners, Place, Stage};
 
@@ -11,8 +12,6 @@ use super::policies::words::{Wording, is_paused};
 use super::{Context, Routes};
 use crate::checkpoint::{grant_owner, guards, home, project_of, resolve};
 use crate::guards::{Seen, check_secrets};
-use crate::server::Server;
-use crate::tools::Tool;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(explain);
@@ -23,13 +22,13 @@ async fn explain(
     ExplainCall { policy, tool, arguments, client, project, draft }: ExplainCall,
 ) -> Result<Explanation> {
     let arguments = one_object(&arguments)?;
-    let active = gateway.registry().policy(&policy)?;
+    let active = gateway.catalogue.registry().policy(&policy)?;
     let draft = match draft {
         Some(content) => Some(super::policies::draft(&policy, content).await?),
         None => None,
     };
-    let policy = draft.as_ref().map_or(&active.policy, |draft| &draft.policy);
-    let server = gateway.registry().servers_under(&active.row.id).into_iter().next();
+    let policy = draft.as_ref().map_or(&*active.policy, |draft| &draft.policy);
+    let server = gateway.catalogue.registry().servers_under(&active.row.id).into_iter().next();
     let server_id = server.as_ref().map_or("", |server| &server.id);
     let client = client.unwrap_or_default();
     let grant = grant_owner(server_id, &client);
@@ -45,14 +44,14 @@ async fn explain(
     let mut findings = guards::run(policy, &call, definition.as_deref());
     server.iter().for_each(|server| server.guard_changes(policy, definition.as_deref(), &mut findings));
     if policy.guard(Guard::Secrets) != GuardAction::Off {
-        let alarm = check_secrets(arguments, &gateway.vault.known());
+        let alarm = check_secrets(arguments, &gateway.catalogue.vault.known());
         findings.extend(alarm.map(|alarm| Finding { guard: Guard::Secrets, message: alarm.message }));
     }
     let review = server.as_ref().and_then(|server| server.forced_review(policy, definition.as_deref()));
     let own_files = match &server {
         Some(server) => {
             let unlisted = || Tool::new(tool.clone(), serde_json::json!({"name": tool}).to_string());
-            let assessment = gateway.assessment(server, &definition.unwrap_or_else(unlisted));
+            let assessment = gateway.catalogue.assessment(server, &definition.unwrap_or_else(unlisted));
             let (server_id, now) = (&server.id, toolbooth_store::now());
             let seen = Seen {
                 client: &client,
@@ -73,7 +72,7 @@ async fn explain(
     let owners = Owners { session: &grant, grant: &grant, policy: &active.row.id, server: server_id };
     let counters = lock(&gateway.counters);
     let facts = Facts {
-        now: gateway.store.clock(),
+        now: gateway.catalogue.store.clock(),
         owners,
         counters: &counters,
         place,
@@ -83,7 +82,8 @@ async fn explain(
     };
     let (decision, steps) = policy.explain(&call, &facts);
     // These ask whatever the policy allows, the first also while it only observes.
-    let own_files = own_files.map(|alarm| Ground { rule: "/guards/own_files".into(), message: alarm.message });
+    let own_files =
+        own_files.map(|alarm| Ground { rule: String::from("/guards/own_files").into(), message: alarm.message });
     let forced = own_files.or(review).filter(|_| policy.observes() || matches!(decision, Decision::Allow { .. }));
     let observing = policy.observes() && barred.is_none() && forced.is_none();
     let (decision, ground) = match decision {
@@ -95,8 +95,9 @@ async fn explain(
         Decision::Limited { ground, .. } => ("limit", Some(ground)),
         Decision::Hidden => ("hide", None),
     };
-    let (rule, message) = ground.map(|ground| (ground.rule, ground.message)).unzip();
-    let steps = steps.into_iter().map(|step| Step { rule: step.rule, text: step.text, held: step.held }).collect();
+    let (rule, message) = ground.map(|ground| (ground.rule.to_string(), ground.message)).unzip();
+    let steps =
+        steps.into_iter().map(|step| Step { rule: step.rule.to_string(), text: step.text, held: step.held }).collect();
     Ok(Explanation { decision: decision.into(), rule, message, observing, steps, beside })
 }
 
@@ -118,7 +119,7 @@ fn one_object(arguments: &str) -> Result<&str> {
 fn barred(gateway: &Context, server: Option<Arc<Server>>, client: String) -> Option<Ground> {
     let is_disabled = server.as_ref().is_some_and(|server| server.is_disabled());
     if is_paused(gateway, server, client) {
-        return Some(Ground { rule: "(paused)".into(), message: "These calls are paused.".into() });
+        return Some(Ground { rule: String::from("(paused)").into(), message: "These calls are paused.".into() });
     }
-    is_disabled.then(|| Ground { rule: "(disabled)".into(), message: "The server is disabled.".into() })
+    is_disabled.then(|| Ground { rule: String::from("(disabled)").into(), message: "The server is disabled.".into() })
 }

@@ -6,15 +6,14 @@ mod split;
 
 use toolbooth_api::{self as api, GetServerLog, GetSnippets, ListServers, LogLine};
 use toolbooth_api::{RefreshServer, Result, SetDisabled, Snippet};
+use toolbooth_catalogue::{PlainSecrets, Server};
 use toolbooth_clients::Source;
 use toolbooth_store::Launch;
 
 pub use add::add;
 
 use super::{Context, Routes};
-use crate::record::PlainSecrets;
-use crate::server::Server;
-use crate::{clients, record};
+use crate::clients;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(list);
@@ -29,7 +28,6 @@ pub fn routes(routes: &mut Routes) {
     routes.add(refresh);
     routes.add(snippets);
     routes.add(log);
-    record::routes(routes);
 }
 
 /// What the clients' files say, read once for any number of servers.
@@ -41,7 +39,7 @@ struct InFiles {
 
 impl InFiles {
     async fn read(gateway: &Context) -> Self {
-        let (secrets, bypasses) = tokio::join!(gateway.plain_secrets(), clients::bypasses(gateway));
+        let (secrets, bypasses) = tokio::join!(gateway.catalogue.plain_secrets(), clients::bypasses(gateway));
         Self { secrets, bypasses }
     }
 }
@@ -52,12 +50,12 @@ async fn describe(gateway: &Context, server: &Server) -> Result<api::Server> {
 
 async fn describe_with(gateway: &Context, server: &Server, files: &InFiles) -> Result<api::Server> {
     // The grade does not depend on the kind of sign-in, so the keychain need not be asked.
-    let grades = gateway.grades(server, &gateway.posture(server, &files.secrets, false)).await?;
-    let unreviewed = gateway.pending_changes(server).await?.len();
+    let grades = gateway.catalogue.grades(server, &gateway.catalogue.posture(server, &files.secrets, false)).await?;
+    let unreviewed = gateway.catalogue.pending_changes(server).await?.len();
     let connections = gateway.connections.all().iter().filter(|connection| connection.server.id == server.id).count();
     let fault = server.fault().map(|fault| gateway.worded(fault));
     let bypasses = files.bypasses.iter().filter(|(name, _)| *name == server.name);
-    let registry = gateway.registry();
+    let registry = gateway.catalogue.registry();
     let own = registry.policies.get(&server.policy);
     let clients: Vec<_> = registry.grants_of(&server.id).map(|grant| grant.client.clone()).collect();
     let is_observed = |client: &&String| registry.policy_for(server, client).is_some_and(|its| its.policy.observes());
@@ -74,7 +72,7 @@ async fn describe_with(gateway: &Context, server: &Server, files: &InFiles) -> R
         observed_clients: clients.iter().filter(is_observed).cloned().collect(),
         clients,
         bypassed_by: bypasses.map(|(_, client)| client.clone()).collect(),
-        needs_login: fault.is_some() && gateway.remotes.needs_login(&server.id),
+        needs_login: fault.is_some() && gateway.catalogue.accounts.needs_login(&server.id),
         fault,
         policy_broken: own.is_some_and(|own| !own.problems().is_empty()),
         // The second revision is the first rules fitted to the tools, or else the user's first change.
@@ -86,7 +84,7 @@ async fn describe_with(gateway: &Context, server: &Server, files: &InFiles) -> R
 }
 
 async fn list(gateway: Context, _: ListServers) -> Result<Vec<api::Server>> {
-    let mut servers: Vec<_> = gateway.registry().servers.values().cloned().collect();
+    let mut servers: Vec<_> = gateway.catalogue.registry().servers.values().cloned().collect();
     servers.sort_by_cached_key(|server| server.name.to_lowercase());
     let (files, mut described) = (InFiles::read(&gateway).await, Vec::new());
     for server in servers {
@@ -96,19 +94,19 @@ async fn list(gateway: Context, _: ListServers) -> Result<Vec<api::Server>> {
 }
 
 async fn disable(gateway: Context, SetDisabled { server, disabled }: SetDisabled) -> Result<api::Server> {
-    let server = gateway.registry().server(&server)?;
-    gateway.set_disabled(&server, disabled).await?;
+    let server = gateway.catalogue.registry().server(&server)?;
+    gateway.catalogue.set_disabled(&server, disabled).await?;
     describe(&gateway, &server).await
 }
 
 async fn refresh(gateway: Context, RefreshServer { server, surroundings }: RefreshServer) -> Result<api::Server> {
-    let server = gateway.registry().server(&server)?;
+    let server = gateway.catalogue.registry().server(&server)?;
     gateway.refresh(&server, surroundings).await?;
     describe(&gateway, &server).await
 }
 
 async fn snippets(gateway: Context, GetSnippets { server }: GetSnippets) -> Result<Vec<Snippet>> {
-    let server = gateway.registry().server(&server)?;
+    let server = gateway.catalogue.registry().server(&server)?;
     let source = clients::source(&gateway, &server).await;
     let note = match (crate::launch::setup(&server, &source, &None, false), &source, &server.launch) {
         (Err(obstacle), ..) => Some(format!("This may not work yet. {obstacle}")),
@@ -119,13 +117,13 @@ async fn snippets(gateway: Context, GetSnippets { server }: GetSnippets) -> Resu
         }
         _ => None,
     };
-    let snippets = toolbooth_clients::snippets(&clients::launcher(&gateway.home)?, &server.name).into_iter();
+    let snippets = toolbooth_clients::snippets(&clients::launcher(&gateway.catalogue.home)?, &server.name).into_iter();
     Ok(snippets
         .map(|own| Snippet { client: own.client, place: own.place, text: own.text, note: note.clone() })
         .collect())
 }
 
 async fn log(gateway: Context, GetServerLog { server }: GetServerLog) -> Result<Vec<LogLine>> {
-    let lines = gateway.registry().server(&server)?.log();
-    Ok(lines.into_iter().map(|line| LogLine { text: gateway.redact(&line.text), ..line }).collect())
+    let lines = gateway.catalogue.registry().server(&server)?.log();
+    Ok(lines.into_iter().map(|line| LogLine { text: gateway.catalogue.redact(&line.text), ..line }).collect())
 }

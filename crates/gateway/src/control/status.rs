@@ -1,10 +1,9 @@
 //! The gateway's own state and settings.
 
 use toolbooth_api::{Error, GetStatus, ListSettings, Result, SetSetting, Setting, Status, Stop, Subscribe, Warning};
-use toolbooth_mcp::lock;
+use toolbooth_catalogue::settings;
 
 use super::{Context, Routes};
-use crate::settings;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(status);
@@ -16,8 +15,8 @@ pub fn routes(routes: &mut Routes) {
 
 async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
     let mut warnings: Vec<_> =
-        lock(&gateway.warnings).values().map(|message| Warning { subject: None, message: message.clone() }).collect();
-    let mut policies: Vec<_> = gateway.registry().policies.values().cloned().collect();
+        gateway.catalogue.warnings().into_values().map(|message| Warning { subject: None, message }).collect();
+    let mut policies: Vec<_> = gateway.catalogue.registry().policies.values().cloned().collect();
     policies.sort_by(|one, other| one.row.name.cmp(&other.row.name));
     let observing =
         policies.iter().filter(|active| active.policy.observes()).map(|active| active.row.name.clone()).collect();
@@ -29,13 +28,13 @@ async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
             "The policy file of `{}` is not in force, so revision {} still is. {}{line}: {}{help}",
             active.row.name,
             active.row.revision,
-            gateway.policy_path(&active.row).display(),
+            gateway.catalogue.policy_path(&active.row).display(),
             problem.message,
         );
         warnings.push(Warning { subject: Some(active.row.name.clone()), message });
     }
-    warnings.extend(gateway.review_warnings());
-    let held = gateway.held_changes();
+    warnings.extend(gateway.catalogue.review_warnings());
+    let held = gateway.catalogue.held_changes();
     warnings.extend(held.iter().map(|change| Warning {
         subject: Some(change.policy.clone()),
         message: format!(
@@ -43,16 +42,16 @@ async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
             change.policy
         ),
     }));
-    let servers = gateway.registry().servers.len();
+    let servers = gateway.catalogue.registry().servers.len();
     Ok(Status {
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").into(),
-        home: gateway.home.path().display().to_string(),
-        paused: gateway.settings.is_paused(),
+        home: gateway.catalogue.home.path().display().to_string(),
+        paused: gateway.catalogue.settings.is_paused(),
         pauses: gateway.pauses.list(),
         away: gateway.is_away(),
         digest: gateway.has_digest(),
-        locked: gateway.is_locked(),
+        locked: gateway.catalogue.settings.is_locked(),
         lock_chosen: gateway.is_lock_chosen(),
         lock_requests: gateway.lock_requests.count(),
         held_changes: held.len(),
@@ -61,7 +60,7 @@ async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
         connections: gateway.connections.all().len(),
         waiting: gateway.approvals.count(),
         port: gateway.proxy.port().ok(),
-        secrets: gateway.vault.describe(),
+        secrets: gateway.catalogue.vault.describe(),
         warnings: warnings
             .into_iter()
             .map(|warning| Warning { message: gateway.worded(warning.message), ..warning })
@@ -70,7 +69,7 @@ async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
 }
 
 async fn stop(gateway: Context, _: Stop) -> Result<()> {
-    let marked = std::fs::write(gateway.home.stop_marker(), "");
+    let marked = std::fs::write(gateway.catalogue.home.stop_marker(), "");
     gateway.stopping.send_replace(true);
     marked.map_err(|error| {
         Error::failed(format!("The gateway stops, but a connected client may start it again: {error}."))
@@ -84,9 +83,9 @@ async fn subscribe(gateway: Context, _: Subscribe) -> Result<()> {
 }
 
 async fn list_settings(gateway: Context, _: ListSettings) -> Result<Vec<Setting>> {
-    Ok(gateway.settings.list())
+    Ok(gateway.catalogue.settings.list())
 }
 
 async fn set_setting(gateway: Context, SetSetting { key, value }: SetSetting) -> Result<()> {
-    gateway.put_setting(&key, settings::validate(&key, value.as_deref())?).await
+    gateway.catalogue.put_setting(&key, settings::validate(&key, value.as_deref())?).await
 }

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use toolbooth_api::{self as api, Error, ListTools, Result};
-use toolbooth_mcp::json::Object;
-use toolbooth_mcp::lock;
+use toolbooth_catalogue::{Tool, redacted};
+use toolbooth_core::json::Object;
+use toolbooth_core::lock;
 use toolbooth_policy::{Action, Control, Owners, ToolControl};
 use toolbooth_risk::{Assessment, EvidenceSource};
 use toolbooth_store::now;
@@ -13,23 +14,30 @@ use toolbooth_store::now;
 use super::policies::words::Wording;
 use super::{Context, Routes};
 use crate::checkpoint::grant_owner;
-use crate::record::redacted;
-use crate::tools::Tool;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(list);
 }
 
 async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::Tools> {
-    let server = gateway.registry().server(&server)?;
-    let recent = gateway.store.calls_by_tool(server.id.clone(), now() - 24 * 3_600_000).await.map_err(Error::failed)?;
-    let (tools, secrets) = (server.tools(), gateway.vault.known());
-    let assessments = gateway.assessments(&server, &tools).await?;
-    let changes = gateway.pending_changes(&server).await?;
+    let server = gateway.catalogue.registry().server(&server)?;
+    let recent = gateway
+        .catalogue
+        .store
+        .calls_by_tool(server.id.clone(), now() - 24 * 3_600_000)
+        .await
+        .map_err(Error::failed)?;
+    let (tools, secrets) = (server.tools(), gateway.catalogue.vault.known());
+    let assessments = gateway.catalogue.assessments(&server, &tools).await?;
+    let changes = gateway.catalogue.pending_changes(&server).await?;
     let unreviewed: HashSet<_> = changes.iter().map(|change| &change.new.name).collect();
-    let active = gateway.registry().policy(&server.name)?;
-    let grants: Vec<_> =
-        gateway.registry().grants_of(&server.id).map(|grant| grant_owner(&server.id, &grant.client)).collect();
+    let active = gateway.catalogue.registry().policy(&server.name)?;
+    let grants: Vec<_> = gateway
+        .catalogue
+        .registry()
+        .grants_of(&server.id)
+        .map(|grant| grant_owner(&server.id, &grant.client))
+        .collect();
     let connections = gateway.connections.all();
     let of_grants =
         grants.iter().map(|grant| Owners { session: grant, grant, policy: &active.row.id, server: &server.id });
@@ -45,7 +53,9 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
         let spent = matches!(control, Control::Limit { .. }).then(|| {
             owners
                 .iter()
-                .filter_map(|&owners| active.policy.usage(&tool.name, owners, &counters, gateway.store.clock()))
+                .filter_map(|&owners| {
+                    active.policy.usage(&tool.name, owners, &counters, gateway.catalogue.store.clock())
+                })
                 .fold(0.0, f64::max)
         });
         let recent_calls = recent.get(&tool.name).copied().unwrap_or(0);
@@ -74,7 +84,7 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
             Action::Deny => api::Action::Deny,
         },
         observing: active.policy.observes(),
-        policy_path: gateway.policy_path(&active.row).display().to_string(),
+        policy_path: gateway.catalogue.policy_path(&active.row).display().to_string(),
         problems: active.problems(),
         tools: tools.iter().zip(assessments).zip(words).map(describe).collect(),
     })

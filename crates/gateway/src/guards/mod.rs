@@ -10,7 +10,7 @@ mod script;
 use std::sync::Mutex;
 
 pub use own_places::OwnPlaces;
-use toolbooth_mcp::lock;
+use toolbooth_core::lock;
 use toolbooth_risk::secrets::Secrets;
 use toolbooth_risk::watch::Watch;
 pub use toolbooth_risk::watch::{Alarm, Seen, Trace};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use toolbooth_mcp::lock;
+use toolbooth_core::lock;
 use toolbooth_store::Launch;
 
 use super::commands::Commands;
@@ -36,7 +36,7 @@ impl OwnPlaces {
 impl Gateway {
     /// Follows the links in the state folder. One that leads nowhere counts too, since a call could make its target.
     pub async fn find_own_places(&self) {
-        let (home, policies) = (self.real_home.clone(), self.home.policies());
+        let (home, policies) = (self.real_home.clone(), self.catalogue.home.policies());
         let listing = tokio::task::spawn_blocking(move || {
             let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
             let is_private = |path: &PathBuf| {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use toolbooth_api::{self as api, Activated, EditPolicy, EntryPlace, Error, ErrorCode, PreviewEdit, PreviewedEdit};
 use toolbooth_api::{Result, RuleCondition, UndoChange};
+use toolbooth_catalogue::{Active, Draft, Server, UndoPoint, parse};
 use toolbooth_policy::{Action, Control, Dialect, Edit, EditError, Entry, List, Policy};
 
 use super::entries::{read_conditions, to_list};
@@ -13,18 +14,17 @@ use super::{current, editable, stored};
 use crate::Gateway;
 use crate::control::Context;
 use crate::control::tools::shown;
-use crate::policies::{Active, Change, Draft, parse};
-use crate::server::Server;
 
 /// How many of the conditions and limits that an edit removed are named.
 const MAX_NAMED: usize = 4;
 
 pub async fn edit(gateway: Context, EditPolicy { policy, base, edits, convert }: EditPolicy) -> Result<Activated> {
-    let turn = gateway.turn().await;
+    let turn = gateway.policy_turn(&policy).await;
     let before = editable(&gateway, &turn, &policy, base).await?;
     let content = edited(&gateway, &before, edits.clone(), convert).await?;
-    let mut activated = gateway.activate(&turn, &policy, Draft { content, label: &policy, source: "edit" }).await?;
-    let after = gateway.registry().policy(&policy)?;
+    let mut activated =
+        gateway.catalogue.activate(&turn, &policy, Draft { content, label: &policy, source: "edit" }).await?;
+    let after = gateway.catalogue.registry().policy(&policy)?;
     activated.notes.splice(..0, side_effects(&before.policy, &after.policy, &edits));
     // "It now asks" is not so while a pass answers.
     if let [api::Edit::Tool { tool, .. } | api::Edit::AlwaysAsk { tool } | api::Edit::Unlist { tool }] =
@@ -38,7 +38,7 @@ pub async fn edit(gateway: Context, EditPolicy { policy, base, edits, convert }:
 }
 
 pub async fn preview(gateway: Context, PreviewEdit { policy, tool, edit }: PreviewEdit) -> Result<PreviewedEdit> {
-    let active = gateway.registry().policy(&policy)?;
+    let active = gateway.catalogue.registry().policy(&policy)?;
     let content = edited(&gateway, &active, vec![edit], true).await?;
     let draft = parse(content).await.1.map_err(Error::failed)?;
     let (control, words) =
@@ -47,10 +47,10 @@ pub async fn preview(gateway: Context, PreviewEdit { policy, tool, edit }: Previ
 }
 
 pub async fn undo(gateway: Context, UndoChange { policy, change }: UndoChange) -> Result<Activated> {
-    let turn = gateway.turn().await;
+    let turn = gateway.policy_turn(&policy).await;
     let active = current(&gateway, &turn, &policy, None).await?;
     let overtaken = || Error::new(ErrorCode::Conflict, format!("Nothing was changed: {}.", EditError::Changed));
-    let change = Change::read(&change).filter(|change| change.policy_id == active.row.id).ok_or_else(overtaken)?;
+    let change = UndoPoint::read(&change).filter(|change| change.policy_id == active.row.id).ok_or_else(overtaken)?;
     let before = stored(&gateway, &active, change.revision.saturating_sub(1)).await?;
     let after = stored(&gateway, &active, change.revision).await?;
     // A whole new text has no parts that could be told from later changes.
@@ -59,7 +59,7 @@ pub async fn undo(gateway: Context, UndoChange { policy, change }: UndoChange) -
     }
     let reverting = tokio::task::spawn_blocking(move || toolbooth_policy::revert(&before, &after, &active.content));
     let content = reverting.await.map_err(Error::failed)?.map_err(|_| overtaken())?;
-    gateway.activate(&turn, &policy, Draft { content, label: &policy, source: "undo" }).await
+    gateway.catalogue.activate(&turn, &policy, Draft { content, label: &policy, source: "undo" }).await
 }
 
 async fn edited(gateway: &Gateway, active: &Arc<Active>, edits: Vec<api::Edit>, convert: bool) -> Result<Vec<u8>> {
@@ -72,7 +72,7 @@ async fn edited(gateway: &Gateway, active: &Arc<Active>, edits: Vec<api::Edit>, 
             ),
         ));
     }
-    let (active, servers) = (active.clone(), gateway.registry().servers_under(&active.row.id));
+    let (active, servers) = (active.clone(), gateway.catalogue.registry().servers_under(&active.row.id));
     let editing = tokio::task::spawn_blocking(move || {
         let mut content = match active.dialect {
             Dialect::Json => active.content.clone(),

@@ -8,8 +8,8 @@ use super::past::{Past, Subject};
 use crate::control::Context;
 
 pub async fn learn(gateway: Context, LearnPolicy { server, since }: LearnPolicy) -> Result<Learned> {
-    let server = gateway.registry().server(&server)?;
-    let active = gateway.registry().policies.get(&server.policy).cloned();
+    let server = gateway.catalogue.registry().server(&server)?;
+    let active = gateway.catalogue.registry().policies.get(&server.policy).cloned();
     let active = active.ok_or_else(|| Error::not_found(format!("`{}` has just been removed.", server.name)))?;
     Past::study(&gateway, active, vec![server.clone()], since, move |past| {
         let resolve = |paths| past.resolve(&server, paths);
@@ -28,7 +28,7 @@ pub async fn learn(gateway: Context, LearnPolicy { server, since }: LearnPolicy)
             _ => {}
         })?;
         let is_risky = |tool: &str| {
-            let category = server.tools().get(tool).map(|tool| past.gateway.assessment(&server, tool).category);
+            let category = server.tools().get(tool).map(|tool| past.gateway.catalogue.assessment(&server, tool).category);
             matches!(category, Some(Category::Execute | Category::Destructive | Category::Financial))
         };
         let text = learner.finish(&is_risky).ok_or_else(|| {

@@ -14,12 +14,11 @@ use base64::Engine;
 use toolbooth_api::{Activated, CheckPolicy, Content, ConvertPolicy, DiffPolicy, Error, ErrorCode, GetPolicy};
 use toolbooth_api::{ListPolicies, ListReadyPolicies, ListRevisions, PolicyInfo, PolicyText, Problem, ReadyPolicy};
 use toolbooth_api::{PolicyDiff, RestorePolicy, Result, Revision, SetPolicy};
+use toolbooth_catalogue::{Active, Draft, PolicyTurn, check_name, near, parse, problems};
 use toolbooth_policy::{Parsed, READY};
 
 use super::{Context, Routes};
 use crate::Gateway;
-use crate::policies::{Active, Draft, parse, problems, read_file};
-use crate::registry::{Turn, check_name, near};
 
 pub fn routes(routes: &mut Routes) {
     routes.add(list);
@@ -44,24 +43,25 @@ pub fn routes(routes: &mut Routes) {
 async fn list(gateway: Context, _: ListPolicies) -> Result<Vec<PolicyInfo>> {
     let describe = |active: &Arc<Active>| PolicyInfo {
         name: active.row.name.clone(),
-        path: gateway.policy_path(&active.row).display().to_string(),
+        path: gateway.catalogue.policy_path(&active.row).display().to_string(),
         revision: active.row.revision,
         observing: active.policy.observes(),
         problems: active.problems(),
     };
-    let mut policies: Vec<_> = gateway.registry().policies.values().map(describe).collect();
+    let mut policies: Vec<_> = gateway.catalogue.registry().policies.values().map(describe).collect();
     policies.sort_by(|one, other| one.name.cmp(&other.name));
     Ok(policies)
 }
 
 async fn get(gateway: Context, GetPolicy { policy, revision }: GetPolicy) -> Result<PolicyText> {
-    let active = gateway.registry().policy(&policy)?;
+    let active = gateway.catalogue.registry().policy(&policy)?;
     let text = match revision {
         Some(number) => stored_text(&gateway, &active, number).await?,
         None => active.text.clone(),
     };
-    let path = gateway.policy_path(&active.row);
-    let unsaved = (revision.is_none() && !active.problems().is_empty()).then(|| read_file(&path).ok()).flatten();
+    let path = gateway.catalogue.policy_path(&active.row);
+    let is_broken = revision.is_none() && !active.problems().is_empty();
+    let unsaved = if is_broken { gateway.catalogue.read_policy_file(&active.row).await.ok() } else { None };
     let broken = match unsaved {
         Some(content) => {
             parse(content).await.1.err().map(|rejected| rejected.text).filter(|text| !text.trim().is_empty())
@@ -73,12 +73,12 @@ async fn get(gateway: Context, GetPolicy { policy, revision }: GetPolicy) -> Res
 
 async fn set(gateway: Context, SetPolicy { policy, content, base, new }: SetPolicy) -> Result<Activated> {
     let (label, content) = unpack(&policy, content)?;
-    let turn = gateway.turn().await;
+    let turn = gateway.policy_turn(&policy).await;
     match current(&gateway, &turn, &policy, base).await {
         Err(error) if error.code == ErrorCode::NotFound && base.is_none() => check_new(&gateway, &policy, new)?,
         found => drop(found?),
     }
-    gateway.activate(&turn, &policy, Draft { content, label: &label, source: "set" }).await
+    gateway.catalogue.activate(&turn, &policy, Draft { content, label: &label, source: "set" }).await
 }
 
 /// What to call the content in messages, and its bytes.
@@ -108,7 +108,7 @@ pub(super) async fn draft(policy: &str, content: Content) -> Result<Parsed> {
 /// A policy under a mistyped name would protect nothing, and say nothing of it.
 fn check_new(gateway: &Gateway, name: &str, meant: bool) -> Result<()> {
     check_name("policy", name)?;
-    match near(name, gateway.registry().policies.values().map(|active| &active.row.name)) {
+    match near(name, gateway.catalogue.registry().policies.values().map(|active| &active.row.name)) {
         Some(near) if !meant => Err(Error::not_found(format!(
             "There is no server or policy named `{name}`. Did you mean `{near}`? In a terminal, --new makes a new policy of this name."
         ))),
@@ -117,15 +117,15 @@ fn check_new(gateway: &Gateway, name: &str, meant: bool) -> Result<()> {
 }
 
 async fn check(gateway: Context, CheckPolicy { policy, text }: CheckPolicy) -> Result<Vec<Problem>> {
-    let active = gateway.registry().policy(&policy)?;
+    let active = gateway.catalogue.registry().policy(&policy)?;
     Ok(match parse(text.into_bytes()).await.1 {
-        Ok(parsed) => gateway.policy_warnings(&active.row.id, &parsed, &policy),
+        Ok(parsed) => gateway.catalogue.policy_warnings(&active.row.id, &parsed, &policy),
         Err(rejected) => problems(&rejected, &policy),
     })
 }
 
 async fn convert(gateway: Context, ConvertPolicy { policy, base }: ConvertPolicy) -> Result<Activated> {
-    let turn = gateway.turn().await;
+    let turn = gateway.policy_turn(&policy).await;
     let active = editable(&gateway, &turn, &policy, Some(base)).await?;
     let content = match parse(active.content.clone()).await {
         (_, Ok(parsed)) if parsed.dialect == toolbooth_policy::Dialect::Yaml => {
@@ -133,16 +133,16 @@ async fn convert(gateway: Context, ConvertPolicy { policy, base }: ConvertPolicy
         }
         (content, _) => content,
     };
-    gateway.activate(&turn, &policy, Draft { content, label: &policy, source: "convert" }).await
+    gateway.catalogue.activate(&turn, &policy, Draft { content, label: &policy, source: "convert" }).await
 }
 
 async fn log(gateway: Context, ListRevisions { policy }: ListRevisions) -> Result<Vec<Revision>> {
-    let active = gateway.registry().policy(&policy)?;
-    gateway.store.revisions(active.row.id.clone()).await.map_err(Error::failed)
+    let active = gateway.catalogue.registry().policy(&policy)?;
+    gateway.catalogue.store.revisions(active.row.id.clone()).await.map_err(Error::failed)
 }
 
 async fn diff(gateway: Context, DiffPolicy { policy, from, to }: DiffPolicy) -> Result<PolicyDiff> {
-    let active = gateway.registry().policy(&policy)?;
+    let active = gateway.catalogue.registry().policy(&policy)?;
     let to = to.unwrap_or(active.row.revision);
     let from = from.unwrap_or(to.saturating_sub(1));
     let new = stored_text(&gateway, &active, to).await?;
@@ -156,11 +156,11 @@ async fn diff(gateway: Context, DiffPolicy { policy, from, to }: DiffPolicy) -> 
 }
 
 async fn restore(gateway: Context, RestorePolicy { policy, revision, base }: RestorePolicy) -> Result<Activated> {
-    let turn = gateway.turn().await;
+    let turn = gateway.policy_turn(&policy).await;
     let active = current(&gateway, &turn, &policy, base).await?;
     let content = stored(&gateway, &active, revision).await?;
-    let content = gateway.first_rules(&active, revision).await?.unwrap_or(content);
-    gateway.activate(&turn, &policy, Draft { content, label: &policy, source: "restore" }).await
+    let content = gateway.catalogue.first_rules(&active, revision).await?.unwrap_or(content);
+    gateway.catalogue.activate(&turn, &policy, Draft { content, label: &policy, source: "restore" }).await
 }
 
 async fn ready(_: Context, _: ListReadyPolicies) -> Result<Vec<ReadyPolicy>> {
@@ -171,19 +171,25 @@ async fn ready(_: Context, _: ListReadyPolicies) -> Result<Vec<ReadyPolicy>> {
 }
 
 /// The revision in force, counting a save that the watcher has yet to see.
-async fn current(gateway: &Gateway, turn: &Turn<'_>, name: &str, base: Option<i64>) -> Result<Arc<Active>> {
-    let known = gateway.registry().policy(name)?;
-    gateway.apply_file(turn, &known).await;
-    let active = gateway.registry().policy(name)?;
+async fn current(gateway: &Gateway, turn: &PolicyTurn, name: &str, base: Option<i64>) -> Result<Arc<Active>> {
+    let known = gateway.catalogue.registry().policy(name)?;
+    gateway.catalogue.apply_file(turn, &known).await;
+    let active = gateway.catalogue.registry().policy(name)?;
     active.check_base(base).map(|()| active)
 }
 
 /// As `current`, unless the user is in the middle of editing the file.
-async fn editable(gateway: &Gateway, turn: &Turn<'_>, name: &str, base: Option<i64>) -> Result<Arc<Active>> {
+async fn editable(gateway: &Gateway, turn: &PolicyTurn, name: &str, base: Option<i64>) -> Result<Arc<Active>> {
     let active = current(gateway, turn, name, base).await?;
-    let path = gateway.policy_path(&active.row);
+    let path = gateway.catalogue.policy_path(&active.row);
     match active.problems().first() {
-        Some(problem) if read_file(&path).is_ok_and(|content| !content.trim_ascii().is_empty()) => {
+        Some(problem)
+            if gateway
+                .catalogue
+                .read_policy_file(&active.row)
+                .await
+                .is_ok_and(|content| !content.trim_ascii().is_empty()) =>
+        {
             Err(Error::invalid(format!(
                 "{} has a mistake on line {} ({}), and this change would overwrite it. Mend the file first, or restore a revision.",
                 path.display(),
@@ -196,8 +202,8 @@ async fn editable(gateway: &Gateway, turn: &Turn<'_>, name: &str, base: Option<i
 }
 
 async fn stored(gateway: &Gateway, active: &Active, number: i64) -> Result<Vec<u8>> {
-    let content = gateway.store.revision(active.row.id.clone(), number).await.map_err(Error::failed)?;
-    content.ok_or_else(|| {
+    let content = gateway.catalogue.store.revision(active.row.id.clone(), number).await.map_err(Error::failed)?;
+    content.map(toolbooth_policy::upgraded).ok_or_else(|| {
         Error::not_found(format!(
             "`{}` has no revision {number}. In a terminal, `toolbooth policy log` lists them.",
             active.row.name

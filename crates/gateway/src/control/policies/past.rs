@@ -8,13 +8,12 @@ use std::sync::Arc;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use toolbooth_api::{Call, Error, ListCalls, Result};
-use toolbooth_mcp::json::Object;
+use toolbooth_catalogue::{Active, Server};
+use toolbooth_core::json::Object;
 use toolbooth_policy::{Feature, Owners, Place, Resolved};
 
 use crate::Gateway;
 use crate::checkpoint::{grant_owner, home, project_of, resolve};
-use crate::policies::Active;
-use crate::server::Server;
 
 const PAGE: u32 = 500;
 const MAX_KNOWN_PATHS: usize = 16_384;
@@ -58,7 +57,7 @@ impl Past {
     }
 
     pub fn each(&self, mut visit: impl FnMut(Seen)) -> Result<()> {
-        let page = |filter| self.runtime.block_on(self.gateway.store.calls(filter)).map_err(Error::failed);
+        let page = |filter| self.runtime.block_on(self.gateway.catalogue.store.calls(filter)).map_err(Error::failed);
         // Calls that arrive meanwhile are left out, so that this ends.
         let newest = page(ListCalls { limit: Some(1), ..ListCalls::default() })?.first().map_or(0, |call| call.id);
         let server = if let [only] = self.servers.as_slice() { Some(only.name.clone()) } else { None };
@@ -87,7 +86,7 @@ impl Past {
     /// Its server, if this policy would decide the call today.
     fn governed(&self, call: &Call) -> Option<&Server> {
         let server = self.servers.iter().find(|server| server.name == call.server)?;
-        let policy = self.gateway.registry().policy_for(server, &call.client)?;
+        let policy = self.gateway.catalogue.registry().policy_for(server, &call.client)?;
         (policy.row.id == self.active.row.id).then_some(server)
     }
 

@@ -16,9 +16,9 @@ pub async fn replay(
     gateway: Context,
     ReplayPolicy { policy, content, since, limit }: ReplayPolicy,
 ) -> Result<Replayed> {
-    let active = gateway.registry().policy(&policy)?;
+    let active = gateway.catalogue.registry().policy(&policy)?;
     let draft = super::draft(&policy, content).await?.policy;
-    let servers = gateway.registry().servers_under(&active.row.id);
+    let servers = gateway.catalogue.registry().servers_under(&active.row.id);
     let limit = limit.unwrap_or(LISTED).min(MAX_LISTED) as usize;
     Past::study(&gateway, active, servers, since, move |past| {
         let mut replay = Replay { past, draft: &draft, counters: Counters::default() };
@@ -30,7 +30,9 @@ pub async fn replay(
             }
             let (list, now, rule, message) = match replay.decide(&seen) {
                 Ok((now, _)) if now == seen.call.decision => return,
-                Ok((now, Some(Ground { rule, message }))) => (&mut changed, Some(now), Some(rule), Some(message)),
+                Ok((now, Some(Ground { rule, message }))) => {
+                    (&mut changed, Some(now), Some(rule.to_string()), Some(message))
+                }
                 Ok((now, None)) => (&mut changed, Some(now), None, None),
                 Err(why) => (&mut unjudged, None, None, Some(why)),
             };
@@ -92,7 +94,7 @@ impl Replay<'_> {
         let decision = match seen.subject() {
             Subject::Tool => self.decide_tool(seen)?,
             Subject::Feature(feature, key) => {
-                let ground = Ground { rule: format!("/{key}"), message: format!("The draft's rule for {key}.") };
+                let ground = Ground { rule: format!("/{key}").into(), message: format!("The draft's rule for {key}.") };
                 match self.draft.access(feature) {
                     Action::Allow => Decision::Allow { charges: Vec::new() },
                     Action::Ask => Decision::Ask(vec![ground]),
@@ -110,9 +112,10 @@ impl Replay<'_> {
             Decision::Ask(grounds) => (answer, grounds.into_iter().next()),
             Decision::Deny(ground) => (Recorded::Denied, Some(ground)),
             Decision::Limited { ground, .. } => (Recorded::Limited, Some(ground)),
-            Decision::Hidden => {
-                (Recorded::Denied, Some(Ground { rule: "(hidden)".into(), message: "The tool is hidden.".into() }))
-            }
+            Decision::Hidden => (
+                Recorded::Denied,
+                Some(Ground { rule: String::from("(hidden)").into(), message: "The tool is hidden.".into() }),
+            ),
         })
     }
 

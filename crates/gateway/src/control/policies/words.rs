@@ -4,12 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use toolbooth_api::{self as api, Clause, ClauseKind, ClauseTone};
+use toolbooth_catalogue::{OBSERVING, Server};
 use toolbooth_policy::{Control, Guard, GuardAction, List, Policy};
 
 use crate::Gateway;
 use crate::checkpoint::Caller;
-use crate::policies::OBSERVING;
-use crate::server::Server;
 
 const MAX_PASSES: usize = 10;
 const OWN_FILES: &str = "touches Toolbooth's own files";
@@ -45,7 +44,7 @@ fn code(name: &str) -> String {
 impl<'a> Wording<'a> {
     /// `policy` is the one with this id, or a draft of it.
     pub fn new(gateway: &Gateway, policy: &'a Policy, policy_id: &str) -> Self {
-        let servers = gateway.registry().servers_under(policy_id);
+        let servers = gateway.catalogue.registry().servers_under(policy_id);
         let owner = servers.iter().find(|server| server.policy == policy_id);
         let mut overriding = Vec::new();
         if is_paused(gateway, owner.cloned(), String::new()) {
@@ -60,7 +59,7 @@ impl<'a> Wording<'a> {
         }
         let mut passes: HashMap<_, Vec<_>> = HashMap::new();
         let all = gateway.list_passes();
-        let registry = gateway.registry();
+        let registry = gateway.catalogue.registry();
         for grant in owner.iter().flat_map(|server| registry.grants_of(&server.id)) {
             let other = grant.policy.as_ref().filter(|id| *id != policy_id).and_then(|id| registry.policies.get(id));
             overriding.extend(other.map(|other| {
@@ -155,7 +154,7 @@ impl<'a> Wording<'a> {
 pub fn is_paused(gateway: &Gateway, server: Option<Arc<Server>>, client: String) -> bool {
     let caller =
         server.map(|server| Caller { server, client, connection: String::new(), directory: None, stateless: true });
-    caller.map_or(gateway.settings.is_paused(), |caller| gateway.is_paused(&caller))
+    caller.map_or(gateway.catalogue.settings.is_paused(), |caller| gateway.is_paused(&caller))
 }
 
 fn shown(own: toolbooth_policy::Clause, control: &Control) -> Clause {

@@ -6,17 +6,16 @@ use std::sync::{Arc, LazyLock, Mutex};
 use tokio::sync::watch;
 use toolbooth_api::{AddServer, AddServers, Cancel, Error, ErrorCode, NewLaunch, PastedServers, ReadPasted};
 use toolbooth_api::{Result, SavedServer};
+use toolbooth_auth::Secrets;
+use toolbooth_catalogue::{Catalogue, Server};
 use toolbooth_clients::Pasted;
-use toolbooth_mcp::lock;
+use toolbooth_core::lock;
 use toolbooth_mcp::probe::Findings;
 use toolbooth_risk::Preset;
 use toolbooth_store::ServerRow;
 
 use super::{describe, split};
-use crate::Gateway;
 use crate::control::Context;
-use crate::server::Server;
-use crate::vault::Secrets;
 
 /// The servers that are being tried, by name, each with the switch that calls its request off.
 static TRYING: LazyLock<Mutex<HashMap<String, watch::Sender<bool>>>> = LazyLock::new(Mutex::default);
@@ -38,7 +37,7 @@ pub async fn add(gateway: Context, request: AddServer) -> Result<SavedServer> {
 pub async fn add_all(gateway: Context, AddServers { servers }: AddServers) -> Result<Vec<SavedServer>> {
     let mut trials: Vec<Trial> = Vec::new();
     for request in servers {
-        gateway.check_free(&request.name)?;
+        gateway.catalogue.check_free(&request.name)?;
         if trials.iter().any(|trial| trial.server.name == request.name) {
             return Err(Error::invalid(format!("Two of the servers are called `{}`. Rename one.", request.name)));
         }
@@ -49,8 +48,8 @@ pub async fn add_all(gateway: Context, AddServers { servers }: AddServers) -> Re
     let added = try_and_register(&gateway, &mut trials, cancelled).await;
     lock(&TRYING).retain(|_, other| !other.same_channel(&switch));
     for trial in &trials {
-        if !gateway.registry().servers.contains_key(&trial.server.id) {
-            let _ = gateway.vault.remove(&trial.server.vault_key).await;
+        if !gateway.catalogue.registry().servers.contains_key(&trial.server.id) {
+            let _ = gateway.catalogue.vault.remove(&trial.server.vault_key).await;
         }
     }
     let mut saved = Vec::new();
@@ -58,10 +57,11 @@ pub async fn add_all(gateway: Context, AddServers { servers }: AddServers) -> Re
         trial.server.log().iter().for_each(|line| server.add_to_log(&line.text));
         match trial.found {
             Some(Ok(found)) => gateway.learn(&server, found).await,
-            Some(Err(error)) => gateway.set_fault(&server, Some(&error.message)),
+            Some(Err(error)) => gateway.catalogue.set_fault(&server, Some(&error.message)),
             None => {}
         }
-        let notes = gateway.vault.notice(&server.vault_key).into_iter().chain(server.inherited.origin()).collect();
+        let notes =
+            gateway.catalogue.vault.notice(&server.vault_key).into_iter().chain(server.inherited.origin()).collect();
         saved.push(SavedServer { server: describe(&gateway, &server).await?, files: Vec::new(), notes });
     }
     Ok(saved)
@@ -71,19 +71,19 @@ impl Trial {
     fn of(request: AddServer) -> Result<Self> {
         let here = request.surroundings.as_ref().map(|place| place.directory.clone()).or_else(split::home_folder);
         let (launch, secrets) = split::split(request.launch.clone(), here, request.cwd.as_deref())?;
-        let (id, name) = (Gateway::new_server_id(), request.name.clone());
+        let (id, name) = (Catalogue::new_server_id(), request.name.clone());
         let row = ServerRow { id, name, policy: String::new(), launch, created: 0 };
         Ok(Self { server: Arc::new(Server::new(row, &HashMap::new())), secrets, request, found: None })
     }
 
     async fn run(&mut self, gateway: &Context) -> Result<()> {
-        gateway.vault.hold(&self.server.vault_key, self.secrets.clone());
+        gateway.catalogue.vault.hold(&self.server.vault_key, self.secrets.clone());
         if !self.request.unchecked {
             self.found = Some(gateway.probe(&self.server, self.request.surroundings.clone()).await);
         }
         match &self.found {
             // Signing in needs a server to sign in to.
-            Some(Err(error)) if !gateway.remotes.needs_login(&self.server.id) => {
+            Some(Err(error)) if !gateway.catalogue.accounts.needs_login(&self.server.id) => {
                 Err(Error::new(ErrorCode::Unreachable, format!("`{}` was not added. {error}", self.server.name)))
             }
             _ => Ok(()),
@@ -104,26 +104,31 @@ async fn try_and_register(
         }
     }
     for trial in trials.iter() {
-        gateway.vault.put(&trial.server.vault_key, trial.secrets.clone()).await.map_err(Error::failed)?;
+        gateway.catalogue.vault.put(&trial.server.vault_key, trial.secrets.clone()).await.map_err(Error::failed)?;
     }
-    let turn = gateway.turn().await;
+    let turn = gateway.catalogue.turn().await;
     if *cancelled.borrow() {
         return Err(called_off());
     }
-    trials.iter().try_for_each(|trial| gateway.check_free(&trial.server.name))?;
+    trials.iter().try_for_each(|trial| gateway.catalogue.check_free(&trial.server.name))?;
     let mut added = Vec::new();
     for Trial { server, request, .. } in trials.iter() {
-        let preset: Preset = request.preset.unwrap_or(gateway.settings.preset());
-        added.push(gateway.register_on(&turn, server.id.clone(), &server.name, server.launch.clone(), preset).await?);
+        let preset: Preset = request.preset.unwrap_or(gateway.catalogue.settings.preset());
+        added.push(
+            gateway
+                .catalogue
+                .register_on(&turn, server.id.clone(), &server.name, server.launch.clone(), preset)
+                .await?,
+        );
     }
     Ok(added)
 }
 
 pub async fn cancel(gateway: Context, Cancel { server }: Cancel) -> Result<()> {
     lock(&TRYING).get(&server).map(|switch| switch.send_replace(true));
-    let registered = gateway.registry().server(&server);
+    let registered = gateway.catalogue.registry().server(&server);
     if let Ok(server) = registered {
-        crate::remote::abandon_login(&gateway, &server).await;
+        crate::control::login::abandon_login(&gateway, &server).await;
     }
     Ok(())
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use toolbooth_api::{EditServer, Error, FileChange, NewLaunch, PreviewChange, RemoveServer, Result, SavedServer};
+use toolbooth_auth::Secrets;
+use toolbooth_catalogue::{Server, vault_key};
 use toolbooth_clients::{ServerChange, Source, is_masked};
 use toolbooth_store::Launch;
 
 use super::{describe, split};
 use crate::clients;
 use crate::control::Context;
-use crate::server::{Server, vault_key};
-use crate::vault::Secrets;
 
 /// An edit that has been checked, and not yet made.
 struct Plan {
@@ -25,7 +25,7 @@ struct Plan {
 pub async fn preview(gateway: Context, request: PreviewChange) -> Result<Vec<FileChange>> {
     let (server, change) = match request {
         PreviewChange::Edit(edit) => plan(&gateway, edit).await.map(|plan| (plan.old, plan.entries))?,
-        PreviewChange::Remove(remove) => (gateway.registry().server(&remove.server)?, Some(removal(&remove))),
+        PreviewChange::Remove(remove) => (gateway.catalogue.registry().server(&remove.server)?, Some(removal(&remove))),
     };
     match change {
         Some(change) => clients::preview(&gateway, &server, change).await,
@@ -39,11 +39,11 @@ pub async fn edit(gateway: Context, request: EditServer) -> Result<SavedServer> 
     let (surroundings, unchecked) = (request.surroundings.clone(), request.unchecked);
     let Plan { old, launch, secrets, entries } = plan(&gateway, request).await?;
     let key = vault_key(&old.id, &launch);
-    gateway.vault.put_beside(&old.vault_key, &key, secrets).await.map_err(Error::failed)?;
-    let replace = async { gateway.replace_launch(&gateway.turn().await, &old, launch).await };
+    gateway.catalogue.vault.put_beside(&old.vault_key, &key, secrets).await.map_err(Error::failed)?;
+    let replace = async { gateway.catalogue.replace_launch(&gateway.catalogue.turn().await, &old, launch).await };
     let replaced = clients::with_entries(&gateway, &old, entries, replace).await;
     // What cannot be removed now is removed at the next start.
-    let _ = gateway.vault.remove(if replaced.is_ok() { &old.vault_key } else { &key }).await;
+    let _ = gateway.catalogue.vault.remove(if replaced.is_ok() { &old.vault_key } else { &key }).await;
     let (server, files) = replaced?;
     if !unchecked {
         // A failure becomes the server's fault.
@@ -52,16 +52,17 @@ pub async fn edit(gateway: Context, request: EditServer) -> Result<SavedServer> 
     let stays = |name: &&String| stored_names(&server.launch).iter().any(|own| own.eq_ignore_ascii_case(name));
     let gone: Vec<_> = stored_names(&old.launch).iter().filter(|name| !stays(name)).map(String::as_str).collect();
     let forgotten = (!gone.is_empty()).then(|| format!("No longer stored: {}.", gone.join(", ")));
-    let notes = gateway.vault.notice(&key).into_iter().chain(forgotten).collect();
+    let notes = gateway.catalogue.vault.notice(&key).into_iter().chain(forgotten).collect();
     Ok(SavedServer { server: describe(&gateway, &server).await?, files, notes })
 }
 
 pub async fn remove(gateway: Context, request: RemoveServer) -> Result<Vec<FileChange>> {
-    let server = gateway.registry().server(&request.server)?;
+    let server = gateway.catalogue.registry().server(&request.server)?;
     let commands = clients::commands_of(&gateway, &server).await;
-    let unregister = async { gateway.unregister(&gateway.turn().await, &server, commands, Vec::new()).await };
+    let unregister =
+        async { gateway.catalogue.unregister(&gateway.catalogue.turn().await, &server, commands, Vec::new()).await };
     let ((), files) = clients::with_entries(&gateway, &server, Some(removal(&request)), unregister).await?;
-    gateway.vault.remove(&server.vault_key).await.map_err(|cause| {
+    gateway.catalogue.vault.remove(&server.vault_key).await.map_err(|cause| {
         Error::failed(format!("The server is removed, but its secrets stay until Toolbooth next starts. {cause}"))
     })?;
     Ok(files)
@@ -73,8 +74,8 @@ fn removal(request: &RemoveServer) -> ServerChange {
 
 async fn plan(gateway: &Context, request: EditServer) -> Result<Plan> {
     let EditServer { server, launch, keep, forget, surroundings, cwd, .. } = request;
-    let old = gateway.registry().server(&server)?;
-    let stored = gateway.vault.get_unless_lost(&old.vault_key).await.map_err(Error::failed)?;
+    let old = gateway.catalogue.registry().server(&server)?;
+    let stored = gateway.catalogue.vault.get_unless_lost(&old.vault_key).await.map_err(Error::failed)?;
     let source = clients::source(gateway, &old).await;
     let (old_folder, old_cwd) = match &old.launch {
         Launch::Local { directory, cwd, .. } => (directory.clone(), cwd.clone()),
@@ -128,7 +129,7 @@ async fn plan(gateway: &Context, request: EditServer) -> Result<Plan> {
         _ => {}
     }
     let (Launch::Local { edition, .. } | Launch::Remote { edition, .. }) = &mut launch;
-    *edition = Some(toolbooth_mcp::random_id(4));
+    *edition = Some(toolbooth_core::random_id(4));
     Ok(Plan { old, launch, secrets, entries })
 }
 

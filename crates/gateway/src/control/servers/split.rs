@@ -3,11 +3,9 @@
 use std::path::{Path, PathBuf, is_separator};
 
 use toolbooth_api::{Error, NewLaunch, Result};
+use toolbooth_auth::Secrets;
 use toolbooth_clients::{Platform, without_secrets};
 use toolbooth_store::Launch;
-
-use crate::remote;
-use crate::vault::Secrets;
 
 pub fn home_folder() -> Option<String> {
     std::env::home_dir().map(|home| home.display().to_string())
@@ -19,7 +17,7 @@ pub fn split(launch: NewLaunch, directory: Option<String>, cwd: Option<&str>) ->
         NewLaunch::Local { command, env } => (command, env),
         line @ NewLaunch::Line { .. } => return split(read_line(line)?, directory, cwd),
         NewLaunch::Remote { url, headers } => {
-            remote::validate(&url, &headers).map_err(Error::invalid)?;
+            toolbooth_auth::validate(&url, &headers).map_err(Error::invalid)?;
             let shown = without_secrets(std::slice::from_ref(&url)).concat();
             let launch =
                 Launch::Remote { url: shown.clone(), headers: headers.keys().cloned().collect(), edition: None };

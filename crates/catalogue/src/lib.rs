@@ -1,0 +1,32 @@
+//! The servers, policies, grants, tools and settings in force, and every change to them.
+//!
+//! It knows no connection and no question. When something changes that decides calls, it publishes `Topic::Rules` on
+//! the feed, and whoever depends on that looks again.
+//!
+//! `catalogue` holds the state, which is made of `registry`, `server`, `active`, `tools` and `settings`. What changes
+//! it is in `servers`, `grants`, `policies` and `profile`.
+
+mod active;
+mod catalogue;
+mod disk;
+mod findings;
+mod grants;
+mod locks;
+mod names;
+mod off_thread;
+mod policies;
+mod profile;
+mod registry;
+mod server;
+mod servers;
+pub mod settings;
+mod tools;
+
+pub use active::{Active, OBSERVING, parse};
+pub use catalogue::{Catalogue, PolicyTurn, Turn};
+pub use names::{check_name, near};
+pub use policies::{Draft, UndoPoint, locked, problem, problems, read_bounded};
+pub use profile::{PlainSecrets, Shown, as_markdown, as_text, redacted, version_of};
+pub use registry::Registry;
+pub use server::{Change, Server, vault_key};
+pub use tools::{Listing, Tool, Tools};

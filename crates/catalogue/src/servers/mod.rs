@@ -1,0 +1,5 @@
+//! Changes to servers.
+
+mod inherit;
+mod notes;
+mod register;

@@ -1,0 +1,151 @@
+//! What `toolbooth config` sets, and the few other values that must survive a restart.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::sync::Mutex;
+
+use toolbooth_api::{Error, Result, Setting, SettingValue};
+use toolbooth_core::lock;
+use toolbooth_risk::Preset;
+
+pub struct Number {
+    pub key: &'static str,
+    default: u64,
+    range: RangeInclusive<u64>,
+    description: &'static str,
+}
+
+pub const HOLD: Number = Number {
+    key: "approval.hold",
+    default: 50,
+    range: 1..=86_400,
+    description: "Seconds that a call waits for your answer. Until you set it, each known client's timeout decides",
+};
+pub const START: Number = Number {
+    key: "server.start",
+    default: 60,
+    range: 1..=500,
+    description: "Seconds that a server has to list its tools when it is added",
+};
+pub const PAYLOAD: Number = Number {
+    key: "history.payload",
+    default: 16 << 10,
+    range: 256..=250_000,
+    description: "Bytes kept of each call's arguments, and of its result",
+};
+
+pub const DAYS: Number =
+    Number { key: "history.days", default: 90, range: 1..=36_500, description: "Days that a call is kept" };
+pub const MEGABYTES: Number = Number {
+    key: "history.megabytes",
+    default: 1024,
+    range: 1..=1_000_000,
+    description: "MiB that the history may take on disk",
+};
+
+pub const IDLE: Number = Number {
+    key: "proxy.idle",
+    default: 1800,
+    range: 1..=604_800,
+    description: "Seconds that an unused session on the proxy URL keeps its server running",
+};
+
+const NUMBERS: [&Number; 6] = [&HOLD, &START, &PAYLOAD, &DAYS, &MEGABYTES, &IDLE];
+
+const PRESET: &str = "preset";
+
+/// Present while every call is refused.
+pub const PAUSED: &str = "paused";
+
+/// Present while the lock is on: the path of the app's program.
+pub const LOCK: &str = "lock";
+
+pub struct Settings(Mutex<HashMap<String, String>>);
+
+impl Settings {
+    pub fn new(stored: Vec<(String, String)>) -> Self {
+        Self(Mutex::new(stored.into_iter().collect()))
+    }
+
+    pub fn text(&self, key: &str) -> Option<String> {
+        lock(&self.0).get(key).cloned()
+    }
+
+    /// Nothing unless the user has set it.
+    pub fn chosen(&self, setting: &Number) -> Option<u64> {
+        lock(&self.0).get(setting.key)?.parse().ok()
+    }
+
+    pub fn get(&self, setting: &Number) -> u64 {
+        self.chosen(setting).unwrap_or(setting.default)
+    }
+
+    pub fn preset(&self) -> Preset {
+        self.text(PRESET).and_then(|name| name.parse().ok()).unwrap_or_default()
+    }
+
+    pub fn is_paused(&self) -> bool {
+        lock(&self.0).contains_key(PAUSED)
+    }
+
+    pub fn is_locked(&self) -> bool {
+        lock(&self.0).contains_key(LOCK)
+    }
+
+    /// No value removes the setting.
+    pub(crate) fn set(&self, key: &str, value: Option<String>) {
+        match value {
+            Some(value) => lock(&self.0).insert(key.into(), value),
+            None => lock(&self.0).remove(key),
+        };
+    }
+
+    pub fn list(&self) -> Vec<Setting> {
+        let describe = |setting: &Number| Setting {
+            key: setting.key.into(),
+            value: SettingValue::Number(self.get(setting)),
+            default: SettingValue::Number(setting.default),
+            chosen: self.chosen(setting).is_some(),
+            automatic: (setting.key == HOLD.key).then(|| "each client's own".into()),
+            description: setting.description.into(),
+        };
+        let preset = Setting {
+            key: PRESET.into(),
+            value: SettingValue::Word(word(self.preset())),
+            default: SettingValue::Word(word(Preset::default())),
+            chosen: self.text(PRESET).is_some(),
+            automatic: None,
+            description: "The policy that a new server starts on: balanced, strict or observe".into(),
+        };
+        [preset].into_iter().chain(NUMBERS.map(describe)).collect()
+    }
+}
+
+fn word(preset: Preset) -> String {
+    preset.to_string().to_lowercase()
+}
+
+/// The value as it is stored, if the user may set it.
+pub fn validate(key: &str, value: Option<&str>) -> Result<Option<String>> {
+    if key == PRESET {
+        return value.map(|name| name.trim().parse().map(word).map_err(Error::invalid)).transpose();
+    }
+    let Some(Number { range, .. }) = NUMBERS.iter().find(|setting| setting.key == key) else {
+        let keys = NUMBERS.map(|setting| setting.key).join(", ");
+        return Err(Error::not_found(format!("There is no setting `{key}`. The settings are {PRESET}, {keys}.")));
+    };
+    let check = |value: &str| {
+        let number = whole_number(value).filter(|number| range.contains(number));
+        let (least, most) = (range.start(), range.end());
+        let wrong =
+            || Error::invalid(format!("`{value}` is no value for {key}. Give a whole number from {least} to {most}."));
+        number.map(|number: u64| number.to_string()).ok_or_else(wrong)
+    };
+    value.map(check).transpose()
+}
+
+/// Also as people write it, with commas or spaces between groups of three digits.
+fn whole_number(text: &str) -> Option<u64> {
+    let groups: Vec<_> = text.trim().split([',', '_', ' ', '\u{a0}', '\u{202f}']).collect();
+    groups.iter().skip(1).all(|group| group.len() == 3).then(|| groups.concat().parse().ok())?
+}

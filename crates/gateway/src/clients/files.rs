@@ -1,0 +1,82 @@
+//! Reaches the clients' files, and knows which of them are protected.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::SystemTime;
+
+use toolbooth_api::{Error, Home, Result, Topic};
+use toolbooth_catalogue::Server;
+use toolbooth_clients::{Clients, Machine, Mode, Selection};
+use toolbooth_core::lock;
+
+use crate::Gateway;
+
+/// Asked at the start, since Linux gives another answer once an upgrade has replaced the file.
+pub static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_exe().unwrap_or_default());
+
+pub static PROTECTED_FILES: LazyLock<Mutex<Arc<[PathBuf]>>> = LazyLock::new(Mutex::default);
+
+/// The real paths of the config files that hold a protected entry. It reads no file.
+pub fn protected_files(_: &Gateway) -> Arc<[PathBuf]> {
+    lock(&PROTECTED_FILES).clone()
+}
+
+pub fn add_protected_files(files: Vec<PathBuf>) {
+    let mut known = lock(&PROTECTED_FILES);
+    *known = known.iter().cloned().chain(files).collect::<BTreeSet<_>>().into_iter().collect();
+}
+
+/// The program that clients launch, and the flags that it needs.
+pub fn launcher(home: &Home) -> Result<Vec<String>> {
+    launcher_words(&clients_in(home, None)?, home, Mode::Write).map_err(Error::from)
+}
+
+pub fn launcher_words(clients: &Clients, home: &Home, mode: Mode) -> toolbooth_clients::Result<Vec<String>> {
+    let mut words = vec![clients.launcher(&PROGRAM, mode)?.display().to_string()];
+    if !home.is_default() {
+        words.extend(["--home".into(), home.path().display().to_string()]);
+    }
+    Ok(words)
+}
+
+/// Notes that a client has just connected, as the time of an empty file.
+pub fn note_connection(gateway: &Gateway, server: &Server, client: &str) {
+    let marker = marker(&gateway.catalogue.home, &server.id, client);
+    let feed = gateway.catalogue.feed.clone();
+    tokio::task::spawn_blocking(move || {
+        let _ = std::fs::create_dir(marker.parent().unwrap_or(&marker));
+        let _ = std::fs::File::create(&marker).and_then(|file| file.set_modified(SystemTime::now()));
+        feed.changed(Topic::Clients);
+    });
+}
+
+pub fn marker(home: &Home, server_id: &str, client: &str) -> PathBuf {
+    home.path().join("connected").join(format!("{server_id}-{:.16}", blake3::hash(client.as_bytes()).to_hex()))
+}
+
+pub fn clients(gateway: &Gateway, variables: Option<BTreeMap<String, String>>) -> Result<Clients> {
+    Ok(Clients { proxy_port: gateway.proxy.port().ok(), ..clients_in(&gateway.catalogue.home, variables)? })
+}
+
+fn clients_in(home: &Home, variables: Option<BTreeMap<String, String>>) -> Result<Clients> {
+    let machine = variables.map_or_else(Machine::this, Machine::with_variables)?;
+    Ok(Clients { machine, state_folder: home.path().into(), proxy_port: None })
+}
+
+/// Calls go on while files are read and written.
+pub async fn blocking<T: Send + 'static>(
+    clients: &Clients,
+    work: impl FnOnce(&Clients) -> toolbooth_clients::Result<T> + Send + 'static,
+) -> Result<T> {
+    let clients = clients.clone();
+    Ok(tokio::task::spawn_blocking(move || work(&clients)).await.map_err(Error::failed)??)
+}
+
+/// Has the secrets in the entries redacted wherever they turn up.
+pub async fn note_secrets(gateway: &Gateway, clients: &Clients, selection: &Selection) {
+    let selection = selection.clone();
+    if let Ok(values) = blocking(clients, move |clients| clients.secret_values(&selection)).await {
+        gateway.catalogue.vault.note_seen(values).await;
+    }
+}

@@ -1,0 +1,194 @@
+//! Gives clients' entries their servers and grants, and only then has them rewritten.
+
+use tokio::task::JoinSet;
+use toolbooth_api::{AddServer, Error, FileChange, MergeServers, NewLaunch, ProtectClients, Result, Topic};
+use toolbooth_clients::{Candidate, Mode, Reach, Registered, ServerChange};
+use toolbooth_store::{GrantRow, Launch};
+
+use crate::Gateway;
+use crate::clients::files::{add_protected_files, blocking, clients, launcher_words, note_secrets};
+use crate::clients::{NAMING, WARNING, commands_of, registered, with_entries};
+use crate::control::Context;
+use crate::control::servers::add as add_server;
+
+const PROBES_AT_ONCE: usize = 8;
+
+pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<FileChange>> {
+    let _naming = NAMING.lock().await;
+    let ProtectClients { selection, dry_run, variables } = request;
+    let (clients, mode, registered) =
+        (clients(&gateway, variables)?, if dry_run { Mode::DryRun } else { Mode::Write }, registered(&gateway));
+    // Before the rewriting, which takes a remote entry's headers away.
+    note_secrets(&gateway, &clients, &selection).await;
+    let (chosen, is_everything) = (selection.clone(), selection == Default::default());
+    let mut candidates = blocking(&clients, move |clients| {
+        if mode == Mode::DryRun {
+            return clients.candidates(&chosen, &registered);
+        }
+        clients.forget_all_but(&names(&registered))?;
+        let candidates = clients.candidates(&chosen, &registered)?;
+        // Before their servers exist, so that after a crash the next attempt finds them and makes no twins.
+        let is_new = |own: &&Candidate| own.refusal.is_none() && !names(&registered).contains(&own.server.as_str());
+        clients.remember(candidates.iter().filter(is_new))?;
+        Ok(candidates)
+    })
+    .await?;
+    if mode == Mode::Write {
+        candidates = register_all(&gateway, candidates).await;
+    }
+    let (home, registered) = (gateway.catalogue.home.clone(), crate::clients::registered(&gateway));
+    let mut changes = blocking(&clients, move |clients| {
+        if mode == Mode::Write {
+            // One that waits for a sign-in has a server already, which the next attempt must find.
+            clients.remember(candidates.iter().filter(|candidate| candidate.refusal.is_some()))?;
+            clients.forget_all_but(&names(&registered))?;
+        }
+        clients.protect(&selection, &candidates, &launcher_words(clients, &home, mode)?, mode)
+    })
+    .await?;
+    if mode == Mode::Write {
+        add_protected_files(blocking(&clients, |clients| Ok(clients.recorded_files())).await?);
+        let turn = gateway.catalogue.turn().await;
+        for change in &changes {
+            for entry in &change.changed {
+                let server = gateway.catalogue.registry().server(&entry.server);
+                // The files are written, so their report must get out. `connect` makes a grant that is missing.
+                if let Ok(server) = server {
+                    let _ = gateway.catalogue.ensure_grant(&turn, &server.id, &change.client).await;
+                }
+            }
+        }
+        gateway.catalogue.feed.changed(Topic::Clients);
+        gateway.catalogue.feed.changed(Topic::Servers);
+        if is_everything {
+            gateway.catalogue.warn(WARNING, None);
+        }
+    }
+    for left in changes.iter_mut().flat_map(|change| &mut change.left) {
+        left.reason = gateway.worded(std::mem::take(&mut left.reason));
+    }
+    Ok(changes)
+}
+
+fn names(registered: &[Registered]) -> Vec<&str> {
+    registered.iter().map(|server| server.name.as_str()).collect()
+}
+
+/// A candidate that cannot be registered comes back with its refusal.
+async fn register_all(gateway: &Context, candidates: Vec<Candidate>) -> Vec<Candidate> {
+    let (mut done, mut probes) = (Vec::new(), JoinSet::new());
+    for mut candidate in candidates {
+        match &candidate.reach {
+            _ if candidate.refusal.is_some() => done.push(candidate),
+            Reach::Local { command, redacted } => {
+                let launch = Launch::of_client(command.clone(), *redacted, None);
+                match register_local(gateway, &candidate.server, launch).await {
+                    Ok(notes) => candidate.notes = notes,
+                    Err(error) => candidate.refusal = Some(error.message),
+                }
+                done.push(candidate);
+            }
+            Reach::Remote { url, headers } => {
+                let (gateway, launch) =
+                    (gateway.clone(), NewLaunch::Remote { url: url.clone(), headers: headers.clone() });
+                probes.spawn(async move {
+                    match try_remote(gateway, &candidate.server, launch).await {
+                        Ok(notes) => candidate.notes = notes,
+                        Err(refusal) => candidate.refusal = Some(refusal),
+                    }
+                    candidate
+                });
+            }
+        }
+        if probes.len() >= PROBES_AT_ONCE {
+            done.extend(probes.join_next().await.and_then(Result::ok));
+        }
+    }
+    done.extend(probes.join_all().await);
+    done
+}
+
+/// Returns what the user should know of a server that is new.
+async fn register_local(gateway: &Gateway, name: &str, launch: Launch) -> Result<Vec<String>> {
+    let turn = gateway.catalogue.turn().await;
+    if gateway.catalogue.registry().server(name).is_ok() {
+        return Ok(Vec::new());
+    }
+    let server = gateway
+        .catalogue
+        .register_on(
+            &turn,
+            toolbooth_catalogue::Catalogue::new_server_id(),
+            name,
+            launch,
+            gateway.catalogue.settings.preset(),
+        )
+        .await?;
+    Ok(server.inherited.origin().into_iter().collect())
+}
+
+/// As `register_local`, but it succeeds only if the server lists its tools through the gateway, right now.
+async fn try_remote(gateway: Context, name: &str, launch: NewLaunch) -> Result<Vec<String>, String> {
+    let existing = gateway.catalogue.registry().server(name);
+    let (fault, notes) = match existing {
+        Ok(server) => (gateway.refresh(&server, None).await.err().map(|error| error.message), Vec::new()),
+        Err(_) => match add_server(gateway.clone(), AddServer::new(name, launch)).await {
+            Ok(saved) => (saved.server.fault, saved.notes),
+            Err(error) => (Some(error.message), Vec::new()),
+        },
+    };
+    let Some(fault) = fault else { return Ok(notes) };
+    let refusal = format!("It does not work through Toolbooth yet. {fault} Then protect it again.");
+    Err([refusal].into_iter().chain(notes).collect::<Vec<_>>().join(" "))
+}
+
+pub async fn merge(gateway: Context, MergeServers { from, into }: MergeServers) -> Result<Vec<FileChange>> {
+    let (source, target, grants) = {
+        let registry = gateway.catalogue.registry();
+        let source = registry.server(&from)?;
+        let grants: Vec<GrantRow> = registry.grants_of(&source.id).cloned().collect();
+        (source, registry.server(&into)?, grants)
+    };
+    let loses_its_policy = |grant: &GrantRow| {
+        let registry = gateway.catalogue.registry();
+        let kept = registry.grant(&target.id, &grant.client).map(|kept| kept.policy.as_ref().unwrap_or(&target.policy));
+        grant.policy.as_ref().zip(kept).is_some_and(|(own, kept)| own != kept)
+    };
+    let obstacle = match (&source.launch, &target.launch) {
+        _ if source.id == target.id => Some("they are one server already"),
+        (Launch::Remote { .. }, _) | (_, Launch::Remote { .. }) => {
+            Some("a remote server's entries have no command of their own. Give both the same policy instead")
+        }
+        (Launch::Local { env, .. }, _) if !env.is_empty() => {
+            Some("its stored variables would be lost. Merge the other way round")
+        }
+        _ if grants.iter().any(|grant| grant.token_hash.is_some()) => {
+            Some("its tokens would stop working. Revoke them first")
+        }
+        _ if source.is_disabled() && !target.is_disabled() => Some("its calls would run again. Enable it first"),
+        _ if grants.iter().any(loses_its_policy) => {
+            Some("a client would lose the policy of its grant. Revoke one of its two grants first")
+        }
+        _ => None,
+    };
+    if let Some(obstacle) = obstacle {
+        return Err(Error::invalid(format!("`{from}` cannot be merged into `{into}`: {obstacle}.")));
+    }
+    let commands = commands_of(&gateway, &source).await;
+    let commit = async {
+        let turn = gateway.catalogue.turn().await;
+        gateway.catalogue.check_current(&turn, &target)?;
+        let new =
+            grants.into_iter().filter(|grant| gateway.catalogue.registry().grant(&target.id, &grant.client).is_none());
+        let moved = new.map(|grant| {
+            let policy = grant.policy.clone().filter(|policy| *policy != source.policy && *policy != target.policy);
+            GrantRow { server: target.id.clone(), policy, ..grant }
+        });
+        let moved = moved.collect();
+        gateway.catalogue.unregister(&turn, &source, commands, moved).await
+    };
+    let ((), changes) = with_entries(&gateway, &source, Some(ServerChange::MergeInto(into)), commit).await?;
+    // What cannot be removed now is removed at the next start.
+    let _ = gateway.catalogue.vault.remove(&source.vault_key).await;
+    Ok(changes)
+}

@@ -1,0 +1,116 @@
+//! What the user is shown of a request that waits under the lock. It is made from the request itself, so a command
+//! cannot pass for another.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use toolbooth_api::{Error, Result};
+
+use crate::Gateway;
+
+/// More than this cannot be read, and so cannot be confirmed.
+const MAX_DETAILS: usize = 64 << 10;
+
+/// The caller's own folder and variables, and bookkeeping.
+const NOT_SHOWN: [&str; 3] = ["surroundings", "base", "kind"];
+
+/// The headline, and every part of the request with its name, unless a policy's diff shows it better.
+pub fn of(
+    gateway: &Gateway,
+    method: &str,
+    params: &RawValue,
+    has_diff: bool,
+) -> Result<(String, Vec<(String, String)>)> {
+    let params: Value = serde_json::from_str(params.get()).map_err(Error::failed)?;
+    let mut details = Vec::new();
+    match method {
+        "approvals.answer" => {
+            let view = &gateway.question(params["id"].as_i64().unwrap_or_default())?.view;
+            let call = serde_json::json!({
+                "client": view.client, "server": view.server, "tool": view.tool, "arguments": view.arguments,
+                "asked_because": view.reasons.join(" "), "every_identical_call": params["all"], "remember": params["remember"],
+            });
+            flatten("", &call, &mut details);
+        }
+        "passes.revoke" => {
+            let pass = gateway.list_passes().into_iter().find(|pass| params["id"] == pass.id);
+            let no = pass.map(
+                |no| serde_json::json!({"client": no.client, "server": no.server, "tool": no.tool, "covers": no.scope}),
+            );
+            flatten("", &no.unwrap_or_default(), &mut details);
+        }
+        _ if has_diff => flatten("policy", &params["policy"], &mut details),
+        "policies.set" if params["content"]["kind"] == "file" => {
+            let content = BASE64_STANDARD
+                .decode(params["content"]["base64"].as_str().unwrap_or_default())
+                .map_err(Error::failed)?;
+            let text = toolbooth_policy::parse(&content).map_err(Error::failed)?.text;
+            flatten("", &serde_json::json!({"policy": params["policy"], "text": text}), &mut details);
+        }
+        _ => flatten("", &params, &mut details),
+    }
+    if details.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>() > MAX_DETAILS {
+        return Err(Error::invalid("The lock is on, and this is too long to confirm. Do it in the Toolbooth app."));
+    }
+    let details = details.into_iter().map(|(name, value)| (name, gateway.catalogue.redact(&value))).collect();
+    Ok((headline(method, &params), details))
+}
+
+fn headline(method: &str, params: &Value) -> String {
+    let words = match method {
+        "approvals.answer" => "allow a call",
+        "passes.add" => "give a pass",
+        "passes.revoke" => "revoke a remembered no",
+        "pause" | "pauses.end" => "let paused calls through again",
+        "lock.set" => "turn the lock off",
+        "settings.set" => "change a setting",
+        "servers.add" => "add a server",
+        "servers.add_all" => "add servers",
+        "servers.edit" => "change how a server is reached",
+        "servers.disable" if params["disabled"] == true => "disable a server",
+        "servers.disable" => "enable a server",
+        "servers.remove" => "remove a server",
+        "servers.logout" => "sign out of a server",
+        "grants.add" => "give a client a token",
+        "grants.rotate" => "replace a client's token",
+        "grants.revoke" => "revoke a client's grant",
+        "clients.merge" => "merge two servers",
+        "clients.restore" => "take clients' servers out of Toolbooth",
+        "clients.remove_project" => "stop searching a project",
+        "record.accept" => "accept a server's changed tools",
+        "record.overrule" => "change a tool's category",
+        "history.forget" => "forget a call",
+        _ if method.starts_with("policies.") => "change a policy, and may loosen it",
+        _ => return format!("use `{method}`"),
+    };
+    words.into()
+}
+
+/// A row for each value that says something, under the name of its field.
+fn flatten(name: &str, value: &Value, rows: &mut Vec<(String, String)>) {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+    let shown = match value {
+        Value::Null | Value::Bool(false) => return,
+        Value::Bool(true) => "yes".into(),
+        // These names are the caller's own, and the redaction of a value goes by its name.
+        Value::Object(pairs) if matches!(name, "env" | "headers") => {
+            let between = if name == "env" { "=" } else { ": " };
+            pairs.iter().map(|(name, value)| format!("{name}{between}{}", text(value))).collect::<Vec<_>>().join("\n")
+        }
+        Value::Object(fields) => {
+            let shown = fields.iter().filter(|(field, _)| !NOT_SHOWN.contains(&field.as_str()));
+            return shown.for_each(|(field, value)| flatten(field, value, rows));
+        }
+        Value::Array(items) if items.iter().any(Value::is_object) => {
+            return items.iter().for_each(|item| flatten(name, item, rows));
+        }
+        Value::Array(words) => {
+            let quoted = |word: String| shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into);
+            words.iter().map(text).map(quoted).collect::<Vec<_>>().join(" ")
+        }
+        _ => text(value),
+    };
+    if !shown.is_empty() {
+        rows.push((name.replace('_', " "), shown));
+    }
+}
