@@ -45,7 +45,7 @@ fn every_call_that_ran_is_in_the_history_once_whenever_the_gateway_is_killed() {
         booth.start();
     }
     eventually("the servers end", || {
-        !booth.other("pgrep").arg("-f").arg(&server.folder).output().unwrap().status.success()
+        booth.other("pgrep").arg("-f").arg(&server.folder).output().unwrap().status.code() == Some(1)
     });
     let sorted = |mut numbers: Vec<u64>| {
         numbers.sort();
@@ -56,6 +56,7 @@ fn every_call_that_ran_is_in_the_history_once_whenever_the_gateway_is_killed() {
     let arrived =
         server.received("tools/call").into_iter().filter_map(|line| serde_json::from_str::<Value>(&line).ok());
     let ran = sorted(arrived.map(|call| call["params"]["arguments"]["n"].as_u64().unwrap()).collect());
+    assert!(ran.len() >= 8, "a call ran in each round");
     let history = booth.history();
     let recorded = sorted(history.iter().map(|call| call["arguments"]["n"].as_u64().unwrap()).collect());
     assert_eq!(ran.iter().filter(|number| !recorded.contains(number)).collect::<Vec<_>>(), [&0; 0]);
@@ -198,6 +199,42 @@ fn no_call_runs_while_the_database_is_not_in_its_place() {
         assert_eq!(booth.history().len(), calls + 1);
     }
     booth.run(&["history", "verify"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn deleting_the_write_ahead_log_loses_no_call_and_no_pause() {
+    for (names, calls_after) in [("-wal", 2), ("-shm", 2), ("-*", 2), ("-wal", 0)] {
+        let mut booth = Booth::started();
+        let server = booth.add(&["a"], allow_all());
+        let mut client = booth.connect(&server);
+        assert!(client.passes("a"));
+        assert!(booth.other("sh").args(["-c", &format!("rm state/toolbooth.db{names}")]).status().unwrap().success());
+        assert!((0..calls_after).all(|_| client.passes("a")), "{names}");
+        booth.run(&["pause"]);
+        drop(client);
+        booth.kill();
+        booth.start();
+        assert_eq!((booth.history().len(), &status(&booth)["paused"]), (1 + calls_after, &json!(true)), "{names}");
+        assert!(!warnings(&booth).contains("damaged"), "{names}");
+        booth.run(&["history", "verify"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn no_call_runs_while_a_deleted_write_ahead_log_cannot_be_made_again() {
+    let booth = Booth::started();
+    let server = booth.add(&["a"], allow_all());
+    let mut client = booth.connect(&server);
+    let other = rusqlite::Connection::open(booth.home.join("toolbooth.db")).unwrap();
+    other.execute_batch("SELECT count(*) FROM events").unwrap();
+    assert!(booth.other("rm").arg("state/toolbooth.db-wal").status().unwrap().success());
+    assert_has(&text(&client.call("a", json!({}))), "write-ahead log was deleted");
+    assert_eq!(server.ran(), 0);
+    drop(other);
+    assert!(client.passes("a"));
+    assert_eq!(booth.history().len(), 1);
 }
 
 #[test]

@@ -88,6 +88,20 @@ fn the_note_of_a_pass_that_quotes_the_call_goes_with_it() {
 }
 
 #[test]
+fn what_a_reader_keeps_in_the_files_goes_by_itself_once_it_has_left() {
+    let booth = Booth::started();
+    booth.connect(&booth.add(&["read"], allow_all())).call("read", json!({"topic": "merger"}));
+    let id = newest(&booth);
+    let reader = rusqlite::Connection::open(booth.home.join("toolbooth.db")).unwrap();
+    reader.execute_batch("BEGIN; SELECT count(*) FROM events").unwrap();
+    assert_has(&booth.fail(&["history", "forget", &id]), "stays in the database's files");
+    assert_eq!(booth.history()[0]["forgotten"], true);
+    assert!(!booth.files_holding("merger").is_empty());
+    drop(reader);
+    eventually("the text goes", || booth.files_holding("merger").is_empty());
+}
+
+#[test]
 fn the_copy_from_before_an_upgrade_goes_only_if_it_holds_the_call() {
     let mut booth = Booth::stopped();
     fs::copy(in_tests("fixtures/schema-1.db"), booth.folder("state").join("toolbooth.db")).unwrap();

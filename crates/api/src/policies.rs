@@ -1,5 +1,6 @@
 //! Policies and their revisions. Wherever a method takes `policy`, that is its name; a server's bears the server's.
 
+use crate::Revision;
 use crate::{Decision, methods, types};
 
 methods! {
@@ -402,16 +403,6 @@ types! {
     pub struct TextSpan {
         pub from: usize,
         pub to: usize,
-    }
-
-    pub struct Revision {
-        pub revision: i64,
-        pub time: i64,
-        /// Where it came from: `first`, `file`, `set`, `edit`, `answer`, `convert`, `restore` or `undo`.
-        pub source: String,
-        /// What it changed, in words.
-        pub summary: String,
-        pub active: bool,
     }
 
     pub struct Explanation {

@@ -4,6 +4,7 @@ mod aside;
 mod call;
 mod feed;
 pub mod hidden;
+pub mod history;
 pub mod json;
 mod pause;
 mod reason;

@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 use rusqlite::{Connection, params};
 use serde_json::{Value, json};
 use tokio::time::sleep;
-use toolbooth_api::{Decision, GetOverview, Outcome};
+use toolbooth_core::history::GetOverview;
+use toolbooth_core::{Decision, Outcome, Redacted};
 use toolbooth_store::{CallRecord, Event, Record, Retention, Ruling, Store, now};
 
 const DAY: i64 = 86_400_000;
@@ -82,7 +83,7 @@ fn call(random: &mut Random, number: i64) -> (Event, Option<(Outcome, String)>) 
         cut: false,
         ruling: Ruling { decision, observed: false, rule: None, message, revision: 1, charges: Vec::new() },
     };
-    let made = Event { record: Record::Call(record.into()), payload: Some(arguments.to_string()) };
+    let made = Event { record: Record::Call(record.into()), payload: payload(arguments.to_string()) };
     (made, (decision == Decision::Allowed).then(|| (outcome, result.to_string())))
 }
 
@@ -94,14 +95,17 @@ fn fill(path: &Path, calls: i64) -> rusqlite::Result<()> {
         let transaction = connection.transaction()?;
         for number in first..calls.min(first + 10_000) {
             let add = |Event { record, payload }| {
-                let values = params![start + SPAN / calls * number, json!(record).to_string(), payload];
+                let values = params![start + SPAN / calls * number, json!(record).to_string(), payload.as_deref()];
                 let insert = "INSERT INTO events VALUES (NULL, ?, ?, zeroblob(32), zeroblob(32), ?)";
                 transaction.prepare_cached(insert)?.insert(values)
             };
             let (made, ended) = call(&mut random, number);
             let call = add(made)?;
             if let Some((outcome, result)) = ended {
-                add(Event { record: Record::Outcome { call, outcome, refunds: Vec::new() }, payload: Some(result) })?;
+                add(Event {
+                    record: Record::Outcome { call, outcome, refunds: Vec::new() },
+                    payload: payload(result),
+                })?;
             }
         }
         transaction.commit()?;
@@ -232,7 +236,7 @@ async fn append(store: &Store, random: &mut Random) -> Duration {
     let took = started.elapsed();
     if let Some((outcome, result)) = ended {
         let record = Record::Outcome { call, outcome, refunds: Vec::new() };
-        store.append_soon(Event { record, payload: Some(result) });
+        store.append_soon(Event { record, payload: payload(result) });
     }
     took
 }
@@ -290,7 +294,7 @@ async fn append_long(store: &Store) {
             2 => (0..1200).map(|_| random.letters('а', 32, 6)).collect(),
             _ => (0..250).map(|_| random.letters('一', 3000, 20)).collect(),
         };
-        store.appended(Event { payload: Some(words.join(" ")), ..call(&mut random, 0).0 }).await.unwrap();
+        store.appended(Event { payload: payload(words.join(" ")), ..call(&mut random, 0).0 }).await.unwrap();
     }
     store.drain().await.unwrap();
 }
@@ -361,4 +365,8 @@ async fn main() -> ExitCode {
         time_appends(&store, &Store::open(&folder.path().join("empty")).unwrap().0).await;
     }
     if slowest < TARGET { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn payload(text: impl Into<String>) -> Option<Redacted> {
+    Some(Redacted::assume(text.into()))
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use rusqlite::{Connection, Row};
-use toolbooth_api::{BusyTool, ListCalls};
+use toolbooth_core::history::{BusyTool, ListCalls};
 
 use crate::totals::{DAY, HOUR, Held, count, floor};
 use crate::{Result, Store, filter};

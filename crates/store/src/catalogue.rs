@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};
-use toolbooth_api::Revision;
+use toolbooth_core::history::Revision;
 use toolbooth_policy::Charge;
 
 use crate::clock::Clock;

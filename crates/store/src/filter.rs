@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use rusqlite::{Connection, params_from_iter};
-use toolbooth_api::{Decisions, ListCalls};
+use toolbooth_core::history::{Decisions, ListCalls};
 
 use crate::index::{BLOCK, connection_key, decision_word, outcome_word};
 use crate::parts::{self, Places};

@@ -35,12 +35,13 @@ impl Store {
             return Ok(None);
         }
         let erasing = self.change(move |connection, log| {
-            connection.pragma_update(None, "secure_delete", "ON")?;
+            // On the disk at once, so that not even a power failure brings the call back.
+            connection.execute_batch("PRAGMA secure_delete = ON; PRAGMA synchronous = FULL")?;
             let erased = log.commit(connection, |connection, log| {
                 events.extend(events_of(connection, call, end + 1, log.seq)?);
                 erase(connection, log, call, &events, by)
             });
-            connection.pragma_update(None, "secure_delete", "FAST")?;
+            connection.execute_batch("PRAGMA secure_delete = FAST; PRAGMA synchronous = NORMAL")?;
             erased
         });
         erasing.await?;
@@ -69,15 +70,18 @@ impl Store {
     async fn scrub(&self) -> Result<()> {
         let swept = self.change(|connection, _| sweep(connection, REBUILT_BYTES)).await;
         for _ in 0..READER_WAITS.0 {
-            let hindered = self.change(|connection, _| wal::checkpoint(connection, "TRUNCATE")).await?;
-            if !hindered {
+            if self.empty_log().await? {
                 return swept;
             }
             tokio::time::sleep(READER_WAITS.1).await;
         }
-        // The writer now goes on trying, at each quiet moment.
-        self.drain().await?;
         Err(Error::StillRead)
+    }
+
+    /// Moves the write-ahead log into the database, over the pages that it replaces. Returns false if a reader is in
+    /// the way. After [`Error::StillRead`], a forgetting is finished once this returns true.
+    pub async fn empty_log(&self) -> Result<bool> {
+        self.change(|connection, _| wal::checkpoint(connection, "TRUNCATE").map(|hindered| !hindered)).await
     }
 }
 

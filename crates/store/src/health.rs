@@ -2,31 +2,66 @@
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use rusqlite::Connection;
 use tokio::sync::watch;
 
-use crate::{Error, Result, damage};
+use crate::{Error, Result, beside, damage, wal};
 
 pub struct Health {
-    path: PathBuf,
-    /// Of the file that is open.
-    inode: u64,
+    database: OpenFile,
+    /// The write-ahead log and its index.
+    log_files: [OpenFile; 2],
     trouble: watch::Sender<Option<Error>>,
+}
+
+/// SQLite goes on committing to a file that has lost its name, where no later start would find the record.
+struct OpenFile {
+    path: PathBuf,
+    inode: AtomicU64,
+}
+
+impl OpenFile {
+    fn at(path: PathBuf) -> Result<Self> {
+        Ok(Self { inode: inode(&path)?.into(), path })
+    }
+
+    fn is_in_place(&self) -> bool {
+        match inode(&self.path) {
+            Ok(inode) => inode == self.inode.load(Relaxed),
+            // A folder that cannot be looked into still holds the file.
+            Err(error) => !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory),
+        }
+    }
 }
 
 impl Health {
     pub fn new(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.into(), inode: inode(path)?, trouble: watch::Sender::new(None) })
+        // SQLite keeps them beside the file that a link leads to.
+        let real = path.canonicalize()?;
+        let log_files = [OpenFile::at(beside(&real, "-wal"))?, OpenFile::at(beside(&real, "-shm"))?];
+        Ok(Self { database: OpenFile::at(path.into())?, log_files, trouble: watch::Sender::new(None) })
     }
 
-    /// SQLite goes on committing to a file that has lost its name, where no later start would find the record.
     pub fn check_in_place(&self) -> Result<()> {
-        match inode(&self.path) {
-            Ok(inode) if inode != self.inode => Err(Error::Gone),
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Err(Error::Gone),
-            // A folder that cannot be looked into still holds the file.
-            _ => Ok(()),
+        if !self.database.is_in_place() {
+            return Err(Error::Gone);
         }
+        if self.log_files.iter().all(OpenFile::is_in_place) { Ok(()) } else { Err(Error::LogGone) }
+    }
+
+    /// As `check_in_place`, but it makes the log's files again if they are gone. Only for the writer's connection.
+    pub fn keep_in_place(&self, connection: &Connection) -> Result<()> {
+        let checked = self.check_in_place();
+        if checked != Err(Error::LogGone) {
+            return checked;
+        }
+        wal::renew(connection).map_err(|error| if error == Error::Locked { Error::LogGone } else { error })?;
+        for file in &self.log_files {
+            file.inode.store(inode(&file.path)?, Relaxed);
+        }
+        Ok(())
     }
 
     pub fn subscribe(&self) -> watch::Receiver<Option<Error>> {
@@ -40,7 +75,7 @@ impl Health {
             if changes {
                 *trouble = new.cloned();
                 if let Some(Error::Damaged(_)) = new {
-                    damage::mark(&self.path);
+                    damage::mark(&self.database.path);
                 }
             }
             changes

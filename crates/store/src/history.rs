@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use rusqlite::{Connection, OptionalExtension, Row};
-use toolbooth_api::{Call, CallDetail, Decision, FilterValues, FollowCalls, Followed, ListCalls, Outcome, Verified};
+use toolbooth_core::history::{Call, CallDetail, FilterValues, FollowCalls, Followed, ListCalls, Verified};
+use toolbooth_core::{Decision, Outcome};
 
 use crate::filter::{self, Among};
 use crate::log::{Record, record_in};

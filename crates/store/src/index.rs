@@ -4,7 +4,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
-use toolbooth_api::{Decision, Outcome};
+use toolbooth_core::{Decision, Outcome};
 
 use crate::log::{Event, Log, Record, Ruling, record_in};
 use crate::{Result, counters, search, totals};

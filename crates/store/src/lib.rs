@@ -55,6 +55,11 @@ pub enum Error {
     Damaged(String),
     #[error("The database's file was deleted, moved or replaced while in use. Put it back, or run `toolbooth stop`.")]
     Gone,
+    #[error(
+        "The database's write-ahead log was deleted while in use, and cannot be made again while another program has \
+         the database open. Close that program."
+    )]
+    LogGone,
     #[error("The database was written by a newer Toolbooth, and was left untouched. Upgrade Toolbooth to open it.")]
     TooNew,
     #[error("The database is too far behind to take more.")]
@@ -64,8 +69,8 @@ pub enum Error {
     #[error("Another program is writing to the database. Close it, or let it finish, and try again.")]
     Locked,
     #[error(
-        "The call's text has left the history, but its write-ahead log keeps a copy while another program reads the \
-         database. Close that program, and forget the call again."
+        "The call's text has left the history, but it stays in the database's files while another program reads them. \
+         Close that program; Toolbooth then erases it there too."
     )]
     StillRead,
 }
@@ -129,7 +134,7 @@ impl Store {
         let catalogue = catalogue::load(&connection, clock)?;
         schema::trust(&connection, path)?;
         let health = Arc::new(Health::new(path)?);
-        let queue = Queue::start(Writer::new(connection, log, clock, health.clone())?, wal::Copier::open(path)?)?;
+        let queue = Queue::start(Writer::new(connection, log, clock, health.clone())?, wal::Copier(path.into()))?;
         Ok((Self { path: path.into(), queue, clock, health, readers: Semaphore::new(MAX_READERS) }, catalogue))
     }
 
@@ -186,9 +191,11 @@ impl Store {
         &self,
         change: impl FnOnce(&mut Connection, &mut log::Log) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.health.check_in_place()?;
         let (sender, done) = oneshot::channel();
-        self.queue.send(Job::Change(Box::new(|connection, log| drop(sender.send(change(connection, log))))));
+        let health = self.health.clone();
+        self.queue.send(Job::Change(Box::new(move |connection, log| {
+            let _ = sender.send(health.keep_in_place(connection).and_then(|()| change(connection, log)));
+        })));
         done.await.map_err(|_| Error::Busy)?.inspect_err(|error| self.health.notice(error))
     }
 
@@ -198,7 +205,10 @@ impl Store {
         query: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (_turn, path) = (self.readers.acquire().await, self.path.clone());
-        self.health.check_in_place()?;
+        if self.health.check_in_place().is_err() {
+            // The writer mends what it can, or says why not.
+            self.change(|_, _| Ok(())).await?;
+        }
         let reading = tokio::task::spawn_blocking(move || {
             let mut connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
             // The system caches the file, and the allocator would keep what a larger cache once took.

@@ -3,15 +3,15 @@
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::{Deserialize, Serialize};
-use toolbooth_api::{Decision, Outcome};
+use toolbooth_core::{Decision, Outcome, Redacted};
 use toolbooth_policy::Charge;
 
 use crate::Result;
 
 pub struct Event {
     pub record: Record,
-    /// Arguments or a result, without secrets.
-    pub payload: Option<String>,
+    /// Arguments or a result.
+    pub payload: Option<Redacted>,
 }
 
 /// This is a stored format: a new field needs a default.
@@ -198,7 +198,7 @@ impl Log {
                 ToSqlOutput::Borrowed(ValueRef::Text(&record)),
                 digest,
                 next.chain,
-                event.payload
+                event.payload.as_deref()
             ])?;
         *self = next;
         Ok(next.seq)

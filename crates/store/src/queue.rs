@@ -147,13 +147,16 @@ impl Shared {
 mod tests {
     use std::time::Duration;
 
-    use toolbooth_api::Outcome;
+    use toolbooth_core::{Outcome, Redacted};
     use toolbooth_policy::Charge;
 
     use crate::{Event, Record, Store, beside};
 
     fn note(bytes: usize) -> Event {
-        Event { record: Record::Note { what: "note".into(), by: None }, payload: Some("x".repeat(bytes)) }
+        Event {
+            record: Record::Note { what: "note".into(), by: None },
+            payload: Some(Redacted::assume("x".repeat(bytes))),
+        }
     }
 
     #[tokio::test]

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use rusqlite::{Connection, OptionalExtension, Row};
-use toolbooth_api::{CallCounts, GetOverview, ListCalls, Overview, Period};
+use toolbooth_core::history::{CallCounts, GetOverview, ListCalls, Overview, Period};
 
 use crate::filter::Among;
 use crate::writer::Depth;

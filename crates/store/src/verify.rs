@@ -1,7 +1,7 @@
 //! Walks the hash chain, and crosses a gap or a rewritten event only where a later record of the chain vouches for it.
 
 use rusqlite::{Connection, OptionalExtension, Row};
-use toolbooth_api::Verified;
+use toolbooth_core::history::Verified;
 
 use crate::log::{Gap, Log, Pruning, Record, digest, hex, record_in};
 use crate::{Result, forget, index};

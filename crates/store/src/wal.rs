@@ -1,9 +1,9 @@
 //! Moving the write-ahead log into the database, which is the only time that anything waits for the disk.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use rusqlite::Connection;
+use rusqlite::{Connection, OpenFlags};
 
 use crate::Result;
 
@@ -11,18 +11,23 @@ use crate::Result;
 pub const PATIENCE: Duration = Duration::from_secs(2);
 
 /// The bulk of a checkpoint, on a connection of its own, beside which the writer can go on.
-pub struct Copier(Connection);
+pub struct Copier(pub PathBuf);
 
 impl Copier {
-    pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self(Connection::open(path)?))
-    }
-
     /// What this fails to do is left for the writer's own checkpoint, which reports the cause.
     pub fn copy(&self) {
+        // Opened each time, since `renew` needs the database to itself.
+        let Ok(connection) = Connection::open_with_flags(&self.0, OpenFlags::SQLITE_OPEN_READ_WRITE) else { return };
         // The second takes what came during the first, so that the writer's own has next to nothing left.
-        let _ = checkpoint(&self.0, "PASSIVE").and_then(|_| checkpoint(&self.0, "PASSIVE"));
+        let _ = checkpoint(&connection, "PASSIVE").and_then(|_| checkpoint(&connection, "PASSIVE"));
     }
+}
+
+/// Moves all of the log into the database, and makes the log's files anew. It fails while another connection is open.
+pub fn renew(connection: &Connection) -> Result<()> {
+    // So that what can be saved is, even if the rest fails.
+    checkpoint(connection, "PASSIVE")?;
+    Ok(connection.execute_batch("PRAGMA journal_mode = DELETE; PRAGMA journal_mode = WAL; SELECT 1 FROM clock")?)
 }
 
 /// Returns whether a reader kept it from finishing. It waits for none, since calls would wait with it.

@@ -243,7 +243,7 @@ impl Writer {
         let owes = self.retry_at.is_some() && self.kept.iter().any(|(_, event)| refunds(event));
         let (time, settled) = (crate::now(), if owes { self.write_kept() } else { Ok(()) });
         let events = appends.iter().map(|(event, _)| (time, event));
-        let ready = settled.and_then(|()| self.health.check_in_place());
+        let ready = settled.and_then(|()| self.health.keep_in_place(&self.connection));
         let committed = ready.and_then(|()| self.log.append_all(&self.connection, events));
         if let Err(error) = &committed {
             self.fail(error);
@@ -334,7 +334,7 @@ impl Writer {
             self.indexed = index::slice(&mut self.connection, self.log.seq)?;
             self.retry_at = None;
             // Without failing those who wait, since a stop must still empty the write-ahead log.
-            match self.health.check_in_place() {
+            match self.health.keep_in_place(&self.connection) {
                 Ok(()) => self.health.set(None),
                 Err(error) => self.fail(&error),
             }
@@ -373,10 +373,16 @@ impl Writer {
         let is_quiet = self.searched == self.log.seq && self.flush_at().is_some_and(|time| time <= Instant::now());
         let is_long = || wal::pages_to_move(&self.connection).is_ok_and(|pages| pages > self.pinned + MAX_UNFLUSHED);
         let is_due = self.retry_at.is_none() && (is_quiet || is_long());
-        if is_due {
-            self.reading = Reading::Barred;
+        if !is_due {
+            return false;
         }
-        is_due
+        // The copier opens the files by their names, and must find the ones that the writer has.
+        if let Err(error) = self.health.keep_in_place(&self.connection) {
+            self.fail(&error);
+            return false;
+        }
+        self.reading = Reading::Barred;
+        true
     }
 
     /// Once the bulk has been copied.
@@ -407,5 +413,5 @@ fn refunds(event: &Event) -> bool {
 }
 
 fn payload_bytes(event: &Event) -> usize {
-    event.payload.as_ref().map_or(0, String::len)
+    event.payload.as_deref().map_or(0, str::len)
 }

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use toolbooth_api::ListCalls;
+use toolbooth_core::history::ListCalls;
 use toolbooth_store::{Catalogue, Error, Launch, NewRevision, NewServer, PolicyRow, SET_ASIDE, ServerRow, Store};
 
 use crate::Scratch;

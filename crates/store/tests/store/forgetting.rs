@@ -1,9 +1,10 @@
 use rusqlite::Connection;
 use serde_json::json;
-use toolbooth_api::{Decision, GetOverview, Outcome};
+use toolbooth_core::history::GetOverview;
+use toolbooth_core::{Decision, Outcome};
 use toolbooth_store::{Error, Event, Record, Retention, Ruling};
 
-use crate::{Scratch, call, ruling};
+use crate::{Scratch, call, payload, ruling};
 
 impl Scratch {
     /// Whether any of the database's files holds the text. Another process looks, so that SQLite keeps its locks.
@@ -30,7 +31,7 @@ async fn every_record_of_a_call_loses_its_text_and_so_do_the_index_and_the_files
     let scratch = Scratch::new();
     let kept = scratch.add("read", r#"{"text":"harmless"}"#, Some("kept")).await;
     let mut made = call("file:///quuri", saying(Decision::Unanswered, "Asked because of xreason"));
-    made.payload = Some(json!({"text": "zargument ".repeat(3000)}).to_string());
+    made.payload = payload(json!({"text": "zargument ".repeat(3000)}).to_string());
     let Record::Call(record) = &mut made.record else { unreachable!() };
     record.method = "resources/read".into();
     let id = scratch.store.appended(made).await.unwrap();

@@ -1,7 +1,8 @@
 use std::path::Path;
 
 use rusqlite::Connection;
-use toolbooth_api::{Decision, ListCalls, Outcome};
+use toolbooth_core::history::ListCalls;
+use toolbooth_core::{Decision, Outcome};
 use toolbooth_store::{Error, Event, Record, Store, now};
 
 use crate::{Scratch, call, charge, ruling};

@@ -9,7 +9,7 @@ mod retention;
 use std::path::PathBuf;
 
 use serde_json::Value;
-use toolbooth_api::{Decision, Outcome};
+use toolbooth_core::{Decision, Outcome, Redacted};
 use toolbooth_policy::Charge;
 use toolbooth_store::{CallRecord, Event, Record, Ruling, Store, now};
 
@@ -29,7 +29,7 @@ impl Scratch {
     /// A call that is denied if it has no result.
     async fn add(&self, tool: &str, arguments: &str, result: Option<&str>) -> i64 {
         let decision = if result.is_some() { Decision::Allowed } else { Decision::Denied };
-        let made = Event { payload: Some(arguments.into()), ..call(tool, ruling(decision, vec![])) };
+        let made = Event { payload: payload(arguments), ..call(tool, ruling(decision, vec![])) };
         let id = self.store.appended(made).await.unwrap();
         result.inspect(|result| self.end(id, Outcome::Ok, result));
         id
@@ -37,7 +37,7 @@ impl Scratch {
 
     fn end(&self, call: i64, outcome: Outcome, result: &str) {
         let record = Record::Outcome { call, outcome, refunds: vec![] };
-        self.store.append_soon(Event { record, payload: Some(result.into()) });
+        self.store.append_soon(Event { record, payload: payload(result) });
     }
 
     async fn ids(&self, filter: Value) -> Vec<i64> {
@@ -77,5 +77,9 @@ fn call(tool: &str, ruling: Ruling) -> Event {
         cut: false,
         ruling,
     };
-    Event { record: Record::Call(record.into()), payload: Some(r#"{"n":1}"#.into()) }
+    Event { record: Record::Call(record.into()), payload: payload(r#"{"n":1}"#) }
+}
+
+fn payload(text: impl Into<String>) -> Option<Redacted> {
+    Some(Redacted::assume(text.into()))
 }

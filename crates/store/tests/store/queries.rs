@@ -1,8 +1,9 @@
 use serde_json::{Value, json};
-use toolbooth_api::{Decision, FollowCalls, GetOverview, ListCalls, Outcome};
+use toolbooth_core::history::{FollowCalls, GetOverview, ListCalls};
+use toolbooth_core::{Decision, Outcome};
 use toolbooth_store::{Error, Event, Record, Ruling, Store, now};
 
-use crate::{Scratch, call, ruling};
+use crate::{Scratch, call, payload, ruling};
 
 const HOUR: i64 = 3_600_000;
 
@@ -21,7 +22,7 @@ async fn any_mix_of_filters_finds_what_a_plain_scan_finds() {
         [made.server, made.client, made.connection] = [0; 3].map(|_| names[pick(3)].into());
         made.project = [None, Some("a".into()), Some("b".into())][pick(3)].clone();
         // Long, so that most calls are found through the index's parts, and the newest by reading them.
-        event.payload = Some(json!({"word": (["red", "green"][pick(2)]), "": " ".repeat(2500)}).to_string());
+        event.payload = payload(json!({"word": (["red", "green"][pick(2)]), "": " ".repeat(2500)}).to_string());
         let id = scratch.store.appended(event).await.unwrap();
         if decision == Decision::Unanswered && pick(2) == 0 {
             let record = Record::Answer { call: id, ruling: ruling(Decision::Approved, vec![]), by: None };
@@ -171,7 +172,7 @@ async fn every_word_of_a_large_vocabulary_is_found_whole_and_by_its_beginning() 
 async fn results_that_come_after_their_calls_were_indexed_are_found() {
     let (scratch, mut ids) = (Scratch::new(), Vec::new());
     for _ in 0..20 {
-        let made = Event { payload: Some(" ".repeat(40_000)), ..call("slow", ruling(Decision::Allowed, vec![])) };
+        let made = Event { payload: payload(" ".repeat(40_000)), ..call("slow", ruling(Decision::Allowed, vec![])) };
         ids.push(scratch.store.appended(made).await.unwrap());
     }
     assert_eq!(scratch.parts().await, 1);

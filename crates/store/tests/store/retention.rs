@@ -1,9 +1,10 @@
 use rusqlite::Connection;
 use serde_json::json;
-use toolbooth_api::{Decision, ListCalls};
+use toolbooth_core::Decision;
+use toolbooth_core::history::ListCalls;
 use toolbooth_store::{Event, Record, Retention, Store, now};
 
-use crate::{Scratch, call, charge, ruling};
+use crate::{Scratch, call, charge, payload, ruling};
 
 impl Scratch {
     async fn prune(&self, since: i64, bytes: u64) {
@@ -168,7 +169,7 @@ async fn after_pruning_verify_still_names_the_first_record_that_was_touched() {
         let scratch = Scratch::new();
         for (decision, length) in [(true, 900_000), (false, 200_000), (true, 9), (false, 200_000), (true, 9)] {
             let made = call("a", ruling(if decision { Decision::Allowed } else { Decision::Denied }, vec![]));
-            scratch.store.appended(Event { payload: Some("x".repeat(length)), ..made }).await.unwrap();
+            scratch.store.appended(Event { payload: payload("x".repeat(length)), ..made }).await.unwrap();
         }
         scratch.prune(0, 500_000).await;
         assert_eq!(scratch.census().await, [0, 2, 1]);
