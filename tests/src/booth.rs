@@ -187,8 +187,14 @@ impl Booth {
             .args(["-rlaF", "-D", "skip", "--", text])
             .arg(&self.home)
             .arg(self.root.join("gateway.log"))
-            .output();
-        String::from_utf8(found.unwrap().stdout).unwrap().lines().map(String::from).collect()
+            .output()
+            .unwrap();
+        // It exits with 1 if it finds nothing. A file that goes while it looks, as a draft does, holds nothing.
+        let complaints = String::from_utf8_lossy(&found.stderr);
+        let has_looked =
+            self.home.is_dir() && complaints.lines().all(|line| line.ends_with("No such file or directory"));
+        assert!(found.status.code().is_some() && has_looked, "grep failed: {complaints}");
+        String::from_utf8(found.stdout).unwrap().lines().map(String::from).collect()
     }
 }
 

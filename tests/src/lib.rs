@@ -6,7 +6,8 @@ mod booth;
 mod client;
 mod script;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 pub use booth::Booth;
@@ -17,11 +18,26 @@ pub use serde_json::{Value, json};
 /// How long something that must happen may take on a busy machine.
 pub const PATIENCE: Duration = Duration::from_secs(40);
 
-/// A program of this workspace, from the same build as the tests.
+/// A program of this workspace, built from the sources as they are now.
 pub fn program(name: &str) -> PathBuf {
     let path = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join(name);
     assert!(path.exists(), "{} is missing: run `cargo build` first", path.display());
+    // Testing this package alone does not build another package's program.
+    static CHECKED: OnceLock<Option<PathBuf>> = OnceLock::new();
+    if name == "toolbooth" && std::env::var_os("ALLOW_STALE_BUILD").is_none() {
+        let edited = CHECKED.get_or_init(|| edited_since(&path));
+        assert!(edited.is_none(), "{} is older than {edited:?}: run `cargo build` first", path.display());
+    }
     path
+}
+
+/// A source of the program that is newer than it. Cargo lists them beside the program, as a rule for `make`.
+fn edited_since(program: &Path) -> Option<PathBuf> {
+    let modified = |path: &Path| path.metadata().and_then(|file| file.modified()).ok();
+    let rule = std::fs::read_to_string(program.with_extension("d")).ok()?;
+    let sources = rule.split_once(": ")?.1.trim_end().replace("\\ ", "\0");
+    let mut sources = sources.split(' ').map(|source| PathBuf::from(source.replace('\0', " ")));
+    sources.find(|source| modified(source) > modified(program))
 }
 
 /// A path in the `tests` folder.
@@ -48,7 +64,10 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// A zombie counts as gone: in a container, nothing may ever collect it.
 pub fn is_alive(pid: u64) -> bool {
-    let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout;
+    let listed = std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap();
+    // It also exits with 1 for a process that is gone, but then has no complaint.
+    assert!(listed.stderr.is_empty(), "ps failed: {listed:?}");
+    let state = listed.stdout;
     state.trim_ascii().first().is_some_and(|&state| state != b'Z')
 }
 
@@ -67,4 +86,22 @@ pub fn allow_all() -> Value {
 #[track_caller]
 pub fn assert_has(text: &str, wanted: &str) {
     assert!(text.contains(wanted), "wanted {wanted:?} in {text:.2000?}");
+}
+
+#[test]
+fn a_program_that_is_older_than_a_source_is_noticed() {
+    let folder = tempfile::tempdir().unwrap();
+    let [program, old, new] = ["program", "old.rs", "new one.rs"].map(|name| folder.path().join(name));
+    let write = |path: &Path, seconds| {
+        let time = std::time::UNIX_EPOCH + Duration::from_secs(seconds);
+        std::fs::File::create(path).unwrap().set_modified(time).unwrap();
+    };
+    let sources = [&old, &new].map(|path| path.display().to_string().replace(' ', "\\ ")).join(" ");
+    std::fs::write(program.with_extension("d"), format!("program: {sources}\n")).unwrap();
+    write(&old, 1);
+    write(&new, 3);
+    write(&program, 2);
+    assert_eq!(edited_since(&program), Some(new));
+    write(&program, 4);
+    assert_eq!(edited_since(&program), None);
 }

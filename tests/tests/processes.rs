@@ -6,11 +6,15 @@ use std::process::Stdio;
 use rustix::process::Signal;
 use toolbooth_tests::*;
 
-fn pids(seen: &Value) -> Vec<u64> {
-    ["pid", "child"].iter().filter_map(|key| seen[key].as_u64()).collect()
+/// A stubborn server and its child, both running.
+fn pids(seen: &Value) -> [u64; 2] {
+    let pids = ["pid", "child"].map(|key| seen[key].as_u64().unwrap());
+    assert_eq!(pids.map(is_alive), [true; 2]);
+    pids
 }
 
 fn all_end(pids: &[u64]) {
+    assert!(!pids.is_empty());
     eventually("the server's whole tree ends", || !pids.iter().any(|&pid| is_alive(pid)));
 }
 
