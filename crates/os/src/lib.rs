@@ -1,9 +1,8 @@
 //! What differs between Linux, macOS and Windows. `unix` and `windows` offer the same names, in three parts:
 //! `socket` for the gateway's owner-only sockets, `group` for a server's whole process tree, and `process` for this
-//! process itself. `file` opens files with care. `memory` gives back what a process no longer uses.
+//! process itself. `file` opens files with care.
 
 mod file;
-mod memory;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod system;
@@ -13,7 +12,6 @@ use std::path::PathBuf;
 use tokio::io::{AsyncRead, AsyncWrite};
 
 pub use file::{FileId, is_being_written, leave_to_sqlite, open_plain};
-pub use memory::release_memory_above;
 pub use system::group::{Group, command};
 pub use system::process::{
     Watch, close_stdout, ending, leave_session, make_private, raise_file_limit, spawn_detached, stdio, user_tag,
