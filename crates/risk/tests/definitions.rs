@@ -1,7 +1,8 @@
 //! Fingerprints, diffs and hidden characters.
 
 use serde_json::{Value, json};
-use toolbooth_risk::{diff, fingerprint, visible};
+use toolbooth_core::visible;
+use toolbooth_risk::{diff, fingerprint};
 
 #[test]
 fn key_order_and_number_spelling_are_no_change() {

@@ -105,6 +105,22 @@ fn a_restricted_tool_does_not_come_back_under_another_name() {
 }
 
 #[test]
+fn the_review_names_the_rule_of_the_tool_that_was_renamed() {
+    let booth = away();
+    let mut policy = rules("ask", json!({"list_rows": {"action": "deny"}}));
+    policy["hide"] = json!(["get_info"]);
+    let script = booth.register(offering(&booth, json!([tool("get_info", "One."), tool("list_rows", "Two.")])), policy);
+    upgrade(
+        &booth,
+        &script,
+        &json!([tool("get_information", "Three."), tool("listRows", "Four."), tool("x", "Five.")]),
+    );
+    let named = |warnings: &Value| ["get_info", "list_rows"].map(|name| warnings.to_string().contains(name));
+    let warnings = each(&record_of(&booth, &script.name)["changes"], "warnings");
+    assert_eq!([0, 1, 2].map(|tool| named(&warnings[tool])), [[true, false], [false, true], [true, true]]);
+}
+
+#[test]
 fn an_upgrade_that_touches_no_rule_goes_through_in_silence() {
     let booth = away();
     let wipe = tool("delete_all", "Deletes all.");

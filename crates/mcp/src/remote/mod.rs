@@ -1,7 +1,7 @@
 //! A remote server, over Streamable HTTP in either era or over the older HTTP+SSE.
 //!
 //! Each message is carried by a task of its own, so none waits behind a slow call. A request is sent a second time
-//! only after the server has turned it away at the door: for its token, its session or its headers.
+//! only after the server has turned it away unread: for its token, its session or its headers.
 //! Where credentials come from is the `Account`'s business.
 
 mod exchange;
