@@ -48,7 +48,7 @@ impl Gateway {
 
     pub fn session(&self) -> Result<Session> {
         let grant: Value = serde_json::from_str(&self.run(&["--json", "grant", "add", "echo", "--client", "web"])?)?;
-        Session::open(grant["url"].as_str().context("No URL.")?, grant["token"].as_str().context("No token.")?)
+        Session::open(grant["url"].as_str().context("No URL.")?, grant["token"].as_str())
     }
 
     /// Waits until the history's tables have caught up with the log, as any query does.

@@ -1,4 +1,4 @@
-//! A client of the proxy URL: one session over kept-alive connections, with no more HTTP than that takes.
+//! A client of the proxy URL or the peer: one session over kept-alive connections, with no more HTTP than that takes.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -14,17 +14,21 @@ pub struct Session {
     /// Every request's head, up to its length.
     head: String,
     stream: BufReader<TcpStream>,
+    prefix: String,
 }
 
 impl Session {
-    pub fn open(url: &str, token: &str) -> Result<Self> {
+    pub fn open(url: &str, token: Option<&str>) -> Result<Self> {
         let (address, path) = url.strip_prefix("http://").and_then(|rest| rest.split_once('/')).context("No URL.")?;
+        let authorization = token.map_or(String::new(), |token| format!("Authorization: Bearer {token}\r\n"));
         let head = format!(
-            "POST /{path} HTTP/1.1\r\nHost: {address}\r\nAuthorization: Bearer {token}\r\n\
+            "POST /{path} HTTP/1.1\r\nHost: {address}\r\n{authorization}\
              Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n"
         );
         let mut session = Self::connect(address, &head)?;
-        session.shake_hands()?;
+        let tools = session.shake_hands()?;
+        let mut names = tools["tools"].as_array().into_iter().flatten().filter_map(|tool| tool["name"].as_str());
+        session.prefix = names.find_map(|name| name.strip_suffix("echo")).context("It lists no `echo`.")?.into();
         Ok(session)
     }
 
@@ -32,7 +36,8 @@ impl Session {
         let stream = TcpStream::connect(address)?;
         stream.set_nodelay(true)?;
         stream.set_read_timeout(Some(Duration::from_secs(120)))?;
-        Ok(Self { address: address.into(), head: head.into(), stream: BufReader::with_capacity(1 << 16, stream) })
+        let stream = BufReader::with_capacity(1 << 16, stream);
+        Ok(Self { address: address.into(), head: head.into(), stream, prefix: String::new() })
     }
 
     fn line(&mut self) -> Result<String> {
@@ -62,6 +67,10 @@ impl Session {
 }
 
 impl Route for Session {
+    fn prefix(&self) -> &str {
+        &self.prefix
+    }
+
     fn notify(&mut self, message: &str) -> Result<()> {
         self.exchange(message).map(drop)
     }
@@ -95,9 +104,10 @@ impl Route for Session {
     }
 
     fn flood(&mut self, calls: usize) -> Result<()> {
+        let tool = format!("{}echo", self.prefix);
         let lane = |number: usize| {
             let mut lane = Self::connect(&self.address, &self.head)?;
-            (number..calls).step_by(IN_FLIGHT).try_for_each(|_| succeeded(&lane.exchange(&call("echo"))?).map(drop))
+            (number..calls).step_by(IN_FLIGHT).try_for_each(|_| succeeded(&lane.exchange(&call(&tool))?).map(drop))
         };
         std::thread::scope(|scope| {
             let lanes: Vec<_> = (0..IN_FLIGHT).map(|number| scope.spawn(move || lane(number))).collect();

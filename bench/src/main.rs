@@ -1,8 +1,9 @@
-//! Measures a `toolbooth` program beside a direct connection, with policy, guards and history on, and prints tables.
+//! Measures a `toolbooth` program beside a direct connection or a bare proxy, with policy, guards and history on, and prints tables.
 
 mod echo;
 mod gateway;
 mod http;
+mod peer;
 mod route;
 mod stdio;
 mod usage;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 
 use gateway::Gateway;
+use peer::Peer;
 use route::{IN_FLIGHT, Route};
 use stdio::Launched;
 use usage::memory;
@@ -38,7 +40,8 @@ const FULL: Effort =
 const QUICK: Effort =
     Effort { round_trips: 20, flood: 64, large_results: 1, starts: 1, endurance: 200, oversize: 70_000_000 };
 
-const USAGE: &str = "Usage: toolbooth-bench PATH_OF_TOOLBOOTH [--million] [--quick]
+const USAGE: &str = "Usage: toolbooth-bench PATH_OF_TOOLBOOTH [PATH_OF_MCP_PROXY] [--million] [--quick]
+  With the second path, it only compares the speed of the two.
   --million  Also compare latency and memory before and after 1,000,000 calls
   --quick    Do a little of everything, to check that it works";
 
@@ -47,21 +50,27 @@ fn main() -> Result<()> {
     if flags == ["--echo"] {
         return echo::serve();
     }
-    let ([program], true) = (&paths[..], flags.iter().all(|flag| flag == "--million" || flag == "--quick")) else {
+    let ([program] | [program, _], true) =
+        (&paths[..], flags.iter().all(|flag| flag == "--million" || flag == "--quick"))
+    else {
         bail!(USAGE);
     };
     let given = |wanted: &str| flags.iter().any(|flag| flag == wanted);
     let effort = if given("--quick") { QUICK } else { FULL };
 
     let gateway = Gateway::start(program.as_ref())?;
+    if let Some(peer) = paths.get(1) {
+        let peer = Peer::start(peer.as_ref())?;
+        return speed(&gateway, ("Peer", Box::new(peer.session()?)), &effort);
+    }
     println!("| Footprint | |\n|---|---|");
     idle(&gateway, &effort)?;
     start(&gateway, &effort)?;
     crowd(&gateway)?;
-    speed(&gateway, &effort)?;
+    speed(&gateway, ("Direct", Box::new(direct()?)), &effort)?;
     gateway.settle()?;
     std::thread::sleep(SETTLING);
-    println!("\nIdle again, the gateway is {}.", sizes(gateway.id()));
+    println!("\nIdle again, the gateway has {}.", sizes(gateway.id()));
     drop(gateway);
     if given("--million") {
         endurance(&Gateway::start(program.as_ref())?, &effort)?;
@@ -96,9 +105,10 @@ fn idle(gateway: &Gateway, effort: &Effort) -> Result<()> {
     Ok(())
 }
 
+/// Its own memory comes first. The rest is code, which processes share and the system takes back when it needs to.
 fn sizes(process: u32) -> String {
-    let [resident, own, peak] = ["Rss", "RssAnon", "VmHWM"].map(|kind| memory(kind, &[process]));
-    format!("{resident} resident, of which {own} its own; {peak} at the peak")
+    let [own, resident, peak] = ["RssAnon", "Rss", "VmHWM"].map(|kind| memory(kind, &[process]));
+    format!("{own} of its own; with its code {resident}, and {peak} at the peak")
 }
 
 /// From the launch to the list of tools.
@@ -131,16 +141,17 @@ fn crowd(gateway: &Gateway) -> Result<()> {
         "| {CONNECTIONS} connections: one call on each at once, until all are answered | {:.1} ms |",
         median(waves)
     );
-    println!("| With those open: the gateway's RSS | {} |", memory("Rss", &[gateway.id()]));
-    println!("| The PSS of all their `connect`s | {} |", memory("Pss", &connectors));
+    println!("| With those open: the gateway's own memory | {} |", memory("RssAnon", &[gateway.id()]));
+    println!("| That of all their `connect`s | {} |", memory("RssAnon", &connectors));
     Ok(())
 }
 
-fn speed(gateway: &Gateway, effort: &Effort) -> Result<()> {
-    let mut routes: [Box<dyn Route>; 3] =
-        [Box::new(direct()?), Box::new(gateway.connect()?), Box::new(gateway.session()?)];
-    println!("\n| Median | Direct | `connect` | Proxy URL |\n|---|---|---|---|");
-    let mut row = |title: &str, decimals: usize, measure: &dyn Fn(&mut dyn Route) -> Result<Vec<f64>>| {
+/// Times both of the gateway's routes beside another one, and gives each figure as a multiple of that one's.
+fn speed(gateway: &Gateway, (name, other): (&str, Box<dyn Route>), effort: &Effort) -> Result<()> {
+    let mut routes: [Box<dyn Route>; 3] = [other, Box::new(gateway.connect()?), Box::new(gateway.session()?)];
+    let cores = std::thread::available_parallelism()?;
+    println!("\n| Cores: {cores} | {name} | `connect` | Proxy URL |\n|---|---|---|---|");
+    let mut sample = |measure: &dyn Fn(&mut dyn Route) -> Result<Vec<f64>>| {
         let mut samples = [const { Vec::new() }; 3];
         // Round 0 only warms up.
         for round in 0..=ROUNDS {
@@ -149,12 +160,20 @@ fn speed(gateway: &Gateway, effort: &Effort) -> Result<()> {
                 samples.extend(measure(route.as_mut())?.into_iter().filter(|_| round > 0));
             }
         }
-        println!("| {title} | {} |", samples.map(|samples| format!("{:.decimals$}", median(samples))).join(" | "));
-        anyhow::Ok(())
+        anyhow::Ok(samples)
     };
-    row("Round trip, ms", 3, &|route| round_trips(route, "echo", effort.round_trips))?;
-    row(&format!("Calls a second, {IN_FLIGHT} in flight"), 0, &|route| Ok(vec![route.calls_a_second(effort.flood)?]))?;
-    row("Round trip of a 5 MB result, ms", 1, &|route| round_trips(route, "read_report", effort.large_results))
+    let row = |title: &str, decimals: usize, [other, stdio, http]: [f64; 3]| {
+        let cell = |figure: f64| format!("{figure:.decimals$} ({:.2}×)", figure / other);
+        println!("| {title} | {other:.decimals$} | {} | {} |", cell(stdio), cell(http));
+    };
+    let trips = sample(&|route| round_trips(route, "echo", effort.round_trips))?;
+    row("Round trip, ms", 3, trips.clone().map(median));
+    row("Its 99th percentile, ms", 3, trips.map(|trips| percentile(trips, 99)));
+    let rates = sample(&|route| Ok(vec![route.calls_a_second(effort.flood)?]))?;
+    row(&format!("Calls a second, {IN_FLIGHT} in flight"), 0, rates.map(median));
+    let large = sample(&|route| round_trips(route, "read_report", effort.large_results))?;
+    row("Round trip of a 5 MB result, ms", 1, large.map(median));
+    Ok(())
 }
 
 /// One connection relays every call, so that a leak on either side would show.
@@ -162,7 +181,7 @@ fn endurance(gateway: &Gateway, effort: &Effort) -> Result<()> {
     let (mut connection, mut alone) = (gateway.connect()?, direct()?);
     connection.flood(effort.flood)?;
     println!(
-        "\n| Calls relayed | Direct, ms | Round trip, ms | Gateway's RSS | `connect`'s RSS |\n|---|---|---|---|---|"
+        "\n| Calls relayed | Direct, ms | Round trip, ms | The gateway's own memory | `connect`'s |\n|---|---|---|---|---|"
     );
     for round in 0..=ROUNDS {
         if round > 0 {
@@ -170,7 +189,7 @@ fn endurance(gateway: &Gateway, effort: &Effort) -> Result<()> {
         }
         gateway.settle()?;
         std::thread::sleep(SETTLING);
-        let (own, connector) = (memory("Rss", &[gateway.id()]), memory("Rss", &[connection.id()]));
+        let (own, connector) = (memory("RssAnon", &[gateway.id()]), memory("RssAnon", &[connection.id()]));
         let alone = median(round_trips(&mut alone, "echo", effort.round_trips)?);
         let behind = median(round_trips(&mut connection, "echo", effort.round_trips)?);
         println!("| {} | {alone:.3} | {behind:.3} | {own} | {connector} |", round * effort.endurance);
@@ -186,7 +205,11 @@ fn milliseconds(time: Duration) -> f64 {
     time.as_secs_f64() * 1e3
 }
 
-fn median(mut samples: Vec<f64>) -> f64 {
+fn median(samples: Vec<f64>) -> f64 {
+    percentile(samples, 50)
+}
+
+fn percentile(mut samples: Vec<f64>, percent: usize) -> f64 {
     samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
+    samples[samples.len() * percent / 100]
 }

@@ -12,6 +12,11 @@ pub const IN_FLIGHT: usize = 16;
 
 /// One connection to the echo server.
 pub trait Route {
+    /// What a proxy puts before the names of the server's tools.
+    fn prefix(&self) -> &str {
+        ""
+    }
+
     /// Sends a message that has no reply.
     fn notify(&mut self, message: &str) -> Result<()>;
 
@@ -21,12 +26,13 @@ pub trait Route {
     /// Makes this many calls, `IN_FLIGHT` at a time.
     fn flood(&mut self, calls: usize) -> Result<()>;
 
-    fn shake_hands(&mut self) -> Result<()> {
+    /// Returns the list of tools.
+    fn shake_hands(&mut self) -> Result<Value> {
         let client = json!({"name": "bench", "version": "1"});
         let params = json!({"protocolVersion": echo::REVISION, "capabilities": {}, "clientInfo": client});
         self.result(&request("initialize", params))?;
         self.notify(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string())?;
-        self.result(&request("tools/list", json!({}))).map(drop)
+        self.result(&request("tools/list", json!({})))
     }
 
     fn result(&mut self, request: &str) -> Result<Value> {
@@ -34,7 +40,7 @@ pub trait Route {
     }
 
     fn round_trip(&mut self, tool: &str) -> Result<Duration> {
-        let call = call(tool);
+        let call = call(&format!("{}{tool}", self.prefix()));
         let start = Instant::now();
         let reply = self.exchange(&call)?;
         let took = start.elapsed();

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-/// The memory of these processes together, of which `kind` is `Rss`, `Pss`, `RssAnon` or the peak, `VmHWM`.
+/// The memory of these processes together, of which `kind` is their own, `RssAnon`, all that is resident, `Rss`, or
+/// the peak, `VmHWM`.
 pub fn memory(kind: &str, processes: &[u32]) -> String {
     let kilobytes = |process: &u32| {
         let read = |file| std::fs::read_to_string(format!("/proc/{process}/{file}")).ok();
