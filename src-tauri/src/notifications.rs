@@ -1,10 +1,8 @@
 //! System notifications. They are a convenience: where there are none, the prompt still asks.
 
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use notify_rust::Notification;
-use regex::{Captures, Regex};
 use tokio::sync::oneshot;
 use toolbooth_api::Approval;
 
@@ -147,13 +145,9 @@ fn shorten(text: &str, max: usize) -> String {
     if characters.next().is_some() { start + "…" } else { start }
 }
 
-/// Names each character that would not show, or would move the text around it.
+/// On one line, so that a call's text cannot pass for the notification's own.
 fn visible(text: &str) -> String {
-    static INVISIBLE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[\p{Cc}\p{Cf}\p{Co}\p{Z}\p{Default_Ignorable_Code_Point}\u2800--[ ]]").expect("a valid pattern")
-    });
-    let name = |found: &Captures| found[0].chars().map(|c| format!("⟨U+{:04X}⟩", u32::from(c))).collect::<String>();
-    INVISIBLE.replace_all(text, name).into_owned()
+    toolbooth_core::visible(text).replace('\r', "\\r").replace('\n', "\\n").replace('\t', "\\t")
 }
 
 #[cfg(test)]
@@ -207,7 +201,7 @@ mod tests {
 
     #[test]
     fn invisible_characters_are_named() {
-        assert_eq!(visible("a\u{202e}b\nc \u{e0041}\u{3164}é"), "a⟨U+202E⟩b⟨U+000A⟩c ⟨U+E0041⟩⟨U+3164⟩é");
+        assert_eq!(visible("a\u{202e}b\nc \u{e0041}\u{3164}é"), r"a\u{202e}b\nc \u{e0041}\u{3164}é");
     }
 
     #[test]

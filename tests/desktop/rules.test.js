@@ -120,6 +120,30 @@ describe("rules without syntax", () => {
     assert.equal(await runs("refund_payment", { amount: 1 }), true);
   });
 
+  test("a denied site covers its subdomains, and denied text any letter case", async () => {
+    await build("fetch_page", "Deny if");
+    await app.type('//input[@aria-label="Add a host"]', "paste.example");
+    await save();
+    await app.sees("url is on paste.example or its subdomains", tool("fetch_page"));
+    for (const [host, ran] of Object.entries({
+      "paste.example": false,
+      "www.paste.example": false,
+      "a.example": true,
+    })) {
+      assert.equal(await runs("fetch_page", { url: `https://${host}/` }), ran);
+    }
+    await build("run_query", "Deny if");
+    await select(app, "Test", "contains");
+    await app.type('//input[@aria-label="Value"]', "drop table");
+    await save();
+    await app.sees("sql contains drop table in any case", tool("run_query"));
+    await app.click(button("Change this condition"));
+    await app.find(button("Test: contains"));
+    await save();
+    assert.equal(await runs("run_query", { sql: "DROP Table a" }), false);
+    assert.equal(await runs("run_query", { sql: "SELECT 1" }), true);
+  });
+
   test("a condition that spares a question leaves the tool's limit", async () => {
     const rate_limit = { max: 1, window: 3600, scope: "grant" };
     await booth.setPolicy("shop", { default: "allow", tools: { run_query: { rate_limit } } });

@@ -96,28 +96,19 @@ pub fn classify(context: &Context, Classify { file }: Classify) -> Result<()> {
     Ok(())
 }
 
-/// UTF-8, or the UTF-16 that Windows tools write. JSON starts with ASCII, so a zero byte tells the order.
 fn decode(bytes: &[u8]) -> Result<String> {
-    let from_bytes = match bytes {
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, ..] | [_, 0, 0, 0, ..] => bail!("its encoding is UTF-32. Save it as UTF-8."),
-        [0xff, 0xfe, ..] | [_, 0, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] | [0, ..] => u16::from_be_bytes,
-        _ => {
-            return std::str::from_utf8(bytes).map(String::from).or_else(|error| {
-                let line = bytes.iter().take(error.valid_up_to()).filter(|byte| **byte == b'\n').count() + 1;
-                bail!("line {line} is not in the UTF-8 encoding. Save the file as UTF-8.")
-            });
-        }
-    };
-    let (pairs, rest) = bytes.as_chunks();
-    let text = String::from_utf16(&pairs.iter().map(|pair| from_bytes(*pair)).collect::<Vec<_>>());
-    text.ok().filter(|_| rest.is_empty()).context("its encoding is broken UTF-16. Save it as UTF-8.")
+    let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let line = || valid.split('\0').next().unwrap_or_default().matches('\n').count() + 1;
+    let text = toolbooth_core::text::decode(bytes).map(|(text, _)| text);
+    text.with_context(|| {
+        format!("line {} is neither UTF-8 nor UTF-16 with a byte order mark. Save the file as UTF-8.", line())
+    })
 }
 
 fn definitions(text: &str) -> Result<Vec<Value>> {
     // Files that were joined have a byte-order mark each, and DOS ends one with Ctrl-Z.
     let text = text.replace("\r\n", "\n").replace('\r', "\n").replace("\n\u{feff}", "\n");
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\u{1a}', '\0']);
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}');
     let (mut values, mut tools) = (serde_json::Deserializer::from_str(text).into_iter::<Value>(), Vec::new());
     loop {
         let rest = text.get(values.byte_offset()..).unwrap_or_default().trim_start();

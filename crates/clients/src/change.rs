@@ -97,7 +97,7 @@ impl Clients {
 
     /// Needs neither the gateway nor its database.
     pub fn restore(&self, selection: &Selection, mode: Mode) -> Result<Vec<FileChange>> {
-        self.each_file(selection, mode, |draft, state| {
+        let mut changes = self.each_file(selection, mode, |draft, state| {
             let config = draft.config;
             let ours: Vec<_> = config.chosen(selection).filter_map(|entry| Some((entry, entry.connect()?))).collect();
             for entry in config.chosen(selection).filter(|entry| entry.connect().is_none() && self.is_protected(entry))
@@ -119,12 +119,19 @@ impl Clients {
                     state.servers.insert(entry.identity.clone(), connect.server.clone());
                 }
             }
-        })
+        })?;
+        if selection.server.is_none() && selection.project.is_none() {
+            for change in changes.iter_mut().filter(|change| change.problem.is_some()) {
+                self.restore_unreadable(change, mode)?;
+            }
+        }
+        Ok(changes)
     }
 
     /// The file as it was and its entries, if going back to that undoes nothing but some of `ours`.
     fn original(&self, draft: &Draft, ours: &[(&Entry, &Connect)]) -> Option<(Document, Vec<Entry>)> {
-        let document = self.folder().backup(draft.record.original.as_ref()?)?;
+        let backup = self.folder().backup(draft.record.original.as_ref()?)?;
+        let document = Document::read(&backup, draft.document.format).ok()?;
         let (then, now) = (draft.config.entries_in(&document), &draft.config.entries);
         let is_ours = |entry: &Entry| ours.iter().any(|(own, _)| *own == entry);
         let wraps_again = then.iter().any(|entry| entry.connect().is_some() && !now.contains(entry));
@@ -141,7 +148,7 @@ impl Clients {
         // The user may have renamed the entry or copied it.
         let same_server = draft.record.remotes.iter().filter(|was| was.server == connect.server);
         let was = same_server.max_by_key(|was| was.keys == entry.keys).cloned();
-        match was.and_then(|was| Some((self.folder().backup(&was.backup)?, was.keys))) {
+        match was.and_then(|was| Some((self.remote_backup(&was, draft.document.format)?, was.keys))) {
             Some((backup, keys)) => draft.plan(entry, &connect.server, Rewrite::Revert(backup.into(), keys)),
             None => draft.leave(
                 entry,

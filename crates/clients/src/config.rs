@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::document::Document;
+use crate::document::{Document, Format};
 use crate::entry::{Entry, Kind, entries, pairs};
 use crate::machine::{Machine, Platform};
 use crate::state::State;
@@ -33,7 +33,10 @@ pub(crate) struct Search {
 impl Config {
     fn read(client: &'static Client, path: &Path, sections: Vec<&'static [&'static str]>) -> Option<Self> {
         let document = match disk::read(path) {
-            Ok(bytes) => Document::read(&bytes, path),
+            Ok(bytes) => Document::read(&bytes, Format::of(path)).map_err(|problem| match path.extension() {
+                Some(suffix) if suffix == "json" || suffix == "jsonc" || Format::of(path) != Format::Json => problem,
+                _ => format!("{problem} If it is TOML or YAML, its name must end in .toml or .yaml."),
+            }),
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return None,
             Err(error) => Err(format!("It cannot be read: {error}. Mend that and try again.")),
         };

@@ -28,6 +28,8 @@ pub struct Candidate {
     pub refusal: Option<String>,
     /// Set by the caller: what the user should know of its server.
     pub notes: Vec<String>,
+    /// Servers that an entry of this name had, in the client with this label, and that no entry there has now.
+    pub replaces: Vec<(String, &'static str)>,
     pub(crate) identity: String,
 }
 
@@ -64,6 +66,11 @@ impl Clients {
             for entry in config.chosen(selection).filter(|entry| !self.is_protected(entry)) {
                 if candidates.iter().all(|candidate| candidate.identity != entry.identity) {
                     candidates.extend(names.candidate(entry));
+                }
+                let same_client = chosen.iter().chain(&others).filter(|other| other.client.label == config.client.label);
+                let orphans = names.left_behind(entry, same_client.flat_map(|config| &config.entries));
+                if let Some(own) = candidates.iter_mut().find(|candidate| candidate.identity == entry.identity) {
+                    own.replaces.extend(orphans.into_iter().map(|server| (server, config.client.label)));
                 }
             }
         }
@@ -108,7 +115,18 @@ impl Names<'_> {
         if !needs_help {
             self.bound.insert(entry.identity.clone(), server.clone());
         }
-        Some(Candidate { server, reach, refusal, notes: Vec::new(), identity: entry.identity.clone() })
+        Some(Candidate { server, reach, refusal, notes: Vec::new(), replaces: Vec::new(), identity: entry.identity.clone() })
+    }
+
+    /// The servers that are named after this entry, and that none of `entries` leads to.
+    fn left_behind<'e>(&self, entry: &Entry, entries: impl Iterator<Item = &'e Entry>) -> Vec<String> {
+        let server_of = |entry: &'e Entry| entry.connect().map(|own| &own.server).or(self.bound.get(&entry.identity));
+        let reached: BTreeSet<_> = entries.filter_map(server_of).collect();
+        let wish = server_name(entry.name());
+        let is_number = |rest: &str| rest.strip_prefix('-').is_some_and(|number| number.parse::<u64>().is_ok());
+        let is_named_so = |name: &&String| name.strip_prefix(&wish).is_some_and(|rest| rest.is_empty() || is_number(rest));
+        let names = self.registered.iter().map(|server| &server.name);
+        names.filter(is_named_so).filter(|name| !reached.contains(name)).cloned().collect()
     }
 
     /// Whether a server that was added by hand does what the entry does, with no other credentials than its own.
@@ -147,5 +165,10 @@ pub(crate) fn server_name(key: &str) -> String {
     let expands = |letter| "${}%".contains(letter) && (has_placeholder(key) || key.contains('$'));
     let safe = key.trim().chars().map(|letter| if letter.is_control() || expands(letter) { '_' } else { letter });
     let name: String = safe.take(LONGEST_NAME).collect();
-    if name.is_empty() { "server".into() } else { name }
+    match name.strip_prefix('@') {
+        // Such names are Toolbooth's own.
+        Some(rest) => format!("_{rest}"),
+        None if name.is_empty() => "server".into(),
+        None => name,
+    }
 }

@@ -8,7 +8,6 @@ mod config;
 mod diff;
 mod disk;
 mod document;
-mod encoding;
 mod entry;
 mod fill;
 mod identity;
@@ -25,6 +24,7 @@ mod state;
 mod table;
 mod target;
 mod together;
+mod upgrade;
 
 use std::path::{Path, PathBuf};
 

@@ -32,8 +32,9 @@ pub struct Drift {
 
 impl Clients {
     pub fn list(&self, selection: &Selection) -> Result<Vec<ClientFile>> {
-        let (configs, _) = Search::run(&self.machine, &self.folder().load()).split(selection)?;
-        let files = configs.iter().map(|config| self.describe(config, selection));
+        let state = self.folder().load();
+        let (configs, _) = Search::run(&self.machine, &state).split(selection)?;
+        let files = configs.iter().map(|config| self.describe(config, selection, &state));
         // A project's settings file without servers is of no interest. A client without any is.
         let worth_showing = |(config, file): &(&Config, ClientFile)| {
             let is_narrowed = config.project.is_some() || selection.server.is_some() || selection.project.is_some();
@@ -42,13 +43,14 @@ impl Clients {
         Ok(configs.iter().zip(files).filter(worth_showing).map(|(_, file)| file).collect())
     }
 
-    fn describe(&self, config: &Config, selection: &Selection) -> ClientFile {
+    fn describe(&self, config: &Config, selection: &Selection, state: &State) -> ClientFile {
         let barred = self.barred(config, &Selection::default());
         let describe = |entry: &Entry| ClientEntry {
             name: entry.name().into(),
             project: config.project_of(entry).map(|folder| folder.to_string_lossy().into()),
             protected: self.is_protected(entry),
             orphaned: false,
+            former_server: state.servers.get(&entry.identity).cloned(),
             elsewhere: entry.connect().is_some_and(|connect| !connect.leads_to(&self.state_folder)),
             server: entry.connect().map(|connect| connect.server.clone()),
             target: target(entry),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::document::{Document, Node};
+use crate::document::{Document, Format, Node};
 use crate::entry::{self, CommandLine, Kind, URL_KEYS};
 use crate::fill::Filler;
 use crate::{Error, Result};
@@ -65,7 +65,11 @@ fn document(text: &str) -> Result<Document, String> {
     let lines = text.lines().map(|line| if line.trim_start().starts_with("```") { "" } else { line });
     let bare = lines.collect::<Vec<_>>().join("\n").replace(['\u{feff}', '\u{a0}'], " ");
     let whole = if bare.trim_start().starts_with('"') { format!("{{{bare}\n}}") } else { bare };
-    Document::read(whole.as_bytes(), Path::new("pasted.json"))
+    // A snippet has no suffix. If nothing reads it, the complaint is JSON's.
+    let read = |format| Document::read(whole.as_bytes(), format);
+    let may_be_other = !whole.trim_start().starts_with(['{', '/']);
+    let others = [Format::Toml, Format::Yaml].into_iter().filter(|_| may_be_other);
+    read(Format::Json).or_else(|problem| others.map(read).find(Result::is_ok).unwrap_or(Err(problem)))
 }
 
 fn is_server(node: &Node) -> bool {

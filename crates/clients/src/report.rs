@@ -41,6 +41,9 @@ pub struct ClientEntry {
     pub protected: bool,
     /// It leads to a server that Toolbooth no longer has, and so reaches nothing. The caller sets this.
     pub orphaned: bool,
+    /// The server that a direct entry was, and would be again.
+    #[serde(skip)]
+    pub former_server: Option<String>,
     /// It connects to the gateway of another state folder.
     #[serde(skip)]
     pub elsewhere: bool,

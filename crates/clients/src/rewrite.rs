@@ -1,9 +1,11 @@
 //! Turns an entry into a `connect` entry and back. Each result is read again, and dropped unless it says what was meant.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use crate::document::{Document, Member, New, Node, Splice};
-use crate::entry::{self, CLIENT_CREDENTIAL_KEYS, CommandLine, Entry, HEADER_KEYS, Kind, URL_KEYS, transport};
+use crate::entry::{self, CLIENT_CREDENTIAL_KEYS, CommandLine, ENVIRONMENT_KEYS, Entry, HEADER_KEYS, Kind, URL_KEYS, transport};
 
 /// Clients refuse these beside a command.
 const OTHER_REMOTE_KEYS: [&str; 7] = ["type", "transport", "bearer_token", "oauth", "oauth_resource", "auth", "scopes"];
@@ -17,8 +19,8 @@ pub(crate) enum Rewrite {
     Revert(Box<Document>, Vec<String>),
     /// Changes one word of a command line.
     Replace { at: usize, word: String },
-    /// Changes the command that a `connect` entry runs.
-    Run(Vec<String>),
+    /// Changes the command that a `connect` entry runs, and the values of some of its variables.
+    Run { command: Vec<String>, variables: BTreeMap<String, String> },
     /// Takes the whole entry out.
     Delete,
 }
@@ -49,7 +51,12 @@ pub(crate) fn rewrite(document: &Document, edits: &[(&Entry, Rewrite)]) -> Optio
             (Rewrite::Revert(backup, keys), _) => {
                 revert(&edited, &entry.keys, backup, transport(backup.root.at(keys)?))?
             }
-            (Rewrite::Run(command), _) => set_words(&edited, &entry.keys, &running(document, entry, command)?)?,
+            (Rewrite::Run { command, variables }, _) => {
+                if entry.command() != command {
+                    edited = set_words(&edited, &entry.keys, &running(document, entry, command)?)?;
+                }
+                set_variables(&edited, &entry.keys, variables)?
+            }
             (Rewrite::Delete, _) => {
                 let (name, above) = entry.keys.split_last()?;
                 let section = edited.root.at(above)?;
@@ -87,6 +94,13 @@ fn set_words(document: &Document, keys: &[String], words: &[String]) -> Option<D
     shorter.edited(vec![shorter.prepend(&list(&shorter, keys)?.node, &others)])
 }
 
+fn set_variables(document: &Document, keys: &[String], variables: &BTreeMap<String, String>) -> Option<Document> {
+    let holder = CommandLine::of(document.root.at(keys)?)?.map;
+    let members = ENVIRONMENT_KEYS.iter().filter_map(|key| holder.get(key)).flat_map(Node::members);
+    let replace = |member: &Member| Some(document.replace(&member.node, New::Text(variables.get(&member.key)?)));
+    document.edited(members.filter_map(replace).collect())
+}
+
 fn is_as_meant(before: &Document, after: &Document, entry: &Entry, rewrite: &Rewrite) -> Option<bool> {
     let words = |document: &Document| -> Option<Vec<String>> {
         let line = CommandLine::of(document.root.at(&entry.keys)?)?;
@@ -102,7 +116,12 @@ fn is_as_meant(before: &Document, after: &Document, entry: &Entry, rewrite: &Rew
             meant.get_mut(*at)?.clone_from(word);
             meant
         }
-        (Rewrite::Run(command), _) => running(before, entry, command)?,
+        (Rewrite::Run { command, variables }, _) => {
+            let mut meant = entry.surroundings.variables.clone();
+            meant.extend(variables.clone());
+            (entry::read(Vec::new(), after.root.at(&entry.keys)?)?.surroundings.variables == meant).then_some(())?;
+            running(before, entry, command)?
+        }
         (Rewrite::Delete, _) => return Some(after.root.at(&entry.keys).is_none()),
         (Rewrite::Revert(backup, keys), _) => return Some(kind(after, &entry.keys)? == kind(backup, keys)?),
     };
@@ -118,6 +137,10 @@ fn the_rest(document: &Document, edits: &[(&Entry, Rewrite)]) -> Option<Value> {
             continue;
         }
         let members = entry.keys.iter().try_fold(&mut meaning, |value, key| value.get_mut(key))?.as_object_mut()?;
+        // `is_as_meant` has compared its variables.
+        if let Rewrite::Run { .. } = rewrite {
+            members.retain(|key, _| !ENVIRONMENT_KEYS.contains(&key.as_str()));
+        }
         members.retain(|key, _| !is_remote_key(key) && !["command", "cmd", "args"].contains(&key.as_str()));
     }
     Some(meaning)

@@ -90,10 +90,14 @@ fn is_opaque(word: &str) -> bool {
 /// A command line or a URL as it may be shown or stored.
 pub fn without_secrets(words: &[String]) -> Vec<String> {
     let before = std::iter::once("").chain(words.iter().map(String::as_str));
+    let glued = toolbooth_risk::secrets::in_entry([], words);
     let hide = |(before, word): (&str, &String)| {
         let is_value = before.starts_with('-') && !before.contains('=') && !word.starts_with('-');
         let header = word.split_once(':').filter(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '-'));
         match header {
+            _ if word.strip_prefix("-p").is_some_and(|rest| glued.iter().any(|secret| secret == rest)) => {
+                format!("-p{HIDDEN}")
+            }
             Some((name, value)) if is_named_secret(name, value.trim()) => format!("{name}: {HIDDEN}"),
             _ if is_value && !before.starts_with("--no-") && is_named_secret(before, word) => HIDDEN.into(),
             // A shell's line holds words of its own.
@@ -113,6 +117,7 @@ mod tests {
     #[test]
     fn secrets_are_hidden_and_the_rest_is_kept() {
         for (words, shown) in [
+            ("mysql|-uroot|-pAspen2Raven", "mysql|-uroot|-p[hidden]"),
             ("npx|-y|@scope/auth-server|--port|8080", "npx|-y|@scope/auth-server|--port|8080"),
             ("x|--api-key|hunter2|--verbose", "x|--api-key|[hidden]|--verbose"),
             ("x|--token=a/b=|--token-file|abc", "x|--token=[hidden]|--token-file|abc"),

@@ -88,6 +88,11 @@ impl Launching {
         !self.command.iter().any(|word| has_placeholder(word))
     }
 
+    /// Whether the entry itself gives the variable a value.
+    pub fn sets(&self, variable: &str) -> bool {
+        self.surroundings.variables.contains_key(variable)
+    }
+
     pub fn variable_names(&self) -> Vec<String> {
         self.surroundings.variables.keys().chain(&self.surroundings.passed_on).cloned().collect()
     }

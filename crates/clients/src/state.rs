@@ -10,7 +10,6 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::document::Document;
 use crate::{Error, Result, disk};
 
 /// Of each file, besides those that a restore needs.
@@ -105,8 +104,8 @@ impl Folder {
         disk::write_private(&self.backup_path(name), bytes).map_err(|error| self.failed(error))
     }
 
-    pub fn backup(&self, name: &str) -> Option<Document> {
-        Document::read(&disk::read(&self.backup_path(name)).ok()?, name.as_ref()).ok()
+    pub fn backup(&self, name: &str) -> Option<Vec<u8>> {
+        disk::read(&self.backup_path(name)).ok()
     }
 
     pub fn prune(&self, key: &str, record: &Record) {

@@ -11,13 +11,19 @@ pub fn same_words(one: &[String], other: &[String]) -> bool {
 }
 
 /// Also if one was written a little differently: with the program's full path, another version of the package, a
-/// placeholder that the client fills in, or a slash at the end. It errs towards yes, so use it only to tighten.
+/// placeholder that the client fills in, a slash at the end, or more arguments. It errs towards yes, so use it only to tighten.
 pub fn same_target(one: &[String], other: &[String]) -> bool {
-    let (one, other) = (essence(one), essence(other));
+    let has_arguments = one.len() > 1 || other.len() > 1;
+    let mut lines = [one, other].map(|words| essence(words, has_arguments));
+    lines.sort_by_key(Vec::len);
+    let [shorter, longer] = lines;
     let fits = |pattern: &str, word: &str| {
         has_placeholder(pattern) && word.starts_with(pattern.split(['$', '{', '%']).next().unwrap_or_default())
     };
-    one.len() == other.len() && one.iter().zip(&other).all(|(a, b)| a == b || fits(a, b) || fits(b, a))
+    let is_alike = |a: &String, b: &String| a == b || fits(a, b) || fits(b, a);
+    let mut rest = longer.iter();
+    shorter.first().zip(longer.first()).is_some_and(|(a, b)| is_alike(a, b))
+        && shorter.iter().all(|word| rest.any(|other| is_alike(word, other)))
 }
 
 /// Whether a secret has been taken out of it.
@@ -36,9 +42,9 @@ fn masked(words: &[String]) -> Vec<String> {
     without_secrets(&marked).into_iter().map(one_mark).collect()
 }
 
-fn essence(words: &[String]) -> Vec<String> {
+fn essence(words: &[String], by_name: bool) -> Vec<String> {
     let mut words = masked(words);
-    if let [program, _, ..] = words.as_mut_slice() {
+    if let Some(program) = words.first_mut().filter(|_| by_name) {
         let name = program.rsplit(['/', '\\']).next().unwrap_or_default();
         *program = name.trim_end_matches(".exe").trim_end_matches(".cmd").to_owned();
     }
@@ -67,6 +73,9 @@ fn spelling_and_secrets_do_not_make_another_target() {
         ("npx -y @scope/files /a", "npx -y @scope/files /b", false),
         ("npx -y @scope/files", "npx -y @scope/git", false),
         ("files ${workspaceFolder}", "files /home/me/shop", true),
+        ("npx -y files /a", "npx -y files --verbose /a /b", true),
+        ("/a/server", "/a/server --verbose", true),
+        ("docker run one", "docker run -i two", false),
         ("ssh me@one serve", "ssh me@two serve", false),
         ("/a/server", "/b/server", false),
         ("https://A.example/mcp/?apiKey=one", "https://a.example/mcp?apiKey=two", true),

@@ -3,7 +3,7 @@
 //! Such a change spans several files and the gateway's database. A journal is written first, and stays until
 //! [`Clients::settle`] hears whether the database took the change. So the files can be put back after a crash too.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -20,8 +20,9 @@ use crate::{Clients, Error, FileChange, Mode, Result, disk};
 
 #[derive(Clone)]
 pub enum ServerChange {
-    /// The entries that run the old command run the new one.
-    Command { old: Vec<String>, new: Vec<String> },
+    /// The entries that run the old command run the new one, if there is one. Those of the `variables` that they have
+    /// get these values.
+    Command { old: Vec<String>, new: Option<Vec<String>>, variables: BTreeMap<String, String> },
     /// Its entries connect to this server instead, and keep their commands.
     MergeInto(String),
     /// Its entries are taken out of their files.
@@ -51,7 +52,7 @@ impl Clients {
     /// Fails, with every file as it was, unless all that must change did. After a write, call `settle`.
     pub fn change_server(&self, server: &str, how: &ServerChange, stamp: &str, mode: Mode) -> Result<Vec<FileChange>> {
         if let ServerChange::MergeInto(into) = how
-            && server_name(into) != *into
+            && server_name(into.trim_start_matches('@')) != into.trim_start_matches('@')
         {
             return Err(Error::Invalid(format!("Clients would expand the name `{into}`. Merge the other way round.")));
         }
@@ -110,15 +111,22 @@ impl Clients {
             };
             let mut draft = self.draft(config, document, state);
             let mut others = Vec::new();
+            let mut set = BTreeSet::new();
             for (entry, connect) in self.entries_of(config, server) {
                 match how {
                     ServerChange::Command { .. } if connect.command.is_empty() => {}
-                    ServerChange::Command { old, new } => {
+                    ServerChange::Command { old, new, variables } => {
+                        let command = new.clone().unwrap_or_else(|| connect.command.clone());
+                        let mut variables = variables.clone();
+                        variables.retain(|name, value| entry.surroundings.variables.get(name).is_some_and(|own| own != value));
                         // If the user has changed them all by hand, the first says what the server runs.
                         let runs = commands.iter().find(|command| same_words(command, old)).or(commands.first());
                         match runs.is_some_and(|runs| same_words(runs, &connect.command)) {
-                            _ if connect.command == *new => {}
-                            true if config.is_users_own(state) => draft.plan(entry, server, Rewrite::Run(new.clone())),
+                            _ if connect.command == command && variables.is_empty() => {}
+                            true if config.is_users_own(state) => {
+                                set.extend(variables.keys().cloned());
+                                draft.plan(entry, server, Rewrite::Run { command, variables });
+                            }
                             true => draft.leave(entry, NOT_OURS),
                             false => others.push(entry),
                         }
@@ -147,6 +155,9 @@ impl Clients {
                 return Err(blocked(&format!("The entry `{}` in {path} cannot follow. {}", left.name, left.reason)));
             }
             others.into_iter().for_each(|entry| draft.leave(entry, "It runs another command, and keeps that."));
+            // A diff hides the values of variables.
+            let set = (!set.is_empty()).then(|| format!("The entry gets a new value for {}.", Vec::from_iter(set).join(", ")));
+            draft.change.changed.iter_mut().for_each(|entry| entry.notes.extend(set.clone()));
             if !draft.change.changed.is_empty() {
                 draft.change.diff = diff(document, &draft.document);
                 draft.change.restart = Some(config.client.restart.into());

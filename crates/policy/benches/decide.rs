@@ -36,6 +36,8 @@ fn measure(label: &str, tools: usize, rules: &Value, arguments: &str, calls: usi
                 place,
                 resolved: &resolved,
                 findings: &[],
+                reading: &Default::default(),
+                about: Default::default(),
                 stage: Stage::First,
             };
             let Decision::Allow { charges } = policy.decide(&call, &facts) else { panic!("{label}: refused") };

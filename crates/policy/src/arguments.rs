@@ -5,7 +5,7 @@ use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Draft, PatternOptions, ValidationError, Validator};
 use serde_json::{Map, Value, json};
 
-use crate::call::Call;
+use crate::call::{Call, Raw};
 use crate::diagnostic::{clip, quoted, visible};
 
 /// How many subschemas a value may be checked against, with every reference followed once.
@@ -17,6 +17,8 @@ const MAX_DEPTH: usize = 128;
 const MAX_COMPLAINTS: usize = 3;
 /// Beyond this size of arguments only the first complaint is looked for, since each costs memory.
 const MAX_BYTES_FOR_MANY: usize = 16 * 1024;
+/// Beyond this size none is, since a complaint holds copies of the value.
+const MAX_BYTES_FOR_ONE: usize = 256 * 1024;
 
 /// Keywords whose value is a schema or a list of schemas.
 const HOLD_SCHEMAS: &[&str] = &[
@@ -80,12 +82,20 @@ impl ArgumentSchema {
 
     /// What is wrong with the arguments, without quoting any value.
     pub fn check(&self, call: &Call) -> Option<String> {
+        if Raw(call.arguments).has_too_many_values() {
+            let cause = "they hold more than 250,000 values. Send fewer at once";
+            return Some(format!("The arguments cannot be checked against the tool's input schema: {cause}."));
+        }
         let arguments: Value = match serde_json::from_str(call.arguments) {
             Ok(arguments) => arguments,
             Err(error) => {
                 return Some(format!("The arguments cannot be checked against the tool's input schema: {error}."));
             }
         };
+        if call.arguments.len() > MAX_BYTES_FOR_ONE {
+            let fits = with_stack(|| self.0.is_valid(&arguments));
+            return (!fits).then(|| "The arguments do not fit the tool's input schema.".into());
+        }
         let complaints: Vec<String> = with_stack(|| match self.0.validate(&arguments) {
             Ok(()) => Vec::new(),
             Err(first) if call.arguments.len() > MAX_BYTES_FOR_MANY => vec![complaint(&first)],

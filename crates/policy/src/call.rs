@@ -8,6 +8,10 @@ use serde_json::value::RawValue;
 
 use crate::number::Number;
 
+/// A value takes tens of bytes once it is read, and two in the call. So no more than this many are read at once.
+pub(crate) const MAX_VALUES: usize = 250_000;
+pub(crate) const NO_LIST: &str = "it is not a list, or holds more than 250,000 values";
+
 pub struct Call<'a> {
     pub(crate) tool: &'a str,
     pub(crate) arguments: &'a str,
@@ -64,7 +68,7 @@ fn descend<'a>(found: Found<'a>, path: &[Segment], visit: &mut dyn FnMut(Found<'
         Segment::Items => match value.items() {
             Some(items) if items.is_empty() => visit(Found::Absent),
             Some(items) => items.into_iter().all(|item| descend(Found::Value(item), rest, visit)),
-            None => visit(Found::Unclear("it is not a list")),
+            None => visit(Found::Unclear(NO_LIST)),
         },
     }
 }
@@ -80,8 +84,26 @@ impl<'a> Raw<'a> {
     }
 
     pub fn items(self) -> Option<Vec<Raw<'a>>> {
-        let items: Vec<&RawValue> = self.0.starts_with('[').then(|| serde_json::from_str(self.0).ok())??;
+        let items: Vec<&RawValue> =
+            (self.0.starts_with('[') && !self.has_too_many_values()).then(|| serde_json::from_str(self.0).ok())??;
         Some(items.into_iter().map(|item| Raw(item.get())).collect())
+    }
+
+    /// Every value but the first follows a comma or an opening bracket.
+    pub fn has_too_many_values(self) -> bool {
+        if self.0.len() <= 2 * MAX_VALUES {
+            return false;
+        }
+        let (mut bytes, mut in_string, mut values) = (self.0.bytes(), false, 0);
+        while let Some(byte) = bytes.next().filter(|_| values <= MAX_VALUES) {
+            match byte {
+                b'"' => in_string = !in_string,
+                b'\\' => drop(bytes.next()),
+                b',' | b'[' | b'{' if !in_string => values += 1,
+                _ => {}
+            }
+        }
+        values > MAX_VALUES
     }
 
     pub fn members(self) -> Option<Members<'a>> {

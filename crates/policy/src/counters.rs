@@ -30,7 +30,7 @@ impl Charge {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Counters(HashMap<String, Counter>);
 
 impl Counters {
@@ -39,6 +39,11 @@ impl Counters {
             Some(counter) => counter.apply(charge),
             None => self.0.entry(charge.key.clone()).or_default().apply(charge),
         }
+    }
+
+    /// A copy of these counters alone, so that a call can be decided while the others go on being charged.
+    pub fn only(&self, keys: &[String]) -> Counters {
+        Counters(keys.iter().filter_map(|key| Some((key.clone(), self.0.get(key)?.clone()))).collect())
     }
 
     pub fn forget_expired(&mut self, now: i64) {
@@ -56,14 +61,14 @@ impl Counters {
 
 /// Buckets hold running totals, so the sum of any stretch is one subtraction. The totals may wrap;
 /// their differences do not.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Counter {
     buckets: VecDeque<Bucket>,
     /// The running total before the first bucket.
     forgotten: i128,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Bucket {
     start: i64,
     expires: i64,

@@ -74,26 +74,9 @@ impl Diagnostic {
     }
 }
 
-/// Controls, and Unicode's characters that show as nothing or as a plain space.
-pub(crate) fn is_hidden(c: char) -> bool {
-    c.is_control()
-        || matches!(u32::from(c),
-            0xA0 | 0xAD | 0x34F | 0x61C | 0x115F | 0x1160 | 0x17B4 | 0x17B5 | 0x180B..=0x180F | 0x200B..=0x200F
-            | 0x2028..=0x202F | 0x2060..=0x206F | 0x3164 | 0xFE00..=0xFE0E | 0xFEFF | 0xFFA0 | 0xFFF0..=0xFFFB
-            | 0x1BCA0..=0x1BCA3 | 0x1D173..=0x1D17A | 0xE0000..=0xE0FFF)
-}
-
-/// Spells out what a terminal would obey or hide.
+/// On one line, with whatever a terminal would obey or hide spelled out.
 pub(crate) fn visible(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            '\t' => out.push_str("    "),
-            _ if is_hidden(c) => out.extend(c.escape_unicode()),
-            _ => out.push(c),
-        }
-    }
-    out
+    toolbooth_core::visible(text).replace('\t', "    ").replace('\r', "\\u{d}").replace('\n', "\\u{a}")
 }
 
 pub(crate) fn clip(text: &str, most: usize) -> String {

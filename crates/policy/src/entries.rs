@@ -2,6 +2,7 @@
 
 use crate::diagnostic::Report;
 use crate::model::{Policy, Predicate, Rules};
+use crate::operators::Need;
 use crate::read::{self, Node, Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,10 @@ impl List {
     /// Its key in a tool's rules.
     pub fn name(self) -> &'static str {
         ["require", "deny_if", "ask_if", "allow_if"][self as usize]
+    }
+
+    pub(crate) fn need(self) -> Need {
+        if matches!(self, List::Require | List::AllowIf) { Need::All } else { Need::Any }
     }
 
     pub(crate) fn of(self, rules: &Rules) -> &[Predicate] {
@@ -45,7 +50,7 @@ pub struct ListedEntry {
     pub list: List,
     pub index: usize,
     pub entry: Entry,
-    /// It has conditions, each on an argument and with a plain value or a list of them, and no comment
+    /// It has conditions, none on a counter and each with a plain value or a list of them, and no comment
     /// inside. A form can show all of such an entry, and only such an entry can be replaced.
     pub plain: bool,
     /// As the file has it; for YAML, as JSON.
@@ -91,7 +96,7 @@ fn is_plain(entry: &Node) -> bool {
     let scalar = |node: &Node| matches!(node.value, Value::Bool(_) | Value::Number(_) | Value::Text(_));
     let plain = |condition: &Node| {
         let compares_whole = matches!(condition.get("op").and_then(Node::text), Some("eq" | "neq" | "contains"));
-        condition.get("path").and_then(Node::text).is_some_and(|path| path.starts_with("args."))
+        condition.get("path").and_then(Node::text).is_some_and(|path| !path.starts_with("state."))
             && condition.get("value").is_some_and(|value| match &value.value {
                 Value::List(items) => !compares_whole && items.iter().all(scalar),
                 _ => scalar(value),
@@ -115,7 +120,7 @@ impl Entry {
             value: node.get("value").map(Node::to_json).unwrap_or_default(),
         };
         Entry {
-            conditions: conditions(node).iter().map(condition).collect(),
+            conditions: conditions(node).iter().map(condition).map(EntryCondition::for_builder).collect(),
             message: text(node, "on_deny").or_else(|| text(node, "reason")),
         }
     }

@@ -24,6 +24,7 @@ mod ready;
 mod stricter;
 mod strictness;
 mod typed;
+mod upgrade;
 mod words;
 
 pub use arguments::ArgumentSchema;
@@ -32,7 +33,7 @@ pub use compile::lint::SET_ASIDE_HELP;
 pub use control::{Control, ToolControl};
 pub use convert::to_json;
 pub use counters::{Charge, Counters};
-pub use decide::{Decision, Facts, Finding, Ground, Owners, Place, Resolved, Stage, Step};
+pub use decide::{About, Decision, Facts, Finding, Ground, Owners, Place, Resolved, Stage, Step};
 pub use diagnostic::{Diagnostic, Severity};
 pub use edit::{Edit, EditError, Undo, edit, edit_all, revert};
 pub use entries::{Entry, EntryCondition, List, ListedEntry};
@@ -40,15 +41,16 @@ pub use learn::{Fared, Learner, PastCall};
 pub use model::{Action, Feature, Guard, GuardAction, Policy};
 pub use operators::shell::shell_commands;
 pub use operators::sql::{SqlKind, sql_kinds};
-pub use read::json::escape_controls;
+pub use read::json::escape_hidden;
 pub use ready::{READY, Ready};
 pub use stricter::stricter;
 pub use strictness::loosenings;
+pub use toolbooth_effects::{Hazard, Reading};
 pub use typed::whole_number;
+pub use upgrade::upgraded;
 pub use words::{Clause, ClauseKind, conditions_in_words};
 
 use diagnostic::Report;
-use read::encoding::{self, Undecodable};
 
 pub const MAX_POLICY_BYTES: usize = 4 << 20;
 
@@ -86,7 +88,7 @@ impl std::fmt::Display for Rejected {
 
 impl std::error::Error for Rejected {}
 
-/// Reads a policy's file in any dialect and any Unicode encoding.
+/// Reads a policy's file in any dialect, as UTF-8 or as UTF-16 with its mark.
 pub fn parse(bytes: &[u8]) -> Result<Parsed, Rejected> {
     let mut report = Report::default();
     let reject = |report: Report, text: String| Rejected { diagnostics: report.finish(&text), text };
@@ -99,13 +101,16 @@ pub fn parse(bytes: &[u8]) -> Result<Parsed, Rejected> {
         );
         return Err(reject(report, String::new()));
     }
-    let text = match encoding::decode(bytes) {
-        Ok((text, _)) => text,
-        Err(Undecodable { text, at, encoding }) => {
-            let span = at..at + char::REPLACEMENT_CHARACTER.len_utf8();
-            report.error(&span, format!("the file's encoding is not valid {encoding}"), "save it as UTF-8");
-            return Err(reject(report, text));
-        }
+    let Some((text, _)) = toolbooth_core::text::decode(bytes) else {
+        // Text in a code page can still be shown, with a mark at its first letter that is not UTF-8.
+        let text = if bytes.contains(&0) { String::new() } else { String::from_utf8_lossy(bytes).into_owned() };
+        let span = text.find('\u{fffd}').map_or(0..0, |at| at..at + '\u{fffd}'.len_utf8());
+        report.error(
+            &span,
+            "the file's encoding is neither UTF-8 nor UTF-16 with a byte order mark",
+            "save it as UTF-8",
+        );
+        return Err(reject(report, text));
     };
     // The parsers recurse as deep as their own limits allow, which is too deep for a small stack.
     let compiled = stacker::maybe_grow(4 << 20, 8 << 20, || {

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+pub use toolbooth_core::Guard;
+use toolbooth_effects::Hazard;
 
 use crate::Owners;
 use crate::call::Segment;
@@ -29,26 +31,6 @@ impl Action {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Guard {
-    Schema,
-    ChangedTool,
-    Loop,
-    Secrets,
-    Flow,
-}
-
-impl Guard {
-    pub const ALL: [Guard; 5] = [Guard::Schema, Guard::ChangedTool, Guard::Loop, Guard::Secrets, Guard::Flow];
-    pub(crate) const KEYS: [&str; 5] = ["schema", "changed_tool", "loop", "secrets", "flow"];
-
-    /// Its key under `guards`.
-    pub fn name(self) -> &'static str {
-        Guard::KEYS[self as usize]
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum GuardAction {
@@ -59,8 +41,11 @@ pub enum GuardAction {
 }
 
 impl GuardAction {
+    pub(crate) const NAMED: [(&str, GuardAction); 4] =
+        [("off", Self::Off), ("log", Self::Log), ("ask", Self::Ask), ("deny", Self::Deny)];
+
     pub fn name(self) -> &'static str {
-        ["off", "log", "ask", "deny"][self as usize]
+        Self::NAMED[self as usize].0
     }
 }
 
@@ -77,6 +62,7 @@ pub struct Policy {
     pub(crate) observes: bool,
     pub(crate) hidden: HashMap<String, Span>,
     pub(crate) guards: [GuardAction; 5],
+    pub(crate) hazards: HashMap<Hazard, GuardAction>,
     pub(crate) features: [Action; 3],
     pub(crate) relative_to: Option<Folder>,
     pub(crate) tools: HashMap<String, Rules>,
@@ -98,6 +84,16 @@ impl Policy {
 
     pub fn guard(&self, guard: Guard) -> GuardAction {
         self.guards[guard as usize]
+    }
+
+    /// What the policy says of a hazard, if it names it.
+    pub fn hazard(&self, hazard: Hazard) -> Option<GuardAction> {
+        self.hazards.get(&hazard).copied()
+    }
+
+    /// Whether a condition of the tool is about the call's effects, and so may depend on any argument.
+    pub fn reads_effects(&self, tool: &str) -> bool {
+        self.rules_for(tool).flat_map(Rules::subjects).any(Subject::is_effect)
     }
 
     pub fn access(&self, feature: Feature) -> Action {
@@ -209,13 +205,60 @@ pub(crate) struct Condition {
 pub(crate) struct Subject {
     pub written: String,
     pub span: Span,
-    /// The way through the arguments; empty for a counter.
+    /// The way through the arguments; empty for a counter, and for what is derived.
     pub segments: Vec<Segment>,
+    pub derived: Option<Derived>,
+}
+
+/// What a condition can judge besides arguments and counters.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Derived {
+    Reads,
+    Writes,
+    Paths,
+    Hosts,
+    Commands,
+    OnlyReads,
+    Server,
+    Client,
+    Project,
+    Category,
+}
+
+impl Derived {
+    pub const NAMED: [(&str, Derived); 10] = [
+        ("effects.reads.*", Derived::Reads),
+        ("effects.writes.*", Derived::Writes),
+        ("effects.paths.*", Derived::Paths),
+        ("effects.hosts.*", Derived::Hosts),
+        ("effects.commands.*", Derived::Commands),
+        ("effects.only_reads", Derived::OnlyReads),
+        ("call.server", Derived::Server),
+        ("call.client", Derived::Client),
+        ("call.project", Derived::Project),
+        ("call.category", Derived::Category),
+    ];
+
+    /// Whether the operator can say anything of it.
+    pub fn suits(self, test: &Test) -> bool {
+        match test {
+            Test::Path(_) => matches!(self, Self::Reads | Self::Writes | Self::Paths | Self::Project),
+            Test::Host(_) => self == Self::Hosts,
+            Test::Command(_) => self == Self::Commands,
+            Test::Sql(_) | Test::Compare { .. } => false,
+            Test::Regex(_) | Test::Contains(_) | Test::Exists(_) => self != Self::OnlyReads,
+            Test::OneOf(_) | Test::NoneOf(_) => true,
+        }
+    }
 }
 
 impl Subject {
     pub fn counter(&self) -> Option<&str> {
         self.written.strip_prefix("state.")
+    }
+
+    pub fn is_effect(&self) -> bool {
+        self.written.starts_with("effects.")
     }
 
     /// The argument that it starts from.

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::diagnostic::Report;
-use crate::model::{Action, Guard, Policy};
+use crate::model::{Action, Guard, GuardAction, Policy};
 use crate::read::{self, Member, Node, Value, json};
-use crate::{Parsed, loosenings, parse};
+use crate::{Hazard, Parsed, loosenings, parse};
 
 /// Exceptions that are left out only make a tool ask more.
 const MOST_EXCEPTIONS: usize = 64;
@@ -38,6 +38,15 @@ pub fn stricter(base: &Parsed, other: &Parsed) -> Option<Parsed> {
         (guard.name(), text(action.name()))
     };
     root.push(("guards", map(Guard::ALL.map(guard))));
+    // A hazard that is left unnamed asks, unless the user has said otherwise for all servers.
+    let hazard = |hazard: Hazard| {
+        let named = [one, two].map(|policy| policy.hazard(hazard));
+        let action = named.into_iter().flatten().max_by_key(|action| *action as u8)?;
+        let is_allowance = matches!(action, GuardAction::Off | GuardAction::Log) && named.contains(&None);
+        (!is_allowance).then(|| (hazard.name(), text(action.name())))
+    };
+    let hazards: Vec<_> = Hazard::ALL.into_iter().filter_map(hazard).collect();
+    root.extend((!hazards.is_empty()).then(|| ("hazards", map(hazards))));
     for ((key, first), second) in ["resources", "prompts", "sampling"].into_iter().zip(one.features).zip(two.features) {
         let action = std::cmp::max_by_key(first, second, |action| *action as u8);
         root.extend((action != Action::Allow).then(|| (key, text(action.name()))));

@@ -5,10 +5,10 @@ use std::cell::Cell;
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashSet};
 
-use crate::Parsed;
 use crate::diagnostic::quoted;
-use crate::model::{Condition, CounterName, Guard, Limit, Policy, Predicate, Rules};
+use crate::model::{Condition, CounterName, Guard, GuardAction, Limit, Policy, Predicate, Rules};
 use crate::operators::Test;
+use crate::{Hazard, Parsed};
 
 /// Matching is quadratic in the length of a list of rules, so it stops after this many steps.
 const MAX_STEPS: usize = 20_000_000;
@@ -104,6 +104,14 @@ impl Proof<'_> {
         for ((name, was), now) in Guard::KEYS.iter().zip(old.guards).zip(new.guards) {
             if (now as u8) < (was as u8) {
                 self.gap(format!("the guard `{name}` goes from {} to {}", was.name(), now.name()));
+            }
+        }
+        // What a server's policy leaves unnamed follows the policy for all servers, which may say anything from off to deny.
+        for hazard in Hazard::ALL {
+            let (was, now) = (old.hazard(hazard), new.hazard(hazard));
+            if was != now && (now.unwrap_or(GuardAction::Off) as u8) < (was.unwrap_or(GuardAction::Deny) as u8) {
+                let [was, now] = [was, now].map(|action| action.map_or("its usual setting", GuardAction::name));
+                self.gap(format!("“{}” goes from {was} to {now}", hazard.title()));
             }
         }
         for ((name, was), now) in ["resources", "prompts", "sampling"].iter().zip(old.features).zip(new.features) {

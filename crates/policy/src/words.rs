@@ -5,15 +5,19 @@ use crate::control::Control;
 use crate::counters::Window;
 use crate::diagnostic::{Report, clip, visible};
 use crate::entries::List;
-use crate::model::{Condition, Limit, Policy, Predicate, Rules, Scope};
+use crate::model::{Condition, Derived, Limit, Policy, Predicate, Rules, Scope};
 use crate::number::{UNIT, decimal};
 use crate::read::json;
+use crate::typed::any_case_text;
 
 const MAX_ITEMS: usize = 8;
 const MAX_LENGTH: usize = 120;
 const MAX_ENTRIES: usize = 20;
 /// The presets test a path with this before they look at where it leads.
 const ABSOLUTE: &str = r#""^([/~]|[A-Za-z]+:)""#;
+
+const SECRETS: &str = "is a file of secrets";
+const SPELLED: &str = "is spelled like a file of secrets";
 
 /// One sentence of a rule.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,7 +57,7 @@ impl Policy {
                 .take(MAX_ENTRIES)
                 .map(|(rules, entry)| format!("{}{}", prefix(rules), entry.sentence(list)))
                 .collect();
-            texts.dedup();
+            merge_secrets(&mut texts);
             let more = all.count().saturating_sub(MAX_ENTRIES);
             texts.extend((more > 0).then(|| format!("{} {more} more conditions say so", lead(list))));
             texts.into_iter().map(move |text| Clause { kind: ClauseKind::Entry(list), text })
@@ -90,7 +94,7 @@ impl Policy {
         let entries = List::ALL.into_iter().flat_map(|list| list.of(own).iter().map(move |entry| (list, entry)));
         let entries = entries.filter(|(_, entry)| !entry.conditions.is_empty());
         let mut conditions: Vec<_> = entries.map(|(list, entry)| entry.sentence(list)).collect();
-        conditions.dedup();
+        merge_secrets(&mut conditions);
         (conditions, own.limits.iter().map(Limit::sentence).collect())
     }
 }
@@ -104,6 +108,11 @@ pub fn conditions_in_words(list: &str) -> Option<String> {
     Some(joined(&conditions?.iter().collect::<Vec<_>>(), true))
 }
 
+/// The presets take two entries to say this one thing: one follows links, and one reads the path as it is written.
+fn merge_secrets(sentences: &mut Vec<String>) {
+    sentences.dedup_by(|next, kept| next.replace(SPELLED, SECRETS) == *kept);
+}
+
 fn lead(list: List) -> &'static str {
     ["Denied unless", "Denied if", "Asks if", "Runs without asking if"][list as usize]
 }
@@ -113,15 +122,21 @@ fn code(text: &str) -> String {
     format!("`{}`", if shown.is_empty() { "\"\"" } else { &shown })
 }
 
+fn either(mut items: impl Iterator<Item = String>) -> String {
+    let mut named: Vec<_> = items.by_ref().take(MAX_ITEMS).collect();
+    named.extend(Some(items.count()).filter(|more| *more > 0).map(|more| format!("{more} more")));
+    if named.is_empty() { "one of an empty list".into() } else { named.join(" or ") }
+}
+
 fn joined(conditions: &[&Condition], permits: bool) -> String {
     let mut previous = None;
     let part = |condition: &&Condition| {
         let is_same = previous.replace(condition.subject.written.clone()).as_ref() == Some(&condition.subject.written);
         // Two conditions on a list may be met by different items.
-        if is_same && !condition.subject.written.contains(".*") {
+        if is_same && !condition.subject.written.contains(".*") && condition.subject.derived.is_none() {
             condition.claim(permits)
         } else {
-            format!("{} {}", condition.subject_in_words(permits), condition.claim(permits))
+            condition.in_a_sentence(permits)
         }
     };
     conditions.iter().map(part).collect::<Vec<_>>().join(" and ")
@@ -135,15 +150,54 @@ impl Predicate {
             return if list == List::AskIf { "Always asks" } else { "Always denied" }.into();
         }
         if !permits && conditions.iter().any(|condition| condition.lists_secrets()) {
-            conditions.retain(|condition| condition.values != [ABSOLUTE]);
+            conditions.retain(|condition| !condition.is_absolute());
         }
-        let may_be_unclear = !permits && conditions.iter().any(|condition| condition.subject.counter().is_none());
-        let doubt = if may_be_unclear { ", or if that cannot be judged" } else { "" };
+        let is_of_arguments = conditions.iter().any(|condition| condition.subject.argument().is_some());
+        let is_of_effects = conditions
+            .iter()
+            .any(|condition| condition.subject.is_effect() && condition.subject.written.ends_with('*'));
+        let doubt = match list {
+            List::DenyIf if is_of_arguments && is_of_effects => {
+                ", or if an argument cannot be judged; asks if an effect cannot"
+            }
+            List::Require | List::DenyIf if is_of_effects => "; asks if that is known only when it runs",
+            List::DenyIf | List::AskIf if is_of_arguments || is_of_effects => ", or if that cannot be judged",
+            _ => "",
+        };
         format!("{} {}{doubt}", lead(list), joined(&conditions, permits))
     }
 }
 
 impl Condition {
+    pub(crate) fn in_a_sentence(&self, permits: bool) -> String {
+        let Some(derived) = self.subject.derived else {
+            return format!("{} {}", self.subject_in_words(permits), self.claim(permits));
+        };
+        let (noun, verb) = match derived {
+            Derived::Reads => ("file", "reads"),
+            Derived::Writes => ("file", "changes"),
+            Derived::Paths => ("file", "touches"),
+            Derived::Hosts => ("host", "reaches"),
+            Derived::Commands => ("command", "runs"),
+            Derived::OnlyReads => {
+                let is_wanted =
+                    self.values.iter().any(|value| value.contains("true")) == matches!(self.op, "eq" | "in");
+                return if is_wanted { "the call only reads" } else { "the call may change something" }.into();
+            }
+            Derived::Server | Derived::Client | Derived::Project | Derived::Category => {
+                return format!("the {} {}", self.subject.written.trim_start_matches("call."), self.claim(permits));
+            }
+        };
+        match self.op {
+            "exists" => format!("it {verb} {} {noun}", if self.values == ["true"] { "a" } else { "no" }),
+            "command_is" => format!("it {}", self.claim(permits)),
+            _ => {
+                let claim = self.claim(permits).replacen("is given and ", "", 1).replacen("is on ", "is ", 1);
+                format!("{} {noun} that it {verb} {claim}", if permits { "each" } else { "a" })
+            }
+        }
+    }
+
     fn subject_in_words(&self, permits: bool) -> String {
         let name = self.subject.name();
         match self.subject.counter() {
@@ -158,17 +212,53 @@ impl Condition {
     }
 
     /// The presets' long lists of such names would say nothing if they were spelled out.
-    fn lists_secrets(&self) -> bool {
+    pub(crate) fn lists_secrets(&self) -> bool {
         let is_listed = |name| self.values.iter().any(|value| value.contains(name));
         matches!(self.op, "path_matches" | "regex")
             && ["envrc", "pgpass", "id_rsa", "tfstate"].into_iter().all(is_listed)
+    }
+
+    pub(crate) fn is_absolute(&self) -> bool {
+        self.values == [ABSOLUTE]
+    }
+
+    fn any_case_text(&self) -> Option<String> {
+        any_case_text(self.op, self.values.first()?)
+    }
+
+    /// For a question or a refusal, where the value as it is written would tell a person nothing.
+    pub(crate) fn in_plain_words(&self) -> Option<String> {
+        match self.op {
+            _ if self.lists_secrets() => Some(SECRETS.into()),
+            "path_within" if self.values == [r#""${project}""#] => Some("is inside the project".into()),
+            _ => self.any_case_text().map(|text| format!("contains {} in any case", code(&text))),
+        }
+    }
+
+    fn hosts(&self) -> String {
+        let hosts: Vec<String> = self.values.iter().filter_map(|json| serde_json::from_str(json).ok()).collect();
+        let is_listed = |host: &str| self.values.binary_search(&json::string(host)).is_ok();
+        let site = |host: &String| match host.strip_prefix("*.") {
+            Some(domain) => (!is_listed(domain)).then(|| format!("a subdomain of {}", code(domain))),
+            None if is_listed(&format!("*.{host}")) => Some(format!("{} or its subdomains", code(host))),
+            None => Some(format!("{} itself", code(host))),
+        };
+        either(hosts.iter().filter_map(site))
     }
 
     fn claim(&self, permits: bool) -> String {
         // A missing argument meets no operator, not even these.
         let given = if self.subject.counter().is_some() { "" } else { "is given and " };
         let verb = match self.op {
-            _ if self.lists_secrets() => return "is a file of secrets".into(),
+            "regex" if self.lists_secrets() => return SPELLED.into(),
+            _ if self.lists_secrets() => return SECRETS.into(),
+            "regex" if self.any_case_text().is_some() => return self.in_plain_words().unwrap_or_default(),
+            "contains"
+                if self.values.iter().any(|value| value.starts_with('"') && value.contains(char::is_alphabetic)) =>
+            {
+                "contains, in exactly this case,"
+            }
+            "host_in" => return format!("is on {}", self.hosts()),
             "exists" if self.values == ["true"] => return "is given".into(),
             "exists" => return "is missing".into(),
             "eq" | "in" => "is",
@@ -180,10 +270,9 @@ impl Condition {
             "regex" => "matches the pattern",
             "path_within" => "is inside",
             "path_matches" => "is named like",
-            "host_in" => "is on",
             "sql_is" if permits => "is SQL that only",
             "sql_is" => "is SQL that",
-            "command_is" if permits => "runs only",
+            "command_is" if permits => "runs only commands that start with",
             "command_is" => "runs",
             op => op,
         };
@@ -194,9 +283,7 @@ impl Condition {
             ("sql_is", "schema") => "changes tables".to_owned(),
             (_, text) => code(text),
         };
-        let mut items: Vec<_> = self.values.iter().take(MAX_ITEMS).map(item).collect();
-        items.extend((self.values.len() > MAX_ITEMS).then(|| format!("{} more", self.values.len() - MAX_ITEMS)));
-        format!("{verb} {}", if items.is_empty() { "one of an empty list".to_owned() } else { items.join(" or ") })
+        format!("{verb} {}", either(self.values.iter().map(item)))
     }
 }
 

@@ -185,9 +185,9 @@ fn holds(claims: &str, arguments: &Value) -> Option<bool> {
             "is" => Some(values.contains(&text)),
             "is more than" => argument.as_i64().map(|number| number > bound()),
             "is at most" => argument.as_i64().map(|number| number <= bound()),
-            "runs" | "runs only" if text.contains('$') => None,
+            _ if claim.starts_with("runs") && text.contains('$') => None,
             "runs" => Some(listed.any(|is| is)),
-            "runs only" => Some(listed.all(|is| is)),
+            "runs only commands that start with" => Some(listed.all(|is| is)),
             other => panic!("nobody knows what “{other}” means"),
         });
     }

@@ -158,6 +158,25 @@ fn a_tool_that_is_held_for_review_reads_as_asking() {
 }
 
 #[test]
+fn a_presets_question_is_worded_as_its_row() {
+    let booth = Booth::started();
+    let server = booth.script(&[], &[]);
+    let schema = json!({"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]});
+    server.offer(json!([{"name": "read_file", "description": "Reads a file.", "inputSchema": schema}]));
+    booth.run(&[&["server", "add", &server.name, "--"], &server.words()[..]].concat());
+    assert_eq!(row(&booth, &server).matches("a file of secrets").count(), 1);
+    let entries = booth.rows(&["policy", "entry", "list", &server.name, "read_file"]).remove(0);
+    assert_ne!(entries["entries"][0]["words"], entries["entries"][1]["words"]);
+
+    let mut client = booth.connect(&server);
+    client.start("read_file", json!({"path": "/srv/app/.env"}), json!({}));
+    booth.question();
+    let reasons = booth.rows(&["approvals", "list"])[0]["reasons"].to_string();
+    assert_has(&reasons, "read_file: `path` is a file of secrets");
+    assert!(!reasons.contains(['^', '*']), "{reasons}");
+}
+
+#[test]
 fn an_edit_names_the_conditions_and_limits_that_it_removes() {
     let booth = Booth::started();
     let rule = json!({"deny_if": when("n", "gt", json!(5)), "rate_limit": "1/day"});

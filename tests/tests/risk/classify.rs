@@ -16,7 +16,7 @@ fn a_file_gives_the_same_categories_however_it_was_saved() {
         lines().join("\r").into_bytes(),
         lines().join("\n\u{feff}").into_bytes(),
         wide(format!("\u{feff}{}", lines().join("\r\n")), u16::to_le_bytes),
-        wide(lines().join("\n"), u16::to_be_bytes),
+        wide(format!("\u{feff}{}", lines().join("\n")), u16::to_be_bytes),
         format!("{:#}", shop()).into_bytes(),
         format!("{:#}", json!({"jsonrpc": "2.0", "id": 1, "result": {"tools": shop()}})).into_bytes(),
     ];

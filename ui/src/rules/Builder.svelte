@@ -16,7 +16,7 @@
   import Select from "../components/Select.svelte";
   import type { Editor } from "../tools/editor.svelte";
   import Conditions from "./Conditions.svelte";
-  import { usual } from "./draft";
+  import { usual, type Draft } from "./draft";
   import { fieldsOf } from "./fields";
   import { LISTS } from "./lists";
   import Outcome from "./Outcome.svelte";
@@ -47,14 +47,23 @@
     const fields = fieldsOf(tool.input_schema);
     const suggested = from ? suggest(from, fields) : [];
     const list: EntryList = from?.decision === "rejected" ? "deny_if" : USUAL[tool.control.kind];
-    const conditions = suggested.length ? suggested : fields.slice(0, 1).map((field) => usual(field, permits(list)));
+    const conditions = suggested.length
+      ? suggested.map((one) => withHosts(one, list))
+      : fields.slice(0, 1).map((field) => usual(field, permits(list)));
     return { list, conditions, message: "" };
+  }
+
+  /** What stops a call covers a host's subdomains, and what lets one run does not. */
+  function withHosts(condition: Draft, list: EntryList): Draft {
+    const isHosts = condition.op === "host_in" || condition.op === "site_in";
+    return isHosts ? { ...condition, op: permits(list) ? "host_in" : "site_in" } : condition;
   }
 
   /** A bound that has no number yet turns with the effect. */
   function setList(chosen: EntryList) {
     const [stale, op] = permits(chosen) ? ["gt", "lte"] : ["lte", "gt"];
     conditions = conditions.map((one) => (one.op === stale && !one.value && !one.typed ? { ...one, op } : one));
+    if (permits(chosen) !== permits(list)) conditions = conditions.map((one) => withHosts(one, chosen));
     list = chosen;
   }
 

@@ -23,7 +23,10 @@
   const choices = $derived(draft.op === "sql_is" ? Object.keys(SQL_KINDS) : field.choices);
 
   function setOperator(op: string) {
-    const alike = operator(op).takes === takes && (takes !== "list" || ["in", "not_in"].includes(op));
+    const areBoth = (...pair: string[]) => pair.includes(op) && pair.includes(draft.op);
+    const alike =
+      operator(op).takes === takes &&
+      (takes !== "list" || ["in", "not_in"].includes(op) || areBoth("host_in", "site_in"));
     draft = alike ? { ...draft, op, typed: takes === "list" ? undefined : draft.typed } : blank(field, op);
   }
 

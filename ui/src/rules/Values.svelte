@@ -2,6 +2,7 @@
 <script lang="ts">
   import FolderOpen from "@lucide/svelte/icons/folder-open";
   import X from "@lucide/svelte/icons/x";
+  import { untrack } from "svelte";
   import { Failure, pickFolder } from "../api/shell";
   import Button from "../components/Button.svelte";
   import Message from "../components/Message.svelte";
@@ -13,13 +14,14 @@
   const NOUNS: Record<string, string> = {
     path_within: "folder",
     path_matches: "name",
+    site_in: "host",
     host_in: "host",
     command_is: "command",
   };
 
   let { schema, draft = $bindable() }: { schema: string | null; draft: Draft } = $props();
   let input: HTMLInputElement;
-  let field = $state("");
+  let field = $state(untrack(() => draft.typed ?? ""));
   let mistake = $state<string>();
   /** Entered, and still being read. Until then they stay in `draft.typed`, so that Save misses nothing. */
   let entered: string[] = [];

@@ -13,7 +13,8 @@ type Operator = { words: string; label?: string; takes: "list" | "number" | "one
 const OPERATORS: Record<string, Operator> = {
   path_within: { words: "is inside", takes: "list", example: "~/code" },
   path_matches: { words: "is named like", takes: "list", example: "*.pem" },
-  host_in: { words: "is on", label: "is a URL on", takes: "list", example: "*.example.com" },
+  site_in: { words: "is a URL on the site", takes: "list", example: "example.com" },
+  host_in: { words: "is on", label: "is a URL on exactly", takes: "list", example: "*.example.com" },
   sql_is: { words: "is SQL that", takes: "list" },
   command_is: { words: "runs", label: "is a command like", takes: "list", example: "git status" },
   in: { words: "is one of", takes: "list" },
@@ -24,18 +25,19 @@ const OPERATORS: Record<string, Operator> = {
   gte: { words: "is at least", takes: "number" },
   lt: { words: "is less than", takes: "number" },
   lte: { words: "is at most", takes: "number" },
-  contains: { words: "contains", takes: "one" },
+  contains_any_case: { words: "contains", takes: "one" },
+  contains: { words: "contains, in exactly this case", takes: "one" },
   regex: { words: "matches the pattern", takes: "one", example: "^fix/" },
   exists: { words: "is given", takes: "boolean" },
 };
 
-const TEXT = ["eq", "neq", "in", "not_in", "contains", "regex"];
-const SPECIAL = ["path_within", "path_matches", "host_in", "sql_is", "command_is"];
+const TEXT = ["eq", "neq", "in", "not_in", "contains_any_case", "contains", "regex"];
+const SPECIAL = ["path_within", "path_matches", "site_in", "host_in", "sql_is", "command_is"];
 
 /** The first is the usual one. A kind is a guess from a name, so any text can be judged in every way. */
 const BY_KIND: Record<Kind, string[]> = {
   path: ["path_within", "path_matches", ...TEXT, ...SPECIAL],
-  url: ["host_in", ...TEXT, ...SPECIAL],
+  url: ["site_in", "host_in", ...TEXT, ...SPECIAL],
   sql: ["sql_is", ...TEXT, ...SPECIAL],
   command: ["command_is", ...TEXT, ...SPECIAL],
   text: [...TEXT, ...SPECIAL],
@@ -44,6 +46,8 @@ const BY_KIND: Record<Kind, string[]> = {
   choice: ["in", "not_in"],
   other: [],
 };
+
+const NARROW: Partial<Record<Kind, string>> = { number: "lte", url: "host_in" };
 
 export const PROJECT = '"${project}"';
 
@@ -60,9 +64,8 @@ export function blank(field: Field, op = operatorsFor(field.kind)[0] ?? "exists"
   return { path: field.path, op, value: start ?? (yes ? "true" : takes === "list" ? "[]" : "") };
 }
 
-/** A field's usual condition. Where a match `permits` the call, that bounds a number from above. */
-export const usual = (field: Field, permits: boolean) =>
-  blank(field, permits && field.kind === "number" ? "lte" : undefined);
+/** A field's usual condition. Where a match `permits` the call, that bounds a number from above, and takes in no subdomain. */
+export const usual = (field: Field, permits: boolean) => blank(field, permits ? NARROW[field.kind] : undefined);
 
 /** The JSON text of each item of a list. */
 export function items(json: string): string[] {

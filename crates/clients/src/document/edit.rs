@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use toolbooth_core::hidden::is_invisible;
+
 use super::{Document, Format, Layout, Member, Node, Value};
 
 /// Text to put in place of a span.
@@ -171,10 +173,10 @@ impl Document {
     fn quote(&self, text: &str) -> String {
         let mut quoted = String::from('"');
         for letter in text.chars() {
-            let unprintable = letter.is_control() || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(letter);
+            let unprintable = is_invisible(letter) || "\n\t\u{fffe}\u{ffff}".contains(letter);
             match letter {
                 '"' | '\\' => quoted.extend(['\\', letter]),
-                _ if !unprintable && (letter.is_ascii() || self.encoding.is_unicode()) => quoted.push(letter),
+                _ if !unprintable => quoted.push(letter),
                 '\u{10000}'.. if self.format != Format::Json => quoted += &format!("\\U{:08x}", u32::from(letter)),
                 _ => quoted.extend(letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
             }

@@ -10,7 +10,7 @@ use std::path::Path;
 
 pub(crate) use edit::{New, Splice};
 
-use crate::encoding::Encoding;
+use toolbooth_core::text::{self, Encoding};
 
 const MAX_DEPTH: usize = 128;
 
@@ -65,33 +65,22 @@ pub(crate) struct Member {
 /// Where parsing stopped, in bytes, and why. It never quotes the file, which may hold secrets.
 struct Mistake(usize, String);
 
-impl Document {
-    /// The content decides the format. The path only says which format's complaint to pass on.
-    pub fn read(bytes: &[u8], path: &Path) -> Result<Self, String> {
-        let (encoding, text) =
-            Encoding::decode(bytes).ok_or("It is neither UTF-8 nor whole UTF-16. Save it as UTF-8.")?;
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        let like_json = text.trim_start().starts_with(['{', '/']);
-        let like_toml = text.lines().any(|line| line.starts_with('[') || line.contains(" = "));
-        let formats: &[Format] = match extension.as_str() {
-            "yaml" | "yml" if like_json => &[Format::Yaml, Format::Json],
-            _ if like_json => &[Format::Json],
-            // JSON that has lost its outer braces would pass for YAML.
-            "json" | "jsonc" if text.trim_start().starts_with('"') => &[Format::Json],
-            "json" | "jsonc" => &[Format::Json, Format::Toml, Format::Yaml],
-            "yaml" | "yml" => &[Format::Yaml, Format::Toml],
-            "toml" => &[Format::Toml, Format::Yaml],
-            _ if like_toml => &[Format::Toml, Format::Yaml],
-            _ => &[Format::Yaml, Format::Toml],
-        };
-        let mut complaint = None;
-        for format in formats {
-            match Self::parse(text.clone(), *format, encoding) {
-                Ok(document) => return Ok(document),
-                Err(cause) => complaint = complaint.or(Some(cause)),
-            }
+impl Format {
+    /// By the file's suffix. Any other than TOML's or YAML's stands for JSON.
+    pub fn of(path: &Path) -> Self {
+        match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "toml" => Self::Toml,
+            "yaml" | "yml" => Self::Yaml,
+            _ => Self::Json,
         }
-        Err(complaint.unwrap_or_default())
+    }
+}
+
+impl Document {
+    pub fn read(bytes: &[u8], format: Format) -> Result<Self, String> {
+        let (text, encoding) =
+            text::decode(bytes).ok_or("It is neither UTF-8 nor UTF-16 with a byte order mark. Save it as UTF-8.")?;
+        Self::parse(text, format, encoding)
     }
 
     fn parse(text: String, format: Format, encoding: Encoding) -> Result<Self, String> {
@@ -115,7 +104,7 @@ impl Document {
     }
 
     pub fn bytes(&self) -> Vec<u8> {
-        self.encoding.encode(&self.text)
+        text::encode(&self.text, self.encoding)
     }
 
     pub fn slice(&self, span: Range<usize>) -> &str {

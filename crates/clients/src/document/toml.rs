@@ -5,9 +5,28 @@ use toml_edit::{Item, TableLike};
 use super::{Layout, Member, Mistake, Node, Value};
 
 pub(super) fn parse(text: &str) -> Result<Node, Mistake> {
-    let document = toml_edit::Document::parse(text)
-        .map_err(|error| Mistake(error.span().unwrap_or_default().start, error.message().into()))?;
+    let document = toml_edit::Document::parse(text).map_err(|error| {
+        let at = error.span().unwrap_or_default().start;
+        Mistake(
+            at,
+            in_plain_words(error.message(), text.get(..at).unwrap_or_default(), text.get(at..).unwrap_or_default()),
+        )
+    })?;
     Ok(item(document.as_item(), text))
+}
+
+/// The parser takes a bare word for a misspelt number, date or boolean, and complains of that.
+fn in_plain_words(message: &str, before: &str, after: &str) -> String {
+    let value = before.rsplit('\n').next().and_then(|line| line.split_once('=')).map(|(_, value)| value);
+    let start = value.and_then(|value| value.rsplit(['=', '[', ',']).next()).map(str::trim_start);
+    let is_word = |letter: char| letter.is_alphanumeric() || "/~@.-".contains(letter);
+    if start.is_some_and(|start| start.chars().chain(after.chars().take(1)).all(is_word)) && !after.is_empty() {
+        r#"this value has no quotes. Put text in double quotes, as in command = "npx""#.into()
+    } else if message.contains("escape") || message.contains("unicode") {
+        r"a backslash in double quotes starts an escape. Write it twice (\\), or put the text in single quotes".into()
+    } else {
+        message.into()
+    }
 }
 
 fn item(item: &Item, text: &str) -> Node {

@@ -13,7 +13,9 @@ pub(super) fn parse(text: &str) -> Result<Node, Mistake> {
         Ok((event, span)) => Ok((event, span.byte_range().unwrap_or_default())),
         Err(error) => {
             let at = text.char_indices().nth(error.marker().index()).map_or(text.len(), |(at, _)| at);
-            Err(Mistake(at, error.info()))
+            let is_star = text.get(at..).is_some_and(|rest| rest.starts_with('*'));
+            let cause = is_star.then(|| "text that starts with * needs quotes around it".into());
+            Err(Mistake(at, cause.unwrap_or_else(|| error.info())))
         }
     });
     let root = node(&mut events, text, 0)?;

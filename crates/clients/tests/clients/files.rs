@@ -36,6 +36,21 @@ fn a_file_that_does_not_parse_is_reported_with_its_line_and_the_others_are_done(
 }
 
 #[test]
+fn a_common_slip_is_named_with_its_fix() {
+    for (name, text, fix) in [
+        ("a.toml", "[mcp_servers.a]\ncommand = npx\n", "Put text in double quotes"),
+        ("a.toml", "[mcp_servers.a]\nargs = [\"-y\", /srv/app]\n", "Put text in double quotes"),
+        ("b.toml", "[mcp_servers.a]\ncommand = \"C:\\Program Files\"\n", "Write it twice"),
+        ("c.toml", "[mcp_servers.a]\ncommand = \"C:\\Users\"\n", "Write it twice"),
+        ("d.yaml", "extensions:\n  a: *.js\n", "needs quotes"),
+    ] {
+        let laptop = Laptop::new();
+        let problem = laptop.protect_some(&file(&laptop.write(name, text)), Mode::Write).remove(0).problem.unwrap();
+        assert!(problem.contains("line 2") && problem.contains(fix), "{problem}");
+    }
+}
+
+#[test]
 fn a_pipe_or_a_folder_in_a_files_place_is_reported() {
     let laptop = Laptop::new();
     fs::create_dir_all(laptop.path(CURSOR)).unwrap();

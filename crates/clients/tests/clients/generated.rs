@@ -125,8 +125,7 @@ fn encode(text: &str, encoding: u8) -> Vec<u8> {
     match encoding {
         0 => marked.into(),
         1 => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        2 => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        3 => text.chars().map(|letter| letter as u8).collect(),
+        2 => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         _ => text.into(),
     }
 }

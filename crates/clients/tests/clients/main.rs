@@ -7,6 +7,7 @@ mod identity;
 mod paste;
 mod round_trip;
 mod together;
+mod upgrade;
 
 use std::fs;
 use std::path::{Path, PathBuf};

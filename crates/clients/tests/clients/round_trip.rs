@@ -165,9 +165,14 @@ fn variables_move_files() {
 }
 
 #[test]
-fn a_named_file_is_told_by_its_content_and_remembered() {
-    for (client, (before, after)) in [("other", USUAL), ("vscode", VSCODE), ("codex", CODEX), ("goose", GOOSE)] {
-        for name in ["servers", "servers.json", "servers.txt"] {
+fn a_named_file_is_read_by_its_suffix_and_remembered() {
+    for (client, (before, after), names) in [
+        ("other", USUAL, ["servers", "servers.json"]),
+        ("vscode", VSCODE, ["servers.jsonc", "servers.txt"]),
+        ("codex", CODEX, ["servers.toml", "servers.TOML"]),
+        ("goose", GOOSE, ["servers.yaml", "servers.yml"]),
+    ] {
+        for name in names {
             let laptop = Laptop::new();
             let path = laptop.write(name, before);
             assert_complete(&laptop.protect_some(&file(&path), Mode::Write));

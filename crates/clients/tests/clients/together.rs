@@ -49,7 +49,7 @@ fn contents(laptop: &Laptop) -> [String; 4] {
 
 fn new_command() -> ServerChange {
     let words = |line: &str| line.split(' ').map(String::from).collect();
-    ServerChange::Command { old: words("pg old"), new: words("pg -v new") }
+    ServerChange::Command { old: words("pg old"), new: Some(words("pg -v new")), variables: Default::default() }
 }
 
 #[test]

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::{Compiler, Ids, segment};
 use crate::call::Segment;
 use crate::diagnostic::{clip, quoted};
-use crate::model::{Condition, Predicate, Subject};
+use crate::model::{Condition, Derived, Predicate, Subject};
 use crate::operators::equal::Literal;
 use crate::operators::host::HostPattern;
 use crate::operators::path::{PathTest, split_glob};
+use crate::operators::pattern::Pattern;
 use crate::operators::sql::SqlKind;
-use crate::operators::{Test, pattern, shell};
+use crate::operators::{Test, shell};
 use crate::read::{Node, Value};
 
 pub(crate) const PREDICATE_KEYS: &[&str] = &["conditions", "on_deny", "reason"];
@@ -129,6 +130,11 @@ impl Compiler<'_> {
                 "compare it with `lt`, `gte` or the like",
             );
         }
+        if subject.derived.is_some_and(|derived| !derived.suits(&test)) {
+            let help =
+                "paths take `path_within` or `path_matches`, hosts `host_in`, commands `command_is`, and all take `eq`";
+            self.report.error(&node.span, format!("`{op}` cannot judge {}", quoted(&subject.written)), help);
+        }
         let mut values: Vec<_> = match &value.value {
             Value::List(items) if !matches!(op, "eq" | "neq" | "contains") => items.iter().map(Node::to_json).collect(),
             _ => vec![json],
@@ -141,9 +147,14 @@ impl Compiler<'_> {
     /// A condition's `path`, or an `increment_from`, which reads arguments only.
     pub fn subject(&mut self, node: &Node, key: &str) -> Option<Subject> {
         let written = self.text(node, &format!("`{key}`"))?;
-        let subject = |segments| Some(Subject { written: written.to_owned(), span: node.span.clone(), segments });
+        let subject =
+            |segments| Some(Subject { written: written.to_owned(), span: node.span.clone(), segments, derived: None });
         if key == "path" && written.starts_with("state.") {
             return subject(Vec::new());
+        }
+        if key == "path" && ["effects.", "effect.", "call."].iter().any(|start| written.starts_with(start)) {
+            let derived = Some(self.word(node, "`path`", &Derived::NAMED)?);
+            return subject(Vec::new()).map(|subject| Subject { derived, ..subject });
         }
         let Some(rest) = written.strip_prefix("args.") else {
             let bare = written.split_once('.').filter(|(first, _)| first.to_lowercase().starts_with("arg"));
@@ -182,13 +193,7 @@ impl Compiler<'_> {
                 Value::Bool(wanted) => Test::Exists(wanted),
                 _ => self.mistyped(value, &what, "a boolean", "write true or false, without quotes")?,
             },
-            "regex" => {
-                let regex = pattern::compile(self.text(value, &what)?);
-                let help = "patterns are in RE2 syntax, which has no lookaround or backreferences";
-                Test::Regex(
-                    regex.map_err(|why| self.report.error(&value.span, format!("invalid regex: {why}"), help)).ok()?,
-                )
-            }
+            "regex" => Test::Regex(self.pattern(value, &what)?),
             "sql_is" => {
                 Test::Sql(self.each(value, &what, |this, item, _| this.word(item, "`sql_is`", &SqlKind::NAMED))?)
             }
@@ -233,6 +238,30 @@ impl Compiler<'_> {
                 None
             })?),
         })
+    }
+
+    fn pattern(&mut self, value: &Node, what: &str) -> Option<Pattern> {
+        const SMALLER: &str =
+            r"count fewer repeats of a Unicode class: `\pL+` or `[a-z]{1,100}` in place of `\pL{1,100}`";
+        let text = self.text(value, what)?;
+        if self.patterns.is_spent() {
+            self.report.error(&value.span, "the policy's patterns compile to more than the limit of 512 MiB", SMALLER);
+            return None;
+        }
+        let pattern = Pattern::compile(text, &mut self.patterns);
+        match &pattern {
+            Ok(Pattern::Compiled(_)) => {}
+            Ok(Pattern::Source(_)) => {
+                let message =
+                    "the policy's patterns take over 32 MiB, so this one is compiled for each call, which is slow";
+                self.report.warn(&value.span, message, SMALLER);
+            }
+            Err(why) => {
+                let help = "patterns are in RE2 syntax, which has no lookaround or backreferences";
+                self.report.error(&value.span, format!("invalid regex: {why}"), help);
+            }
+        }
+        pattern.ok()
     }
 
     /// A typed operator's list of texts.

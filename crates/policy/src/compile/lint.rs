@@ -64,7 +64,7 @@ fn is_impossible(predicate: &Predicate) -> bool {
     // Pairs are compared, so only a bounded number of conditions are.
     let conditions = || predicate.conditions.iter().take(32);
     let on_one_value = |one: &Condition, other: &Condition| {
-        one.subject.written == other.subject.written && !one.subject.segments.contains(&Segment::Items)
+        one.subject.written == other.subject.written && !one.subject.written.contains(".*")
     };
     conditions().any(|one| {
         matches!(&*one.test, Test::OneOf(values) if values.is_empty())

@@ -9,10 +9,13 @@ mod slips;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use toolbooth_effects::Hazard;
+
 use crate::diagnostic::{Report, choose, quoted};
 use crate::model::{Action, Guard, GuardAction, Policy, Rules};
 use crate::operators::Test;
 use crate::operators::path::Folder;
+use crate::operators::pattern::Budget;
 use crate::read::{Node, Span};
 
 pub(crate) const POLICY_KEYS: &[&str] = &[
@@ -24,6 +27,7 @@ pub(crate) const POLICY_KEYS: &[&str] = &[
     "hide",
     "relative_to",
     "guards",
+    "hazards",
     "resources",
     "prompts",
     "sampling",
@@ -41,6 +45,7 @@ pub(crate) struct Compiler<'a> {
     relative_to: Option<Folder>,
     /// Generated policies repeat the same patterns for many tools; each is built once.
     tests: HashMap<String, Arc<Test>>,
+    patterns: Budget,
 }
 
 pub(crate) fn policy(root: &Node, text: &str, report: &mut Report) -> Option<Policy> {
@@ -56,7 +61,7 @@ pub(crate) fn policy(root: &Node, text: &str, report: &mut Report) -> Option<Pol
 
 impl<'a> Compiler<'a> {
     pub fn new(report: &'a mut Report) -> Compiler<'a> {
-        Compiler { report, relative_to: None, tests: HashMap::new() }
+        Compiler { report, relative_to: None, tests: HashMap::new(), patterns: Budget::default() }
     }
 
     fn policy(&mut self, root: &Node, text: &str) -> Option<Policy> {
@@ -76,9 +81,14 @@ impl<'a> Compiler<'a> {
         if let Some(node) = root.get("guards")
             && self.object(node, "`guards`", &Guard::KEYS).is_some()
         {
-            use GuardAction::{Ask, Deny, Log, Off};
-            let named = [("off", Off), ("log", Log), ("ask", Ask), ("deny", Deny)];
-            guards = Guard::KEYS.map(|key| self.word_at(node, key, &named).unwrap_or(Off));
+            guards = Guard::KEYS.map(|key| self.word_at(node, key, &GuardAction::NAMED).unwrap_or(GuardAction::Off));
+        }
+        let mut hazards = HashMap::new();
+        if let Some(node) = root.get("hazards")
+            && self.object(node, "`hazards`", &Hazard::ALL.map(Hazard::name)).is_some()
+        {
+            let action = |hazard: Hazard| Some((hazard, self.word_at(node, hazard.name(), &GuardAction::NAMED)?));
+            hazards.extend(Hazard::ALL.into_iter().filter_map(action));
         }
         let mut tools = HashMap::new();
         for member in root.get("tools").and_then(|node| self.map(node, "`tools`")).unwrap_or_default() {
@@ -93,6 +103,7 @@ impl<'a> Compiler<'a> {
             observes: self.word_at(root, "mode", &[("enforce", false), ("observe", true)]).unwrap_or(false),
             hidden: self.hidden(root),
             guards,
+            hazards,
             features: ["resources", "prompts", "sampling"]
                 .map(|key| self.word_at(root, key, &Action::NAMED).unwrap_or(Action::Allow)),
             relative_to: self.relative_to.clone(),

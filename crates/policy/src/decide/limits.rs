@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Decision, Facts, Ground, Judge};
+use super::{Decision, Facts, Ground, Judge, rule};
 use crate::call::Found;
 use crate::counters::{Charge, Window};
 use crate::diagnostic::{clip, quoted};
@@ -30,11 +30,11 @@ impl<'a> Judge<'a, '_> {
             let fits = spent.saturating_add(amount) <= limit.max;
             self.note(Some(fits), || {
                 let (spent, amount) = (decimal(spent), decimal(amount));
-                (limit.id.clone(), format!("{spent} spent and {amount} more is within {}", limit.describe()))
+                (rule(&limit.id), format!("{spent} spent and {amount} more is within {}", limit.describe()))
             });
             if !fits && limit.counter.asks {
                 let message = format!("your limit of {} for {}", limit.describe(), clip(self.call.tool, 80));
-                questions.push(Ground { rule: limit.id.clone(), message });
+                questions.push(Ground { rule: rule(&limit.id), message });
             } else if !fits {
                 let free_at = counter.falls_to(limit.max - amount).filter(|_| amount <= limit.max);
                 let wait = free_at.map(|at| Duration::from_millis(at.abs_diff(now)));
@@ -48,7 +48,7 @@ impl<'a> Judge<'a, '_> {
                             limit.describe()
                         )
                     });
-                    refusal = Some((Ground { rule: limit.id.clone(), message }, wait));
+                    refusal = Some((Ground { rule: rule(&limit.id), message }, wait));
                 }
             }
             let (bucket, expires) = limit.counter.window.bucket(counter.clock(now));
@@ -73,10 +73,10 @@ impl<'a> Judge<'a, '_> {
         });
         sum.filter(|sum| *sum <= MAX_UNITS).ok_or_else(|| {
             let name = quoted(subject.name());
-            self.note(Some(false), || (limit.id.clone(), format!("{name} is an amount that can be counted")));
+            self.note(Some(false), || (rule(&limit.id), format!("{name} is an amount that can be counted")));
             let message =
                 format!("{name} is counted against a limit, so it must be given, as a number from 0 to 1e24.");
-            Decision::Deny(Ground { rule: limit.id.clone(), message })
+            Decision::Deny(Ground { rule: rule(&limit.id), message })
         })
     }
 }

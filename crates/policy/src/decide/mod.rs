@@ -1,5 +1,6 @@
 //! The evaluator. The world comes in as values, so a past decision can be replayed.
 
+mod effects;
 mod limits;
 
 use std::collections::HashMap;
@@ -7,15 +8,17 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use toolbooth_core::{Reason, Subject};
+use toolbooth_effects::Reading;
 
 use crate::call::{Call, Found, Raw};
 use crate::counters::{Charge, Counters};
 use crate::diagnostic::{clip, quoted};
 use crate::entries::List;
-use crate::model::{Action, Condition, Guard, GuardAction, Policy, Predicate, Rules};
+use crate::model::{Action, Condition, Feature, Guard, GuardAction, Policy, Predicate, Rules};
 use crate::number::decimal;
 use crate::operators::path::{Files, readings};
-use crate::operators::{MAX_PARSED_BYTES, Need, Readings, Test, Verdict};
+use crate::operators::{MAX_PARSED_BYTES, Readings, Test, Verdict};
 
 /// Opaque ids, one for each scope of a counter.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +46,15 @@ pub struct Finding {
     pub message: String,
 }
 
+/// What the conditions on `call.…` judge. Empty text is absent.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct About<'a> {
+    pub server: &'a str,
+    pub client: &'a str,
+    pub project: &'a str,
+    pub category: &'a str,
+}
+
 #[derive(Clone, Copy)]
 pub struct Facts<'a> {
     /// Unix milliseconds.
@@ -52,6 +64,8 @@ pub struct Facts<'a> {
     pub place: Place<'a>,
     pub resolved: &'a Resolved,
     pub findings: &'a [Finding],
+    pub reading: &'a Reading,
+    pub about: About<'a>,
     pub stage: Stage,
 }
 
@@ -66,8 +80,7 @@ pub enum Stage {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ground {
-    /// A stable id, such as `/tools/pay/deny_if/args.amount-gt` or `(default deny)`.
-    pub rule: String,
+    pub rule: Reason,
     /// Why: a sentence for the agent in a refusal, a phrase for the user in a question.
     pub message: String,
 }
@@ -91,7 +104,7 @@ pub enum Decision {
 /// One thing that the evaluator looked at.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Step {
-    pub rule: String,
+    pub rule: Reason,
     pub text: String,
     /// Whether `text` is true of the call; `None` if that cannot be judged.
     pub held: Option<bool>,
@@ -125,6 +138,40 @@ impl Policy {
         self.judge(call, facts, None).decide()
     }
 
+    /// Decides a request that is not a tool's call. A method that no policy can name follows the default.
+    pub fn decide_feature(&self, subject: Subject, stage: Stage) -> Decision {
+        let named = |feature, key| (self.access(feature), rule(&format!("/{key}")), key);
+        let (action, rule, what) = match subject {
+            Subject::Resource => named(Feature::Resources, "resources"),
+            Subject::Prompt => named(Feature::Prompts, "prompts"),
+            Subject::Sampling => named(Feature::Sampling, "sampling"),
+            Subject::Other | Subject::Tool => {
+                let rule = if self.default == Action::Ask { Reason::DefaultAsk } else { Reason::DefaultDeny };
+                (self.default, rule, "unknown methods")
+            }
+        };
+        match action {
+            Action::Deny => {
+                Decision::Deny(Ground { rule, message: format!("The policy denies {what} for this server.") })
+            }
+            Action::Ask if stage == Stage::First => {
+                Decision::Ask(vec![Ground { rule, message: format!("your rule for {what}") }])
+            }
+            Action::Ask | Action::Allow => Decision::Allow { charges: Vec::new() },
+        }
+    }
+
+    /// The key of every counter that deciding a call of this tool may read.
+    pub fn counter_keys(&self, tool: &str, owners: Owners) -> Vec<String> {
+        let limited = self.rules_for(tool).flat_map(|rules| &rules.limits).map(|limit| &limit.counter);
+        let conditions = self.rules_for(tool).flat_map(Rules::conditions);
+        let tested = conditions.filter_map(|condition| self.state.get(condition.subject.counter()?));
+        let mut keys: Vec<_> = limited.chain(tested).map(|counter| counter.key(owners)).collect();
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
     /// The same decision, with what led to it.
     pub fn explain(&self, call: &Call, facts: &Facts) -> (Decision, Vec<Step>) {
         let mut judge = self.judge(call, facts, Some(Vec::new()));
@@ -135,8 +182,8 @@ impl Policy {
     pub(crate) fn holds(&self, list: List, entry: &Predicate, call: &Call, facts: &Facts) -> bool {
         let mut judge = self.judge(call, facts, None);
         match list {
-            List::Require | List::AllowIf => judge.permits(entry),
-            List::DenyIf | List::AskIf => judge.matches(entry).is_some(),
+            List::Require | List::AllowIf => judge.permits(entry, list),
+            List::DenyIf | List::AskIf => judge.matches(entry, list).is_some(),
         }
     }
 
@@ -146,8 +193,20 @@ impl Policy {
         facts: &'a Facts,
         steps: Option<Vec<Step>>,
     ) -> Judge<'a, 'call> {
-        Judge { policy: self, call, facts, steps, readings: Readings::default() }
+        Judge { policy: self, call, facts, steps, readings: Readings::default(), doubts: Vec::new() }
     }
+}
+
+/// A `deny_if` or `ask_if` entry that a call meets.
+struct Match {
+    /// The end of a sentence.
+    because: String,
+    /// It rests on an effect that cannot be resolved.
+    is_unresolved: bool,
+}
+
+fn rule(id: &str) -> Reason {
+    Reason::Rule(id.into())
 }
 
 struct Judge<'a, 'call> {
@@ -156,21 +215,23 @@ struct Judge<'a, 'call> {
     facts: &'a Facts<'a>,
     steps: Option<Vec<Step>>,
     readings: Readings,
+    /// The rules that would deny the call if an effect that cannot be resolved went against it. They ask instead.
+    doubts: Vec<Ground>,
 }
 
 impl<'a> Judge<'a, '_> {
     fn decide(&mut self) -> Decision {
         if self.policy.hides(self.call.tool) {
-            self.note(Some(true), || ("(hidden)".into(), "the tool is hidden".into()));
+            self.note(Some(true), || (Reason::Hidden, "the tool is hidden".into()));
             return Decision::Hidden;
         }
         let own = self.policy.tools.get(self.call.tool);
         let rules = own.into_iter().chain([&self.policy.all_tools]);
-        self.note(Some(own.is_some()), || ("/tools".into(), "the tool is listed".into()));
+        self.note(Some(own.is_some()), || (rule("/tools"), "the tool is listed".into()));
         if own.is_none() && self.policy.default == Action::Deny {
-            self.note(Some(true), || ("(default deny)".into(), "unlisted tools are denied".into()));
+            self.note(Some(true), || (Reason::DefaultDeny, "unlisted tools are denied".into()));
             let message = format!("The tool {} is not permitted by policy.", quoted(self.call.tool));
-            return Decision::Deny(Ground { rule: "(default deny)".into(), message });
+            return Decision::Deny(Ground { rule: Reason::DefaultDeny, message });
         }
         if let Some(ground) = self.denial(rules.clone()) {
             return Decision::Deny(ground);
@@ -190,17 +251,18 @@ impl<'a> Judge<'a, '_> {
         }
         let mut questions = Vec::from_iter(self.standing_question(own));
         for predicate in rules.flat_map(|rules| &rules.ask_if) {
-            if let Some(because) = self.matches(predicate) {
+            if let Some(Match { because, .. }) = self.matches(predicate, List::AskIf) {
                 let message = predicate.message.clone().unwrap_or_else(|| format!("{}{because}", self.your_rule()));
-                questions.push(Ground { rule: predicate.id.clone(), message });
+                questions.push(Ground { rule: rule(&predicate.id), message });
             }
         }
+        questions.append(&mut self.doubts);
         questions.extend(self.guards(GuardAction::Ask));
         questions.extend(spent);
         if questions.is_empty() { Decision::Allow { charges } } else { Decision::Ask(questions) }
     }
 
-    fn note(&mut self, held: Option<bool>, describe: impl FnOnce() -> (String, String)) {
+    fn note(&mut self, held: Option<bool>, describe: impl FnOnce() -> (Reason, String)) {
         if let Some(steps) = &mut self.steps {
             let (rule, text) = describe();
             steps.push(Step { rule, text, held });
@@ -215,26 +277,38 @@ impl<'a> Judge<'a, '_> {
         let tool = self.call.tool;
         let denied = |because: &str| format!("This call to {} is denied by policy{because}.", quoted(tool));
         if let Some(rules) = rules.clone().find(|rules| rules.action == Some(Action::Deny)) {
-            let rule = format!("{}/action", rules.id);
+            let rule = Reason::Action(rules.id.as_str().into());
             self.note(Some(true), || (rule.clone(), "the action is deny".into()));
             return Some(Ground { rule, message: rules.reason.clone().unwrap_or_else(|| denied("")) });
         }
         for predicate in rules.clone().flat_map(|rules| &rules.require) {
             for condition in &predicate.conditions {
-                let because = match self.judge(condition, Need::All) {
+                let because = match self.judge(condition, List::Require) {
                     Verdict::Yes => continue,
-                    Verdict::No => format!(": it runs only if {}", condition.statement()),
+                    Verdict::Unclear(why) if condition.subject.is_effect() => {
+                        self.doubt(&condition.id, &format!(": {}", condition.doubt(why)));
+                        continue;
+                    }
+                    Verdict::No => format!(": it runs only if {}", condition.requirement()),
                     Verdict::Unclear(why) => format!(": {}", condition.doubt(why)),
                 };
                 let message = predicate.message.clone().unwrap_or_else(|| denied(&because));
-                return Some(Ground { rule: condition.id.clone(), message });
+                return Some(Ground { rule: rule(&condition.id), message });
             }
         }
         rules.flat_map(|rules| &rules.deny_if).find_map(|predicate| {
-            let because = self.matches(predicate)?;
+            let Match { because, is_unresolved } = self.matches(predicate, List::DenyIf)?;
+            if is_unresolved {
+                self.doubt(&predicate.id, &because);
+                return None;
+            }
             let message = predicate.message.clone().unwrap_or_else(|| denied(&because));
-            Some(Ground { rule: predicate.id.clone(), message })
+            Some(Ground { rule: rule(&predicate.id), message })
         })
+    }
+
+    fn doubt(&mut self, id: &str, because: &str) {
+        self.doubts.push(Ground { rule: rule(id), message: format!("{}{because}", self.your_rule()) });
     }
 
     /// The question that `action: ask` or `default: ask` puts, unless an `allow_if` lifts it.
@@ -244,9 +318,9 @@ impl<'a> Judge<'a, '_> {
             return None;
         }
         let asking = own.into_iter().chain([&policy.all_tools]).find(|rules| rules.action == Some(Action::Ask));
-        let rule = asking.map_or_else(|| "(default ask)".to_owned(), |rules| format!("{}/action", rules.id));
+        let rule = asking.map_or(Reason::DefaultAsk, |rules| Reason::Action(rules.id.as_str().into()));
         self.note(Some(true), || (rule.clone(), "the tool asks first".into()));
-        if policy.exceptions(own).any(|entry| self.permits(entry)) {
+        if policy.exceptions(own).any(|entry| self.permits(entry, List::AllowIf)) {
             return None;
         }
         let message = match asking {
@@ -256,30 +330,38 @@ impl<'a> Judge<'a, '_> {
         Some(Ground { rule, message })
     }
 
-    fn permits(&mut self, entry: &Predicate) -> bool {
-        entry.conditions.iter().all(|one| self.judge(one, Need::All) == Verdict::Yes)
+    fn permits(&mut self, entry: &Predicate, list: List) -> bool {
+        entry.conditions.iter().all(|one| self.judge(one, list) == Verdict::Yes)
     }
 
-    /// If a `deny_if` or `ask_if` entry matches, the end of a sentence that says why.
-    fn matches(&mut self, predicate: &Predicate) -> Option<String> {
+    fn matches(&mut self, predicate: &Predicate, list: List) -> Option<Match> {
         let mut reasons = Vec::new();
+        let mut is_unresolved = false;
         for condition in &predicate.conditions {
-            reasons.push(match self.judge(condition, Need::Any) {
+            reasons.push(match self.judge(condition, list) {
                 Verdict::No => return None,
+                // It only says which paths the next condition can follow.
+                Verdict::Yes
+                    if condition.is_absolute() && predicate.conditions.iter().any(Condition::lists_secrets) =>
+                {
+                    continue;
+                }
                 Verdict::Yes => condition.statement(),
-                Verdict::Unclear(why) => condition.doubt(why),
+                Verdict::Unclear(why) => {
+                    is_unresolved |= condition.subject.is_effect();
+                    condition.doubt(why)
+                }
             });
         }
         if reasons.is_empty() {
-            self.note(Some(true), || {
-                (predicate.id.clone(), "the entry has no conditions, so it always matches".into())
-            });
-            return Some(String::new());
+            self.note(Some(true), || (rule(&predicate.id), "the entry has no conditions, so it always matches".into()));
+            return Some(Match { because: String::new(), is_unresolved });
         }
-        Some(format!(": {}", reasons.join(" and ")))
+        Some(Match { because: format!(": {}", reasons.join(" and ")), is_unresolved })
     }
 
-    fn judge(&mut self, condition: &Condition, need: Need) -> Verdict {
+    fn judge(&mut self, condition: &Condition, list: List) -> Verdict {
+        let need = list.need();
         let Facts { place, resolved, counters, owners, now, stage, .. } = *self.facts;
         let files = Files { place, resolved, relative_to: self.policy.relative_to.as_ref() };
         let (mut verdict, mut room) = (need.of_nothing(), MAX_PARSED_BYTES);
@@ -291,6 +373,10 @@ impl<'a> Judge<'a, '_> {
                 verdict = condition.test.judge(Found::Value(Raw(&spent)), need, &files, &mut self.readings);
             }
             Some(None) => verdict = Verdict::Unclear("no limit keeps that counter"),
+            None if condition.subject.derived.is_some() => {
+                verdict =
+                    condition.subject.derived.map_or(verdict, |derived| self.derived(condition, derived, list, &files));
+            }
             None => self.call.walk(&condition.subject.segments, &mut |found| {
                 if !condition.test.has_room(found, &mut room) {
                     verdict = need.join(verdict, Verdict::Unclear("it is too long or has too many items"));
@@ -305,7 +391,7 @@ impl<'a> Judge<'a, '_> {
             _ => (Some(verdict == Verdict::Yes), None),
         };
         self.note(held, || {
-            (condition.id.clone(), condition.statement() + &why.map(|why| format!(" ({why})")).unwrap_or_default())
+            (rule(&condition.id), condition.statement() + &why.map(|why| format!(" ({why})")).unwrap_or_default())
         });
         verdict
     }
@@ -313,7 +399,7 @@ impl<'a> Judge<'a, '_> {
     fn guards(&mut self, action: GuardAction) -> Vec<Ground> {
         let mut grounds = Vec::new();
         for finding in self.facts.findings.iter().filter(|finding| self.policy.guard(finding.guard) == action) {
-            let ground = Ground { rule: format!("/guards/{}", finding.guard.name()), message: finding.message.clone() };
+            let ground = Ground { rule: Reason::Guard(finding.guard), message: finding.message.clone() };
             self.note(Some(true), || (ground.rule.clone(), ground.message.clone()));
             grounds.push(ground);
         }
@@ -323,10 +409,20 @@ impl<'a> Judge<'a, '_> {
 
 impl Condition {
     pub(crate) fn statement(&self) -> String {
-        format!("{} {}", quoted(self.subject.name()), self.phrase)
+        if self.subject.derived.is_some() {
+            return self.in_a_sentence(false);
+        }
+        format!("{} {}", quoted(self.subject.name()), self.in_plain_words().as_ref().unwrap_or(&self.phrase))
+    }
+
+    fn requirement(&self) -> String {
+        if self.subject.derived.is_some() { self.in_a_sentence(true) } else { self.statement() }
     }
 
     fn doubt(&self, why: &str) -> String {
+        if self.subject.derived.is_some() {
+            return format!("it cannot be told if {}, because {why}", self.in_a_sentence(false));
+        }
         format!("{} cannot be checked, because {why}", quoted(self.subject.name()))
     }
 }

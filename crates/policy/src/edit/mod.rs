@@ -7,11 +7,13 @@ mod splice;
 
 use std::collections::HashSet;
 
+use toolbooth_core::text::{decode, encode};
+
 use crate::control::Control;
 use crate::entries::{Entry, List};
-use crate::model::{Action, Policy};
-use crate::read::{encoding, json};
-use crate::{Dialect, Rejected, parse};
+use crate::model::{Action, GuardAction, Policy};
+use crate::read::json;
+use crate::{Dialect, Hazard, Rejected, parse};
 use control::Limits;
 pub use revert::revert;
 use splice::Source;
@@ -35,6 +37,7 @@ pub enum Edit {
     AlwaysAsk {
         tool: String,
     },
+    Hazard(Hazard, GuardAction),
     /// Ends observe mode.
     Enforce,
     /// Removes a tool's entry, conditions and all, and unhides it, so that the default applies.
@@ -103,16 +106,16 @@ pub fn edit(file: &[u8], edit: &Edit) -> Result<Vec<u8>, EditError> {
 /// The file with these changes made in order, or none of them.
 pub fn edit_all(file: &[u8], mut edits: &[Edit]) -> Result<Vec<u8>, EditError> {
     let mut parsed = parse(file).map_err(EditError::Broken)?;
-    let (Dialect::Json, Ok((text, encoding))) = (parsed.dialect, encoding::decode(file)) else {
+    let (Dialect::Json, Some((text, encoding))) = (parsed.dialect, decode(file)) else {
         return Err(EditError::Yaml);
     };
     let mut source = Source::new(text);
     while !edits.is_empty() {
         let made = make_next(&mut source, &parsed.policy, edits)?;
         edits = edits.split_at(made).1;
-        parsed = parse(&encoding.encode(&source.text)).map_err(EditError::Invalid)?;
+        parsed = parse(&encode(&source.text, encoding)).map_err(EditError::Invalid)?;
     }
-    Ok(encoding.encode(&source.text))
+    Ok(encode(&source.text, encoding))
 }
 
 /// Makes as many of the first edits as need no new reading of the policy, and returns how many that was.
@@ -142,6 +145,10 @@ fn make_next(source: &mut Source, policy: &Policy, edits: &[Edit]) -> Result<usi
             entry::replace(source, policy, (None, *list, *index), entry)?;
         }
         Edit::RemoveGeneralEntry { list, index } => entry::remove_general(source, policy, *list, *index)?,
+        Edit::Hazard(hazard, action) => {
+            source.ensure_object(&[], "hazards");
+            source.set(&["hazards"], hazard.name(), &json::string(action.name()));
+        }
         Edit::Enforce if policy.observes => source.set(&[], "mode", &json::string("enforce")),
         Edit::Enforce => {}
         Edit::StartAsking { tool } => control::set(source, policy, &[(tool, &Control::Ask)], Limits::Stay)?,

@@ -3,9 +3,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use toolbooth_core::text::{decode, encode};
+
 use super::EditError;
 use super::splice::Source;
-use crate::read::{Node, Value, encoding, json};
+use crate::read::{Node, Value, json};
 use crate::{Dialect, parse};
 
 /// `now` without the edit that made `after` of `before`.
@@ -29,8 +31,8 @@ pub fn revert(before: &[u8], after: &[u8], now: &[u8]) -> Result<Vec<u8>, EditEr
             source.remove(&[], key);
         }
     }
-    let (_, encoding) = encoding::decode(now).map_err(|_| EditError::Changed)?;
-    let reverted = encoding.encode(&source.text);
+    let (_, encoding) = decode(now).ok_or(EditError::Changed)?;
+    let reverted = encode(&source.text, encoding);
     parse(&reverted).map(|_| reverted).map_err(|_| EditError::Changed)
 }
 

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use crate::diagnostic::Report;
-use crate::read::{Node, Span, Value, encoding, json};
+use crate::read::{Node, Span, Value, json, without_lone_returns};
 
 /// Valid JSON text. Each method reads it afresh, so no span is ever stale; one that makes many changes reads it once.
 pub(super) struct Source {
@@ -24,7 +24,7 @@ impl Source {
     }
 
     pub fn find(&self, path: &[&str]) -> Option<Node> {
-        let root = json::read(&encoding::without_lone_returns(&self.text), &mut Report::default())?;
+        let root = json::read(&without_lone_returns(&self.text), &mut Report::default())?;
         path.iter().try_fold(root, |node, key| match node.value {
             Value::Map(members) => members.into_iter().find(|member| member.key == *key).map(|member| member.node),
             _ => None,

@@ -165,6 +165,8 @@ impl<'a> Learner<'a> {
             place: past.place,
             resolved: &resolved,
             findings: &[],
+            reading: &Default::default(),
+            about: Default::default(),
             stage: if past.fared == Fared::Approved { Stage::Approved } else { Stage::First },
         };
         let is_intact = |entry: &&Predicate| {

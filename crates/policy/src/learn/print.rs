@@ -59,6 +59,7 @@ impl Learner<'_> {
         let guards = Guard::KEYS.iter().zip(current.guards).filter(|(_, action)| *action != GuardAction::Off);
         let guards: Vec<_> = guards.map(|(name, action)| format!(r#""{name}": "{}""#, action.name())).collect();
         members.extend((!guards.is_empty()).then(|| format!(r#""guards": {{ {} }}"#, guards.join(", "))));
+        members.extend(root.get("hazards").map(|hazards| format!(r#""hazards": {}"#, hazards.to_json())));
         for (name, action) in ["resources", "prompts", "sampling"].iter().zip(self.features) {
             members.push(format!(r#""{name}": "{}""#, action.name()));
         }
@@ -186,6 +187,8 @@ impl Learner<'_> {
                     place,
                     resolved: &(self.resolve)(trial.policy.paths(&call, place)),
                     findings: &[],
+                    reading: &Default::default(),
+                    about: Default::default(),
                     stage: Stage::First,
                 };
                 matches!(trial.policy.decide(&call, &facts), Decision::Allow { .. })

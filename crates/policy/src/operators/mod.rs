@@ -3,6 +3,7 @@
 
 pub(crate) mod equal;
 pub(crate) mod host;
+mod options;
 pub(crate) mod path;
 pub(crate) mod pattern;
 pub(crate) mod shell;
@@ -11,7 +12,7 @@ pub(crate) mod sql;
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use crate::call::{Found, Raw};
+use crate::call::{Found, NO_LIST, Raw};
 use crate::number::Number;
 use equal::Literal;
 
@@ -56,7 +57,7 @@ impl Need {
         if self.is_settled(next) || so_far == self.of_nothing() { next } else { so_far }
     }
 
-    fn of(self, verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
+    pub fn of(self, verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
         let mut verdict = self.of_nothing();
         for next in verdicts {
             verdict = self.join(verdict, next);
@@ -79,7 +80,7 @@ pub(crate) enum Test {
         side: Ordering,
         or_equal: bool,
     },
-    Regex(regex::Regex),
+    Regex(pattern::Pattern),
     Contains(Literal),
     Exists(bool),
     Path(path::PathTest),
@@ -142,7 +143,7 @@ impl Test {
                 holds(number.compare(bound)).agreed(rounded, ROUNDING)
             }
             Test::Contains(literal) => contains(value, literal),
-            Test::Regex(regex) => as_text(&mut |text| regex.is_match(text).into()),
+            Test::Regex(pattern) => as_text(&mut |text| pattern.judge(text)),
             Test::Path(test) => as_text(&mut |text| test.judge(text, files)),
             Test::Host(patterns) => as_text(&mut |text| host::judge(text, patterns)),
             Test::Sql(listed) => {
@@ -169,7 +170,7 @@ fn contains(value: Raw, literal: &Literal) -> Verdict {
     }
     match value.text() {
         Some(text) if literal.is_text => text.contains(&literal.printed).into(),
-        _ if literal.is_text => Verdict::Unclear("it is neither text nor a list"),
-        _ => Verdict::Unclear("it is not a list"),
+        _ if literal.is_text => Verdict::Unclear("it is neither text nor a list that can be read"),
+        _ => Verdict::Unclear(NO_LIST),
     }
 }

@@ -257,7 +257,31 @@ impl PathTest {
         verdict
     }
 
-    fn holds(&self, path: &Path, files: &Files) -> Verdict {
+    /// Whether something below this real folder could meet the test.
+    pub fn may_hold_below(&self, folder: &Path, files: &Files) -> bool {
+        let lies_below = |base: &Folder| {
+            let bases = base.expand(files.place);
+            bases
+                .iter()
+                .chain(bases.iter().filter_map(|base| files.resolved.get(base)))
+                .any(|base| base.starts_with(folder))
+        };
+        let is_around = |base: &Folder| under(folder, base, files, |_| Verdict::Yes) == Verdict::Yes;
+        match self {
+            PathTest::Within(folders) => folders.iter().any(lies_below),
+            PathTest::Matches(groups) => {
+                groups.iter().any(|group| group.base.as_ref().is_none_or(|base| lies_below(base) || is_around(base)))
+            }
+        }
+    }
+
+    /// Whether a glob for any folder matches the path as it is written.
+    pub fn matches_name(&self, written: &str) -> bool {
+        matches!(self, PathTest::Matches(groups) if groups.iter().any(|group| group.base.is_none() && group.exact.is_match(written)))
+    }
+
+    /// For a path whose links have been followed.
+    pub fn holds(&self, path: &Path, files: &Files) -> Verdict {
         match self {
             PathTest::Within(folders) => {
                 Need::Any.of(folders.iter().map(|one| under(path, one, files, |_| Verdict::Yes)))

@@ -1,11 +1,60 @@
 //! Go's RE2 syntax, in which PolicyLayer's patterns are written, respelled for the `regex` crate.
 
-use regex::{Regex, RegexBuilder};
+use regex_automata::meta::{Config, Regex};
+use regex_automata::nfa::thompson::WhichCaptures;
 
-pub(crate) fn compile(pattern: &str) -> Result<Regex, String> {
-    RegexBuilder::new(&translate(pattern)).build().map_err(|error| {
+/// A pattern as short as `\pL{1,100}` compiles to megabytes. A policy keeps this much of its patterns compiled.
+const MAX_KEPT_BYTES: usize = 32 << 20;
+/// Bounds the time that reading a policy takes.
+const MAX_BUILT_BYTES: usize = 512 << 20;
+
+#[derive(Debug)]
+pub(crate) enum Pattern {
+    Compiled(Regex),
+    /// Valid, but past what its policy keeps, so it is compiled for each use.
+    Source(String),
+}
+
+/// How many bytes one policy's patterns have compiled to so far.
+#[derive(Default)]
+pub(crate) struct Budget {
+    kept: usize,
+    built: usize,
+}
+
+impl Budget {
+    pub fn is_spent(&self) -> bool {
+        self.built > MAX_BUILT_BYTES
+    }
+}
+
+impl Pattern {
+    pub fn compile(pattern: &str, budget: &mut Budget) -> Result<Pattern, String> {
+        let source = translate(pattern);
+        let regex = build(&source)?;
+        let bytes = regex.memory_usage();
+        budget.built += bytes;
+        if budget.kept + bytes > MAX_KEPT_BYTES {
+            return Ok(Pattern::Source(source));
+        }
+        budget.kept += bytes;
+        Ok(Pattern::Compiled(regex))
+    }
+
+    pub fn judge(&self, text: &str) -> super::Verdict {
+        match self {
+            Pattern::Compiled(regex) => regex.is_match(text).into(),
+            Pattern::Source(source) => build(source)
+                .map_or(super::Verdict::Unclear("the pattern is too large"), |regex| regex.is_match(text).into()),
+        }
+    }
+}
+
+fn build(source: &str) -> Result<Regex, String> {
+    let config = Config::new().which_captures(WhichCaptures::Implicit);
+    Regex::builder().configure(config).build(source).map_err(|error| {
         // The crate's message quotes the respelled pattern; only its last line names the cause.
-        let message = error.to_string();
+        let message = error.syntax_error().map_or_else(|| "it is too large once compiled".into(), ToString::to_string);
         message.lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
     })
 }

@@ -3,7 +3,7 @@
 use brush_parser::ast::{AndOr, Command, CommandPrefixOrSuffixItem, CompoundCommand, CompoundList};
 use brush_parser::{ParserOptions, Token};
 
-use super::{Need, Verdict};
+use super::{Need, Verdict, options};
 
 const MAX_BYTES: usize = 32 * 1024;
 /// The parser recurses and backtracks at each of these, so a line may hold only a few.
@@ -24,6 +24,8 @@ const WRAPPERS: &[&str] = &[
     "sudo", "doas", "su", "env", "exec", "command", "builtin", "nohup", "nice", "time", "timeout", "watch", "setsid",
     "stdbuf", "busybox", "find", "ssh", "npx", "uvx", "bunx",
 ];
+const TAKE_VARIABLES: &[&str] =
+    &["test", "[", "printf", "read", "unset", "let", "wait", "mapfile", "readarray", "getopts"];
 const INTERPRETERS: &[&str] = &["python", "node", "deno", "bun", "perl", "ruby", "php", "lua", "awk", "osascript"];
 
 /// The words of each simple command in a shell line, or why they cannot be known.
@@ -166,14 +168,14 @@ fn program(word: &str) -> String {
 pub(super) fn judge(words: &[String], listed: &[Vec<String>]) -> Verdict {
     let Some((name, arguments)) = words.split_first() else { return Verdict::Unclear(NOT_SHELL) };
     let name = program(name);
+    // Bash runs a substitution in the index of a variable's name, however that is quoted: `test -v 'a[$(cmd)]'`.
+    if TAKE_VARIABLES.contains(&name.as_str())
+        && arguments.iter().any(|word| word.contains('[') && word.contains(['$', '`']))
+    {
+        return Verdict::Unclear(EXPANSION);
+    }
     Need::Any.of(listed.iter().map(|start| {
-        let Some((wanted, wanted_arguments)) = start.split_first() else { return Verdict::No };
-        let wanted = program(wanted);
-        let after_options = || {
-            let mut rest = arguments.iter();
-            arguments.first().is_some_and(|first| first.starts_with(['-', '+']))
-                && wanted_arguments.iter().all(|word| rest.any(|argument| argument == word))
-        };
+        let wanted = start.first().map(|wanted| program(wanted)).unwrap_or_default();
         let wrapped = || {
             let mut pieces =
                 arguments.iter().flat_map(|word| word.split(|c: char| c.is_whitespace() || ";&|()'\"".contains(c)));
@@ -181,7 +183,7 @@ pub(super) fn judge(words: &[String], listed: &[Vec<String>]) -> Verdict {
         };
         if words.starts_with(start) {
             Verdict::Yes
-        } else if name == wanted && (arguments.starts_with(wanted_arguments) || after_options()) {
+        } else if is_respelled(words, start) {
             Verdict::Unclear("it may be a listed command, spelled another way")
         } else if SHELLS.contains(&name.as_str()) || (WRAPPERS.contains(&name.as_str()) && wrapped()) {
             Verdict::Unclear("it runs another command")
@@ -189,6 +191,44 @@ pub(super) fn judge(words: &[String], listed: &[Vec<String>]) -> Verdict {
             Verdict::No
         }
     }))
+}
+
+/// As `judge`, for a command among a call's effects. What a wrapper or a shell runs is an effect of its own there.
+pub(crate) fn judge_effect(words: &[String], is_resolved: bool, listed: &[Vec<String>], need: Need) -> Verdict {
+    let is_unknown = |word: &String| !is_resolved && word.contains('…');
+    Need::Any.of(listed.iter().map(|start| {
+        // An unknown word may be a listed one, or any number of options.
+        let (options, fixed): (Vec<_>, Vec<_>) = start.iter().partition(|word| word.starts_with('-'));
+        let differs = words
+            .iter()
+            .zip(&fixed)
+            .enumerate()
+            .find(|(at, (word, wanted))| if *at == 0 { program(word) != program(wanted) } else { word != *wanted });
+        let may_be = match differs {
+            Some((at, (word, _))) if !(at > 0 && word.starts_with('-')) => is_unknown(word),
+            Some(_) => words.iter().any(is_unknown),
+            None => !options.is_empty() && words.iter().any(is_unknown),
+        };
+        match words.starts_with(start) || (need == Need::Any && is_respelled(words, start)) {
+            false if may_be => Verdict::Unclear("a part of the command is known only when it runs"),
+            is_listed => is_listed.into(),
+        }
+    }))
+}
+
+/// The same program by another path, or with options before, among or after the listed words.
+fn is_respelled(words: &[String], listed: &[String]) -> bool {
+    let (Some((name, given)), Some((wanted, listed))) = (words.split_first(), listed.split_first()) else {
+        return false;
+    };
+    let name = program(name);
+    let after_options = || {
+        let mut rest = given.iter();
+        given.first().is_some_and(|first| first.starts_with(['-', '+']))
+            && listed.iter().all(|word| rest.any(|argument| argument == word))
+    };
+    name == program(wanted)
+        && (given.starts_with(listed) || after_options() || options::are_among(&name, listed, given))
 }
 
 /// Whether allowing these words allows any program at all.

@@ -9,6 +9,7 @@ use sqlparser::ast::{Ident, Query, Select, Statement, Visit, Visitor};
 use sqlparser::dialect::{Dialect, GenericDialect, MsSqlDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect};
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer};
+use toolbooth_effects::{SqlKind as Effect, sql_statements};
 
 const MAX_BYTES: usize = 64 * 1024;
 /// The parser backtracks, so its time grows quickly with nesting.
@@ -102,7 +103,15 @@ pub fn sql_kinds(sql: &str) -> Result<Vec<SqlKind>, &'static str> {
     }
     // A chain such as `1+1+1…` makes a tree as deep as it is long, and dropping the tree recurses.
     let stack = (1 << 20) + sql.len() * 512;
-    std::panic::catch_unwind(|| stacker::maybe_grow(stack, 2 * stack, || in_every_dialect(sql))).unwrap_or(Err(NOT_SQL))
+    let parsed = std::panic::catch_unwind(|| stacker::maybe_grow(stack, 2 * stack, || in_every_dialect(sql)));
+    // The reader of effects trusts only the functions that it knows, and reads a few plain forms that the parser lacks.
+    let read: Vec<_> = sql_statements(sql).into_iter().map(|statement| statement.kind).collect();
+    let is_plain = sql.chars().all(|c| c.is_ascii_alphanumeric() || " _,.*=;".contains(c));
+    match parsed.unwrap_or(Err(NOT_SQL)) {
+        Ok(kinds) if kinds.contains(&SqlKind::Read) && read.contains(&Effect::Unknown) => Err(UNKNOWN_EFFECT),
+        Err(NOT_SQL | UNKNOWN_EFFECT) if is_plain && read == [Effect::Read] => Ok(vec![SqlKind::Read]),
+        kinds => kinds,
+    }
 }
 
 fn in_every_dialect(sql: &str) -> Result<Vec<SqlKind>, &'static str> {

@@ -5,7 +5,7 @@ use jsonc_parser::errors::ParseErrorKind;
 use jsonc_parser::{CollectOptions, ParseOptions, ast};
 
 use super::{MAX_DEPTH, Member, Node, Value, refuse_depth, refuse_repeats};
-use crate::diagnostic::{Report, is_hidden};
+use crate::diagnostic::Report;
 
 const OPTIONS: ParseOptions = ParseOptions {
     allow_comments: true,
@@ -87,23 +87,16 @@ pub(crate) fn has_comments(text: &str) -> bool {
 
 /// `text` as a JSON string in which an editor shows every character, and a terminal obeys none.
 pub(crate) fn string(text: &str) -> String {
-    escape(&serde_json::Value::from(text).to_string(), is_hidden)
+    escape_hidden(&serde_json::Value::from(text).to_string())
 }
 
-/// A JSON policy that means the same, with an escape for each character that could drive a terminal or reorder a line.
-pub fn escape_controls(policy: &str) -> String {
-    let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    escape(policy, |c| (c.is_control() && !c.is_ascii_whitespace()) || reorders(c))
-}
-
-fn escape(json: &str, is_unsafe: impl Fn(char) -> bool) -> String {
-    let mut escaped = String::with_capacity(json.len());
-    for c in json.chars() {
-        if is_unsafe(c) {
-            escaped.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
-        } else {
-            escaped.push(c);
-        }
+/// JSON that means the same, with an escape for each hidden character. Line ends stay.
+pub fn escape_hidden(json: &str) -> String {
+    let (mut escaped, mut copied) = (String::with_capacity(json.len()), 0);
+    for (at, letter) in toolbooth_core::hidden::hidden(json).filter(|(_, letter)| !letter.is_ascii_whitespace()) {
+        escaped += json.get(copied..at).unwrap_or_default();
+        escaped.extend(letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        copied = at + letter.len_utf8();
     }
-    escaped
+    escaped + json.get(copied..).unwrap_or_default()
 }

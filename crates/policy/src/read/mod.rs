@@ -1,11 +1,11 @@
 //! From a file's bytes to a tree that remembers where each value was written. What the values
 //! mean is left to `compile`.
 
-pub(crate) mod encoding;
 pub(crate) mod intercept;
 pub(crate) mod json;
 mod yaml;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -61,7 +61,7 @@ pub(crate) struct Document {
 }
 
 pub(crate) fn document(text: &str, report: &mut Report) -> Option<Document> {
-    let text = encoding::without_lone_returns(text);
+    let text = without_lone_returns(text);
     if text.trim_start().starts_with("```") {
         let start = text.len() - text.trim_start().len();
         report.error(&(start..start + 3), "the policy is inside a Markdown code fence", "remove the lines with ```");
@@ -86,6 +86,14 @@ pub(crate) fn document(text: &str, report: &mut Report) -> Option<Document> {
     }
     let root = intercept::lower(root, &mut comments, report);
     Some(Document { root, dialect: Dialect::Yaml, comments })
+}
+
+/// Turns a lone CR into LF, so that it ends a comment. Every offset stays as it was.
+pub(crate) fn without_lone_returns(text: &str) -> Cow<'_, str> {
+    if !text.contains('\r') {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n"))
 }
 
 /// What precedes a whole JSON object in a file that makes no sense as YAML either, such as a key pressed by accident.

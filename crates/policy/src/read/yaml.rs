@@ -31,6 +31,11 @@ pub(super) fn read(text: &str, comments: &mut Vec<Comment>, report: &mut Report)
     }
 }
 
+/// The parser's "while parsing a block mapping, …" says what it was doing, not what is wrong.
+fn without_context(message: &str) -> &str {
+    message.strip_prefix("while ").and_then(|rest| rest.split_once(", ")).map_or(message, |(_, cause)| cause)
+}
+
 struct Reader<'a> {
     text: &'a str,
     parser: Parser<'a, StrInput<'a>>,
@@ -57,13 +62,25 @@ impl<'a> Reader<'a> {
                 Ok((event, span)) => return Some((event, span.byte_range().unwrap_or(0..0))),
                 Err(error) => {
                     let at = self.text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
+                    if self.text.get(at..).is_some_and(|rest| rest.starts_with('*')) {
+                        let message = "this is not valid YAML: a `*` without quotes refers to an anchor, and there is no such anchor";
+                        return self.fail(
+                            &(at..at + 1),
+                            message,
+                            r#"put the text in quotes, as in "*": for every tool"#,
+                        );
+                    }
                     let help = match self.text.contains('\u{a0}') {
                         true => "replace the no-break spaces (U+00A0) with plain ones, and indent with spaces",
                         false => {
                             "indent with spaces, and quote text that holds `: ` or starts with `*`, `&` or a bracket"
                         }
                     };
-                    return self.fail(&(at..at), &format!("this is not valid YAML: {}", error.info()), help);
+                    return self.fail(
+                        &(at..at),
+                        &format!("this is not valid YAML: {}", without_context(&error.info())),
+                        help,
+                    );
                 }
             }
         }

@@ -14,12 +14,30 @@ use declared::Kind;
 
 const LIST_OPERATORS: [&str; 7] = ["in", "not_in", "path_within", "path_matches", "host_in", "sql_is", "command_is"];
 
+/// The builder's own operators, which are saved as `regex` and `host_in`.
+const ANY_CASE: &str = "contains_any_case";
+const SITE_IN: &str = "site_in";
+
 impl EntryCondition {
+    /// As the builder shows it: without the pattern that stands for "contains, in any case".
+    pub(crate) fn for_builder(self) -> EntryCondition {
+        match any_case_text(&self.op, &self.value) {
+            Some(text) => EntryCondition { op: ANY_CASE.into(), value: json::string(&text), ..self },
+            None => self,
+        }
+    }
+
     /// The condition with what was typed: added to its list, or in place of its one value. `schema` is the tool's input
     /// schema, or null. An error is a sentence that names the fix.
     pub fn with_typed(mut self, typed: Option<&str>, schema: &Value) -> Result<EntryCondition, String> {
         let name = quoted(self.path.strip_prefix("args.").unwrap_or(&self.path));
         let kind = declared::kind(schema, &self.path);
+        let chosen = self.op.clone();
+        match chosen.as_str() {
+            ANY_CASE => self.op = "contains".into(),
+            SITE_IN => self.op = "host_in".into(),
+            _ => {}
+        }
         let is_list = LIST_OPERATORS.contains(&self.op.as_str());
         let read = match typed {
             Some(typed) if is_list => self.add_items(typed, kind),
@@ -29,6 +47,13 @@ impl EntryCondition {
         read.map_err(|fix| format!("{name} {fix}."))?;
         if self.value.trim().is_empty() || (is_list && self.value == "[]") {
             return Err(format!("{name} needs a value."));
+        }
+        if chosen == ANY_CASE {
+            let text = serde_json::from_str::<String>(&self.value).unwrap_or(self.value);
+            self.value = json::string(&format!(r"(?i)\Q{}\E", text.replace(r"\E", r"\E\\E\Q")));
+            self.op = "regex".into();
+        } else if chosen == SITE_IN {
+            self.value = with_subdomains(&self.value).unwrap_or(self.value);
         }
         Ok(self)
     }
@@ -91,6 +116,28 @@ impl EntryCondition {
         };
         Ok(())
     }
+}
+
+/// The text that a pattern looks for, if it does no more than find that in any letter case.
+pub(crate) fn any_case_text(op: &str, value: &str) -> Option<String> {
+    let pattern: String = serde_json::from_str(value).ok().filter(|_| op == "regex")?;
+    pattern.strip_prefix(r"(?i)\Q")?.strip_suffix(r"\E").filter(|text| !text.contains(r"\E")).map(str::to_owned)
+}
+
+/// A JSON list of hosts, with each domain both as itself and for its subdomains.
+fn with_subdomains(hosts: &str) -> Option<String> {
+    let mut all = Vec::new();
+    for host in serde_json::from_str::<Vec<String>>(hosts).ok()? {
+        let domain = host.strip_prefix("*.").or_else(|| host.strip_prefix("www.").filter(|rest| rest.contains('.')));
+        let domain = domain.unwrap_or(&host);
+        let is_domain = matches!(url::Host::parse(domain), Ok(url::Host::Domain(_)));
+        for host in [json::string(domain)].into_iter().chain(is_domain.then(|| json::string(&format!("*.{domain}")))) {
+            if !all.contains(&host) {
+                all.push(host);
+            }
+        }
+    }
+    Some(format!("[{}]", all.join(", ")))
 }
 
 /// Without the spaces and invisible marks that come along with a pasted value.

@@ -16,6 +16,8 @@ pub struct Booth {
     pub project: Vec<PathBuf>,
     pub home: Option<PathBuf>,
     pub findings: Vec<Finding>,
+    pub reading: Reading,
+    pub about: About<'static>,
     pub stage: Stage,
 }
 
@@ -51,6 +53,8 @@ impl Booth {
             project: Vec::new(),
             home: None,
             findings: Vec::new(),
+            reading: Reading::default(),
+            about: About::default(),
             stage: Stage::First,
         }
     }
@@ -66,7 +70,17 @@ impl Booth {
         let place = Place { project: &self.project, home: self.home.as_deref() };
         let resolved = self.policy.paths(&call, place).into_iter().map(|path| (path.clone(), real(&path))).collect();
         let Booth { now, owners, counters, findings, stage, .. } = self;
-        let facts = Facts { now: *now, owners: *owners, counters, place, resolved: &resolved, findings, stage: *stage };
+        let facts = Facts {
+            now: *now,
+            owners: *owners,
+            counters,
+            place,
+            resolved: &resolved,
+            findings,
+            reading: &self.reading,
+            about: self.about,
+            stage: *stage,
+        };
         let explained = self.policy.explain(&call, &facts);
         assert_eq!(explained.0, self.policy.decide(&call, &facts));
         explained

@@ -116,3 +116,32 @@ fn settings_have_their_defaults_and_can_cross_threads() {
     assert!(policy.observes());
     assert_eq!((policy.guard(Guard::Flow), policy.default_action()), (GuardAction::Off, Action::Ask));
 }
+
+#[test]
+fn an_unknown_method_follows_the_default_and_a_feature_its_own_key() {
+    use toolbooth_core::Subject;
+    for default in ["allow", "ask", "deny"] {
+        let policy = Booth::new(json!({ "version": "1", "default": default, "prompts": "ask" })).policy;
+        let decide = |subject, stage| word(&policy.decide_feature(subject, stage));
+        assert_eq!(
+            [Subject::Other, Subject::Prompt, Subject::Resource].map(|one| decide(one, Stage::First)),
+            [default, "ask", "allow"]
+        );
+        assert_eq!(decide(Subject::Other, Stage::Approved), if default == "deny" { "deny" } else { "allow" });
+    }
+}
+
+#[test]
+fn a_tools_own_counters_are_enough_to_decide_its_calls() {
+    let limit = |counter, max| json!([{ "counter": counter, "window": "day", "max": max }]);
+    let tested = json!([{ "conditions": [{ "path": "state.tests", "op": "gte", "value": 1 }] }]);
+    let tools = json!({ "test": { "limits": limit("tests", 9) }, "ship": { "require": tested }, "other": { "rate_limit": "9/day" } });
+    let mut booth = Booth::new(
+        json!({ "version": "1", "default": "deny", "all_tools": { "limits": limit("all", 3) }, "tools": tools }),
+    );
+    assert_eq!([booth.call("test", "{}"), booth.call("other", "{}")], ["allow"; 2]);
+    let only = booth.counters.only(&booth.policy.counter_keys("ship", booth.owners));
+    assert_ne!(only, booth.counters);
+    booth.counters = only;
+    assert_eq!(booth.calls("ship", 2), "allow limited");
+}

@@ -58,6 +58,7 @@ fn bad_files_name_their_cause() {
         ("{“version”: 1}".into(), "curly"),
         (" ".repeat(MAX_POLICY_BYTES + 1), "4 MiB"),
         ("```json\n{}\n```\n".into(), "code fence"),
+        ("version: '1'\ntools:\n  *:\n    rules: []\n".into(), r#"as in "*": for every tool"#),
         ("version:\u{a0}'1'\ndefault: deny\n".into(), "no-break"),
         (bomb, "aliases"),
         ("[".repeat(100_000), "nest"),
@@ -96,7 +97,7 @@ fn bad_files_name_their_cause() {
         let shown = errors(&file);
         assert!(shown.contains(cause), "no {cause:?} in {shown}");
     }
-    assert!(errors(b"{\n// caf\xe9\n}").contains("not valid UTF-8\n --> policy:2:7"));
+    assert!(errors(b"{\n// caf\xe9\n}").contains("byte order mark\n --> policy:2:7"));
 }
 
 #[test]

@@ -84,17 +84,32 @@ fn the_short_form_allows_unlisted_tools_and_counts_by_session() {
 /// The ways in which editors save `text`.
 pub fn as_saved(text: &str) -> Vec<Vec<u8>> {
     let texts = ["\n", "\r\n", "\r"].map(|end| text.replace('\n', end));
-    let texts = texts.iter().flat_map(|text| [text.clone(), format!("\u{feff}{text}")]);
-    texts
-        .flat_map(|text| {
-            [
-                text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-                text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-                text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
-                text.into_bytes(),
-            ]
-        })
-        .collect()
+    let encodings = |text: &String| {
+        let marked = format!("\u{feff}{text}");
+        let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect();
+        [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), marked.clone().into_bytes(), text.clone().into_bytes()]
+    };
+    texts.iter().flat_map(encodings).collect()
+}
+
+#[test]
+fn another_encoding_is_refused_with_its_fix_but_a_stored_revision_in_one_is_upgraded() {
+    let text = "// Zoë\n{\"version\": \"1\", \"default\": \"ask\"}";
+    let marked = format!("\u{feff}{text}");
+    let stored: [Vec<u8>; 4] = [
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        text.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
+        marked.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
+    ];
+    let latin: Vec<u8> = text.chars().map(|c| c as u8).collect();
+    for file in stored.iter().chain([&latin]) {
+        assert_eq!(parse(file).unwrap_err().diagnostics[0].help.as_deref(), Some("save it as UTF-8"));
+    }
+    assert_eq!(stored.map(upgraded), [text.as_bytes(); 4]);
+    for file in as_saved(text).into_iter().chain([latin]) {
+        assert_eq!(upgraded(file.clone()), file);
+    }
 }
 
 #[test]

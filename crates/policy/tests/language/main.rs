@@ -6,6 +6,8 @@ mod decisions;
 mod diagnostics;
 mod dialects;
 mod edits;
+#[cfg(unix)]
+mod effects;
 mod entries;
 mod generated;
 #[cfg(unix)]
@@ -19,6 +21,7 @@ mod properties;
 #[cfg(unix)]
 mod ready;
 mod schema;
+mod sizes;
 mod stricter;
 mod strictness;
 mod typed;

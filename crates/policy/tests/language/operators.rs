@@ -333,7 +333,7 @@ fn a_list_holds_no_more_sql_or_shell_than_one_text_may() {
 
 #[test]
 fn sql_that_is_both_long_and_deep_is_not_parsed() {
-    let nested = |depth, items| format!("SELECT {}{}1{}", "f(".repeat(depth), "1,".repeat(items), ")".repeat(depth));
+    let nested = |depth, items| format!("SELECT {}{}1{}", "abs(".repeat(depth), "1,".repeat(items), ")".repeat(depth));
     assert!(sql_kinds(&nested(1, 5000)).is_ok() && sql_kinds(&nested(11, 1)).is_ok());
     assert_eq!(sql_kinds(&nested(11, 5000)), Err("it is too long or too deeply nested"));
 }

@@ -31,6 +31,10 @@ read-only-sql deny query {"sql": "COMMIT; DROP TABLE t"}
 read-only-sql deny write_query {"query": "SELECT 1"}
 shell allow run_command {"command": "git status && cargo test -p app"}
 shell ask run_command {"command": "git status; make"}
+shell allow run_command {"command": "git log --oneline -5; ls -la src"}
+shell ask run_command {"command": "npm test -script-shell=./other.sh"}
+shell ask run_command {"command": "npm test --prefix ../other"}
+shell ask run_command {"command": "cargo test --manifest-path ../other/Cargo.toml"}
 shell ask run_command {"command": "git diff --o'u'tput=a"}
 shell ask run_command {"command": "npm test", "workdir": "/no/other"}
 fetch allow fetch {"url": "https://en.wikipedia.org/wiki/Toll"}

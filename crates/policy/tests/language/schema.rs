@@ -22,6 +22,7 @@ fn full() -> Value {
     json!({
         "$schema": "a", "version": "1", "description": "a", "default": "ask", "mode": "observe", "hide": ["b"], "relative_to": "~",
         "guards": { "schema": "deny", "changed_tool": "ask", "loop": "log", "secrets": "off", "flow": "off" },
+        "hazards": { "publish": "deny", "opaque": "log" },
         "resources": "allow", "prompts": "ask", "sampling": "deny", "all_tools": { "rate_limit": "3/day" },
         "tools": { "a": {
             "action": "ask", "reason": "a", "require": entries, "allow_if": when("x", "eq", json!(1)),

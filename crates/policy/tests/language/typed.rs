@@ -55,6 +55,13 @@ fn what_is_typed_is_read_as_it_is_meant() {
         ("text", "eq", " main\u{200b} ", r#"eq "main""#),
         ("text", "eq", "5", r#"eq "5""#),
         ("text", "eq", "\"a, b\"", r#"eq "a, b""#),
+        ("text", "contains_any_case", "a.b", r#"regex "(?i)\\Qa.b\\E""#),
+        (
+            "text",
+            "site_in",
+            "www.a.example, *.b.example, 10.0.0.1",
+            r#"host_in ["a.example", "*.a.example", "b.example", "*.b.example", "10.0.0.1"]"#,
+        ),
         ("flag", "eq", "Yes", "eq true"),
         ("text", "contains", "rm ", r#"contains "rm ""#),
         ("text", "regex", "/etc/", r#"regex "/etc/""#),
@@ -107,6 +114,35 @@ fn a_slip_in_a_file_is_named_and_stops_what_it_meant_to_stop() {
     }
     let mut unless = Booth::of(json!({ "require": when("x", "neq", json!("1,000")) }));
     assert_eq!([unless.call("a", r#"{"x": 1000}"#), unless.call("a", r#"{"x": 1}"#)], ["deny", "allow"]);
+}
+
+#[test]
+fn a_denied_commands_options_count_anywhere_and_in_any_spelling() {
+    let listed = json!(["rm -rf", "git push --force", "find -delete"]);
+    let denied = [
+        "rm -fr x",
+        "rm -r -f x",
+        "rm x -Rfv",
+        "rm --recursive --forc x",
+        "git push origin main --force",
+        "git push -f",
+        "git -C a push origin +main",
+        "git push --force-with-lease",
+        "find . -name a -delete",
+    ];
+    let others = ["rm -r x", "rm -f x", "git push --follow-tags", "git fetch -f", "find . -depth -ls", "ls -rf"];
+    let mut denying = Booth::of(json!({ "deny_if": when("x", "command_is", listed.clone()) }));
+    let mut requiring = Booth::of(json!({ "require": when("x", "command_is", listed) }));
+    for (lines, fate) in [(&denied[..], "deny"), (&others[..], "allow")] {
+        for line in lines {
+            assert_eq!(
+                [denying.call("a", json!({ "x": line })), requiring.call("a", json!({ "x": line }))],
+                [fate, "deny"],
+                "{line}"
+            );
+        }
+    }
+    assert!(requiring.policy.clauses("a")[0].text.contains("runs only commands that start with `find -delete` or"));
 }
 
 #[test]
