@@ -3,6 +3,7 @@
 mod aside;
 mod call;
 mod feed;
+mod hazard;
 pub mod hidden;
 pub mod history;
 pub mod json;
@@ -15,6 +16,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use aside::aside;
 pub use call::{CallId, Decision, Outcome, Redacted, Subject};
 pub use feed::{Event, Feed, Subscriber, Topic};
+pub use hazard::Hazard;
 pub use hidden::visible;
 pub use pause::Pause;
 pub use reason::{Guard, Reason};

@@ -1,0 +1,107 @@
+//! Paths as text, with `/` between their parts. The host's own rules do not apply: a path may be another machine's.
+
+pub fn is_absolute(path: &str) -> bool {
+    matches!(path.as_bytes(), [b'/', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/', ..])
+}
+
+pub fn join(folder: &str, path: &str) -> String {
+    if is_absolute(path) { path.into() } else { format!("{}/{path}", folder.trim_end_matches('/')) }
+}
+
+pub fn with_home(path: &str, home: &str) -> String {
+    match path.strip_prefix('~') {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{home}{rest}"),
+        _ => path.into(),
+    }
+}
+
+/// With no `.`, `..` or doubled slash.
+pub fn normal(path: &str) -> String {
+    let mut parts = path.split('/');
+    let drive = parts.next().unwrap_or_default();
+    let mut kept = Vec::new();
+    for part in parts {
+        match part {
+            "" | "." => {}
+            ".." => drop(kept.pop()),
+            _ => kept.push(part),
+        }
+    }
+    format!("{drive}/{}", kept.join("/"))
+}
+
+pub fn name(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+}
+
+pub fn parent(path: &str) -> Option<&str> {
+    let cut = path.trim_end_matches('/').rfind('/')?;
+    Some(if path[..cut].contains('/') { &path[..cut] } else { &path[..=cut] })
+}
+
+/// The path itself, and then each folder around it.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| parent(path))
+}
+
+/// The rest of `path` if it is `folder` or lies below it.
+pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder.trim_end_matches('/')).filter(|_| !folder.is_empty())?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+pub fn is_within(path: &str, folder: &str) -> bool {
+    below(path, folder).is_some()
+}
+
+pub fn has_wildcard(text: &str) -> bool {
+    text.contains(['*', '?']) || text.split_once('[').is_some_and(|(_, rest)| rest.contains(']'))
+}
+
+/// The folder before a pattern's first wildcard, and the rest.
+pub fn split_pattern(pattern: &str) -> (&str, &str) {
+    let wild = pattern.find(['*', '?', '[']).unwrap_or(pattern.len());
+    match pattern[..wild].rfind('/') {
+        Some(cut) => (&pattern[..cut.max(1)], &pattern[cut + 1..]),
+        None => ("", pattern),
+    }
+}
+
+/// Whether `text` fits a pattern with `*`, `?` and `[a-z]`. What is too long to try in bounded time is taken to fit.
+pub fn matches(pattern: &str, text: &str) -> bool {
+    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
+    let (mut at, mut taken, mut star) = (0, 0, None);
+    let mut steps = 64 * (pattern.len() + text.len());
+    while taken < text.len() {
+        let Some(left) = steps.checked_sub(1) else { return true };
+        steps = left;
+        let width = match pattern.get(at) {
+            Some(b'*') => {
+                at += 1;
+                star = Some((at, taken));
+                continue;
+            }
+            Some(b'[') => class(&pattern[at..], text[taken]),
+            Some(&byte) => (byte == b'?' || byte == text[taken]).then_some(1),
+            None => None,
+        };
+        match (width, star) {
+            (Some(width), _) => (at, taken) = (at + width, taken + 1),
+            (None, Some((after, from))) => (at, taken, star) = (after, from + 1, Some((after, from + 1))),
+            (None, None) => return false,
+        }
+    }
+    pattern[at..].iter().all(|&byte| byte == b'*')
+}
+
+/// The length of the class that `pattern` starts with, if it holds `byte`.
+fn class(pattern: &[u8], byte: u8) -> Option<usize> {
+    let Some(end) = pattern.iter().take(64).skip(2).position(|&byte| byte == b']').map(|end| end + 2) else {
+        return (byte == b'[').then_some(1);
+    };
+    let is_negated = matches!(pattern[1], b'!' | b'^');
+    let set = &pattern[1 + usize::from(is_negated)..end];
+    let holds =
+        set.contains(&byte) || set.windows(3).any(|range| range[1] == b'-' && (range[0]..=range[2]).contains(&byte));
+    (holds != is_negated).then_some(end + 1)
+}

@@ -1,0 +1,82 @@
+//! Where a call is made, and what its session has made so far.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::{Disk, Entry, Reading, path};
+
+/// A session that makes more than this is asked about the rest.
+const MAX_MADE: usize = 10_000;
+
+/// Absolute paths, with `/` between their parts. [`Place::spell`] gives that form.
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    /// The session's folder.
+    pub folder: String,
+    pub home: String,
+    /// The client's roots.
+    pub roots: Vec<String>,
+    /// The project, if it is not to be worked out.
+    pub project: Option<String>,
+    /// Toolbooth's own state, wherever it was put.
+    pub state: Vec<String>,
+    /// Temporary folders besides the usual ones.
+    pub temporary: Vec<String>,
+}
+
+impl Place {
+    pub fn new(folder: &Path, home: &Path) -> Self {
+        Self { folder: Self::spell(folder), home: Self::spell(home), ..Self::default() }
+    }
+
+    pub fn spell(path: &Path) -> String {
+        let text = path.to_string_lossy();
+        if cfg!(windows) { text.trim_start_matches(r"\\?\").replace('\\', "/") } else { text.into_owned() }
+    }
+
+    /// The work tree around the folder, or the folder; failing those, the client's roots or the server's folders.
+    pub(crate) fn projects(&self, home: &str, server_folders: &[String], disk: &dyn Disk) -> Vec<String> {
+        let real = |folder: &String| disk.real(folder).unwrap_or_else(|| path::normal(folder));
+        let fits = |folder: &String| {
+            path::is_absolute(folder) && path::parent(folder).is_some() && !path::is_within(home, folder)
+        };
+        let own = match &self.project {
+            Some(project) => real(project),
+            None => {
+                let folder = real(&self.folder);
+                work_tree(&folder, home, disk).unwrap_or(folder)
+            }
+        };
+        let choices = [&[own][..], &self.roots, server_folders];
+        let mut choices = choices.iter().map(|folders| folders.iter().map(real).filter(fits).collect::<Vec<_>>());
+        choices.find(|folders| !folders.is_empty()).unwrap_or_default()
+    }
+}
+
+/// One at the home folder or above it is ignored.
+pub(crate) fn work_tree(folder: &str, home: &str, disk: &dyn Disk) -> Option<String> {
+    let mut around = path::ancestors(folder).take(64).take_while(|folder| !path::is_within(home, folder));
+    around
+        .find(|folder| matches!(disk.entry(&path::join(folder, ".git")), Entry::Folder | Entry::File { .. }))
+        .map(Into::into)
+}
+
+/// The files and folders that a session made, which it may delete unasked.
+#[derive(Clone, Debug, Default)]
+pub struct Made(BTreeSet<String>);
+
+impl Made {
+    /// To be called for each call that ran.
+    pub fn note(&mut self, reading: &Reading) {
+        let room = MAX_MADE.saturating_sub(self.0.len());
+        self.0.extend(reading.creates.iter().take(room).cloned());
+        // A folder that older work was moved into is no longer the session's own.
+        for folder in reading.moves_to.iter().flat_map(|moved| path::ancestors(moved)) {
+            self.0.remove(folder);
+        }
+    }
+
+    pub(crate) fn has(&self, exactly: &str) -> bool {
+        self.0.contains(exactly)
+    }
+}

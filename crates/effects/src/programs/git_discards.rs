@@ -1,0 +1,231 @@
+//! The commands of git that throw work away, and whether there is any to throw.
+//!
+//! Uncommitted changes, untracked files, stashes and commits are each a target of their own, so that a yes to losing
+//! one kind is no yes to losing another.
+
+use super::git::{changes, covers, pathspecs, records};
+use super::{Handler, Run};
+use crate::files::Touch;
+use crate::reader::{Reader, command_in};
+use crate::shell::Stream;
+use crate::word::{Word, count, shown};
+use crate::{ChangeKind, Entry, Hazard, Target, path};
+
+pub const HANDLERS: &[(&str, Handler)] = &[
+    ("git_reset", reset),
+    ("git_checkout", checkout),
+    ("git_restore", restore),
+    ("git_clean", clean),
+    ("git_rm", remove),
+    ("git_branch", branch),
+    ("git_stash", stash),
+    ("git_worktree", worktree),
+];
+
+fn describe(reader: &Reader, files: &[String]) -> String {
+    if let [only] = files { reader.show(only) } else { count(files.len(), "file") }
+}
+
+/// With `only_unstaged`, the files are put back to what is staged.
+fn discards(reader: &mut Reader, tree: &str, specs: &[&Word], only_unstaged: bool) {
+    let specs = pathspecs(reader, tree, specs);
+    if reader.is_temporary(tree) {
+        return;
+    }
+    let deed = match reader.changes_in(tree) {
+        Some(changes) => {
+            let is_lost = |kind| match kind {
+                ChangeKind::Tracked { is_unstaged, is_gone, .. } => !is_gone && (is_unstaged || !only_unstaged),
+                _ => false,
+            };
+            let lost = changes.iter().filter(|change| is_lost(change.kind) && covers(&specs, &change.path));
+            match lost.map(|change| change.path.clone()).collect::<Vec<_>>() {
+                lost if lost.is_empty() => return,
+                lost => format!("discards your uncommitted changes in {}", describe(reader, &lost)),
+            }
+        }
+        None if specs.iter().all(|spec| spec == tree) => "discards your uncommitted changes".into(),
+        None => format!("discards your uncommitted changes in {}", describe(reader, &specs)),
+    };
+    reader.flag(Hazard::LoseWork, &deed, Target::new("repository", tree, path::name(tree)));
+}
+
+fn reset(reader: &mut Reader, run: &Run) -> Stream {
+    let tree = changes(reader);
+    discards(reader, &tree, &[], false);
+    let to =
+        run.operands().first().map(|to| to.text.as_str()).filter(|to| *to != "HEAD" && !reader.is_temporary(&tree));
+    let deed = match to.map(|to| reader.disk().commits_beyond(&tree, "HEAD", to)) {
+        None | Some(Some(0)) => return Stream::Unknown,
+        Some(Some(commits)) => format!("drops {}, never pushed", count(commits, "commit")),
+        Some(None) => "drops any commits that were never pushed".into(),
+    };
+    reader.flag(Hazard::LoseWork, &deed, command_in("git reset --hard to another commit", &tree));
+    Stream::Unknown
+}
+
+/// Whether git would take this lone operand of `checkout` for a file.
+fn is_file(reader: &Reader, word: &Word) -> bool {
+    let has_extension = word
+        .text
+        .rsplit_once('.')
+        .is_some_and(|(_, end)| end.len() > 1 && end.bytes().all(|byte| byte.is_ascii_alphabetic()));
+    match reader.locate(word).map(|full| reader.disk().entry(&full)) {
+        _ if word.is_pattern || word.text.contains('*') => true,
+        Some(Entry::File { .. } | Entry::Folder) => true,
+        Some(Entry::Unknown) => has_extension || word.text.starts_with('.') || word.text.ends_with('/'),
+        _ => word.text.starts_with('.'),
+    }
+}
+
+/// Also `switch`.
+fn checkout(reader: &mut Reader, run: &Run) -> Stream {
+    let (tree, operands) = (changes(reader), run.operands());
+    let after_dashes = run.options.end.map(|end| run.options.operands.iter().filter(|&&at| at > end).count());
+    let names_a_branch = run.subcommand()[0].text == "switch" || run.has("-b -B --orphan -t --track --detach");
+    let (sources, files) = operands.split_at(match (after_dashes, operands.first()) {
+        (Some(files), _) => operands.len().saturating_sub(files),
+        (None, Some(first)) if !names_a_branch => usize::from(!is_file(reader, first)),
+        _ => operands.len(),
+    });
+    // Taking one side of a conflict is how a merge is finished.
+    if !files.is_empty() && !run.has("--ours --theirs -p --patch") {
+        discards(reader, &tree, files, sources.is_empty());
+    } else if run.has("-f --force --discard-changes") {
+        discards(reader, &tree, &[], false);
+    }
+    Stream::Unknown
+}
+
+fn restore(reader: &mut Reader, run: &Run) -> Stream {
+    let (tree, from_commit) = (changes(reader), run.has("-S --staged -s --source"));
+    if (!run.has("-S --staged") || run.has("-W --worktree")) && !run.has("--ours --theirs") {
+        discards(reader, &tree, &run.operands_besides("-s"), !from_commit);
+    }
+    Stream::Unknown
+}
+
+fn remove(reader: &mut Reader, run: &Run) -> Stream {
+    let (tree, files) = (changes(reader), run.operands());
+    // Without force, git refuses to remove what it could not bring back.
+    if run.has("-f --force")
+        && !run.has("--cached -n")
+        && !run.is_rehearsal()
+        && (run.has("-r") || reader.changes_in(&tree).is_some())
+    {
+        discards(reader, &tree, &files, false);
+    }
+    Stream::Unknown
+}
+
+fn clean(reader: &mut Reader, run: &Run) -> Stream {
+    if run.has("-n") || run.is_rehearsal() {
+        reader.out.only_reads = false;
+        return Stream::Unknown;
+    }
+    let (tree, here, mut operands) = (changes(reader), Word::new("."), run.operands());
+    operands.extend(operands.is_empty().then_some(&here));
+    let specs = pathspecs(reader, &tree, &operands);
+    let is_output = |spec: &String| reader.inner(spec).is_some_and(crate::files::is_rebuilt);
+    if reader.is_temporary(&tree) || specs.iter().all(is_output) {
+        return Stream::Unknown;
+    }
+    let mut deed = "deletes the files that git does not track".to_owned();
+    if let Some(changes) = reader.changes_in(&tree) {
+        let mut lost = Vec::new();
+        for change in changes.iter().filter(|change| covers(&specs, &change.path)) {
+            let is_taken = match change.kind {
+                ChangeKind::Untracked => !run.has("-X"),
+                ChangeKind::Ignored => run.has("-x -X") && !crate::files::is_output_name(path::name(&change.path)),
+                ChangeKind::Tracked { .. } => false,
+            };
+            let is_kept =
+                run.values("-e --exclude").take(64).any(|kept| path::matches(&kept.text, path::name(&change.path)));
+            let is_output = crate::files::is_rebuilt(path::below(&change.path, &tree).unwrap_or_default());
+            lost.extend((is_taken && !is_kept && !is_output).then(|| change.path.clone()));
+        }
+        if lost.is_empty() {
+            return Stream::Unknown;
+        }
+        deed = format!("deletes {}, which git does not track", describe(reader, &lost));
+    }
+    let command = if run.has("-x -X") { "git clean -x" } else { "git clean" };
+    reader.flag(Hazard::LoseWork, &deed, command_in(command, &tree));
+    Stream::Unknown
+}
+
+fn branch(reader: &mut Reader, run: &Run) -> Stream {
+    let tree = records(reader);
+    let is_forced = run.has("-D") || run.has("-d --delete") && run.has("-f --force");
+    for name in run
+        .operands()
+        .into_iter()
+        .filter(|_| is_forced && !run.has("-r --remotes") && !reader.is_temporary(&tree))
+        .collect::<Vec<_>>()
+    {
+        let deed = match reader
+            .disk()
+            .commits_beyond(&tree, &format!("refs/heads/{}", name.text), "HEAD")
+            .filter(|_| name.is_known())
+        {
+            Some(0) => continue,
+            Some(commits) => format!(
+                "deletes the branch {}, with {} not merged or pushed",
+                shown(&name.text),
+                count(commits, "commit")
+            ),
+            None if name.is_known() => format!("deletes the branch {}, even if it is not merged", shown(&name.text)),
+            None => "deletes branches, even those that are not merged".into(),
+        };
+        reader.flag(Hazard::LoseWork, &deed, command_in(&format!("git branch -D {}", name.text), &tree));
+    }
+    Stream::Unknown
+}
+
+fn stash(reader: &mut Reader, run: &Run) -> Stream {
+    let (tree, verb) = (records(reader), run.subcommand().last().map_or("", |verb| &verb.text));
+    if reader.disk().has_stashes(&tree) != Some(false) || reader.has_run(&["git", "stash"]) {
+        let deed = if verb == "clear" { "deletes all of your stashed changes" } else { "deletes stashed changes" };
+        reader.flag(Hazard::LoseWork, deed, command_in(&format!("git stash {verb}"), &tree));
+    }
+    Stream::Unknown
+}
+
+fn worktree(reader: &mut Reader, run: &Run) -> Stream {
+    records(reader);
+    let Some(folder) = run.operands_besides("-b -B").first().copied() else { return Stream::Unknown };
+    // Git makes a work tree only where nothing is, and removes one only if it is clean, unless forced.
+    reader.touch(Touch::List, folder);
+    let full = reader.locate(folder).unwrap_or_else(|| folder.text.clone());
+    if run.subcommand()[1].text == "add" {
+        reader.note_new(&full);
+    } else if run.has("-f --force") && !reader.is_temporary(&full) {
+        let is_work = |kind| !matches!(kind, ChangeKind::Ignored);
+        if reader.changes_in(&full).is_none_or(|changes| changes.iter().any(|change| is_work(change.kind))) {
+            let deed = format!("deletes the work tree {}, with its uncommitted changes", reader.show(&full));
+            reader.flag(Hazard::LoseWork, &deed, reader.target("folder", &full));
+        }
+    }
+    Stream::Unknown
+}
+
+impl Reader<'_> {
+    /// `git show HEAD:file > file` is a checkout by hand.
+    pub fn discards_changes_in(&mut self, file: &Word) {
+        if self.locate(file).is_some_and(|full| self.inner(&full).is_some()) {
+            let tree = super::git::work_tree(self);
+            discards(self, &tree, &[file], false);
+        }
+    }
+
+    /// Whether one of the last few commands, before the current one, began with these words.
+    fn has_run(&self, start: &[&str]) -> bool {
+        let commands = self.out.effects.iter().rev().take(64).filter_map(|effect| match &effect.action {
+            crate::Action::Command { words, .. } => Some(words),
+            _ => None,
+        });
+        commands
+            .skip(1)
+            .any(|words| words.len() >= start.len() && words.iter().zip(start).all(|(word, wanted)| word == wanted))
+    }
+}

@@ -1,0 +1,127 @@
+//! Shells and other interpreters: where their program comes from.
+
+use super::{Handler, Run};
+use crate::files::Touch;
+use crate::names::among;
+use crate::reader::Reader;
+use crate::shell::Stream;
+use crate::word::{DOWNLOADED, Word, joined};
+
+pub const HANDLERS: &[(&str, Handler)] = &[
+    ("sh", shell),
+    ("source", source),
+    ("interpreter", interpreter),
+    ("code", code),
+    ("lines", lines),
+    ("again", again),
+];
+
+/// `cargo sqlx …`: the subcommand is a program of its own.
+fn again(reader: &mut Reader, run: &Run) -> Stream {
+    reader.command(&run.words[run.options.operands[0]..], run.input)
+}
+
+fn source(reader: &mut Reader, run: &Run) -> Stream {
+    reader.out.only_reads = false;
+    reader.source(run.words, run.input)
+}
+
+fn shell(reader: &mut Reader, run: &Run) -> Stream {
+    reader.out.only_reads = false;
+    let (rest, own) = (run.rest(), run.words.len() - run.rest().len());
+    let has = |names: &str| run.options.flags.iter().any(|flag| flag.at < own && flag.is(names));
+    let is_command = has("-c --command -Command -command")
+        || rest.first().is_some_and(|first| first.text.eq_ignore_ascii_case("/c"));
+    match rest {
+        _ if has("-n") => Stream::Unknown,
+        _ if has("-EncodedCommand -enc") => {
+            reader.opaque("runs a command that is encoded");
+            Stream::Unknown
+        }
+        [_, line @ ..] if is_command && run.name == "cmd" => {
+            reader.inner_line(&joined(line).replace('\\', "/"), run.input)
+        }
+        line if is_command && run.row.name == "pwsh" => reader.inner_line(&joined(line).replace('\\', "/"), run.input),
+        [line, arguments @ ..] if is_command => {
+            reader.scope.arguments = if arguments.is_empty() { [Word::new(run.name)].into() } else { arguments.into() };
+            reader.inner_line(&line.text, run.input)
+        }
+        [file, ..] if !has("-s") && !among(&file.text, "- /dev/stdin") => reader.shell_script(rest, run.input),
+        _ => match run.input {
+            Stream::Text(text) => reader.inner_line(text, &Stream::Nothing),
+            Stream::File(file) => reader.shell_script(std::slice::from_ref(file), &Stream::Nothing),
+            Stream::Downloaded => reader.inner_line(&DOWNLOADED.to_string(), &Stream::Nothing),
+            _ => {
+                reader.opaque("opens a shell that takes input which cannot be seen");
+                Stream::Unknown
+            }
+        },
+    }
+}
+
+/// Python, Node, Ruby, Perl and PHP.
+fn interpreter(reader: &mut Reader, run: &Run) -> Stream {
+    reader.out.only_reads = false;
+    let own = run.words.len() - run.rest().len();
+    let flags = |names: &'static str| run.options.flags.iter().filter(move |flag| flag.at < own && flag.is(names));
+    if let Some(module) = flags("-m").next().filter(|_| run.row.name == "python") {
+        let after = module.at + if run.words[module.at].text.ends_with("-m") { 2 } else { 1 };
+        let words = module.value.iter().chain(run.words.get(after..).unwrap_or_default()).cloned();
+        return reader.command(&words.collect::<Vec<_>>(), run.input);
+    }
+    let gives_code = match run.row.name {
+        "python" => "-c",
+        "php" => "-r",
+        "node" => "-e --eval -p --print -pe",
+        _ => "-e -E",
+    };
+    let codes: Vec<&Word> = flags(gives_code).filter_map(|flag| flag.value.as_ref()).collect();
+    codes.iter().for_each(|code| reader.inline_code(&code.text));
+    let edits = run.row.name == "perl"
+        && run.words[..own]
+            .iter()
+            .any(|word| !word.text.starts_with("-M") && word.text.starts_with('-') && word.text.contains('i'));
+    match (run.rest(), run.input) {
+        _ if run.row.name == "perl" && (edits || flags("-n -p").next().is_some()) => {
+            let files = run.operands().into_iter().skip(usize::from(codes.is_empty()));
+            files.for_each(|file| reader.touch(if edits { Touch::Edit } else { Touch::Read }, file));
+        }
+        (rest, _) if !codes.is_empty() => reader.mentions(rest),
+        ([file, ..], _) if file.text.starts_with("/dev/fd/") && file.text.contains(DOWNLOADED) => {
+            reader.runs_download()
+        }
+        ([file, ..], input) if file.text != "-" => {
+            // `python manage.py migrate` and `php artisan migrate` have rows of their own.
+            if among(crate::path::name(&file.text), "manage.py artisan console setup.py rails rake") {
+                return reader.command(run.rest(), input);
+            }
+            reader.other_script(run.rest());
+        }
+        (_, Stream::Downloaded) => reader.runs_download(),
+        (_, Stream::Text(code)) => reader.inline_code(code),
+        ([], Stream::Nothing) if run.words.iter().all(|word| among(&word.text, "-i -u -q")) => {
+            reader.opaque("opens a prompt that takes input which cannot be seen");
+        }
+        _ => {}
+    }
+    Stream::Unknown
+}
+
+/// `deno eval CODE`, `rails runner CODE`, `manage.py shell -c CODE`.
+fn code(reader: &mut Reader, run: &Run) -> Stream {
+    reader.out.only_reads = false;
+    let given = joined(run.values("-c --command -e --eval -p --execute").chain(run.operands()));
+    let piped = reader.input_text(run.input).unwrap_or_default();
+    reader.inline_code(&format!("{given}\n{piped}"));
+    Stream::Unknown
+}
+
+/// `concurrently` and `tmux`, of whose operands any may be a line.
+fn lines(reader: &mut Reader, run: &Run) -> Stream {
+    reader.out.only_reads = false;
+    for line in run.operands() {
+        let text = line.text.strip_prefix("npm:").map_or(line.text.clone(), |script| format!("npm run '{script}'"));
+        reader.apart(|reader| reader.inner_line(&text, &Stream::Nothing));
+    }
+    Stream::Unknown
+}

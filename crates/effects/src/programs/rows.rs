@@ -1,0 +1,201 @@
+//! The table of programs. `table/README.md` describes its rows.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::{Handler, Run, handler};
+use crate::files::Touch;
+use crate::{Hazard, path};
+
+const TABLES: [&str; 7] = [
+    include_str!("table/shell.txt"),
+    include_str!("table/system.txt"),
+    include_str!("table/git.txt"),
+    include_str!("table/languages.txt"),
+    include_str!("table/containers.txt"),
+    include_str!("table/clouds.txt"),
+    include_str!("table/databases.txt"),
+];
+
+#[derive(Default)]
+pub struct Row {
+    /// The first of its names, which stands for all in a target.
+    pub name: &'static str,
+    values: Vec<&'static str>,
+    pub has_long_flags: bool,
+    /// Passes on some of its input's lines.
+    pub is_filter: bool,
+    pub roles: Vec<(Role, &'static str)>,
+    /// The flags that leave a command one that only reads.
+    pub safe: &'static str,
+    /// The flags that make a run a rehearsal.
+    pub dry: &'static str,
+    pub rules: Vec<Rule>,
+}
+
+/// What a flag's value is.
+#[derive(Clone, Copy)]
+pub enum Role {
+    File(Touch),
+    Folder,
+    Line,
+    At(&'static str),
+}
+
+pub struct Rule {
+    pub act: Act,
+    pattern: Vec<&'static str>,
+    pub deed: &'static str,
+}
+
+#[derive(Clone, Copy)]
+pub enum Act {
+    Hazard(Hazard),
+    Migrate,
+    Nothing,
+    Looks,
+    Files(Touch),
+    Run,
+    Root,
+    Inside(&'static str),
+    Line,
+    Code(Handler),
+}
+
+pub fn row(program: &str) -> Option<&'static Row> {
+    static ROWS: LazyLock<(Vec<Row>, HashMap<&str, usize>)> = LazyLock::new(load);
+    let (rows, by_name) = &*ROWS;
+    // `python3.12` is `python`, and `mkfs.ext4` is `mkfs`.
+    let plain =
+        || program.split('.').next().unwrap_or_default().trim_end_matches(|letter: char| letter.is_ascii_digit());
+    let is_variant = program.starts_with("mkfs.") || program.ends_with(|letter: char| letter.is_ascii_digit());
+    by_name.get(program).or_else(|| by_name.get(plain()).filter(|_| is_variant)).map(|&index| &rows[index])
+}
+
+/// The table is part of the program, and a test loads it, so a mistake in it never reaches a user.
+fn load() -> (Vec<Row>, HashMap<&'static str, usize>) {
+    let (mut rows, mut by_name) = (Vec::<Row>::new(), HashMap::new());
+    for line in TABLES.iter().flat_map(|table| table.lines()).filter(|line| !line.is_empty() && !line.starts_with('#'))
+    {
+        match rows.last_mut().filter(|_| line.starts_with(' ')) {
+            Some(row) => row.add(line.trim_start()),
+            None => {
+                for name in line.split(' ') {
+                    assert!(by_name.insert(name, rows.len()).is_none(), "{name} has two rows");
+                }
+                rows.push(Row { name: line.split(' ').next().unwrap_or(line), ..Row::default() });
+            }
+        }
+    }
+    rows.iter_mut().for_each(|row| row.values.sort_unstable());
+    (rows, by_name)
+}
+
+impl Row {
+    pub fn takes_value(&self, flag: &str) -> bool {
+        self.values.binary_search(&flag).is_ok()
+    }
+
+    /// Whether it is a tool that works on the project's own database.
+    pub fn migrates(&self) -> bool {
+        self.rules.iter().any(|rule| matches!(rule.act, Act::Migrate))
+    }
+
+    fn add(&mut self, line: &'static str) {
+        let (key, rest) = line.split_once(' ').unwrap_or((line, ""));
+        let (role, flags) = match key {
+            "=" => return,
+            "long" => return self.has_long_flags = true,
+            "filter" => return self.is_filter = true,
+            "safe" => return self.safe = rest,
+            "dry" => return self.dry = rest,
+            "values" => return self.values.extend(rest.split(' ')),
+            "loading" => (Role::File(Touch::Load), rest),
+            "reading" => (Role::File(Touch::Read), rest),
+            "sending" => (Role::File(Touch::Send), rest),
+            "writing" => (Role::File(Touch::Write), rest),
+            "filling" => (Role::File(Touch::Fill), rest),
+            "folder" => (Role::Folder, rest),
+            "running" => (Role::Line, rest),
+            "at" => {
+                rest.split_once(' ').map(|(kind, flags)| (Role::At(kind), flags)).expect("a kind of place, and flags")
+            }
+            _ => {
+                let (pattern, deed) = rest.split_once("> ").unwrap_or((rest, ""));
+                return self.rules.push(Rule { act: act(key), pattern: pattern.split_whitespace().collect(), deed });
+            }
+        };
+        self.values.extend(flags.split(' '));
+        self.roles.push((role, flags));
+    }
+}
+
+fn act(name: &'static str) -> Act {
+    match name {
+        "migrate" => Act::Migrate,
+        "ok" => Act::Nothing,
+        "looks" => Act::Looks,
+        "list" => Act::Files(Touch::List),
+        "load" => Act::Files(Touch::Load),
+        "read" => Act::Files(Touch::Read),
+        "send" => Act::Files(Touch::Send),
+        "write" => Act::Files(Touch::Write),
+        "edit" => Act::Files(Touch::Edit),
+        "create" => Act::Files(Touch::Create),
+        "fill" => Act::Files(Touch::Fill),
+        "delete" => Act::Files(Touch::Delete),
+        "delete_all" => Act::Files(Touch::DeleteAll),
+        "run" => Act::Run,
+        "root" => Act::Root,
+        "in_container" => Act::Inside("container"),
+        "in_pod" => Act::Inside("pod"),
+        "line" => Act::Line,
+        _ => {
+            let known =
+                Hazard::named(name).map(Act::Hazard).or(name.strip_prefix('@').and_then(handler).map(Act::Code));
+            known.unwrap_or_else(|| panic!("the table of programs has no `{name}`"))
+        }
+    }
+}
+
+impl Rule {
+    /// Whether the pattern asks for this flag.
+    pub fn needs(&self, flag: &super::options::Flag) -> bool {
+        self.pattern.iter().any(|step| step.starts_with('-') && flag.is(step))
+    }
+
+    /// How many operands the pattern took, if the command fits it.
+    pub fn taken(&self, run: &Run) -> Option<usize> {
+        let operand = |number: usize| run.options.operands.get(number).map(|&at| run.words[at].text.as_str());
+        let fits = |choices: &str, word: &str| {
+            let fits =
+                |choice: &str| choice.eq_ignore_ascii_case(word) || choice.contains('*') && path::matches(choice, word);
+            choices.split('|').any(fits)
+        };
+        let steps = || self.pattern.iter().filter(|step| !step.starts_with(['-', '!']));
+        let (before, floats) = (steps().take_while(|step| **step != "..").count(), steps().any(|step| *step == ".."));
+        let attempt = |skipped: usize| {
+            let mut next = 0;
+            for &step in steps() {
+                match step {
+                    ".." => next += skipped,
+                    "$" => operand(next).is_none().then_some(())?,
+                    _ => next += operand(next).filter(|word| fits(step, word)).map(|_| 1)?,
+                }
+            }
+            Some(next)
+        };
+        let most = if floats { run.options.operands.len().saturating_sub(before).min(32) } else { 0 };
+        let end = (0..=most).find_map(attempt)?;
+        // What follows a wrapper's own words is another command's.
+        let is_wrapper = matches!(self.act, Act::Run | Act::Root | Act::Inside(_) | Act::Line);
+        let own = run.options.operands.get(end).copied().filter(|_| is_wrapper).unwrap_or(usize::MAX);
+        let has = |names: &str| run.options.flags.iter().any(|flag| flag.at < own && flag.is(names));
+        let holds = |step: &&str| match step.strip_prefix('!') {
+            Some(flags) if flags.starts_with('-') => !has(flags),
+            Some(choices) => !(0..run.options.operands.len()).filter_map(operand).any(|word| fits(choices, word)),
+            None => !step.starts_with('-') || has(step),
+        };
+        self.pattern.iter().all(holds).then_some(end)
+    }
+}

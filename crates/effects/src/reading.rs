@@ -1,0 +1,111 @@
+//! What was read from a call.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::{Finding, Hazard, Statement};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Reading {
+    /// In the order in which they would happen.
+    pub effects: Vec<Effect>,
+    /// The gravest first, and one for each hazard and target.
+    pub findings: Vec<Finding>,
+    /// Where it acts.
+    pub locations: Vec<Location>,
+    /// The arguments that no effect accounts for, by name.
+    pub uncovered: Vec<String>,
+    /// Whether the hazards have seen all that the call asks for. A program that is merely unknown does not undo that.
+    pub is_described: bool,
+    /// Whether it provably changes nothing.
+    pub only_reads: bool,
+    /// Files and folders that were absent, and that it makes.
+    pub creates: Vec<String>,
+    /// Where it moves work that was there before.
+    pub moves_to: Vec<String>,
+    /// The project's folders, as the hazards saw them.
+    pub project: Vec<String>,
+}
+
+/// The part of a call that something came from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Span {
+    /// A JSON pointer into the arguments, such as `/paths/1`. It is empty for a bare line, and for a call as a whole.
+    pub argument: String,
+    /// Bytes of that text. For what a script or a quoted line does, it is the command that runs it.
+    pub range: Option<Range<usize>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Effect {
+    pub action: Action,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    /// Names and sizes, but no contents.
+    List,
+    Read,
+    Write,
+    Delete,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case", tag = "kind")]
+pub enum Action {
+    /// `path` is absolute, with its links followed, or nothing if it cannot be resolved. `elsewhere` names the host or
+    /// container, if it is not on this disk.
+    Path {
+        access: Access,
+        path: Option<String>,
+        written: String,
+        is_recursive: bool,
+        elsewhere: Option<String>,
+    },
+    /// A wrapper and what it wraps are one each. A part that is known only when it runs is written `…`.
+    Command {
+        words: Vec<String>,
+        is_resolved: bool,
+    },
+    /// Nothing if the host is known only when it runs.
+    Request {
+        host: Option<String>,
+    },
+    Sql {
+        statement: Statement,
+        database: String,
+    },
+    Message {
+        to: Vec<String>,
+        cc: Vec<String>,
+        bcc: Vec<String>,
+    },
+    Payment {
+        amount: String,
+        currency: Option<String>,
+        to: Option<String>,
+    },
+    /// What is fed to a command's standard input.
+    Input {
+        text: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Location {
+    /// `host`, `container`, `pod`, `database`, `repository`, `branch`, `cluster`, `namespace`, `profile` and the like.
+    pub kind: &'static str,
+    pub name: String,
+}
+
+impl Reading {
+    /// Each once, the gravest first.
+    pub fn hazards(&self) -> Vec<Hazard> {
+        let mut hazards: Vec<_> = self.findings.iter().map(|finding| finding.hazard).collect();
+        hazards.dedup();
+        hazards
+    }
+}

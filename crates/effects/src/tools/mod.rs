@@ -1,0 +1,332 @@
+//! A tool's call: its arguments by their roles, and the effects that they make together.
+
+mod builtin;
+mod definition;
+mod files;
+mod git;
+mod server;
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+pub use builtin::Builtin;
+use definition::Role;
+pub use definition::Tool;
+pub use server::Server;
+
+use crate::reader::{Reader, Site};
+use crate::shell::Stream;
+use crate::sql::{SqlKind, sql_statements};
+use crate::word::Word;
+use crate::{Action, Span, path};
+
+const MAX_DEPTH: usize = 8;
+const LONGEST_KEY: usize = 200;
+
+/// A string, number or truth value among the arguments.
+struct Given<'a> {
+    pointer: String,
+    /// The argument that it is, or is in.
+    top: &'a str,
+    key: &'a str,
+    role: Role,
+    value: &'a Value,
+    is_listed: bool,
+}
+
+impl Given<'_> {
+    fn text(&self) -> &str {
+        self.value.as_str().unwrap_or_default()
+    }
+
+    fn plain(&self) -> String {
+        self.value.as_str().map_or_else(|| self.value.to_string(), Into::into)
+    }
+}
+
+struct Arguments<'a> {
+    tool: &'a Tool,
+    given: Vec<Given<'a>>,
+    roles: HashMap<&'a str, Role>,
+    is_whole: bool,
+}
+
+impl<'a> Arguments<'a> {
+    fn gather(&mut self, at: Given<'a>, depth: usize) {
+        match at.value {
+            Value::Null => {}
+            Value::Array(_) | Value::Object(_) if depth == MAX_DEPTH => self.is_whole = false,
+            // A vector of numbers holds nothing to judge.
+            Value::Array(items)
+                if items.first().is_some_and(Value::is_number) && items.iter().all(Value::is_number) => {}
+            Value::Array(items) => {
+                for (index, value) in items.iter().enumerate() {
+                    self.gather(
+                        Given { pointer: format!("{}/{index}", at.pointer), value, is_listed: true, ..at },
+                        depth + 1,
+                    );
+                }
+            }
+            Value::Object(fields) => {
+                for (key, value) in fields {
+                    self.is_whole &= key.len() <= LONGEST_KEY;
+                    let key = &key[..key.floor_char_boundary(LONGEST_KEY)];
+                    let role = match at.role {
+                        Role::Variables | Role::To | Role::Cc | Role::Bcc => at.role,
+                        _ => *self.roles.entry(key).or_insert_with(|| self.tool.role(key)),
+                    };
+                    let pointer = format!("{}/{}", at.pointer, key.replace('~', "~0").replace('/', "~1"));
+                    self.gather(
+                        Given {
+                            pointer,
+                            top: if depth == 0 { key } else { at.top },
+                            key,
+                            role,
+                            value,
+                            is_listed: false,
+                        },
+                        depth + 1,
+                    );
+                }
+            }
+            _ => self.given.push(at),
+        }
+    }
+
+    fn all(&self, role: Role) -> impl Iterator<Item = &Given<'a>> {
+        self.given.iter().filter(move |given| given.role == role && !given.value.is_boolean())
+    }
+
+    fn first(&self, role: Role) -> Option<&str> {
+        self.all(role).map(Given::text).find(|text| !text.is_empty())
+    }
+
+    fn is_on(&self, keys: &str) -> bool {
+        self.given.iter().any(|given| {
+            *given.value == Value::Bool(true)
+                && crate::names::among(&given.key.to_lowercase().replace(['_', '-'], ""), keys)
+        })
+    }
+}
+
+impl Reader<'_> {
+    pub fn tool_call(&mut self, tool: &Tool, text: &str, server: &Server) {
+        self.out.is_described = tool.is_described();
+        let Ok(value) = serde_json::from_str::<Value>(if text.trim().is_empty() { "{}" } else { text }) else {
+            (self.out.is_described, self.out.only_reads) = (false, false);
+            return if tool.needs_disk() {
+                self.opaque("has arguments that cannot be read")
+            };
+        };
+        let mut arguments = Arguments { tool, given: Vec::new(), roles: HashMap::new(), is_whole: true };
+        arguments.gather(
+            Given { pointer: String::new(), top: "", key: "", role: Role::Other, value: &value, is_listed: false },
+            0,
+        );
+        if !server.is_on_this_disk() {
+            self.enter(server.site());
+            self.out.only_reads = true;
+        }
+        let acts = tool.needs_disk();
+        for given in arguments.given.iter().filter(|given| acts && !matches!(given.role, Role::Content | Role::Other)) {
+            self.refuse_marks(given.text());
+        }
+        self.places(&arguments);
+        // Names of the arguments that an effect accounts for, besides those whose role says so.
+        let mut covered = HashSet::new();
+        if let Some(command) = tool.git_command() {
+            self.git_tool(command, &arguments, server, &mut covered);
+        } else {
+            self.commands(&arguments);
+            self.statements(&arguments, server, &mut covered);
+            self.file_tool(&arguments, server, &mut covered);
+        }
+        self.dealings(&arguments);
+        self.out.is_described &= arguments.is_whole && arguments.all(Role::Code).next().is_none();
+        self.out.only_reads &= self.out.is_described;
+        let is_shown = |given: &&Given| {
+            !matches!(
+                given.role,
+                Role::Other
+                    | Role::Content
+                    | Role::Code
+                    | Role::Selector
+                    | Role::Prose
+                    | Role::Variables
+                    | Role::Pattern
+                    | Role::Filter
+                    | Role::Patch
+            )
+        };
+        let hidden = arguments.given.iter().filter(|given| !is_shown(given) && !covered.contains(&given.pointer));
+        let hidden: HashSet<&str> = hidden.map(|given| given.top).collect();
+        let seen: HashSet<&str> = arguments.given.iter().map(|given| given.top).collect();
+        let keys = value.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()).map(|(key, _)| key);
+        self.out.uncovered =
+            keys.filter(|key| hidden.contains(key.as_str()) || !seen.contains(key.as_str())).cloned().collect();
+    }
+
+    fn point(&mut self, given: &Given) {
+        self.span = Span { argument: given.pointer.clone(), range: None };
+    }
+
+    /// Where the call acts. A command that is given a host or a pod runs there.
+    fn places(&mut self, arguments: &Arguments) {
+        let runs = arguments.first(Role::Command).is_some();
+        for given in &arguments.given {
+            let Role::At(kind) = given.role else { continue };
+            self.acts_in(kind, given.text());
+            match kind {
+                _ if !runs || given.text().is_empty() || given.text() == "localhost" => {}
+                "host" => self.enter(Site::Host(given.text().into())),
+                "pod" | "container" => self.enter(Site::Container(given.text().into())),
+                _ => {}
+            }
+        }
+        if runs && self.is_here() && arguments.tool.names("pod container ssh remote vm sandbox") {
+            let named = arguments.given.iter().find(|given| given.key == "name").map_or("another machine", Given::text);
+            self.acts_in("host", named);
+            self.enter(if arguments.tool.names("ssh remote") {
+                Site::Host(named.into())
+            } else {
+                Site::Container(named.into())
+            });
+        }
+        if let Some(folder) = arguments.first(Role::Folder) {
+            self.change_folder(&Word::new(path::with_home(folder, self.home())));
+            self.acts_in("folder", folder);
+        }
+    }
+
+    fn commands(&mut self, arguments: &Arguments) {
+        let mut input = Stream::Nothing;
+        for given in arguments.all(Role::Input) {
+            self.point(given);
+            self.fed(given.text());
+            input = Stream::Text(given.text().into());
+        }
+        arguments.all(Role::Variables).for_each(|given| self.set(given.key, vec![Word::new(given.plain())]));
+        let words = |role| arguments.all(role).map(|given| Word::new(given.plain())).collect::<Vec<_>>();
+        let (lines, more): (Vec<&Given>, _) = (arguments.all(Role::Command).collect(), words(Role::Words));
+        let prefix = |first: &str| arguments.tool.program.as_ref().filter(|program| path::name(first) != *program);
+        let is_one_command = lines.len() > 1 && lines[0].is_listed && !lines[0].key.ends_with('s');
+        if let Some(first) =
+            lines.first().copied().or(arguments.all(Role::Words).next()).filter(|_| is_one_command || !more.is_empty())
+        {
+            self.point(first);
+            let mut command = if is_one_command {
+                words(Role::Command)
+            } else {
+                lines.iter().flat_map(|line| line.text().split_whitespace()).map(Word::new).collect()
+            };
+            command.extend(more);
+            command.splice(..0, prefix(&command[0].text).map(Word::new));
+            // Some servers run the words as they are, and some join them for a shell.
+            self.apart(|this| this.command(&command, &input));
+            let line = crate::word::joined(&command);
+            if !is_one_command
+                && line.contains(['~', '$', ';', '|', '&', '>', '*', '`', '\n'])
+                && !command.iter().any(|word| word.text == "-c" || word.text == "-m")
+            {
+                self.inner_line(&line, &input);
+            }
+            return;
+        }
+        for given in lines {
+            self.point(given);
+            match prefix(given.text().split_whitespace().next().unwrap_or_default()) {
+                Some(program) => {
+                    self.apart(|this| this.inner_line(&format!("{program} {}", given.text()), &input));
+                    // It may as well be a whole line, as in `docker_exec`.
+                    if arguments.tool.names("exec") {
+                        self.whole_line(given.text(), &input);
+                    }
+                }
+                None => self.whole_line(given.text(), &input),
+            }
+        }
+        for given in arguments.all(Role::Code) {
+            self.point(given);
+            self.apart(|this| this.inline_code(given.text()));
+        }
+    }
+
+    fn statements(&mut self, arguments: &Arguments, server: &Server, covered: &mut HashSet<String>) {
+        let database = server.database(arguments.first(Role::Database).or(arguments.first(Role::At("database"))));
+        let database = match database {
+            crate::sql::Database::File(file) => crate::sql::Database::File(path::with_home(&file, self.home())),
+            other => other,
+        };
+        // A tool that acts on a database may call its SQL anything.
+        let runs_sql = arguments.tool.names("sql sqlite postgres mysql database db query execute")
+            && arguments.first(Role::Sql).is_none();
+        for given in &arguments.given {
+            let changes = |text: &str| {
+                sql_statements(text)
+                    .iter()
+                    .any(|it| matches!(it.kind, SqlKind::Write | SqlKind::Schema | SqlKind::Wipe))
+            };
+            let is_sql = || {
+                runs_sql
+                    && matches!(given.role, Role::Other | Role::Content)
+                    && starts_as_sql(given.text())
+                    && changes(given.text())
+            };
+            if given.role == Role::Sql || is_sql() {
+                self.point(given);
+                self.sql(given.text(), &database, true);
+                covered.insert(given.pointer.clone());
+            }
+        }
+    }
+
+    /// Requests, messages and payments.
+    fn dealings(&mut self, arguments: &Arguments) {
+        for given in arguments.all(Role::Url).chain(arguments.all(Role::Prose)) {
+            self.point(given);
+            let urls = given
+                .text()
+                .split_whitespace()
+                .filter(|word| word.contains("://") || given.role == Role::Url && word.contains('.'));
+            urls.filter(|url| !url.starts_with("file:") && !url.starts_with('/')).for_each(|url| self.request(url));
+        }
+        self.span = Span::default();
+        let people = |role| -> Vec<String> {
+            let each =
+                |given: &Given| given.plain().split([',', ';']).map(|one| one.trim().to_owned()).collect::<Vec<_>>();
+            arguments.all(role).flat_map(each).filter(|one| !one.is_empty()).collect()
+        };
+        let (to, cc, bcc) = (people(Role::To), people(Role::Cc), people(Role::Bcc));
+        let currency = arguments.first(Role::Currency).map(crate::word::shown);
+        // A price may be the name of one.
+        for given in arguments.all(Role::Amount).filter(|given| !given.text().starts_with(char::is_alphabetic)) {
+            self.point(given);
+            self.effect(Action::Payment {
+                amount: given.plain(),
+                currency: currency.clone(),
+                to: to.first().map(|to| crate::word::shown(to)),
+            });
+        }
+        if arguments.all(Role::Amount).next().is_none() && to.len() + cc.len() + bcc.len() > 0 {
+            self.effect(Action::Message { to, cc, bcc });
+        }
+    }
+}
+
+fn starts_as_sql(text: &str) -> bool {
+    let start = text.split_whitespace().take(3).collect::<Vec<_>>().join(" ").to_lowercase();
+    [
+        "drop table ",
+        "drop database ",
+        "drop schema ",
+        "delete from ",
+        "insert into ",
+        "truncate ",
+        "alter table ",
+        "create table ",
+    ]
+    .iter()
+    .any(|verb| start.starts_with(verb))
+        || start.starts_with("update ") && start.ends_with(" set")
+}
