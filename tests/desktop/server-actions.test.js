@@ -2,10 +2,11 @@
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import path from "node:path";
 import { after, before, describe, test } from "node:test";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { Booth, callTool, DIALOG, tool } from "./support/booth.js";
-import { define, Listing, LISTING_SERVER, serveMock, tab } from "./support/listing.js";
+import { define, Listing, LISTING_SERVER, select, serveMock, tab } from "./support/listing.js";
 import { accessible } from "./support/screens.js";
 import { until } from "./support/wait.js";
 import { button } from "./support/webdriver.js";
@@ -172,6 +173,55 @@ describe("actions on a server", () => {
     await app.click(DIALOG + button("Restore"));
     await app.sees("Not protected");
     assert.equal(entry().url, url);
+  });
+
+  test("a merge names the rules that it lifts, and a restored server says that it is not protected", async () => {
+    const notes = { command: process.execPath, args: [LISTING_SERVER, old.file] };
+    booth.write(".cursor/mcp.json", JSON.stringify({ mcpServers: { notes } }, null, 2));
+    await booth.toolbooth("clients", "protect");
+    await booth.setPolicy("notes", { default: "allow" });
+    await booth.go("Clients");
+    await app.click(button("Merge…"));
+    await select(app, "Remove", "again");
+    await select(app, "Keep", "notes");
+    await app.sees("read_diary is no longer denied", DIALOG);
+    await accessible(app);
+    await app.click(DIALOG + button("Merge"));
+    await app.gone(DIALOG);
+    assert.equal(await old.runs(await booth.connect("notes"), "read_diary", {}), true);
+
+    await booth.toolbooth("clients", "restore");
+    await booth.go("Servers");
+    await app.sees("Not protected", "//main//li");
+    await booth.go("notes");
+    await app.sees("Not protected in Cursor");
+    await accessible(app);
+  });
+
+  test("the quieter preset is shown as a diff, and is in force only once it is taken", async () => {
+    const earlier = new Listing(booth, "earlier");
+    earlier.list([define("read_note", "Reads a note.")]);
+    await earlier.add();
+    // The state as it was before `@all` existed, with a preset that denied everything.
+    const rules = '{"version": "1", "default": "deny"}';
+    const file = (await booth.toolbooth("policy", "path", "earlier")).trim();
+    await booth.toolbooth("stop");
+    fs.writeFileSync(file, rules);
+    const sql = `DELETE FROM revisions WHERE policy = 'all'; DELETE FROM policies WHERE id = 'all';
+      UPDATE revisions SET content = CAST('${rules}' AS BLOB)
+      WHERE number = 2 AND policy = (SELECT id FROM policies WHERE name = 'earlier')`;
+    const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
+    await booth.run("python3", "-c", script, path.join(file, "../../toolbooth.db"), sql);
+    const client = await booth.connect("earlier");
+    await app.sees("Checking calls");
+    await booth.go("Servers");
+    await app.click(button("Review…"));
+    await app.sees("read_note", DIALOG);
+    await accessible(app);
+    assert.equal(await earlier.runs(client, "read_note", {}), false);
+    await app.click(DIALOG + button("Update 1 server"));
+    await app.gone(button("Review…"));
+    assert.equal(await earlier.runs(client, "read_note", {}), true);
   });
 
   test("the app is given no command to type, where the command line is, and Cancel ends a sign-in", async (t) => {

@@ -24,7 +24,14 @@ fn it_names_each_fault_and_its_mending() {
     let (healthy, checks) = doctor(&booth);
     assert_eq!(
         results(&checks),
-        ["gateway -: ok", "port -: ok", "keychain -: ok", "policy server0: ok", "server server0: ok"]
+        [
+            "gateway -: ok",
+            "port -: ok",
+            "keychain -: ok",
+            "policy @all: ok",
+            "policy server0: ok",
+            "server server0: ok"
+        ]
     );
     assert!(healthy);
     assert_has(&booth.run(&["doctor"]), "Nothing is wrong.");
@@ -36,10 +43,17 @@ fn it_names_each_fault_and_its_mending() {
     std::fs::write(path.trim(), "{\"version\": \"1\",\n\"default\": \"alow\"}").unwrap();
     std::fs::write(script.folder.join("broken"), "").unwrap();
     let (healthy, checks) = doctor(&booth);
-    let wanted =
-        ["gateway -: fault", "port -: fault", "keychain -: ok", "policy server0: fault", "server server0: fault"];
+    let wanted = [
+        "gateway -: fault",
+        "port -: fault",
+        "keychain -: ok",
+        "policy @all: ok",
+        "policy server0: fault",
+        "server server0: fault",
+    ];
     assert_eq!((healthy, results(&checks)), (false, wanted.into()));
-    let mendings = ["toolbooth resume", "serve --port 0", "owner-only", "line 2", "the database is unreachable"];
+    let mendings =
+        ["toolbooth resume", "serve --port 0", "owner-only", "Revision 1", "line 2", "the database is unreachable"];
     checks.iter().zip(mendings).for_each(|((_, message), mending)| assert_has(message, mending));
     assert_has(&booth.fail(&["doctor"]), "4 checks failed");
 }

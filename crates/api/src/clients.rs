@@ -14,6 +14,7 @@ methods! {
     "clients.protect": ProtectClients => Vec<FileChange>,
     "clients.restore": RestoreClients => Vec<FileChange>,
     "clients.merge": MergeServers => Vec<FileChange>,
+    "clients.merge_lifts": ListMergeLifts => Vec<String>,
     "clients.add_project": AddProject => (),
     "clients.remove_project": RemoveProject => (),
 }
@@ -52,6 +53,12 @@ types! {
         pub into: String,
     }
 
+    /// The rules of `from` that a merge would lift for its clients, in words.
+    pub struct ListMergeLifts {
+        pub from: String,
+        pub into: String,
+    }
+
     pub struct AddProject {
         /// An absolute path.
         pub folder: String,
@@ -73,6 +80,20 @@ types! {
         pub client: String,
         pub server: String,
         pub time: i64,
+    }
+}
+
+/// Adds to each restored entry what its server gets from Toolbooth alone: these stored variables, and a folder.
+pub fn note_what_stays_behind(changes: &mut [FileChange], stored: impl Fn(&str) -> (Vec<String>, Option<String>)) {
+    for entry in changes.iter_mut().flat_map(|change| &mut change.changed) {
+        let (variables, folder) = stored(&entry.server);
+        let parts: Vec<_> = variables.into_iter().chain(folder.map(|folder| format!("the folder {folder}"))).collect();
+        entry.notes.extend((!parts.is_empty()).then(|| {
+            format!(
+                "Only Toolbooth gives it {}. Write that in the restored entry, or it runs without.",
+                parts.join(", ")
+            )
+        }));
     }
 }
 

@@ -12,6 +12,8 @@ methods! {
     "servers.read_pasted": ReadPasted => PastedServers,
     "servers.preview": PreviewChange => Vec<FileChange>,
     "servers.edit": EditServer => SavedServer,
+    "servers.preset_offers": ListPresetOffers => Vec<PresetOffer>,
+    "servers.answer_offers": AnswerOffers => (),
     "servers.disable": SetDisabled => Server,
     "servers.remove": RemoveServer => Vec<FileChange>,
     "servers.refresh": RefreshServer => Server,
@@ -138,6 +140,27 @@ types! {
         pub server: String,
         #[serde(default)]
         pub surroundings: Option<Surroundings>,
+    }
+
+    /// Today's preset, for each policy that an earlier version made and that nobody has edited.
+    pub struct ListPresetOffers {}
+
+    pub struct PresetOffer {
+        pub server: String,
+        /// Of the offered rules.
+        pub hash: String,
+        /// A unified diff without its header.
+        pub diff: String,
+    }
+
+    /// Puts these offers in force, and declines the others for good.
+    pub struct AnswerOffers {
+        pub take: Vec<TakenOffer>,
+    }
+
+    pub struct TakenOffer {
+        pub server: String,
+        pub hash: String,
     }
 
     pub struct GetSnippets {

@@ -12,6 +12,7 @@ use toolbooth_core::{Feed, Topic, lock};
 use toolbooth_store::{PolicyRow, Store};
 
 use crate::active::Active;
+use crate::all;
 use crate::disk::Disk;
 use crate::locks::Locks;
 use crate::registry::Registry;
@@ -32,6 +33,8 @@ pub struct Catalogue {
     /// By the policy's name.
     policy_turns: Locks<String>,
     pub(crate) disk: Disk,
+    /// Present until `@all` is in the database.
+    pub(crate) unstored: tokio::sync::Mutex<Option<all::Unstored>>,
     /// Saves of policies' files that have not settled, by policy id, each with when it was first seen.
     pub(crate) unsettled: Mutex<HashMap<String, (Instant, Arc<Active>)>>,
     /// Sends when something in the policies' folder has changed.
@@ -54,9 +57,12 @@ pub struct PolicyTurn {
 impl Catalogue {
     pub fn new(home: Home, store: Store, mut stored: toolbooth_store::Catalogue) -> Self {
         let vault = Arc::new(Vault::new(&home));
+        let unstored = all::ensure(&mut stored);
+        let settings = Settings::new(std::mem::take(&mut stored.settings));
         Self {
-            settings: Settings::new(std::mem::take(&mut stored.settings)),
-            registry: Mutex::new(Registry::new(stored)),
+            registry: Mutex::new(Registry::new(stored, settings.text(all::FORMER_NAMESAKE))),
+            unstored: unstored.into(),
+            settings,
             accounts: Accounts::new(vault.clone()),
             feed: Feed::default(),
             warnings: Mutex::default(),

@@ -8,6 +8,9 @@ use crate::names::check_name;
 
 impl Catalogue {
     pub async fn put_grant(&self, _: &Turn<'_>, grant: GrantRow) -> Result<()> {
+        if grant.policy.as_deref() == Some(crate::all::ID) {
+            return Err(Error::invalid("`@all` holds for every grant already, beside its own policy. Name another."));
+        }
         self.store.put_grant(grant.clone()).await.map_err(Error::failed)?;
         self.registry().insert_grant(grant);
         self.rules_changed();

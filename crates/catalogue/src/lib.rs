@@ -7,6 +7,7 @@
 //! it is in `servers`, `grants`, `policies` and `profile`.
 
 mod active;
+mod all;
 mod catalogue;
 mod disk;
 mod findings;
@@ -23,6 +24,7 @@ pub mod settings;
 mod tools;
 
 pub use active::{Active, OBSERVING, parse};
+pub use all::NAME as ALL;
 pub use catalogue::{Catalogue, PolicyTurn, Turn};
 pub use names::{check_name, near};
 pub use policies::{Draft, UndoPoint, locked, problem, problems, read_bounded};

@@ -22,10 +22,13 @@ pub fn hint<'a>(name: &str, known: impl Iterator<Item = &'a String> + Clone) -> 
     }
 }
 
-/// Any text will do for a name, since none ever becomes a path or a query.
+/// For a name that is new. Almost any text will do, since none ever becomes a path or a query.
 pub fn check_name(what: &str, name: &str) -> Result<()> {
     if name.trim().is_empty() || name.len() > LONGEST_NAME || name.contains('\0') {
         return Err(Error::invalid(format!("A {what}'s name must be text of 1 to {LONGEST_NAME} bytes.")));
+    }
+    if name.starts_with('@') && ["server", "policy"].contains(&what) {
+        return Err(Error::invalid(format!("Names that begin with `@` are Toolbooth's own. Give the {what} another.")));
     }
     Ok(())
 }

@@ -7,6 +7,7 @@ use toolbooth_api::{Error, Result};
 use toolbooth_store::{Catalogue, GrantRow};
 
 use crate::active::Active;
+use crate::all;
 use crate::names::hint;
 use crate::server::Server;
 
@@ -17,11 +18,14 @@ pub struct Registry {
     pub policies: HashMap<String, Arc<Active>>,
     /// By server id, then client.
     pub grants: HashMap<String, BTreeMap<String, GrantRow>>,
+    /// The id of the server that still answers to `@all`.
+    former_all: Option<String>,
 }
 
 impl Registry {
-    pub(crate) fn new(catalogue: Catalogue) -> Self {
-        let mut registry = Self { servers: HashMap::new(), policies: HashMap::new(), grants: HashMap::new() };
+    pub(crate) fn new(catalogue: Catalogue, former_all: Option<String>) -> Self {
+        let mut registry =
+            Self { servers: HashMap::new(), policies: HashMap::new(), grants: HashMap::new(), former_all };
         for (row, content) in catalogue.policies {
             registry.policies.insert(row.id.clone(), Arc::new(Active::stored(row, content)));
         }
@@ -36,7 +40,8 @@ impl Registry {
     }
 
     pub fn server(&self, name: &str) -> Result<Arc<Server>> {
-        let found = self.servers.values().find(|server| server.name == name).cloned();
+        let was_called_so = |server: &Server| name == all::NAME && self.former_all.as_ref() == Some(&server.id);
+        let found = self.servers.values().find(|server| server.name == name || was_called_so(server)).cloned();
         found.ok_or_else(|| {
             let known = hint(name, self.servers.values().map(|server| &server.name));
             Error::not_found(format!(
@@ -44,6 +49,11 @@ impl Registry {
                  `toolbooth server add NAME -- COMMAND`."
             ))
         })
+    }
+
+    /// The policy for every server. It is there from the start, and nothing removes it.
+    pub fn all(&self) -> Arc<Active> {
+        self.policies[all::ID].clone()
     }
 
     pub fn policy(&self, name: &str) -> Result<Arc<Active>> {

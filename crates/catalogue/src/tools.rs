@@ -20,12 +20,20 @@ pub struct Tool {
     schema: OnceLock<Option<Arc<ArgumentSchema>>>,
     fingerprint: OnceLock<Arc<str>>,
     classified: OnceLock<Arc<Assessment>>,
+    effects: OnceLock<Arc<toolbooth_effects::Tool>>,
 }
 
 impl Tool {
     pub fn new(name: String, definition: String) -> Arc<Self> {
-        Self { name, definition, schema: OnceLock::new(), fingerprint: OnceLock::new(), classified: OnceLock::new() }
-            .into()
+        Self {
+            name,
+            definition,
+            schema: OnceLock::new(),
+            fingerprint: OnceLock::new(),
+            classified: OnceLock::new(),
+            effects: OnceLock::new(),
+        }
+        .into()
     }
 
     /// For a definition that is kept only redacted, under the fingerprint of the real one.
@@ -63,6 +71,11 @@ impl Tool {
     /// The classifier's own answer. `Catalogue::assessment` applies the user's.
     pub fn classified(&self) -> &Arc<Assessment> {
         self.classified.get_or_init(|| classify(&self.reviewable()).into())
+    }
+
+    /// What its definition says of how to read a call's effects.
+    pub fn effects(&self) -> &Arc<toolbooth_effects::Tool> {
+        self.effects.get_or_init(|| toolbooth_effects::Tool::new(&self.name, &self.value()).into())
     }
 
     pub fn is_classified(&self) -> bool {

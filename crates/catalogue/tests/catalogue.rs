@@ -72,5 +72,5 @@ async fn a_save_does_not_bring_back_the_policy_of_a_server_that_was_removed_mean
         drop(turn);
     };
     let (saved, ()) = timeout(PATIENCE, async { tokio::join!(deny(&catalogue, "db"), remove) }).await.unwrap();
-    assert_eq!((saved.unwrap_err().code, catalogue.registry().policies.len()), (ErrorCode::Conflict, 0));
+    assert_eq!((saved.unwrap_err().code, catalogue.registry().policy("db").is_ok()), (ErrorCode::Conflict, false));
 }

@@ -9,6 +9,7 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 use toolbooth_api::{AddProject, ClientEntry, ClientFile, ClientList, FileChange, ListClients, MergeServers};
 use toolbooth_api::{Client, GetStatus, ProtectClients, RemoveProject, Selection};
+use toolbooth_api::{Launch, ListMergeLifts, ListServers, note_what_stays_behind};
 use toolbooth_clients::{Clients, Machine, Mode};
 
 use crate::Context;
@@ -99,6 +100,12 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::Restore(Edit { choice, dry_run }) => restore(context, &choice.selection()?, dry_run).await,
         Command::Merge { from, into } => {
+            let lifted = context.call(ListMergeLifts { from: from.clone(), into: into.clone() }).await?;
+            if !lifted.is_empty() {
+                let lines: String = lifted.iter().map(|rule| format!("\n  {}", one_line(rule))).collect();
+                output::warn(&format!("Under the policy of `{into}`, these rules of `{from}` no longer hold:{lines}"));
+                anyhow::ensure!(context.json || ask("Merge anyway?") != Some(false), "Nothing was changed.");
+            }
             let changes = context.call(MergeServers { from: from.clone(), into: into.clone() }).await?;
             report(context, &changes, "merged", false)?;
             context.tell(&format!("`{from}` is now part of `{into}`."));
@@ -132,7 +139,15 @@ pub async fn restore(context: &Context, selection: &Selection, dry_run: bool) ->
     let status = tokio::time::timeout(std::time::Duration::from_secs(3), status).await.ok().flatten();
     let proxy_port = status.and_then(|status| status.port);
     let clients = Clients { machine: Machine::this()?, state_folder: context.home.path().into(), proxy_port };
-    let changes = clients.restore(selection, if dry_run { Mode::DryRun } else { Mode::Write })?;
+    let servers = async { Client::connect(&context.home).await.ok()?.call(ListServers {}).await.ok() };
+    let servers = tokio::time::timeout(std::time::Duration::from_secs(3), servers).await.ok().flatten();
+    let mut changes = clients.restore(selection, if dry_run { Mode::DryRun } else { Mode::Write })?;
+    note_what_stays_behind(&mut changes, |name| {
+        match servers.iter().flatten().find(|server| server.name == name).map(|server| server.launch.clone()) {
+            Some(Launch::Local { env, cwd, .. }) => (env, cwd),
+            _ => Default::default(),
+        }
+    });
     report(context, &changes, if dry_run { "would restore" } else { "restored" }, dry_run)?;
     if changes.is_empty() {
         context.tell("No entry goes through Toolbooth, so there is nothing to restore.");

@@ -111,6 +111,7 @@ pub async fn status(context: &Context) -> Result<()> {
 }
 
 pub async fn stop(home: &Home) -> Result<()> {
+    renew_launcher(home);
     let has_run = home.gateway_lock().exists();
     // A gateway whose sockets were deleted opens them again in a moment.
     let ask = async {
@@ -199,4 +200,13 @@ pub async fn config(context: &Context, Config { command }: Config) -> Result<()>
         }
     }
     Ok(())
+}
+
+/// Clients start the gateway from a copy of the program. After an upgrade, an old copy would start the old gateway.
+fn renew_launcher(home: &Home) {
+    let (Ok(machine), Ok(program)) = (toolbooth_clients::Machine::this(), toolbooth_os::own_program()) else { return };
+    let clients = toolbooth_clients::Clients { machine, state_folder: home.path().into(), proxy_port: None };
+    if let Err(error) = clients.refresh_launcher(&program) {
+        output::warn(&error.to_string());
+    }
 }

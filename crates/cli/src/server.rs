@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, anyhow};
 use clap::{ArgGroup, Args, Subcommand};
 use toolbooth_api::{AddServer, Cancel, FileChange, GetServerLog, GetSnippets, Launch, ListServers, Method, NewLaunch};
+use toolbooth_api::{AnswerOffers, ListPresetOffers, TakenOffer};
 use toolbooth_api::{
     EditServer, Preset, PreviewChange, RefreshServer, RemoveServer, Server, SetDisabled, Surroundings,
 };
@@ -26,6 +27,15 @@ pub enum Command {
     Enable { server: String },
     /// Forget a server, its grants and its secrets, and take its entries out of clients' files
     Remove(Remove),
+    /// Show the quieter preset for the policies that you never edited, and take or decline it
+    Upgrade {
+        /// Put the changes in force without asking
+        #[arg(long)]
+        apply: bool,
+        /// Keep your policies, and end the offer
+        #[arg(long, conflicts_with = "apply")]
+        decline: bool,
+    },
     /// Show what each of a server's tools may do
     Tools { server: String },
     /// Start a server once, to list its tools again
@@ -117,6 +127,7 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
             list(context, vec![context.call(SetDisabled { server, disabled: false }).await?])?
         }
         Command::Remove(arguments) => remove(context, arguments).await?,
+        Command::Upgrade { apply, decline } => upgrade(context, apply, decline).await?,
         Command::Tools { server } => tools::list(context, server).await?,
         Command::Refresh { server } => {
             list(context, vec![context.call(RefreshServer { server, surroundings: surroundings() }).await?])?
@@ -223,6 +234,31 @@ async fn remove(context: &Context, Remove { server, keep_entries, dry_run }: Rem
     Ok(())
 }
 
+async fn upgrade(context: &Context, apply: bool, decline: bool) -> Result<()> {
+    let offers = context.call(ListPresetOffers {}).await?;
+    if context.json {
+        output::json(&offers)?;
+    }
+    if offers.is_empty() {
+        context.tell("No policy waits for the quieter preset.");
+        return Ok(());
+    }
+    for offer in offers.iter().filter(|_| !decline) {
+        context.tell(&format!("Server `{}`\n{}", offer.server.replace('\n', "\\n"), offer.diff));
+    }
+    if decline {
+        context.call(AnswerOffers { take: Vec::new() }).await?;
+        context.tell("Your policies stay as they are.");
+    } else if apply || (!context.json && clients::ask("Put these changes in force?") == Some(true)) {
+        let take = offers.into_iter().map(|offer| TakenOffer { server: offer.server, hash: offer.hash }).collect();
+        context.call(AnswerOffers { take }).await?;
+        context.tell("The changes are in force. `toolbooth policy restore SERVER 2` takes one back.");
+    } else {
+        context.tell("Nothing was changed. Add --apply to take these changes, or --decline to end the offer.");
+    }
+    Ok(())
+}
+
 /// Shows what would happen to clients' files, and in a terminal asks before it does.
 async fn goes_ahead(context: &Context, request: PreviewChange, verb: &str, dry_run: bool) -> Result<bool> {
     let files = context.call(request).await?;
@@ -232,6 +268,8 @@ async fn goes_ahead(context: &Context, request: PreviewChange, verb: &str, dry_r
     }
     if dry_run || touches_files {
         clients::print_changes(&files, verb, true);
+        let notes = files.iter().flat_map(|file| &file.changed).flat_map(|entry| &entry.notes);
+        notes.collect::<std::collections::BTreeSet<_>>().into_iter().for_each(|note| output::line(note));
     }
     if dry_run {
         output::say(if touches_files { "Nothing was changed." } else { "No client's file would change." });
@@ -274,6 +312,10 @@ fn list(context: &Context, servers: Vec<Server>) -> Result<()> {
             (true, _) => state + ", only observes",
             (false, []) => state,
             (false, clients) => format!("{state}, only observes {}", clients.join(" and ")),
+        };
+        let state = match server.bypassed_by.as_slice() {
+            [] => state,
+            clients => format!("{state}, UNPROTECTED in {}", clients.join(" and ")),
         };
         let launch = match server.launch {
             Launch::Local { command, .. } => command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" "),

@@ -67,7 +67,8 @@ impl Clients {
                 if candidates.iter().all(|candidate| candidate.identity != entry.identity) {
                     candidates.extend(names.candidate(entry));
                 }
-                let same_client = chosen.iter().chain(&others).filter(|other| other.client.label == config.client.label);
+                let same_client =
+                    chosen.iter().chain(&others).filter(|other| other.client.label == config.client.label);
                 let orphans = names.left_behind(entry, same_client.flat_map(|config| &config.entries));
                 if let Some(own) = candidates.iter_mut().find(|candidate| candidate.identity == entry.identity) {
                     own.replaces.extend(orphans.into_iter().map(|server| (server, config.client.label)));
@@ -115,7 +116,14 @@ impl Names<'_> {
         if !needs_help {
             self.bound.insert(entry.identity.clone(), server.clone());
         }
-        Some(Candidate { server, reach, refusal, notes: Vec::new(), replaces: Vec::new(), identity: entry.identity.clone() })
+        Some(Candidate {
+            server,
+            reach,
+            refusal,
+            notes: Vec::new(),
+            replaces: Vec::new(),
+            identity: entry.identity.clone(),
+        })
     }
 
     /// The servers that are named after this entry, and that none of `entries` leads to.
@@ -124,7 +132,8 @@ impl Names<'_> {
         let reached: BTreeSet<_> = entries.filter_map(server_of).collect();
         let wish = server_name(entry.name());
         let is_number = |rest: &str| rest.strip_prefix('-').is_some_and(|number| number.parse::<u64>().is_ok());
-        let is_named_so = |name: &&String| name.strip_prefix(&wish).is_some_and(|rest| rest.is_empty() || is_number(rest));
+        let is_named_so =
+            |name: &&String| name.strip_prefix(&wish).is_some_and(|rest| rest.is_empty() || is_number(rest));
         let names = self.registered.iter().map(|server| &server.name);
         names.filter(is_named_so).filter(|name| !reached.contains(name)).cloned().collect()
     }

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::document::{Document, Member, New, Node, Splice};
-use crate::entry::{self, CLIENT_CREDENTIAL_KEYS, CommandLine, ENVIRONMENT_KEYS, Entry, HEADER_KEYS, Kind, URL_KEYS, transport};
+use crate::entry::{
+    self, CLIENT_CREDENTIAL_KEYS, CommandLine, ENVIRONMENT_KEYS, Entry, HEADER_KEYS, Kind, URL_KEYS, transport,
+};
 
 /// Clients refuse these beside a command.
 const OTHER_REMOTE_KEYS: [&str; 7] = ["type", "transport", "bearer_token", "oauth", "oauth_resource", "auth", "scopes"];

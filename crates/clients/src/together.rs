@@ -118,7 +118,9 @@ impl Clients {
                     ServerChange::Command { old, new, variables } => {
                         let command = new.clone().unwrap_or_else(|| connect.command.clone());
                         let mut variables = variables.clone();
-                        variables.retain(|name, value| entry.surroundings.variables.get(name).is_some_and(|own| own != value));
+                        variables.retain(|name, value| {
+                            entry.surroundings.variables.get(name).is_some_and(|own| own != value)
+                        });
                         // If the user has changed them all by hand, the first says what the server runs.
                         let runs = commands.iter().find(|command| same_words(command, old)).or(commands.first());
                         match runs.is_some_and(|runs| same_words(runs, &connect.command)) {
@@ -156,7 +158,8 @@ impl Clients {
             }
             others.into_iter().for_each(|entry| draft.leave(entry, "It runs another command, and keeps that."));
             // A diff hides the values of variables.
-            let set = (!set.is_empty()).then(|| format!("The entry gets a new value for {}.", Vec::from_iter(set).join(", ")));
+            let set = (!set.is_empty())
+                .then(|| format!("The entry gets a new value for {}.", Vec::from_iter(set).join(", ")));
             draft.change.changed.iter_mut().for_each(|entry| entry.notes.extend(set.clone()));
             if !draft.change.changed.is_empty() {
                 draft.change.diff = diff(document, &draft.document);

@@ -152,6 +152,33 @@ impl Store {
         self.write(move |connection, log| insert_revision(connection, log, revision)).await
     }
 
+    /// Makes one of Toolbooth's own policies, which has no rule to vouch for yet and so is not in the log. `renamed` is
+    /// a policy that bore its name; a server of that name is renamed with it.
+    pub async fn add_reserved_policy(
+        &self,
+        NewRevision { policy, source, summary, content }: NewRevision,
+        renamed: Option<PolicyRow>,
+        settings: Vec<(&'static str, String)>,
+    ) -> Result<()> {
+        self.write(move |connection, _| {
+            if let Some(renamed) = renamed {
+                connection.execute("UPDATE policies SET name = ? WHERE id = ?", [&renamed.name, &renamed.id])?;
+                connection.execute("UPDATE servers SET name = ? WHERE name = ?", [&renamed.name, &policy.name])?;
+            }
+            connection.execute(
+                "INSERT OR REPLACE INTO policies VALUES (?, ?, ?)",
+                [&policy.id, &policy.name, &policy.file],
+            )?;
+            let values = params![policy.id, policy.revision, crate::now(), source, summary, content];
+            connection.execute("INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?)", values)?;
+            for setting in settings {
+                connection.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", setting)?;
+            }
+            Ok(())
+        })
+        .await
+    }
+
     /// The revision that replaced a new server's placeholder once its tools were known, if one did.
     pub async fn fitted_revision(&self, policy_id: String) -> Result<Option<Vec<u8>>> {
         let query = "SELECT content FROM revisions WHERE policy = ? AND number = 2 AND source = 'first'";

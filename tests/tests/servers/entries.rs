@@ -191,3 +191,31 @@ fn an_edit_keeps_the_stored_variables_unless_it_is_told_to_forget_them() {
     assert_has(&warnings(&booth, &edit(&["--forget", "B"])), "No longer stored: B.");
     assert_eq!(seen(), json!(["1", null]));
 }
+
+#[test]
+fn a_variable_that_the_entry_has_is_changed_there_and_a_restore_names_one_that_is_only_stored() {
+    let booth = booth();
+    let script = booth.script(&["a"], &[]);
+    let path = protected(&booth, entry(&script, json!({"MODE": "test", "KEPT": "1"})));
+    let edit =
+        [&["server", "edit", "db", "--env", "MODE=live", "--env", "EXTRA=2", "--"], &script.words()[..]].concat();
+    assert_has(&booth.run(&edit), "The entry gets a new value for MODE.");
+    assert_eq!(entries_in(&path)["db"]["env"], json!({"MODE": "live", "KEPT": "1"}));
+
+    fs::write(&path, read(&path).replace("\"live\"", "\"by-hand\"")).unwrap();
+    let environment = &launch(&booth, &entries_in(&path)["db"], &script).inspect("a")["environment"];
+    assert_eq!([&environment["MODE"], &environment["EXTRA"]], ["by-hand", "2"]);
+    assert_has(&warnings(&booth, &["clients", "restore"]), "Only Toolbooth gives it EXTRA.");
+    assert_eq!(entries_in(&path)["db"]["env"]["MODE"], "by-hand");
+}
+
+#[test]
+fn a_restored_server_is_marked_and_keeps_its_grade_and_its_plain_secrets() {
+    let booth = booth();
+    protected(&booth, entry(&booth.script(&["a"], &[]), json!({"API_TOKEN": "planted-token"})));
+    let grade = booth.rows(&["server", "refresh", "db"])[0]["grade"].clone();
+    booth.run(&["clients", "restore"]);
+    assert_has(&booth.run(&["server", "list"]), "UNPROTECTED in Cursor");
+    assert_has(&booth.run(&["server", "show", "db"]), "variable API_TOKEN");
+    assert_eq!(server(&booth, "db")["grade"], grade);
+}

@@ -133,6 +133,42 @@ fn a_merge_neither_enables_a_server_nor_takes_a_grants_policy_away() {
 }
 
 #[test]
+fn an_entry_that_is_written_anew_inherits_and_a_namesake_in_another_client_does_not() {
+    let booth = booth();
+    let [first, second, other] = [(); 3].map(|()| database(&booth));
+    let protect = |place, script: &Script| {
+        let path = write(&booth, place, json!({"db": entry(script, json!({}))}));
+        booth.run(&["clients", "protect"]);
+        runs(launch(&booth, &entries_in(&path)["db"], script))
+    };
+    protect(CURSOR, &first);
+    booth.set_policy("db", &contrary());
+    assert_eq!(protect(GEMINI, &other), [true, true, false]);
+    assert_eq!(protect(CURSOR, &second), [true, false, false]);
+}
+
+#[test]
+fn a_command_with_one_more_argument_inherits() {
+    let booth = booth();
+    let mut script = booth.register(database(&booth), contrary());
+    script.command.push("--verbose".into());
+    assert_eq!(runs(register_by_connecting(&booth, "louder", &script)), [true, false, false]);
+}
+
+#[test]
+fn a_merge_names_the_rules_that_it_lifts() {
+    let booth = booth();
+    let [strict, same, loose] =
+        [contrary(), contrary(), allow_all()].map(|rules| booth.register(database(&booth), rules));
+    assert_eq!(warnings(&booth, &["clients", "merge", &same.name, &strict.name]), "");
+    assert_has(
+        &warnings(&booth, &["clients", "merge", &strict.name, &loose.name]),
+        "`update_record` is no longer denied",
+    );
+    assert!(register_by_connecting(&booth, &loose.name, &strict).passes("update_record"));
+}
+
+#[test]
 fn a_url_is_known_whatever_its_key() {
     let booth = booth();
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();

@@ -73,8 +73,12 @@ fn an_add_that_is_cut_short_leaves_neither_a_server_nor_a_policy() {
     let mut booth = booth();
     let script = booth.script(&["a"], &[]);
     let words = [&["server", "add", "db", "--"], &script.words()[..]].concat();
-    cut_short(&mut booth, &words, |booth| booth.home.join("policies").read_dir().unwrap().count() > 0);
-    assert_eq!((booth.rows(&["server", "list"]), booth.rows(&["policy", "list"])), (vec![], vec![]));
+    cut_short(&mut booth, &words, |booth| booth.home.join("policies").read_dir().unwrap().count() > 1);
+    assert_eq!(
+        (booth.rows(&["server", "list"]), booth.rows(&["policy", "list"]).len()),
+        (vec![], 1),
+        "only `@all` is left"
+    );
 }
 
 #[test]

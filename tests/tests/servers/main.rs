@@ -4,6 +4,7 @@ mod dead_drive;
 mod entries;
 mod inheritance;
 mod interruptions;
+mod upgrade;
 
 use std::fs;
 use std::path::{Path, PathBuf};

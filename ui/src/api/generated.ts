@@ -99,6 +99,11 @@ export type AnswerHeldChange = { policy: string,
  */
 hash: string, accept: boolean, };
 
+/**
+ * Puts these offers in force, and declines the others for good.
+ */
+export type AnswerOffers = { take: Array<TakenOffer>, };
+
 export type Approval = { 
 /**
  * The id of one of its calls in the history.
@@ -411,7 +416,7 @@ earlier: Array<Digest>, };
 
 export type DismissDigest = Record<symbol, never>;
 
-export type Edit = { "kind": "tool", tool: string, control: Control, } | { "kind": "unlist", tool: string, } | { "kind": "default", action: Action, } | { "kind": "enforce" } | { "kind": "always_ask", tool: string, } | { "kind": "add_entry", tool: string | null, list: EntryList, conditions: Array<RuleCondition>, message: string | null, } | { "kind": "replace_entry", tool: string | null, list: EntryList, index: number, conditions: Array<RuleCondition>, message: string | null, } | { "kind": "remove_entry", tool: string | null, place: EntryPlace, } | { "kind": "build_entry", tool: string, list: EntryList, conditions: Array<RuleCondition>, message: string | null, old: EntryPlace | null, };
+export type Edit = { "kind": "tool", tool: string, control: Control, } | { "kind": "unlist", tool: string, } | { "kind": "default", action: Action, } | { "kind": "hazard", hazard: string, action: HazardAction, } | { "kind": "enforce" } | { "kind": "always_ask", tool: string, } | { "kind": "add_entry", tool: string | null, list: EntryList, conditions: Array<RuleCondition>, message: string | null, } | { "kind": "replace_entry", tool: string | null, list: EntryList, index: number, conditions: Array<RuleCondition>, message: string | null, } | { "kind": "remove_entry", tool: string | null, place: EntryPlace, } | { "kind": "build_entry", tool: string, list: EntryList, conditions: Array<RuleCondition>, message: string | null, old: EntryPlace | null, };
 
 /**
  * Alters rules in the policy's file, keeping the rest of it, as one revision.
@@ -626,6 +631,8 @@ export type GetPolicy = { policy: string,
  */
 revision: number | null, };
 
+export type GetProtections = Record<symbol, never>;
+
 /**
  * From the tools that were listed last. `servers.refresh` asks the server again.
  */
@@ -659,6 +666,26 @@ observes: boolean, created: number,
  * Absent for a grant without a token, which serves `connect` alone.
  */
 url: string | null, };
+
+export type HazardAction = "off" | "log" | "ask" | "deny";
+
+export type HazardSetting = { 
+/**
+ * As a policy names it.
+ */
+name: string, title: string, 
+/**
+ * A shell line that has it.
+ */
+example: string, action: HazardAction, 
+/**
+ * How often it has asked or denied in the last 7 days, among the newest 1,000 such calls.
+ */
+recent: number, 
+/**
+ * A sentence for each policy that sets it otherwise.
+ */
+exceptions: Array<string>, };
 
 /**
  * An edit of a policy's file that is not provably stricter, and waits for the user.
@@ -780,9 +807,19 @@ export type ListHeldChanges = Record<symbol, never>;
  */
 export type ListLockRequests = Record<symbol, never>;
 
+/**
+ * The rules of `from` that a merge would lift for its clients, in words.
+ */
+export type ListMergeLifts = { from: string, into: string, };
+
 export type ListPasses = Record<symbol, never>;
 
 export type ListPolicies = Record<symbol, never>;
+
+/**
+ * Today's preset, for each policy that an earlier version made and that nobody has edited.
+ */
+export type ListPresetOffers = Record<symbol, never>;
 
 export type ListReadyPolicies = Record<symbol, never>;
 
@@ -830,6 +867,11 @@ export type Logout = { server: string, };
 export type MergeServers = { from: string, into: string, };
 
 export type NewLaunch = { "kind": "local", command: Array<string>, env: { [key in string]: string }, } | { "kind": "line", line: string, env: { [key in string]: string }, } | { "kind": "remote", url: string, headers: { [key in string]: string }, };
+
+/**
+ * A hazard of a line, or a rule for all servers that it meets. The strictest comes first.
+ */
+export type Objection = { action: HazardAction, title: string, sentence: string, };
 
 export type Origin = "npm" | "pypi" | "container" | "source" | "local" | "remote";
 
@@ -933,6 +975,16 @@ broken: string | null, };
 
 export type Preset = "balanced" | "strict" | "observe";
 
+export type PresetOffer = { server: string, 
+/**
+ * Of the offered rules.
+ */
+hash: string, 
+/**
+ * A unified diff without its header.
+ */
+diff: string, };
+
 export type Preview = { 
 /**
  * Completes "Cursor wants to …", as in "overwrite a file".
@@ -974,6 +1026,20 @@ export type Program = { path: string, sha256: string, };
  * Starts no server. Unless it is a dry run, it asks each remote one for its tools before rewriting its entry.
  */
 export type ProtectClients = { selection: Selection, dry_run: boolean, variables?: { [key in string]: string }, };
+
+export type Protections = { 
+/**
+ * The name of the policy that holds them.
+ */
+policy: string, policy_path: string, 
+/**
+ * Why its file is not in force, if it is not.
+ */
+problems: Array<Problem>, observing: boolean, 
+/**
+ * The gravest first.
+ */
+hazards: Array<HazardSetting>, rules: Array<RuleEntry>, };
 
 /**
  * Reads a typed number of calls.
@@ -1403,6 +1469,8 @@ export type Subscribe = Record<symbol, never>;
 
 export type Surroundings = { directory: string, environment: Array<[string, string]>, };
 
+export type TakenOffer = { server: string, hash: string, };
+
 /**
  * In UTF-16 code units, as an editor counts, after any byte-order mark.
  */
@@ -1519,7 +1587,7 @@ default: Action, observing: boolean, policy_path: string,
  */
 problems: Array<Problem>, tools: Array<Tool>, };
 
-export type Topic = "status" | "servers" | "approvals" | "history" | "clients";
+export type Topic = "status" | "servers" | "rules" | "approvals" | "history" | "clients";
 
 export type Trait = "edits_files" | "drives_browser" | "runs_free_form" | "acts_on_people" | "reads_private_data" | "takes_untrusted_text" | "sends_data_out";
 
@@ -1527,6 +1595,15 @@ export type Trait = "edits_files" | "drives_browser" | "runs_free_form" | "acts_
  * What the policy does with a tool. Without a policy, or in observe mode, every tool is `Allowed`.
  */
 export type Treatment = "allowed" | "limited" | "conditional" | "asked" | "denied" | "hidden";
+
+/**
+ * Reads a shell line and runs nothing. A server's own policy and passes are left out.
+ */
+export type TryShellLine = { line: string, 
+/**
+ * The folder that it would run in.
+ */
+folder: string, };
 
 /**
  * Takes back one change, as a new revision. Later changes stay; if they touch the same tool or key, it is refused.
@@ -1574,6 +1651,8 @@ export interface Methods {
   "servers.read_pasted": { params: ReadPasted; reply: PastedServers };
   "servers.preview": { params: PreviewChange; reply: Array<FileChange> };
   "servers.edit": { params: EditServer; reply: SavedServer };
+  "servers.preset_offers": { params: ListPresetOffers; reply: Array<PresetOffer> };
+  "servers.answer_offers": { params: AnswerOffers; reply: null };
   "servers.disable": { params: SetDisabled; reply: Server };
   "servers.remove": { params: RemoveServer; reply: Array<FileChange> };
   "servers.refresh": { params: RefreshServer; reply: Server };
@@ -1598,6 +1677,8 @@ export interface Methods {
   "policies.diff": { params: DiffPolicy; reply: PolicyDiff };
   "policies.replay": { params: ReplayPolicy; reply: Replayed };
   "policies.learn": { params: LearnPolicy; reply: Learned };
+  "protections.get": { params: GetProtections; reply: Protections };
+  "protections.try": { params: TryShellLine; reply: Array<Objection> };
   "grants.list": { params: ListGrants; reply: Array<Grant> };
   "grants.add": { params: AddGrant; reply: Token };
   "grants.rotate": { params: RotateGrant; reply: Token };
@@ -1632,6 +1713,7 @@ export interface Methods {
   "clients.protect": { params: ProtectClients; reply: Array<FileChange> };
   "clients.restore": { params: RestoreClients; reply: Array<FileChange> };
   "clients.merge": { params: MergeServers; reply: Array<FileChange> };
+  "clients.merge_lifts": { params: ListMergeLifts; reply: Array<string> };
   "clients.add_project": { params: AddProject; reply: null };
   "clients.remove_project": { params: RemoveProject; reply: null };
   "record.get": { params: GetRecord; reply: ServerRecord };

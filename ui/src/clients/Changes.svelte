@@ -10,6 +10,7 @@
   import Diff from "../components/Diff.svelte";
   import Notice from "../components/Notice.svelte";
   import Text from "../components/Text.svelte";
+  import { notesOf } from "./changes";
   import Monogram from "./Monogram.svelte";
 
   /** `open` starts with the differences showing. */
@@ -52,6 +53,7 @@
         {/if}
       </div>
       {#if file.problem}<Notice text={file.problem} />{/if}
+      {#each notesOf([file]) as note (note)}<Notice tone="ask" text={note} />{/each}
       {#each file.left as entry, index (index)}
         <Notice tone="ask" title="{entry.name} is left as it is" text={entry.reason} />
       {/each}

@@ -14,6 +14,7 @@
   let from = $state("");
   let into = $state("");
   const merging = new Action();
+  const lifts = $derived(from && into ? call("clients.merge_lifts", { from, into }) : Promise.resolve([]));
   const options = (except: string) => [
     { value: "", label: "Choose…" },
     ...servers.filter((name) => name !== except).map((name) => ({ value: name, label: name })),
@@ -40,10 +41,21 @@
       <Select label="Keep" value={into} options={options(from)} onchange={(name) => (into = name)} />
     </Row>
   </div>
+  {#await lifts then lifted}
+    {#if lifted.length}
+      <Notice tone="ask" title="These rules of {from} will no longer hold" text={lifted.join("\n")} />
+    {/if}
+  {:catch failure}
+    <Notice text={failure.message} />
+  {/await}
   {#if merging.failure}<Notice text={merging.failure.message} />{/if}
   {#snippet action()}
-    <Button kind="danger" disabled={!from || !into} busy={merging.busy} onclick={() => merging.run(merge)}>
-      Merge
-    </Button>
+    {#await lifts}
+      <Button kind="danger" disabled>Merge</Button>
+    {:then}
+      <Button kind="danger" disabled={!from || !into} busy={merging.busy} onclick={() => merging.run(merge)}>
+        Merge
+      </Button>
+    {/await}
   {/snippet}
 </Dialog>

@@ -3,6 +3,7 @@
   import KeyRound from "@lucide/svelte/icons/key-round";
   import Plug from "@lucide/svelte/icons/plug";
   import PowerOff from "@lucide/svelte/icons/power-off";
+  import ShieldOff from "@lucide/svelte/icons/shield-off";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import type { Server } from "../api/generated";
   import Badge from "../components/Badge.svelte";
@@ -10,7 +11,9 @@
   let { server }: { server: Server } = $props();
 </script>
 
-{#if server.disabled}
+{#if server.bypassed_by.length}
+  <Badge tone="deny" icon={ShieldOff} label="Not protected" />
+{:else if server.disabled}
   <Badge icon={PowerOff} label="Disabled" />
 {:else if server.needs_login}
   <Badge tone="ask" icon={KeyRound} label="Needs sign-in" />

@@ -7,6 +7,7 @@
   import Power from "@lucide/svelte/icons/power";
   import PowerOff from "@lucide/svelte/icons/power-off";
   import RefreshCw from "@lucide/svelte/icons/refresh-cw";
+  import ShieldOff from "@lucide/svelte/icons/shield-off";
   import Trash from "@lucide/svelte/icons/trash-2";
   import Wrench from "@lucide/svelte/icons/wrench";
   import { Action } from "../api/action.svelte";
@@ -19,7 +20,7 @@
   import Notice from "../components/Notice.svelte";
   import Tabs from "../components/Tabs.svelte";
   import { toast } from "../components/toast.svelte";
-  import { route } from "../frame/route.svelte";
+  import { go, route } from "../frame/route.svelte";
   import { drafts } from "../policy/draft.svelte";
   import Policy from "../policy/Policy.svelte";
   import Record from "../record/Record.svelte";
@@ -96,6 +97,18 @@
   />
   <Button icon={Trash} label="Remove server" onclick={() => (dialog = "remove")} />
 </Header>
+
+{#if server.bypassed_by.length}
+  <div class="notice">
+    <Notice
+      icon={ShieldOff}
+      title="Not protected in {server.bypassed_by.join(', ')}"
+      text="Calls from there go around the booth, and none of these rules apply to them."
+    >
+      {#snippet action()}<Button onclick={() => go({ screen: "clients" })}>Open Clients</Button>{/snippet}
+    </Notice>
+  </div>
+{/if}
 
 <div class="notice">
   {#if server.disabled}

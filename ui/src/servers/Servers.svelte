@@ -18,6 +18,7 @@
   import AddServer from "./AddServer.svelte";
   import Health from "./Health.svelte";
   import Observing from "./Observing.svelte";
+  import PresetOffer from "./PresetOffer.svelte";
   import { shortLine } from "./short";
 
   let { servers }: { servers: Live<Server[]> } = $props();
@@ -31,6 +32,8 @@
 <Header title="Servers" subtitle="What your agents can reach through Toolbooth.">
   {#if servers.value?.length}{@render add()}{/if}
 </Header>
+
+<PresetOffer />
 
 <Loaded live={servers} what="the servers">
   {#snippet children(list)}

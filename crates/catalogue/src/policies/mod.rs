@@ -6,6 +6,7 @@ mod held;
 mod problems;
 mod saves;
 mod summary;
+mod upgrade;
 mod watch;
 
 pub use activate::{Draft, UndoPoint, locked};

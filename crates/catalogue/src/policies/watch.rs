@@ -50,6 +50,9 @@ impl Catalogue {
             }
         });
         let folder = Arc::new(Folder { watcher: watcher.ok().map(Mutex::new), touched, has_events: false.into() });
+        if let Err(error) = self.store_all().await {
+            tracing::warn!("The policy `@all` could not be stored yet. {error}");
+        }
         self.ask_for_events(&folder).await;
         self.apply_files(AT_START).await;
         tokio::spawn(self.clone().follow_all(folder));

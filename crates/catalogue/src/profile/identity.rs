@@ -111,7 +111,7 @@ impl Catalogue {
         let mut found = Vec::new();
         for file in files.unwrap_or_default() {
             for entry in file.entries {
-                let Some(server) = &entry.server else { continue };
+                let Some(server) = entry.server.as_ref().or(entry.former_server.as_ref()) else { continue };
                 let place = |secret| format!("{}, in {}", visible(secret), visible(&file.path));
                 found.extend(entry.secrets.iter().map(|secret| (server.clone(), place(secret))));
             }

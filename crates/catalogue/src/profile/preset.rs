@@ -72,7 +72,7 @@ impl Catalogue {
         self.registry().policies.get(&server.policy).filter(|active| active.row.revision == 1).cloned()
     }
 
-    async fn fitted(&self, server: &Server, preset: Preset) -> Result<Vec<u8>> {
+    pub(crate) async fn fitted(&self, server: &Server, preset: Preset) -> Result<Vec<u8>> {
         let mut others = Vec::new();
         for &other in &server.inherited.presets {
             others.push(self.recommended(server, other).await?);

@@ -53,6 +53,25 @@ impl Catalogue {
         }
     }
 
+    /// The rules of `from` that would no longer hold for its clients under the policy of `into`, in words.
+    pub async fn lifted_by_merge(&self, from: &Server, into: &Server) -> Result<Vec<String>> {
+        let text_of = |server: &Server| self.registry().policies.get(&server.policy).map(|active| active.text.clone());
+        // A placeholder asks about every tool, which nobody chose.
+        let old = match self.awaited_preset(from) {
+            Some(_) => from.inherited.policies.clone(),
+            None => Vec::from_iter(text_of(from)),
+        };
+        let new = text_of(into).unwrap_or_default();
+        let comparing = tokio::task::spawn_blocking(move || {
+            let read = |text: &String| toolbooth_policy::parse(text.as_bytes()).ok();
+            let Some(new) = read(&new) else { return Vec::new() };
+            let mut lifted = Vec::new();
+            old.iter().filter_map(read).for_each(|old| add_new(&mut lifted, toolbooth_policy::loosenings(&old, &new)));
+            lifted
+        });
+        comparing.await.map_err(Error::failed)
+    }
+
     /// What to keep of a server that no longer has its command or URL, or these `others` that its entries had.
     pub(super) fn former(&self, server: &Server, others: Vec<Vec<String>>) -> Result<Vec<FormerServer>> {
         let rules = serde_json::to_string(&self.rules_of(server)).map_err(Error::failed)?;

@@ -5,7 +5,7 @@ mod edit;
 mod split;
 
 use toolbooth_api::{self as api, GetServerLog, GetSnippets, ListServers, LogLine};
-use toolbooth_api::{RefreshServer, Result, SetDisabled, Snippet};
+use toolbooth_api::{AnswerOffers, ListPresetOffers, PresetOffer, RefreshServer, Result, SetDisabled, Snippet};
 use toolbooth_catalogue::{PlainSecrets, Server};
 use toolbooth_clients::Source;
 use toolbooth_store::Launch;
@@ -24,6 +24,8 @@ pub fn routes(routes: &mut Routes) {
     routes.add(edit::preview);
     routes.add(edit::edit);
     routes.add(edit::remove);
+    routes.add(preset_offers);
+    routes.add(answer_offers);
     routes.add(disable);
     routes.add(refresh);
     routes.add(snippets);
@@ -91,6 +93,18 @@ async fn list(gateway: Context, _: ListServers) -> Result<Vec<api::Server>> {
         described.push(describe_with(&gateway, &server, &files).await?);
     }
     Ok(described)
+}
+
+async fn preset_offers(gateway: Context, _: ListPresetOffers) -> Result<Vec<PresetOffer>> {
+    gateway.catalogue.preset_offers().await
+}
+
+async fn answer_offers(gateway: Context, AnswerOffers { take }: AnswerOffers) -> Result<()> {
+    for offer in take {
+        let server = gateway.catalogue.registry().server(&offer.server)?;
+        gateway.catalogue.take_offer(&gateway.policy_turn(&server.name).await, &server, &offer.hash).await?;
+    }
+    gateway.catalogue.close_offers().await
 }
 
 async fn disable(gateway: Context, SetDisabled { server, disabled }: SetDisabled) -> Result<api::Server> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use toolbooth_api::{AddProject, ClientEntry, ClientList, FileChange, LastConnected, ListClients, RemoveProject};
-use toolbooth_api::{RestoreClients, Result, Topic};
+use toolbooth_api::{ListMergeLifts, RestoreClients, Result, Topic};
 use toolbooth_catalogue::Server;
 use toolbooth_clients::{Clients, Mode};
 use toolbooth_store::Launch;
@@ -23,6 +23,7 @@ pub fn routes(routes: &mut Routes) {
     routes.add(protect::protect);
     routes.add(restore);
     routes.add(protect::merge);
+    routes.add(merge_lifts);
     routes.add(add_project);
     routes.add(remove_project);
 }
@@ -76,7 +77,22 @@ fn follow(entry: &mut ClientEntry, servers: &[Arc<Server>]) {
 async fn restore(gateway: Context, RestoreClients { selection, dry_run }: RestoreClients) -> Result<Vec<FileChange>> {
     let mode = if dry_run { Mode::DryRun } else { Mode::Write };
     let restore = move |clients: &Clients| clients.restore(&selection, mode);
-    if dry_run { blocking(&clients(&gateway, None)?, restore).await } else { change(&gateway, restore).await }
+    let done =
+        if dry_run { blocking(&clients(&gateway, None)?, restore).await } else { change(&gateway, restore).await };
+    let mut changes = done?;
+    toolbooth_api::note_what_stays_behind(&mut changes, |name| {
+        match gateway.catalogue.registry().server(name).map(|server| server.launch.clone()) {
+            Ok(Launch::Local { env, cwd, .. }) => (env, cwd),
+            _ => Default::default(),
+        }
+    });
+    Ok(changes)
+}
+
+async fn merge_lifts(gateway: Context, ListMergeLifts { from, into }: ListMergeLifts) -> Result<Vec<String>> {
+    let from = gateway.catalogue.registry().server(&from)?;
+    let into = gateway.catalogue.registry().server(&into)?;
+    gateway.catalogue.lifted_by_merge(&from, &into).await
 }
 
 async fn add_project(gateway: Context, AddProject { folder }: AddProject) -> Result<()> {

@@ -78,6 +78,7 @@ fn names(registered: &[Registered]) -> Vec<&str> {
 async fn register_all(gateway: &Context, candidates: Vec<Candidate>) -> Vec<Candidate> {
     let (mut done, mut probes) = (Vec::new(), JoinSet::new());
     for mut candidate in candidates {
+        note_successor(gateway, &candidate).await;
         match &candidate.reach {
             _ if candidate.refusal.is_some() => done.push(candidate),
             Reach::Local { command, redacted } => {
@@ -106,6 +107,24 @@ async fn register_all(gateway: &Context, candidates: Vec<Candidate>) -> Vec<Cand
     }
     done.extend(probes.join_all().await);
     done
+}
+
+/// An entry that was written anew is still the user's server of that name, so it starts no looser than that was.
+async fn note_successor(gateway: &Gateway, candidate: &Candidate) {
+    let target = match &candidate.reach {
+        Reach::Local { command, .. } => command.as_slice(),
+        Reach::Remote { url, .. } => std::slice::from_ref(url),
+    };
+    for (name, client) in &candidate.replaces {
+        let earlier = {
+            let registry = gateway.catalogue.registry();
+            let is_new = registry.server(&candidate.server).is_err();
+            registry.server(name).ok().filter(|server| is_new && registry.grant(&server.id, client).is_some())
+        };
+        if let Some(earlier) = earlier {
+            gateway.catalogue.note_command(&earlier, target).await;
+        }
+    }
 }
 
 /// Returns what the user should know of a server that is new.

@@ -18,7 +18,7 @@ struct Plan {
     old: Arc<Server>,
     launch: Launch,
     secrets: Secrets,
-    /// Absent if the command stays.
+    /// Absent if the entries stay as they are.
     entries: Option<ServerChange>,
 }
 
@@ -82,13 +82,20 @@ async fn plan(gateway: &Context, request: EditServer) -> Result<Plan> {
         Launch::Remote { .. } => (None, None),
     };
     let here = surroundings.map(|place| place.directory).or(old_folder.clone()).or_else(split::home_folder);
-    let launch = split::read_line(launch)?;
+    let mut launch = split::read_line(launch)?;
     let forget = forget.unwrap_or_default();
+    // A stored value would override the entry's unseen, and be lost in a restore.
+    let mut variables = BTreeMap::new();
+    if let (NewLaunch::Local { env, .. }, Source::Entry(entry)) = (&mut launch, &source)
+        && !clients::commands_of(gateway, &old).await.is_empty()
+    {
+        variables.extend(env.extract_if(.., |name, _| entry.sets(name)));
+    }
     if let Some(name) = forget.iter().find(|name| !stored_names(&old.launch).contains(name)) {
         return Err(Error::invalid(format!("`{server}` has no stored `{name}`. Check the name.")));
     }
     let mut keep = keep.unwrap_or_else(|| keepable(&launch, &old.launch));
-    keep.retain(|name| !forget.contains(name));
+    keep.retain(|name| !forget.contains(name) && !variables.contains_key(name));
     let launch = with_kept(launch, &keep, &old.launch, &stored)?;
     let is_same = is_same_command(&launch, &old.launch);
     let (mut launch, mut secrets) = split::split(launch, here, cwd.or(old_cwd).as_deref())?;
@@ -107,9 +114,10 @@ async fn plan(gateway: &Context, request: EditServer) -> Result<Plan> {
             if is_same {
                 // It may have parts that are hidden here, and a program that is found from its entry's folder.
                 (*command, *redacted, secrets.command) = (shown.clone(), *was, stored.command);
-            } else {
-                let new = secrets.command.clone().unwrap_or_else(|| command.clone());
-                entries = Some(ServerChange::Command { old: shown.clone(), new });
+            }
+            let new = (!is_same).then(|| secrets.command.clone().unwrap_or_else(|| command.clone()));
+            if new.is_some() || !variables.is_empty() {
+                entries = Some(ServerChange::Command { old: shown.clone(), new, variables });
             }
             let has_entry = match &source {
                 Source::Entry(entry) if !entry.is_literal() && is_same && !secrets.env.is_empty() => {
