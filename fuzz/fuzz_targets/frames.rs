@@ -7,8 +7,9 @@ mod skim;
 
 use serde_json::Value;
 use tokio::io::AsyncWriteExt;
+use toolbooth_core::json;
 use toolbooth_mcp::frame::{FrameReader, Incoming};
-use toolbooth_mcp::json;
+use toolbooth_mcp::id;
 use toolbooth_mcp::message::{self, Message};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -1,6 +1,8 @@
 //! Questions to the user, the passes that remember their answers, and being away.
 
-use toolbooth_risk::{Category, Severity};
+use toolbooth_core::assessment::{Category, Severity};
+
+use toolbooth_core::Hazard;
 
 use crate::{Call, Decision, Preview, methods, types};
 
@@ -9,6 +11,7 @@ methods! {
     "approvals.answer": AnswerApproval => (),
     "passes.list": ListPasses => Vec<Pass>,
     "passes.add": AddPass => Pass,
+    "passes.add_for_hazard": AddHazardPass => Pass,
     "passes.revoke": RevokePass => (),
     "away.set": SetAway => (),
     "away.digest": GetDigest => Option<Digest>,
@@ -48,7 +51,7 @@ types! {
         Today,
         /// Thirty days, for a daily workflow that no rule can describe.
         Month,
-        /// Writes a rule into the policy's file, in place of a pass.
+        /// For a hazard, a pass that does not expire. Otherwise a rule in the policy's file, which is for every client.
         Always,
     }
 
@@ -73,7 +76,10 @@ types! {
         /// Complete, but for secrets.
         pub arguments: String,
         pub preview: Preview,
-        /// Why the user is asked.
+        /// The gravest first.
+ #[serde(default)]
+ pub hazards: Vec<Hazard>,
+        /// Why the user is asked. The hazards' sentences come first.
         pub reasons: Vec<String>,
         /// Earlier calls that a reason speaks of, as far as the history still has them.
         pub related: Vec<Call>,
@@ -89,6 +95,8 @@ types! {
     pub struct Scope {
         pub id: String,
         pub label: String,
+        /// Whom a pass of this scope is for, in words.
+        pub covers: String,
     }
 
     pub struct ListPasses {}
@@ -106,6 +114,18 @@ types! {
         pub minutes: u32,
     }
 
+    /// A yes to one hazard, given beforehand, through any tool of any server.
+    #[ts(optional_fields)]
+    pub struct AddHazardPass {
+        pub hazard: Hazard,
+        /// A path, a database, or a command's first words. Absent is wherever it acts.
+        pub target: Option<String>,
+        /// Absent is every client.
+        pub client: Option<String>,
+        pub project: Option<String>,
+        pub minutes: u32,
+    }
+
     pub struct RevokePass {
         pub id: String,
     }
@@ -114,17 +134,23 @@ types! {
         pub id: String,
         /// False for a remembered no.
         pub allow: bool,
+        /// Empty for a hazard, as `tool` is.
         pub server: String,
+        /// Empty is every client.
         pub client: String,
         pub project: Option<String>,
         pub tool: String,
+        pub hazard: Option<Hazard>,
         /// What it covers, in words.
         pub scope: String,
         /// It also ends with this connection.
         pub connection: Option<String>,
         /// A late answer, which serves one retry.
         pub once: bool,
-        pub expires: i64,
+        /// It stands for a rule in the server's policy, which revoking it takes out.
+        pub rule: bool,
+        /// Absent is never.
+        pub expires: Option<i64>,
     }
 
     /// While the user is away, questions are refused at once.

@@ -2,6 +2,8 @@
 
 pub use toolbooth_core::{Event, Topic};
 
+pub use toolbooth_core::Pause;
+
 use crate::{methods, types};
 
 methods! {
@@ -29,15 +31,6 @@ types! {
 
     /// Ends the pause of everything, and each narrower one.
     pub struct EndPauses {}
-
-    /// The calls that match all that is given.
-    #[derive(Default)]
-    #[ts(optional_fields = nullable)]
-    pub struct Pause {
-        pub client: Option<String>,
-        pub server: Option<String>,
-        pub connection: Option<String>,
-    }
 
     pub struct ListConnections {}
 

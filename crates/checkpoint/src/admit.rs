@@ -7,9 +7,9 @@ use toolbooth_core::Reason;
 
 use crate::call::Call;
 use crate::checkpoint::Checkpoint;
+use crate::facts::Round;
 use crate::hold::hold;
 use crate::host::{Host, Row};
-use crate::judge::Round;
 use crate::permit::Permit;
 use crate::ruling::{self, Next, Refusal};
 
@@ -27,6 +27,7 @@ impl<H: Host> Checkpoint<H> {
         let checkpoint = self.clone();
         let mut turn = call.session.take_turn();
         async move {
+            let call = Arc::new(call);
             turn.wait().await;
             let decided = checkpoint.decide(&host, &call, Round::First).await;
             let admitted = if let Next::Ask { .. } = decided.next {
@@ -41,8 +42,8 @@ impl<H: Host> Checkpoint<H> {
     }
 
     /// Judges a later round of a call that has its permit. It is neither counted nor recorded again.
-    pub async fn readmit(&self, host: &H, call: &Call) -> Result<(), Refusal> {
-        match self.decide(host, call, Round::Resumed).await.next {
+    pub async fn readmit(&self, host: &H, call: Call) -> Result<(), Refusal> {
+        match self.decide(host, &call.into(), Round::Resumed).await.next {
             Next::Run => Ok(()),
             Next::Refuse(refusal) => Err(refusal),
             Next::Ask { .. } => Err(ruling::unrecorded("A later round cannot be put to the user.")),

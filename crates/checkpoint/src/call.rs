@@ -1,10 +1,12 @@
 //! A call, and the session that makes it.
 
+use std::borrow::Cow;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use tokio::sync::oneshot;
 use toolbooth_core::{Subject, aside, json, lock};
+use toolbooth_effects::{Made, Reading};
 use toolbooth_policy::Owners;
 
 static HOME: LazyLock<Option<PathBuf>> = LazyLock::new(std::env::home_dir);
@@ -32,6 +34,7 @@ pub struct Session {
     /// Whose counters those of the scope `session` are.
     counts_as: String,
     project: Mutex<Arc<[PathBuf]>>,
+    made: Mutex<Arc<Made>>,
     /// Completes once the session's latest call has been judged.
     latest: Mutex<Option<oneshot::Receiver<()>>>,
 }
@@ -47,6 +50,16 @@ impl Call {
         Self { session, subject, method, name, arguments, digest: OnceLock::new() }
     }
 
+    /// The arguments as the guards and the hazards read them. All that a resource is given is its URI.
+    pub fn text(&self) -> Cow<'_, str> {
+        match self.subject {
+            Subject::Resource => serde_json::json!({"uri": self.name}).to_string().into(),
+            // The server's own request carries nothing of the agent's.
+            Subject::Sampling => "{}".into(),
+            Subject::Tool | Subject::Prompt | Subject::Other => Cow::Borrowed(&self.arguments),
+        }
+    }
+
     /// The same for arguments that differ only in spacing, escapes and the order of keys.
     pub fn digest(&self) -> &str {
         self.digest.get_or_init(|| aside(self.arguments.len(), || json::digest(&self.arguments).to_string()))
@@ -59,6 +72,7 @@ impl Session {
             grant: grant_owner(&server_id, &client),
             counts_as: id.clone(),
             project: Mutex::new(project_of(directory.clone()).into()),
+            made: Mutex::default(),
             latest: Mutex::default(),
             id,
             server_id,
@@ -97,6 +111,17 @@ impl Session {
     /// Whose counters its calls use under the policy with this id.
     pub fn owners<'a>(&'a self, policy_id: &'a str) -> Owners<'a> {
         Owners { session: &self.counts_as, grant: &self.grant, policy: policy_id, server: &self.server_id }
+    }
+
+    /// The files that its calls have made, which it may delete unasked.
+    pub fn made(&self) -> Arc<Made> {
+        lock(&self.made).clone()
+    }
+
+    pub(crate) fn note_made(&self, reading: &Reading) {
+        if !reading.creates.is_empty() || !reading.moves_to.is_empty() {
+            Arc::make_mut(&mut lock(&self.made)).note(reading);
+        }
     }
 
     pub(crate) fn take_turn(&self) -> Turn {

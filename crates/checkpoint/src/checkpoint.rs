@@ -4,13 +4,15 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::{Semaphore, oneshot};
 use toolbooth_core::{CallId, Decision, Feed, Guard, Reason, Subject, Topic, aside, lock};
+use toolbooth_effects::Reading;
 use toolbooth_guards::Trace;
 use toolbooth_policy::Counters;
 
 use crate::call::{Call, Session};
-use crate::gather::{Case, gather, guarded_text, seen};
+use crate::facts::{Facts, Round};
+use crate::gather::{Case, gather, seen};
 use crate::host::{Host, Ledger, Row, Standing};
-use crate::judge::{Facts, Judgement, Round, judge};
+use crate::judge::{Judgement, judge};
 use crate::passes::{Pass, Passes};
 use crate::pauses::Pauses;
 use crate::permit::{Accounts, Permit};
@@ -38,6 +40,7 @@ pub(crate) struct Decided {
     pub(crate) next: Next,
     /// Of the definition that it was judged by.
     pub(crate) fingerprint: Option<Arc<str>>,
+    pub(crate) reading: Arc<Reading>,
     /// What the guards will want with the result.
     pub(crate) trace: Option<Trace>,
     /// How often waiting calls had been reconsidered before it was judged.
@@ -46,7 +49,7 @@ pub(crate) struct Decided {
 
 impl From<ruling::Ruled> for Decided {
     fn from((ruling, next): ruling::Ruled) -> Self {
-        Self { ruling, next, fingerprint: None, trace: None, reconsidered: 0 }
+        Self { ruling, next, fingerprint: None, reading: Arc::default(), trace: None, reconsidered: 0 }
     }
 }
 
@@ -65,7 +68,7 @@ impl<H: Host> Checkpoint<H> {
     }
 
     /// The facts of a call that is only being tried, under policies of the caller's choice.
-    pub async fn gather(&self, host: &H, call: &Call, standing: Standing) -> Case {
+    pub async fn gather(&self, host: &H, call: &Arc<Call>, standing: Standing) -> Case {
         gather(host, call, standing, &self.passes, &self.accounts.memory, self.now()).await
     }
 
@@ -135,7 +138,7 @@ impl<H: Host> Checkpoint<H> {
         lock(&self.accounts.counters).only(&counter_keys(call, case))
     }
 
-    async fn gather_in_force(&self, host: &H, call: &Call) -> Option<Case> {
+    async fn gather_in_force(&self, host: &H, call: &Arc<Call>) -> Option<Case> {
         loop {
             let case = self.gather(host, call, host.standing(call)?).await;
             // A policy is in force from the moment that it is set, also for a call that was waiting on the disk.
@@ -145,7 +148,7 @@ impl<H: Host> Checkpoint<H> {
         }
     }
 
-    pub(crate) async fn decide(&self, host: &H, call: &Call, round: Round<'_>) -> Decided {
+    pub(crate) async fn decide(&self, host: &H, call: &Arc<Call>, round: Round<'_>) -> Decided {
         let reconsidered = self.questions.reconsidered();
         let Some(case) = self.gather_in_force(host, call).await else {
             return ruling::barred(Reason::Removed, 0).into();
@@ -162,10 +165,18 @@ impl<H: Host> Checkpoint<H> {
             {
                 self.accounts.memory.forget(&call.session.id);
             }
-            let text = guarded_text(call);
+            call.session.note_made(&case.reading);
+            let text = call.text();
             aside(text.len(), || self.accounts.memory.started(&seen(call, &text, &case.standing, self.now())))
         });
-        Decided { ruling, next, fingerprint: case.standing.tool.fingerprint, trace, reconsidered }
+        Decided {
+            ruling,
+            next,
+            fingerprint: case.standing.tool.fingerprint,
+            reading: case.reading,
+            trace,
+            reconsidered,
+        }
     }
 
     /// Reading the counters and charging them in one step is what makes a limit hold across sessions, and a pass for
@@ -233,7 +244,11 @@ impl<H: Host> Checkpoint<H> {
 }
 
 fn counter_keys(call: &Call, case: &Case) -> Vec<String> {
-    case.standing.layers.iter().flat_map(|layer| layer.policy.counter_keys(&call.name, layer.owners(call))).collect()
+    case.standing
+        .layers
+        .policies()
+        .flat_map(|(id, policy)| policy.counter_keys(&call.name, call.session.owners(id)))
+        .collect()
 }
 
 /// What follows from a row, once it is committed.

@@ -1,24 +1,28 @@
 //! Finds out everything about a call that takes a wait or grows with its arguments. No lock is held meanwhile.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolbooth_core::{Guard, Subject, aside};
+use toolbooth_effects::Reading;
 use toolbooth_guards::{Alarms, Memory, Seen, own_files, schema, secrets};
 use toolbooth_policy::{self as policy, Counters, Place, Resolved};
 use toolbooth_risk::Trait;
 
 use crate::call::{Call, home};
-use crate::host::{Host, Standing};
-use crate::judge::{Facts, Round};
+use crate::facts::{Facts, Round};
+use crate::host::{Host, Looked, Standing};
 use crate::passes::{Pass, Passes};
+
+/// In the order of `Category`.
+const CATEGORIES: [&str; 6] = ["Read", "Other", "Write", "Execute", "Destructive", "Financial"];
 
 /// A call's facts, but for those that change from one moment to the next.
 pub struct Case {
     pub standing: Standing,
     project: Arc<[PathBuf]>,
     resolved: Resolved,
+    pub reading: Arc<Reading>,
     pub(crate) alarms: Alarms,
     pub(crate) passes: Vec<Arc<Pass>>,
 }
@@ -31,22 +35,14 @@ impl Case {
             counters,
             place: Place { project: &self.project, home: home() },
             resolved: &self.resolved,
+            reading: &self.reading,
+            category: CATEGORIES[self.standing.tool.assessment.category as usize],
             alarms: &self.alarms,
             barred: None,
             passes: &self.passes,
             is_away: false,
             round: Round::First,
         }
-    }
-}
-
-/// The arguments as the guards read them. All that a resource is given is its URI.
-pub(crate) fn guarded_text(call: &Call) -> Cow<'_, str> {
-    match call.subject {
-        Subject::Resource => serde_json::json!({"uri": call.name}).to_string().into(),
-        // The server's own request carries nothing of the agent's.
-        Subject::Sampling => "{}".into(),
-        Subject::Tool | Subject::Prompt | Subject::Other => Cow::Borrowed(&call.arguments),
     }
 }
 
@@ -66,7 +62,7 @@ pub(crate) fn seen<'a>(call: &'a Call, arguments: &'a str, standing: &'a Standin
 
 pub(crate) async fn gather(
     host: &impl Host,
-    call: &Call,
+    call: &Arc<Call>,
     standing: Standing,
     passes: &Passes,
     memory: &Memory,
@@ -78,34 +74,32 @@ pub(crate) async fn gather(
     }
     let mut passes = passes.of_session(call, standing.granted, now);
     // A yes was for the tool as it was described, and a change must not lift a no.
-    passes.retain(|pass| {
-        pass.tool == standing.secrets.redact(&call.name)
-            && (!pass.allow || pass.fingerprint.as_deref() == tool.fingerprint.as_deref())
-    });
+    let is_for_tool = |pass: &Pass| {
+        let is_same = !pass.allow || pass.fingerprint.as_deref() == tool.fingerprint.as_deref();
+        is_same && pass.tool == standing.secrets.redact(&call.name)
+    };
+    passes.retain(|pass| pass.is_for_hazard() || is_for_tool(pass));
     let project = call.session.project();
     let place = Place { project: &project, home: home() };
-    let text = guarded_text(call);
-    let seen = seen(call, &text, &standing, now);
-    let directory = call.session.directory.as_deref();
+    let text = call.text();
     let arguments = policy::Call::new(&call.name, &call.arguments);
-
+    let directory = call.session.directory.as_deref();
+    let seen = seen(call, &text, &standing, now);
     let (named, mut wanted) = aside(text.len(), || {
-        let of_rules = layers
-            .iter()
-            .filter(|_| call.subject == Subject::Tool)
-            .flat_map(|layer| layer.policy.paths(&arguments, place));
+        let policies = layers.policies().filter(|_| call.subject == Subject::Tool);
+        let of_rules = policies.flat_map(|(_, policy)| policy.paths(&arguments, place));
         let of_passes = passes.iter().flat_map(|pass| pass.paths(call, place));
         (own_files::Named::find(&seen, directory, &standing.own_files), of_rules.chain(of_passes).collect::<Vec<_>>())
     });
     wanted.extend(named.paths());
-    let resolved = if wanted.is_empty() { Some(Resolved::new()) } else { host.resolve(wanted).await };
+    let Looked { reading, resolved } = host.look(call, wanted).await;
 
     let alarms = aside(text.len(), || {
         let raise = |guard| match guard {
             _ if !layers.use_guard(guard) || call.subject == Subject::Sampling => None,
             Guard::Schema => schema::check(tool.schema.as_deref()?, &arguments),
             Guard::Secrets => secrets::check(&text, &standing.secrets),
-            Guard::Flow => memory.check_flow(&seen),
+            Guard::Flow => memory.check_flow(&seen, &reading),
             Guard::Loop => memory.check_loop(&seen),
             Guard::ChangedTool => None,
         };
@@ -116,5 +110,5 @@ pub(crate) async fn gather(
             review: tool.review,
         }
     });
-    Case { standing, project, resolved: resolved.unwrap_or_default(), alarms, passes }
+    Case { standing, project, resolved: resolved.unwrap_or_default(), reading: reading.into(), alarms, passes }
 }

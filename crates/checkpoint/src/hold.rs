@@ -6,11 +6,12 @@ use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tokio::time::{Instant, sleep, timeout_at};
 use toolbooth_core::{CallId, Decision, Reason};
+use toolbooth_effects::Reading;
 
 use crate::call::{Call, Turn};
 use crate::checkpoint::{Checkpoint, Decided};
+use crate::facts::Round;
 use crate::host::{Host, Row};
-use crate::judge::Round;
 use crate::permit::Permit;
 use crate::questions::{self, Answer, LATE, Question};
 use crate::ruling::{self, Cause, Next, Refusal, Ruling};
@@ -33,7 +34,7 @@ struct Hold<'a, H: Host> {
 pub(crate) async fn hold<H: Host>(
     checkpoint: &Arc<Checkpoint<H>>,
     host: Arc<H>,
-    call: Call,
+    call: Arc<Call>,
     mut decided: Decided,
     turn: Turn,
     on_hold: impl FnOnce(Duration),
@@ -55,7 +56,7 @@ pub(crate) async fn hold<H: Host>(
     let mut hold = Hold {
         checkpoint,
         host,
-        call: call.into(),
+        call,
         id,
         asked,
         fingerprint: decided.fingerprint.clone(),
@@ -66,7 +67,7 @@ pub(crate) async fn hold<H: Host>(
     let mut by = None;
     while let Next::Ask { causes, by_limit } = decided.next {
         hold.causes = causes;
-        (decided, by) = hold.wait(by_limit, decided.reconsidered).await;
+        (decided, by) = hold.wait(&decided.reading, by_limit, decided.reconsidered).await;
     }
     hold.causes.clear();
     if decided.next == Next::Run {
@@ -80,7 +81,7 @@ pub(crate) async fn hold<H: Host>(
 
 impl<H: Host> Hold<'_, H> {
     /// Waits at one question. Returns what follows, which may be another question, and the program that answered.
-    async fn wait(&self, by_limit: bool, reconsidered: u64) -> (Decided, Option<String>) {
+    async fn wait(&self, reading: &Arc<Reading>, by_limit: bool, reconsidered: u64) -> (Decided, Option<String>) {
         let Self { checkpoint, host, call, causes, .. } = self;
         let questions = &checkpoint.questions;
         let key = questions::key(call, self.fingerprint.as_deref(), causes);
@@ -88,7 +89,7 @@ impl<H: Host> Hold<'_, H> {
             Some(question) => Some(question),
             None if questions.is_flooded(&call.session) => None,
             None => Some(Arc::new(Question {
-                prompt: host.prompt(call, causes, by_limit).await,
+                prompt: host.prompt(call, reading, causes, by_limit).await,
                 host: host.clone(),
                 call: call.clone(),
                 fingerprint: self.fingerprint.clone(),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use toolbooth_core::{CallId, Outcome};
+use toolbooth_effects::Reading;
 use toolbooth_guards::changed_tool::Review;
 use toolbooth_guards::own_files::OwnFiles;
 use toolbooth_policy::{ArgumentSchema, Charge, Resolved};
@@ -12,7 +13,7 @@ use toolbooth_risk::Assessment;
 use toolbooth_risk::secrets::Secrets;
 
 use crate::call::Call;
-use crate::judge::Layers;
+use crate::facts::Layers;
 use crate::ruling::{Cause, Ruling};
 
 /// The world as one session meets it. Each entry brings one.
@@ -26,8 +27,8 @@ pub trait Host: Send + Sync + 'static {
     /// Whether these are still the policies in force.
     fn is_current(&self, layers: &Layers) -> bool;
 
-    /// Each path's real path, on the disk of the program that would run the call. Nothing if that took too long.
-    fn resolve(&self, paths: Vec<PathBuf>) -> impl Future<Output = Option<Resolved>> + Send;
+    /// Reads what the call would do, and resolves these paths, on the disk of the program that would run it.
+    fn look(&self, call: &Arc<Call>, paths: Vec<PathBuf>) -> impl Future<Output = Looked> + Send;
 
     /// Completes once every result that the client has seen, in any of its sessions, has been reported.
     fn catch_up(&self) -> impl Future<Output = ()> + Send;
@@ -35,10 +36,22 @@ pub trait Host: Send + Sync + 'static {
     /// How long a call waits for the user.
     fn hold_time(&self) -> Duration;
 
-    fn prompt(&self, call: &Arc<Call>, causes: &[Cause], by_limit: bool) -> impl Future<Output = Self::Prompt> + Send;
+    fn prompt(
+        &self,
+        call: &Arc<Call>,
+        reading: &Arc<Reading>,
+        causes: &[Cause],
+        by_limit: bool,
+    ) -> impl Future<Output = Self::Prompt> + Send;
 
     /// A call has begun to wait, so the user must be told.
     fn call_user(&self);
+}
+
+pub struct Looked {
+    pub reading: Reading,
+    /// Absent if the disk did not answer in time.
+    pub resolved: Option<Resolved>,
 }
 
 pub struct Standing {

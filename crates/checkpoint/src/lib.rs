@@ -7,10 +7,12 @@
 mod admit;
 mod call;
 mod checkpoint;
+mod facts;
 mod gather;
 mod hold;
 mod host;
 mod judge;
+mod opinion;
 mod passes;
 mod pauses;
 mod permit;
@@ -19,10 +21,11 @@ mod ruling;
 
 pub use call::{Call, Session, grant_owner, home, project_of};
 pub use checkpoint::Checkpoint;
+pub use facts::{Facts, Layer, Layers, Round};
 pub use gather::Case;
-pub use host::{Ending, Host, Ledger, Row, Standing, Tool};
-pub use judge::{Facts, Judgement, Layer, Layers, Round, judge, steps};
-pub use passes::{Pass, Passes, Scope};
+pub use host::{Ending, Host, Ledger, Looked, Row, Standing, Tool};
+pub use judge::{Judgement, judge, steps};
+pub use passes::{Pass, Passes, Scope, WrittenRule};
 pub use pauses::Pauses;
 pub use permit::Permit;
 pub use questions::{Answer, LATE, Listed, Question, Questions};

@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use toolbooth_core::{Reason, lock};
-use toolbooth_policy::{self as policy, Counters, Owners, Place, Policy, Rejected, Resolved, Stage};
+use toolbooth_core::{Hazard, Reason, lock};
+use toolbooth_effects::{Reading, Target};
+use toolbooth_policy::{self as policy, About, Counters, Decision, Owners, Place, Policy, Rejected, Resolved, Stage};
 
 use crate::call::Call;
 use crate::ruling::Cause;
@@ -21,7 +22,9 @@ pub struct Pass {
     pub allow: bool,
     /// For the agent, with a no.
     pub note: Option<String>,
+    /// Empty for a hazard, whose answer serves every server.
     pub server_id: String,
+    /// Empty is every client, which only a hazard can be answered for.
     pub client: String,
     /// When its grant was made. A grant that is revoked and added again is another one.
     pub granted: Option<i64>,
@@ -31,7 +34,7 @@ pub struct Pass {
     pub tool: String,
     /// Of the tool's definition.
     pub fingerprint: Option<String>,
-    /// The keys of the causes that it answers. Absent is any that is a rule of the policy's.
+    /// The keys of the causes that it answers. Absent is any that is a rule of the server's policy.
     pub causes: Option<Vec<String>>,
     pub scope: Scope,
     pub label: String,
@@ -41,8 +44,17 @@ pub struct Pass {
     pub once: bool,
     /// On the ledger's clock.
     pub expires: i64,
+    /// The revision that an answer for always wrote. Such a pass answers nothing by itself: it lists that rule.
+    #[serde(default)]
+    pub rule: Option<WrittenRule>,
     #[serde(skip)]
     pub compiled: OnceLock<Option<Policy>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct WrittenRule {
+    pub policy_id: String,
+    pub revision: i64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -53,6 +65,8 @@ pub enum Scope {
     /// A list of policy conditions.
     Conditions(Value),
     Any,
+    /// That hazard, through any tool of any server. Without a target, wherever it acts.
+    Hazard(Hazard, Option<Target>),
 }
 
 impl Scope {
@@ -60,27 +74,107 @@ impl Scope {
         Self::Exact(call.digest().into())
     }
 
-    /// A policy that allows a call to the tool `call` only if it meets the conditions, so that a scope means exactly
-    /// what the same conditions mean in a rule.
-    pub fn compile(conditions: &Value) -> Result<Policy, Rejected> {
-        let text =
-            json!({"version": "1", "default": "deny", "tools": {"call": {"require": [{"conditions": conditions}]}}});
+    /// A policy whose tool `call` has the conditions in this list, so that a scope means exactly what the same
+    /// conditions mean in a rule.
+    pub fn compile(list: &str, conditions: &Value) -> Result<Policy, Rejected> {
+        let text = json!({"version": "1", "default": "deny", "tools": {"call": {list: [{"conditions": conditions}]}}});
         policy::parse(text.to_string().as_bytes()).map(|parsed| parsed.policy)
     }
 }
 
+#[derive(PartialEq)]
+enum Covers {
+    Yes,
+    No,
+    CannotTell,
+}
+
+/// What a pass's conditions are tried on.
+struct Trial<'a> {
+    call: &'a Call,
+    place: Place<'a>,
+    resolved: &'a Resolved,
+    reading: &'a Reading,
+}
+
+impl Trial<'_> {
+    fn decide(&self, conditions: &Policy) -> Decision {
+        let Self { call, place, resolved, reading } = *self;
+        let owners = Owners { session: "", grant: "", policy: "", server: "" };
+        let about = About { server: &call.session.server, client: &call.session.client, ..About::default() };
+        let counters = &Counters::default();
+        let facts = policy::Facts {
+            now: 0,
+            owners,
+            counters,
+            place,
+            resolved,
+            reading,
+            about,
+            findings: &[],
+            stage: Stage::First,
+        };
+        conditions.decide(&policy::Call::new("call", &call.arguments), &facts)
+    }
+}
+
 impl Pass {
+    /// A yes that is for no server yet, and has expired.
+    pub fn new(client: String, project: Option<String>, scope: Scope, label: String) -> Self {
+        Self {
+            id: toolbooth_core::random_id(4),
+            allow: true,
+            note: None,
+            server_id: String::new(),
+            client,
+            granted: None,
+            project,
+            method: String::new(),
+            tool: String::new(),
+            fingerprint: None,
+            causes: None,
+            scope,
+            label,
+            connection: None,
+            once: false,
+            expires: 0,
+            rule: None,
+            compiled: OnceLock::new(),
+        }
+    }
+
     pub(crate) fn reason(&self) -> Reason {
         Reason::Pass(self.id.as_str().into())
     }
 
+    pub fn is_for_hazard(&self) -> bool {
+        matches!(self.scope, Scope::Hazard(..))
+    }
+
     fn answers(&self, cause: &Cause) -> bool {
-        self.causes.as_ref().map_or(!cause.reason.is_guard(), |keys| keys.contains(&cause.key))
+        match (&self.scope, &self.causes) {
+            (Scope::Hazard(hazard, target), _) => {
+                let is_covered = |own: &Target| cause.target.as_ref().is_some_and(|target| own.covers(target));
+                cause.hazard() == Some(*hazard) && target.as_ref().is_none_or(is_covered)
+            }
+            // A yes to a tool's harmless calls must not let a harmful one through.
+            (Scope::Any | Scope::Conditions(_), _) if self.allow && cause.hazard().is_some() => false,
+            (_, Some(keys)) => keys.contains(&cause.key),
+            (_, None) => matches!(cause.reason, Reason::Rule(_) | Reason::Action(_) | Reason::DefaultAsk),
+        }
+    }
+
+    /// A yes needs every effect to fit, and a no only one.
+    fn matches_any_effect(&self) -> bool {
+        let Scope::Conditions(conditions) = &self.scope else { return false };
+        let paths = conditions.as_array().into_iter().flatten().filter_map(|condition| condition["path"].as_str());
+        !self.allow && paths.into_iter().any(|path| path.starts_with("effects."))
     }
 
     fn conditions(&self) -> Option<&Policy> {
         let Scope::Conditions(conditions) = &self.scope else { return None };
-        self.compiled.get_or_init(|| Scope::compile(conditions).ok()).as_ref()
+        let list = || if self.matches_any_effect() { "deny_if" } else { "require" };
+        self.compiled.get_or_init(|| Scope::compile(list(), conditions).ok()).as_ref()
     }
 
     /// The paths that `covers` needs resolved.
@@ -89,21 +183,18 @@ impl Pass {
         wanted.unwrap_or_default()
     }
 
-    pub(crate) fn covers(&self, call: &Call, place: Place, resolved: &Resolved) -> bool {
-        match &self.scope {
-            Scope::Any => true,
-            Scope::Exact(digest) => digest == call.digest(),
-            Scope::Conditions(_) => self.conditions().is_some_and(|conditions| {
-                let owners = Owners { session: "", grant: "", policy: "", server: "" };
-                let counters = &Counters::default();
-                let facts =
-                    policy::Facts { now: 0, owners, counters, place, resolved, findings: &[], stage: Stage::First };
-                matches!(
-                    conditions.decide(&policy::Call::new("call", &call.arguments), &facts),
-                    policy::Decision::Allow { .. }
-                )
-            }),
-        }
+    fn covers(&self, trial: &Trial) -> Covers {
+        let covers = match &self.scope {
+            Scope::Any | Scope::Hazard(..) => true,
+            Scope::Exact(digest) => digest == trial.call.digest(),
+            Scope::Conditions(_) => match self.conditions().map(|conditions| trial.decide(conditions)) {
+                Some(Decision::Ask(_)) => return Covers::CannotTell,
+                Some(Decision::Allow { .. }) => !self.matches_any_effect(),
+                Some(_) => self.matches_any_effect(),
+                None => false,
+            },
+        };
+        if covers { Covers::Yes } else { Covers::No }
     }
 }
 
@@ -115,16 +206,58 @@ pub(crate) enum Answered {
     Unanswered,
 }
 
-pub(crate) fn answer(passes: &[Arc<Pass>], causes: &[Cause], covers: impl Fn(&Pass) -> bool) -> Answered {
-    let applies = |pass: &&Arc<Pass>| causes.iter().any(|cause| pass.answers(cause)) && covers(pass);
-    let mut covering: Vec<_> = passes.iter().filter(applies).collect();
-    if let Some(no) = covering.iter().find(|pass| !pass.allow) {
+pub(crate) fn answer(
+    passes: &[Arc<Pass>],
+    causes: &[Cause],
+    call: &Call,
+    place: Place,
+    resolved: &Resolved,
+    reading: &Reading,
+) -> Answered {
+    let trial = Trial { call, place, resolved, reading };
+    let relevant = passes.iter().filter(|pass| causes.iter().any(|cause| pass.answers(cause)));
+    let (yeses, noes): (Vec<_>, Vec<_>) =
+        relevant.map(|pass| (pass, pass.covers(&trial))).partition(|(pass, _)| pass.allow);
+    if let Some((no, _)) = noes.iter().find(|(_, covers)| *covers == Covers::Yes) {
         return Answered::No(Arc::clone(no));
     }
-    // A late yes comes first, since it can do what a standing one cannot: refill a limit.
-    covering.sort_by_key(|pass| !pass.once);
-    let yes_to = |cause| covering.iter().find(|pass| pass.answers(cause)).map(|pass| Arc::clone(pass));
+    if noes.iter().any(|(_, covers)| *covers == Covers::CannotTell) {
+        return Answered::Unanswered;
+    }
+    let yes_to = |cause| {
+        let answering = yeses.iter().filter(|(pass, _)| pass.answers(cause));
+        let covering = answering.clone().filter(|(_, covers)| *covers == Covers::Yes).map(|(pass, _)| *pass);
+        // A late yes comes first, since it can do what a standing one cannot: refill a limit.
+        covering.min_by_key(|pass| !pass.once).or_else(|| together(answering.map(|(pass, _)| *pass), &trial)).cloned()
+    };
     causes.iter().map(yes_to).collect::<Option<_>>().map_or(Answered::Unanswered, Answered::Yes)
+}
+
+/// One of several passes that cover the call between them, as those for `git status` and for `ls` cover a line with
+/// both. Their conditions must differ only in the values that they allow an effect.
+fn together<'a>(passes: impl Iterator<Item = &'a Arc<Pass>>, trial: &Trial) -> Option<&'a Arc<Pass>> {
+    let mut groups: Vec<(Value, Value, Vec<&Arc<Pass>>)> = Vec::new();
+    for pass in passes {
+        let Scope::Conditions(conditions) = &pass.scope else { continue };
+        let is_joinable = |condition: &Value| {
+            condition["path"].as_str().is_some_and(|path| path.starts_with("effects."))
+                && matches!(condition["op"].as_str(), Some("command_is" | "path_within" | "host_in"))
+        };
+        let Some(place) = conditions.as_array().and_then(|all| all.iter().position(is_joinable)) else { continue };
+        let mut shape = conditions.clone();
+        let Value::Array(values) = shape[place]["value"].take() else { continue };
+        match groups.iter_mut().find(|(known, ..)| *known == shape) {
+            Some((_, joined, members)) => {
+                joined[place]["value"].as_array_mut()?.extend(values);
+                members.push(pass);
+            }
+            None => groups.push((shape, conditions.clone(), vec![pass])),
+        }
+    }
+    let covers = |joined: &Value| {
+        Scope::compile("require", joined).is_ok_and(|all| matches!(trial.decide(&all), Decision::Allow { .. }))
+    };
+    groups.into_iter().find(|(_, joined, members)| members.len() > 1 && covers(joined)).map(|(.., members)| members[0])
 }
 
 #[derive(Default)]
@@ -151,13 +284,20 @@ impl Passes {
         lock(&self.0).extract_if(.., |pass| is_chosen(pass)).collect()
     }
 
-    /// Those that were given for this session's grant, project and method, and have not run out.
+    /// Those that were given for this session's client and project, and have not run out.
     pub(crate) fn of_session(&self, call: &Call, granted: Option<i64>, now: i64) -> Vec<Arc<Pass>> {
         let session = &call.session;
         let belongs = |pass: &&Arc<Pass>| {
-            pass.expires > now
-                && (&pass.server_id, &pass.client, pass.granted) == (&session.server_id, &session.client, granted)
-                && pass.method == call.method
+            let is_theirs = match pass.is_for_hazard() {
+                true => pass.client.is_empty() || pass.client == session.client,
+                false => {
+                    (&pass.server_id, &pass.client, pass.granted, &pass.method)
+                        == (&session.server_id, &session.client, granted, &call.method)
+                }
+            };
+            is_theirs
+                && pass.expires > now
+                && pass.rule.is_none()
                 && pass.connection.as_ref().is_none_or(|id| *id == session.id)
                 && pass.project == session.project_name()
         };

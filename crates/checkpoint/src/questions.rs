@@ -141,6 +141,10 @@ impl<H: Host> Questions<H> {
         all
     }
 
+    pub fn get(&self, id: CallId, now: i64) -> Option<Arc<Question<H>>> {
+        lock(&self.open).iter().find(|open| open.id == id && open.is_alive(now)).map(|open| open.question.clone())
+    }
+
     /// The calls that wait.
     pub fn waiting(&self) -> Vec<CallId> {
         lock(&self.open).iter().flat_map(|open| &open.waiters).map(|waiter| waiter.call).collect()

@@ -4,9 +4,10 @@
 
 use std::time::Duration;
 
-use toolbooth_core::{CallId, Decision, Guard, Reason};
+use toolbooth_core::{CallId, Decision, Guard, Hazard, Reason};
+use toolbooth_effects::{Finding, Target};
 use toolbooth_guards::Alarm;
-use toolbooth_policy::{self as policy, Charge, Ground};
+use toolbooth_policy::{Charge, Ground};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Ruling {
@@ -48,11 +49,13 @@ pub struct Cause {
     pub key: String,
     /// Earlier calls that the message speaks of.
     pub calls: Vec<CallId>,
+    /// What a hazard acts on.
+    pub target: Option<Target>,
 }
 
 impl Cause {
     pub(crate) fn of_rule(Ground { rule, message }: Ground) -> Self {
-        Self { key: rule.to_string(), reason: rule, message, calls: Vec::new() }
+        Self { key: rule.to_string(), reason: rule, message, calls: Vec::new(), target: None }
     }
 
     pub(crate) fn of_alarm(reason: Reason, alarm: &Alarm) -> Self {
@@ -61,7 +64,23 @@ impl Cause {
             reason,
             message: alarm.message.clone(),
             calls: alarm.calls.clone(),
+            target: None,
         }
+    }
+
+    pub(crate) fn of_hazard(Finding { hazard, sentence, target, .. }: &Finding) -> Self {
+        let reason = Reason::Hazard(*hazard);
+        Self {
+            key: format!("{reason} {}", target.key),
+            reason,
+            message: sentence.clone(),
+            calls: Vec::new(),
+            target: Some(target.clone()),
+        }
+    }
+
+    pub fn hazard(&self) -> Option<Hazard> {
+        if let Reason::Hazard(hazard) = self.reason { Some(hazard) } else { None }
     }
 
     pub fn is_from(&self, guard: Guard) -> bool {
@@ -76,23 +95,35 @@ fn ruling(decision: Decision, revision: i64) -> Ruling {
     Ruling { decision, observed: false, reason: None, message: None, revision, charges: Vec::new() }
 }
 
-/// What a policy decided. A call that it allows is recorded as `allowed_as`.
-pub(crate) fn of(decision: policy::Decision, allowed_as: Decision, revision: i64) -> Ruled {
-    match decision {
-        policy::Decision::Allow { charges } => (Ruling { charges, ..ruling(allowed_as, revision) }, Next::Run),
-        policy::Decision::Ask(grounds) => question(grounds.into_iter().map(Cause::of_rule).collect(), false, revision),
-        policy::Decision::Hidden => {
+/// Why a policy refuses a call.
+pub(crate) enum Stop {
+    Hidden,
+    Denied(Ground),
+    /// Without `retry_after`, waiting will not help.
+    Limited {
+        ground: Ground,
+        retry_after: Option<Duration>,
+    },
+}
+
+pub(crate) fn permitted(decision: Decision, revision: i64) -> Ruled {
+    (ruling(decision, revision), Next::Run)
+}
+
+pub(crate) fn of_refusal(stop: Stop, revision: i64) -> Ruled {
+    match stop {
+        Stop::Hidden => {
             let (ruling, _) = refusal(Decision::Denied, Reason::Hidden, "The tool is hidden.", "", revision);
             (ruling, Next::Refuse(Refusal::Hidden))
         }
-        policy::Decision::Deny(Ground { rule, message }) => refusal(
-            Decision::Denied,
-            rule,
-            &message,
-            "The same call will be refused again, so do not retry it.",
-            revision,
-        ),
-        policy::Decision::Limited { ground: Ground { rule, message }, retry_after } => {
+        Stop::Denied(Ground { rule, message }) => {
+            let retry = match rule {
+                Reason::Guard(Guard::Schema) => "Mend the arguments, and call it again.",
+                _ => "The same call will be refused again, so do not retry it.",
+            };
+            refusal(Decision::Denied, rule, &message, retry, revision)
+        }
+        Stop::Limited { ground: Ground { rule, message }, retry_after } => {
             let retry = match retry_after {
                 Some(wait) => format!("You may retry in {}.", in_words(wait)),
                 None => "Waiting will not help, so do not retry it.".into(),
@@ -123,7 +154,8 @@ pub(crate) fn barred(reason: Reason, revision: i64) -> Ruled {
 }
 
 pub(crate) fn question(causes: Vec<Cause>, by_limit: bool, revision: i64) -> Ruled {
-    let messages: Vec<_> = causes.iter().map(|cause| cause.message.as_str()).collect();
+    let mut messages: Vec<_> = causes.iter().map(|cause| cause.message.as_str()).collect();
+    messages.dedup();
     let ruling = Ruling {
         reason: causes.first().map(|cause| cause.reason.clone()),
         message: Some(format!("Asked because: {}", messages.join("; "))),
@@ -162,9 +194,11 @@ impl Ruling {
     }
 }
 
-/// What a guard found helps the model mend its call. The other causes are worded for the user alone.
+/// What a guard or a hazard found helps the model mend its call. The other causes are worded for the user alone.
 fn with_findings(why: &str, causes: &[Cause]) -> String {
-    let found = causes.iter().filter(|cause| cause.reason.is_guard() && !cause.is_from(Guard::ChangedTool));
+    let found = causes
+        .iter()
+        .filter(|cause| cause.hazard().is_some() || cause.reason.is_guard() && !cause.is_from(Guard::ChangedTool));
     found.map(|cause| sentence(&cause.message)).chain([why.into()]).collect::<Vec<_>>().join(" ")
 }
 

@@ -28,6 +28,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::error::ContextKind;
 use clap::{CommandFactory, Parser, Subcommand};
+use tokio::runtime::{Builder, Runtime};
 pub use toolbooth_api::start::own_program;
 use toolbooth_api::{Client, Home, Method};
 
@@ -130,19 +131,26 @@ impl Context {
 fn main() -> ExitCode {
     let arguments = Arguments::try_parse_from(with_server_named(std::env::args_os().collect()))
         .unwrap_or_else(|error| in_plain_words(error).exit());
-    let finished =
-        tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Into::into).and_then(|runtime| {
-            let finished = runtime.block_on(run(arguments));
-            // A read of a terminal or of a locked keychain may never return.
-            runtime.shutdown_background();
-            finished
-        });
+    let finished = runtime(&arguments.command).map_err(Into::into).and_then(|runtime| {
+        let finished = runtime.block_on(run(arguments));
+        // A read of a terminal or of a locked keychain may never return.
+        runtime.shutdown_background();
+        finished
+    });
     match finished {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             output::warn(&format!("{error:#}"));
             ExitCode::FAILURE
         }
+    }
+}
+
+/// The gateway's tasks share one worker, which hands them to another thread while it is busy with a large message.
+fn runtime(command: &Command) -> std::io::Result<Runtime> {
+    match command {
+        Command::Serve(_) => Builder::new_multi_thread().worker_threads(1).enable_all().build(),
+        _ => Builder::new_current_thread().enable_all().build(),
     }
 }
 

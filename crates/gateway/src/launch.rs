@@ -12,12 +12,11 @@ use toolbooth_clients::{Setup, Source, is_masked, same_words};
 use toolbooth_launch::{Environment, Process};
 use toolbooth_mcp::probe::{Findings, probe};
 use toolbooth_mcp::queue::Inbox;
-use toolbooth_mcp::relay::{self, Client};
 use toolbooth_mcp::stream;
 use toolbooth_mcp::upstream::{Event, Fault, Upstream, logger};
 use toolbooth_store::Launch;
 
-use crate::checkpoint::{self, Caller};
+use crate::sockets::{TOO_MANY, has_spare_descriptors};
 use crate::{Gateway, clients};
 
 /// What the client brings to a start. One that comes over HTTP brings nothing.
@@ -54,29 +53,9 @@ impl Gateway {
         is_whole.then(|| command.clone())
     }
 
-    /// Runs a client's relay here, until the client leaves, `stop` completes or the gateway stops.
-    pub async fn relay(
-        self: &Arc<Self>,
-        caller: Caller,
-        setting: Setting,
-        client: Client,
-        stop: impl Future<Output = ()>,
-    ) -> Result<(), String> {
-        let (gateway, server) = (self.clone(), caller.server.clone());
-        let launcher = Box::new(move || gateway.start(&server, &setting, Purpose::Calls));
-        let (checkpoint, checkpoint_end) = toolbooth_mcp::checkpoint::pair();
-        let mut stopping = self.stopping.subscribe();
-        let stop = async {
-            tokio::select! {
-                () = stop => {}
-                _ = stopping.wait_for(|&stopping| stopping) => {}
-            }
-        };
-        let (ended, ()) = tokio::join!(
-            relay::run(client, launcher, checkpoint, stop),
-            checkpoint::attend(self.clone(), caller, checkpoint_end)
-        );
-        ended
+    /// Starts the server for a client's calls.
+    pub fn start_for(self: &Arc<Self>, server: &Arc<Server>, setting: &Setting) -> Upstream {
+        self.start(server, setting, Purpose::Calls)
     }
 
     fn start(self: &Arc<Self>, server: &Arc<Server>, setting: &Setting, purpose: Purpose) -> Upstream {
@@ -95,6 +74,7 @@ impl Gateway {
     ) {
         let _tidying = self.stopping.subscribe();
         let cause = match (self.secrets_of(&server).await, server.remote()) {
+            _ if !has_spare_descriptors() => TOO_MANY.into(),
             (Err(cause), _) => cause,
             (Ok(_), Some(remote)) => {
                 return toolbooth_mcp::remote::run(Arc::new(self.catalogue.accounts.of(remote)), frames, events).await;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use toolbooth_core::{Topic, lock};
+use toolbooth_core::Topic;
+use toolbooth_mcp::checkpoint::Ruling;
 
 use crate::Gateway;
 
@@ -14,7 +15,7 @@ const DAY: i64 = 24 * 3_600_000;
 pub async fn follow(gateway: &Arc<Gateway>) {
     let rules = gateway.catalogue.feed.subscribe_to(Topic::Rules);
     let mut folder = gateway.catalogue.policy_folder_changes();
-    gateway.find_own_places().await;
+    gateway.connections.own_places.refresh().await;
     let shared = gateway.clone();
     tokio::spawn(async move {
         loop {
@@ -26,8 +27,8 @@ pub async fn follow(gateway: &Arc<Gateway>) {
     tokio::spawn(async move {
         loop {
             let _ = tokio::time::timeout(BACKUP, folder.changed()).await;
-            lock(&gateway.counters).forget_expired(gateway.catalogue.store.clock() - DAY);
-            gateway.find_own_places().await;
+            gateway.checkpoint.counters(|counters| counters.forget_expired(gateway.checkpoint.now() - DAY));
+            gateway.connections.own_places.refresh().await;
         }
     });
 }
@@ -36,15 +37,18 @@ fn apply(gateway: &Gateway) {
     for connection in gateway.connections.all() {
         let name = &connection.server.name;
         let current = gateway.catalogue.registry().servers.get(&connection.server.id).cloned();
-        match current {
-            None => connection.end(format!("The server `{name}` was removed from Toolbooth.")),
-            Some(current) if current.vault_key != connection.server.vault_key => {
-                connection
-                    .end(format!("The server `{name}` was edited in Toolbooth, so this connection to it has ended."));
-            }
-            Some(_) => connection.announce_tool_changes(),
-        }
+        let ruling = match current {
+            None => Ruling::Close(format!("The server `{name}` was removed from Toolbooth.")),
+            Some(current) if current.vault_key != connection.server.vault_key => Ruling::Close(format!(
+                "The server `{name}` was edited in Toolbooth, so this connection to it has ended."
+            )),
+            Some(_) if connection.remember_hidden() => Ruling::ToolsChanged,
+            Some(_) => continue,
+        };
+        connection.send(ruling);
     }
-    gateway.approvals.reconsider();
-    gateway.drop_late(|_, question| question.is_settled_review());
+    gateway.checkpoint.questions.reconsider();
+    // In a task of its own, since it may wait for a disk.
+    let checkpoint = gateway.checkpoint.clone();
+    tokio::spawn(async move { checkpoint.drop_needless_questions().await });
 }

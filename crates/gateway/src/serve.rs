@@ -1,6 +1,6 @@
 //! Starting and stopping.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -8,11 +8,16 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 use toolbooth_api::Home;
 use toolbooth_catalogue::Catalogue;
+use toolbooth_checkpoint::Checkpoint;
 use toolbooth_policy::Counters;
 use toolbooth_store::Store;
 
+use crate::app::App;
+use crate::entry::{connector, proxy};
+use crate::port::Port;
+use crate::session::{Connections, History, OwnPlaces};
 use crate::sockets::{Claim, Peer, Sockets};
-use crate::{Gateway, clients, connectors, control, log, proxy, rules, upkeep};
+use crate::{Gateway, clients, control, log, rules, upkeep};
 
 /// How long servers that run in the gateway are given to end.
 const TIDYING: Duration = Duration::from_secs(6);
@@ -63,26 +68,23 @@ fn open(home: Home, commands: Vec<String>) -> Result<Gateway> {
     toolbooth_os::leave_to_sqlite(&home.database_files());
     let mut counters = Counters::default();
     stored.counters.iter().for_each(|charge| counters.apply(charge));
-    let passes = crate::approvals::Passes::new(&stored.notes);
-    let real_home = home.path().canonicalize()?;
+    let notes = stored.notes.clone();
+    let own_places = OwnPlaces::new(&home, commands)?;
     let catalogue = Arc::new(Catalogue::new(home, store, stored));
     log::redact_with(catalogue.vault.clone());
-    Ok(Gateway {
-        pauses: crate::pauses::Pauses::new(&catalogue.settings),
-        guards: Default::default(),
-        own_places: crate::guards::OwnPlaces::new(commands),
-        counters: Mutex::new(counters),
-        approvals: Default::default(),
-        lock_requests: Default::default(),
+    let app = Arc::new(App::default());
+    let gateway = Gateway {
+        checkpoint: Checkpoint::new(History(catalogue.clone()), counters, catalogue.feed.clone()),
+        connections: Connections::new(catalogue.clone(), app.clone(), own_places).into(),
+        proxy: Port::default(),
         logins: Default::default(),
-        connections: Default::default(),
-        proxy: Default::default(),
-        apps: Default::default(),
+        lock_requests: Default::default(),
         stopping: watch::Sender::new(false),
         catalogue,
-        passes,
-        real_home,
-    })
+        app,
+    };
+    control::restore(&gateway, &notes);
+    Ok(gateway)
 }
 
 /// Serves every connection, and returns why there can be no more.
@@ -91,7 +93,7 @@ async fn accept(gateway: &Arc<Gateway>, mut sockets: Sockets<'_>) -> anyhow::Err
     loop {
         match sockets.accept().await {
             Ok(Peer::Control(stream)) => tokio::spawn(control::serve(gateway.clone(), routes.clone(), stream)),
-            Ok(Peer::Connector(stream)) => tokio::spawn(connectors::serve(gateway.clone(), stream)),
+            Ok(Peer::Connector(stream)) => tokio::spawn(connector::serve(gateway.clone(), stream)),
             Err(cause) => return cause,
         };
     }

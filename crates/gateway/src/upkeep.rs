@@ -121,5 +121,5 @@ fn retention(gateway: &Gateway) -> Retention {
     // In whole hours, so that old calls go in batches.
     let since = (now() / hour * hour).saturating_sub(age);
     let bytes = (gateway.catalogue.settings.get(&MEGABYTES) as i64).saturating_mul(1 << 20);
-    Retention { since, age, bytes, waiting: gateway.approvals.waiting().into_iter().min() }
+    Retention { since, age, bytes, waiting: gateway.checkpoint.questions.waiting().into_iter().min() }
 }

@@ -27,15 +27,24 @@
       <li>
         <span class="answer"><Badge {...CONTROLS[pass.allow ? "allow" : "deny"]} /></span>
         <div>
-          <p class="scope"><code><Text text={pass.tool} /></code> <Message text={pass.scope} /></p>
+          <p class="scope">
+            {#if pass.tool}<code><Text text={pass.tool} /></code>{/if}
+            <Message text={pass.scope} />
+          </p>
           <p class="faint small scope">
-            <Text text={clientName(pass.client)} /> · <Text text={pass.server} />
+            <Text text={pass.client ? clientName(pass.client) : "Every client"} /> · <Text
+              text={pass.server || "any tool of any server"}
+            />
             {#if pass.project}· in <Text text={link.shorten(pass.project)} />{/if}
           </p>
         </div>
-        <span class="faint figures" title="Until {date(pass.expires)} at the latest">
-          {pass.connection ? "Until the connection ends" : timeLeft(pass.expires)}
-        </span>
+        {#if pass.expires === null}
+          <span class="faint">{pass.rule ? "Always, as a rule" : "Always"}</span>
+        {:else}
+          <span class="faint figures" title="Until {date(pass.expires)} at the latest">
+            {pass.connection ? "Until the connection ends" : timeLeft(pass.expires)}
+          </span>
+        {/if}
         <Button onclick={() => revoke(pass)}>Revoke</Button>
       </li>
     {/each}

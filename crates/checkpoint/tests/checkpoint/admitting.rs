@@ -93,7 +93,7 @@ async fn a_look_up_that_times_out_lifts_no_guard() {
 async fn an_unsettled_save_tightens_and_does_not_loosen() {
     let world = World::new(json!({"default": "deny", "tools": {"old": {}, "both": {}}}));
     let saved = layer(json!({"default": "deny", "tools": {"new": {}, "both": {}}}), 1);
-    world.state().layers.as_mut().unwrap().unsettled = Some(saved);
+    world.state().layers.as_mut().unwrap().own.unsettled = Some(saved.policy);
     for (tool, runs) in [("old", false), ("new", false), ("both", true)] {
         assert_eq!(world.runs(tool, json!({})).await, runs, "{tool}");
     }

@@ -2,4 +2,5 @@
 
 mod admitting;
 mod asking;
+mod hazards;
 mod world;

@@ -9,9 +9,10 @@ use tokio::task::JoinHandle;
 use tokio::time::Instant;
 use toolbooth_checkpoint::*;
 use toolbooth_core::{CallId, Decision, Feed, Outcome, Subject};
+use toolbooth_effects::{Place, Reading, Unseen};
 use toolbooth_guards::changed_tool::Review;
 use toolbooth_guards::own_files::{Commands, OwnFiles, Places};
-use toolbooth_policy::{Charge, Resolved};
+use toolbooth_policy::Charge;
 use toolbooth_risk::secrets::Secrets;
 
 pub const HOLD: Duration = Duration::from_secs(50);
@@ -41,7 +42,7 @@ pub type Admitting = JoinHandle<Result<Permit, Refusal>>;
 pub fn layer(mut policy: Value, revision: i64) -> Layer {
     policy["version"] = json!("1");
     let policy = toolbooth_policy::parse(policy.to_string().as_bytes()).unwrap().policy.into();
-    Layer { policy, id: "policy".into(), revision }
+    Layer { policy, id: toolbooth_core::random_id(4), revision, unsettled: None }
 }
 
 pub fn session(id: &str) -> Arc<Session> {
@@ -68,7 +69,7 @@ impl World {
 
     pub fn set_policy(&self, policy: Value) {
         let revision = self.state().layers.as_ref().map_or(1, |old| old.own.revision + 1);
-        self.state().layers = Some(Layers { own: layer(policy, revision), unsettled: None });
+        self.state().layers = Some(Layers { own: layer(policy, revision), all: layer(json!({"default": "allow"}), 1) });
         self.checkpoint.questions.reconsider();
     }
 
@@ -120,6 +121,7 @@ impl World {
             connection: None,
             once: false,
             expires: self.checkpoint.now() + 60_000,
+            rule: None,
             compiled: Default::default(),
         }
     }
@@ -156,10 +158,15 @@ impl Host for Shared {
         self.0.lock().unwrap().layers.as_ref().is_some_and(|current| current.own.revision == layers.own.revision)
     }
 
-    async fn resolve(&self, paths: Vec<PathBuf>) -> Option<Resolved> {
-        let disk = tokio::time::sleep(self.0.lock().unwrap().disk);
-        tokio::time::timeout(Duration::from_secs(1), disk).await.ok()?;
-        Some(paths.into_iter().map(|path| (path.clone(), path)).collect())
+    async fn look(&self, call: &Arc<Call>, paths: Vec<PathBuf>) -> Looked {
+        let disk = tokio::time::sleep(if paths.is_empty() { Duration::ZERO } else { self.0.lock().unwrap().disk });
+        let answered = paths.is_empty() || tokio::time::timeout(Duration::from_secs(1), disk).await.is_ok();
+        let arguments: Value = serde_json::from_str(&call.arguments).unwrap();
+        let place = Place::new("/work/shop".as_ref(), "/home/ann".as_ref());
+        let read =
+            |line| toolbooth_effects::read(toolbooth_effects::Call::Shell(line), &place, &call.session.made(), &Unseen);
+        let resolved = answered.then(|| paths.into_iter().map(|path| (path.clone(), path)).collect());
+        Looked { reading: arguments["line"].as_str().map(read).unwrap_or_default(), resolved }
     }
 
     async fn catch_up(&self) {}
@@ -168,7 +175,7 @@ impl Host for Shared {
         HOLD
     }
 
-    async fn prompt(&self, _: &Arc<Call>, _: &[Cause], _: bool) {}
+    async fn prompt(&self, _: &Arc<Call>, _: &Arc<Reading>, _: &[Cause], _: bool) {}
 
     fn call_user(&self) {}
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use toolbooth_api::{Error, Home, Result, Topic};
@@ -11,16 +11,10 @@ use toolbooth_clients::{Clients, Machine, Mode, Selection};
 use toolbooth_core::lock;
 
 use crate::Gateway;
+use crate::session::PROTECTED_FILES;
 
 /// Asked at the start, since Linux gives another answer once an upgrade has replaced the file.
 pub static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_exe().unwrap_or_default());
-
-pub static PROTECTED_FILES: LazyLock<Mutex<Arc<[PathBuf]>>> = LazyLock::new(Mutex::default);
-
-/// The real paths of the config files that hold a protected entry. It reads no file.
-pub fn protected_files(_: &Gateway) -> Arc<[PathBuf]> {
-    lock(&PROTECTED_FILES).clone()
-}
 
 pub fn add_protected_files(files: Vec<PathBuf>) {
     let mut known = lock(&PROTECTED_FILES);

@@ -5,5 +5,5 @@ pub mod files;
 mod watch;
 
 pub use entries::{NAMING, bypasses, commands_of, preview, registered, settle, source, with_entries};
-pub use files::{launcher, note_connection, protected_files};
+pub use files::{launcher, note_connection};
 pub use watch::{WARNING, start};

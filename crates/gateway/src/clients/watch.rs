@@ -12,8 +12,9 @@ use toolbooth_clients::Drift;
 use toolbooth_core::lock;
 use toolbooth_risk::visible;
 
-use super::files::{PROGRAM, PROTECTED_FILES, add_protected_files, blocking, clients};
+use super::files::{PROGRAM, add_protected_files, blocking, clients};
 use crate::Gateway;
+use crate::session::PROTECTED_FILES;
 
 pub const WARNING: &str = "clients";
 const INTERVAL: Duration = Duration::from_secs(2);

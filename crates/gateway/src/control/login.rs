@@ -1,28 +1,18 @@
 //! The control methods that sign in and out.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::task::JoinHandle;
 use toolbooth_api::{AwaitLogin, Error, LoginPage, Logout, Result, StartLogin};
 use toolbooth_auth::{Callback, ServerAccount, SignIn};
 use toolbooth_catalogue::Server;
 use toolbooth_core::lock;
 
 use crate::control::{Context, Routes};
+use crate::pending::Attempt;
 
 const WAIT_FOR_USER: Duration = Duration::from_secs(300);
-
-/// The sign-ins that are under way or have ended, by server id.
-#[derive(Default)]
-pub struct Logins(Mutex<HashMap<String, Attempt>>);
-
-struct Attempt {
-    task: JoinHandle<()>,
-    outcome: watch::Receiver<Option<Result<()>>>,
-}
 
 pub fn routes(routes: &mut Routes) {
     routes.add(start);
@@ -40,7 +30,7 @@ fn find(gateway: &Context, name: &str) -> Result<(Arc<Server>, ServerAccount)> {
 
 /// Returns once its port is free.
 pub async fn abandon_login(gateway: &Context, server: &Server) {
-    let earlier = lock(&gateway.logins.0).remove(&server.id);
+    let earlier = lock(&gateway.logins).remove(&server.id);
     if let Some(Attempt { task, .. }) = earlier {
         task.abort();
         let _ = task.await;
@@ -59,7 +49,7 @@ async fn start(gateway: Context, wish: StartLogin) -> Result<LoginPage> {
     let task = tokio::spawn(async move {
         sender.send_replace(Some(finish(&context, &server, &account, sign_in, callback).await));
     });
-    lock(&gateway.logins.0).insert(id, Attempt { task, outcome }).inspect(|rival| rival.task.abort());
+    lock(&gateway.logins).insert(id, Attempt { task, outcome }).inspect(|rival| rival.task.abort());
     if wish.open_browser {
         let _ = page.open();
     }
@@ -96,7 +86,7 @@ async fn finish(
 
 async fn wait(gateway: Context, AwaitLogin { server: name }: AwaitLogin) -> Result<Vec<String>> {
     let (server, _) = find(&gateway, &name)?;
-    let outcome = lock(&gateway.logins.0).get(&server.id).map(|attempt| attempt.outcome.clone());
+    let outcome = lock(&gateway.logins).get(&server.id).map(|attempt| attempt.outcome.clone());
     let mut outcome = outcome.ok_or_else(|| Error::invalid(format!("No sign-in to `{name}` is under way.")))?;
     let outcome = outcome.wait_for(Option::is_some).await.ok().and_then(|outcome| outcome.clone());
     let notice = gateway.catalogue.vault.notice(&server.vault_key);

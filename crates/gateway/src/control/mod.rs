@@ -3,6 +3,8 @@
 //! `socket` reads the requests, and `routes` finds each one's handler. Every other module is a subject's handlers.
 
 mod advice;
+mod approvals;
+mod away;
 mod clients;
 mod context;
 mod doctor;
@@ -11,8 +13,12 @@ mod grants;
 mod history;
 mod lock;
 mod login;
+mod passes;
+mod pauses;
 mod policies;
 mod profile;
+mod protections;
+mod remember;
 mod routes;
 mod servers;
 mod socket;
@@ -20,10 +26,15 @@ mod status;
 mod tools;
 
 pub(crate) use context::Context;
-pub use lock::Requests as LockRequests;
-pub use login::Logins;
 pub use routes::Routes;
 pub use socket::serve;
+
+/// Puts the stored passes, pauses and absence back in force. `notes` are the servers'.
+pub fn restore(gateway: &crate::Gateway, notes: &[(String, String, String)]) {
+    passes::restore(gateway, notes);
+    pauses::restore(gateway);
+    away::restore(gateway);
+}
 
 pub fn routes() -> Routes {
     let mut routes = Routes::default();
@@ -34,9 +45,12 @@ pub fn routes() -> Routes {
         profile::routes,
         tools::routes,
         policies::routes,
+        protections::routes,
         explain::routes,
-        crate::approvals::routes,
-        crate::pauses::routes,
+        approvals::routes,
+        passes::routes,
+        away::routes,
+        pauses::routes,
         lock::routes,
         history::routes,
         grants::routes,

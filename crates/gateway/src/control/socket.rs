@@ -66,14 +66,14 @@ struct Subscription {
 impl Subscription {
     fn new(context: &Context) -> Self {
         let counted_in = context.is_from_app().then(|| context.gateway.clone());
-        counted_in.iter().for_each(|gateway| _ = gateway.apps.fetch_add(1, Relaxed));
+        counted_in.iter().for_each(|gateway| _ = gateway.app.listening.fetch_add(1, Relaxed));
         Self { events: context.catalogue.feed.subscribe(), counted_in }
     }
 }
 
 impl Drop for Subscription {
     fn drop(&mut self) {
-        self.counted_in.iter().for_each(|gateway| _ = gateway.apps.fetch_sub(1, Relaxed));
+        self.counted_in.iter().for_each(|gateway| _ = gateway.app.listening.fetch_sub(1, Relaxed));
     }
 }
 

@@ -48,17 +48,23 @@ async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
         version: env!("CARGO_PKG_VERSION").into(),
         home: gateway.catalogue.home.path().display().to_string(),
         paused: gateway.catalogue.settings.is_paused(),
-        pauses: gateway.pauses.list(),
-        away: gateway.is_away(),
+        pauses: gateway.checkpoint.pauses.list(),
+        away: gateway.checkpoint.pauses.is_away(),
         digest: gateway.has_digest(),
         locked: gateway.catalogue.settings.is_locked(),
         lock_chosen: gateway.is_lock_chosen(),
-        lock_requests: gateway.lock_requests.count(),
+        lock_requests: toolbooth_core::lock(&gateway.lock_requests).len(),
         held_changes: held.len(),
         servers,
         observing,
         connections: gateway.connections.all().len(),
-        waiting: gateway.approvals.count(),
+        waiting: gateway
+            .checkpoint
+            .questions
+            .list(gateway.checkpoint.now())
+            .iter()
+            .filter(|listed| listed.waiting > 0)
+            .count(),
         port: gateway.proxy.port().ok(),
         secrets: gateway.catalogue.vault.describe(),
         warnings: warnings

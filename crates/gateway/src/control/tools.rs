@@ -6,14 +6,13 @@ use std::sync::Arc;
 use toolbooth_api::{self as api, Error, ListTools, Result};
 use toolbooth_catalogue::{Tool, redacted};
 use toolbooth_core::json::Object;
-use toolbooth_core::lock;
 use toolbooth_policy::{Action, Control, Owners, ToolControl};
 use toolbooth_risk::{Assessment, EvidenceSource};
 use toolbooth_store::now;
 
 use super::policies::words::Wording;
 use super::{Context, Routes};
-use crate::checkpoint::grant_owner;
+use toolbooth_checkpoint::grant_owner;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(list);
@@ -42,12 +41,13 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
     let of_grants =
         grants.iter().map(|grant| Owners { session: grant, grant, policy: &active.row.id, server: &server.id });
     let of_connections = connections.iter().filter(|connection| connection.server.id == server.id);
-    let owners: Vec<_> = of_grants.chain(of_connections.map(|connection| connection.owners(&active))).collect();
+    let owners: Vec<_> =
+        of_grants.chain(of_connections.map(|connection| connection.session.owners(&active.row.id))).collect();
 
     let wording = Wording::new(&gateway, &active.policy, &active.row.id);
     let words: Vec<_> = tools.iter().map(|tool| wording.of(&tool.name)).collect();
 
-    let counters = lock(&gateway.counters);
+    let counters = gateway.checkpoint.counters(|counters| counters.clone());
     let describe = |((tool, assessment), words): ((&Arc<Tool>, Arc<Assessment>), _)| {
         let ToolControl { control, listed, custom } = active.policy.control(&tool.name);
         let spent = matches!(control, Control::Limit { .. }).then(|| {

@@ -4,11 +4,10 @@ use std::collections::HashMap;
 
 use toolbooth_api::SpentLimit;
 use toolbooth_catalogue::Server;
-use toolbooth_core::lock;
 use toolbooth_policy::{Control, Owners};
 
 use crate::Gateway;
-use crate::checkpoint::grant_owner;
+use toolbooth_checkpoint::grant_owner;
 
 const SHOWN: usize = 20;
 
@@ -32,10 +31,10 @@ fn of_server(gateway: &Gateway, server: &Server) -> Vec<SpentLimit> {
     for client in clients {
         let Some(active) = gateway.catalogue.registry().policy_for(server, &client) else { continue };
         let grant = &grant_owner(&server.id, &client);
-        let own = connections.iter().filter(|open| open.server.id == server.id && open.client == client);
-        let mut owners: Vec<_> = own.map(|connection| connection.owners(&active)).collect();
+        let own = connections.iter().filter(|open| open.server.id == server.id && open.session.client == client);
+        let mut owners: Vec<_> = own.map(|connection| connection.session.owners(&active.row.id)).collect();
         owners.push(Owners { session: grant, grant, policy: &active.row.id, server: &server.id });
-        let counters = lock(&gateway.counters);
+        let counters = gateway.checkpoint.counters(|counters| counters.clone());
         for tool in tools.iter() {
             let Control::Limit { max, seconds } = active.policy.control(&tool.name).control else { continue };
             let usage = owners.iter().filter_map(|&owners| active.policy.usage(&tool.name, owners, &counters, now));

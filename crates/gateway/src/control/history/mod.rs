@@ -30,7 +30,7 @@ pub fn routes(routes: &mut Routes) {
 async fn list(gateway: Context, filter: ListCalls) -> Result<Vec<Call>> {
     let except = undecided(&gateway, &filter);
     let mut calls = gateway.catalogue.store.calls_except(filter, except).await.map_err(Error::failed)?;
-    calls.iter_mut().for_each(|call| call.waiting = gateway.approvals.is_waiting(call.id));
+    calls.iter_mut().for_each(|call| call.waiting = gateway.checkpoint.questions.waiting().contains(&call.id));
     Ok(calls)
 }
 
@@ -63,7 +63,7 @@ fn named_by(search: &str, mut names: Vec<String>) -> Vec<String> {
 /// The calls that wait are recorded as unanswered, but fit no filter by what became of them.
 fn undecided(gateway: &Gateway, filter: &ListCalls) -> Vec<i64> {
     let by_decision = filter.decision.as_ref().is_some_and(|decisions| !decisions.as_slice().is_empty());
-    if by_decision || filter.ran.is_some() { gateway.approvals.waiting() } else { Vec::new() }
+    if by_decision || filter.ran.is_some() { gateway.checkpoint.questions.waiting() } else { Vec::new() }
 }
 
 fn missing(id: i64) -> Error {
@@ -74,7 +74,7 @@ fn missing(id: i64) -> Error {
 
 async fn get(gateway: Context, GetCall { id }: GetCall) -> Result<CallDetail> {
     let mut detail = gateway.catalogue.store.call(id).await.map_err(Error::failed)?.ok_or_else(|| missing(id))?;
-    detail.call.waiting = gateway.approvals.is_waiting(id);
+    detail.call.waiting = gateway.checkpoint.questions.waiting().contains(&id);
     Ok(detail)
 }
 
@@ -87,8 +87,12 @@ async fn values(gateway: Context, GetFilterValues { server }: GetFilterValues) -
 }
 
 async fn overview(gateway: Context, request: GetOverview) -> Result<Overview> {
-    let overview =
-        gateway.catalogue.store.overview(request, gateway.approvals.waiting()).await.map_err(Error::failed)?;
+    let overview = gateway
+        .catalogue
+        .store
+        .overview(request, gateway.checkpoint.questions.waiting())
+        .await
+        .map_err(Error::failed)?;
     Ok(Overview { limits: limits::nearly_spent(&gateway), observing: observing(&gateway), ..overview })
 }
 
@@ -109,7 +113,7 @@ async fn verify(gateway: Context, _: VerifyHistory) -> Result<Verified> {
 }
 
 async fn forget(gateway: Context, ForgetCall { id }: ForgetCall) -> Result<Forgotten> {
-    if gateway.approvals.is_waiting(id) {
+    if gateway.checkpoint.questions.waiting().contains(&id) {
         return Err(Error::invalid(format!("Call {id} still waits for your answer. Answer it, and then forget it.")));
     }
     let forgotten = gateway.catalogue.store.forget(id, gateway.caller_name()).await;
@@ -119,6 +123,6 @@ async fn forget(gateway: Context, ForgetCall { id }: ForgetCall) -> Result<Forgo
     }
     let copies = forgotten.map_err(Error::failed)?.ok_or_else(|| missing(id))?.copies;
     // A question that stays open for a late answer still shows the arguments.
-    gateway.drop_late(|question, _| question == id);
+    gateway.checkpoint.questions.drop_late(|question, _| question == id);
     Ok(Forgotten { copies: copies.iter().map(|copy| copy.display().to_string()).collect() })
 }

@@ -10,8 +10,6 @@ use std::time::Duration;
 use toolbooth_api::{Activated, AnswerHeldChange, Error, HeldChange, ListHeldChanges, Result, SetLock};
 use toolbooth_catalogue::settings::LOCK;
 
-pub use requests::Requests;
-
 use crate::Gateway;
 use crate::control::{Context, Routes};
 

@@ -1,6 +1,5 @@
 //! Commands that wait, under the lock, for the user to confirm them in the app. Silence is a no.
 
-use std::sync::Mutex;
 use std::time::Duration;
 
 use serde_json::value::RawValue;
@@ -18,19 +17,10 @@ const WAIT: Duration = Duration::from_secs(120);
 const APP_START: Duration = Duration::from_secs(15);
 const MAX_REQUESTS: usize = 5;
 
-#[derive(Default)]
-pub struct Requests(Mutex<Vec<(LockRequest, oneshot::Sender<bool>)>>);
-
 /// Takes the request off the list, also when its caller leaves.
 struct Listed<'a> {
     gateway: &'a Gateway,
     request: String,
-}
-
-impl Requests {
-    pub fn count(&self) -> usize {
-        lock(&self.0).len()
-    }
 }
 
 impl Gateway {
@@ -43,7 +33,7 @@ impl Gateway {
         on_waiting: impl Future<Output = ()>,
     ) -> Result<()> {
         let failed = |why: &str| Error::new(ErrorCode::Locked, format!("{} {why}", refusal.message));
-        if self.is_away() {
+        if self.checkpoint.pauses.is_away() {
             return Err(failed("You are away, so nothing was asked or changed."));
         }
         if !self.find_app().await {
@@ -62,7 +52,7 @@ impl Gateway {
             change: refusal.change.as_deref().cloned(),
         };
         let _listed = Listed { gateway: self, request: request.request.clone() };
-        match lock(&self.lock_requests.0) {
+        match lock(&self.lock_requests) {
             waiting if waiting.len() >= MAX_REQUESTS => {
                 return Err(failed("Too many commands wait there already. Answer those first."));
             }
@@ -78,7 +68,7 @@ impl Gateway {
                 match timeout(Duration::from_secs(1), &mut answer).await {
                     Ok(answer) => return answer,
                     // The app may have been quitting just as the request came.
-                    Err(_) => self.summon_app(),
+                    Err(_) => self.app.summon(&self.catalogue),
                 };
             }
         };
@@ -92,11 +82,11 @@ impl Gateway {
     /// Opens the app if need be. False if it does not come.
     async fn find_app(&self) -> bool {
         let arrived = async {
-            while !self.has_app() {
+            while !self.app.is_listening() {
                 sleep(Duration::from_millis(50)).await;
             }
         };
-        self.summon_app() && timeout(APP_START, arrived).await.is_ok()
+        self.app.summon(&self.catalogue) && timeout(APP_START, arrived).await.is_ok()
     }
 
     fn lock_requests_changed(&self) {
@@ -107,18 +97,18 @@ impl Gateway {
 
 impl Drop for Listed<'_> {
     fn drop(&mut self) {
-        lock(&self.gateway.lock_requests.0).retain(|(listed, _)| listed.request != self.request);
+        lock(&self.gateway.lock_requests).retain(|(listed, _)| listed.request != self.request);
         self.gateway.lock_requests_changed();
     }
 }
 
 pub async fn list(gateway: Context, _: ListLockRequests) -> Result<Vec<LockRequest>> {
-    Ok(lock(&gateway.lock_requests.0).iter().map(|(request, _)| request.clone()).collect())
+    Ok(lock(&gateway.lock_requests).iter().map(|(request, _)| request.clone()).collect())
 }
 
 pub async fn confirm(gateway: Context, ConfirmLockRequest { request, confirm }: ConfirmLockRequest) -> Result<()> {
     let gone = || Error::not_found("The command has stopped waiting, so nothing was changed. Run it again.");
-    let taken = lock(&gateway.lock_requests.0).extract_if(.., |(listed, _)| listed.request == request).next();
+    let taken = lock(&gateway.lock_requests).extract_if(.., |(listed, _)| listed.request == request).next();
     let (listed, answer) = taken.ok_or_else(gone)?;
     answer.send(confirm).map_err(|_| gone())?;
     gateway.note(format!("A request to {} was {}", listed.headline, if confirm { "confirmed" } else { "refused" }));

@@ -25,7 +25,9 @@ pub fn of(
     let mut details = Vec::new();
     match method {
         "approvals.answer" => {
-            let view = &gateway.question(params["id"].as_i64().unwrap_or_default())?.view;
+            let question =
+                gateway.checkpoint.questions.get(params["id"].as_i64().unwrap_or_default(), gateway.checkpoint.now());
+            let view = &question.as_ref().ok_or_else(|| Error::not_found("The call has stopped waiting."))?.prompt.view;
             let call = serde_json::json!({
                 "client": view.client, "server": view.server, "tool": view.tool, "arguments": view.arguments,
                 "asked_because": view.reasons.join(" "), "every_identical_call": params["all"], "remember": params["remember"],
@@ -33,7 +35,7 @@ pub fn of(
             flatten("", &call, &mut details);
         }
         "passes.revoke" => {
-            let pass = gateway.list_passes().into_iter().find(|pass| params["id"] == pass.id);
+            let pass = crate::control::passes::listed(gateway).into_iter().find(|pass| params["id"] == pass.id);
             let no = pass.map(
                 |no| serde_json::json!({"client": no.client, "server": no.server, "tool": no.tool, "covers": no.scope}),
             );
@@ -59,8 +61,9 @@ pub fn of(
 fn headline(method: &str, params: &Value) -> String {
     let words = match method {
         "approvals.answer" => "allow a call",
-        "passes.add" => "give a pass",
+        "passes.add" | "passes.add_for_hazard" => "give a pass",
         "passes.revoke" => "revoke a remembered no",
+        "servers.answer_offers" => "loosen policies to the quieter preset",
         "pause" | "pauses.end" => "let paused calls through again",
         "lock.set" => "turn the lock off",
         "settings.set" => "change a setting",

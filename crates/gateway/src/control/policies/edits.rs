@@ -6,7 +6,7 @@ use serde_json::Value;
 use toolbooth_api::{self as api, Activated, EditPolicy, EntryPlace, Error, ErrorCode, PreviewEdit, PreviewedEdit};
 use toolbooth_api::{Result, RuleCondition, UndoChange};
 use toolbooth_catalogue::{Active, Draft, Server, UndoPoint, parse};
-use toolbooth_policy::{Action, Control, Dialect, Edit, EditError, Entry, List, Policy};
+use toolbooth_policy::{Action, Control, Dialect, Edit, EditError, Entry, GuardAction, Hazard, List, Policy};
 
 use super::entries::{read_conditions, to_list};
 use super::words::Wording;
@@ -21,6 +21,12 @@ const MAX_NAMED: usize = 4;
 pub async fn edit(gateway: Context, EditPolicy { policy, base, edits, convert }: EditPolicy) -> Result<Activated> {
     let turn = gateway.policy_turn(&policy).await;
     let before = editable(&gateway, &turn, &policy, base).await?;
+    // Anyone may tighten, and so drop an edit that an agent may have made. The user is first asked to answer it.
+    if gateway.is_trusted() && gateway.catalogue.held_changes().iter().any(|held| held.policy == before.row.name) {
+        return Err(Error::invalid(
+            "An edit of this policy's file waits for you, and this change would overwrite it. Answer it under Approvals first.",
+        ));
+    }
     let content = edited(&gateway, &before, edits.clone(), convert).await?;
     let mut activated =
         gateway.catalogue.activate(&turn, &policy, Draft { content, label: &policy, source: "edit" }).await?;
@@ -122,6 +128,10 @@ fn steps(edit: api::Edit, policy: &Policy, servers: &[Arc<Server>]) -> Result<Ve
         api::Edit::Unlist { tool } => Edit::Unlist { tool },
         api::Edit::AlwaysAsk { tool } => Edit::AlwaysAsk { tool },
         api::Edit::Enforce => Edit::Enforce,
+        api::Edit::Hazard { hazard, action } => Edit::Hazard(
+            Hazard::named(&hazard).ok_or_else(|| Error::not_found(format!("There is no hazard `{hazard:.80}`.")))?,
+            [GuardAction::Off, GuardAction::Log, GuardAction::Ask, GuardAction::Deny][action as usize],
+        ),
         api::Edit::Default { action } => Edit::Default(match action {
             api::Action::Allow => Action::Allow,
             api::Action::Ask => Action::Ask,

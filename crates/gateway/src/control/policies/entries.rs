@@ -52,7 +52,7 @@ fn shown_condition(EntryCondition { path, op, value }: EntryCondition) -> RuleCo
     RuleCondition { path, op, value, typed: None }
 }
 
-fn shown(ListedEntry { list, index, entry, plain, code, words }: ListedEntry) -> RuleEntry {
+pub fn shown(ListedEntry { list, index, entry, plain, code, words }: ListedEntry) -> RuleEntry {
     let list = match list {
         List::Require => EntryList::Require,
         List::DenyIf => EntryList::DenyIf,

@@ -1,18 +1,21 @@
 //! Showing a server's recorded calls to the policy crate's learner.
 
 use toolbooth_api::{Call as Recorded, Decision, Error, LearnPolicy, Learned, Result};
-use toolbooth_policy::{Call, Fared, Learner, PastCall};
+use toolbooth_core::Subject;
+use toolbooth_policy::{Call, Fared, Feature, Learner, PastCall};
 use toolbooth_risk::Category;
 
-use super::past::{Past, Subject};
+use super::past::Past;
 use crate::control::Context;
+use crate::session::Program;
 
 pub async fn learn(gateway: Context, LearnPolicy { server, since }: LearnPolicy) -> Result<Learned> {
     let server = gateway.catalogue.registry().server(&server)?;
     let active = gateway.catalogue.registry().policies.get(&server.policy).cloned();
     let active = active.ok_or_else(|| Error::not_found(format!("`{}` has just been removed.", server.name)))?;
     Past::study(&gateway, active, vec![server.clone()], since, move |past| {
-        let resolve = |paths| past.resolve(&server, paths);
+        let program = Program::new(&server, None, &[]);
+let resolve = |paths| program.resolve(paths);
         let mut learner = Learner::new(&past.active.policy, &resolve);
         past.each(|seen| match seen.subject() {
             _ if seen.was_barred() => {}
@@ -20,11 +23,13 @@ pub async fn learn(gateway: Context, LearnPolicy { server, since }: LearnPolicy)
                 call: &Call::new(&seen.call.tool, &seen.call.arguments),
                 fared: fared(seen.call),
                 time: seen.time,
-                owners: seen.owners,
+                owners: seen.session.owners(&past.active.row.id),
                 place: seen.place,
                 lost: seen.lost().as_deref(),
             }),
-            Subject::Feature(feature, _) => learner.see_feature(feature, fared(seen.call)),
+            Subject::Resource => learner.see_feature(Feature::Resources, fared(seen.call)),
+            Subject::Prompt => learner.see_feature(Feature::Prompts, fared(seen.call)),
+            Subject::Sampling => learner.see_feature(Feature::Sampling, fared(seen.call)),
             _ => {}
         })?;
         let is_risky = |tool: &str| {

@@ -1,7 +1,7 @@
 //! Reading and changing policies.
 
 mod edits;
-mod entries;
+pub(super) mod entries;
 mod learn;
 mod past;
 mod replay;

@@ -1,22 +1,19 @@
 //! The recorded calls that a policy governs, read oldest first, a page at a time, off the gateway's thread.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use toolbooth_api::{Call, Error, ListCalls, Result};
 use toolbooth_catalogue::{Active, Server};
+use toolbooth_checkpoint::{Session, home};
 use toolbooth_core::json::Object;
-use toolbooth_policy::{Feature, Owners, Place, Resolved};
+use toolbooth_core::{Reason, Subject};
+use toolbooth_policy::Place;
 
 use crate::Gateway;
-use crate::checkpoint::{grant_owner, home, project_of, resolve};
 
 const PAGE: u32 = 500;
-const MAX_KNOWN_PATHS: usize = 16_384;
 const REDACTED: &str = "[redacted ";
 const CUT: &str = "…";
 
@@ -25,18 +22,16 @@ pub struct Past {
     pub active: Arc<Active>,
     servers: Vec<Arc<Server>>,
     since: Option<i64>,
-    runtime: Handle,
-    /// By server id.
-    real_paths: RefCell<HashMap<String, Resolved>>,
+    pub runtime: Handle,
 }
 
 /// A recorded call, with the facts that the checkpoint had.
 pub struct Seen<'a> {
     pub call: &'a Call,
-    pub server: &'a Server,
+    pub server: &'a Arc<Server>,
     /// Its time, unless the clock had gone back.
     pub time: i64,
-    pub owners: Owners<'a>,
+    pub session: &'a Arc<Session>,
     pub place: Place<'a>,
 }
 
@@ -52,7 +47,7 @@ impl Past {
         static TURNS: Semaphore = Semaphore::const_new(2);
         let _turn = TURNS.acquire().await.map_err(Error::failed)?;
         let (gateway, runtime) = (gateway.clone(), Handle::current());
-        let past = Past { gateway, active, servers, since, runtime, real_paths: RefCell::default() };
+        let past = Past { gateway, active, servers, since, runtime };
         tokio::task::spawn_blocking(move || work(&past)).await.map_err(Error::failed)?
     }
 
@@ -69,64 +64,44 @@ impl Past {
             for call in calls.iter().filter(|call| call.id <= newest) {
                 let Some(server) = self.governed(call) else { continue };
                 time = time.max(call.time);
-                let grant = grant_owner(&server.id, &call.client);
-                let owners = Owners {
-                    session: &call.connection,
-                    grant: &grant,
-                    policy: &self.active.row.id,
-                    server: &server.id,
-                };
-                let project = project_of(call.project.as_ref().map(PathBuf::from));
-                visit(Seen { call, server, time, owners, place: Place { project: &project, home: home() } });
+                let (id, client, folder) =
+                    (call.connection.clone(), call.client.clone(), call.project.as_ref().map(Into::into));
+                let session = &Session::new(id, server.id.clone(), server.name.clone(), client, folder).into();
+                visit(Seen { call, server, time, session, place: Place { project: &session.project(), home: home() } });
             }
         }
         Ok(())
     }
 
     /// Its server, if this policy would decide the call today.
-    fn governed(&self, call: &Call) -> Option<&Server> {
+    fn governed(&self, call: &Call) -> Option<&Arc<Server>> {
         let server = self.servers.iter().find(|server| server.name == call.server)?;
         let policy = self.gateway.catalogue.registry().policy_for(server, &call.client)?;
         (policy.row.id == self.active.row.id).then_some(server)
     }
-
-    /// Links are followed as they are now.
-    pub fn resolve(&self, server: &Server, paths: Vec<PathBuf>) -> Resolved {
-        if paths.is_empty() {
-            return Resolved::new();
-        }
-        let mut all = self.real_paths.borrow_mut();
-        let known = all.entry(server.id.clone()).or_default();
-        if known.len() > MAX_KNOWN_PATHS {
-            known.clear();
-        }
-        let missing = paths.iter().filter(|path| !known.contains_key(*path)).cloned().collect();
-        known.extend(self.runtime.block_on(resolve(missing, Some(&server.launch))));
-        paths.into_iter().filter_map(|path| known.get(&path).cloned().map(|real| (path, real))).collect()
-    }
-}
-
-/// What of a policy decides a request.
-pub enum Subject {
-    Tool,
-    Feature(Feature, &'static str),
-    Nothing,
 }
 
 impl Seen<'_> {
     pub fn subject(&self) -> Subject {
         match self.call.method.as_str() {
             "tools/call" => Subject::Tool,
-            "resources/read" | "resources/subscribe" => Subject::Feature(Feature::Resources, "resources"),
-            "prompts/get" => Subject::Feature(Feature::Prompts, "prompts"),
-            "sampling/createMessage" => Subject::Feature(Feature::Sampling, "sampling"),
-            _ => Subject::Nothing,
+            "resources/read" | "resources/subscribe" => Subject::Resource,
+            "prompts/get" => Subject::Prompt,
+            "sampling/createMessage" => Subject::Sampling,
+            _ => Subject::Other,
         }
+    }
+
+    pub fn reason(&self) -> Option<Reason> {
+        self.call.rule.clone().map(Reason::from)
     }
 
     /// Whether it was refused for a cause that no policy has a say in, such as a pause.
     pub fn was_barred(&self) -> bool {
-        matches!(self.call.rule.as_deref(), Some("(paused)" | "(disabled)" | "(memory)" | "(no policy)"))
+        matches!(
+            self.reason(),
+            Some(Reason::Paused | Reason::Disabled | Reason::Memory | Reason::Removed | Reason::UnknownCall)
+        )
     }
 
     pub fn is_name_lost(&self) -> bool {

@@ -1,12 +1,18 @@
 //! Deciding the recorded calls again under a draft, on counters of its own.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
-use toolbooth_api::{Decision as Recorded, ReplayPolicy, Replayed, ReplayedCall, Result};
-use toolbooth_policy::{Action, Call, Counters, Decision, Facts, Finding, Ground, Guard, GuardAction, Policy, Stage};
+use toolbooth_api::{ReplayPolicy, Replayed, ReplayedCall, Result};
+use toolbooth_checkpoint::{Call, Facts, Judgement, Layer, Next, Round, judge};
+use toolbooth_core::{Decision, Guard, Reason, Subject};
+use toolbooth_guards::changed_tool::Review;
+use toolbooth_guards::{Alarm, Alarms};
+use toolbooth_policy::{Counters, Ground};
 
-use super::past::{Past, Seen, Subject};
-use crate::control::Context;
+use super::past::{Past, Seen};
+use crate::control::context::Context;
+use crate::session::Program;
 
 const LISTED: u32 = 200;
 const MAX_LISTED: u32 = 100_000;
@@ -17,7 +23,8 @@ pub async fn replay(
     ReplayPolicy { policy, content, since, limit }: ReplayPolicy,
 ) -> Result<Replayed> {
     let active = gateway.catalogue.registry().policy(&policy)?;
-    let draft = super::draft(&policy, content).await?.policy;
+    let policy = super::draft(&policy, content).await?.policy.into();
+    let draft = Layer { policy, id: active.row.id.clone(), revision: active.row.revision, unsettled: None };
     let servers = gateway.catalogue.registry().servers_under(&active.row.id);
     let limit = limit.unwrap_or(LISTED).min(MAX_LISTED) as usize;
     Past::study(&gateway, active, servers, since, move |past| {
@@ -31,7 +38,7 @@ pub async fn replay(
             let (list, now, rule, message) = match replay.decide(&seen) {
                 Ok((now, _)) if now == seen.call.decision => return,
                 Ok((now, Some(Ground { rule, message }))) => {
-                    (&mut changed, Some(now), Some(rule.to_string()), Some(message))
+                    (&mut changed, Some(now), Some(rule.into()), Some(message))
                 }
                 Ok((now, None)) => (&mut changed, Some(now), None, None),
                 Err(why) => (&mut unjudged, None, None, Some(why)),
@@ -80,83 +87,81 @@ impl Newest {
 
 struct Replay<'a> {
     past: &'a Past,
-    draft: &'a Policy,
+    draft: &'a Layer,
     counters: Counters,
 }
 
 impl Replay<'_> {
     /// The history's word for what the draft would have done, or else why that cannot be told.
-    fn decide(&mut self, seen: &Seen) -> Result<(Recorded, Option<Ground>), String> {
+    fn decide(&mut self, seen: &Seen) -> Result<(Decision, Option<Ground>), String> {
         let was = seen.call.decision;
         if seen.was_barred() {
             return Ok((was, None));
         }
-        let decision = match seen.subject() {
-            Subject::Tool => self.decide_tool(seen)?,
-            Subject::Feature(feature, key) => {
-                let ground = Ground { rule: format!("/{key}").into(), message: format!("The draft's rule for {key}.") };
-                match self.draft.access(feature) {
-                    Action::Allow => Decision::Allow { charges: Vec::new() },
-                    Action::Ask => Decision::Ask(vec![ground]),
-                    Action::Deny => Decision::Deny(ground),
-                }
-            }
-            Subject::Nothing => return Ok((was, None)),
+        let is_whole = self.check_kept(seen)?;
+        let (gateway, server, recorded) = (&self.past.gateway, seen.server, seen.call);
+        let connection =
+            gateway.connections.imagine(seen.session.clone(), server.clone(), Program::new(server, None, &[]));
+        let (method, name) = (recorded.method.clone(), recorded.tool.clone());
+        let call = Arc::new(Call::new(
+            connection.session.clone(),
+            seen.subject(),
+            method,
+            name,
+            recorded.arguments.as_str().into(),
+        ));
+        let standing =
+            connection.standing_under(&call, connection.layers_with(&self.past.active).with(self.draft.clone()));
+        // Links and hazards are as the disk is now.
+        let case = self.past.runtime.block_on(gateway.checkpoint.gather(&connection, &call, standing));
+
+        let now = case.facts(&self.counters, seen.time);
+        let alarms = &alarms(seen, now.alarms, is_whole);
+        let try_out = |round| judge(&case.standing.layers, &call, &Facts { alarms, passes: &[], round, ..now });
+        let Judgement { ruling, next, .. } = try_out(Round::First);
+        let charges = match &next {
+            Next::Ask { causes, .. } if was == Decision::Approved => try_out(Round::Approved(causes)).ruling.charges,
+            _ => ruling.charges,
         };
-        // The user would have given the same answer. Where there was no question, there is none to give.
-        let answer = if matches!(was, Recorded::Approved | Recorded::Rejected) { was } else { Recorded::Unanswered };
-        Ok(match decision {
-            // This one asks under any policy.
-            Decision::Allow { .. } if seen.call.rule.as_deref() == Some("/guards/own_files") => (was, None),
-            Decision::Allow { .. } => (Recorded::Allowed, None),
-            Decision::Ask(grounds) => (answer, grounds.into_iter().next()),
-            Decision::Deny(ground) => (Recorded::Denied, Some(ground)),
-            Decision::Limited { ground, .. } => (Recorded::Limited, Some(ground)),
-            Decision::Hidden => (
-                Recorded::Denied,
-                Some(Ground { rule: String::from("(hidden)").into(), message: "The tool is hidden.".into() }),
-            ),
-        })
+        charges.iter().for_each(|charge| self.counters.apply(charge));
+        let message = match next {
+            Next::Ask { causes, .. } => causes.into_iter().next().map(|cause| cause.message),
+            _ => ruling.message,
+        };
+        // The user would have given the same answer.
+        let is_answered =
+            ruling.decision == Decision::Unanswered && matches!(was, Decision::Approved | Decision::Rejected);
+        let ground = ruling.reason.zip(message).map(|(rule, message)| Ground { rule, message });
+        Ok((if is_answered { was } else { ruling.decision }, ground))
     }
 
-    fn decide_tool(&mut self, seen: &Seen) -> Result<Decision, String> {
-        let (draft, lost) = (self.draft, seen.lost());
+    /// Fails if the history lacks something that the draft reads. Returns whether it has all of the arguments.
+    fn check_kept(&self, seen: &Seen) -> Result<bool, String> {
+        if seen.subject() != Subject::Tool {
+            return Ok(false);
+        }
         if seen.is_name_lost() {
             return Err("a secret was redacted from the tool's name".into());
         }
+        let lost = seen.lost();
         let is_lost = |name: &&str| lost.as_ref().is_none_or(|lost| lost.iter().any(|one| one == name));
-        if let Some(argument) = draft.reads(&seen.call.tool).into_iter().find(is_lost) {
-            return Err(seen.loss(argument));
+        match self.draft.policy.reads(&seen.call.tool).into_iter().find(is_lost) {
+            Some(argument) => Err(seen.loss(argument)),
+            None => Ok(lost.is_some_and(|lost| lost.is_empty())),
         }
-        let call = Call::new(&seen.call.tool, &seen.call.arguments);
-        let resolved = self.past.resolve(seen.server, draft.paths(&call, seen.place));
-        let findings = self.findings(seen, &call, lost.is_some_and(|lost| lost.is_empty()));
-        let (owners, place, counters) = (seen.owners, seen.place, &self.counters);
-        let decide = |stage| {
-            let facts =
-                Facts { now: seen.time, owners, counters, place, resolved: &resolved, findings: &findings, stage };
-            draft.decide(&call, &facts)
-        };
-        let decision = decide(Stage::First);
-        let last = match decision {
-            Decision::Ask(_) if seen.call.decision == Recorded::Approved => decide(Stage::Approved),
-            _ => decision.clone(),
-        };
-        if let Decision::Allow { charges } = last {
-            charges.iter().for_each(|charge| self.counters.apply(charge));
-        }
-        Ok(decision)
     }
+}
 
-    /// Only the schema guard can run again. Of the others, what they found at the time stands.
-    fn findings(&self, seen: &Seen, call: &Call, is_whole: bool) -> Vec<Finding> {
-        let recorded = seen.call.rule.as_deref().and_then(|rule| rule.strip_prefix("/guards/"));
-        let tool = seen.server.tools().get(&seen.call.tool).filter(|_| is_whole).cloned();
-        let find = |guard: Guard| match &tool {
-            _ if self.draft.guard(guard) == GuardAction::Off => None,
-            Some(tool) if guard == Guard::Schema => tool.schema()?.check(call),
-            _ => (recorded == Some(guard.name())).then(|| seen.call.message.clone().unwrap_or_default()),
-        };
-        Guard::ALL.into_iter().filter_map(|guard| Some(Finding { guard, message: find(guard)? })).collect()
+/// Only the schema guard can run again, on whole arguments. Of the others, what they found at the time stands.
+fn alarms(seen: &Seen, now: &Alarms, is_whole: bool) -> Alarms {
+    let then = Alarm { message: seen.call.message.clone().unwrap_or_default(), key: String::new(), calls: Vec::new() };
+    let mut alarms = Alarms::default();
+    match seen.reason() {
+        Some(Reason::OwnFiles) => alarms.own_files = Some(then),
+        Some(Reason::Guard(Guard::ChangedTool)) => alarms.review = Review::Changed,
+        Some(Reason::Guard(guard)) if guard != Guard::Schema || !is_whole => alarms.raised.push((guard, then)),
+        _ => {}
     }
+    alarms.raised.extend(now.raised.iter().filter(|(guard, _)| *guard == Guard::Schema && is_whole).cloned());
+    alarms
 }

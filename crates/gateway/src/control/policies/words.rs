@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use toolbooth_api::{self as api, Clause, ClauseKind, ClauseTone};
-use toolbooth_catalogue::{OBSERVING, Server};
-use toolbooth_policy::{Control, Guard, GuardAction, List, Policy};
+use toolbooth_catalogue::{Active, OBSERVING, Server};
+use toolbooth_checkpoint::Session;
+use toolbooth_policy::{Control, Guard, GuardAction, Hazard, List, Policy};
 
 use crate::Gateway;
-use crate::checkpoint::Caller;
+use crate::control::passes;
 
 const MAX_PASSES: usize = 10;
 const OWN_FILES: &str = "touches Toolbooth's own files";
@@ -19,6 +20,8 @@ pub struct Wording<'a> {
     server: Option<Arc<Server>>,
     /// What holds for every tool, before its rule.
     overriding: Vec<Clause>,
+    /// The policy for all servers, unless that is the one being worded.
+    all_servers: Option<Arc<Active>>,
     is_away: bool,
     passes: HashMap<String, Vec<api::Pass>>,
 }
@@ -29,6 +32,11 @@ fn clause(kind: ClauseKind, tone: ClauseTone, text: String) -> Clause {
 
 fn general(tone: ClauseTone, brief: &str, text: &str) -> Clause {
     Clause { brief: Some(brief.into()), ..clause(ClauseKind::General, tone, text.into()) }
+}
+
+/// What the policy for all servers says of a hazard.
+pub fn usual(all: &Policy, hazard: Hazard) -> GuardAction {
+    all.hazard(hazard).unwrap_or(GuardAction::Ask)
 }
 
 /// This guard has no switch, and asks in observe mode too.
@@ -47,7 +55,7 @@ impl<'a> Wording<'a> {
         let servers = gateway.catalogue.registry().servers_under(policy_id);
         let owner = servers.iter().find(|server| server.policy == policy_id);
         let mut overriding = Vec::new();
-        if is_paused(gateway, owner.cloned(), String::new()) {
+        if is_paused(gateway, owner.map(|server| server.name.clone()).unwrap_or_default()) {
             overriding.push(general(ClauseTone::Deny, "paused", "Calls are paused, so every call is refused for now"));
         }
         if owner.is_some_and(|server| server.is_disabled()) {
@@ -58,7 +66,7 @@ impl<'a> Wording<'a> {
             overriding.push(general(ClauseTone::Ask, brief, OBSERVING));
         }
         let mut passes: HashMap<_, Vec<_>> = HashMap::new();
-        let all = gateway.list_passes();
+        let all = passes::listed(gateway);
         let registry = gateway.catalogue.registry();
         for grant in owner.iter().flat_map(|server| registry.grants_of(&server.id)) {
             let other = grant.policy.as_ref().filter(|id| *id != policy_id).and_then(|id| registry.policies.get(id));
@@ -67,7 +75,7 @@ impl<'a> Wording<'a> {
                 general(ClauseTone::Hide, "not for every client", &text)
             }));
         }
-        for pass in all {
+        for pass in all.into_iter().filter(|pass| !pass.rule) {
             let server = servers.iter().find(|server| server.name == pass.server);
             if server
                 .and_then(|server| registry.policy_for(server, &pass.client))
@@ -76,15 +84,26 @@ impl<'a> Wording<'a> {
                 passes.entry(pass.tool.clone()).or_default().push(pass);
             }
         }
+        let all_servers = Some(registry.all()).filter(|all| all.row.id != policy_id);
         drop(registry);
         overriding.sort_by_key(|clause| clause.tone == ClauseTone::Hide);
-        Self { policy, server: owner.cloned(), overriding, is_away: gateway.is_away(), passes }
+        Self {
+            policy,
+            server: owner.cloned(),
+            overriding,
+            all_servers,
+            is_away: gateway.checkpoint.pauses.is_away(),
+            passes,
+        }
     }
 
     pub fn of(&self, tool: &str) -> Vec<Clause> {
         let control = self.policy.control(tool).control;
         let mut clauses = self.overriding.clone();
         clauses.extend(self.policy.clauses(tool).into_iter().map(|own| shown(own, &control)));
+        if self.policy.observes() || !matches!(control, Control::Deny { .. } | Control::Hide) {
+            self.add_rules_for_all_servers(tool, &mut clauses);
+        }
         if self.policy.observes() {
             clauses.push(own_files_guard());
             return clauses;
@@ -102,17 +121,51 @@ impl<'a> Wording<'a> {
             let text = "You are away, so a call that would ask is refused unless a pass answers";
             clauses.push(general(ClauseTone::Deny, "away: questions are refused", text));
         }
+        clauses.extend(self.hazards());
         clauses.extend(self.guards());
         clauses
     }
 
+    /// Its refusals come before the tool's own rule, and its questions before whatever lets a call run.
+    fn add_rules_for_all_servers(&self, tool: &str, clauses: &mut Vec<Clause>) {
+        let Some(all) = self.all_servers.as_ref().map(|all| &all.policy).filter(|all| !all.observes()) else { return };
+        let control = all.control(tool).control;
+        let rules = all.clauses(tool).into_iter().map(|own| shown(own, &control));
+        let rules = rules
+            .filter(|clause| (clause.kind, clause.tone) != (ClauseKind::Otherwise, ClauseTone::Allow))
+            .map(|own| {
+                let text = format!("All servers: {}", own.text.trim_start_matches("All tools: "));
+                clause(if own.kind == ClauseKind::Limit { own.kind } else { ClauseKind::Condition }, own.tone, text)
+            });
+        let (refusing, asking): (Vec<_>, Vec<_>) =
+            rules.partition(|rule| !matches!(rule.tone, ClauseTone::Ask | ClauseTone::Allow));
+        let lets_run = |own: &Clause| own.kind == ClauseKind::Otherwise || own.tone == ClauseTone::Allow;
+        let at = clauses.iter().position(lets_run).unwrap_or(clauses.len());
+        clauses.splice(at..at, asking);
+        clauses.splice(..0, refusing);
+    }
+
+    fn hazards(&self) -> Vec<Clause> {
+        let all = self.all_servers.as_ref().map_or(self.policy, |all| &all.policy);
+        let sentence = |(action, tone, verb)| {
+            let is_set = |hazard: &Hazard| self.policy.hazard(*hazard).unwrap_or(usual(all, *hazard)) == action;
+            let titles: Vec<_> =
+                Hazard::ALL.into_iter().filter(is_set).map(|hazard| hazard.title().to_lowercase()).collect();
+            let text = format!("These hazards still {verb}, whatever the rule allows: {}", titles.join(", "));
+            (!titles.is_empty()).then(|| general(tone, &format!("hazards can {verb}"), &text))
+        };
+        [(GuardAction::Deny, ClauseTone::Deny, "deny"), (GuardAction::Ask, ClauseTone::Ask, "ask")]
+            .into_iter()
+            .filter_map(sentence)
+            .collect()
+    }
+
     fn unreviewed(&self, tool: &str) -> Option<Clause> {
-        let (server, mut findings) = (self.server.as_ref()?, Vec::new());
-        let tool = server.tools().get(tool).cloned();
-        server.guard_changes(self.policy, tool.as_deref(), &mut findings);
-        let action = match server.forced_review(self.policy, tool.as_deref()) {
-            Some(_) => GuardAction::Ask,
-            None => self.policy.guard(findings.first()?.guard),
+        let server = self.server.as_ref()?;
+        let tool = server.tools().get(tool).cloned()?;
+        let action = match self.policy.guard(Guard::ChangedTool) {
+            GuardAction::Log | GuardAction::Off if server.is_withheld(&tool) => GuardAction::Ask,
+            action => Some(action).filter(|_| server.is_unreviewed(&tool))?,
         };
         let (tone, fate) = match action {
             GuardAction::Ask => (ClauseTone::Ask, "asks"),
@@ -150,11 +203,9 @@ impl<'a> Wording<'a> {
     }
 }
 
-/// Whether this client's calls to the server are paused. Without a server, whether everything is.
-pub fn is_paused(gateway: &Gateway, server: Option<Arc<Server>>, client: String) -> bool {
-    let caller =
-        server.map(|server| Caller { server, client, connection: String::new(), directory: None, stateless: true });
-    caller.map_or(gateway.catalogue.settings.is_paused(), |caller| gateway.is_paused(&caller))
+/// Whether every client's calls to the server are paused.
+fn is_paused(gateway: &Gateway, server: String) -> bool {
+    gateway.checkpoint.pauses.cover(&Session::new(String::new(), String::new(), server, String::new(), None))
 }
 
 fn shown(own: toolbooth_policy::Clause, control: &Control) -> Clause {
@@ -180,5 +231,5 @@ fn pass(pass: &api::Pass) -> Clause {
     let once = if pass.once { " once" } else { "" };
     let place = pass.project.as_deref().map(|project| format!(" in {}", code(project))).unwrap_or_default();
     let text = format!("{answer}{once} for {}{place}, without asking you: {}", code(&pass.client), pass.scope);
-    Clause { until: Some(pass.expires), ..clause(ClauseKind::Passing, tone, text) }
+    Clause { until: pass.expires, ..clause(ClauseKind::Passing, tone, text) }
 }

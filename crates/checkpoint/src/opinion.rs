@@ -1,0 +1,206 @@
+//! What the policies, the hazards and the guards say of a call between them, before any answer of the user's counts.
+
+use toolbooth_core::{Guard, Reason, Subject};
+use toolbooth_guards::changed_tool;
+use toolbooth_policy::{self as policy, About, Charge, Decision, Finding, Ground, GuardAction, Policy, Stage, Step};
+
+use crate::call::Call;
+use crate::facts::{Facts, Layer, Layers};
+use crate::ruling::{Cause, Stop};
+
+/// One call before its policies.
+pub(crate) struct Panel<'a> {
+    pub layers: &'a Layers,
+    pub call: &'a Call,
+    pub facts: &'a Facts<'a>,
+    arguments: policy::Call<'a>,
+}
+
+/// Those of the policies that are enforced, and of those in observe mode.
+#[derive(Default)]
+pub(crate) struct Opinions {
+    pub enforced: Opinion,
+    pub observed: Opinion,
+}
+
+#[derive(Default)]
+pub(crate) struct Opinion {
+    pub refusal: Option<Stop>,
+    pub causes: Vec<Cause>,
+    pub charges: Vec<Charge>,
+}
+
+impl Opinions {
+    fn of(&mut self, observes: bool) -> &mut Opinion {
+        if observes { &mut self.observed } else { &mut self.enforced }
+    }
+}
+
+impl Opinion {
+    /// A tool that is hidden must not be told from an unknown one, and a denial says more than a limit.
+    fn refuse(&mut self, stop: Stop) {
+        let rank = |stop: &Stop| match stop {
+            Stop::Limited { .. } => 0,
+            Stop::Denied(_) => 1,
+            Stop::Hidden => 2,
+        };
+        if self.refusal.as_ref().is_none_or(|old| rank(&stop) > rank(old)) {
+            self.refusal = Some(stop);
+        }
+    }
+
+    fn ask(&mut self, cause: Cause) {
+        if self.causes.iter().all(|old| old.key != cause.key) {
+            self.causes.push(cause);
+        }
+    }
+}
+
+impl<'a> Panel<'a> {
+    pub fn new(layers: &'a Layers, call: &'a Call, facts: &'a Facts<'a>) -> Self {
+        Self { layers, call, facts, arguments: policy::Call::new(&call.name, &call.arguments) }
+    }
+
+    /// The hazards come first, since they lead the question.
+    pub fn opinions(&self, stage: Stage) -> Opinions {
+        let Layers { own, all } = self.layers;
+        let mut opinions = Opinions::default();
+        for finding in self.facts.reading.findings.iter().filter(|_| stage != Stage::Resumed) {
+            let is_all_observing = own.policy.hazard(finding.hazard).is_none() && all.policy.observes();
+            let opinion = opinions.of(own.policy.observes() || is_all_observing);
+            match self.layers.hazard(finding.hazard) {
+                GuardAction::Deny => {
+                    let message = format!("{} The user's policy denies that.", finding.sentence);
+                    opinion.refuse(Stop::Denied(Ground { rule: Reason::Hazard(finding.hazard), message }));
+                }
+                GuardAction::Ask if stage == Stage::First => opinion.ask(Cause::of_hazard(finding)),
+                _ => {}
+            }
+        }
+        if stage == Stage::First {
+            self.forced().for_each(|cause| opinions.enforced.ask(cause));
+        }
+        for (layer, is_shared) in [(own, false), (all, true)] {
+            let named = |ground: Ground| match ground.rule {
+                rule if is_shared && !rule.is_guard() => Ground { rule: Reason::Shared(rule.into()), ..ground },
+                rule => Ground { rule, ..ground },
+            };
+            let opinion = opinions.of(layer.policy.observes());
+            match self.decide(layer, is_shared, stage) {
+                Decision::Allow { charges } => opinion.charges.extend(charges),
+                Decision::Ask(grounds) => grounds.into_iter().for_each(|ground| opinion.ask(self.cause(named(ground)))),
+                Decision::Deny(ground) => opinion.refuse(Stop::Denied(named(ground))),
+                Decision::Limited { ground, retry_after } => {
+                    opinion.refuse(Stop::Limited { ground: named(ground), retry_after })
+                }
+                Decision::Hidden => opinion.refuse(Stop::Hidden),
+            }
+        }
+        opinions
+    }
+
+    /// What the guards and hazards that only log have found.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let Layers { own, all } = self.layers;
+        let logs = move |guard| [own, all].iter().any(|layer| layer.policy.guard(guard) == GuardAction::Log);
+        let guards = self.findings(&own.policy).into_iter().filter(move |finding| logs(finding.guard));
+        let hazards =
+            self.facts.reading.findings.iter().filter(|finding| self.layers.hazard(finding.hazard) == GuardAction::Log);
+        let hazards =
+            hazards.map(|finding| format!("The hazard {} was noted: {}", finding.hazard.name(), finding.sentence));
+        hazards.chain(guards.map(|finding| format!("The {} guard noted: {}", finding.guard.name(), finding.message)))
+    }
+
+    pub fn steps(&self) -> Vec<Step> {
+        let Layers { own, all } = self.layers;
+        let of = |layer: &Layer| {
+            self.with_facts(layer, Stage::First, |facts| layer.policy.explain(&self.arguments, facts).1)
+        };
+        let hazards = self.facts.reading.findings.iter().map(|finding| Step {
+            rule: Reason::Hazard(finding.hazard),
+            text: finding.sentence.clone(),
+            held: Some(true),
+        });
+        // Whether `@all` lists the tool is no news.
+        let shared = of(all).into_iter().filter(|step| step.rule != Reason::Rule("/tools".into()));
+        let shared = shared.map(|step| Step { rule: Reason::Shared(step.rule.into()), ..step });
+        hazards.chain(of(own)).chain(shared).collect()
+    }
+
+    /// The reasons to ask that no policy lifts.
+    fn forced(&self) -> impl Iterator<Item = Cause> {
+        let alarms = self.facts.alarms;
+        let own_files = alarms.own_files.iter().map(|alarm| Cause::of_alarm(Reason::OwnFiles, alarm));
+        let withheld = changed_tool::forced_question(&self.layers.own.policy, alarms.review);
+        own_files.chain(
+            withheld.map(|why| Cause::of_rule(Ground { rule: Reason::Guard(Guard::ChangedTool), message: why.into() })),
+        )
+    }
+
+    fn decide(&self, layer: &Layer, is_shared: bool, stage: Stage) -> Decision {
+        let policy = &layer.policy;
+        self.with_facts(layer, stage, |facts| match self.call.subject {
+            Subject::Tool => policy.decide(&self.arguments, facts),
+            // What a server may ask of its client is its own policy's to say.
+            Subject::Sampling if is_shared => Decision::Allow { charges: Vec::new() },
+            subject => with_guards(policy.decide_feature(subject, stage), policy, facts.findings, stage),
+        })
+    }
+
+    fn with_facts<T>(&self, layer: &Layer, stage: Stage, work: impl FnOnce(&policy::Facts) -> T) -> T {
+        let Facts { now, counters, place, resolved, reading, category, .. } = *self.facts;
+        let session = &self.call.session;
+        let project = place.project.first().or(session.directory.as_ref()).and_then(|folder| folder.to_str());
+        let about =
+            About { server: &session.server, client: &session.client, project: project.unwrap_or_default(), category };
+        let findings = &self.findings(&layer.policy);
+        work(&policy::Facts {
+            now,
+            owners: session.owners(&layer.id),
+            counters,
+            place,
+            resolved,
+            reading,
+            about,
+            findings,
+            stage,
+        })
+    }
+
+    fn findings(&self, policy: &Policy) -> Vec<Finding> {
+        let alarms = self.facts.alarms;
+        let changed = changed_tool::message(policy, alarms.review);
+        let changed = changed.map(|message| Finding { guard: Guard::ChangedTool, message: message.into() });
+        // A complaint about the arguments would quote an unreviewed schema to the model.
+        let is_unseen = changed_tool::is_kept_from_model(&self.layers.own.policy, alarms.review);
+        let raised = alarms.raised.iter().filter(|(guard, _)| *guard != Guard::Schema || !is_unseen);
+        changed
+            .into_iter()
+            .chain(raised.map(|(guard, alarm)| Finding { guard: *guard, message: alarm.message.clone() }))
+            .collect()
+    }
+
+    fn cause(&self, ground: Ground) -> Cause {
+        match self.facts.alarms.raised.iter().find(|(guard, _)| ground.rule == Reason::Guard(*guard)) {
+            Some((guard, alarm)) if *guard != Guard::Schema => Cause::of_alarm(ground.rule, alarm),
+            _ => Cause::of_rule(ground),
+        }
+    }
+}
+
+/// A resource, a prompt or an unknown method meets the guards as a tool does.
+fn with_guards(decision: Decision, policy: &Policy, findings: &[Finding], stage: Stage) -> Decision {
+    let found = |action| {
+        let found =
+            findings.iter().filter(move |finding| stage != Stage::Resumed && policy.guard(finding.guard) == action);
+        found.map(|finding| Ground { rule: Reason::Guard(finding.guard), message: finding.message.clone() })
+    };
+    let questions: Vec<_> = found(GuardAction::Ask).filter(|_| stage == Stage::First).collect();
+    match (decision, found(GuardAction::Deny).next()) {
+        (denied @ Decision::Deny(_), _) => denied,
+        (_, Some(ground)) => Decision::Deny(ground),
+        (Decision::Ask(grounds), None) => Decision::Ask([grounds, questions].concat()),
+        (decision, None) if questions.is_empty() => decision,
+        (_, None) => Decision::Ask(questions),
+    }
+}

@@ -1,0 +1,277 @@
+//! Listing, giving, storing and revoking passes.
+
+use std::sync::Arc;
+
+use toolbooth_api::{self as api, AddHazardPass, AddPass, Error, ListPasses, Result, RevokePass};
+use toolbooth_catalogue::{Active, Draft, PolicyTurn};
+use toolbooth_checkpoint::{Pass, Scope, WrittenRule, home};
+use toolbooth_core::{CallId, Topic};
+use toolbooth_effects::{Place, Target};
+use toolbooth_store::{Event, Record};
+
+use super::context::Context;
+use super::routes::Routes;
+use crate::Gateway;
+
+pub const MINUTE: i64 = 60_000;
+pub const DAY: i64 = 24 * 60 * MINUTE;
+/// The end of a pass that has none.
+pub const FOR_EVER: i64 = i64::MAX;
+
+/// A server's note that holds its passes.
+const NOTE: &str = "passes";
+/// The setting that holds those for hazards, which belong to no server.
+const FOR_HAZARDS: &str = "passes.hazards";
+
+pub fn routes(routes: &mut Routes) {
+    routes.add(list);
+    routes.add(add);
+    routes.add(add_for_hazard);
+    routes.add(revoke);
+}
+
+/// One that cannot be read is forgotten, which only means asking again.
+pub fn restore(gateway: &Gateway, notes: &[(String, String, String)]) {
+    let of_servers = notes.iter().filter(|(_, subject, _)| subject == NOTE).map(|(.., content)| content.clone());
+    for stored in of_servers.chain(gateway.catalogue.settings.text(FOR_HAZARDS)) {
+        for pass in serde_json::from_str::<Vec<Arc<Pass>>>(&stored).unwrap_or_default() {
+            gateway.checkpoint.passes.add(pass);
+        }
+    }
+}
+
+/// Those that can still apply.
+pub fn listed(gateway: &Gateway) -> Vec<api::Pass> {
+    in_force(gateway).iter().filter_map(|pass| describe(gateway, pass)).collect()
+}
+
+/// Without those whose grant is gone.
+fn in_force(gateway: &Gateway) -> Vec<Arc<Pass>> {
+    let registry = gateway.catalogue.registry();
+    let stands = |pass: &Pass| {
+        let granted = registry.grant(&pass.server_id, &pass.client).map(|grant| grant.created);
+        pass.is_for_hazard() || registry.servers.contains_key(&pass.server_id) && granted == pass.granted
+    };
+    gateway.checkpoint.passes.remove(|pass| !stands(pass));
+    gateway.checkpoint.passes.list(gateway.checkpoint.now())
+}
+
+/// Nothing for a yes whose tool has changed since.
+fn describe(gateway: &Gateway, pass: &Pass) -> Option<api::Pass> {
+    let server = gateway.catalogue.registry().servers.get(&pass.server_id).cloned();
+    let tool = server.as_ref().and_then(|server| server.tools().get(&pass.tool).cloned());
+    let has_lapsed = pass.allow
+        && pass.rule.is_none()
+        && tool.is_some_and(|tool| Some(tool.fingerprint()) != pass.fingerprint.as_deref());
+    // A rule is for every client and project that its policy governs.
+    let is_rule = pass.rule.is_some();
+    (!has_lapsed).then(|| api::Pass {
+        id: pass.id.clone(),
+        allow: pass.allow,
+        server: server.map(|server| server.name.clone()).unwrap_or_default(),
+        client: if is_rule { String::new() } else { pass.client.clone() },
+        project: pass.project.clone().filter(|_| !is_rule),
+        tool: pass.tool.clone(),
+        hazard: if let Scope::Hazard(hazard, _) = pass.scope { Some(hazard) } else { None },
+        scope: pass.label.clone(),
+        connection: pass.connection.clone(),
+        once: pass.once,
+        rule: is_rule,
+        expires: (pass.expires != FOR_EVER).then(|| gateway.wall_time(pass.expires)),
+    })
+}
+
+async fn list(gateway: Context, _: ListPasses) -> Result<Vec<api::Pass>> {
+    let mut overruled = Vec::new();
+    for pass in in_force(&gateway) {
+        if let Some(rule) = &pass.rule
+            && !is_still_written(&gateway, rule).await?
+        {
+            overruled.push(pass.id.clone());
+        }
+    }
+    Ok(listed(&gateway).into_iter().filter(|pass| !overruled.contains(&pass.id)).collect())
+}
+
+/// A pass that answers a `call` quotes it, so its record goes when that call is forgotten.
+pub async fn give(gateway: &Context, pass: Pass, call: Option<CallId>) -> Result<Arc<Pass>> {
+    let pass = Arc::new(pass);
+    if !gateway.checkpoint.add_pass(pass.clone()) {
+        return Err(Error::invalid("There are 1,000 passes already. Revoke some, or write a rule in their place."));
+    }
+    let verb = if pass.allow { "allows" } else { "denies" };
+    let subject = if pass.is_for_hazard() { "a hazard" } else { &pass.tool };
+    let what = format!("Pass {} {verb} {subject} for {}: {}", pass.id, pass.client, pass.label);
+    match call {
+        Some(call) => {
+            let record = Record::Remark { call, what, by: gateway.caller_name() };
+            gateway.catalogue.store.append_soon(Event { record, payload: None });
+        }
+        None => gateway.note(what),
+    }
+    save(gateway, &pass.server_id).await.map(|()| pass)
+}
+
+/// Those of this server, or with no id those for hazards.
+async fn save(gateway: &Gateway, server_id: &str) -> Result<()> {
+    let kept: Vec<_> = in_force(gateway).into_iter().filter(|pass| pass.server_id == server_id && !pass.once).collect();
+    let text = serde_json::to_string(&kept).map_err(Error::failed)?;
+    if server_id.is_empty() {
+        return gateway.catalogue.put_setting(FOR_HAZARDS, Some(text)).await;
+    }
+    let saved = gateway.catalogue.store.put_note(server_id.into(), NOTE, text).await;
+    saved.map_err(|error| Error::failed(format!("This holds only until the gateway stops. {error}")))
+}
+
+async fn add(
+    gateway: Context,
+    AddPass { server, client, tool, project, conditions, minutes }: AddPass,
+) -> Result<api::Pass> {
+    let server = gateway.catalogue.registry().server(&server)?;
+    let client = client_meant(&gateway, client)?;
+    let expires = expiry(&gateway, minutes)?;
+    let definition = server.tools().get(&tool).cloned().ok_or_else(|| {
+        let name = &server.name;
+        Error::not_found(format!(
+            "`{name}` has no tool `{tool}`. In a terminal, `toolbooth server tools` lists those that it has."
+        ))
+    })?;
+    let (scope, label) = conditions.map_or(Ok((Scope::Any, "any arguments".into())), scope_of)?;
+    gateway.catalogue.ensure_grant(&gateway.catalogue.turn().await, &server.id, &client).await?;
+    let granted = gateway.catalogue.registry().grant(&server.id, &client).map(|grant| grant.created);
+    let pass = Pass {
+        server_id: server.id.clone(),
+        granted,
+        method: "tools/call".into(),
+        tool,
+        fingerprint: Some(definition.fingerprint().into()),
+        expires,
+        ..Pass::new(client, project, scope, label)
+    };
+    give_beforehand(&gateway, pass).await
+}
+
+fn scope_of(text: String) -> Result<(Scope, String)> {
+    let conditions = serde_json::from_str(&text)
+        .map_err(|error| Error::invalid(format!("The conditions are not JSON: {error}.")))?;
+    Scope::compile("require", &conditions).map_err(|rejected| {
+        let mistakes = rejected.diagnostics.iter();
+        let mistakes =
+            mistakes.map(|mistake| format!("{}; {}", mistake.message, mistake.help.as_deref().unwrap_or_default()));
+        Error::invalid(format!("The conditions have a mistake: {}", mistakes.collect::<Vec<_>>().join("\n")))
+    })?;
+    Ok((
+        Scope::Conditions(conditions),
+        format!("calls where {}", toolbooth_policy::conditions_in_words(&text).unwrap_or(text)),
+    ))
+}
+
+async fn add_for_hazard(
+    gateway: Context,
+    AddHazardPass { hazard, target, client, project, minutes }: AddHazardPass,
+) -> Result<api::Pass> {
+    let client = client.map(|client| client_meant(&gateway, client)).transpose()?.unwrap_or_default();
+    let home = home().unwrap_or("/".as_ref());
+    let place = Place::new(project.as_ref().map_or(home, |project| project.as_ref()), home);
+    let target = target.map(|typed| Target::typed(&typed, &place));
+    if target.as_ref().is_some_and(|target| gateway.catalogue.redact(&target.key) != target.key) {
+        return Err(Error::invalid("The target holds a secret, which a pass would store. Name it without the secret."));
+    }
+    let label = target
+        .as_ref()
+        .map_or_else(|| format!("{}, anywhere", hazard.title().to_lowercase()), |target| target.remembered(hazard));
+    let pass = Pass {
+        expires: expiry(&gateway, minutes)?,
+        ..Pass::new(client, project, Scope::Hazard(hazard, target), label)
+    };
+    give_beforehand(&gateway, pass).await
+}
+
+async fn give_beforehand(gateway: &Context, pass: Pass) -> Result<api::Pass> {
+    let pass = give(gateway, pass, None).await?;
+    describe(gateway, &pass).ok_or_else(|| Error::not_found("The tool has just changed. Give the pass again."))
+}
+
+fn expiry(gateway: &Gateway, minutes: u32) -> Result<i64> {
+    let time = Some(i64::from(minutes) * MINUTE).filter(|time| (1..=30 * DAY).contains(time));
+    let time =
+        time.ok_or_else(|| Error::invalid("A pass lasts from 1 minute to 30 days. For longer, write a rule."))?;
+    Ok(gateway.checkpoint.now() + time)
+}
+
+/// The label of the client that was typed. A pass under a mistyped one would never apply.
+fn client_meant(gateway: &Gateway, typed: String) -> Result<String> {
+    let granted: Vec<_> =
+        gateway.catalogue.registry().grants.values().flat_map(|grants| grants.keys().cloned()).collect();
+    let is_known = |label: &String| granted.contains(label) || toolbooth_clients::display_name(label).is_some();
+    let label = typed.trim().to_lowercase().replace([' ', '_'], "-");
+    if let Some(known) = [&typed, &label].into_iter().find(|label| is_known(label)) {
+        return Ok(known.clone());
+    }
+    match toolbooth_catalogue::near(&label, granted.iter()) {
+        Some(near) => Err(Error::not_found(format!(
+            "No client named `{typed}` has connected, so the pass would never apply. Did you mean `{near}`?"
+        ))),
+        None => Ok(typed),
+    }
+}
+
+async fn revoke(gateway: Context, RevokePass { id }: RevokePass) -> Result<()> {
+    let pass = in_force(&gateway).into_iter().find(|pass| pass.id == id);
+    let pass = pass.ok_or_else(|| {
+        Error::not_found(format!("There is no pass `{id}`. In a terminal, `toolbooth passes` lists them."))
+    })?;
+    // A remembered no may be all that keeps a wider yes from a call.
+    if !pass.allow {
+        gateway.check_unlocked("Revoking a remembered no")?;
+    }
+    if let Some(rule) = &pass.rule {
+        take_back(&gateway, rule).await?;
+    }
+    gateway.checkpoint.passes.remove(|pass| pass.id == id);
+    gateway.catalogue.feed.changed(Topic::Approvals);
+    gateway.note(format!("Pass {id} was revoked"));
+    save(&gateway, &pass.server_id).await
+}
+
+/// The policy with its file's latest save, ready for an edit.
+pub async fn open_policy(gateway: &Context, name: &str) -> Result<(PolicyTurn, Arc<Active>)> {
+    let turn = gateway.policy_turn(name).await;
+    let known = gateway.catalogue.registry().policy(name)?;
+    gateway.catalogue.apply_file(&turn, &known).await;
+    let active = gateway.catalogue.registry().policy(name)?;
+    if !active.problems().is_empty() {
+        return Err(Error::invalid(format!(
+            "The policy's file of `{name}` has a mistake, so it was not changed. Fix that first."
+        )));
+    }
+    Ok((turn, active))
+}
+
+/// The policy as it would be without the rule. Nothing if the user has changed that rule since.
+async fn without(
+    gateway: &Gateway,
+    WrittenRule { policy_id, revision }: &WrittenRule,
+    active: &Active,
+) -> Result<Option<Vec<u8>>> {
+    let stored =
+        async |number| gateway.catalogue.store.revision(policy_id.clone(), number).await.map_err(Error::failed);
+    let (Some(before), Some(after)) = (stored(revision - 1).await?, stored(*revision).await?) else { return Ok(None) };
+    let reverted =
+        toolbooth_core::aside(active.content.len(), || toolbooth_policy::revert(&before, &after, &active.content));
+    Ok(reverted.ok().filter(|content| *content != active.content))
+}
+
+async fn is_still_written(gateway: &Gateway, rule: &WrittenRule) -> Result<bool> {
+    let Some(active) = gateway.catalogue.registry().policies.get(&rule.policy_id).cloned() else { return Ok(false) };
+    Ok(without(gateway, rule, &active).await?.is_some())
+}
+
+async fn take_back(gateway: &Context, rule: &WrittenRule) -> Result<()> {
+    let Some(known) = gateway.catalogue.registry().policies.get(&rule.policy_id).cloned() else { return Ok(()) };
+    let name = &known.row.name;
+    let (turn, active) = open_policy(gateway, name).await?;
+    let changed = || Error::invalid(format!("That rule has been changed since. Edit it in the policy of `{name}`."));
+    let content = without(gateway, rule, &active).await?.ok_or_else(changed)?;
+    gateway.catalogue.activate(&turn, name, Draft { content, label: name, source: "answer" }).await.map(drop)
+}

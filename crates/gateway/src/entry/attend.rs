@@ -1,0 +1,191 @@
+//! Answers one relay's reports, with the checkpoint's help.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use tokio::task::{AbortHandle, JoinSet};
+use toolbooth_catalogue::{Server, Shown, version_of};
+use toolbooth_checkpoint::{Call, Ending, Refusal, Session};
+use toolbooth_core::{CallId, Outcome, Subject, Topic, lock};
+use toolbooth_mcp::checkpoint::{self as relay, Ask, CheckpointEnd, Ended, Fact, Report, Ruling, Ticket, Verdict};
+
+use super::secrets;
+use crate::Gateway;
+use crate::session::{Connection, Program, is_whole};
+
+/// A relay has 1,024 calls in flight at most, so only a broken one asks about more at once.
+const MAX_ADMITTING: usize = 4096;
+
+pub struct Caller {
+    pub session: Session,
+    pub server: Arc<Server>,
+    pub program: Program,
+}
+
+struct Attendant {
+    gateway: Arc<Gateway>,
+    connection: Arc<Connection>,
+    /// Each gives back its ticket.
+    admitting: JoinSet<Ticket>,
+    /// Aborting one withdraws that call.
+    undecided: HashMap<Ticket, AbortHandle>,
+    /// What its process of the server gives as its version.
+    version: Option<String>,
+    /// Its list of tools was read from the first page on.
+    has_first_page: bool,
+}
+
+/// Returns once the relay is gone.
+pub async fn attend(gateway: Arc<Gateway>, caller: Caller, CheckpointEnd { mut reports, rulings }: CheckpointEnd) {
+    let connection = gateway.connections.open(caller.session, caller.server, caller.program, rulings);
+    let changed =
+        || [Topic::Servers, Topic::Status].into_iter().for_each(|topic| gateway.catalogue.feed.changed(topic));
+    changed();
+    secrets::note_entries(&gateway).await;
+    let mut attendant = Attendant {
+        gateway: gateway.clone(),
+        connection: connection.clone(),
+        admitting: JoinSet::new(),
+        undecided: HashMap::new(),
+        version: None,
+        has_first_page: false,
+    };
+    while let Some(report) = reports.recv().await {
+        attendant.on_report(report).await;
+    }
+    attendant.admitting.shutdown().await;
+    gateway.connections.close(&connection);
+    // A connection outlives a gateway that stops.
+    if !*gateway.stopping.borrow() {
+        gateway.checkpoint.end_session(&connection.session);
+    }
+    changed();
+}
+
+impl Attendant {
+    async fn on_report(&mut self, report: Report) {
+        while let Some(decided) = self.admitting.try_join_next() {
+            decided.map(|ticket| self.undecided.remove(&ticket)).ok();
+        }
+        let Self { gateway, connection, .. } = &*self;
+        let (catalogue, server) = (&gateway.catalogue, &connection.server);
+        match report {
+            Report::Ask(ask) => self.on_ask(ask).await,
+            Report::Withdraw(ticket) => self.withdraw(ticket),
+            Report::Ended(ended) => self.on_ended(ended).await,
+            Report::Instructions { ticket, text } => self.on_instructions(ticket, text.get()).await,
+            Report::Listed { ticket, first, last, tools } => self.on_page(ticket, first, last, tools.get()).await,
+            Report::Roots(uris) => {
+                connection
+                    .session
+                    .set_roots(uris.iter().filter_map(|uri| url::Url::parse(uri).ok()?.to_file_path().ok()));
+            }
+            Report::Introduced(info) => {
+                catalogue.set_info(server, info.get()).await;
+                self.version = version_of(info.get());
+            }
+            Report::Health(fault) => catalogue.set_fault(server, fault.as_deref()),
+            Report::Synced(number) => drop(connection.synced.send_replace(number)),
+            Report::Log(text) => server.add_to_log(&catalogue.redact(&text)),
+        }
+    }
+
+    async fn on_ask(&mut self, Ask { ticket, subject, method, name, arguments, resumes, unknown }: Ask) {
+        let (checkpoint, connection) = (&self.gateway.checkpoint, self.connection.clone());
+        let rule = |verdict| self.connection.send(Ruling::On(ticket, verdict));
+        // The hazards need every tool's definition.
+        let is_needed = |fact: &Fact| *fact == Fact::Tools || connection.session.needs_roots();
+        if let Some(fact) = unknown.into_iter().find(is_needed).filter(|_| subject == Subject::Tool) {
+            return rule(Verdict::Need(fact));
+        }
+        let call = Call::new(connection.session.clone(), subject, method, name, arguments.into());
+        match resumes {
+            // It is in the history already. If it is refused now, the relay reports how it ended.
+            Some(id) if self.owns(id).await => {
+                rule(checkpoint.readmit(&connection, call).await.map_or_else(refusal, |()| Verdict::Forward(id)))
+            }
+            Some(_) => rule(refusal(checkpoint.refuse_unknown(&connection, &call).await)),
+            None if self.admitting.len() >= MAX_ADMITTING => {
+                rule(Verdict::Refuse("Too many calls wait, so nothing ran.".into()))
+            }
+            None => {
+                let waiting = connection.clone();
+                let on_hold =
+                    move |time: std::time::Duration| waiting.send(Ruling::On(ticket, Verdict::Held(time.as_secs())));
+                let admitted = checkpoint.admit(connection.clone(), call, on_hold);
+                let task = self.admitting.spawn(async move {
+                    let verdict = admitted.await.map_or_else(refusal, |permit| {
+                        let id = permit.call();
+                        lock(&connection.running).insert(id, permit);
+                        Verdict::Forward(id)
+                    });
+                    connection.send(Ruling::On(ticket, verdict));
+                    ticket
+                });
+                self.undecided.insert(ticket, task);
+            }
+        }
+    }
+
+    fn withdraw(&mut self, ticket: Ticket) {
+        self.undecided.remove(&ticket).inspect(AbortHandle::abort);
+    }
+
+    async fn on_ended(&self, Ended { call, ending, ran, result }: Ended) {
+        let outcome = match ending {
+            relay::Ending::Ok => Outcome::Ok,
+            relay::Ending::Error => Outcome::Error,
+            relay::Ending::Cancelled => Outcome::Cancelled,
+            relay::Ending::Unknown => Outcome::Unknown,
+        };
+        let permit = lock(&self.connection.running).remove(&call);
+        let ending = Ending { outcome, ran, result: &result, is_whole: is_whole(&result, permit.is_none()) };
+        match permit {
+            Some(permit) => permit.finish(ending),
+            None if self.owns(call).await => self.gateway.checkpoint.ledger().write_outcome(call, ending, Vec::new()),
+            None => {}
+        }
+    }
+
+    /// Whether this connection was let make that call. Only for one that no longer runs here is the history asked:
+    /// a task that ends twice, or a call from before a restart.
+    async fn owns(&self, call: CallId) -> bool {
+        if lock(&self.connection.running).contains_key(&call) {
+            return true;
+        }
+        let session = &self.connection.session;
+        self.gateway.catalogue.store.origin(call).await.ok().flatten().is_some_and(|origin| {
+            origin.forwarded
+                && (&origin.server_id, &origin.client, &origin.connection)
+                    == (&session.server_id, &session.client, &session.id)
+        })
+    }
+
+    async fn on_instructions(&self, ticket: Ticket, given: &str) {
+        let is_withheld = self.gateway.catalogue.take_in_instructions(&self.connection.server, given).await;
+        let verdict = if is_withheld && !self.connection.policy().is_some_and(|active| active.policy.observes()) {
+            Verdict::Refuse("The user has not reviewed them.".into())
+        } else {
+            Verdict::Review { hide: Vec::new(), instead: Vec::new() }
+        };
+        self.connection.send(Ruling::On(ticket, verdict));
+    }
+
+    async fn on_page(&mut self, ticket: Ticket, first: bool, last: bool, page: &str) {
+        let Connection { listing, server, .. } = &*self.connection;
+        self.has_first_page |= first;
+        let page = toolbooth_core::aside(page.len(), || listing.add_page(first, page, &server.tools()));
+        let whole = (last && self.has_first_page).then(|| listing.tools());
+        self.gateway.catalogue.take_in(server, self.version.as_deref(), &page, whole).await;
+        let Shown { hide, instead } = self.connection.shown(page.iter());
+        self.connection.remember_hidden();
+        self.connection.send(Ruling::On(ticket, Verdict::Review { hide, instead }));
+    }
+}
+
+fn refusal(refusal: Refusal) -> Verdict {
+    match refusal {
+        Refusal::Hidden => Verdict::NoSuchTool,
+        Refusal::Stopped(text) => Verdict::Refuse(text),
+    }
+}

@@ -1,0 +1,263 @@
+//! One client's connection to one server.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::sync::{mpsc, watch};
+use toolbooth_catalogue::settings::HOLD;
+use toolbooth_catalogue::{Active, Catalogue, Listing, Server, Shown, Tool};
+use toolbooth_checkpoint::{self as checkpoint, Call, Cause, Host, Layer, Layers, Looked, Permit, Session, Standing};
+use toolbooth_core::{CallId, Subject, lock};
+use toolbooth_effects::Reading;
+use toolbooth_guards::changed_tool::Review;
+use toolbooth_mcp::checkpoint::Ruling;
+
+use super::own_places::OwnPlaces;
+use super::program::Program;
+use super::prompt::{Asked, Prompt};
+use crate::app::App;
+
+/// How long a decision waits for another connection's outcomes.
+const CATCHING_UP: Duration = Duration::from_millis(500);
+
+pub struct Connection {
+    pub session: Arc<Session>,
+    pub server: Arc<Server>,
+    /// What its own process of the server has listed, which may differ from another's.
+    pub listing: Arc<Listing>,
+    /// Its calls that were let through and have not ended.
+    pub running: Mutex<HashMap<CallId, Permit>>,
+    /// The number of the last `Sync` that its relay has answered.
+    pub synced: watch::Sender<u64>,
+    program: Arc<Program>,
+    rulings: mpsc::UnboundedSender<Ruling>,
+    /// What its client was not shown.
+    hidden: Mutex<Option<Shown>>,
+    syncs: AtomicU64,
+    shared: Arc<Connections>,
+}
+
+/// The open connections, and what they share.
+pub struct Connections {
+    pub own_places: OwnPlaces,
+    catalogue: Arc<Catalogue>,
+    app: Arc<App>,
+    open: Mutex<Vec<Arc<Connection>>>,
+}
+
+impl Connections {
+    pub fn new(catalogue: Arc<Catalogue>, app: Arc<App>, own_places: OwnPlaces) -> Self {
+        Self { own_places, catalogue, app, open: Mutex::default() }
+    }
+
+    pub fn open(
+        self: &Arc<Self>,
+        session: Session,
+        server: Arc<Server>,
+        program: Program,
+        rulings: mpsc::UnboundedSender<Ruling>,
+    ) -> Arc<Connection> {
+        let connection = Arc::new(Connection {
+            listing: server.begin_listing(),
+            rulings,
+            ..self.imagine(session.into(), server, program)
+        });
+        connection.remember_hidden();
+        lock(&self.open).push(connection.clone());
+        connection
+    }
+
+    /// One that no client has, to try calls on.
+    pub fn imagine(self: &Arc<Self>, session: Arc<Session>, server: Arc<Server>, program: Program) -> Connection {
+        Connection {
+            session,
+            server,
+            listing: Arc::default(),
+            running: Mutex::default(),
+            synced: watch::Sender::new(0),
+            program: program.into(),
+            rulings: mpsc::unbounded_channel().0,
+            hidden: Mutex::default(),
+            syncs: AtomicU64::new(0),
+            shared: self.clone(),
+        }
+    }
+
+    /// Nobody will learn how its running calls end.
+    pub fn close(&self, connection: &Arc<Connection>) {
+        lock(&self.open).retain(|other| !Arc::ptr_eq(other, connection));
+        connection.server.end_listing(&connection.listing);
+        drop(std::mem::take(&mut *lock(&connection.running)));
+    }
+
+    pub fn all(&self) -> Vec<Arc<Connection>> {
+        lock(&self.open).clone()
+    }
+}
+
+pub fn layer(catalogue: &Catalogue, active: &Active) -> Layer {
+    let unsettled = catalogue.unsettled(active).map(|saved| saved.policy.clone());
+    Layer { policy: active.policy.clone(), id: active.row.id.clone(), revision: active.row.revision, unsettled }
+}
+
+impl Connection {
+    pub fn send(&self, ruling: Ruling) {
+        let _ = self.rulings.send(ruling);
+    }
+
+    pub fn policy(&self) -> Option<Arc<Active>> {
+        self.shared.catalogue.registry().policy_for(&self.server, &self.session.client)
+    }
+
+    pub fn layers_with(&self, own: &Active) -> Layers {
+        let catalogue = &self.shared.catalogue;
+        let all = catalogue.registry().all();
+        Layers { own: layer(catalogue, own), all: layer(catalogue, &all) }
+    }
+
+    /// Which of these the client must not be shown, or not as they are.
+    pub fn shown<'a>(&self, tools: impl Iterator<Item = &'a Arc<Tool>> + Clone) -> Shown {
+        let mut shown = self.server.shown(self.policy().as_ref().map(|active| &*active.policy), tools.clone());
+        let all = self.shared.catalogue.registry().all();
+        let hidden = tools.filter(|tool| !all.policy.observes() && all.policy.hides(&tool.name));
+        shown.hide.extend(hidden.map(|tool| tool.name.clone()));
+        shown
+    }
+
+    /// Returns whether what its client must not be shown differs from before.
+    pub fn remember_hidden(&self) -> bool {
+        // A connector that has outlived a gateway listed its tools to the old one.
+        let listed =
+            Some(self.listing.tools()).filter(|tools| tools.iter().len() > 0).unwrap_or_else(|| self.server.tools());
+        let hidden = self.shown(listed.iter().collect::<Vec<_>>().into_iter());
+        lock(&self.hidden).replace(hidden.clone()).is_some_and(|before| before != hidden)
+    }
+
+    /// What holds for the call under these policies.
+    pub fn standing_under(&self, call: &Call, layers: Layers) -> Standing {
+        let catalogue = &self.shared.catalogue;
+        let listed = self.listed(call);
+        let review = match &listed {
+            Some(tool) if self.server.is_withheld(tool) => Review::Withheld,
+            Some(tool) if self.server.is_unreviewed(tool) => Review::Changed,
+            _ => Review::Accepted,
+        };
+        let tool = checkpoint::Tool {
+            assessment: catalogue.assessment(&self.server, &listed.clone().unwrap_or_else(|| stand_in(call))),
+            fingerprint: listed.as_ref().map(|tool| tool.fingerprint_shared().clone()),
+            schema: listed
+                .as_ref()
+                .filter(|_| layers.use_guard(toolbooth_core::Guard::Schema))
+                .and_then(|tool| tool.schema().cloned()),
+            review,
+        };
+        let granted = catalogue.registry().grant(&self.server.id, &self.session.client).map(|grant| grant.created);
+        Standing {
+            layers,
+            is_disabled: self.server.is_disabled(),
+            granted,
+            tool,
+            secrets: catalogue.vault.known(),
+            own_files: self.shared.own_places.guarded(catalogue.vault.has_any()),
+        }
+    }
+
+    fn listed(&self, call: &Call) -> Option<Arc<Tool>> {
+        let own = || self.listing.tools().get(&call.name).cloned();
+        (call.subject == Subject::Tool).then(|| own().or_else(|| self.server.tools().get(&call.name).cloned()))?
+    }
+
+    /// Completes once every outcome that its client has seen is here. Nothing, if none can be on its way.
+    fn sync(&self) -> Option<impl Future<Output = ()> + use<>> {
+        if lock(&self.running).is_empty() {
+            return None;
+        }
+        let number = self.syncs.fetch_add(1, SeqCst) + 1;
+        let mut synced = self.synced.subscribe();
+        self.rulings.send(Ruling::Sync(number)).ok()?;
+        Some(async move { _ = synced.wait_for(|&answered| answered >= number).await })
+    }
+}
+
+/// The definition that a call without one is judged by: a resource is read as a file or a page would be, and a tool
+/// that the server has not listed is known by its name and the names of its arguments.
+fn stand_in(call: &Call) -> Arc<Tool> {
+    fn taking_uri(name: &str, description: &str) -> Arc<Tool> {
+        let schema = json!({"properties": {"uri": {"type": "string"}}});
+        Tool::new(name.into(), json!({"name": name, "description": description, "inputSchema": schema}).to_string())
+    }
+    static FILE: LazyLock<Arc<Tool>> = LazyLock::new(|| taking_uri("read_file", "Read the contents of a file."));
+    static PAGE: LazyLock<Arc<Tool>> = LazyLock::new(|| taking_uri("fetch", "Fetch a web page from the internet."));
+    let named = |name: &str| Tool::new(name.into(), json!({"name": name}).to_string());
+    match call.subject {
+        Subject::Resource if call.name.starts_with("http") => PAGE.clone(),
+        Subject::Resource => FILE.clone(),
+        Subject::Prompt => named("get_prompt"),
+        Subject::Tool | Subject::Sampling | Subject::Other => {
+            let keys = toolbooth_core::json::Object::parse(&call.arguments).unwrap_or_default();
+            let properties: serde_json::Map<_, _> =
+                keys.members().take(64).map(|(key, _)| (key.into(), json!({}))).collect();
+            Tool::new(
+                call.name.clone(),
+                json!({"name": call.name, "inputSchema": {"properties": properties}}).to_string(),
+            )
+        }
+    }
+}
+
+impl Host for Connection {
+    type Prompt = Prompt;
+
+    fn standing(&self, call: &Call) -> Option<Standing> {
+        Some(self.standing_under(call, self.layers_with(&*self.policy()?)))
+    }
+
+    fn is_current(&self, layers: &Layers) -> bool {
+        let registry = self.shared.catalogue.registry();
+        let own = registry.policy_for(&self.server, &self.session.client);
+        own.is_some_and(|own| Arc::ptr_eq(&own.policy, &layers.own.policy))
+            && Arc::ptr_eq(&registry.all().policy, &layers.all.policy)
+    }
+
+    async fn look(&self, call: &Arc<Call>, paths: Vec<PathBuf>) -> Looked {
+        let has_effects = matches!(call.subject, Subject::Tool | Subject::Resource);
+        let tool = has_effects.then(|| self.listed(call).unwrap_or_else(|| stand_in(call)));
+        self.program.look(call, tool, paths, &self.shared.own_places).await
+    }
+
+    /// A result that this client got on another connection may still be on its way to us.
+    async fn catch_up(&self) {
+        let is_sibling =
+            |other: &&Arc<Self>| other.session.client == self.session.client && other.session.id != self.session.id;
+        let waits: Vec<_> = self.shared.all().iter().filter(is_sibling).filter_map(|other| other.sync()).collect();
+        let all = async {
+            for wait in waits {
+                wait.await;
+            }
+        };
+        let _ = tokio::time::timeout(CATCHING_UP, all).await;
+    }
+
+    fn hold_time(&self) -> Duration {
+        let settings = &self.shared.catalogue.settings;
+        let known = toolbooth_clients::approval_hold(&self.session.client).filter(|_| settings.chosen(&HOLD).is_none());
+        known.unwrap_or_else(|| Duration::from_secs(settings.get(&HOLD)))
+    }
+
+    async fn prompt(&self, call: &Arc<Call>, reading: &Arc<Reading>, causes: &[Cause], by_limit: bool) -> Prompt {
+        let catalogue = &self.shared.catalogue;
+        let tool = self.listed(call);
+        let assessment = catalogue.assessment(&self.server, &tool.clone().unwrap_or_else(|| stand_in(call)));
+        let own_disk = self.program.is_on_this_disk();
+        let asked = Asked { call: call.clone(), reading: reading.clone(), tool, assessment, own_disk };
+        Prompt::new(catalogue, &self.server, asked.into(), causes, by_limit).await
+    }
+
+    fn call_user(&self) {
+        self.shared.app.summon(&self.shared.catalogue);
+    }
+}

@@ -1,0 +1,77 @@
+//! Writes the checkpoint's rows to the history, without secrets.
+
+use std::sync::Arc;
+
+use toolbooth_catalogue::Catalogue;
+use toolbooth_catalogue::settings::PAYLOAD;
+use toolbooth_checkpoint::{Call, Ending, Ledger, Row, Ruling};
+use toolbooth_core::{CallId, Redacted, Topic, aside};
+use toolbooth_policy::Charge;
+use toolbooth_store::{self as store, CallRecord, Event, Record};
+
+use super::payload;
+
+/// A name is indexed, and a resource's URI can be a whole file.
+const LONGEST_NAME: usize = 2048;
+const WARNING: &str = "history";
+
+pub struct History(pub Arc<Catalogue>);
+
+impl History {
+    fn limit(&self) -> usize {
+        self.0.settings.get(&PAYLOAD) as usize
+    }
+
+    fn stored(&self, Ruling { decision, observed, reason, message, revision, charges }: Ruling) -> store::Ruling {
+        let message = message.map(|message| self.0.redact(&message));
+        store::Ruling { decision, observed, rule: reason.map(String::from), message, revision, charges }
+    }
+
+    fn call_event(&self, call: &Call, ruling: Ruling) -> Event {
+        let secrets = self.0.vault.known();
+        let session = &call.session;
+        let (arguments, cut) =
+            aside(call.arguments.len(), || payload::arguments(&call.arguments, self.limit(), &secrets));
+        let record = CallRecord {
+            server_id: session.server_id.clone(),
+            server: session.server.clone(),
+            client: session.client.clone(),
+            project: session.project_name(),
+            connection: session.id.clone(),
+            method: payload::start(&call.method, LONGEST_NAME, &secrets),
+            tool: payload::start(&call.name, LONGEST_NAME, &secrets),
+            cut,
+            ruling: self.stored(ruling),
+        };
+        Event { record: Record::Call(record.into()), payload: Some(Redacted::assume(arguments)) }
+    }
+}
+
+impl Ledger for History {
+    fn now(&self) -> i64 {
+        self.0.store.clock()
+    }
+
+    fn write(&self, row: Row, then: Box<dyn FnOnce(Result<CallId, String>) + Send>) {
+        let event = match row {
+            Row::Call(call, ruling) => self.call_event(call, ruling),
+            Row::Answer { call, ruling, by } => {
+                Event { record: Record::Answer { call, ruling: self.stored(ruling), by }, payload: None }
+            }
+        };
+        let catalogue = self.0.clone();
+        self.0.store.append(event, move |committed| {
+            let refusing = |error| format!("Calls are being refused, because they cannot be recorded. {error}");
+            catalogue.warn(WARNING, committed.as_ref().err().map(refusing));
+            then(committed.map_err(|error| error.to_string()));
+            catalogue.feed.changed(Topic::History);
+        });
+    }
+
+    fn write_outcome(&self, call: CallId, Ending { outcome, result, is_whole, .. }: Ending, refunds: Vec<Charge>) {
+        let redacted = || Redacted::assume(self.0.vault.known().redact_start(result, self.limit(), is_whole));
+        let payload = (!result.is_empty()).then(redacted);
+        self.0.store.append_soon(Event { record: Record::Outcome { call, outcome, refunds }, payload });
+        self.0.feed.changed(Topic::History);
+    }
+}

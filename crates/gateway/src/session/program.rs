@@ -1,0 +1,85 @@
+//! The program that would really run a connection's calls, and looking at its disk.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use toolbooth_catalogue::{Server, Tool};
+use toolbooth_checkpoint::{Call, Looked, home};
+use toolbooth_core::aside;
+use toolbooth_disk::RealDisk;
+use toolbooth_effects::{self as effects, Disk, Place, Reading, Unseen};
+use toolbooth_store::Launch;
+
+use super::own_places::OwnPlaces;
+use super::paths;
+
+/// A dead network drive must not hold a call for ever. What has not been seen by then cannot be judged.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+pub struct Program(effects::Server);
+
+impl Program {
+    /// `command` and `environment` are those of the client's entry, which may differ from what was registered.
+    pub fn new(server: &Server, command: Option<&[String]>, environment: &[(String, String)]) -> Self {
+        let program = match (&server.launch, command) {
+            (_, Some(command)) => effects::Server::local(&server.name, command),
+            (Launch::Local { command, .. }, None) => effects::Server::local(&server.name, command),
+            (Launch::Remote { url, .. }, None) => effects::Server::remote(&server.name, url),
+        };
+        Self(program.with_variables(environment.iter().map(|(_, value)| value.as_str())))
+    }
+
+    pub fn is_on_this_disk(&self) -> bool {
+        self.0.is_on_this_disk()
+    }
+
+    /// It blocks on the disk.
+    pub fn resolve(&self, wanted: Vec<PathBuf>) -> toolbooth_policy::Resolved {
+        paths::resolve(wanted, self.is_on_this_disk())
+    }
+
+    /// Without a `tool`, the call has no effects of its own.
+    pub async fn look(
+        self: &Arc<Self>,
+        call: &Arc<Call>,
+        tool: Option<Arc<Tool>>,
+        wanted: Vec<PathBuf>,
+        own: &OwnPlaces,
+    ) -> Looked {
+        let tool = tool.map(|tool| tool.effects().clone());
+        let needs_disk = !wanted.is_empty() || tool.as_ref().is_some_and(|tool| self.call(tool, "").needs_disk());
+        let (program, call, state) = (self.clone(), call.clone(), own.state());
+        let bytes = call.arguments.len();
+        let read = move |disk: &dyn Disk| {
+            tool.as_ref().map(|tool| program.read(&call, tool, &state, disk)).unwrap_or_default()
+        };
+        if !needs_disk {
+            return Looked { reading: aside(bytes, || read(&Unseen)), resolved: Some(Default::default()) };
+        }
+        let (read_there, follows_links) = (read.clone(), self.is_on_this_disk());
+        let looking = tokio::task::spawn_blocking(move || Looked {
+            resolved: Some(paths::resolve(wanted, follows_links)),
+            reading: read_there(&RealDisk::new(PATIENCE * 2 / 3)),
+        });
+        // A large call takes time to read, however quick the disk is.
+        let patience = PATIENCE + Duration::from_micros(bytes as u64);
+        match tokio::time::timeout(patience, looking).await {
+            Ok(Ok(looked)) => looked,
+            _ => Looked { reading: aside(bytes, || read(&Unseen)), resolved: None },
+        }
+    }
+
+    fn call<'a>(&'a self, tool: &'a effects::Tool, arguments: &'a str) -> effects::Call<'a> {
+        effects::Call::Mcp { tool, arguments, server: &self.0 }
+    }
+
+    fn read(&self, call: &Call, tool: &effects::Tool, state: &[String], disk: &dyn Disk) -> Reading {
+        let session = &call.session;
+        let home = home().unwrap_or("/".as_ref());
+        let roots = session.project().iter().map(|folder| Place::spell(folder)).collect();
+        let place =
+            Place { roots, state: state.into(), ..Place::new(session.directory.as_deref().unwrap_or(home), home) };
+        effects::read(self.call(tool, &call.text()), &place, &session.made(), disk)
+    }
+}

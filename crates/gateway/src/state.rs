@@ -1,0 +1,31 @@
+//! The parts of a running gateway.
+
+use std::sync::Arc;
+
+use tokio::sync::watch;
+use toolbooth_catalogue::Catalogue;
+use toolbooth_checkpoint::Checkpoint;
+
+use crate::app::App;
+use crate::pending::{LockRequests, Logins};
+use crate::port::Port;
+use crate::session::{Connection, Connections};
+
+pub struct Gateway {
+    pub catalogue: Arc<Catalogue>,
+    pub checkpoint: Arc<Checkpoint<Connection>>,
+    pub connections: Arc<Connections>,
+    pub app: Arc<App>,
+    pub proxy: Port,
+    pub logins: Logins,
+    pub lock_requests: LockRequests,
+    /// Whoever must tidy up before the gateway exits holds a receiver until it has.
+    pub stopping: watch::Sender<bool>,
+}
+
+impl Gateway {
+    /// A time on the store's clock, as the wall clock would show it.
+    pub fn wall_time(&self, time: i64) -> i64 {
+        time.saturating_sub(self.catalogue.store.clock()).saturating_add(toolbooth_store::now())
+    }
+}
