@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-pub use toolbooth_clients::{ChangedEntry, ClientEntry, ClientFile, FileChange, LeftEntry, Selection};
+pub use toolbooth_core::clients::{ChangedEntry, ClientEntry, ClientFile, FileChange, LeftEntry, Selection};
 
 use crate::{methods, types};
 
@@ -97,12 +97,12 @@ pub fn note_what_stays_behind(changes: &mut [FileChange], stored: impl Fn(&str) 
     }
 }
 
-impl From<toolbooth_clients::Error> for crate::Error {
-    fn from(error: toolbooth_clients::Error) -> Self {
+impl From<toolbooth_core::clients::Error> for crate::Error {
+    fn from(error: toolbooth_core::clients::Error) -> Self {
         match error {
-            toolbooth_clients::Error::NotFound(message) => Self::not_found(message),
-            toolbooth_clients::Error::Invalid(message) => Self::invalid(message),
-            toolbooth_clients::Error::Failed(message) => Self::failed(message),
+            toolbooth_core::clients::Error::NotFound(message) => Self::not_found(message),
+            toolbooth_core::clients::Error::Invalid(message) => Self::invalid(message),
+            toolbooth_core::clients::Error::Failed(message) => Self::failed(message),
         }
     }
 }

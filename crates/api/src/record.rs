@@ -1,8 +1,7 @@
 //! A server's risk record, and the review of its changed tools. `docs/risk.md` gives the method.
 
-pub use toolbooth_risk::{
-    Assessment, AuthPosture, Category, Finding, FlowNote, Grades, Identity, Letter, Preset, Treatment,
-};
+pub use toolbooth_core::assessment::{Assessment, Category};
+pub use toolbooth_core::profile::{AuthPosture, Finding, FlowNote, Grades, Identity, Letter, Preset, Treatment};
 
 use crate::{methods, types};
 

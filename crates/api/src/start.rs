@@ -31,7 +31,7 @@ const DESKTOP_VARIABLES: &str = "HOME USER LOGNAME SHELL PATH TMPDIR TZ LANG LAN
 pub fn own_program() -> Result<PathBuf> {
     let unknown = |error| Error::failed(format!("Toolbooth cannot find its own program: {error}."));
     let program = toolbooth_os::own_program().map_err(unknown)?;
-    Ok(toolbooth_clients::origin(&program).unwrap_or(program))
+    Ok(toolbooth_os::origin(&program).unwrap_or(program))
 }
 
 pub async fn dial(socket: &Path) -> Result<Stream> {

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use toolbooth_os::ORIGIN;
+
 use crate::config::same_place;
 use crate::machine::Platform;
 use crate::{Clients, Error, Mode, Result, disk};
@@ -22,17 +24,6 @@ const INSTALLED: [&str; 12] = [
     "~/bin",
     "~/AppData/Local/Toolbooth",
 ];
-
-/// Beside the launcher: the installed path of the program that it is a copy of.
-const ORIGIN: &str = "origin";
-
-/// The installed program, if `program` is the launcher and Toolbooth is still installed.
-///
-/// The gateway should start from there: it may have been upgraded, and the app lies beside it.
-pub fn origin(program: &Path) -> Option<PathBuf> {
-    let origin = PathBuf::from(String::from_utf8(disk::read(&program.with_file_name(ORIGIN)).ok()?).ok()?);
-    (origin.is_absolute() && origin.file_name() == program.file_name() && origin.is_file()).then_some(origin)
-}
 
 impl Clients {
     /// A copy of the running program in the state folder.

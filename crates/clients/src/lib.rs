@@ -15,7 +15,6 @@ mod launcher;
 mod list;
 mod machine;
 mod paste;
-mod report;
 mod rewrite;
 mod secrets;
 mod setup;
@@ -30,17 +29,16 @@ use std::path::{Path, PathBuf};
 
 pub use change::Mode;
 pub use identity::{Candidate, Reach, Registered};
-pub use launcher::origin;
 pub use list::Drift;
 pub use machine::{Machine, Platform};
 pub use paste::{Paste, Pasted, read_pasted};
-pub use report::{ChangedEntry, ClientEntry, ClientFile, FileChange, LeftEntry, Selection};
 pub use secrets::without_secrets;
 pub use setup::{Launching, Setup, Source};
 pub use snippet::{Snippet, snippets};
 pub use table::{approval_hold, display_name};
 pub use target::{is_masked, same_target, same_words};
 pub use together::ServerChange;
+pub use toolbooth_core::clients::{ChangedEntry, ClientEntry, ClientFile, Error, FileChange, LeftEntry, Selection};
 
 use config::{Search, same_place};
 use state::{Folder, State};
@@ -53,17 +51,6 @@ pub struct Clients {
     pub state_folder: PathBuf,
     /// An entry whose URL leads to this port on this machine is protected already.
     pub proxy_port: Option<u16>,
-}
-
-/// What stopped a whole request, with the fix. One file's trouble is part of the reply instead.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("{0}")]
-    NotFound(String),
-    #[error("{0}")]
-    Invalid(String),
-    #[error("{0}")]
-    Failed(String),
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,13 +1,16 @@
 //! The words and small tools that the other crates share. It knows none of them.
 
 mod aside;
+pub mod assessment;
 mod call;
+pub mod clients;
 mod feed;
 mod hazard;
 pub mod hidden;
 pub mod history;
 pub mod json;
 mod pause;
+pub mod profile;
 mod reason;
 pub mod text;
 

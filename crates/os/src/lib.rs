@@ -3,6 +3,7 @@
 //! process itself. `file` opens files with care.
 
 mod file;
+mod origin;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod system;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use tokio::io::{AsyncRead, AsyncWrite};
 
 pub use file::{FileId, is_being_written, leave_to_sqlite, open_plain};
+pub use origin::{ORIGIN, origin};
 pub use system::group::{Group, command};
 pub use system::process::{
     Watch, close_stdout, ending, leave_session, make_private, raise_file_limit, spawn_detached, stdio, user_tag,

@@ -1,58 +1,15 @@
 //! A server's grade, by the formula in `docs/risk.md`.
 
-use serde::{Deserialize, Serialize};
 use toolbooth_core::hidden::quote;
-use ts_rs::TS;
+use toolbooth_core::profile::{Deduction, Grade, Grades, Letter, Treatment};
 
 use crate::{Assessment, AuthMethod, AuthPosture, Category, Channel, Finding, Identity, Severity, Trait, flow_note};
-
-/// What the policy does with a tool. Without a policy, or in observe mode, every tool is `Allowed`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum Treatment {
-    Allowed,
-    Limited,
-    /// Runs unasked for some arguments only.
-    Conditional,
-    Asked,
-    Denied,
-    Hidden,
-}
 
 #[derive(Debug, Clone, Copy)]
 pub struct GradedTool<'a> {
     pub name: &'a str,
     pub assessment: &'a Assessment,
     pub treatment: Treatment,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
-pub enum Letter {
-    A,
-    B,
-    C,
-    D,
-    F,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct Deduction {
-    pub points: u32,
-    pub reason: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct Grade {
-    pub letter: Letter,
-    /// 100 less the deductions, and at least 0.
-    pub score: u32,
-    pub deductions: Vec<Deduction>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct Grades {
-    pub without_policy: Grade,
-    pub with_policy: Grade,
 }
 
 pub fn grade(identity: &Identity, auth: &AuthPosture, findings: &[Finding], tools: &[GradedTool]) -> Grades {

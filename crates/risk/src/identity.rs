@@ -1,35 +1,10 @@
 //! Which package, image, program or address a server is, told from how it is launched. Nothing is looked up.
 
-use serde::{Deserialize, Serialize};
 use toolbooth_core::hidden::quote;
-use ts_rs::TS;
+use toolbooth_core::profile::{Identity, Origin};
 use url::Url;
 
 use crate::secrets::redact;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum Origin {
-    Npm,
-    Pypi,
-    Container,
-    /// Fetched from a repository or an archive's address.
-    Source,
-    /// Already on this computer.
-    Local,
-    Remote,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct Identity {
-    pub origin: Origin,
-    /// The package, image, program or URL, without credentials and safe to show.
-    pub name: String,
-    /// As asked for, which may be a range or a tag.
-    pub version: Option<String>,
-    /// Whether the next launch fetches the same code. `None` where a launch fetches nothing.
-    pub pinned: Option<bool>,
-}
 
 /// The words that start each launcher.
 const LAUNCHERS: &[(&str, Origin)] = &[
@@ -49,71 +24,64 @@ const LAUNCHERS: &[(&str, Origin)] = &[
     ("podman run", Origin::Container),
 ];
 
-impl Identity {
-    /// `command` is the program and its arguments.
-    pub fn of_command(command: &[String]) -> Self {
-        let words = unwrapped(command);
-        let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
-        let Some(first) = words.first_mut() else { return Self::new(Origin::Local, "", None, None) };
-        let (path, program) = (*first, program(first));
-        *first = &program;
-        for (launcher, origin) in LAUNCHERS {
-            let launcher: Vec<_> = launcher.split(' ').collect();
-            if let Some(target) = words.strip_prefix(launcher.as_slice()).and_then(|rest| target(*origin, rest)) {
-                return Self::of_target(*origin, target);
-            }
+/// `command` is the program and its arguments.
+pub fn identify_command(command: &[String]) -> Identity {
+    let words = unwrapped(command);
+    let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
+    let Some(first) = words.first_mut() else { return identity(Origin::Local, "", None, None) };
+    let (path, program) = (*first, program(first));
+    *first = &program;
+    for (launcher, origin) in LAUNCHERS {
+        let launcher: Vec<_> = launcher.split(' ').collect();
+        if let Some(target) = words.strip_prefix(launcher.as_slice()).and_then(|rest| target(*origin, rest)) {
+            return identify_target(*origin, target);
         }
-        // An interpreter is not the server: its script or module is.
-        let is_interpreter = ["node", "python", "bun", "deno", "tsx", "ruby", "java"]
-            .iter()
-            .any(|name| program.trim_end_matches(|c: char| !c.is_alphabetic()) == *name);
-        let script =
-            words.iter().skip(1).find(|word| !word.starts_with('-') && **word != "run").filter(|_| is_interpreter);
-        Self::new(Origin::Local, script.unwrap_or(&path), None, None)
     }
+    // An interpreter is not the server: its script or module is.
+    let is_interpreter = ["node", "python", "bun", "deno", "tsx", "ruby", "java"]
+        .iter()
+        .any(|name| program.trim_end_matches(|c: char| !c.is_alphabetic()) == *name);
+    let script = words.iter().skip(1).find(|word| !word.starts_with('-') && **word != "run").filter(|_| is_interpreter);
+    identity(Origin::Local, script.unwrap_or(&path), None, None)
+}
 
-    pub fn of_url(url: &str) -> Self {
-        Self::new(Origin::Remote, &public_part(url), None, None)
-    }
+pub fn identify_url(url: &str) -> Identity {
+    identity(Origin::Remote, &public_part(url), None, None)
+}
 
-    fn of_target(origin: Origin, target: &str) -> Self {
-        let is_hash = |text: &str| text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        if origin == Origin::Container {
-            // A tag can be moved to other code, and a digest cannot.
-            let (image, digest) = split(target, target.find('@'));
-            let (name, tag) =
-                split(image, image.rfind(':').filter(|colon| image.rfind('/').is_none_or(|slash| slash < *colon)));
-            return Self::new(
-                origin,
-                name,
-                digest.or(tag),
-                Some(digest.and_then(|d| d.strip_prefix("sha256:")).is_some_and(is_hash)),
-            );
-        }
-        if target.starts_with(['.', '/', '~']) || target.starts_with("file:") || target.contains('\\') {
-            return Self::new(Origin::Local, target, None, None);
-        }
-        if target.contains(':') && !target.starts_with("npm:") || target.contains('/') && !target.contains('@') {
-            let (address, revision) =
-                split(target, target.rfind(['#', '@']).filter(|at| Some(*at) > target.rfind('/')));
-            let address = if address.contains("://") { &public_part(address) } else { address };
-            return Self::new(Origin::Source, address, revision, Some(revision.is_some_and(is_hash)));
-        }
-        let at = target
-            .char_indices()
-            .skip(1)
-            .find(|(_, letter)| "@=<>~!".contains(*letter))
-            .map_or(target.len(), |(at, _)| at);
-        let (name, version) = target.split_at_checked(at).unwrap_or((target, ""));
-        let version = Some(version.trim_start_matches(['@', '=']).trim()).filter(|version| !version.is_empty());
-        let name = name.split('[').next().unwrap_or(name).trim();
-        Self::new(origin, name, version, Some(version.is_some_and(|version| is_exact(origin, version))))
+fn identify_target(origin: Origin, target: &str) -> Identity {
+    let is_hash = |text: &str| text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if origin == Origin::Container {
+        // A tag can be moved to other code, and a digest cannot.
+        let (image, digest) = split(target, target.find('@'));
+        let (name, tag) =
+            split(image, image.rfind(':').filter(|colon| image.rfind('/').is_none_or(|slash| slash < *colon)));
+        return identity(
+            origin,
+            name,
+            digest.or(tag),
+            Some(digest.and_then(|d| d.strip_prefix("sha256:")).is_some_and(is_hash)),
+        );
     }
+    if target.starts_with(['.', '/', '~']) || target.starts_with("file:") || target.contains('\\') {
+        return identity(Origin::Local, target, None, None);
+    }
+    if target.contains(':') && !target.starts_with("npm:") || target.contains('/') && !target.contains('@') {
+        let (address, revision) = split(target, target.rfind(['#', '@']).filter(|at| Some(*at) > target.rfind('/')));
+        let address = if address.contains("://") { &public_part(address) } else { address };
+        return identity(Origin::Source, address, revision, Some(revision.is_some_and(is_hash)));
+    }
+    let at =
+        target.char_indices().skip(1).find(|(_, letter)| "@=<>~!".contains(*letter)).map_or(target.len(), |(at, _)| at);
+    let (name, version) = target.split_at_checked(at).unwrap_or((target, ""));
+    let version = Some(version.trim_start_matches(['@', '=']).trim()).filter(|version| !version.is_empty());
+    let name = name.split('[').next().unwrap_or(name).trim();
+    identity(origin, name, version, Some(version.is_some_and(|version| is_exact(origin, version))))
+}
 
-    fn new(origin: Origin, name: &str, version: Option<&str>, pinned: Option<bool>) -> Self {
-        let shown = |text| quote(&redact(text));
-        Self { origin, name: shown(name), version: version.map(shown), pinned }
-    }
+fn identity(origin: Origin, name: &str, version: Option<&str>, pinned: Option<bool>) -> Identity {
+    let shown = |text| quote(&redact(text));
+    Identity { origin, name: shown(name), version: version.map(shown), pinned }
 }
 
 /// Without `env A=b`, `cmd /c` or `sh -c` in front.

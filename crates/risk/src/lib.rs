@@ -3,7 +3,6 @@
 //! Nothing here does I/O. `docs/risk.md` gives the method.
 
 mod arguments;
-mod assessment;
 mod classify;
 mod fingerprint;
 mod grade;
@@ -14,16 +13,18 @@ mod scan;
 pub mod secrets;
 mod tool;
 mod vocabulary;
-pub mod watch;
 
 pub use arguments::{Declared, Role, declared_arguments};
-pub use assessment::{Assessment, Category, Confidence, Evidence, EvidenceSource, Severity, Trait};
 pub use classify::classify;
 pub use fingerprint::{diff, fingerprint};
-pub use grade::{Deduction, Grade, GradedTool, Grades, Letter, Treatment, grade};
-pub use identity::{Identity, Origin};
-pub use posture::{AuthMethod, AuthPosture, Channel, Setup};
-pub use recommend::{Preset, recommend};
-pub use scan::{Finding, FindingKind, FlowNote, OtherTool, flow_note, scan};
-use toolbooth_core::hidden;
+pub use grade::{GradedTool, grade};
+pub use identity::{identify_command, identify_url};
+pub use posture::{Setup, auth_posture};
+pub use recommend::recommend;
+pub use scan::{OtherTool, flow_note, scan};
+pub use toolbooth_core::assessment::{Assessment, Category, Confidence, Evidence, EvidenceSource, Severity, Trait};
+pub use toolbooth_core::profile::{
+    AuthMethod, AuthPosture, Channel, Deduction, Finding, FindingKind, FlowNote, Grade, Grades, Identity, Letter,
+    Origin, Preset, Treatment,
+};
 pub use toolbooth_core::visible;

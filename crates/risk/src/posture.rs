@@ -1,38 +1,11 @@
 //! How a server's credentials are kept and sent. It holds their names, never their values.
 
-use serde::{Deserialize, Serialize};
 use toolbooth_core::hidden::quote;
-use ts_rs::TS;
+use toolbooth_core::profile::{AuthMethod, AuthPosture, Channel};
 use url::{Host, Url};
 
 use crate::secrets;
 use crate::tool::Phrase;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum AuthMethod {
-    #[serde(rename = "oauth")]
-    OAuth,
-    StaticToken,
-    None,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum Channel {
-    /// Standard input and output, or an address on this computer.
-    Local,
-    Tls,
-    Unencrypted,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct AuthPosture {
-    pub method: AuthMethod,
-    pub channel: Channel,
-    /// The variables, headers and flags that hold a secret in plain text.
-    pub plain_text_secrets: Vec<String>,
-}
 
 /// How a server is set up.
 #[derive(Clone, Copy, Default)]
@@ -46,50 +19,46 @@ pub struct Setup<'a> {
     pub uses_oauth: bool,
 }
 
-impl AuthPosture {
-    pub fn of(setup: Setup) -> Self {
-        let url = setup.url.map(Url::parse);
-        let mut found: Vec<String> = Vec::new();
-        found.extend(
-            setup.plain_values.iter().filter(|(name, value)| is_secret(name, value)).map(|(name, _)| quote(name)),
-        );
-        let mut flag = "";
-        for word in setup.command {
-            let (name, value) = word
-                .split_once('=')
-                .or_else(|| word.split_once(": "))
-                .filter(|(name, _)| is_name(name))
-                .unwrap_or((flag, word));
-            if is_secret(name, value) {
-                found.push(if name.is_empty() { "the command".into() } else { quote(&secrets::redact(name)) });
-            }
-            flag = if word.starts_with('-') && is_name(word) { word } else { "" };
+pub fn auth_posture(setup: Setup) -> AuthPosture {
+    let url = setup.url.map(Url::parse);
+    let mut found: Vec<String> = Vec::new();
+    found.extend(setup.plain_values.iter().filter(|(name, value)| is_secret(name, value)).map(|(name, _)| quote(name)));
+    let mut flag = "";
+    for word in setup.command {
+        let (name, value) = word
+            .split_once('=')
+            .or_else(|| word.split_once(": "))
+            .filter(|(name, _)| is_name(name))
+            .unwrap_or((flag, word));
+        if is_secret(name, value) {
+            found.push(if name.is_empty() { "the command".into() } else { quote(&secrets::redact(name)) });
         }
-        if let Some(Ok(url)) = &url
-            && (url.password().is_some()
-                || secrets::find(url.as_str()).is_some()
-                || url.query_pairs().any(|(name, value)| is_secret(&name, &value)))
-        {
-            found.push("the URL".into());
-        }
-        let method = match setup {
-            Setup { uses_oauth: true, .. } => AuthMethod::OAuth,
-            _ if setup.has_stored_secrets
-                || !found.is_empty()
-                || setup.plain_values.iter().any(|(name, _)| names_a_secret(name)) =>
-            {
-                AuthMethod::StaticToken
-            }
-            _ => AuthMethod::None,
-        };
-        let channel = match &url {
-            None => Channel::Local,
-            Some(Ok(url)) if is_loopback(url) => Channel::Local,
-            Some(Ok(url)) if url.scheme() == "https" => Channel::Tls,
-            Some(_) => Channel::Unencrypted,
-        };
-        Self { method, channel, plain_text_secrets: found }
+        flag = if word.starts_with('-') && is_name(word) { word } else { "" };
     }
+    if let Some(Ok(url)) = &url
+        && (url.password().is_some()
+            || secrets::find(url.as_str()).is_some()
+            || url.query_pairs().any(|(name, value)| is_secret(&name, &value)))
+    {
+        found.push("the URL".into());
+    }
+    let method = match setup {
+        Setup { uses_oauth: true, .. } => AuthMethod::OAuth,
+        _ if setup.has_stored_secrets
+            || !found.is_empty()
+            || setup.plain_values.iter().any(|(name, _)| names_a_secret(name)) =>
+        {
+            AuthMethod::StaticToken
+        }
+        _ => AuthMethod::None,
+    };
+    let channel = match &url {
+        None => Channel::Local,
+        Some(Ok(url)) if is_loopback(url) => Channel::Local,
+        Some(Ok(url)) if url.scheme() == "https" => Channel::Tls,
+        Some(_) => Channel::Unencrypted,
+    };
+    AuthPosture { method, channel, plain_text_secrets: found }
 }
 
 fn is_name(text: &str) -> bool {

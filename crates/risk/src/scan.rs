@@ -4,47 +4,18 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toolbooth_core::hidden::{hidden, is_invisible, quote};
-use ts_rs::TS;
+use toolbooth_core::profile::{Finding, FindingKind, FlowNote};
 
 use crate::tool::name_of;
 use crate::{Assessment, Severity, Trait};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum FindingKind {
-    Instruction,
-    HiddenCharacters,
-    Shadowing,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct Finding {
-    /// Exactly as the server spells it: show it through `visible`.
-    pub tool: String,
-    pub kind: FindingKind,
-    pub severity: Severity,
-    pub message: String,
-    /// From the definition, with hidden characters shown as escapes.
-    pub quote: String,
-}
 
 /// A tool of one of the client's other servers.
 #[derive(Debug, Clone, Copy)]
 pub struct OtherTool<'a> {
     pub server: &'a str,
     pub name: &'a str,
-}
-
-/// Three tools, or fewer, that together let injected text send private data out.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct FlowNote {
-    pub reads_private_data: String,
-    pub takes_untrusted_text: String,
-    pub sends_data_out: String,
-    pub message: String,
 }
 
 /// Each pattern, for text in lower case with single spaces, and what it shows.

@@ -113,9 +113,9 @@ fn a_launch_command_names_its_package() {
         ("", Local, "", None, None),
     ] {
         let expected = Identity { origin, name: name.into(), version: version.map(String::from), pinned };
-        assert_eq!(Identity::of_command(&words(line)), expected, "{line}");
+        assert_eq!(toolbooth_risk::identify_command(&words(line)), expected, "{line}");
     }
-    assert_eq!(Identity::of_url("https://u:pw@h.test:8443/mcp?key=abc#x").name, "https://h.test:8443/mcp");
+    assert_eq!(toolbooth_risk::identify_url("https://u:pw@h.test:8443/mcp?key=abc#x").name, "https://h.test:8443/mcp");
 }
 
 #[test]
@@ -124,7 +124,7 @@ fn posture_names_plain_secrets_without_their_values() {
         [("ACME_API_KEY", "plum-tree"), ("TOKEN", "${env:TOKEN}"), ("SSH_KEY", "~/.ssh/k"), ("REGION", "eu-west-1")];
     let values = values.map(|(name, value)| (name.to_string(), value.to_string()));
     let command = words("serve --token pear-tree --port 808080 postgres://app:fig-7Qx@db/x");
-    let local = AuthPosture::of(Setup { command: &command, plain_values: &values, ..Setup::default() });
+    let local = toolbooth_risk::auth_posture(Setup { command: &command, plain_values: &values, ..Setup::default() });
     assert_eq!(local.plain_text_secrets, ["ACME_API_KEY", "--token", "the command"]);
     assert_eq!((local.method, local.channel), (AuthMethod::StaticToken, Channel::Local));
     for (url, method, channel) in [
@@ -132,7 +132,7 @@ fn posture_names_plain_secrets_without_their_values() {
         ("http://[::1]:9/mcp", AuthMethod::None, Channel::Local),
         ("http://localhost.h.test/mcp", AuthMethod::None, Channel::Unencrypted),
     ] {
-        let posture = AuthPosture::of(Setup { url: Some(url), ..Setup::default() });
+        let posture = toolbooth_risk::auth_posture(Setup { url: Some(url), ..Setup::default() });
         assert_eq!((posture.method, posture.channel), (method, channel), "{url}");
     }
 }
@@ -147,7 +147,8 @@ fn the_grade_follows_its_formula() {
         ]
     };
     let scores = |grades: Grades| [grades.without_policy, grades.with_policy].map(|grade| (grade.letter, grade.score));
-    let (identity, auth) = (Identity::of_command(&words("npx boards")), AuthPosture::of(Setup::default()));
+    let (identity, auth) =
+        (toolbooth_risk::identify_command(&words("npx boards")), toolbooth_risk::auth_posture(Setup::default()));
     // 40 + 20 / 20 + 5, then 10 + 4 / 20 + 5.
     assert_eq!(scores(grade(&identity, &auth, &[], &graded(Treatment::Asked))), [(Letter::C, 54), (Letter::A, 85)]);
 
@@ -159,7 +160,7 @@ fn the_grade_follows_its_formula() {
     assert_eq!(grade(&identity, &auth, &poisoned, &graded(Treatment::Hidden)).with_policy.score, 85);
 
     let url = "http://h.test/mcp";
-    let open = AuthPosture::of(Setup { url: Some(url), ..Setup::default() });
-    assert_eq!(grade(&Identity::of_url(url), &open, &[], &graded(Treatment::Asked)).with_policy.score, 60);
-    assert_eq!(scores(grade(&Identity::of_url(url), &auth, &[], &[])), [(Letter::A, 100); 2]);
+    let open = toolbooth_risk::auth_posture(Setup { url: Some(url), ..Setup::default() });
+    assert_eq!(grade(&toolbooth_risk::identify_url(url), &open, &[], &graded(Treatment::Asked)).with_policy.score, 60);
+    assert_eq!(scores(grade(&toolbooth_risk::identify_url(url), &auth, &[], &[])), [(Letter::A, 100); 2]);
 }

@@ -20,15 +20,15 @@ pub type PlainSecrets = Vec<(String, String)>;
 
 pub fn of(server: &Server) -> Identity {
     match &server.launch {
-        Launch::Local { command, .. } => Identity::of_command(command),
-        Launch::Remote { url, .. } => Identity::of_url(url),
+        Launch::Local { command, .. } => toolbooth_risk::identify_command(command),
+        Launch::Remote { url, .. } => toolbooth_risk::identify_url(url),
     }
 }
 
 /// The file that the identity names, which for an interpreter is its script.
 pub async fn program(server: &Server, identity: &Identity) -> Option<Program> {
     let Launch::Local { command, directory, .. } = &server.launch else { return None };
-    let is_named = |word: &String| Identity::of_command(std::slice::from_ref(word)).name == identity.name;
+    let is_named = |word: &String| toolbooth_risk::identify_command(std::slice::from_ref(word)).name == identity.name;
     let inner = command.iter().filter_map(|word| shlex::split(word)).flatten();
     let word = command.iter().cloned().chain(inner).find(is_named).filter(|_| identity.origin == Origin::Local)?;
     let folders: Vec<PathBuf> = match command.first() {
@@ -124,13 +124,17 @@ impl Catalogue {
             Launch::Local { command, env, redacted, .. } => {
                 // Only the names are here, which is enough to tell a token from a setting.
                 let names: Vec<_> = env.iter().map(|name| (name.clone(), String::new())).collect();
-                (AuthPosture::of(Setup { command, plain_values: &names, ..Setup::default() }), *redacted)
+                (toolbooth_risk::auth_posture(Setup { command, plain_values: &names, ..Setup::default() }), *redacted)
             }
             Launch::Remote { url, .. } => {
                 let has_stored_secrets = self.vault.has(&server.vault_key);
                 let uses_oauth = signed_in || self.accounts.needs_login(&server.id);
-                let auth =
-                    AuthPosture::of(Setup { url: Some(url), has_stored_secrets, uses_oauth, ..Setup::default() });
+                let auth = toolbooth_risk::auth_posture(Setup {
+                    url: Some(url),
+                    has_stored_secrets,
+                    uses_oauth,
+                    ..Setup::default()
+                });
                 // A URL's secrets are in the keychain.
                 (AuthPosture { plain_text_secrets: Vec::new(), ..auth }, false)
             }

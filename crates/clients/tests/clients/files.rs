@@ -3,7 +3,7 @@
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::process::Command;
 
-use toolbooth_clients::origin;
+use toolbooth_os::origin;
 
 use super::*;
 
@@ -42,6 +42,7 @@ fn a_common_slip_is_named_with_its_fix() {
         ("a.toml", "[mcp_servers.a]\nargs = [\"-y\", /srv/app]\n", "Put text in double quotes"),
         ("b.toml", "[mcp_servers.a]\ncommand = \"C:\\Program Files\"\n", "Write it twice"),
         ("c.toml", "[mcp_servers.a]\ncommand = \"C:\\Users\"\n", "Write it twice"),
+        ("d.toml", "[mcp_servers.a]\ncommand\u{a0}= 'npx'\n", "no-break space"),
         ("d.yaml", "extensions:\n  a: *.js\n", "needs quotes"),
     ] {
         let laptop = Laptop::new();

@@ -187,7 +187,10 @@ fn after_an_edit_elsewhere_local_entries_return_to_the_byte_and_remote_ones_in_m
 
         let changes = laptop.restore();
         let restored = laptop.read(&path);
-        assert_eq!(laptop.entries(), before, "seed {seed}: {restored}\n{changes:?}");
+        // Which server an entry was is remembered beside the file, and not in it.
+        let after: Vec<_> =
+            laptop.entries().into_iter().map(|own| ClientEntry { former_server: None, ..own }).collect();
+        assert_eq!(after, before, "seed {seed}: {restored}\n{changes:?}");
         assert_eq!(restored.matches('K').count(), text.matches('K').count(), "seed {seed}: {restored}");
         if servers.iter().all(|server| server.command.is_some()) {
             assert_eq!(restored, format!("{edit}{text}"), "seed {seed}");

@@ -1,4 +1,4 @@
-//! What callers ask for and what they are told. None of it holds a secret.
+//! What callers ask of AI clients' files, and what they are told. None of it holds a secret.
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -89,4 +89,15 @@ pub struct ChangedEntry {
 pub struct LeftEntry {
     pub name: String,
     pub reason: String,
+}
+
+/// What stopped a whole request, with the fix. One file's trouble is part of the reply instead.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    Failed(String),
 }

@@ -110,18 +110,13 @@ impl FromStr for Category {
 }
 
 impl Evidence {
-    pub(crate) fn new(source: EvidenceSource, text: &str) -> Self {
-        Self { source, quote: toolbooth_core::hidden::quote(text) }
+    pub fn new(source: EvidenceSource, text: &str) -> Self {
+        Self { source, quote: crate::hidden::quote(text) }
     }
 }
 
 impl Assessment {
-    pub(crate) fn new(
-        category: Category,
-        confidence: Confidence,
-        evidence: Vec<Evidence>,
-        traits: BTreeSet<Trait>,
-    ) -> Self {
+    pub fn new(category: Category, confidence: Confidence, evidence: Vec<Evidence>, traits: BTreeSet<Trait>) -> Self {
         let what_could_go_wrong = dangers(category, &traits);
         Self { category, severity: category.severity(), confidence, evidence, traits, what_could_go_wrong }
     }
