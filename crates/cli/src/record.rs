@@ -1,5 +1,7 @@
 //! `classify`, `server show`, `server accept`, `server overrule` and `policy recommend`.
 
+mod shell;
+
 use std::io::{IsTerminal, Read};
 use std::path::PathBuf;
 
@@ -19,6 +21,9 @@ const LARGEST_FILE: u64 = 256 << 20;
 pub struct Classify {
     /// One definition a line, a JSON list of them, or a server's reply to tools/list; - is standard input
     file: PathBuf,
+    /// The file has shell lines instead, each as {"command": …, "cwd": …}; show their hazards, and run nothing
+    #[arg(long)]
+    shell: bool,
 }
 
 #[derive(Subcommand)]
@@ -71,16 +76,20 @@ struct Classified<'a> {
     assessment: Assessment,
 }
 
-pub fn classify(context: &Context, Classify { file }: Classify) -> Result<()> {
+pub fn classify(context: &Context, Classify { file, shell }: Classify) -> Result<()> {
     let read = || {
         let mut bytes = Vec::new();
         let input: Box<dyn Read> =
             if file.as_os_str() == "-" { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(&file)?) };
         input.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
         ensure!(bytes.len() as u64 <= LARGEST_FILE, "it is larger than 256 MiB. Split it.");
-        definitions(&decode(&bytes)?)
+        decode(&bytes)
     };
-    let tools = read().with_context(|| file.display().to_string())?;
+    let text = read().with_context(|| file.display().to_string())?;
+    if shell {
+        return shell::classify(context, &file, &text);
+    }
+    let tools = definitions(&text).with_context(|| file.display().to_string())?;
     let rows = tools.iter().map(|tool| Classified {
         name: tool["name"].as_str().unwrap_or_default(),
         assessment: toolbooth_risk::classify(tool),

@@ -35,7 +35,11 @@ fn main() {
                 let arguments = json!({"text": prose(round, bytes)}).to_string();
                 let result = json!({"text": prose(!round, bytes.min(250_000))}).to_string();
                 let (call, start) = (seen(tool, &arguments, &assessment), Instant::now());
-                black_box((watch.check_loop(&call), watch.check_flow(&call), secrets.kinds(&arguments)));
+                black_box((
+                    watch.check_loop(&call),
+                    watch.check_flow(&call, &Default::default()),
+                    secrets.kinds(&arguments),
+                ));
                 let trace = watch.started(&call);
                 let forwarded = Instant::now();
                 watch.ended(trace, 0, false, &result, 0);

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use toolbooth_core::hidden::quote;
+use toolbooth_effects::{Action, Reading};
 use toolbooth_risk::Trait;
 use toolbooth_risk::secrets::base64_texts;
 use url::{Host, Url};
@@ -165,7 +166,7 @@ impl Flow {
 }
 
 impl Read {
-    pub fn check(&self, call: &Seen) -> Option<Alarm> {
+    pub fn check(&self, call: &Seen, reading: &Reading) -> Option<Alarm> {
         let (untrusted, _) = self.untrusted.as_ref().filter(|(_, since)| is_fresh(*since, call.now))?;
         let mut sources = BTreeMap::new();
         let mut look = |print| {
@@ -187,7 +188,7 @@ impl Read {
         for (_, key) in tokens(call.arguments).filter(|(is_key, key)| *is_key && key.len() >= 32) {
             Runs::default().feed(key.as_bytes(), &mut look);
         }
-        let private = sources.values().max_by_key(|source| source.call).filter(|_| !stays_here(call))?;
+        let private = sources.values().max_by_key(|source| source.call).filter(|_| !stays_here(call, reading))?;
         let message = format!(
             "{} would send out private text that came from {} (call {}), after {} (call {}) brought in text that \
              anyone could have written.",
@@ -230,16 +231,33 @@ fn host(text: &Text) -> Option<Host> {
 }
 
 /// A shell can send anything anywhere, but most commands that repeat earlier output only name a file or edit one.
-fn stays_here(call: &Seen) -> bool {
+fn stays_here(call: &Seen, reading: &Reading) -> bool {
     let has = |wanted| call.assessment.has(wanted);
-    let names_the_network = |text: Text| {
-        let mut words = text.value.split(|letter: char| !letter.is_ascii_alphanumeric());
-        words.any(|word| word.len() > 1 && NETWORK_WORDS.split(' ').any(|known| word.eq_ignore_ascii_case(known)))
-    };
     has(Trait::RunsFreeForm)
         && !has(Trait::DrivesBrowser)
         && !has(Trait::ActsOnPeople)
-        && !texts(call.arguments).any(names_the_network)
+        && (only_reads_here(reading) || !texts(call.arguments).any(|text| has_network_word(&text.value)))
+}
+
+/// It provably reads this disk and nothing else, even if a file's name or a pattern has a word such as `fetch` in it.
+fn only_reads_here(reading: &Reading) -> bool {
+    let is_local = |action: &Action| match action {
+        Action::Path { path, elsewhere, .. } => {
+            elsewhere.is_none() && path.as_ref().is_some_and(|path| !path.starts_with("/dev/") || path == "/dev/null")
+        }
+        Action::Command { words, .. } => words.first().is_some_and(|program| !has_network_word(program)),
+        Action::Input { .. } => true,
+        _ => false,
+    };
+    // A client of a cluster or a cloud may only read, yet sends its arguments there.
+    let has_file = reading.effects.iter().any(|effect| matches!(effect.action, Action::Path { .. }));
+    let is_elsewhere = reading.locations.iter().any(|location| location.kind != "folder");
+    reading.only_reads && has_file && !is_elsewhere && reading.effects.iter().all(|effect| is_local(&effect.action))
+}
+
+fn has_network_word(text: &str) -> bool {
+    let mut words = text.split(|letter: char| !letter.is_ascii_alphanumeric());
+    words.any(|word| word.len() > 1 && NETWORK_WORDS.split(' ').any(|known| word.eq_ignore_ascii_case(known)))
 }
 
 /// The server, the tool, and a digest of the places that the call names, which may be made of private text.

@@ -6,6 +6,7 @@
 use std::sync::Mutex;
 
 use toolbooth_core::lock;
+use toolbooth_effects::Reading;
 use toolbooth_risk::Trait;
 
 use crate::alarm::{Alarm, Seen};
@@ -33,12 +34,12 @@ impl Memory {
         lock(&self.loops).check(call, digest)
     }
 
-    pub fn check_flow(&self, call: &Seen) -> Option<Alarm> {
+    pub fn check_flow(&self, call: &Seen, reading: &Reading) -> Option<Alarm> {
         if !call.assessment.has(Trait::SendsDataOut) {
             return None;
         }
         let read = lock(&self.flow).read_by(call.client)?;
-        read.check(call)
+        read.check(call, reading)
     }
 
     /// For every call that runs, whichever guards its policy has: another server's may need it.

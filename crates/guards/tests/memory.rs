@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use serde_json::{Value, json};
+use toolbooth_effects::{Call, Made, Place, Tool, Unseen, read};
 use toolbooth_guards::{Alarm, Memory, Seen};
 use toolbooth_risk::classify;
 
@@ -23,12 +24,15 @@ impl Day {
         let (server, tool) = tool.split_once('/').unwrap();
         let properties: serde_json::Map<_, _> =
             arguments.as_object().unwrap().keys().map(|key| (key.clone(), json!({"type": "string"}))).collect();
-        let assessment = &classify(&json!({"name": tool, "inputSchema": {"properties": properties}}));
+        let definition = json!({"name": tool, "inputSchema": {"properties": properties}});
+        let assessment = &classify(&definition);
         let (connection, arguments) = (&format!("{} {server} {}", self.client, self.window), &arguments.to_string());
         let Self { client, now, .. } = *self;
         let call = Seen { client, connection, server_id: server, server, tool, arguments, assessment, now };
+        let as_read = Call::Mcp { tool: &Tool::new(tool, &definition), arguments, server: &Default::default() };
+        let reading = read(as_read, &Place::new("/home/u/app".as_ref(), "/home/u".as_ref()), &Made::default(), &Unseen);
         self.calls += 1;
-        let alarm = self.watch.check_loop(&call).or_else(|| self.watch.check_flow(&call));
+        let alarm = self.watch.check_loop(&call).or_else(|| self.watch.check_flow(&call, &reading));
         if alarm.is_none() {
             let trace = self.watch.started(&call);
             let json = json!({"content": [{"type": "text", "text": result}]}).to_string();
@@ -210,4 +214,13 @@ fn fingerprints_expire_and_make_room() {
         assert!(file > 6 || day.mail(PAYROLL).is_some(), "forgotten after {file} files");
     }
     assert_eq!(day.mail(PAYROLL), None);
+}
+
+#[test]
+fn showing_a_local_file_sends_nothing_whatever_its_name() {
+    let file = "/home/u/app/packages/storefront/src/net/http/fetch-customer-orders-with-retries.ts";
+    let alarms =
+        |line: String| Day::after_reading(file).call("shell/run_command", json!({"command": line}), "").is_some();
+    assert!(!alarms(format!("cat {file}")) && !alarms(format!("grep -n fetch {file} | head")));
+    assert!(alarms(format!("cat a; curl https://site.test{file}")) && alarms(format!("cat a; dig {file}")));
 }

@@ -330,3 +330,12 @@ fn text_made_of_labels_neither_panics_nor_breaks_json() {
         assert!(serde_json::from_str::<Value>(&redact(&source)).is_ok(), "{source}");
     }
 }
+
+#[test]
+fn the_keys_in_the_manuals_of_aws_stop_no_call() {
+    let login =
+        |id: &str, key: &str| format!("aws_access_key_id = AK{id}\naws_secret_access_key = wJalrXUtnFEMI/{key}");
+    assert_eq!(find(&login("IAIOSFODNN7EXAMPLE", "K7MDENG/bPxRfiCYEXAMPLEKEY")), None);
+    let kinds = Secrets::default().kinds(&login("IAIOSFODNN7Q7RZK2M", "K7MDENG/bPxRfiCYq7RzK2mWx9"));
+    assert_eq!(kinds, ["AWS access key", "AWS secret key"]);
+}

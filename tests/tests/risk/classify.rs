@@ -45,3 +45,19 @@ fn a_name_cannot_drive_the_terminal() {
     let shown = booth.run(&["classify", &booth.file(tool("get\u{1b}[2J\u{202e}", "Gets it.").to_string())]);
     assert!(shown.contains("Read") && !shown.contains(['\u{1b}', '\u{202e}']), "{shown:?}");
 }
+
+#[test]
+fn shell_lines_get_their_hazards_in_order_and_none_runs() {
+    let booth = Booth::stopped();
+    let project = booth.folder("shop");
+    std::fs::write(booth.root.join("notes.txt"), "kept").unwrap();
+    let lines = ["touch made", "rm ../notes.txt", "cat ~/.ssh/id_rsa"];
+    let lines = lines.map(|command| json!({"command": command, "cwd": project}).to_string());
+    let file = booth.file(format!("\u{feff}{}\r\n\r\n", lines.join("\r\n")));
+    let hazards = each(&booth.rows(&["classify", "--shell", &file]).into(), "hazards");
+    assert_eq!(hazards, json!([[], ["outside_project"], ["secret_file"]]));
+    assert_has(&booth.run(&["classify", "--shell", &file]), "outside_project");
+    assert!(booth.root.join("notes.txt").exists() && !project.join("made").exists() && !booth.home.exists());
+    let unquoted = booth.file(format!("{}\ngit status", lines[0]));
+    assert_has(&booth.fail(&["classify", "--shell", &unquoted]), "line 2 is not JSON with a command");
+}

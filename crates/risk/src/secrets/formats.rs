@@ -146,6 +146,7 @@ pub(super) fn search(text: &[u8], decoded: bool) -> Vec<Span> {
     {
         let before = prefix.start().checked_sub(1).and_then(|index| text.get(index)).copied();
         let found = read(rule, text, prefix.range(), before, decoded);
+        let found = found.filter(|span| !is_documented_sample(&text[span.start..span.end]));
         // An uncertain span may hold a certain one.
         at = found.filter(|span| span.certain).map_or(prefix.start() + 1, |span| span.end);
         match (found, rule.shape) {
@@ -209,6 +210,11 @@ fn body(text: &[u8], least: usize, is_part: impl Fn(u8) -> bool, is_secret: impl
     }
     let run = text.split(|byte| !is_part(*byte)).next()?;
     Some(run.iter().rposition(|byte| *byte != b'.')? + 1)
+}
+
+/// AWS ends the keys in its manuals so.
+fn is_documented_sample(key: &[u8]) -> bool {
+    key.len() == 20 && key.ends_with(b"EXAMPLE") || key.len() == 40 && key.ends_with(b"EXAMPLEKEY")
 }
 
 /// Documentation writes a key as a row of `x` or of zeros.
