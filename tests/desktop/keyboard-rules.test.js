@@ -27,6 +27,7 @@ describe("rules by keyboard", () => {
     shop.list([...items, define("refund_payment", "Refunds a payment.", { amount: { type: "number" } })]);
     await shop.add();
     await booth.setPolicy("shop", { default: "allow" });
+    await booth.setPolicy("@all", { default: "allow", hazards: { outside_project: "off" } });
     client = await booth.connect("shop");
     keys = new Keyboard(booth);
     await keys.raise("Toolbooth");

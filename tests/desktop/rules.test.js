@@ -33,6 +33,9 @@ describe("rules without syntax", () => {
     ({ app } = booth);
     shop.list(TOOLS);
     await shop.add();
+    // So that only the rules that are built here decide.
+    const hazards = { outside_project: "off", wipe_data: "off", change_data: "off", opaque: "off" };
+    await booth.setPolicy("@all", { default: "allow", hazards });
     client = await booth.connect("shop");
   });
   beforeEach(async () => {
@@ -264,10 +267,29 @@ describe("rules without syntax", () => {
     await booth.go("History");
     await app.click(`${CALLS}[contains(., "wiki.example")]`);
     await app.click(button("Make a rule from this"));
+    await select(app, "Effect", "Deny unless");
     await app.sees("Denied unless url is on wiki.example", DIALOG);
     await save();
     assert.equal(await runs("fetch_page", { url: "https://wiki.example/b" }), true);
     assert.equal(await runs("fetch_page", { url: "https://other.example/" }), false);
+  });
+
+  test("a rule that is made from a call stops that call", async () => {
+    for (const [name, made, larger, milder, words] of [
+      ["run_query", { sql: "TRUNCATE notes" }, { sql: "DROP TABLE a" }, { sql: "SELECT 1" }, "changes tables"],
+      ["refund_payment", { amount: 7001 }, { amount: 9000 }, { amount: 20 }, "is at least 7001"],
+    ]) {
+      assert.equal(await runs(name, made), true);
+      await booth.go("History");
+      await app.click(`${CALLS}[contains(., "${Object.values(made)[0]}")]`);
+      await app.click(button("Make a rule from this"));
+      await app.sees(words, `${DIALOG}//*[@role="status"]`);
+      await save();
+      assert.deepEqual(
+        [await runs(name, made), await runs(name, larger), await runs(name, milder)],
+        [false, false, true],
+      );
+    }
   });
 
   test("the server's markup stays text in an open row and in the builder", async () => {

@@ -325,6 +325,15 @@ describe("the tools screen", () => {
     await booth.answer("Refuse");
     await refused;
     assert.equal(await runs("held"), false);
+
+    const [stored, looser] = [fs.readFileSync(policyFile), '{"version": "1", "default": "allow"}'];
+    fs.writeFileSync(policyFile, looser);
+    await app.sees("The lock holds 1 policy edit");
+    await booth.search("write_file");
+    await app.click(row + button("Hide"));
+    await app.sees("Answer it under Approvals first");
+    assert.equal(fs.readFileSync(policyFile, "utf8"), looser);
+    fs.writeFileSync(policyFile, stored);
     await booth.setControl("write_file", "Limit");
     assert.equal(await runs("loosened"), true);
     await app.click(button("Undo"));

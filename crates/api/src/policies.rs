@@ -1,7 +1,7 @@
 //! Policies and their revisions. Wherever a method takes `policy`, that is its name; a server's bears the server's.
 
 use crate::Revision;
-use crate::{Decision, methods, types};
+use crate::{Decision, HazardAction, methods, types};
 
 methods! {
     "policies.list": ListPolicies => Vec<PolicyInfo>,
@@ -110,6 +110,7 @@ types! {
         /// Removes the tool's rule, so that the default covers it.
         Unlist { tool: String },
         Default { action: Action },
+        Hazard { hazard: String, action: HazardAction },
         /// Ends observe mode.
         Enforce,
         /// Removes whatever spares the tool its question.

@@ -13,11 +13,6 @@ use crate::typed::any_case_text;
 const MAX_ITEMS: usize = 8;
 const MAX_LENGTH: usize = 120;
 const MAX_ENTRIES: usize = 20;
-/// The presets test a path with this before they look at where it leads.
-const ABSOLUTE: &str = r#""^([/~]|[A-Za-z]+:)""#;
-
-const SECRETS: &str = "is a file of secrets";
-const SPELLED: &str = "is spelled like a file of secrets";
 
 /// One sentence of a rule.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,7 +52,7 @@ impl Policy {
                 .take(MAX_ENTRIES)
                 .map(|(rules, entry)| format!("{}{}", prefix(rules), entry.sentence(list)))
                 .collect();
-            merge_secrets(&mut texts);
+            texts.dedup();
             let more = all.count().saturating_sub(MAX_ENTRIES);
             texts.extend((more > 0).then(|| format!("{} {more} more conditions say so", lead(list))));
             texts.into_iter().map(move |text| Clause { kind: ClauseKind::Entry(list), text })
@@ -94,7 +89,7 @@ impl Policy {
         let entries = List::ALL.into_iter().flat_map(|list| list.of(own).iter().map(move |entry| (list, entry)));
         let entries = entries.filter(|(_, entry)| !entry.conditions.is_empty());
         let mut conditions: Vec<_> = entries.map(|(list, entry)| entry.sentence(list)).collect();
-        merge_secrets(&mut conditions);
+        conditions.dedup();
         (conditions, own.limits.iter().map(Limit::sentence).collect())
     }
 }
@@ -106,11 +101,6 @@ pub fn conditions_in_words(list: &str) -> Option<String> {
     let mut compiler = Compiler::new(&mut report);
     let conditions: Option<Vec<_>> = list.items().iter().map(|node| compiler.condition(node)).collect();
     Some(joined(&conditions?.iter().collect::<Vec<_>>(), true))
-}
-
-/// The presets take two entries to say this one thing: one follows links, and one reads the path as it is written.
-fn merge_secrets(sentences: &mut Vec<String>) {
-    sentences.dedup_by(|next, kept| next.replace(SPELLED, SECRETS) == *kept);
 }
 
 fn lead(list: List) -> &'static str {
@@ -145,12 +135,9 @@ fn joined(conditions: &[&Condition], permits: bool) -> String {
 impl Predicate {
     pub(crate) fn sentence(&self, list: List) -> String {
         let permits = matches!(list, List::Require | List::AllowIf);
-        let mut conditions: Vec<_> = self.conditions.iter().collect();
+        let conditions: Vec<_> = self.conditions.iter().collect();
         if conditions.is_empty() {
             return if list == List::AskIf { "Always asks" } else { "Always denied" }.into();
-        }
-        if !permits && conditions.iter().any(|condition| condition.lists_secrets()) {
-            conditions.retain(|condition| !condition.is_absolute());
         }
         let is_of_arguments = conditions.iter().any(|condition| condition.subject.argument().is_some());
         let is_of_effects = conditions
@@ -211,17 +198,6 @@ impl Condition {
         }
     }
 
-    /// The presets' long lists of such names would say nothing if they were spelled out.
-    pub(crate) fn lists_secrets(&self) -> bool {
-        let is_listed = |name| self.values.iter().any(|value| value.contains(name));
-        matches!(self.op, "path_matches" | "regex")
-            && ["envrc", "pgpass", "id_rsa", "tfstate"].into_iter().all(is_listed)
-    }
-
-    pub(crate) fn is_absolute(&self) -> bool {
-        self.values == [ABSOLUTE]
-    }
-
     fn any_case_text(&self) -> Option<String> {
         any_case_text(self.op, self.values.first()?)
     }
@@ -229,7 +205,6 @@ impl Condition {
     /// For a question or a refusal, where the value as it is written would tell a person nothing.
     pub(crate) fn in_plain_words(&self) -> Option<String> {
         match self.op {
-            _ if self.lists_secrets() => Some(SECRETS.into()),
             "path_within" if self.values == [r#""${project}""#] => Some("is inside the project".into()),
             _ => self.any_case_text().map(|text| format!("contains {} in any case", code(&text))),
         }
@@ -250,8 +225,6 @@ impl Condition {
         // A missing argument meets no operator, not even these.
         let given = if self.subject.counter().is_some() { "" } else { "is given and " };
         let verb = match self.op {
-            "regex" if self.lists_secrets() => return SPELLED.into(),
-            _ if self.lists_secrets() => return SECRETS.into(),
             "regex" if self.any_case_text().is_some() => return self.in_plain_words().unwrap_or_default(),
             "contains"
                 if self.values.iter().any(|value| value.starts_with('"') && value.contains(char::is_alphabetic)) =>

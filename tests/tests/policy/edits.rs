@@ -1,5 +1,7 @@
 //! `rule`, `entry` and `convert`.
 
+use std::path::PathBuf;
+
 use toolbooth_tests::*;
 
 use crate::file_of;
@@ -43,6 +45,22 @@ fn a_rule_takes_effect_and_keeps_the_rest_of_the_file() {
     rule(&["hide"]);
     assert_eq!(client.tools(), ["push", "other"]);
     assert!(!client.passes("pay"));
+}
+
+#[test]
+fn a_file_in_an_encoding_of_the_first_release_is_written_again_with_a_copy() {
+    let mut booth = Booth::started();
+    let script = served(&booth, FILE);
+    let path = PathBuf::from(booth.run(&["policy", "path", &script.name]).trim_end());
+    let wide: Vec<u8> = FILE.chars().flat_map(|letter| u32::from(letter).to_le_bytes()).collect();
+    assert_has(&booth.fail(&["policy", "set", &script.name, &booth.file(&wide)]), "save it as UTF-8");
+    booth.stop();
+    std::fs::write(&path, &wide).unwrap();
+    booth.start();
+    eventually("it is UTF-8 again", || file_of(&booth, &script.name) == FILE.as_bytes());
+    let beside = path.parent().unwrap().read_dir().unwrap().filter_map(|file| std::fs::read(file.ok()?.path()).ok());
+    assert_eq!(beside.filter(|content| *content == wide).count(), 1);
+    assert!(booth.connect(&script).passes("pay"));
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn a_row_that_asks_names_its_passes_and_remembered_noes() {
     let booth = Booth::started();
     let server = booth.add(&["ship", "wipe"], policy("ask", json!({})));
     let mut client = booth.connect(&server);
-    assert!(!row(&booth, &server).contains("pass"));
+    assert!(!row(&booth, &server).contains("A pass"));
     let id = client.start("wipe", json!({}), json!({}));
     booth.run(&["approvals", "deny", &booth.question(), "--remember", "any", "--for", "15m"]);
     assert!(failed(&client.reply(&id)));
@@ -155,25 +155,6 @@ fn a_tool_that_is_held_for_review_reads_as_asking() {
     client.tools();
     assert_has(&row(&booth, &server), "Every call asks until you have reviewed this tool.");
     answered(&booth, &mut client, "note", json!({}), "deny");
-}
-
-#[test]
-fn a_presets_question_is_worded_as_its_row() {
-    let booth = Booth::started();
-    let server = booth.script(&[], &[]);
-    let schema = json!({"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]});
-    server.offer(json!([{"name": "read_file", "description": "Reads a file.", "inputSchema": schema}]));
-    booth.run(&[&["server", "add", &server.name, "--"], &server.words()[..]].concat());
-    assert_eq!(row(&booth, &server).matches("a file of secrets").count(), 1);
-    let entries = booth.rows(&["policy", "entry", "list", &server.name, "read_file"]).remove(0);
-    assert_ne!(entries["entries"][0]["words"], entries["entries"][1]["words"]);
-
-    let mut client = booth.connect(&server);
-    client.start("read_file", json!({"path": "/srv/app/.env"}), json!({}));
-    booth.question();
-    let reasons = booth.rows(&["approvals", "list"])[0]["reasons"].to_string();
-    assert_has(&reasons, "read_file: `path` is a file of secrets");
-    assert!(!reasons.contains(['^', '*']), "{reasons}");
 }
 
 #[test]

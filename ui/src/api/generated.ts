@@ -33,6 +33,19 @@ export type AddGrant = { server: string, client: string,
 policy: string | null, };
 
 /**
+ * A yes to one hazard, given beforehand, through any tool of any server.
+ */
+export type AddHazardPass = { hazard: Hazard, 
+/**
+ * A path, a database, or a command's first words. Absent is wherever it acts.
+ */
+target?: string, 
+/**
+ * Absent is every client.
+ */
+client?: string, project?: string, minutes: number, };
+
+/**
  * A yes given beforehand. It answers the policy's own questions, and never a guard's or a limit's.
  */
 export type AddPass = { server: string, client: string, tool: string, 
@@ -130,7 +143,11 @@ description: string, category: Category | null, severity: Severity | null,
  */
 arguments: string, preview: Preview, 
 /**
- * Why the user is asked.
+ * The gravest first.
+ */
+hazards: Array<Hazard>, 
+/**
+ * Why the user is asked. The hazards' sentences come first.
  */
 reasons: Array<string>, 
 /**
@@ -454,7 +471,7 @@ cwd?: string,
  */
 unchecked: boolean, surroundings: Surroundings | null, };
 
-export type Effect = { "kind": "diff", path: string, added: number, removed: number, lines: Array<DiffLine>, note: string | null, } | { "kind": "commands", commands: Array<string>, note: string | null, } | { "kind": "code", code: string, } | { "kind": "sql", statement: string, kinds: Array<string>, tables: Array<string>, note: string | null, } | { "kind": "host", host: string, url: string, } | { "kind": "amount", argument: string, amount: string, currency: string | null, } | { "kind": "recipients", recipients: Array<string>, } | { "kind": "paths", paths: Array<string>, };
+export type Effect = { "kind": "diff", path: string, added: number, removed: number, lines: Array<DiffLine>, note: string | null, } | { "kind": "command", line: Array<Piece>, } | { "kind": "input", text: string, } | { "kind": "code", code: string, } | { "kind": "sql", statement: Array<Piece>, kinds: Array<SqlEffect>, } | { "kind": "host", host: string, url: string, } | { "kind": "amount", argument: string, amount: string, currency: string | null, } | { "kind": "recipients", recipients: Array<string>, cc: Array<string>, bcc: Array<string>, } | { "kind": "paths", paths: Array<string>, };
 
 /**
  * Ends the pause of everything, and each narrower one.
@@ -536,6 +553,8 @@ overwrite: boolean, };
 export type ExportFormat = "jsonl" | "csv";
 
 export type Exported = { calls: number, };
+
+export type Fact = { name: string, value: string, };
 
 /**
  * What was done to one file, or would be in a dry run.
@@ -666,6 +685,11 @@ observes: boolean, created: number,
  * Absent for a grant without a token, which serves `connect` alone.
  */
 url: string | null, };
+
+/**
+ * The gravest first, which is the order of a reading's findings.
+ */
+export type Hazard = "wipe_data" | "lose_work" | "secret_file" | "rewrite_remote" | "infrastructure" | "publish" | "startup_file" | "system" | "change_data" | "outside_project" | "opaque";
 
 export type HazardAction = "off" | "log" | "ask" | "deny";
 
@@ -920,7 +944,15 @@ export type Pass = { id: string,
 /**
  * False for a remembered no.
  */
-allow: boolean, server: string, client: string, project: string | null, tool: string, 
+allow: boolean, 
+/**
+ * Empty for a hazard, as `tool` is.
+ */
+server: string, 
+/**
+ * Empty is every client.
+ */
+client: string, project: string | null, tool: string, hazard: Hazard | null, 
 /**
  * What it covers, in words.
  */
@@ -932,7 +964,15 @@ connection: string | null,
 /**
  * A late answer, which serves one retry.
  */
-once: boolean, expires: number, };
+once: boolean, 
+/**
+ * It stands for a rule in the server's policy, which revoking it takes out.
+ */
+rule: boolean, 
+/**
+ * Absent is never.
+ */
+expires: number | null, };
 
 export type PastedServers = { servers: Array<AddServer>, 
 /**
@@ -950,6 +990,15 @@ export type Period = {
  * When it starts.
  */
 time: number, until: number, calls: CallCounts, };
+
+/**
+ * A part of a text.
+ */
+export type Piece = { text: string, 
+/**
+ * It caused a hazard.
+ */
+is_marked: boolean, };
 
 export type PolicyDiff = { from: number, to: number, 
 /**
@@ -989,7 +1038,15 @@ export type Preview = {
 /**
  * Completes "Cursor wants to …", as in "overwrite a file".
  */
-headline: string, effects: Array<Effect>, 
+headline: string, 
+/**
+ * Where it acts: a host, a pod, a database, a repository, a branch.
+ */
+places: Array<Fact>, effects: Array<Effect>, 
+/**
+ * The arguments that no effect shows. Where there is no effect at all, this is empty too.
+ */
+others: Array<Fact>, 
 /**
  * Something was left out for length, so only the arguments tell the whole of it.
  */
@@ -1208,7 +1265,11 @@ files: Array<FileChange>,
  */
 notes: Array<string>, };
 
-export type Scope = { id: string, label: string, };
+export type Scope = { id: string, label: string, 
+/**
+ * Whom a pass of this scope is for, in words.
+ */
+covers: string, };
 
 /**
  * Which entries to act on. Each part that is given narrows it.
@@ -1380,6 +1441,8 @@ client: string, spent: number, max: number, seconds: number,
  * The policy only observes, so calls past the limit run.
  */
 observed: boolean, };
+
+export type SqlEffect = "read" | "write" | "schema" | "unknown" | "wipe";
 
 /**
  * Prepares a sign-in, in place of any that is under way for the server.
@@ -1688,6 +1751,7 @@ export interface Methods {
   "approvals.answer": { params: AnswerApproval; reply: null };
   "passes.list": { params: ListPasses; reply: Array<Pass> };
   "passes.add": { params: AddPass; reply: Pass };
+  "passes.add_for_hazard": { params: AddHazardPass; reply: Pass };
   "passes.revoke": { params: RevokePass; reply: null };
   "away.set": { params: SetAway; reply: null };
   "away.digest": { params: GetDigest; reply: Digest | null };

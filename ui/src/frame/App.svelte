@@ -14,6 +14,7 @@
   import LockOffer from "../first-run/LockOffer.svelte";
   import History from "../history/History.svelte";
   import Overview from "../overview/Overview.svelte";
+  import Protections from "../protections/Protections.svelte";
   import ServerScreen from "../servers/ServerScreen.svelte";
   import Servers from "../servers/Servers.svelte";
   import Settings from "../settings/Settings.svelte";
@@ -62,6 +63,8 @@
         <Overview servers={servers.value ?? []} status={status.value} />
       {:else if at.screen === "clients"}
         <Clients servers={servers.value ?? []} />
+      {:else if at.screen === "protections"}
+        <Protections />
       {:else if at.screen === "approvals"}
         <Approvals />
       {:else if at.screen === "history"}

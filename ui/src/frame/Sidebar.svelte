@@ -8,6 +8,7 @@
   import History from "@lucide/svelte/icons/history";
   import KeyRound from "@lucide/svelte/icons/key-round";
   import Layers from "@lucide/svelte/icons/layers";
+  import Shield from "@lucide/svelte/icons/shield";
   import SquareTerminal from "@lucide/svelte/icons/square-terminal";
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import logo from "../../../src-tauri/icons/icon.svg";
@@ -20,6 +21,7 @@
   const SCREENS = [
     { screen: "overview", label: "Overview", icon: ChartColumn },
     { screen: "servers", label: "Servers", icon: Layers },
+    { screen: "protections", label: "Protections", icon: Shield },
     { screen: "approvals", label: "Approvals", icon: Hand },
     { screen: "history", label: "History", icon: History },
     { screen: "clients", label: "Clients", icon: AppWindow },

@@ -21,6 +21,7 @@ export type Route =
       policy?: string;
       revision?: number;
     }
+  | { screen: "protections" }
   | { screen: "approvals" }
   /** `call` opens the call with that id. */
   | { screen: "history"; filters?: Filters; call?: number }

@@ -6,7 +6,7 @@
 </script>
 
 <script lang="ts">
-  import { untrack } from "svelte";
+  import { onMount, untrack } from "svelte";
   import { Action } from "../api/action.svelte";
   import type { Edit, EntryList, Tool } from "../api/generated";
   import { Failure } from "../api/shell";
@@ -14,9 +14,10 @@
   import Dialog from "../components/Dialog.svelte";
   import Field from "../components/Field.svelte";
   import Select from "../components/Select.svelte";
+  import { toast } from "../components/toast.svelte";
   import type { Editor } from "../tools/editor.svelte";
   import Conditions from "./Conditions.svelte";
-  import { usual, type Draft } from "./draft";
+  import { usual, written, type Draft } from "./draft";
   import { fieldsOf } from "./fields";
   import { LISTS } from "./lists";
   import Outcome from "./Outcome.svelte";
@@ -42,11 +43,21 @@
     old: old ? { list: old.list, index: old.index, key: old.key } : null,
   });
 
+  onMount(() => {
+    for (const [index, condition] of conditions.entries()) {
+      if (condition.op !== "sql_like") continue;
+      const blank = (conditions[index] = { ...condition, op: "sql_is", value: "[]" });
+      written([$state.snapshot(condition)], null).then(([read]) => {
+        conditions = conditions.map((one) => (read && one.path === blank.path && one.value === "[]" ? read : one));
+      }, toast.fail);
+    }
+  });
+
   function first() {
     if (old) return { ...structuredClone(old), message: old.message ?? "" };
     const fields = fieldsOf(tool.input_schema);
     const suggested = from ? suggest(from, fields) : [];
-    const list: EntryList = from?.decision === "rejected" ? "deny_if" : USUAL[tool.control.kind];
+    const list: EntryList = from ? "deny_if" : USUAL[tool.control.kind];
     const conditions = suggested.length
       ? suggested.map((one) => withHosts(one, list))
       : fields.slice(0, 1).map((field) => usual(field, permits(list)));
@@ -63,7 +74,11 @@
   function setList(chosen: EntryList) {
     const [stale, op] = permits(chosen) ? ["gt", "lte"] : ["lte", "gt"];
     conditions = conditions.map((one) => (one.op === stale && !one.value && !one.typed ? { ...one, op } : one));
-    if (permits(chosen) !== permits(list)) conditions = conditions.map((one) => withHosts(one, chosen));
+    if (permits(chosen) !== permits(list)) {
+      // So does one that was suggested: the call is the least that is stopped, or the most that runs.
+      const [old, bound] = permits(chosen) ? ["gte", "lte"] : ["lte", "gte"];
+      conditions = conditions.map((one) => (from && one.op === old ? { ...one, op: bound } : withHosts(one, chosen)));
+    }
     list = chosen;
   }
 

@@ -35,8 +35,8 @@ test.each([
   ['{"path": "/home/ann/notes.txt"}', "path_within", '["/home/ann/notes.txt"]'],
   ['{"urls": ["https://a.example/1", "https://a.example:8/2"]}', "host_in", '["a.example"]'],
   ['{"command": "git status -s"}', "command_is", '["git status"]'],
-  ['{"sql": "DELETE FROM t"}', "sql_is", '["write"]'],
-  ['{"amount": 9007199254740993}', "lte", "9007199254740993"],
+  ['{"sql": "DELETE FROM t"}', "sql_like", '["DELETE FROM t"]'],
+  ['{"amount": 9007199254740993}', "gte", "9007199254740993"],
   ['{"key": "[redacted GitHub token]", "branch": "main"}', "eq", '"main"'],
 ])("%s suggests %s %s", (json, op, value) => {
   expect(suggest({ arguments: json, project: "/srv/app" }, [])).toMatchObject([{ op, value }]);

@@ -1,4 +1,4 @@
-// Conditions that describe a past call, for "Make a rule from this".
+// Conditions that stop a past call and its like, for "Make a rule from this". The gateway turns `sql_like` into kinds.
 
 import { parseTree, type Node } from "jsonc-parser";
 import { hostOf, listOf, PROJECT, type Draft } from "./draft";
@@ -16,7 +16,7 @@ type Past = { arguments: string; project: string | null };
 /** Where, what or how much; or failing that, the call's short values. */
 export function suggest(call: Past, fields: Field[]): Draft[] {
   const drafts = seenIn(call.arguments, fields).flatMap((seen) => describe(seen, call.project) ?? []);
-  const telling = drafts.filter(({ op }) => !["eq", "in", "lte"].includes(op));
+  const telling = drafts.filter(({ op }) => !["eq", "in", "gte"].includes(op));
   return (telling.length ? telling : drafts).slice(0, MAX_CONDITIONS);
 }
 
@@ -55,8 +55,8 @@ function describe({ path, kind, texts, sources }: Seen, project: string | null):
   if (kind === "path" && all(/^([/~]|[a-z]:[/\\])/i)) return each("path_within", (text) => folderOf(text, project));
   if (kind === "url" && all(/^https?:\/\//i)) return each("host_in", (text) => JSON.stringify(hostOf(text)));
   if (kind === "command") return each("command_is", (text) => JSON.stringify(programOf(text)));
-  if (kind === "sql") return each("sql_is", (text) => JSON.stringify(sqlKindOf(text)));
-  if (kind === "number" && sources.length === 1) return { path, op: "lte", value: source };
+  if (kind === "sql") return each("sql_like", (text) => JSON.stringify(text));
+  if (kind === "number" && sources.length === 1) return { path, op: "gte", value: source };
   if (texts.some((text) => text.length > MAX_TEXT)) return undefined;
   if (kind === "choice" || sources.length > 1) return { path, op: "in", value: listOf(sources) };
   return { path, op: "eq", value: source };
@@ -72,11 +72,9 @@ function folderOf(path: string, project: string | null): string {
 }
 
 function programOf(line: string): string {
-  const [program = "", next = ""] = line.trim().split(/\s+/);
+  const [program = "", next = ""] = line
+    .trim()
+    .replace(/^(\w+=\S*\s+)+/, "")
+    .split(/\s+/);
   return /^[a-z][a-z-]*$/.test(next) ? `${program} ${next}` : program;
-}
-
-function sqlKindOf(statement: string): string {
-  if (/^\s*(create|alter|drop|rename|grant|revoke)\b/i.test(statement)) return "schema";
-  return /^\s*(insert|update|delete|merge)\b/i.test(statement) ? "write" : "read";
 }

@@ -1,11 +1,13 @@
 <!-- Allow · Limit · Ask · Deny · Hide. Arrow keys only move, so that passing over Allow allows nothing. -->
-<script lang="ts" generics="T extends Tone">
+<script lang="ts" generics="T extends string">
   import { ToggleGroup } from "bits-ui";
-  import { CONTROLS, type Tone } from "../components/tones";
+  import { CONTROLS, type Look, type Tone } from "../components/tones";
 
   type Props = {
     label: string;
     kinds: readonly T[];
+    /** For other kinds than a tool's. */
+    looks?: Record<T, Look>;
     /** Absent where a group's tools differ. */
     value: T | undefined;
     /** The value comes from the default, not from a rule of its own. */
@@ -13,7 +15,7 @@
     onchoose: (kind: T) => void;
   };
 
-  let { label, kinds, value, inherited = false, onchoose }: Props = $props();
+  let { label, kinds, looks, value, inherited = false, onchoose }: Props = $props();
 
   let focused = $state<T>();
   /** Tab lands on what is chosen, so that Tab and Space change nothing by accident. */
@@ -30,12 +32,12 @@
   {#snippet child({ props })}
     <div {...props} role="radiogroup" aria-label={label} class={{ inherited }}>
       {#each kinds as kind (kind)}
-        {const look = $derived(CONTROLS[kind])}
+        {const look = $derived(looks?.[kind] ?? CONTROLS[kind as Tone])}
         <ToggleGroup.Item value={kind}>
           {#snippet child({ props })}
             <button
               {...props}
-              data-tone={kind}
+              data-tone={look.tone}
               tabindex={kind === stop ? 0 : -1}
               onfocus={() => (focused = kind)}
               onblur={() => (focused = undefined)}

@@ -98,7 +98,13 @@ impl Document {
             let before = source.get(..at).unwrap_or(&source);
             let line = before.matches('\n').count() + 1;
             let column = before.chars().rev().take_while(|letter| *letter != '\n').count() + 1;
-            let cause = cause.trim().trim_end_matches('.').replace('\n', "; ");
+            let cause = match source.lines().nth(line - 1).unwrap_or_default() {
+                text if text.starts_with("```") => "this line is a Markdown code fence".into(),
+                text if text.contains('\u{a0}') => {
+                    "this line has a no-break space (U+00A0) in place of a plain one".into()
+                }
+                _ => cause.trim().trim_end_matches('.').replace('\n', "; "),
+            };
             format!("It is not valid {name} at line {line}, column {column}: {cause}. Mend that and try again.")
         })
     }

@@ -340,12 +340,6 @@ impl<'a> Judge<'a, '_> {
         for condition in &predicate.conditions {
             reasons.push(match self.judge(condition, list) {
                 Verdict::No => return None,
-                // It only says which paths the next condition can follow.
-                Verdict::Yes
-                    if condition.is_absolute() && predicate.conditions.iter().any(Condition::lists_secrets) =>
-                {
-                    continue;
-                }
                 Verdict::Yes => condition.statement(),
                 Verdict::Unclear(why) => {
                     is_unresolved |= condition.subject.is_effect();

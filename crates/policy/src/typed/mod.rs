@@ -9,13 +9,15 @@ use serde_json::Value;
 
 use crate::diagnostic::{Report, quoted};
 use crate::entries::EntryCondition;
+use crate::operators::sql::{SqlKind, sql_kinds};
 use crate::read::{Node, json};
 use declared::Kind;
 
 const LIST_OPERATORS: [&str; 7] = ["in", "not_in", "path_within", "path_matches", "host_in", "sql_is", "command_is"];
 
-/// The builder's own operators, which are saved as `regex` and `host_in`.
+/// The builder's own operators, which are saved as `regex`, `host_in` and `sql_is`.
 const ANY_CASE: &str = "contains_any_case";
+const SQL_LIKE: &str = "sql_like";
 const SITE_IN: &str = "site_in";
 
 impl EntryCondition {
@@ -30,8 +32,11 @@ impl EntryCondition {
     /// The condition with what was typed: added to its list, or in place of its one value. `schema` is the tool's input
     /// schema, or null. An error is a sentence that names the fix.
     pub fn with_typed(mut self, typed: Option<&str>, schema: &Value) -> Result<EntryCondition, String> {
-        let name = quoted(self.path.strip_prefix("args.").unwrap_or(&self.path));
+        let name = self.path.strip_prefix("args.").map_or("The condition".into(), quoted);
         let kind = declared::kind(schema, &self.path);
+        if self.op == SQL_LIKE {
+            return Ok(EntryCondition { op: "sql_is".into(), value: kinds_of(&self.value), ..self });
+        }
         let chosen = self.op.clone();
         match chosen.as_str() {
             ANY_CASE => self.op = "contains".into(),
@@ -122,6 +127,17 @@ impl EntryCondition {
 pub(crate) fn any_case_text(op: &str, value: &str) -> Option<String> {
     let pattern: String = serde_json::from_str(value).ok().filter(|_| op == "regex")?;
     pattern.strip_prefix(r"(?i)\Q")?.strip_suffix(r"\E").filter(|text| !text.contains(r"\E")).map(str::to_owned)
+}
+
+/// For a JSON list of SQL texts, the kinds under which a denial stops them all. One that cannot be judged meets any kind.
+fn kinds_of(texts: &str) -> String {
+    let texts: Vec<String> = serde_json::from_str(texts).unwrap_or_default();
+    let found: Vec<_> =
+        texts.iter().flat_map(|sql| sql_kinds(sql).unwrap_or(vec![SqlKind::Write, SqlKind::Schema])).collect();
+    // A change is what the user minds, not the read beside it.
+    let changes = found.iter().any(|kind| *kind != SqlKind::Read);
+    let named = SqlKind::NAMED.iter().filter(|(_, kind)| found.contains(kind) && !(changes && *kind == SqlKind::Read));
+    format!("[{}]", named.map(|(name, _)| json::string(name)).collect::<Vec<_>>().join(", "))
 }
 
 /// A JSON list of hosts, with each domain both as itself and for its subdomains.

@@ -9,8 +9,8 @@ use toolbooth_catalogue::{Active, Draft, Server, UndoPoint, parse};
 use toolbooth_policy::{Action, Control, Dialect, Edit, EditError, Entry, GuardAction, Hazard, List, Policy};
 
 use super::entries::{read_conditions, to_list};
+use super::find::{current, editable, stored};
 use super::words::Wording;
-use super::{current, editable, stored};
 use crate::Gateway;
 use crate::control::Context;
 use crate::control::tools::shown;

@@ -10,7 +10,7 @@ use crate::control::{Context, tools};
 
 pub async fn entries(gateway: Context, ListEntries { policy, tool }: ListEntries) -> Result<ToolEntries> {
     // An edit is built on this, so it counts a save that the watcher has yet to see.
-    let active = super::current(&gateway, &gateway.policy_turn(&policy).await, &policy, None).await?;
+    let active = super::find::current(&gateway, &gateway.policy_turn(&policy).await, &policy, None).await?;
     let mut words = Wording::new(&gateway, &active.policy, &active.row.id).of(tool.as_deref().unwrap_or_default());
     words.retain(|clause| tool.is_some() || clause.kind == ClauseKind::General);
     let reading = tokio::task::spawn_blocking(move || {
