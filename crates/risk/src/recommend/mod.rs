@@ -5,47 +5,17 @@
 mod rules;
 
 use std::collections::{BTreeMap, HashMap};
-use std::fmt;
-use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use ts_rs::TS;
+use toolbooth_core::profile::Preset;
 
 use crate::Assessment;
 use crate::tool::name_of;
 use rules::{Group, Rule};
 use toolbooth_core::hidden::is_invisible;
 
-/// The guards that ask in every preset.
-const GUARDS: [&str; 5] = ["schema", "changed_tool", "loop", "secrets", "flow"];
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
-#[serde(rename_all = "snake_case")]
-pub enum Preset {
-    #[default]
-    Balanced,
-    Strict,
-    /// Balanced, in observe mode.
-    Observe,
-}
-
-impl fmt::Display for Preset {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(&format!("{self:?}"))
-    }
-}
-
-impl FromStr for Preset {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let found = [Self::Balanced, Self::Strict, Self::Observe]
-            .into_iter()
-            .find(|preset| preset.to_string().eq_ignore_ascii_case(text));
-        found.ok_or_else(|| format!("unknown preset {text:?}; write balanced, strict or observe"))
-    }
-}
+/// The same in every preset. A call that does not fit its schema is the model's to mend, so the user is not asked.
+const GUARDS: &str = r#"{ "schema": "deny", "changed_tool": "ask", "loop": "ask", "secrets": "ask", "flow": "ask" }"#;
 
 /// A commented JSON policy for these definitions, each with its assessment as the user may have overruled it.
 pub fn recommend<'a>(preset: Preset, tools: impl IntoIterator<Item = (&'a Value, &'a Assessment)>) -> String {
@@ -74,8 +44,7 @@ pub fn recommend<'a>(preset: Preset, tools: impl IntoIterator<Item = (&'a Value,
         text += "  \"mode\": \"observe\", // Nothing is stopped: the history shows what would have been.\n";
     }
     text += "  \"default\": \"ask\", // For tools that are not listed below.\n";
-    let guards = GUARDS.iter().map(|guard| (guard.to_string(), Value::from("ask")));
-    text += &format!("  \"guards\": {},\n", inline(&Value::Object(guards.collect())));
+    text += &format!("  \"guards\": {GUARDS},\n");
     if let Some(hidden) = groups.remove(&Group::Hidden) {
         text += &format!("  // {}\n  \"hide\": {},\n", Group::Hidden.comment(), inline(&hidden.into_keys().collect()));
     }
