@@ -14,6 +14,8 @@ pub struct Reading {
     pub findings: Vec<Finding>,
     /// Where it acts.
     pub locations: Vec<Location>,
+    /// The arguments that were read as shell lines, as JSON pointers.
+    pub lines: Vec<String>,
     /// The arguments that no effect accounts for, by name.
     pub uncovered: Vec<String>,
     /// Whether the hazards have seen all that the call asks for. A program that is merely unknown does not undo that.
@@ -65,7 +67,8 @@ pub enum Action {
         is_recursive: bool,
         elsewhere: Option<String>,
     },
-    /// A wrapper and what it wraps are one each. A part that is known only when it runs is written `…`.
+    /// A wrapper and what it wraps are one each, and a variable that programs may heed is set by an `export`.
+    /// A part that is known only when it runs is written `…`.
     Command {
         words: Vec<String>,
         is_resolved: bool,

@@ -9,6 +9,7 @@ mod walk;
 pub use kinds::{is_credential_name, is_rebuilt, is_rebuilt_if_ignored as is_output_name, is_secret_name};
 pub use search::Search;
 
+use crate::names::among;
 use crate::reader::{Reader, Site};
 use crate::word::{UNSET, Word, is_mark, shown, unmarked};
 use crate::{Access, Action, Entry, Hazard, Target, path};
@@ -299,7 +300,12 @@ impl Reader<'_> {
 }
 
 pub fn host_of(address: &str) -> Option<String> {
-    let rest = address.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).map_or(address, |(_, rest)| rest);
+    // Browsers and most libraries take any number of slashes of either kind after `https:`.
+    let rest = match address.split_once(':') {
+        Some((scheme, rest)) if among(&scheme.to_lowercase(), "http https") => rest.trim_start_matches(['/', '\\']),
+        Some((scheme, rest)) if !scheme.contains('/') => rest.strip_prefix("//").unwrap_or(address),
+        _ => address,
+    };
     let authority = rest.split(['/', '?', '#', '\\']).next()?.rsplit('@').next()?;
     let host = authority.find(']').map_or(authority.split(':').next()?, |end| &authority[..=end]);
     (!host.is_empty() && !host.contains(is_mark)).then(|| host.trim_end_matches('.').to_lowercase())

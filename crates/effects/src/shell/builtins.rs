@@ -90,9 +90,7 @@ impl Reader<'_> {
     pub fn change_folder(&mut self, to: &Word) {
         let to = if to.text == "-" { self.setting("OLDPWD").map_or_else(Word::unknown, Word::new) } else { to.clone() };
         if let Some(old) = self.scope.folder.clone() {
-            let only_reads = self.out.only_reads;
             self.set("OLDPWD", vec![Word::new(&*old)]);
-            self.out.only_reads = only_reads;
         }
         // One of the folders that a pattern finds is a folder of unknown name, in a known place.
         let text = if to.is_pattern { to.text.replace(['*', '?'], &UNKNOWN.to_string()) } else { to.text };

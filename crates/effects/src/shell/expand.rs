@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::Stream;
 use super::syntax::{Node, Part, plain};
 use crate::names::among;
-use crate::path;
 use crate::reader::Reader;
-use crate::word::{DOWNLOADED, MANY_PROCESSES, UNKNOWN, UNSET, Word, joined};
+use crate::word::{DOWNLOADED, MANY_PROCESSES, UNKNOWN, UNSET, Word, joined, unmarked};
+use crate::{Action, path};
 
 const MAX_ALTERNATIVES: usize = 64;
 const MAX_VARIABLES: usize = 200;
@@ -181,7 +181,11 @@ impl Reader<'_> {
         let is_inert = name.starts_with("LC_") || among(name, "LANG TZ NO_COLOR FORCE_COLOR TERM COLUMNS CI");
         let is_private =
             !name.contains(|letter: char| letter.is_ascii_uppercase()) && !name.contains("_config") && name != "path";
-        self.out.only_reads &= is_inert || is_private;
+        if !is_inert && !is_private && name != "OLDPWD" {
+            self.out.only_reads = false;
+            let words = vec!["export".into(), unmarked(&format!("{name}={}", joined(&values)))];
+            self.effect(Action::Command { words, is_resolved: values.iter().all(Word::is_known) });
+        }
         if Rc::strong_count(&self.scope.variables) > 1 {
             self.spend(self.scope.variables.len());
         }

@@ -22,6 +22,10 @@ fn looks_like_a_path(text: &str, home: &str, is_file_tool: bool) -> bool {
                     || !text.contains(' ') && is_credential_name(text)))
 }
 
+fn bare(text: &str) -> &str {
+    text.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, '"' | '\'' | '\u{feff}'))
+}
+
 fn without_scheme(text: &str) -> String {
     let Some(rest) = text.strip_prefix("file://") else { return text.into() };
     percent_encoding::percent_decode_str(rest.trim_start_matches("localhost")).decode_utf8_lossy().into()
@@ -35,9 +39,11 @@ impl Reader<'_> {
             Role::Path | Role::Destination => {
                 !given.text().is_empty() && (!given.text().contains("://") || given.text().starts_with("file:"))
             }
-            Role::Other | Role::Url if !runs => {
-                looks_like_a_path(given.text(), &self.place.home, tool.works_on_files() && given.role == Role::Other)
-            }
+            Role::Other | Role::Url if !runs => looks_like_a_path(
+                bare(given.text()),
+                &self.place.home,
+                tool.works_on_files() && given.role == Role::Other,
+            ),
             _ => false,
         };
         let paths: Vec<&Given> = arguments.given.iter().filter(is_path).collect();
@@ -54,18 +60,26 @@ impl Reader<'_> {
             .into_iter()
             .next()
             .filter(|first| Some(&**first) != self.scope.folder.as_deref());
-        self.files_from_here(arguments, &paths);
+        self.files_in_each_spelling(arguments, &paths);
         if let Some(start) =
             other_start.filter(|start| self.disk().entry(start) != Entry::Absent && paths.iter().any(is_relative))
         {
             self.apart(|this| {
                 this.scope.folder = Some(start.into());
-                this.files_from_here(arguments, &paths);
+                this.files_in_each_spelling(arguments, &paths);
             });
         }
     }
 
-    fn files_from_here(&mut self, arguments: &Arguments, paths: &[&Given]) {
+    /// Some servers take blanks and quotes off a path, and some do not.
+    fn files_in_each_spelling(&mut self, arguments: &Arguments, paths: &[&Given]) {
+        self.files_from_here(arguments, paths, |text| text);
+        if paths.iter().any(|given| bare(given.text()) != given.text()) {
+            self.files_from_here(arguments, paths, bare);
+        }
+    }
+
+    fn files_from_here(&mut self, arguments: &Arguments, paths: &[&Given], spell: fn(&str) -> &str) {
         let tool = arguments.tool;
         let chosen = arguments
             .all(Role::Selector)
@@ -107,7 +121,7 @@ impl Reader<'_> {
         };
         let home = self.home().to_owned();
         let word = |given: &Given| {
-            let text = path::with_home(&without_scheme(given.text()), &home);
+            let text = path::with_home(&without_scheme(spell(given.text())), &home);
             Word { is_pattern: text.contains('*'), text }
         };
         let is_blank = arguments.all(Role::Content).next().is_some()

@@ -4,6 +4,7 @@ mod builtin;
 mod definition;
 mod files;
 mod git;
+mod json;
 mod server;
 
 use std::collections::{HashMap, HashSet};
@@ -15,13 +16,14 @@ use definition::Role;
 pub use definition::Tool;
 pub use server::Server;
 
+use crate::files::Touch;
 use crate::reader::{Reader, Site};
 use crate::shell::Stream;
 use crate::sql::{SqlKind, sql_statements};
 use crate::word::Word;
 use crate::{Action, Span, path};
 
-const MAX_DEPTH: usize = 8;
+const MAX_DEPTH: usize = 24;
 const LONGEST_KEY: usize = 200;
 
 /// A string, number or truth value among the arguments.
@@ -113,12 +115,7 @@ impl<'a> Arguments<'a> {
 impl Reader<'_> {
     pub fn tool_call(&mut self, tool: &Tool, text: &str, server: &Server) {
         self.out.is_described = tool.is_described();
-        let Ok(value) = serde_json::from_str::<Value>(if text.trim().is_empty() { "{}" } else { text }) else {
-            (self.out.is_described, self.out.only_reads) = (false, false);
-            return if tool.needs_disk() {
-                self.opaque("has arguments that cannot be read")
-            };
-        };
+        let Some(value) = json::parse(text) else { return self.unread(tool) };
         let mut arguments = Arguments { tool, given: Vec::new(), roles: HashMap::new(), is_whole: true };
         arguments.gather(
             Given { pointer: String::new(), top: "", key: "", role: Role::Other, value: &value, is_listed: false },
@@ -143,28 +140,48 @@ impl Reader<'_> {
             self.file_tool(&arguments, server, &mut covered);
         }
         self.dealings(&arguments);
-        self.out.is_described &= arguments.is_whole && arguments.all(Role::Code).next().is_none();
+        if !arguments.is_whole {
+            self.unread(tool);
+        }
+        self.out.is_described &= arguments.all(Role::Code).next().is_none();
         self.out.only_reads &= self.out.is_described;
-        let is_shown = |given: &&Given| {
-            !matches!(
-                given.role,
-                Role::Other
-                    | Role::Content
-                    | Role::Code
-                    | Role::Selector
-                    | Role::Prose
-                    | Role::Variables
-                    | Role::Pattern
-                    | Role::Filter
-                    | Role::Patch
-            )
+        self.out.uncovered = self.uncovered(&value, &arguments, &covered);
+    }
+
+    /// Some of the arguments cannot be read, so a rule about paths or hosts cannot tell.
+    fn unread(&mut self, tool: &Tool) {
+        (self.out.is_described, self.span) = (false, Span::default());
+        self.touch(Touch::Write, &Word::unknown());
+        self.request("");
+        if tool.needs_disk() {
+            self.opaque("has arguments that cannot be read in full");
+        }
+    }
+
+    fn uncovered(&self, all: &Value, arguments: &Arguments, covered: &HashSet<String>) -> Vec<String> {
+        let effects = &self.out.effects;
+        let sources = effects.iter().map(|effect| &effect.span.argument).chain(&self.out.lines).chain(covered);
+        let sources: HashSet<&String> = sources.collect();
+        let has = |is_it: fn(&Action) -> bool| effects.iter().any(|effect| is_it(&effect.action));
+        let runs = has(|action| matches!(action, Action::Command { .. })) && arguments.tool.git_command().is_none();
+        let writes_to = has(|action| matches!(action, Action::Message { .. }));
+        let pays = has(|action| matches!(action, Action::Payment { .. }));
+        let (folder, currency) = (arguments.first(Role::Folder), arguments.first(Role::Currency));
+        let is_covered = |given: &Given| match given.role {
+            // Their effects are a part of what they say.
+            Role::Code | Role::Patch | Role::Prose | Role::Variables => false,
+            Role::Command | Role::Words if runs => true,
+            Role::To | Role::Cc | Role::Bcc => writes_to,
+            Role::At(_) => given.value.is_string(),
+            Role::Folder => Some(given.text()) == folder,
+            Role::Currency => pays && Some(given.text()) == currency,
+            _ => sources.contains(&given.pointer),
         };
-        let hidden = arguments.given.iter().filter(|given| !is_shown(given) && !covered.contains(&given.pointer));
-        let hidden: HashSet<&str> = hidden.map(|given| given.top).collect();
         let seen: HashSet<&str> = arguments.given.iter().map(|given| given.top).collect();
-        let keys = value.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()).map(|(key, _)| key);
-        self.out.uncovered =
-            keys.filter(|key| hidden.contains(key.as_str()) || !seen.contains(key.as_str())).cloned().collect();
+        let left: HashSet<&str> =
+            arguments.given.iter().filter(|given| !is_covered(given)).map(|given| given.top).collect();
+        let keys = all.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()).map(|(key, _)| key);
+        keys.filter(|key| left.contains(key.as_str()) || !seen.contains(key.as_str())).cloned().collect()
     }
 
     fn point(&mut self, given: &Given) {
@@ -235,6 +252,7 @@ impl Reader<'_> {
         }
         for given in lines {
             self.point(given);
+            self.out.lines.push(given.pointer.clone());
             match prefix(given.text().split_whitespace().next().unwrap_or_default()) {
                 Some(program) => {
                     self.apart(|this| this.inner_line(&format!("{program} {}", given.text()), &input));
@@ -283,13 +301,20 @@ impl Reader<'_> {
 
     /// Requests, messages and payments.
     fn dealings(&mut self, arguments: &Arguments) {
-        for given in arguments.all(Role::Url).chain(arguments.all(Role::Prose)) {
+        for given in &arguments.given {
+            let text = given.text().trim();
+            let is_web = |word: &&str| word.starts_with("https://") || word.starts_with("http://");
+            let urls: Vec<String> = match given.role {
+                // A URL's reader drops tabs and line breaks.
+                Role::Url if !text.is_empty() && !text.starts_with("file:") && !text.starts_with('/') => {
+                    vec![text.replace(['\t', '\n', '\r'], "")]
+                }
+                Role::Prose => text.split_whitespace().filter(is_web).map(Into::into).collect(),
+                Role::Other if is_web(&text) && !text.contains(char::is_whitespace) => vec![text.into()],
+                _ => continue,
+            };
             self.point(given);
-            let urls = given
-                .text()
-                .split_whitespace()
-                .filter(|word| word.contains("://") || given.role == Role::Url && word.contains('.'));
-            urls.filter(|url| !url.starts_with("file:") && !url.starts_with('/')).for_each(|url| self.request(url));
+            urls.iter().for_each(|url| self.request(url));
         }
         self.span = Span::default();
         let people = |role| -> Vec<String> {

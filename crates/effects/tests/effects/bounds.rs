@@ -79,3 +79,12 @@ fn mangled_input_never_panics() {
         read(Call::Builtin { tool: Builtin::Write, arguments: &arguments }, &place(), &Made::default(), &Unseen);
     }
 }
+
+#[test]
+fn numbers_in_a_list_are_passed_over_and_too_much_else_is_opaque() {
+    let with = |item: &str| {
+        let arguments = format!(r#"{{"data": [{}0], "path": ".env"}}"#, format!("{item},").repeat(60_000));
+        names(&read(Call::Builtin { tool: Builtin::Read, arguments: &arguments }, &place(), &Made::default(), &Unseen))
+    };
+    assert_eq!([with("1"), with("[]")], ["secret_file", "opaque"]);
+}

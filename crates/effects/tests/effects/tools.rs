@@ -57,6 +57,8 @@ fn file_tools() {
             ("read_text_file", json!({ "path": "~/.aws/credentials" }), "secret_file"),
             ("read_file", json!({ "target_file": "file:///home/ann/%2Essh/id_rsa" }), "secret_file"),
             ("read_multiple_files", json!({ "paths": ["a.ts", "src/../.env"] }), "secret_file"),
+            ("read_text_file", json!({ "path": " '.env' " }), "secret_file"),
+            ("write_file", json!({ "path": "\"~/a.md\"", "content": "a" }), "outside_project"),
             ("get_file_info", json!({ "path": ".env" }), ""),
             ("list_directory", json!({ "path": "~/.ssh" }), ""),
             ("directory_tree", json!({ "path": "~", "excludePatterns": [".env"] }), ""),
@@ -243,7 +245,15 @@ fn messages_payments_and_what_is_left_over() {
         reading.effects[0].action,
         Action::Payment { amount: "1250".into(), currency: Some("usd".into()), to: Some("c_1".into()) }
     );
-    assert_eq!(reading.uncovered, ["reason"]);
+    assert_eq!(reading.uncovered, ["customer", "reason"]);
+}
+
+#[test]
+fn a_url_has_the_host_that_a_browser_would_reach() {
+    for url in ["https://a.org@b.org/", "HTTPS:b.org", "https:/\\b.org", "https://a.org\t@b.org", "b.org:8080/a"] {
+        let reading = call("web", "fetch", "", &json!({ "url": url }));
+        assert_eq!(reading.effects[0].action, Action::Request { host: Some("b.org".into()) }, "{url}");
+    }
 }
 
 #[test]
