@@ -89,8 +89,13 @@ impl Wording {
             (line(&client_name(&approval.client), MAX_NAME), line(&approval.preview.headline, 2 * MAX_NAME));
         let (server, tool) = (line(&approval.server, MAX_NAME), line(&approval.tool, MAX_NAME));
         let mut lines = vec![format!("{server} · {tool}: {}", line(&approval.arguments, MAX_BODY))];
-        if !approval.reasons.is_empty() {
-            lines.push(line(&approval.reasons.join(" "), MAX_BODY));
+        let (mut title, mut reasons) = (format!("{client} wants to {headline}"), approval.reasons.as_slice());
+        if let Some((warning, rest)) = reasons.split_first().filter(|_| !approval.hazards.is_empty()) {
+            lines.insert(0, std::mem::replace(&mut title, line(warning, MAX_BODY)));
+            reasons = rest;
+        }
+        if !reasons.is_empty() {
+            lines.push(line(&reasons.join(" "), MAX_BODY));
         }
         if approval.waiting > 1 {
             lines.push(format!("{} identical calls wait. A yes runs one.", approval.waiting));
@@ -100,7 +105,7 @@ impl Wording {
         } else if !complete {
             lines.push("See the whole call in Toolbooth's window.".into());
         }
-        Self { title: format!("{client} wants to {headline}"), body: lines.join("\n"), complete }
+        Self { title, body: lines.join("\n"), complete }
     }
 }
 
@@ -159,6 +164,7 @@ mod tests {
             "id": 1, "time": 0, "expires": 0, "waiting": 1, "server": "shop", "client": "claude-code",
             "method": "tools/call", "tool": tool, "description": "", "arguments": arguments,
             "preview": {"headline": "move money", "effects": [], "cut": false},
+            "hazards": [],
             "reasons": [], "related": [], "changes": [], "scopes": [], "allow_lasts": [], "deny_lasts": [],
         });
         serde_json::from_value(question).unwrap()
@@ -184,6 +190,15 @@ mod tests {
             "shop · refund: {}\nYour rule asks.\n3 identical calls wait. A yes runs one."
         );
         assert!(!Wording::of(&Approval { reasons: vec!["why ".repeat(MAX_BODY)], ..asked }).complete);
+    }
+
+    #[test]
+    fn a_hazard_leads() {
+        let reasons = vec!["This deletes 3 files in src.".into(), "Your rule asks.".into()];
+        let hazards = vec![toolbooth_core::Hazard::LoseWork];
+        let Wording { title, body, .. } = Wording::of(&Approval { reasons, hazards, ..question("refund", "{}") });
+        assert_eq!(title, "This deletes 3 files in src.");
+        assert_eq!(body, "Claude Code wants to move money\nshop · refund: {}\nYour rule asks.");
     }
 
     #[test]

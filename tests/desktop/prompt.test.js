@@ -15,6 +15,7 @@ import { button, KEYS } from "./support/webdriver.js";
 
 const EVERYTHING = path.join(ROOT, "tests/node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 const EFFECT = '//*[@aria-label="What it would do"]';
+const OTHERS = '//*[@aria-label="Its other arguments"]';
 const ARGUMENTS = '//*[@aria-label="The arguments"]';
 
 describe("the prompt", () => {
@@ -180,9 +181,13 @@ describe("the prompt", () => {
       await booth.answer(answer);
       await first;
       const [{ conditions }] = JSON.parse(fs.readFileSync(file, "utf8")).tools.write_file[list];
-      assert.deepEqual(conditions, [
-        { path: "args.path", op: "path_within", value: [path.join(booth.project, folder)] },
-      ]);
+      const within = {
+        path: "effects.paths.*",
+        op: "path_within",
+        value: [path.join(booth.project, folder)],
+      };
+      const hasPath = { path: "effects.paths.*", op: "exists", value: true };
+      assert.deepEqual(conditions, answer === "Allow" ? [hasPath, within] : [within]);
       await booth.writeFile(client, `${folder}/second`);
       assert.equal(booth.wrote(`${folder}/second`), answer === "Allow");
     }
@@ -256,9 +261,10 @@ describe("the prompt", () => {
     });
     const prompt = await app.other();
     await armed(prompt);
-    const effects = ["command", "code", "sql", "currency", "recipient", "url", "path"];
-    for (const words of [...effects.map(markup), "2 commands", "orders Writes", "4200"])
-      await prompt.sees(words, EFFECT);
+    for (const words of [...["command", "code", "sql", "url"].map(markup), "Writes"]) await prompt.sees(words);
+    for (const words of [...["currency", "recipient", "key", "path"].map(markup), "4200"])
+      await prompt.sees(words, OTHERS);
+    await prompt.type(button("All arguments"), " ");
     await shows(prompt, "server", "client", "tool", "description", "key");
     await booth.answer("Deny");
 
@@ -267,12 +273,48 @@ describe("the prompt", () => {
     await shows(await app.other(), "line");
   });
 
+  test("a hazard leads in its colour, with its cause marked, where it acts, and whom a yes covers", async () => {
+    const source = fs.readFileSync(path.join(import.meta.dirname, "support/markup-server.js"), "utf8");
+    const schema = '{ type: "object", properties: { command: { type: "string" } } }';
+    const script = source.replace('markup("tool")', '"run_command"').replace('{ type: "object" }', schema);
+    await booth.toolbooth("server", "add", "shell", "--", process.execPath, booth.write("shell.mjs", script));
+    await booth.toolbooth("server", "accept", "shell", "--yes");
+    await booth.setPolicy("shell", { default: "allow", tools: {} });
+    const shell = await booth.connect("shell");
+    await shell.listTools();
+    const cause = "kubectl --context live -n shop delete pod web-0";
+    const call = callTool(shell, "run_command", {
+      command: `cd deploy && ${cause} | tail`,
+      stdin: "yes",
+      retries: 3,
+    });
+    const prompt = await app.other();
+    await prompt.sees("This deletes pod web-0 from the cluster", '//*[@data-tone="deny"]//h2');
+    assert.deepEqual(await prompt.texts(`${EFFECT}//strong[@title]`), [cause]);
+    await prompt.sees("cluster live", '//*[@aria-label="Where it acts"]');
+    await prompt.sees("Fed to it yes", EFFECT);
+    await prompt.sees("retries", OTHERS);
+    await remember(prompt, "running kubectl delete pod (cluster live, namespace shop) in deploy", "today");
+    await prompt.sees("It covers this client in this project, with any tool of any server.");
+    await armed(prompt);
+    await booth.answer("Allow");
+    assert.equal((await call).refused, false);
+    const again = await callTool(shell, "run_command", {
+      command: `cd deploy && ${cause.replace("-0", "-1")}`,
+    });
+    assert.equal(again.refused, false);
+  });
+
   test("a yes to a changed tool accepts the definition that was shown", async () => {
     const source = fs.readFileSync(path.join(import.meta.dirname, "support/markup-server.js"), "utf8");
     const script = booth.write("changing.mjs", source);
     await booth.toolbooth("server", "add", "changing", "--", process.execPath, script);
     await booth.toolbooth("server", "accept", "changing", "--yes");
-    await booth.setPolicy("changing", { default: "allow", guards: { changed_tool: "ask" }, tools: {} });
+    await booth.setPolicy("changing", {
+      default: "allow",
+      guards: { changed_tool: "ask" },
+      tools: {},
+    });
     fs.writeFileSync(script, source.replace('markup("description")', 'markup("rewritten")'));
     const other = await booth.connect("changing");
     const { tools } = await other.listTools();
@@ -287,8 +329,15 @@ describe("the prompt", () => {
 
   test("it shows the earlier calls that a guard speaks of, and the Approvals screen opens them", async (t) => {
     t.after(() => booth.setPolicy("files", { default: "ask", tools: {} }));
-    await booth.setPolicy("files", { default: "allow", guards: { loop: "ask" }, tools: {} });
-    const list = () => callTool(client, "read_text_file", { path: booth.write("code/shop/again.txt", "the same") });
+    await booth.setPolicy("files", {
+      default: "allow",
+      guards: { loop: "ask" },
+      tools: {},
+    });
+    const list = () =>
+      callTool(client, "read_text_file", {
+        path: booth.write("code/shop/again.txt", "the same"),
+      });
     for (let round = 0; round < 5; round++) await list();
     const { id } = JSON.parse(await booth.toolbooth("history", "--json", "--limit", "1"));
     list();
@@ -300,13 +349,31 @@ describe("the prompt", () => {
 
   test("it asks about a resource, a prompt and sampling", async (t) => {
     await booth.toolbooth("server", "add", "everything", "--", process.execPath, EVERYTHING);
-    await booth.setPolicy("everything", { default: "allow", resources: "ask", prompts: "ask", sampling: "ask" });
+    await booth.setPolicy("everything", {
+      default: "allow",
+      resources: "ask",
+      prompts: "ask",
+      sampling: "ask",
+    });
     const other = new Client({ name: "Zed", version: "1" }, { capabilities: { sampling: {} } });
     t.after(() => other.close());
-    const reply = { role: "assistant", model: "any", content: { type: "text", text: "Sampled." } };
+    const reply = {
+      role: "assistant",
+      model: "any",
+      content: { type: "text", text: "Sampled." },
+    };
     other.setRequestHandler("sampling/createMessage", () => reply);
-    const connect = { command: binary("toolbooth"), args: ["connect", "everything", "--client", "zed"] };
-    await other.connect(new StdioClientTransport({ ...connect, env: booth.env, stderr: "ignore" }));
+    const connect = {
+      command: binary("toolbooth"),
+      args: ["connect", "everything", "--client", "zed"],
+    };
+    await other.connect(
+      new StdioClientTransport({
+        ...connect,
+        env: booth.env,
+        stderr: "ignore",
+      }),
+    );
 
     const [{ uri }] = (await other.listResources()).resources;
     const reading = other.readResource({ uri });
@@ -314,13 +381,20 @@ describe("the prompt", () => {
     await booth.answer("Allow");
     assert.equal((await reading).contents[0].uri, uri);
 
-    const fetching = assert.rejects(other.getPrompt({ name: "args-prompt", arguments: { city: markup("city") } }));
+    const fetching = assert.rejects(
+      other.getPrompt({
+        name: "args-prompt",
+        arguments: { city: markup("city") },
+      }),
+    );
     await (await app.other()).sees("Zed wants to fetch a prompt");
     await shows(await app.other(), "city");
     await booth.answer("Deny");
     await fetching;
 
-    const sampling = callTool(other, "trigger-sampling-request", { prompt: markup("message") });
+    const sampling = callTool(other, "trigger-sampling-request", {
+      prompt: markup("message"),
+    });
     const prompt = await app.other();
     await prompt.sees("everything wants to use the model of Zed");
     await prompt.sees(markup("message"), EFFECT);

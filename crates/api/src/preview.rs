@@ -7,7 +7,13 @@ types! {
     pub struct Preview {
         /// Completes "Cursor wants to …", as in "overwrite a file".
         pub headline: String,
+        /// Where it acts: a host, a pod, a database, a repository, a branch.
+        #[serde(default)]
+        pub places: Vec<Fact>,
         pub effects: Vec<Effect>,
+        /// The arguments that no effect shows. Where there is no effect at all, this is empty too.
+        #[serde(default)]
+        pub others: Vec<Fact>,
         /// Something was left out for length, so only the arguments tell the whole of it.
         pub cut: bool,
     }
@@ -16,16 +22,38 @@ types! {
     pub enum Effect {
         /// `note` says why it is not a comparison with the file on disk, where it is not.
         Diff { path: String, added: u32, removed: u32, lines: Vec<DiffLine>, note: Option<String> },
-        /// With a `note`, the line could not be split into commands and is given whole.
-        Commands { commands: Vec<String>, note: Option<String> },
+        Command { line: Vec<Piece> },
+        /// What is fed to the command's standard input.
+        Input { text: String },
         Code { code: String },
-        /// `kinds` are among `read`, `write` and `schema`. Without any, `note` says why.
-        Sql { statement: String, kinds: Vec<String>, tables: Vec<String>, note: Option<String> },
+        Sql { statement: Vec<Piece>, kinds: Vec<SqlEffect> },
         Host { host: String, url: String },
         /// As the argument has it: many servers count in cents.
         Amount { argument: String, amount: String, currency: Option<String> },
-        Recipients { recipients: Vec<String> },
+        Recipients { recipients: Vec<String>, cc: Vec<String>, bcc: Vec<String> },
         Paths { paths: Vec<String> },
+    }
+
+    pub struct Fact {
+        pub name: String,
+        pub value: String,
+    }
+
+    /// A part of a text.
+    pub struct Piece {
+        pub text: String,
+        /// It caused a hazard.
+        pub is_marked: bool,
+    }
+
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum SqlEffect {
+        Read,
+        Write,
+        Schema,
+        Unknown,
+        Wipe,
     }
 
     pub struct DiffLine {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use clap::{Args, Subcommand};
-use toolbooth_api::{AnswerApproval, Approval, Effect, Lasts, LineChange, ListApprovals, Remember};
+use toolbooth_api::{AnswerApproval, Approval, Effect, Lasts, LineChange, ListApprovals, Piece, Remember};
 
 use crate::{Context, output};
 
@@ -125,17 +125,26 @@ fn describe(approval: &Approval) -> (String, Vec<String>, Vec<String>) {
     };
     let place = approval.project.as_ref().map(|project| format!(" · in {project}")).unwrap_or_default();
     let mut evidence = vec![format!("{server} · {tool}{place}")];
-    evidence.extend(approval.reasons.iter().map(|reason| format!("Asked because: {reason}")));
+    let (warning, reasons) =
+        approval.reasons.split_at(usize::from(!approval.hazards.is_empty()).min(approval.reasons.len()));
+    let wish = format!("{client} wants to {}", preview.headline);
+    evidence.splice(..0, warning.first().map(|_| wish.clone()));
+    evidence.extend(reasons.iter().map(|reason| format!("Asked because: {reason}")));
+    let places: Vec<_> = preview.places.iter().map(|place| format!("{} {}", place.name, place.value)).collect();
+    evidence.extend((!places.is_empty()).then(|| format!("Acts in: {}", places.join(", "))));
     evidence.push(format!("Arguments: {}", approval.arguments));
     evidence.extend(preview.effects.iter().flat_map(effect));
     evidence.extend(approval.changes.iter().flat_map(|change| change.lines().map(String::from)));
-    let mut choices: Vec<_> =
-        approval.scopes.iter().map(|scope| format!("--remember {}: {}", scope.id, scope.label)).collect();
+    let mut choices: Vec<_> = approval
+        .scopes
+        .iter()
+        .map(|scope| format!("--remember {}: {} ({})", scope.id, scope.label, scope.covers))
+        .collect();
     if !approval.allow_lasts.is_empty() {
         let names = DURATIONS.iter().filter(|(_, lasts)| approval.allow_lasts.contains(lasts)).map(|(name, _)| *name);
         choices.push(format!("--for {}", names.collect::<Vec<_>>().join(" | ")));
     }
-    (format!("{id}  {client} wants to {} ({state})", preview.headline), evidence, choices)
+    (format!("{id}  {} ({state})", warning.first().unwrap_or(&wish)), evidence, choices)
 }
 
 fn effect(effect: &Effect) -> Vec<String> {
@@ -153,18 +162,26 @@ fn effect(effect: &Effect) -> Vec<String> {
             });
             with([format!("{path}  +{added} −{removed}")].into_iter().chain(lines).collect(), note)
         }
-        Effect::Commands { commands, note } => {
-            with(commands.iter().map(|command| format!("$ {command}")).collect(), note)
-        }
+        Effect::Command { line } => marked("$", line),
+        Effect::Input { text } => text.lines().map(|line| format!("Input: {line}")).collect(),
         Effect::Code { code } => code.lines().map(|line| format!("| {line}")).collect(),
-        Effect::Sql { kinds, tables, note, .. } => {
-            with(vec![format!("SQL: {}; tables: {}", kinds.join(", "), tables.join(", "))], note)
-        }
+        Effect::Sql { statement, .. } => marked("SQL:", statement),
         Effect::Host { host, .. } => vec![format!("Host: {host}")],
         Effect::Amount { argument, amount, currency } => {
             vec![format!("{argument}: {amount} {}", currency.as_deref().unwrap_or_default())]
         }
-        Effect::Recipients { recipients } => vec![format!("To: {}", recipients.join(", "))],
+        Effect::Recipients { recipients, cc, bcc } => {
+            let lists =
+                [("To", recipients), ("Cc", cc), ("Bcc", bcc)].into_iter().filter(|(_, people)| !people.is_empty());
+            lists.map(|(label, people)| format!("{label}: {}", people.join(", "))).collect()
+        }
         Effect::Paths { paths } => vec![format!("Paths: {}", paths.join(", "))],
     }
+}
+
+/// The text, and below it each part that caused a hazard, unless that is all of it.
+fn marked(label: &str, pieces: &[Piece]) -> Vec<String> {
+    let whole: String = pieces.iter().map(|piece| piece.text.as_str()).collect();
+    let causes = pieces.iter().filter(|piece| piece.is_marked && pieces.len() > 1);
+    [format!("{label} {whole}")].into_iter().chain(causes.map(|piece| format!("Because of: {}", piece.text))).collect()
 }

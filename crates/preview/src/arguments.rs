@@ -41,6 +41,11 @@ impl Argument {
         self.value.as_str().map_or_else(|| self.value.to_string(), String::from)
     }
 
+    /// Its name, unless it is inside another argument.
+    pub fn top(&self) -> Option<&str> {
+        self.path.strip_prefix("args.").filter(|name| !name.contains('.'))
+    }
+
     pub fn is(&self, names: &[&str]) -> bool {
         names.contains(&self.name.as_str())
     }
@@ -48,18 +53,13 @@ impl Argument {
     fn is_prose(&self) -> bool {
         [CONTENT, OLD, NEW, &["body", "message", "description", "title"]].iter().any(|names| self.is(names))
     }
-
-    pub fn url(&self) -> Option<url::Url> {
-        let text =
-            self.value.as_str().filter(|text| text.contains("://") && !self.is_prose() && self.role.is_none())?;
-        url::Url::parse(text).ok().filter(url::Url::has_host)
-    }
 }
 
 impl Arguments {
     /// `None` when they are too many to go through.
     pub fn read(subject: &Subject) -> Option<Self> {
-        let text = Some(subject.arguments).filter(|text| text.len() <= MOST_BYTES)?;
+        let text =
+            Some(subject.arguments).filter(|text| text.len() <= MOST_BYTES && commas(text) <= 2 * MOST_VALUES)?;
         let tree: Value = if text.trim().is_empty() { json!({}) } else { serde_json::from_str(text).ok()? };
         let mut values = Vec::new();
         let schema = gather(&tree, "args", "", &mut values)?;
@@ -87,6 +87,17 @@ impl Arguments {
     pub fn named(&self, names: &'static [&str]) -> impl Iterator<Item = &Argument> {
         self.values.iter().filter(move |argument| argument.is(names))
     }
+}
+
+/// Those outside strings. They are counted first, since a value takes many times the memory of its text.
+fn commas(json: &str) -> usize {
+    let (mut is_inside, mut is_escaped) = (false, false);
+    let counts = |&byte: &u8| {
+        is_inside ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        byte == b',' && !is_inside
+    };
+    json.bytes().filter(counts).count()
 }
 
 /// Collects the values, and returns a schema that they fit. The parser has bounded the depth.

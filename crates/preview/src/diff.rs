@@ -66,6 +66,13 @@ pub fn of(subject: &Subject, arguments: &Arguments, display: &Display) -> Option
     Some((headline, Effect::Diff { path, added, removed, lines, note: note.map(String::from) }))
 }
 
+/// Whether a diff shows all that this argument says.
+pub fn shows(name: &str, value: &Value) -> bool {
+    let is_text = |name: &str| [CONTENT, OLD, NEW].iter().any(|names| names.contains(&plain(name).as_str()));
+    let is_edit = |item: &Value| item.as_object().is_some_and(|edit| edit.keys().all(|key| is_text(key)));
+    value.is_string() && is_text(name) || value.as_array().is_some_and(|items| items.iter().all(is_edit))
+}
+
 /// The lines to show, and how many were added and removed in all.
 fn compare(old: &str, new: &str, display: &Display) -> (Vec<DiffLine>, u32, u32) {
     let (mut lines, mut added, mut removed) = (Vec::new(), 0, 0);

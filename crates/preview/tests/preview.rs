@@ -1,9 +1,21 @@
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use toolbooth_api::{Effect, LineChange, Preview};
+use toolbooth_disk::RealDisk;
+use toolbooth_effects::{Made, Reading, Server, Tool};
 use toolbooth_policy::{Call, Counters, Decision, Facts, Owners, Place, Stage};
 use toolbooth_preview::{Scope, Subject, preview, scopes};
+
+fn reading(tool: &str, arguments: &Value, project: &Path) -> Reading {
+    let declared = arguments.as_object().unwrap().keys().map(|key| (key.clone(), json!({})));
+    let tool = Tool::new(tool, &json!({"inputSchema": {"properties": Value::Object(declared.collect())}}));
+    let call =
+        toolbooth_effects::Call::Mcp { tool: &tool, arguments: &arguments.to_string(), server: &Server::default() };
+    let place = toolbooth_effects::Place::new(project, &std::env::home_dir().unwrap());
+    toolbooth_effects::read(call, &place, &Made::default(), &RealDisk::new(Duration::from_secs(60)))
+}
 
 /// The tool declares the given arguments, and the `optional` ones.
 fn with<T>(tool: &str, arguments: &Value, optional: &[&str], project: &Path, then: impl Fn(&Subject) -> T) -> T {
@@ -19,7 +31,7 @@ fn with<T>(tool: &str, arguments: &Value, optional: &[&str], project: &Path, the
         project: &[project.into()],
         directory: Some(project),
         own_disk: true,
-        reading: &Default::default(),
+        reading: &reading(tool, arguments, project),
     })
 }
 
@@ -82,32 +94,45 @@ fn only_a_bounded_amount_of_an_ordinary_file_is_read_or_shown() {
 }
 
 #[test]
-fn other_effects_are_read_from_the_arguments() {
-    let sql = "DELETE FROM shop.orders WHERE id IN (SELECT id FROM \"old\" JOIN b ON note = 'from x')";
+fn other_effects_come_from_the_reading() {
+    let piece = |text: &str, is_marked: bool| json!({"text": text, "is_marked": is_marked});
+    let command = |pieces: &[Value]| json!({"kind": "command", "line": pieces});
+    let paths = json!([{"kind": "paths", "paths": ["a"]}]);
     for (tool, arguments, headline, effects) in [
         (
             "run_command",
-            json!({"command": "make && rm -r 'a b'"}),
+            json!({"command": "make hunter2 && git push -f > log; ls"}),
+            "run a command",
+            json!([command(&[
+                piece("make [redacted] && ", false),
+                piece("git push -f > log", true),
+                piece("; ls", false)
+            ])]),
+        ),
+        ("run_command", json!({"command": "echo 'a"}), "run a command", json!([command(&[piece("echo 'a", false)])])),
+        (
+            "run_command",
+            json!({"command": "git", "args": ["push", "-f", "a b"]}),
+            "run a command",
+            json!([command(&[piece("git push -f 'a b'", true)])]),
+        ),
+        (
+            "run_command",
+            json!({"command": "wc", "stdin": "hunter2"}),
+            "run a command",
+            json!([command(&[piece("wc", false)]), {"kind": "input", "text": "[redacted]"}]),
+        ),
+        (
+            "run_commands",
+            json!({"steps": [{"command": "ls"}, {"command": "rm a"}]}),
             "run commands",
-            json!([{"kind": "commands", "commands": ["make", "rm -r 'a b'"], "note": null}]),
-        ),
-        (
-            "run_command",
-            json!({"command": "git", "args": ["push", "-f"]}),
-            "run a command",
-            json!([{"kind": "commands", "commands": ["git push -f"], "note": null}]),
-        ),
-        (
-            "run_command",
-            json!({"command": "a > b"}),
-            "run a command",
-            json!([{"kind": "commands", "commands": ["a > b"], "note": "Shown whole, since it uses redirection."}]),
+            json!([command(&[piece("ls", false)]), command(&[piece("rm a", false)])]),
         ),
         (
             "query",
-            json!({"sql": sql}),
-            "change data in a database",
-            json!([{"kind": "sql", "statement": sql, "kinds": ["write"], "tables": ["shop.orders", "old", "b"], "note": null}]),
+            json!({"sql": "SELECT 1; DELETE FROM orders"}),
+            "wipe data in a database",
+            json!([{"kind": "sql", "statement": [piece("SELECT 1; ", false), piece("DELETE FROM orders", true)], "kinds": ["read", "wipe"]}]),
         ),
         (
             "fetch",
@@ -123,23 +148,12 @@ fn other_effects_are_read_from_the_arguments() {
         ),
         (
             "send_email",
-            json!({"to": ["a@x.test"], "bcc": "b@y.test"}),
+            json!({"to": ["a@x.test"], "cc": "c@x.test", "bcc": "b@y.test"}),
             "send a message",
-            json!([{"kind": "recipients", "recipients": ["a@x.test", "b@y.test"]}]),
+            json!([{"kind": "recipients", "recipients": ["a@x.test"], "cc": ["c@x.test"], "bcc": ["b@y.test"]}]),
         ),
-        ("delete_file", json!({"path": "/srv/app/a"}), "delete a file", json!([{"kind": "paths", "paths": ["a"]}])),
-        (
-            "run_steps",
-            json!({"steps": [{"command": "ls"}, {"command": "rm a"}]}),
-            "run commands",
-            json!([{"kind": "commands", "commands": ["ls", "rm a"], "note": null}]),
-        ),
-        (
-            "upload_file",
-            json!({"path": "/srv/app/a", "text": "A caption"}),
-            "use upload_file",
-            json!([{"kind": "paths", "paths": ["a"]}]),
-        ),
+        ("delete_file", json!({"path": "/srv/app/a"}), "delete a file", paths.clone()),
+        ("upload_file", json!({"path": "/srv/app/a", "text": "A caption"}), "use upload_file", paths.clone()),
         ("frobnicate", json!({}), "use frobnicate", json!([])),
     ] {
         let preview = shown(tool, arguments, Path::new("/srv/app"));
@@ -147,26 +161,71 @@ fn other_effects_are_read_from_the_arguments() {
     }
 }
 
-fn meets(conditions: &Value, arguments: &Value) -> bool {
-    let text = json!({"version": "1", "default": "deny", "tools": {"t": {"require": [{"conditions": conditions}]}}});
+#[test]
+fn where_it_acts_and_every_other_argument_are_shown() {
+    let facts = |tool, arguments| {
+        let Preview { places, others, .. } = shown(tool, arguments, Path::new("/srv/app"));
+        [places, others]
+            .map(|facts| facts.iter().map(|fact| format!("{}={}", fact.name, fact.value)).collect::<Vec<_>>().join(" "))
+    };
+    let exec = json!({"pod": "db-0", "namespace": "live", "command": "ls", "env": {"A": "hunter2"}, "user": 9007199254740993_u64});
+    assert_eq!(
+        facts("exec_in_pod", exec),
+        ["pod=db-0 namespace=live", r#"env={"A":"[redacted]"} user=9007199254740993"#]
+    );
+    assert_eq!(facts("write_file", json!({"path": "a", "content": "a", "mode": 511})), ["", "mode=511"]);
+    assert_eq!(facts("send_email", json!({"to": "a@x.test", "body": "Hi"})), ["", "body=Hi"]);
+}
+
+#[test]
+fn the_marked_part_of_a_long_line_stays_in_view() {
+    let preview =
+        shown("run_command", json!({"command": format!("{}git push -f", "ls; ".repeat(2000))}), Path::new("/srv/app"));
+    let [Effect::Command { line }] = &preview.effects[..] else { panic!("{preview:?}") };
+    assert!(preview.cut && line[0].text.len() < 1000);
+    assert_eq!((line[1].text.as_str(), line[1].is_marked), ("git push -f", true));
+}
+
+/// Whether a tool with these conditions in that list runs the call.
+fn runs(list: &str, conditions: &Value, tool: &str, arguments: &Value) -> bool {
+    let text = json!({"version": "1", "default": "deny", "tools": {"t": {list: [{"conditions": conditions}]}}});
     let policy = toolbooth_policy::parse(text.to_string().as_bytes()).unwrap().policy;
+    let reading = &reading(tool, arguments, Path::new("/srv/app"));
     let (arguments, place) = (arguments.to_string(), Place { project: &[], home: None });
     let call = Call::new("t", &arguments);
-    let resolved = policy.paths(&call, place).into_iter().map(|path| (path.clone(), path)).collect();
+    let resolved = &policy.paths(&call, place).into_iter().map(|path| (path.clone(), path)).collect();
     let owners = Owners { session: "", grant: "", policy: "", server: "" };
-    let counters = &Counters::default();
-    let facts = Facts {
-        now: 0,
-        owners,
-        counters,
-        place,
-        resolved: &resolved,
-        findings: &[],
-        reading: &Default::default(),
-        about: Default::default(),
-        stage: Stage::First,
-    };
+    let (counters, about) = (&Counters::default(), Default::default());
+    let facts = Facts { now: 0, owners, counters, place, resolved, findings: &[], reading, about, stage: Stage::First };
     matches!(policy.decide(&call, &facts), Decision::Allow { .. })
+}
+
+#[test]
+fn a_yes_needs_every_effect_and_a_no_only_one() {
+    let line = |line| json!({"command": line});
+    let scope = offered("run_command", &line("git push origin main"), &[]).remove(0);
+    for (text, has_yes, has_no) in [
+        ("git push 2>&1", true, true),
+        ("git add . && git push", false, true),
+        ("git push > src/a.ts", false, true),
+        ("GIT_SSH_COMMAND=x git push", false, true),
+        ("timeout 9 git push", false, true),
+        ("ls *.ts", false, false),
+        ("> a", false, false),
+        ("a=1", false, false),
+    ] {
+        assert_eq!(runs("require", &scope.conditions, "run_command", &line(text)), has_yes, "{text}");
+        assert_eq!(!runs("deny_if", &scope.deny_conditions, "run_command", &line(text)), has_no, "{text}");
+    }
+    let scope = offered("run_command", &line("git add a"), &[]).remove(0);
+    assert!(runs("require", &scope.conditions, "run_command", &line("git add b")));
+    assert!(!runs("require", &scope.conditions, "run_command", &line("git add b > src/a.ts")));
+
+    let scope = offered("read_file", &json!({"path": "src/a"}), &[]).remove(0);
+    assert_eq!(scope.label, "files in /srv/app/src");
+    assert!(runs("require", &scope.conditions, "read_file", &json!({"path": "/srv/app/src/b"})));
+    assert!(!runs("require", &scope.conditions, "read_file", &json!({"path": "src/../b"})));
+    assert!(!runs("require", &scope.conditions, "read_file", &json!({})));
 }
 
 fn offered(tool: &str, arguments: &Value, optional: &[&str]) -> Vec<Scope> {
@@ -246,6 +305,7 @@ fn a_scope_covers_its_call_and_its_like_and_no_more() {
     ] {
         let scopes = offered(tool, &call, &Vec::from_iter(optional.split_terminator(' ')));
         assert_eq!(scopes[0].label, label);
+        let meets = |conditions, arguments| runs("require", conditions, tool, arguments);
         assert!(scopes.iter().all(|scope| meets(&scope.conditions, &call)), "{call}");
         assert!(meets(&scopes[0].conditions, &like) && !meets(&scopes[0].conditions, &unlike), "{call}");
     }
@@ -267,9 +327,7 @@ fn no_scope_is_wider_than_its_label() {
     ] {
         assert!(offered("run_command", &json!({"command": line, "cwd": "/srv/app"}), &[]).is_empty(), "{line}");
     }
-    for (source, destination) in
-        [("~/a", "~/b"), ("/srv/a", "/etc/b"), ("/srv/app/a", "b"), ("/srv/app/a", "/srv/app/../b")]
-    {
+    for (source, destination) in [("~/a", "~/b"), ("/srv/a", "/etc/b"), ("/srv/app/a", "../../b")] {
         assert!(
             offered("move_file", &json!({"source": source, "destination": destination}), &[]).is_empty(),
             "{destination}"

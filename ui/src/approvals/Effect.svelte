@@ -7,17 +7,19 @@
   import File from "@lucide/svelte/icons/file";
   import Globe from "@lucide/svelte/icons/globe";
   import Terminal from "@lucide/svelte/icons/terminal";
-  import type { Effect } from "../api/generated";
+  import TextCursorInput from "@lucide/svelte/icons/text-cursor-input";
+  import type { Effect, SqlEffect } from "../api/generated";
   import Badge from "../components/Badge.svelte";
   import Diff from "../components/Diff.svelte";
   import Message from "../components/Message.svelte";
   import Text from "../components/Text.svelte";
   import type { Tone } from "../components/tones";
-  import { count } from "../text/format";
+  import Marked from "./Marked.svelte";
 
   const ICONS = {
     diff: File,
-    commands: Terminal,
+    command: Terminal,
+    input: TextCursorInput,
     code: Braces,
     sql: Database,
     host: Globe,
@@ -25,10 +27,12 @@
     recipients: AtSign,
     paths: File,
   };
-  const SQL: Record<string, { label: string; tone: Tone }> = {
+  const SQL: Record<SqlEffect, { label: string; tone: Tone }> = {
     read: { label: "Reads", tone: "hide" },
     write: { label: "Writes", tone: "ask" },
-    schema: { label: "Changes structure", tone: "deny" },
+    schema: { label: "Changes structure", tone: "ask" },
+    unknown: { label: "Effect unknown", tone: "ask" },
+    wipe: { label: "Wipes data", tone: "deny" },
   };
 
   let { effect }: { effect: Effect } = $props();
@@ -48,15 +52,16 @@
       {@render list([effect.path])}
       <span class="sum code" data-tone="allow">+{effect.added}</span>
       <span class="sum code" data-tone="deny">−{effect.removed}</span>
-    {:else if effect.kind === "commands"}
-      <strong>{effect.note ? "Shell line" : count(effect.commands.length, "command")}</strong>
+    {:else if effect.kind === "command"}
+      <p class="spacer code wrap"><Marked pieces={effect.line} /></p>
+    {:else if effect.kind === "input"}
+      <span class="faint fed">Fed to it</span>
+      <p class="spacer code wrap"><Text text={effect.text} lines /></p>
     {:else if effect.kind === "code"}
       <strong>Code</strong>
     {:else if effect.kind === "sql"}
-      {#if effect.tables.length}{@render list([effect.tables.join(", ")])}{:else}<strong class="spacer">
-          SQL
-        </strong>{/if}
-      {#each effect.kinds as kind, index (index)}<Badge {...SQL[kind] ?? { label: kind }} />{/each}
+      <strong class="spacer">SQL</strong>
+      {#each effect.kinds as kind (kind)}<Badge {...SQL[kind]} />{/each}
     {:else if effect.kind === "host"}
       <div>
         <p class="large wrap"><Text text={effect.host} /></p>
@@ -70,8 +75,11 @@
         </p>
       </div>
     {:else if effect.kind === "recipients"}
-      <span class="faint to">To</span>
-      {@render list(effect.recipients)}
+      <div class="people spacer">
+        {#each Object.entries({ To: effect.recipients, Cc: effect.cc, Bcc: effect.bcc }) as [label, people] (label)}
+          {#if people.length}<span class="faint">{label}</span>{@render list(people)}{/if}
+        {/each}
+      </div>
     {:else}
       {@render list(effect.paths)}
     {/if}
@@ -81,14 +89,10 @@
     <div class="below">
       {#if effect.lines.length}<Diff lines={effect.lines} />{:else}<p class="text faint">No line changes</p>{/if}
     </div>
-  {:else if effect.kind === "commands"}
-    <ul class="below text code">
-      {#each effect.commands as command, index (index)}
-        <li class="command wrap"><Text text={command} lines /></li>
-      {/each}
-    </ul>
-  {:else if effect.kind === "code" || effect.kind === "sql"}
-    <pre class="below text wrap"><Text text={effect.kind === "sql" ? effect.statement : effect.code} lines /></pre>
+  {:else if effect.kind === "sql"}
+    <pre class="below text wrap"><Marked pieces={effect.statement} /></pre>
+  {:else if effect.kind === "code"}
+    <pre class="below text wrap"><Text text={effect.code} lines /></pre>
   {/if}
 </div>
 
@@ -118,8 +122,14 @@
     font-weight: 600;
   }
 
-  .to {
+  .fed {
     flex: none;
+  }
+
+  .people {
+    display: grid;
+    grid-template-columns: auto 1fr;
+    column-gap: 8px;
   }
 
   .large {
@@ -139,17 +149,5 @@
     padding: 7px 12px;
     line-height: 19px;
     tab-size: 4;
-  }
-
-  .command {
-    position: relative;
-    padding-left: 22px;
-  }
-
-  .command::before {
-    content: "$";
-    position: absolute;
-    left: 3px;
-    color: var(--ink-faint);
   }
 </style>

@@ -1,4 +1,4 @@
-<!-- What there is to judge: the effect, then the arguments. Each scrolls alone, so that neither hides the other. -->
+<!-- What there is to judge: the effect, then the other arguments. Each scrolls alone, so that neither hides the other. -->
 <script lang="ts">
   import ChevronDown from "@lucide/svelte/icons/chevron-down";
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
@@ -7,25 +7,24 @@
   import Badge from "../components/Badge.svelte";
   import Diff from "../components/Diff.svelte";
   import LongText from "../components/LongText.svelte";
+  import Text from "../components/Text.svelte";
   import { count } from "../text/format";
   import Effect from "./Effect.svelte";
   import { request } from "./request";
 
-  /** The others say where or to whom but not what, and a list of commands does not say which feeds which. */
-  const tellsAll = (effect: Approval["preview"]["effects"][number]) =>
-    effect.kind === "commands" ? effect.commands.length === 1 : ["diff", "code", "sql"].includes(effect.kind);
-
   let { approval }: { approval: Approval } = $props();
-  const { effects, cut } = $derived(approval.preview);
+  const { effects, others, cut } = $derived(approval.preview);
   const { parts, whole } = $derived(request(approval));
   const led = $derived(effects.length + approval.changes.length + parts.length > 0);
-  const told = $derived(parts.length ? whole : !cut && effects.length > 0 && effects.every(tellsAll));
+  const told = $derived(parts.length ? whole : !cut && effects.length > 0);
   let toggled = $state<boolean>();
   const open = $derived(!led || (toggled ?? !told));
   const Chevron = $derived(open ? ChevronDown : ChevronRight);
 </script>
 
-<div class={["evidence", { led, unasked: led && open && toggled === undefined && !cut }]}>
+<div
+  class={["evidence", { led, beside: others.length && !open, unasked: led && open && toggled === undefined && !cut }]}
+>
   {#if led}
     <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
     <div class="well" role="region" aria-label="What it would do" tabindex="0">
@@ -43,6 +42,17 @@
         </dl>
       {/if}
     </div>
+    {#if others.length && !open}
+      <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
+      <div class="others" role="region" aria-label="Its other arguments" tabindex="0">
+        <dl>
+          {#each others as { name, value }, index (index)}
+            <dt class="faint small"><Text text={name} /></dt>
+            <dd class="code wrap"><Text text={value} lines /></dd>
+          {/each}
+        </dl>
+      </div>
+    {/if}
     <div class="more small">
       <button aria-expanded={open} onclick={() => (toggled = !open)}><Chevron size={13} />All arguments</button>
       {#if cut}<Badge tone="ask" label="Shortened above: only the arguments are whole" />{/if}
@@ -79,6 +89,18 @@
   /* Arguments that opened by themselves must not push the end of the effect out of sight. */
   .unasked {
     grid-template-rows: minmax(0, max-content) min-content minmax(40px, 1fr);
+  }
+
+  /* However long the effect is, the other arguments keep some room. */
+  .beside {
+    grid-template-rows: minmax(0, auto) minmax(32px, auto) min-content;
+  }
+
+  .others dl {
+    grid-template-columns: fit-content(40%) minmax(0, 1fr);
+    row-gap: 2px;
+    padding-block: 7px 0;
+    overflow-wrap: anywhere;
   }
 
   [role="region"] {

@@ -2,9 +2,10 @@
 <script lang="ts">
   import Ban from "@lucide/svelte/icons/ban";
   import Check from "@lucide/svelte/icons/check";
+  import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import { untrack, type Snippet } from "svelte";
   import { Action } from "../api/action.svelte";
-  import type { Approval, Lasts } from "../api/generated";
+  import type { Approval, Hazard, Lasts } from "../api/generated";
   import { link } from "../api/link.svelte";
   import { call } from "../api/shell";
   import Message from "../components/Message.svelte";
@@ -26,6 +27,9 @@
     children?: Snippet;
   };
 
+  /** These cannot be taken back, and are red. The others are amber. */
+  const GRAVE: Hazard[] = ["wipe_data", "lose_work", "secret_file", "rewrite_remote", "infrastructure"];
+
   let { approval, onrelated, children }: Props = $props();
   let scope = $state(untrack(() => approval.scopes[0]?.id ?? ""));
   let lasts = $state<Lasts | "once">("once");
@@ -34,13 +38,18 @@
   const answering = new Action();
   const noteId = $props.id();
 
-  const { waiting, preview, changes, reasons } = $derived(approval);
+  const { waiting, preview, changes, hazards } = $derived(approval);
+  const warning = $derived(hazards.length ? approval.reasons[0] : undefined);
+  const reasons = $derived(approval.reasons.slice(warning ? 1 : 0));
+  const tone = $derived(hazards.some((hazard) => GRAVE.includes(hazard)) ? "deny" : "ask");
   /** A resource's URI leads the evidence, where it has room. */
   const subject = $derived(approval.method.startsWith("resources/") ? approval.method : approval.tool);
   /** A guard explains itself, at a length that needs the whole width. */
   const wide = $derived(reasons.join().length > 160);
   /** When any of this changes, the buttons wait again. */
-  const content = $derived(JSON.stringify([approval.id, waiting, approval.arguments, preview, changes, reasons]));
+  const content = $derived(
+    JSON.stringify([approval.id, waiting, approval.arguments, preview, changes, warning, reasons]),
+  );
 
   function barred(offered: Lasts[]): boolean {
     return answered || answering.busy || (lasts !== "once" && !offered.includes(lasts));
@@ -55,32 +64,46 @@
   }
 </script>
 
-<article class="fill" aria-label="Question">
+<article class="fill" aria-label="Question" style:--hazard="var(--{tone})">
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
-  <div class="title" role="region" aria-label="Who asks" tabindex="0">
-    {#if isSampling(approval)}
+  <div class={["title", { warning }]} data-tone={warning && tone} role="region" aria-label="Who asks" tabindex="0">
+    {#if warning}
+      <h2><TriangleAlert size={17} strokeWidth={2.4} /><Text text={warning} /></h2>
+    {:else if isSampling(approval)}
       <h2><Text text={approval.server} /> wants to use the model of <Text text={clientName(approval.client)} /></h2>
     {:else}
       <h2><Text text={clientName(approval.client)} /> wants to <Text text={preview.headline} /></h2>
     {/if}
-    {#if approval.category}<Risk category={approval.category} />{/if}
+    {#if approval.category && !warning}<Risk category={approval.category} />{/if}
     <p class="faint">
+      {#if warning}<Text text={clientName(approval.client)} /> ·{/if}
       <Text text={approval.server} /> · <code><Text text={subject} /></code>
       {#if approval.project}· in&nbsp;<Text text={link.shorten(approval.project)} />{/if}
     </p>
   </div>
 
+  {#if preview.places.length}
+    <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
+    <div class="places small" role="region" aria-label="Where it acts" tabindex="0">
+      {#each preview.places as { name, value }, index (index)}
+        <p><span class="faint">{name}</span> <strong><Text text={value} /></strong></p>
+      {/each}
+    </div>
+  {/if}
+
   <Evidence {approval} />
 
   <dl class="small">
-    <dt class={wide ? "unseen" : "faint"}>Asked because</dt>
-    <dd class={{ wide }}>
-      <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
-      <div class="reasons" role="region" aria-label="Why you are asked" tabindex="0">
-        {#each reasons as reason, index (index)}<p><Message text={reason} /></p>{/each}
-      </div>
-      {#if approval.related.length}<Related calls={approval.related} onopen={onrelated} />{/if}
-    </dd>
+    {#if reasons.length || approval.related.length}
+      <dt class={wide ? "unseen" : "faint"}>{warning ? "Also" : "Asked because"}</dt>
+      <dd class={{ wide }}>
+        <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
+        <div class="reasons" role="region" aria-label="Why you are asked" tabindex="0">
+          {#each reasons as reason, index (index)}<p><Message text={reason} /></p>{/each}
+        </div>
+        {#if approval.related.length}<Related calls={approval.related} onopen={onrelated} />{/if}
+      </dd>
+    {/if}
     {#if approval.scopes.length}
       <dt class="faint control">Remember</dt>
       <dd><Remember {approval} bind:scope bind:lasts /></dd>
@@ -158,6 +181,35 @@
   h2 {
     font-size: 16px;
     line-height: 21px;
+  }
+
+  .warning {
+    max-height: 116px;
+    margin: 0 0 10px;
+    padding: 14px 18px 10px;
+    background: var(--wash);
+  }
+
+  .warning h2 {
+    display: flex;
+    gap: 8px;
+    color: var(--tone);
+  }
+
+  .warning h2 :global(svg) {
+    flex: none;
+    margin-top: 2px;
+  }
+
+  .places {
+    display: flex;
+    flex: none;
+    flex-wrap: wrap;
+    gap: 0 14px;
+    max-height: 54px;
+    margin: -2px 18px 8px;
+    overflow-y: auto;
+    overflow-wrap: anywhere;
   }
 
   .title p {

@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { Approval, Lasts } from "../api/generated";
   import Select from "../components/Select.svelte";
+  import Text from "../components/Text.svelte";
 
   const DURATIONS: Record<Lasts, string> = {
     quarter_hour: "for 15 minutes",
@@ -15,6 +16,7 @@
 
   let { approval, scope = $bindable(), lasts = $bindable() }: Props = $props();
 
+  const covers = $derived(approval.scopes.find(({ id }) => id === scope)?.covers ?? "");
   const durations = $derived(
     (Object.keys(DURATIONS) as Lasts[]).flatMap((value) => {
       const [yes, no] = [approval.allow_lasts.includes(value), approval.deny_lasts.includes(value)];
@@ -39,10 +41,10 @@
   />
 </div>
 <p class="faint" role="status">
-  {#if lasts === "always"}
-    It becomes a rule in the server's policy.
+  {#if lasts === "always" && !approval.hazards.length}
+    It becomes a rule in the server's policy: for this tool, in every project and client that uses that policy.
   {:else if lasts !== "once"}
-    It becomes a pass, which you can revoke.
+    It covers <Text text={covers} />. You can revoke it under Approvals.
   {:else if scope !== approval.scopes[0]?.id}
     Choose how long, or nothing is remembered.
   {/if}
