@@ -79,6 +79,13 @@ pub fn policy(default: &str, tools: Value) -> Value {
     json!({"version": "1", "default": default, "tools": tools})
 }
 
+/// Allows all, so that only a guard can stop a call.
+pub fn without_hazards() -> Value {
+    let names = "secret_file startup_file outside_project lose_work rewrite_remote change_data wipe_data infrastructure publish system opaque";
+    let hazards: serde_json::Map<_, _> = names.split(' ').map(|name| (name.into(), "off".into())).collect();
+    json!({"version": "1", "default": "allow", "hazards": hazards})
+}
+
 pub fn allow_all() -> Value {
     policy("allow", json!({}))
 }

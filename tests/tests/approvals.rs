@@ -111,16 +111,21 @@ fn always_writes_a_rule_and_works_for_a_no_too() {
     );
     let server = booth.register(server, asking());
     let mut client = in_project(&booth, &server, "agent", "app");
-    answered(&booth, &mut client, file(&booth, "app/a"), &["allow", "--remember", "folder", "--for", "always"]);
-    answered(&booth, &mut client, file(&booth, "other/a"), &["allow", "--remember", "exact", "--for", "always"]);
-    answered(&booth, &mut client, file(&booth, "private/a"), &["deny", "--remember", "folder", "--for", "always"]);
+    answered(&booth, &mut client, file(&booth, "app/src/a"), &["allow", "--remember", "folder", "--for", "always"]);
+    answered(&booth, &mut client, file(&booth, "app/other/a"), &["allow", "--remember", "exact", "--for", "always"]);
+    answered(&booth, &mut client, file(&booth, "app/private/a"), &["deny", "--remember", "folder", "--for", "always"]);
     assert_has(&booth.run(&["policy", "show", &server.name]), "allow_if");
-    assert_eq!(booth.rows(&["passes"]).len(), 0);
+    assert_eq!(booth.rows(&["passes"]).iter().map(|pass| pass["rule"] == true).collect::<Vec<_>>(), [true; 3]);
     assert_eq!(
-        ["app/b", "other/a", "private/b"].map(|path| client.passes_with("write_file", file(&booth, path))),
+        ["app/src/b", "app/other/a", "app/private/b"].map(|path| client.passes_with("write_file", file(&booth, path))),
         [true, true, false]
     );
-    assert_asks(&booth, &mut client, file(&booth, "other/b"));
+    assert_asks(&booth, &mut client, file(&booth, "app/other/b"));
+
+    let oldest = booth.rows(&["passes"]).into_iter().find(|pass| pass["scope"].to_string().contains("src")).unwrap();
+    booth.run(&["passes", "revoke", oldest["id"].as_str().unwrap()]);
+    assert_asks(&booth, &mut client, file(&booth, "app/src/b"));
+    assert!(client.passes_with("write_file", file(&booth, "app/other/a")));
 }
 
 #[test]

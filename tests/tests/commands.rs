@@ -102,7 +102,7 @@ fn the_state_folder_is_its_owners_alone_and_connectors_cannot_control() {
     }
     let mut socket = std::os::unix::net::UnixStream::connect(booth.home.join("run/connect.sock")).unwrap();
     std::io::Write::write_all(&mut socket, b"{\"id\":1,\"method\":\"pause\",\"params\":{\"paused\":true}}\n").unwrap();
-    assert_eq!(std::io::read_to_string(socket).unwrap(), "");
+    assert_has(&std::io::read_to_string(socket).unwrap(), "{\"refused\":");
     assert_eq!(booth.rows(&["status"])[0]["paused"], false);
 }
 

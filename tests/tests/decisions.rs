@@ -160,8 +160,8 @@ fn a_yes_does_not_outrank_what_changed_while_it_was_awaited() {
     let held = client.start("deploy", json!({}), json!({}));
     let question = booth.question();
     booth.run(&["policy", "rule", &server.name, "deploy", "deny", "--reason", "Frozen."]);
-    booth.run(&["approvals", "allow", &question]);
     assert_has(&text(&client.reply(&held)), "Frozen.");
+    assert_has(&booth.fail(&["approvals", "allow", &question]), "No call waits");
     assert_eq!(server.ran(), 0);
 }
 

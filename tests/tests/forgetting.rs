@@ -80,9 +80,12 @@ fn the_note_of_a_pass_that_quotes_the_call_goes_with_it() {
     let id = booth.question();
     booth.run(&["approvals", "allow", &id, "--remember", "folder", "--for", "today"]);
     client.reply(&held);
-    let pass = booth.rows(&["passes"]).remove(0);
-    assert_has(&pass.to_string(), "merger");
-    booth.run(&["passes", "revoke", pass["id"].as_str().unwrap()]);
+    // One answers the policy, and one the hazard.
+    let passes: [_; 2] = booth.rows(&["passes"]).try_into().unwrap();
+    for pass in passes {
+        assert_has(&pass.to_string(), "merger");
+        booth.run(&["passes", "revoke", pass["id"].as_str().unwrap()]);
+    }
     booth.run(&["history", "forget", &id]);
     assert_gone(&booth, "merger");
 }

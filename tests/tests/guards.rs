@@ -108,7 +108,7 @@ fn private_text_asks_across_servers_and_a_yes_covers_one_destination() {
 #[test]
 fn a_change_to_toolbooths_own_files_asks_whatever_the_policy_allows() {
     let booth = Booth::started();
-    let server = booth.add(&["write_file", "read_file", "move_file", "run_command"], allow_all());
+    let server = booth.add(&["write_file", "read_file", "move_file", "run_command"], without_hazards());
     let policy = booth.run(&["policy", "path", &server.name]).trim().to_owned();
     let config = booth
         .file(json!({"mcpServers": {"notes": {"command": server.command[0], "args": [server.folder]}}}).to_string());
@@ -136,7 +136,8 @@ fn a_change_to_toolbooths_own_files_asks_whatever_the_policy_allows() {
 #[test]
 fn the_user_sees_the_diff_and_the_agent_does_not() {
     let booth = Booth::started();
-    let server = booth.add(&["write_file"], policy("ask", json!({})));
+    let server =
+        booth.add(&["write_file"], json!({"version": "1", "default": "ask", "hazards": without_hazards()["hazards"]}));
     let file = booth.folder("code/shop").join("cart.ts");
     std::fs::write(&file, "const tax = 0.2\n").unwrap();
     let mut client = booth.connect(&server);

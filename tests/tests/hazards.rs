@@ -47,7 +47,7 @@ fn a_hazard_asks_under_a_policy_that_allows_all_and_a_yes_is_for_that_hazard_on_
     assert!(client.passes_with("run_command", line("pwd")));
     let question = asked(&booth, &mut client, "npm publish", &["allow", "--remember", "hazard", "--for", "always"]);
     assert_eq!(question["hazards"], json!(["publish"]));
-    assert_has(question["reasons"][0].as_str().unwrap(), "npm publish");
+    assert_has(question["reasons"][0].as_str().unwrap(), "This publishes a package");
 
     booth.stop();
     booth.start();
@@ -82,8 +82,9 @@ fn a_pass_given_beforehand_lets_one_hazard_through_while_the_user_is_away() {
     let booth = Booth::started();
     let (_server, mut client) = workshop(&booth);
     assert_has(&String::from_utf8_lossy(&booth.attempt(&["passes", "add", "--hazard", "fire"]).stderr), "publish");
-    booth.run(&["passes", "add", "--hazard", "publish", "--target", "npm publish", "--for", "2h"]);
-    booth.run(&["away", "on"]);
+    let add = ["passes", "add", "--hazard", "publish", "--target", "npm publish", "--for", "2h"];
+    assert!(booth.command(&add).current_dir(booth.folder("app")).status().unwrap().success());
+    booth.run(&["away"]);
     assert!(client.passes_with("run_command", line("npm publish")));
     assert!(!client.passes_with("run_command", line("cargo publish")));
     assert!(!client.passes_with("run_command", line("sudo npm publish")));
@@ -94,13 +95,13 @@ fn a_rule_of_all_holds_on_every_server_and_explain_agrees() {
     let booth = Booth::started();
     let (server, mut client) = workshop(&booth);
     let tax = booth.folder("app/tax");
-    let never = json!([{"conditions": [{"path": "effects.paths.*", "op": "within", "value": tax}]}]);
+    let never = json!([{"conditions": [{"path": "effects.paths.*", "op": "path_within", "value": [tax]}]}]);
     let all =
         json!({"version": "1", "default": "allow", "all_tools": {"deny_if": never}, "hazards": {"publish": "deny"}});
     booth.set_policy("@all", &all);
 
     assert!(!client.passes_with("run_command", line("cat tax/2026.csv")));
-    assert_eq!(booth.history()[0]["rule"], "@all/all_tools/deny_if/0");
+    assert_eq!(booth.history()[0]["rule"], "@all/all_tools/deny_if/effects.paths.*-path_within");
     assert!(!client.passes_with("write_file", json!({"path": tax.join("new"), "content": ""})));
     assert!(!client.passes_with("run_command", line("npm publish")));
     assert_eq!(booth.history()[0]["rule"], "/hazards/publish");
@@ -108,7 +109,10 @@ fn a_rule_of_all_holds_on_every_server_and_explain_agrees() {
 
     let arguments = line(&format!("cat {}/2026.csv", tax.display())).to_string();
     let explained = booth.rows(&["policy", "explain", &server.name, "run_command", &arguments]).remove(0);
-    assert_eq!(json!([explained["decision"], explained["rule"]]), json!(["deny", "@all/all_tools/deny_if/0"]));
+    assert_eq!(
+        json!([explained["decision"], explained["rule"]]),
+        json!(["deny", "@all/all_tools/deny_if/effects.paths.*-path_within"])
+    );
 }
 
 #[test]

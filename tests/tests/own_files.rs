@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 
 use toolbooth_tests::*;
 
-/// A client whose questions are refused at once, on a server that allows everything.
+/// A client whose questions are refused at once, on a server that allows everything and has no hazards.
 fn unattended(booth: &Booth) -> (Script, Client) {
     let server = booth.script(&[], &[]);
     let takes = |name: &str, description: &str, argument: &str| json!({"name": name, "description": description, "inputSchema": {"properties": {argument: {"type": "string"}}}});
@@ -14,7 +14,7 @@ fn unattended(booth: &Booth) -> (Script, Client) {
         takes("write_file", "Write a file.", "path"),
         takes("run_command", "Run a shell command.", "command"),
     ]));
-    let server = booth.register(server, allow_all());
+    let server = booth.register(server, without_hazards());
     booth.run(&["away"]);
     let client = booth.connect(&server);
     (server, client)
@@ -60,7 +60,7 @@ fn the_target_of_a_linked_policy_is_guarded_also_while_it_is_missing() {
 #[test]
 fn every_command_asks_unless_it_is_harmless() {
     let booth = Booth::started();
-    let (_, mut client) = unattended(&booth);
+    let (server, mut client) = unattended(&booth);
     let mut runs = |words: &str| client.passes_with("run_command", json!({"command": format!("toolbooth {words}")}));
     for words in [
         "grant revoke files --client agent",
@@ -75,6 +75,7 @@ fn every_command_asks_unless_it_is_harmless() {
     ] {
         assert!(!runs(words), "{words}");
     }
+    booth.set_policy(&server.name, &allow_all());
     for words in ["status", "grant list", "passes", "history --limit 3", "policy entry list files write_file", "pause"]
     {
         assert!(runs(words), "{words}");

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::hazard::Hazard;
+
 /// A guard that a policy can turn on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -40,6 +42,9 @@ pub enum Reason {
     Guard(Guard),
     /// The guard on Toolbooth's own files and commands, which no policy turns off.
     OwnFiles,
+    Hazard(Hazard),
+    /// One of the above, in the policy for all servers.
+    Shared(Box<Reason>),
     /// By the pass's id.
     Pass(Arc<str>),
     Paused,
@@ -78,6 +83,8 @@ impl fmt::Display for Reason {
             Self::Rule(path) => path.fmt(formatter),
             Self::Action(path) => write!(formatter, "{path}/action"),
             Self::Guard(guard) => write!(formatter, "/guards/{}", guard.name()),
+            Self::Hazard(hazard) => write!(formatter, "/hazards/{}", hazard.name()),
+            Self::Shared(reason) => write!(formatter, "@all{reason}"),
             Self::Pass(id) => write!(formatter, "(pass {id})"),
             _ => PLAIN.iter().filter(|(reason, _)| reason == self).try_for_each(|(_, text)| text.fmt(formatter)),
         }
@@ -92,6 +99,12 @@ impl From<Reason> for String {
 
 impl From<String> for Reason {
     fn from(text: String) -> Self {
+        if let Some(reason) = text.strip_prefix("@all").filter(|rest| !rest.starts_with('@')) {
+            return Self::Shared(Box::new(reason.to_owned().into()));
+        }
+        if let Some(hazard) = text.strip_prefix("/hazards/").and_then(Hazard::named) {
+            return Self::Hazard(hazard);
+        }
         let guards = Guard::ALL.map(Self::Guard).into_iter().filter(|guard| guard.to_string() == text);
         let plain = PLAIN.into_iter().filter(|(_, written)| *written == text).map(|(reason, _)| reason);
         let pass = || Some(Self::Pass(text.strip_prefix("(pass ")?.strip_suffix(')')?.into()));
@@ -102,8 +115,13 @@ impl From<String> for Reason {
 
 #[test]
 fn a_stored_reason_reads_back_as_itself() {
-    let named =
-        [Reason::Rule("/tools/a/rate_limit".into()), Reason::Action("/tools/a".into()), Reason::Pass("9f".into())];
+    let named = [
+        Reason::Rule("/tools/a/rate_limit".into()),
+        Reason::Action("/tools/a".into()),
+        Reason::Pass("9f".into()),
+        Reason::Hazard(Hazard::LoseWork),
+        Reason::Shared(Reason::DefaultDeny.into()),
+    ];
     for reason in PLAIN.map(|(reason, _)| reason).into_iter().chain(Guard::ALL.map(Reason::Guard)).chain(named) {
         assert_eq!(Reason::from(reason.to_string()), reason);
     }

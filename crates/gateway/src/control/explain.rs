@@ -26,7 +26,7 @@ async fn explain(
     let active = gateway.catalogue.registry().policy(&policy)?;
     let mut tried = layer(&gateway.catalogue, &active);
     if let Some(content) = draft {
-        (tried.policy, tried.unsettled) = (super::policies::draft(&policy, content).await?.policy.into(), None);
+        (tried.policy, tried.unsettled) = (super::policies::find::draft(&policy, content).await?.policy.into(), None);
     }
     let policy = tried.policy.clone();
     let server = gateway.catalogue.registry().servers_under(&active.row.id).into_iter().next();

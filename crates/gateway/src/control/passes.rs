@@ -7,6 +7,7 @@ use toolbooth_catalogue::{Active, Draft, PolicyTurn};
 use toolbooth_checkpoint::{Pass, Scope, WrittenRule, home};
 use toolbooth_core::{CallId, Topic};
 use toolbooth_effects::{Place, Target};
+use toolbooth_policy::{self as policy, Edit, ListedEntry};
 use toolbooth_store::{Event, Record};
 
 use super::context::Context;
@@ -85,7 +86,7 @@ async fn list(gateway: Context, _: ListPasses) -> Result<Vec<api::Pass>> {
     let mut overruled = Vec::new();
     for pass in in_force(&gateway) {
         if let Some(rule) = &pass.rule
-            && !is_still_written(&gateway, rule).await?
+            && !is_still_written(&gateway, &pass.tool, rule).await?
         {
             overruled.push(pass.id.clone());
         }
@@ -226,7 +227,7 @@ async fn revoke(gateway: Context, RevokePass { id }: RevokePass) -> Result<()> {
         gateway.check_unlocked("Revoking a remembered no")?;
     }
     if let Some(rule) = &pass.rule {
-        take_back(&gateway, rule).await?;
+        take_back(&gateway, &pass.tool, rule).await?;
     }
     gateway.checkpoint.passes.remove(|pass| pass.id == id);
     gateway.catalogue.feed.changed(Topic::Approvals);
@@ -248,30 +249,38 @@ pub async fn open_policy(gateway: &Context, name: &str) -> Result<(PolicyTurn, A
     Ok((turn, active))
 }
 
-/// The policy as it would be without the rule. Nothing if the user has changed that rule since.
-async fn without(
-    gateway: &Gateway,
-    WrittenRule { policy_id, revision }: &WrittenRule,
-    active: &Active,
-) -> Result<Option<Vec<u8>>> {
+/// The policy as it would be without the rule for this tool. Nothing if the user has changed that rule since.
+async fn without(gateway: &Gateway, tool: &str, rule: &WrittenRule, active: &Active) -> Result<Option<Vec<u8>>> {
     let stored =
-        async |number| gateway.catalogue.store.revision(policy_id.clone(), number).await.map_err(Error::failed);
-    let (Some(before), Some(after)) = (stored(revision - 1).await?, stored(*revision).await?) else { return Ok(None) };
+        async |number| gateway.catalogue.store.revision(rule.policy_id.clone(), number).await.map_err(Error::failed);
+    let (Some(before), Some(after)) = (stored(rule.revision - 1).await?, stored(rule.revision).await?) else {
+        return Ok(None);
+    };
+    let now = &active.content;
+    // Once the tool has gained other entries, the revision cannot be undone whole.
+    let without_entry = || {
+        let entries = |file| Some(policy::parse(file).ok()?.policy.entries(Some(tool)));
+        let is_same = |one: &ListedEntry, other: &ListedEntry| (one.list, &one.entry) == (other.list, &other.entry);
+        let older = entries(&before)?;
+        let added = entries(&after)?.into_iter().find(|entry| !older.iter().any(|old| is_same(old, entry)))?;
+        let ListedEntry { list, index, .. } = entries(now)?.into_iter().find(|entry| is_same(entry, &added))?;
+        policy::edit(now, &Edit::RemoveEntry { tool: tool.into(), list, index }).ok()
+    };
     let reverted =
-        toolbooth_core::aside(active.content.len(), || toolbooth_policy::revert(&before, &after, &active.content));
-    Ok(reverted.ok().filter(|content| *content != active.content))
+        toolbooth_core::aside(now.len(), || policy::revert(&before, &after, now).ok().or_else(without_entry));
+    Ok(reverted.filter(|content| content != now))
 }
 
-async fn is_still_written(gateway: &Gateway, rule: &WrittenRule) -> Result<bool> {
+async fn is_still_written(gateway: &Gateway, tool: &str, rule: &WrittenRule) -> Result<bool> {
     let Some(active) = gateway.catalogue.registry().policies.get(&rule.policy_id).cloned() else { return Ok(false) };
-    Ok(without(gateway, rule, &active).await?.is_some())
+    Ok(without(gateway, tool, rule, &active).await?.is_some())
 }
 
-async fn take_back(gateway: &Context, rule: &WrittenRule) -> Result<()> {
+async fn take_back(gateway: &Context, tool: &str, rule: &WrittenRule) -> Result<()> {
     let Some(known) = gateway.catalogue.registry().policies.get(&rule.policy_id).cloned() else { return Ok(()) };
     let name = &known.row.name;
     let (turn, active) = open_policy(gateway, name).await?;
     let changed = || Error::invalid(format!("That rule has been changed since. Edit it in the policy of `{name}`."));
-    let content = without(gateway, rule, &active).await?.ok_or_else(changed)?;
+    let content = without(gateway, tool, rule, &active).await?.ok_or_else(changed)?;
     gateway.catalogue.activate(&turn, name, Draft { content, label: name, source: "answer" }).await.map(drop)
 }

@@ -82,7 +82,7 @@ pub async fn export(
         let page = gateway
             .catalogue
             .store
-            .details(filter.clone(), super::undecided(&gateway, &filter))
+            .details(filter.clone(), super::undecided::undecided(&gateway, &filter))
             .await
             .map_err(Error::failed)?;
         let Some(last) = page.last() else { break };

@@ -2,12 +2,14 @@
 
 mod export;
 mod limits;
+mod undecided;
 
 use toolbooth_api::{
     Call, CallDetail, CountCalls, Counted, Error, FilterValues, FollowCalls, Followed, ForgetCall, Forgotten, GetCall,
     GetFilterValues, GetOverview, ListCalls, Overview, Result, Topic, Verified, VerifyHistory,
 };
 
+use self::undecided::undecided;
 use crate::Gateway;
 use crate::control::{Context, Routes};
 
@@ -58,12 +60,6 @@ fn named_by(search: &str, mut names: Vec<String>) -> Vec<String> {
     names.sort_by_key(String::len);
     names.truncate(MAX_NAMES);
     names
-}
-
-/// The calls that wait are recorded as unanswered, but fit no filter by what became of them.
-fn undecided(gateway: &Gateway, filter: &ListCalls) -> Vec<i64> {
-    let by_decision = filter.decision.as_ref().is_some_and(|decisions| !decisions.as_slice().is_empty());
-    if by_decision || filter.ran.is_some() { gateway.checkpoint.questions.waiting() } else { Vec::new() }
 }
 
 fn missing(id: i64) -> Error {

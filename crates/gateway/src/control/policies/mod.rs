@@ -2,6 +2,7 @@
 
 mod edits;
 pub(super) mod entries;
+pub(super) mod find;
 mod learn;
 mod past;
 mod replay;
@@ -10,13 +11,13 @@ pub(super) mod words;
 use std::sync::Arc;
 use std::time::Duration;
 
-use base64::Engine;
-use toolbooth_api::{Activated, CheckPolicy, Content, ConvertPolicy, DiffPolicy, Error, ErrorCode, GetPolicy};
+use toolbooth_api::{Activated, CheckPolicy, ConvertPolicy, DiffPolicy, Error, ErrorCode, GetPolicy};
 use toolbooth_api::{ListPolicies, ListReadyPolicies, ListRevisions, PolicyInfo, PolicyText, Problem, ReadyPolicy};
 use toolbooth_api::{PolicyDiff, RestorePolicy, Result, Revision, SetPolicy};
-use toolbooth_catalogue::{Active, Draft, PolicyTurn, check_name, near, parse, problems};
-use toolbooth_policy::{Parsed, READY};
+use toolbooth_catalogue::{Active, Draft, check_name, near, parse, problems};
+use toolbooth_policy::READY;
 
+use self::find::{current, editable, stored, unpack};
 use super::{Context, Routes};
 use crate::Gateway;
 
@@ -79,30 +80,6 @@ async fn set(gateway: Context, SetPolicy { policy, content, base, new }: SetPoli
         found => drop(found?),
     }
     gateway.catalogue.activate(&turn, &policy, Draft { content, label: &label, source: "set" }).await
-}
-
-/// What to call the content in messages, and its bytes.
-fn unpack(policy: &str, content: Content) -> Result<(String, Vec<u8>)> {
-    Ok(match content {
-        Content::Text { text } => (policy.into(), text.into_bytes()),
-        Content::File { name, base64 } => {
-            (name, base64::prelude::BASE64_STANDARD.decode(base64).map_err(Error::failed)?)
-        }
-        Content::Ready { name } => {
-            let names = READY.iter().map(|ready| ready.name).collect::<Vec<_>>().join(", ");
-            let missing = || Error::not_found(format!("There is no ready policy `{name}`. They are {names}."));
-            (name.clone(), READY.iter().find(|ready| ready.name == name).ok_or_else(missing)?.text.into())
-        }
-    })
-}
-
-/// A policy to try, without putting it in force.
-pub(super) async fn draft(policy: &str, content: Content) -> Result<Parsed> {
-    let (label, content) = unpack(policy, content)?;
-    parse(content).await.1.map_err(|rejected| {
-        let rendered: Vec<_> = problems(&rejected, &label).into_iter().map(|problem| problem.rendered).collect();
-        Error::invalid(format!("The draft has mistakes.\n\n{}", rendered.join("\n")))
-    })
 }
 
 /// A policy under a mistyped name would protect nothing, and say nothing of it.
@@ -168,47 +145,6 @@ async fn ready(_: Context, _: ListReadyPolicies) -> Result<Vec<ReadyPolicy>> {
         .iter()
         .map(|ready| ReadyPolicy { name: ready.name.into(), summary: ready.summary.into(), text: ready.text.into() })
         .collect())
-}
-
-/// The revision in force, counting a save that the watcher has yet to see.
-async fn current(gateway: &Gateway, turn: &PolicyTurn, name: &str, base: Option<i64>) -> Result<Arc<Active>> {
-    let known = gateway.catalogue.registry().policy(name)?;
-    gateway.catalogue.apply_file(turn, &known).await;
-    let active = gateway.catalogue.registry().policy(name)?;
-    active.check_base(base).map(|()| active)
-}
-
-/// As `current`, unless the user is in the middle of editing the file.
-async fn editable(gateway: &Gateway, turn: &PolicyTurn, name: &str, base: Option<i64>) -> Result<Arc<Active>> {
-    let active = current(gateway, turn, name, base).await?;
-    let path = gateway.catalogue.policy_path(&active.row);
-    match active.problems().first() {
-        Some(problem)
-            if gateway
-                .catalogue
-                .read_policy_file(&active.row)
-                .await
-                .is_ok_and(|content| !content.trim_ascii().is_empty()) =>
-        {
-            Err(Error::invalid(format!(
-                "{} has a mistake on line {} ({}), and this change would overwrite it. Mend the file first, or restore a revision.",
-                path.display(),
-                problem.line,
-                problem.message
-            )))
-        }
-        _ => Ok(active),
-    }
-}
-
-async fn stored(gateway: &Gateway, active: &Active, number: i64) -> Result<Vec<u8>> {
-    let content = gateway.catalogue.store.revision(active.row.id.clone(), number).await.map_err(Error::failed)?;
-    content.map(toolbooth_policy::upgraded).ok_or_else(|| {
-        Error::not_found(format!(
-            "`{}` has no revision {number}. In a terminal, `toolbooth policy log` lists them.",
-            active.row.name
-        ))
-    })
 }
 
 async fn stored_text(gateway: &Gateway, active: &Active, number: i64) -> Result<String> {

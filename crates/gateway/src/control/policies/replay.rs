@@ -23,7 +23,7 @@ pub async fn replay(
     ReplayPolicy { policy, content, since, limit }: ReplayPolicy,
 ) -> Result<Replayed> {
     let active = gateway.catalogue.registry().policy(&policy)?;
-    let policy = super::draft(&policy, content).await?.policy.into();
+    let policy = super::find::draft(&policy, content).await?.policy.into();
     let draft = Layer { policy, id: active.row.id.clone(), revision: active.row.revision, unsettled: None };
     let servers = gateway.catalogue.registry().servers_under(&active.row.id);
     let limit = limit.unwrap_or(LISTED).min(MAX_LISTED) as usize;

@@ -14,7 +14,8 @@ use toolbooth_mcp::probe::Findings;
 use toolbooth_risk::Preset;
 use toolbooth_store::ServerRow;
 
-use super::{describe, split};
+use super::describe::describe;
+use super::split;
 use crate::control::Context;
 
 /// The servers that are being tried, by name, each with the switch that calls its request off.

@@ -9,7 +9,8 @@ use toolbooth_catalogue::{Server, vault_key};
 use toolbooth_clients::{ServerChange, Source, is_masked};
 use toolbooth_store::Launch;
 
-use super::{describe, split};
+use super::describe::describe;
+use super::split;
 use crate::clients;
 use crate::control::Context;
 
