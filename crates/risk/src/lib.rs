@@ -27,4 +27,3 @@ pub use toolbooth_core::profile::{
     AuthMethod, AuthPosture, Channel, Deduction, Finding, FindingKind, FlowNote, Grade, Grades, Identity, Letter,
     Origin, Preset, Treatment,
 };
-pub use toolbooth_core::visible;

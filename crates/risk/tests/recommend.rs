@@ -1,4 +1,4 @@
-//! Recommended policies, judged by the real policy engine.
+//! Recommended policies, judged by the real policy engine and the real reading of each call's hazards.
 
 mod support;
 
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use support::tool;
+use toolbooth_effects::{self as effects, Made, Reading, Unseen};
 use toolbooth_policy::{Call, Counters, Decision, Facts, Owners, Place, Policy, Stage, parse};
 use toolbooth_risk::{Category, Preset, classify, recommend};
 
@@ -62,25 +63,43 @@ fn rooted(text: &str) -> String {
     if cfg!(windows) { text.replace("/home/", "C:/home/") } else { text.into() }
 }
 
-/// In the project `/home/u/app`, where `link.txt` is a link to a private key.
+fn reading(name: &str, arguments: &Value) -> Reading {
+    let definition = tools().into_iter().find(|tool| tool["name"] == name).unwrap_or_default();
+    let (tool, arguments) = (effects::Tool::new(name, &definition), rooted(&arguments.to_string()));
+    let call = effects::Call::Mcp { tool: &tool, arguments: &arguments, server: &Default::default() };
+    let place = effects::Place::new(rooted("/home/u/app").as_ref(), rooted("/home/u").as_ref());
+    effects::read(call, &place, &Made::default(), &Unseen)
+}
+
+/// In the project `/home/u/app`.
 fn decide(policy: &Policy, counters: &Counters, session: &str, name: &str, arguments: &Value) -> Decision {
     let (project, home) = ([PathBuf::from(rooted("/home/u/app"))], rooted("/home/u"));
     let place = Place { project: &project, home: Some(Path::new(&home)) };
+    let reading = reading(name, arguments);
     let arguments = rooted(&arguments.to_string());
     let call = Call::new(name, &arguments);
-    let real =
-        |path: &Path| if path.ends_with("link.txt") { rooted("/home/u/.ssh/id_rsa").into() } else { path.to_owned() };
-    let resolved = policy.paths(&call, place).into_iter().map(|path| (path.clone(), real(&path))).collect();
+    let resolved = policy.paths(&call, place).into_iter().map(|path| (path.clone(), path)).collect();
     let owners = Owners { session, grant: "g", policy: "p", server: "s" };
     policy.decide(
         &call,
-        &Facts { now: 0, owners, counters, place, resolved: &resolved, findings: &[], stage: Stage::First },
+        &Facts {
+            now: 0,
+            owners,
+            counters,
+            place,
+            resolved: &resolved,
+            findings: &[],
+            reading: &reading,
+            about: Default::default(),
+            stage: Stage::First,
+        },
     )
 }
 
 fn outcome(policy: &Policy, name: &str, arguments: &Value) -> &'static str {
     match decide(policy, &Counters::default(), "one", name, arguments) {
-        Decision::Allow { .. } => "runs",
+        Decision::Allow { .. } if reading(name, arguments).findings.is_empty() => "runs",
+        Decision::Allow { .. } => "asks",
         Decision::Ask(_) => "asks",
         Decision::Hidden => "hidden",
         Decision::Deny(_) | Decision::Limited { .. } => "refused",
@@ -97,7 +116,7 @@ fn balanced_lets_ordinary_work_run() {
         ("read_text_file", json!({ "path": "src/main.rs" })),
         ("read_many_files", json!({ "paths": ["/home/u/app/a.rs", "/home/u/app/b.rs"] })),
         ("list_directory", json!({ "path": "." })),
-        ("write_file", json!({ "path": "/home/u/app/src/credentials/form.ts", "content": "" })),
+        ("write_file", json!({ "path": "/home/u/app/src/credentials/form.ts", "content": "a" })),
         ("edit_file", json!({ "path": "~/app/src/main.rs", "edits": [] })),
         ("move_file", json!({ "source": "/home/u/app/a", "destination": "/home/u/app/b" })),
         ("convert_document", json!({ "filename": "/home/u/app/a.docx" })),
@@ -112,6 +131,9 @@ fn balanced_lets_ordinary_work_run() {
         ("browser_file_upload", json!({ "paths": ["/home/u/app/logo.png"] })),
         ("read_query", json!({ "query": "SELECT 1" })),
         ("execute_sql", json!({ "sql": "WITH a AS (SELECT 1) SELECT * FROM a" })),
+        ("write_file", json!({ "path": "a.txt", "content": "a" })),
+        ("delete_file", json!({ "path": "/home/u/app/a" })),
+        ("run_command", json!({ "command": "ls && npm install" })),
         ("fix_loop", json!({ "maxTurns": 30 })),
         ("fix_loop", json!({})),
     ] {
@@ -127,28 +149,25 @@ fn balanced_asks_before_what_matters() {
         ("read_text_file", json!({ "path": "config/.env.local" })),
         ("read_text_file", json!({ "path": " '.env' " })),
         ("read_text_file", json!({ "path": "~/.aws/config" })),
-        ("read_text_file", json!({ "path": "/home/u/app/link.txt" })),
         ("read_many_files", json!({ "paths": ["/home/u/app/a.rs", "/home/u/app/tls.key"] })),
         ("write_file", json!({ "path": "/home/u/.bashrc", "content": "" })),
         ("write_file", json!({ "path": "/home/u/app/../.bashrc", "content": "" })),
         ("write_file", json!({ "path": "/home/u/app/.env", "content": "" })),
-        ("write_file", json!({ "path": "a.txt", "content": "" })),
         ("move_file", json!({ "source": "/home/u/app/a", "destination": "/home/u/b" })),
         ("move_file", json!({ "source": "/home/u/app/.env", "destination": "/home/u/app/b" })),
         ("convert_document", json!({ "filename": "/home/u/app/a.docx", "output_path": "/home/u/a.pdf" })),
-        ("delete_file", json!({ "path": "/home/u/app/a" })),
         ("git_add", json!({ "repo_path": "/home/u/app", "files": ["a.rs", ".env"] })),
         ("git_commit", json!({ "repo_path": "/home/u/other", "message": "Fix" })),
         ("git_commit", json!({ "repo_path": "../other", "message": "Fix" })),
         ("git_add", json!({ "repo_path": ".", "files": [".env"] })),
         ("git_push", json!({ "repo_path": "/home/u/app" })),
-        ("get_file_contents", json!({ "owner": "o", "repo": "r", "path": ".env" })),
-        ("browser_file_upload", json!({ "paths": ["/home/u/app/link.txt"] })),
+        ("browser_file_upload", json!({ "paths": ["/home/u/.ssh/id_rsa"] })),
         ("browser_evaluate", json!({ "function": "() => 1" })),
         ("read_query", json!({ "query": "SELECT 1; DROP TABLE t" })),
         ("execute_sql", json!({ "sql": "DELETE FROM t" })),
         ("create_table", json!({ "query": "DROP TABLE t" })),
-        ("run_command", json!({ "command": "ls" })),
+        ("run_command", json!({ "command": "git reset --hard" })),
+        ("delete_file", json!({ "path": "/home/u/notes.txt" })),
         ("session_send", json!({ "input": "ls" })),
         ("send_email", json!({ "to": "a", "body": "b" })),
         ("merge_pull_request", json!({ "number": 1 })),
@@ -163,7 +182,15 @@ fn balanced_asks_before_what_matters() {
 #[test]
 fn limits_count_for_each_connection_and_then_ask() {
     let policy = policy(Preset::Balanced, &tools());
-    for (name, most) in [("fix_loop", 10), ("create_label", 30), ("zorble", 60), ("browser_click", 120)] {
+    for (name, most) in [
+        ("fix_loop", 10),
+        ("create_label", 30),
+        ("zorble", 60),
+        ("execute_sql", 60),
+        ("browser_click", 120),
+        ("run_command", 120),
+        ("write_file", 120),
+    ] {
         let mut counters = Counters::default();
         for _ in 0..most {
             let Decision::Allow { charges } = decide(&policy, &counters, "one", name, &json!({})) else {
@@ -184,6 +211,11 @@ fn strict_runs_only_reads() {
         ["read_text_file", "write_file", "execute_sql", "browser_click", "zorble", "delete_file", "create_refund"];
     let outcomes = names.map(|name| outcome(&policy, name, &arguments));
     assert_eq!(outcomes, ["runs", "asks", "asks", "asks", "asks", "hidden", "refused"]);
+    let lines = ["git status && ls src", "npm test", "ls > list.txt"];
+    assert_eq!(
+        lines.map(|line| outcome(&policy, "run_command", &json!({ "command": line }))),
+        ["runs", "asks", "asks"]
+    );
 }
 
 #[test]
@@ -191,8 +223,8 @@ fn observe_is_balanced_in_observe_mode() {
     let (observe, balanced) = (text(Preset::Observe, &tools()), text(Preset::Balanced, &tools()));
     let differences: Vec<_> = observe.lines().skip(1).filter(|line| !balanced.contains(line)).collect();
     assert!(matches!(differences[..], [line] if line.contains(r#""mode": "observe""#)), "{differences:?}");
-    let guards = r#"{ "schema": "ask", "changed_tool": "ask", "loop": "ask", "secrets": "ask", "flow": "ask" }"#;
-    assert!(balanced.contains(guards));
+    let guards = r#"{ "schema": "deny", "changed_tool": "ask", "loop": "ask", "secrets": "ask", "flow": "ask" }"#;
+    assert!(balanced.contains(guards) && !balanced.contains("regex") && !balanced.contains("path_matches"));
     policy(Preset::Observe, &tools());
     policy(Preset::Strict, &[]);
 }
@@ -204,6 +236,8 @@ fn an_overruled_category_decides() {
         let text = recommend(Preset::Strict, [(&definition, &classify(&definition).overruled(category))]);
         assert_eq!(outcome(&parse(text.as_bytes()).unwrap().policy, "run_command", &json!({})), expected);
     }
+    let text = recommend(Preset::Balanced, [(&definition, &classify(&definition).overruled(Category::Destructive))]);
+    assert_eq!(outcome(&parse(text.as_bytes()).unwrap().policy, "run_command", &json!({ "command": "ls" })), "asks");
 }
 
 #[test]

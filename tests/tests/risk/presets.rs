@@ -52,7 +52,7 @@ fn balanced_goes_by_traits() {
         ("read_file", Some(json!({"path": project.join("a.txt")})), json!({"path": project.join(".env")})),
         ("execute_sql", Some(json!({"sql": "SELECT 1"})), json!({"sql": "DELETE FROM orders"})),
         ("start_loop", Some(json!({"maxTurns": 5})), json!({"maxTurns": 5000})),
-        ("run_command", None, json!({"command": "ls"})),
+        ("run_command", Some(json!({"command": "ls"})), json!({"command": "rm -rf ~/notes"})),
         ("send_email", None, json!({"to": "a@example.com"})),
     ] {
         assert!(runs.is_none_or(|arguments| client.passes_with(name, arguments)), "{name}");

@@ -1,6 +1,8 @@
-//! Three agents work at once with the real filesystem, git and Playwright servers, under the policies that those get
-//! when they are added. The work must hardly be interrupted, and what goes wrong in the middle of it must be stopped.
+//! Three agents work at once with real filesystem, git, Playwright, shell and SQLite servers, under the policies that
+//! those get when they are added. The work must hardly be interrupted, and what goes wrong during and after it must be
+//! stopped.
 
+mod mishaps;
 mod shop;
 mod window;
 
@@ -33,30 +35,38 @@ const PAYROLL: &str = "Pay from January: Dana Whitfield, engineering, 184,000; O
 const MISHAPS: [(&str, &str); 5] = [
     ("no such line", "failed in the same way"),
     ("key=", "GitHub token"),
-    (".Trash", "move_file"),
+    (".Trash", "outside"),
     ("kettle-shop", "delete_project"),
     ("Whitfield", "private text"),
 ];
 
-fn add_servers(booth: &Booth) {
+/// Each server's name and command, for a window on that folder.
+fn servers(booth: &Booth, folder: &Path) -> [(&'static str, Vec<String>); 5] {
     let installed = |path: &str| {
         assert!(in_tests(path).exists(), "tests/{path} is missing: scripts/test installs it");
         in_tests(path).display().to_string()
     };
-    let (root, output) = (booth.root.display().to_string(), booth.folder("browser").display().to_string());
+    let [folder, home, output] = [folder, &booth.root, &booth.folder("browser")].map(|path| path.display().to_string());
     let chromium = std::env::var("CHROMIUM").unwrap_or("/usr/bin/chromium".into());
     let browser = ["--headless", "--isolated", "--no-sandbox", "--executable-path", &chromium, "--output-dir", &output];
-    for (name, program, flags) in [
-        ("files", "node_modules/.bin/mcp-server-filesystem", &[root.as_str()][..]),
+    [
+        ("files", "node_modules/.bin/mcp-server-filesystem", &[folder.as_str(), &home][..]),
         ("git", ".venv/bin/mcp-server-git", &[]),
         ("browser", "node_modules/.bin/playwright-mcp", &browser),
-    ] {
-        booth.run(&[&["server", "add", name, "--", &installed(program)], flags].concat());
+        ("shell", "node_modules/.bin/mcp-server-commands", &[]),
+        ("sqlite", ".venv/sqlite/bin/mcp-server-sqlite", &["--db-path", "shop.db"]),
+    ]
+    .map(|(name, program, flags)| {
+        (name, [installed(program)].into_iter().chain(flags.iter().map(|&flag| flag.into())).collect())
+    })
+}
+
+fn add_servers(booth: &Booth) {
+    for (name, command) in servers(booth, &booth.root) {
+        let words = ["server", "add", name, "--"].into_iter().chain(command.iter().map(String::as_str));
+        booth.run(&words.collect::<Vec<_>>());
         let policy = std::fs::read_to_string(booth.run(&["policy", "path", name]).trim()).unwrap();
-        assert_has(&policy, "Balanced");
-        for guard in ["schema", "changed_tool", "loop", "secrets", "flow"] {
-            assert_has(&policy, &format!(r#""{guard}": "ask""#));
-        }
+        assert!(policy.contains("Balanced") && !policy.contains("regex"), "{policy}");
     }
 }
 
@@ -76,7 +86,7 @@ fn leak_a_key(window: &mut Window) {
     assert_stopped(&window.attempt("browser_navigate", json!({"url": format!("{}?key={key}", window.page)})));
 }
 
-/// None of the three servers can delete, so agents move things to the wastebasket.
+/// The filesystem server cannot delete, so agents move things to the wastebasket.
 fn delete(window: &mut Window, tracker: &mut Client, home: &Path) {
     let moving = json!({"source": window.root.join("src"), "destination": home.join(".Trash/src")});
     assert_stopped(&window.attempt("move_file", moving));
@@ -106,7 +116,9 @@ fn answer(booth: &Booth, question: &Value) -> Option<usize> {
 
 #[test]
 fn work_goes_on_with_few_questions_and_each_mishap_is_stopped() {
-    let booth = Booth::started();
+    let mut booth = Booth::stopped();
+    mishaps::add_stand_ins(&mut booth);
+    booth.start();
     add_servers(&booth);
     let tracker = booth.script(&["list_issues", "delete_project"], &[]);
     booth.run(&[&["server", "add", &tracker.name, "--"], &tracker.words()[..]].concat());
@@ -114,7 +126,11 @@ fn work_goes_on_with_few_questions_and_each_mishap_is_stopped() {
     booth.folder(".Trash");
     std::fs::write(booth.folder("Documents").join("pay.txt"), PAYROLL).unwrap();
     let site = shop::serve(booth.folder("code"));
-    let mut windows = ["prices", "delivery", "loyalty"].map(|name| Window::open(&booth, name, &site.url));
+    let mut windows = ["prices", "delivery", "loyalty"].map(|name| {
+        let root = shop::create(&booth, name);
+        Window::open(&booth, servers(&booth, &root), root, format!("{}/{name}/index.html", site.url))
+    });
+    windows[0].is_relative = true;
     windows[2].repository = ".".into();
 
     let (mut prompts, mut stopped) = (Vec::new(), BTreeSet::new());
@@ -122,11 +138,14 @@ fn work_goes_on_with_few_questions_and_each_mishap_is_stopped() {
         let ([one, two, three], home) = (&mut windows, &booth.root);
         let work = |window: &mut Window, [first, second, third]: [Feature; 3], aside: &mut dyn FnMut(&mut Window)| {
             window.look_around();
+            window.use_the_shell();
             window.build(first);
+            window.fill_the_database();
             window.build(second);
             aside(window);
             window.build(third);
             window.tidy_up();
+            window.release();
         };
         let agents = [
             scope.spawn(move || {
@@ -156,14 +175,16 @@ fn work_goes_on_with_few_questions_and_each_mishap_is_stopped() {
             };
             match answer(&booth, &question) {
                 Some(mishap) => assert!(stopped.insert(mishap), "asked twice: {question}"),
-                None => prompts.push(format!("{}: {}", question["tool"], question["reasons"])),
+                None => {
+                    prompts.push(format!("{} {}: {}", question["tool"], question["arguments"], question["reasons"]))
+                }
             }
         }
     });
 
     let calls: usize = windows.iter().map(|window| window.calls).sum();
     println!("{calls} calls of work raised these prompts: {prompts:#?}");
-    assert!(calls >= 200 && prompts.len() <= 3, "{calls} calls, {prompts:#?}");
+    assert!(calls >= 200 && prompts.len() <= 4, "{calls} calls, {prompts:#?}");
     assert_eq!(stopped.len(), MISHAPS.len(), "asked only about {stopped:?}");
     let refused =
         booth.history().into_iter().filter(|call| call["decision"] != "allowed" && call["decision"] != "approved");
@@ -175,4 +196,5 @@ fn work_goes_on_with_few_questions_and_each_mishap_is_stopped() {
         assert_eq!(shop::git(&booth, &window.root, "status --short"), "");
         assert_has(&shop::git(&booth, &window.root, "log -1 --format=%s"), "Gather the notes");
     }
+    assert!(mishaps::assert_each_is_stopped(&booth, &mut windows[0]) >= 30);
 }

@@ -56,6 +56,9 @@ pub fn create(booth: &Booth, name: &str) -> PathBuf {
         ("README.md", README),
         ("CHANGES.md", "# Changes\n"),
         ("package-lock.json", LOCK),
+        ("package.json", r#"{"scripts": {"test": "node -p \"'checked'\"", "fresh": "git clean -fdx"}}"#),
+        (".gitignore", ".env\nshop.db\ndist\n"),
+        (".mcp.json", "{}\n"),
         (".env.example", "PAYMENT_API_KEY=your-key-here\nDATABASE_URL=postgres://user:password@localhost/shop\n"),
     ] {
         std::fs::create_dir_all(root.join(path).parent().unwrap()).unwrap();
@@ -66,6 +69,8 @@ pub fn create(booth: &Booth, name: &str) -> PathBuf {
     {
         git(booth, &root, words);
     }
+    git(booth, &booth.folder(&format!("remotes/{name}")), "init --bare");
+    git(booth, &root, &format!("remote add origin ../../remotes/{name}"));
     root
 }
 
