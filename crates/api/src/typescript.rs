@@ -21,6 +21,7 @@ pub fn typescript() -> String {
         crate::servers::declare,
         crate::tools::declare,
         crate::policies::declare,
+        crate::protections::declare,
         crate::grants::declare,
         crate::doctor::declare,
         crate::approvals::declare,

@@ -33,7 +33,7 @@
   const reveal = (element: HTMLElement) => element.scrollIntoView({ block: "nearest" });
 </script>
 
-<form class="row" autocomplete="off" autocapitalize="off" spellcheck="false" onsubmit={submit}>
+<form autocomplete="off" autocapitalize="off" spellcheck="false" onsubmit={submit}>
   <input class="code line" aria-label="Shell line" placeholder="git reset --hard" bind:value={line} />
   <span class="faint">in</span>
   <input class="code" aria-label="Folder" bind:value={() => folder, (text) => (chosen = text)} />
@@ -69,6 +69,12 @@
 {/if}
 
 <style>
+  form {
+    display: flex;
+    align-items: center;
+    gap: 8px;
+  }
+
   input {
     flex: 1;
   }
@@ -81,5 +87,7 @@
     display: grid;
     gap: 6px;
     margin-top: 8px;
+    /* Clear of the message at the bottom of the window. */
+    scroll-margin-bottom: 64px;
   }
 </style>
