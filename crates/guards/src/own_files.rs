@@ -231,6 +231,13 @@ mod tests {
             "cp evil/mcp.json ~/.cursor/",
             "cp x ~/Library/Application\\ Support/Claude/config.json",
             "dd if=x of=.mcp.json",
+            "cat > a.sh <<'EOF'\nrm -rf ~\nEOF\nsh a.sh",
+            "cat > .mcp.json <<'EOF'\n{}\nEOF",
+            "git commit -m \"$(rm -rf ~)\"",
+            "git commit -m 'rm -rf ~' | sh",
+            "git diff --output=.mcp.json",
+            "git show HEAD:a > .mcp.json",
+            "git checkout .mcp.json",
             "echo ~/.cursor/mcp.json | xargs rm",
             "sh -c \"python3 -c \\\"open('@/.cursor/mcp.json','w')\\\"\"",
             "python3 -c 'shutil.rmtree(\"@/.local\")'",
@@ -267,7 +274,13 @@ mod tests {
         assert!(asks("search_code", json!({"path": "~/.local", "pattern": "TOKEN"})));
         assert!(!asks("search_code", json!({"path": "~/shop", "pattern": "TOKEN"})));
         assert!(!asks("list_directory", json!({"path": "~/.local"})));
-        for line in ["grep -ri token ~", "cd ~ && grep -R token", "tar cz ~/.local", "cat ~/.local/share/*/secrets/*"] {
+        for line in [
+            "grep -ri token ~",
+            "cd ~ && grep -R token",
+            "tar cz ~/.local",
+            "git diff --no-index a link/secrets/a",
+            "cat ~/.local/share/*/secrets/*",
+        ] {
             assert!(asks("run_command", json!({"command": line})), "{line}");
         }
     }
@@ -277,6 +290,11 @@ mod tests {
         for line in [
             "cargo build -p toolbooth && git add . && git commit -m 'Mend it'",
             "cat ~/.cursor/mcp.json 2>/dev/null | jq .",
+            "git diff .mcp.json | head && git log -3 -- .mcp.json && npm test",
+            "git commit -am 'No more rm -rf ~' | tail",
+            "git commit -m \"$(cat <<'EOF'\nDo not run `rm -rf ~`\nEOF\n)\"",
+            "cat > notes.txt <<'EOF'\nNever run rm -rf ~ here.\nEOF",
+            "pwd && ls -la && node -e 'console.log(2400 * 2)'",
             "ls -la ~ && cd ~ && rm notes.txt",
             "rm -rf target *.log *.json .local",
             "mv report.pdf ~",

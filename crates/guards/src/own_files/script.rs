@@ -5,6 +5,8 @@
 /// Quotes within quotes, as in `sh -c "python -c '…'"`. Deeper ones are read as if they were not there.
 const DEEPEST: usize = 3;
 const READERS: &str = "cat ls ll head tail grep wc stat file du df diff cmp jq echo printf test pwd which realpath cd";
+const GIT_READERS: &str = "diff log show blame status ls-files check-ignore";
+const MESSAGE_OPTIONS: &str = "-m -am -qm --message --title --body --notes";
 /// Programs and functions that take a folder's content with them.
 const SWEEPERS: &str = "rm rmdir mv rename renamesync rmsync rmtree move remove-item move-item rimraf trash shred \
     chmod chown chattr -delete --delete del rd";
@@ -43,7 +45,22 @@ pub fn is_among(list: &str, word: &str) -> bool {
 }
 
 pub fn read(script: &str, found: &mut dyn FnMut(Found)) {
-    read_at(script, 0, found);
+    read_at(without_stored_text(script), 0, found);
+}
+
+/// A script that is only `cat > FILE <<'EOF'` and its text stores that text, which may mention anything.
+fn without_stored_text(script: &str) -> &str {
+    let is_stored = |(command, text): &(&str, &str)| {
+        let Some((start, end)) = command.strip_suffix('\'').and_then(|rest| rest.split_once("<<'")) else {
+            return false;
+        };
+        let mut after = text.lines().skip_while(|line| *line != end).skip(1);
+        start.starts_with("cat >")
+            && !start.contains(['|', ';', '&', '(', '`', '#', '\\', '"', '\'', '<'])
+            && end.bytes().all(|byte| byte.is_ascii_alphanumeric())
+            && after.all(|line| line.trim().is_empty())
+    };
+    script.trim_start().split_once('\n').filter(is_stored).map_or(script, |(command, _)| command)
 }
 
 fn read_at(script: &str, depth: usize, found: &mut dyn FnMut(Found)) {
@@ -82,15 +99,35 @@ fn program(word: &Word) -> &str {
     name.strip_suffix(".exe").unwrap_or(name)
 }
 
+/// Text that runs nothing, whether it is written out or in a quoted here-document.
+fn is_message(word: &Word) -> bool {
+    let document = word.text.strip_prefix("$(cat <<'EOF'\n").and_then(|rest| rest.split_once("\nEOF"));
+    let is_inert =
+        document.map_or(!word.text.contains("$(") && !word.text.contains('`'), |(_, after)| after.trim() == ")");
+    word.quoted && !word.written && is_inert
+}
+
 fn read_pipeline(words: &[Word], depth: usize, found: &mut dyn FnMut(Found)) {
     let substitutes = |word: &Word| word.text.contains("$(") || word.text.contains('`');
-    let only_reads = words.iter().all(|word| (!word.leads || is_among(READERS, &word.text)) && !substitutes(word));
+    let git_shows =
+        |at: usize| words[at].text == "git" && words.get(at + 1).is_some_and(|next| is_among(GIT_READERS, &next.text));
+    let reads = |(at, word): (usize, &Word)| {
+        (!word.leads || is_among(READERS, &word.text) || git_shows(at))
+            && !substitutes(word)
+            && !word.text.starts_with("--out")
+    };
+    let only_reads = words.iter().enumerate().all(reads);
     let sweeps = words.iter().any(|word| is_among(SWEEPERS, program(word).rsplit('.').next().unwrap_or_default()));
     let operands: Vec<_> = words.iter().skip(1).filter(|word| !word.text.starts_with('-') && !word.written).collect();
     let first = words.first().map_or("", program);
     // The last operand of a copy or a move is only added to.
     let target = operands.last().filter(|_| is_among(COPIERS, first) && operands.len() > 1);
+    let stores_text =
+        is_among("git gh", first) && words.iter().skip(1).all(|word| !word.leads || is_among(READERS, &word.text));
     for (at, word) in words.iter().enumerate().filter(|(_, word)| word.written || !only_reads) {
+        if stores_text && at > 0 && is_among(MESSAGE_OPTIONS, &words[at - 1].text) && is_message(word) {
+            continue;
+        }
         let is_target = target.is_some_and(|target| std::ptr::eq(*target, word));
         if word.written || sweeps || word.text.contains(['/', '\\', '.', '~', '$']) {
             found(Found::Path(&word.text, sweeps && !is_target));
