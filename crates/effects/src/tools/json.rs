@@ -1,5 +1,6 @@
 //! Arguments as a tree of bounded size. A value takes many times the memory of its text.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
@@ -11,9 +12,32 @@ const LISTED_NUMBERS: usize = 16;
 
 /// Nothing if the text is not JSON, or holds too much.
 pub fn parse(text: &str) -> Option<Value> {
-    let mut parser = serde_json::Deserializer::from_str(if text.trim().is_empty() { "{}" } else { text });
+    let text = without_long_numbers(if text.trim().is_empty() { "{}" } else { text });
+    let mut parser = serde_json::Deserializer::from_str(&text);
     let value = Room(&Cell::new(MAX_VALUES)).deserialize(&mut parser).ok()?;
     parser.end().ok().map(|()| value)
+}
+
+/// Cuts the middle out of each very long run of numbers, which is much quicker than parsing it.
+fn without_long_numbers(text: &str) -> Cow<'_, str> {
+    let (bytes, mut kept, mut from) = (text.as_bytes(), String::new(), 0);
+    let (mut at, mut is_inside, mut first, mut last, mut commas) = (0, false, 0, 0, 0);
+    while at < bytes.len() && bytes.len() > 2 * MAX_VALUES {
+        match bytes[at] {
+            b'\\' => at += 1,
+            b',' if !is_inside => (first, last, commas) = (if commas == 0 { at } else { first }, at, commas + 1),
+            b'0'..=b'9' | b'.' | b'-' | b'+' | b'e' | b'E' | b' ' | b'\n' | b'\r' | b'\t' => {}
+            byte => {
+                if commas > MAX_VALUES {
+                    kept.push_str(&text[from..first]);
+                    from = last;
+                }
+                (is_inside, commas) = (is_inside != (byte == b'"'), 0);
+            }
+        }
+        at += 1;
+    }
+    if from == 0 { text.into() } else { (kept + &text[from..]).into() }
 }
 
 /// How many more values may be kept.
