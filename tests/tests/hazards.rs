@@ -98,6 +98,9 @@ fn a_rule_of_all_holds_on_every_server_and_explain_agrees() {
     let never = json!([{"conditions": [{"path": "effects.paths.*", "op": "path_within", "value": [tax]}]}]);
     let all =
         json!({"version": "1", "default": "allow", "all_tools": {"deny_if": never}, "hazards": {"publish": "deny"}});
+    assert!(client.passes_with("run_command", line("cat tax/2025.csv")));
+    booth.recorded("outcome", "ok");
+    assert_has(&booth.run(&["policy", "replay", "@all", &booth.file(all.to_string())]), "tax/2025.csv");
     booth.set_policy("@all", &all);
 
     assert!(!client.passes_with("run_command", line("cat tax/2026.csv")));

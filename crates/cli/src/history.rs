@@ -334,7 +334,7 @@ async fn show(context: &Context, id: i64) -> Result<()> {
     let detail = context.call(GetCall { id }).await?;
     if context.json {
         let result = serde_json::to_string(&detail.result)?;
-        let row = toolbooth_mcp::json::set(output::row(&detail.call)?.get(), &["result"], &result);
+        let row = toolbooth_core::json::set(output::row(&detail.call)?.get(), &["result"], &result);
         return output::json([serde_json::value::RawValue::from_string(row)?]);
     }
     let call = detail.call;

@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Write};
 
 use anyhow::Result;
 use serde::Serialize;
-use toolbooth_risk::visible;
+use toolbooth_core::visible;
 
 /// A name or a reason can be as long as an agent likes. `--json` has the whole of it.
 const LONGEST_CELL: usize = 2000;
@@ -113,7 +113,7 @@ pub fn quoted(word: &str) -> String {
 
 /// A row for `--json`: times become RFC 3339, and `arguments`, which is JSON text, becomes that JSON.
 pub fn row(value: &impl Serialize) -> Result<Box<serde_json::value::RawValue>> {
-    use toolbooth_mcp::json;
+    use toolbooth_core::json;
     let text = serde_json::to_string(value)?;
     let object = json::Object::parse(&text).unwrap_or_default();
     let convert = |(key, value): (&str, &str)| match (key, value.parse()) {

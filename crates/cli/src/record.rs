@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::Value;
 use toolbooth_api::{AcceptChanges, Assessment, Category, GetRecord, GetRecordText, ListChanges, OverruleCategory};
 use toolbooth_api::{Preset, RecommendPolicy};
-use toolbooth_risk::visible;
+use toolbooth_core::visible;
 
 use crate::{Context, output};
 

@@ -23,7 +23,7 @@ fn seen<'a>(tool: &'a str, arguments: &'a str, assessment: &'a Assessment) -> Se
 fn main() {
     let secrets = Secrets::new(&["correct-horse-battery".into()]);
     for bytes in [200, 20_000, 2_000_000] {
-        let mut watch = Memory::default();
+        let watch = Memory::default();
         for tool in ["fetch_url", "read_file"] {
             let trace = watch.started(&seen(tool, "{}", &classify(&json!({"name": tool}))));
             watch.ended(trace, 0, false, &json!(blake3::hash(b"private").to_string().repeat(9)).to_string(), 0);

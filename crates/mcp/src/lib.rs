@@ -19,5 +19,3 @@ mod skim;
 pub mod stream;
 mod text;
 pub mod upstream;
-
-pub use toolbooth_core::{json, lock, random_id};

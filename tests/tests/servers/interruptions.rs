@@ -43,6 +43,7 @@ fn an_edit_leaves_the_old_secrets_with_the_old_command_or_the_new_with_the_new()
     assert_has(&warnings(&booth, &edit), "No keychain was found");
     assert_eq!(secret_files(&booth, "old-token"), [""; 0]);
     booth.kill();
+    fs::write(booth.home.join("secrets/.tmpDRAFT"), &content).unwrap();
     fs::write(&file, content).unwrap();
     booth.start();
     assert_eq!((token(&booth, &new), new.ran()), ("new-token".into(), 1));

@@ -47,6 +47,7 @@ impl Vault {
     pub fn new(home: &Home) -> Self {
         let memory = Memory { secrets: HashMap::new(), known: known::Known::new(home) };
         let storage = Storage::new(home);
+        storage.remove_drafts();
         let has_any = AtomicBool::new(!storage.ids().is_empty());
         Self { storage, has_any, memory: Arc::new(Mutex::new(memory)), turns: Mutex::default() }
     }

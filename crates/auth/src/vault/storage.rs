@@ -29,6 +29,9 @@ impl From<Unreadable> for String {
     }
 }
 
+/// How the name of a file begins until it is whole.
+const DRAFT: &str = ".tmp";
+
 #[derive(Clone)]
 pub struct Storage(PathBuf);
 
@@ -43,6 +46,14 @@ enum Place {
 impl Storage {
     pub fn new(home: &Home) -> Self {
         Self(home.path().join("secrets"))
+    }
+
+    /// A gateway that was killed while it saved has left secrets in a draft. Call this before any save.
+    pub fn remove_drafts(&self) {
+        let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        for draft in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT)) {
+            let _ = fs::remove_file(draft.path());
+        }
     }
 
     pub fn folder(&self) -> &Path {
@@ -153,7 +164,7 @@ impl Storage {
     fn save(&self, file: &Path, place: &Place) -> io::Result<()> {
         toolbooth_os::make_private(&self.0)?;
         // It is made for its owner alone.
-        let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
+        let mut draft = tempfile::NamedTempFile::with_prefix_in(DRAFT, &self.0)?;
         draft.write_all(&serde_json::to_vec(place)?)?;
         draft.as_file().sync_all()?;
         draft.persist(file)?;

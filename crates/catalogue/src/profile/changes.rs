@@ -1,4 +1,4 @@
-//! The `changed_tool` guard: compares each list with what was accepted, and keeps the difference from the model.
+//! Compares each list with what was accepted, and keeps the difference from the model.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use toolbooth_api::{Error, Event, Result, Topic};
 use toolbooth_core::json::Object;
 use toolbooth_core::lock;
 use toolbooth_core::visible;
-use toolbooth_policy::{Finding, Ground, Guard, GuardAction, Policy};
+use toolbooth_policy::{Guard, GuardAction, Policy};
 use toolbooth_risk::{Category, FindingKind, OtherTool, Severity, scan};
 use toolbooth_store::now;
 
@@ -19,12 +19,6 @@ use crate::server::accepted::{Accepted, Update};
 use crate::server::profile::ACCEPTED;
 use crate::server::{Change, Server};
 use crate::tools::{Tool, Tools, size};
-
-/// The guard's reason for asking. No message of the guard's quotes a definition, since a refusal reaches the model.
-const QUESTION: &str = "the server's tools have changed since you accepted them";
-const WITHHELD: &str = "the tool's definition is kept from the model until you review it";
-const REFUSAL: &str = "The tool is new or has changed, and the user has not reviewed it.";
-const NOTE: &str = "The tool is new or has changed since its definition was accepted.";
 
 const LONGEST_VERSION: usize = 100;
 const LONGEST_KEPT_DIFF: usize = 4000;
@@ -62,29 +56,6 @@ fn holds(policy: &Policy) -> bool {
 impl Server {
     pub fn is_unreviewed(&self, tool: &Tool) -> bool {
         !lock(&self.profile.accepted).has(tool)
-    }
-
-    /// Adds this guard's finding to the other guards'.
-    pub fn guard_changes(&self, policy: &Policy, tool: Option<&Tool>, findings: &mut Vec<Finding>) {
-        let is_withheld = tool.is_some_and(|tool| self.is_withheld(tool));
-        let is_unreviewed = || tool.is_some_and(|tool| self.is_unreviewed(tool));
-        let message = match policy.guard(Guard::ChangedTool) {
-            GuardAction::Off => None,
-            _ if !is_unreviewed() => return,
-            GuardAction::Log => Some(NOTE),
-            GuardAction::Ask => Some(if is_withheld { WITHHELD } else { QUESTION }),
-            GuardAction::Deny => Some(REFUSAL),
-        };
-        // A complaint about the arguments would quote the unreviewed schema to the model.
-        findings.retain(|finding| !(holds(policy) || is_withheld) || finding.guard != Guard::Schema);
-        findings.splice(..0, message.map(|message| Finding { guard: Guard::ChangedTool, message: message.into() }));
-    }
-
-    /// The reason to ask about a withheld tool, under a policy whose guard would let it run.
-    pub fn forced_review(&self, policy: &Policy, tool: Option<&Tool>) -> Option<Ground> {
-        let is_forced = !holds(policy) && !policy.observes() && self.is_withheld(tool?);
-        is_forced
-            .then(|| Ground { rule: format!("/guards/{}", Guard::ChangedTool.name()).into(), message: WITHHELD.into() })
     }
 
     pub fn is_withheld(&self, tool: &Tool) -> bool {

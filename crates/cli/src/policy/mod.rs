@@ -119,7 +119,7 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
             let diff = context.call(DiffPolicy { policy, from, to }).await?;
             let heading = format!("--- revision {}\n+++ revision {}\n", diff.from, diff.to);
             let text =
-                if diff.text.is_empty() { String::new() } else { heading + &toolbooth_risk::visible(&diff.text) };
+                if diff.text.is_empty() { String::new() } else { heading + &toolbooth_core::visible(&diff.text) };
             return print(context, &diff, &text);
         }
         Command::Path { policy } => {

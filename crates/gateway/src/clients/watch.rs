@@ -10,7 +10,7 @@ use std::time::Duration;
 use toolbooth_api::{Event, Topic};
 use toolbooth_clients::Drift;
 use toolbooth_core::lock;
-use toolbooth_risk::visible;
+use toolbooth_core::visible;
 
 use super::files::{PROGRAM, add_protected_files, blocking, clients};
 use crate::Gateway;

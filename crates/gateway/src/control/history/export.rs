@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use tokio::io::AsyncWriteExt;
 use toolbooth_api::{CallDetail, Error, ErrorCode, ExportCalls, ExportFormat, Exported, ListCalls, Result};
 use toolbooth_core::json;
-use toolbooth_risk::visible;
+use toolbooth_core::visible;
 
 use crate::control::Context;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use toolbooth_api::{Call, Error, ListCalls, Result};
-use toolbooth_catalogue::{Active, Server};
+use toolbooth_catalogue::{ALL, Active, Server};
 use toolbooth_checkpoint::{Session, home};
 use toolbooth_core::json::Object;
 use toolbooth_core::{Reason, Subject};
@@ -29,6 +29,8 @@ pub struct Past {
 pub struct Seen<'a> {
     pub call: &'a Call,
     pub server: &'a Arc<Server>,
+    /// The server's policy for its client, as of today.
+    pub policy: Arc<Active>,
     /// Its time, unless the clock had gone back.
     pub time: i64,
     pub session: &'a Arc<Session>,
@@ -62,22 +64,29 @@ impl Past {
             let calls = page(ListCalls { after: Some(after), ..filter.clone() })?;
             after = calls.last().map_or(newest, |call| call.id);
             for call in calls.iter().filter(|call| call.id <= newest) {
-                let Some(server) = self.governed(call) else { continue };
+                let Some((server, policy)) = self.governed(call) else { continue };
                 time = time.max(call.time);
                 let (id, client, folder) =
                     (call.connection.clone(), call.client.clone(), call.project.as_ref().map(Into::into));
                 let session = &Session::new(id, server.id.clone(), server.name.clone(), client, folder).into();
-                visit(Seen { call, server, time, session, place: Place { project: &session.project(), home: home() } });
+                visit(Seen {
+                    call,
+                    server,
+                    policy,
+                    time,
+                    session,
+                    place: Place { project: &session.project(), home: home() },
+                });
             }
         }
         Ok(())
     }
 
-    /// Its server, if this policy would decide the call today.
-    fn governed(&self, call: &Call) -> Option<&Arc<Server>> {
+    /// Its server and its own policy, if this policy would have a say in the call today.
+    fn governed(&self, call: &Call) -> Option<(&Arc<Server>, Arc<Active>)> {
         let server = self.servers.iter().find(|server| server.name == call.server)?;
         let policy = self.gateway.catalogue.registry().policy_for(server, &call.client)?;
-        (policy.row.id == self.active.row.id).then_some(server)
+        (policy.row.id == self.active.row.id || self.active.row.name == ALL).then_some((server, policy))
     }
 }
 

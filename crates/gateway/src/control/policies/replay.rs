@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use toolbooth_api::{ReplayPolicy, Replayed, ReplayedCall, Result};
-use toolbooth_checkpoint::{Call, Facts, Judgement, Layer, Next, Round, judge};
+use toolbooth_checkpoint::{Call, Facts, Judgement, Layer, Layers, Next, Round, judge};
 use toolbooth_core::{Decision, Guard, Reason, Subject};
 use toolbooth_guards::changed_tool::Review;
 use toolbooth_guards::{Alarm, Alarms};
@@ -25,7 +25,10 @@ pub async fn replay(
     let active = gateway.catalogue.registry().policy(&policy)?;
     let policy = super::find::draft(&policy, content).await?.policy.into();
     let draft = Layer { policy, id: active.row.id.clone(), revision: active.row.revision, unsettled: None };
-    let servers = gateway.catalogue.registry().servers_under(&active.row.id);
+    let servers = match active.row.name == toolbooth_catalogue::ALL {
+        true => gateway.catalogue.registry().servers.values().cloned().collect(),
+        false => gateway.catalogue.registry().servers_under(&active.row.id),
+    };
     let limit = limit.unwrap_or(LISTED).min(MAX_LISTED) as usize;
     Past::study(&gateway, active, servers, since, move |past| {
         let mut replay = Replay { past, draft: &draft, counters: Counters::default() };
@@ -98,7 +101,6 @@ impl Replay<'_> {
         if seen.was_barred() {
             return Ok((was, None));
         }
-        let is_whole = self.check_kept(seen)?;
         let (gateway, server, recorded) = (&self.past.gateway, seen.server, seen.call);
         let connection =
             gateway.connections.imagine(seen.session.clone(), server.clone(), Program::new(server, None, &[]));
@@ -110,8 +112,9 @@ impl Replay<'_> {
             name,
             recorded.arguments.as_str().into(),
         ));
-        let standing =
-            connection.standing_under(&call, connection.layers_with(&self.past.active).with(self.draft.clone()));
+        let layers = connection.layers_with(&seen.policy).with(self.draft.clone());
+        let is_whole = check_kept(seen, &layers)?;
+        let standing = connection.standing_under(&call, layers);
         // Links and hazards are as the disk is now.
         let case = self.past.runtime.block_on(gateway.checkpoint.gather(&connection, &call, standing));
 
@@ -134,22 +137,30 @@ impl Replay<'_> {
         let ground = ruling.reason.zip(message).map(|(rule, message)| Ground { rule, message });
         Ok((if is_answered { was } else { ruling.decision }, ground))
     }
+}
 
-    /// Fails if the history lacks something that the draft reads. Returns whether it has all of the arguments.
-    fn check_kept(&self, seen: &Seen) -> Result<bool, String> {
-        if seen.subject() != Subject::Tool {
-            return Ok(false);
-        }
-        if seen.is_name_lost() {
-            return Err("a secret was redacted from the tool's name".into());
-        }
-        let lost = seen.lost();
-        let is_lost = |name: &&str| lost.as_ref().is_none_or(|lost| lost.iter().any(|one| one == name));
-        match self.draft.policy.reads(&seen.call.tool).into_iter().find(is_lost) {
-            Some(argument) => Err(seen.loss(argument)),
-            None => Ok(lost.is_some_and(|lost| lost.is_empty())),
-        }
+/// Fails if the history lacks something that a policy reads. Returns whether it has all of the arguments.
+fn check_kept(seen: &Seen, layers: &Layers) -> Result<bool, String> {
+    if seen.subject() != Subject::Tool {
+        return Ok(false);
     }
+    if seen.is_name_lost() {
+        return Err("a secret was redacted from the tool's name".into());
+    }
+    let lost = seen.lost();
+    let is_lost = |name: &&str| lost.as_ref().is_none_or(|lost| lost.iter().any(|one| one == name));
+    let (policies, tool) = ([&layers.own.policy, &layers.all.policy], &seen.call.tool);
+    if let Some(argument) = policies.iter().flat_map(|policy| policy.reads(tool)).find(is_lost) {
+        return Err(seen.loss(argument));
+    }
+    let is_whole = lost.as_ref().is_some_and(Vec::is_empty);
+    // Any argument may bear on the effects.
+    let needs_effects =
+        policies.iter().any(|policy| policy.reads_effects(tool)) || matches!(seen.reason(), Some(Reason::Hazard(_)));
+    if needs_effects && !is_whole {
+        return Err(seen.loss(lost.iter().flatten().next().map_or("", String::as_str)));
+    }
+    Ok(is_whole)
 }
 
 /// Only the schema guard can run again, on whole arguments. Of the others, what they found at the time stands.
