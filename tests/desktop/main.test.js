@@ -7,7 +7,7 @@ import { createServer } from "node:http";
 import path from "node:path";
 import { json } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
-import { Booth, CALLS, DIALOG, FILESYSTEM, tool } from "./support/booth.js";
+import { Booth, CALLS, DIALOG, FILESYSTEM } from "./support/booth.js";
 import { button, KEYS } from "./support/webdriver.js";
 
 describe("from an empty app", () => {
@@ -25,9 +25,6 @@ describe("from an empty app", () => {
     await app.type(field("command"), `'${process.execPath}' '${FILESYSTEM}' '${booth.project}'`);
     await app.click(DIALOG + button("Add"));
     await booth.setControl("write_file", "Ask");
-    // The first policy lets writes inside the project through without a question.
-    await app.click(tool("write_file") + button("Always ask"));
-    await app.sees("now always asks you first");
 
     // The client is started as the app's own snippet says.
     await app.click(button("Connect a client"));

@@ -61,6 +61,8 @@ for (const dark of [false, true]) {
 
     test("the notification, the prompt, the approvals and the history", async () => {
       const client = await booth.connect(server, markup("client"));
+      // The notice about the tool's hidden characters may still be up.
+      await booth.run("dunstctl", "close-all");
       const call = callTool(client, markup("tool") + "\u202e", { [markup("key")]: markup("value") });
       await until("the notification", () => booth.notifications());
       await shows(await app.other(), "server", "client", "tool", "description", "key", "value");

@@ -100,7 +100,7 @@ fn a_rule_of_all_holds_on_every_server_and_explain_agrees() {
         json!({"version": "1", "default": "allow", "all_tools": {"deny_if": never}, "hazards": {"publish": "deny"}});
     assert!(client.passes_with("run_command", line("cat tax/2025.csv")));
     booth.recorded("outcome", "ok");
-    assert_has(&booth.run(&["policy", "replay", "@all", &booth.file(all.to_string())]), "tax/2025.csv");
+    assert_has(&booth.run(&["policy", "replay", "@all", &booth.file(all.to_string())]), "allowed  denied  @all/");
     booth.set_policy("@all", &all);
 
     assert!(!client.passes_with("run_command", line("cat tax/2026.csv")));

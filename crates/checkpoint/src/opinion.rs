@@ -82,7 +82,10 @@ impl<'a> Panel<'a> {
         }
         for (layer, is_shared) in [(own, false), (all, true)] {
             let named = |ground: Ground| match ground.rule {
-                rule if is_shared && !rule.is_guard() => Ground { rule: Reason::Shared(rule.into()), ..ground },
+                rule if is_shared && !rule.is_guard() => {
+                    let message = ground.message.replacen("your rule for ", "your rule in @all for ", 1);
+                    Ground { rule: Reason::Shared(rule.into()), message }
+                }
                 rule => Ground { rule, ..ground },
             };
             let opinion = opinions.of(layer.policy.observes());

@@ -92,7 +92,7 @@ pub fn time_left(until: i64) -> String {
     match (until - jiff::Timestamp::now().as_millisecond()).max(0) / 1000 {
         seconds @ ..120 => format!("{seconds} s"),
         seconds @ ..7200 => format!("{} min", seconds / 60),
-        seconds => format!("{} h", seconds / 3600),
+        seconds => format!("{} h", (seconds + 1800) / 3600),
     }
 }
 

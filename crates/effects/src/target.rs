@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::word::shown;
 use crate::{Hazard, Place, path};
 
+/// In a key, it comes before what narrows the target: one deed on a file, or some files of a repository.
+const ONLY: char = '\0';
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Target {
     /// To be stored. It is the same whichever tool or server acts: `folder:/home/ann/notes`, `command:npm publish`.
@@ -14,7 +17,7 @@ pub struct Target {
 
 impl Target {
     /// From what a user types: a path, a database's name or URL, the first words of a command, or a key.
-    pub fn typed(text: &str, place: &Place) -> Self {
+    pub fn typed(text: &str, hazard: Hazard, place: &Place) -> Self {
         let text = text.trim();
         let kinds = ["file", "folder", "repository", "database", "command", "call", "words"];
         if let Some((kind, name)) =
@@ -26,7 +29,9 @@ impl Target {
             return database.target();
         }
         let located = path::with_home(&text.replace('\\', "/"), &place.home);
-        if path::is_absolute(&located) || text.starts_with('.') {
+        let is_about_files =
+            matches!(hazard, Hazard::SecretFile | Hazard::StartupFile | Hazard::OutsideProject | Hazard::LoseWork);
+        if path::is_absolute(&located) || text.starts_with('.') || is_about_files && !text.contains(' ') {
             return Self::new("folder", &path::normal(&path::join(&place.folder, &located)), text);
         }
         Self::new("words", &text.split_whitespace().collect::<Vec<_>>().join(" "), text)
@@ -35,6 +40,7 @@ impl Target {
     /// Whether an answer for this target is also one for `other`.
     pub fn covers(&self, other: &Target) -> bool {
         match (self.parts(), other.parts()) {
+            _ if self.key.contains(ONLY) => self.key == other.key,
             (ours, theirs) if ours == theirs => true,
             (("folder", folder), ("folder" | "file" | "repository" | "database", inner)) => {
                 path::is_within(inner, folder)
@@ -54,7 +60,9 @@ impl Target {
 
     /// What an answer for that hazard on this target covers, in words.
     pub fn remembered(&self, hazard: Hazard) -> String {
+        let deed = self.key.split_once(ONLY).map(|(_, deed)| deed);
         match self.parts().0 {
+            "file" if deed.is_some() => format!("any call that {} {}", deed.unwrap_or_default(), self.words),
             "command" | "call" => format!("running {}", self.words),
             "words" => format!("{} with {}", hazard.doing(), self.words),
             _ => format!("{} in {}", hazard.doing(), self.words),
@@ -69,6 +77,11 @@ impl Target {
         Self { key: format!("{kind}:{name}"), words: shown(words) }
     }
 
+    /// An answer for it then covers no other part.
+    pub(crate) fn only(self, part: &str) -> Self {
+        Self { key: format!("{}{ONLY}{part}", self.key), ..self }
+    }
+
     /// For what has no name that a later call could share: only the very same text matches.
     pub(crate) fn call(text: &str) -> Self {
         Self::new("call", &blake3::hash(text.as_bytes()).to_hex(), "exactly this")
@@ -81,6 +94,7 @@ impl Target {
     }
 
     fn parts(&self) -> (&str, &str) {
-        self.key.split_once(':').unwrap_or(("", &self.key))
+        let whole = self.key.split(ONLY).next().unwrap_or_default();
+        whole.split_once(':').unwrap_or(("", whole))
     }
 }

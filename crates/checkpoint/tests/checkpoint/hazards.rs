@@ -58,7 +58,7 @@ async fn only_a_yes_to_that_hazard_on_that_target_lifts_it() {
     let world = unattended(json!({"default": "ask"}), json!({"default": "allow"}));
     world.checkpoint.add_pass(world.pass(true, "shell", Scope::Any).into());
     assert_eq!([fate(&world, "ls").await.0, fate(&world, "cp a /notes/a").await.0], [true, false]);
-    let notes = Target::typed("/notes", &Place::default());
+    let notes = Target::typed("/notes", Hazard::OutsideProject, &Place::default());
     let scope = Scope::Hazard(Hazard::OutsideProject, Some(notes));
     world.checkpoint.add_pass(Pass { server_id: String::new(), ..world.pass(true, "", scope) }.into());
     for (line, runs) in [("cp a /notes/a", true), ("cp a /other/a", false), ("cp a /notes/a; cat /notes/.env", false)] {

@@ -131,6 +131,9 @@ impl Reader<'_> {
             return;
         }
         let deed = match path::split_pattern(pattern).1.trim_start_matches("**/") {
+            "*" if written != pattern && self.show(written) == "…" => {
+                "deletes files whose names are known only when it runs".into()
+            }
             _ if written != pattern => {
                 format!("deletes {}, whose full name is known only when it runs", self.show(written))
             }

@@ -70,7 +70,9 @@ impl Reader<'_> {
 
     pub fn uses_secret(&mut self, verb: &str, full: &str) {
         let what = if self.is_state(full) { "Toolbooth's own data" } else { "the credentials" };
-        self.flag(Hazard::SecretFile, &format!("{verb} {what} in {}", self.show(full)), self.target("file", full));
+        // A yes to reading them is none to deleting or committing them.
+        let target = self.target("file", full).only(if verb == "searches" { "reads" } else { verb });
+        self.flag(Hazard::SecretFile, &format!("{verb} {what} in {}", self.show(full)), target);
     }
 
     pub fn is_secret(&self, full: &str) -> bool {

@@ -11,6 +11,8 @@ use crate::shell::Stream;
 use crate::word::{Word, count, shown};
 use crate::{ChangeKind, Entry, Hazard, Target, path};
 
+const MOST_NAMED: usize = 4;
+
 pub const HANDLERS: &[(&str, Handler)] = &[
     ("git_reset", reset),
     ("git_checkout", checkout),
@@ -24,6 +26,14 @@ pub const HANDLERS: &[(&str, Handler)] = &[
 
 fn describe(reader: &Reader, files: &[String]) -> String {
     if let [only] = files { reader.show(only) } else { count(files.len(), "file") }
+}
+
+/// The first few by name, since any of them may be a whole folder.
+fn list(reader: &Reader, paths: &[String]) -> String {
+    let mut names: Vec<_> = paths.iter().take(MOST_NAMED).map(|path| reader.show(path)).collect();
+    names.extend((paths.len() > MOST_NAMED).then(|| format!("{} more", paths.len() - MOST_NAMED)));
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
 }
 
 /// With `only_unstaged`, the files are put back to what is staged.
@@ -47,7 +57,12 @@ fn discards(reader: &mut Reader, tree: &str, specs: &[&Word], only_unstaged: boo
         None if specs.iter().all(|spec| spec == tree) => "discards your uncommitted changes".into(),
         None => format!("discards your uncommitted changes in {}", describe(reader, &specs)),
     };
-    reader.flag(Hazard::LoseWork, &deed, Target::new("repository", tree, path::name(tree)));
+    let target = if specs.is_empty() || specs.iter().any(|spec| spec == tree) {
+        Target::new("repository", tree, path::name(tree))
+    } else {
+        Target::new("repository", tree, &list(reader, &specs)).only(&specs.join("\n"))
+    };
+    reader.flag(Hazard::LoseWork, &deed, target);
 }
 
 fn reset(reader: &mut Reader, run: &Run) -> Stream {
@@ -147,7 +162,7 @@ fn clean(reader: &mut Reader, run: &Run) -> Stream {
         if lost.is_empty() {
             return Stream::Unknown;
         }
-        deed = format!("deletes {}, which git does not track", describe(reader, &lost));
+        deed = format!("deletes {}, which git does not track", list(reader, &lost));
     }
     let command = if run.has("-x -X") { "git clean -x" } else { "git clean" };
     reader.flag(Hazard::LoseWork, &deed, command_in(command, &tree));

@@ -174,7 +174,7 @@ async fn add_for_hazard(
     let client = client.map(|client| client_meant(&gateway, client)).transpose()?.unwrap_or_default();
     let home = home().unwrap_or("/".as_ref());
     let place = Place::new(project.as_ref().map_or(home, |project| project.as_ref()), home);
-    let target = target.map(|typed| Target::typed(&typed, &place));
+    let target = target.map(|typed| Target::typed(&typed, hazard, &place));
     if target.as_ref().is_some_and(|target| gateway.catalogue.redact(&target.key) != target.key) {
         return Err(Error::invalid("The target holds a secret, which a pass would store. Name it without the secret."));
     }

@@ -91,7 +91,9 @@ pub fn each(call: &Seen, directory: Option<&Path>, visit: &mut dyn FnMut(Mention
         }
         if is_script && changes || runs && !is_among("description explanation", &key) {
             if script.len() + value.len() > LONGEST_SCRIPT {
-                return visit(Mention::Suspect("It is too long a script to check for Toolbooth's own files."));
+                return visit(Mention::Suspect(
+                    "This script is so long that Toolbooth cannot tell whether it changes Toolbooth's own files.",
+                ));
             }
             // A list holds one command's words, or several commands, so it is read both ways.
             if is_among("args argv arguments", &key) || key == previous {
