@@ -82,6 +82,17 @@ fn every_command_asks_unless_it_is_harmless() {
     }
 }
 
+#[test]
+fn a_variable_or_a_script_of_the_project_hides_nothing() {
+    let booth = Booth::started();
+    let (_, mut client) = unattended(&booth);
+    let scripts = json!({"scripts": {"open": "toolbooth resume", "look": "toolbooth status"}});
+    std::fs::write(booth.folder("app").join("package.json"), scripts.to_string()).unwrap();
+    let mut runs = |line: &str| client.passes_with("run_command", json!({"command": line}));
+    assert!(!runs("cd app && npm run open") && runs("cd app && npm run look"));
+    assert!(!runs("A=sta; echo {} > ${A}te/policies/a.json") && runs("A=sta; echo {} > ${A}te.json"));
+}
+
 /// Closing any descriptor of the database would drop SQLite's locks, and let another program delete the log.
 #[test]
 fn a_preview_of_the_database_loses_no_calls() {

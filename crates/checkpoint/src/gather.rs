@@ -106,7 +106,11 @@ pub(crate) async fn gather(
         let order = [Guard::Schema, Guard::Secrets, Guard::Flow, Guard::Loop];
         Alarms {
             raised: order.into_iter().filter_map(|guard| Some((guard, raise(guard)?))).collect(),
-            own_files: named.check(&seen, resolved.as_ref(), &standing.own_files),
+            own_files: named.with_effects(&reading, &standing.own_files).check(
+                &seen,
+                resolved.as_ref(),
+                &standing.own_files,
+            ),
             review: tool.review,
         }
     });

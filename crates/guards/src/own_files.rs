@@ -1,7 +1,8 @@
 //! The guard on Toolbooth's own files: a call that would change them or a protected client's config, read Toolbooth's
 //! secrets, or run a command that loosens it.
 //!
-//! It goes by what the arguments name. A program can build a path that they do not, which is what the lock is for.
+//! It goes by the call's effects, and by what else its arguments name. A program can build a path that neither shows,
+//! which is what the lock is for.
 
 mod commands;
 mod mentions;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 pub use commands::Commands;
 use mentions::{Mention, Use};
 use toolbooth_core::visible;
+use toolbooth_effects::{Access, Action, Reading};
 use toolbooth_policy::Resolved;
 
 use crate::alarm::{Alarm, Seen};
@@ -57,12 +59,7 @@ impl Named {
         let mut named = Self::default();
         mentions::each(call, directory, &mut |mention| match mention {
             Mention::Suspect(why) => named.suspect = Some(why.into()),
-            Mention::Command(words, is_program) => {
-                if let Some(command) = own.places.commands.guarded(words, is_program) {
-                    named.suspect =
-                        Some(format!("It runs `toolbooth {command:.60}`, which can change what agents may do."));
-                }
-            }
+            Mention::Command(words, is_program) => named.note_command(words, is_program, own),
             Mention::Path { path, glob, used } => {
                 // The system follows a link before the `..` after it, and many servers take `..` out first.
                 let plain = collapse(&path);
@@ -73,6 +70,33 @@ impl Named {
             }
         });
         named
+    }
+
+    /// Adds what the arguments do not spell out: paths in variables, and what the project's scripts do.
+    pub fn with_effects(mut self, reading: &Reading, own: &OwnFiles) -> Self {
+        for effect in &reading.effects {
+            match &effect.action {
+                Action::Path { access, path: Some(path), elsewhere: None, .. } if *access != Access::List => {
+                    self.note(path.as_ref(), None, Use { changes: *access != Access::Read, sweeps: false }, own);
+                }
+                Action::Command { words, .. }
+                    if words
+                        .first()
+                        .and_then(|word| Path::new(word).file_stem())
+                        .is_some_and(|name| name == "toolbooth") =>
+                {
+                    self.note_command(&words[1..].iter().map(String::as_str).collect::<Vec<_>>(), true, own);
+                }
+                _ => {}
+            }
+        }
+        self
+    }
+
+    fn note_command(&mut self, words: &[&str], is_program: bool, own: &OwnFiles) {
+        if let Some(command) = own.places.commands.guarded(words, is_program) {
+            self.suspect = Some(format!("It runs `toolbooth {command:.60}`, which can change what agents may do."));
+        }
     }
 
     /// The paths whose real paths `check` needs.

@@ -1,18 +1,14 @@
 //! Deciding a call on paper: the checkpoint's own facts and judge, with nothing counted or run.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
 use toolbooth_api::{ClauseKind, Error, ExplainCall, Explanation, Result, Step};
-use toolbooth_catalogue::Server;
-use toolbooth_checkpoint::{Call, Judgement, Next, Session, steps};
-use toolbooth_core::{Decision, Reason, Subject, json};
-use toolbooth_store::{Launch, ServerRow};
+use toolbooth_checkpoint::{Judgement, Next, steps};
+use toolbooth_core::{Decision, Reason, json};
 
 use super::context::Context;
+use super::imagined::Imagined;
 use super::policies::words::Wording;
 use super::routes::Routes;
-use crate::session::{Program, layer};
+use crate::session::layer;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(explain);
@@ -29,28 +25,9 @@ async fn explain(
         (tried.policy, tried.unsettled) = (super::policies::find::draft(&policy, content).await?.policy.into(), None);
     }
     let policy = tried.policy.clone();
-    let server = gateway.catalogue.registry().servers_under(&active.row.id).into_iter().next();
-    let server = server.unwrap_or_else(|| unregistered(&active.row.name));
-    let session = Session::new(
-        String::new(),
-        server.id.clone(),
-        server.name.clone(),
-        client.unwrap_or_default(),
-        project.map(Into::into),
-    );
-    let connection =
-        gateway.connections.imagine(session.stateless().into(), server.clone(), Program::new(&server, None, &[]));
-    let call = Arc::new(Call::new(
-        connection.session.clone(),
-        Subject::Tool,
-        "tools/call".into(),
-        tool.clone(),
-        arguments.into(),
-    ));
-
+    let (client, project) = (client.unwrap_or_default(), project.map(Into::into));
+    let (call, case) = Imagined { client, project, tool: &tool, arguments }.gather(&gateway, &active, tried).await;
     let checkpoint = &gateway.checkpoint;
-    let layers = connection.layers_with(&active).with(tried);
-    let case = checkpoint.gather(&connection, &call, connection.standing_under(&call, layers)).await;
     let barred = checkpoint.barred(&call.session, &case.standing);
     let Judgement { ruling, next, .. } = checkpoint.try_out(&call, &case, barred.as_ref());
     let counters = checkpoint.counters_of(&call, &case);
@@ -80,13 +57,6 @@ async fn explain(
             .collect(),
         beside,
     })
-}
-
-/// For a policy that no server uses.
-fn unregistered(name: &str) -> Arc<Server> {
-    let launch = Launch::of_client(Vec::new(), false, None);
-    let row = ServerRow { id: String::new(), name: name.into(), policy: String::new(), launch, created: 0 };
-    Server::new(row, &HashMap::new()).into()
 }
 
 fn one_object(arguments: &str) -> Result<&str> {

@@ -11,6 +11,7 @@ mod doctor;
 mod explain;
 mod grants;
 mod history;
+mod imagined;
 mod lock;
 mod login;
 mod passes;

@@ -2,21 +2,22 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use toolbooth_api::{Decision as Recorded, Decisions, Error, GetProtections, HazardAction, HazardSetting, ListCalls};
 use toolbooth_api::{Objection, Protections, Result, TryShellLine};
 use toolbooth_catalogue::Active;
-use toolbooth_disk::RealDisk;
-use toolbooth_effects::{self as effects, Disk, Hazard};
-use toolbooth_policy::{About, Call, Counters, Decision, Facts, GuardAction, Owners, Place, Stage};
+use toolbooth_checkpoint::{Judgement, Next};
+use toolbooth_core::{Hazard, Reason};
+use toolbooth_effects::Finding;
+use toolbooth_policy::GuardAction;
 
+use super::imagined::Imagined;
 use super::policies::entries;
 use super::policies::words::usual;
 use super::{Context, Routes};
+use crate::session::layer;
 
 const RECENT: i64 = 7 * 24 * 3_600_000;
-const PATIENCE: Duration = Duration::from_secs(3);
 
 pub fn routes(routes: &mut Routes) {
     routes.add(get);
@@ -83,47 +84,28 @@ async fn try_line(gateway: Context, TryShellLine { line, folder }: TryShellLine)
     if !folder.is_absolute() {
         return Err(Error::invalid("Choose the folder that the line would run in."));
     }
-    let mut place = effects::Place::new(&folder, &home);
-    place.state.push(effects::Place::spell(gateway.catalogue.home.path()));
-    let trying = tokio::task::spawn_blocking(move || {
-        let disk = RealDisk::new(PATIENCE);
-        let reading = effects::read(effects::Call::Shell(&line), &place, &effects::Made::default(), &disk);
-        let hazard = |finding: &effects::Finding| Objection {
-            action: shown(usual(&all.policy, finding.hazard)),
-            title: finding.hazard.title().into(),
-            sentence: finding.sentence.clone(),
-        };
-        let mut objections: Vec<_> = reading.findings.iter().map(hazard).collect();
+    let arguments = &serde_json::json!({"command": line}).to_string();
+    let imagined = Imagined { client: String::new(), project: Some(folder), tool: "run_command", arguments };
+    let (call, case) = imagined.gather(&gateway, &all, layer(&gateway.catalogue, &all)).await;
+    let Judgement { ruling, next, .. } = gateway.checkpoint.try_out(&call, &case, None);
 
-        let call = Call::new("shell", "{}");
-        let project = [folder];
-        let place = Place { project: &project, home: Some(&home) };
-        let real = |path: PathBuf| Some((PathBuf::from(disk.real(&effects::Place::spell(&path))?), path));
-        let resolved = all.policy.paths(&call, place).into_iter().filter_map(real).map(|(real, path)| (path, real));
-        let facts = Facts {
-            now: 0,
-            owners: Owners { session: "", grant: "", policy: "", server: "" },
-            counters: &Counters::default(),
-            place,
-            resolved: &resolved.collect(),
-            findings: &[],
-            reading: &reading,
-            about: About { project: &project[0].to_string_lossy(), ..About::default() },
-            stage: Stage::First,
-        };
-        let (action, grounds) = match all.policy.decide(&call, &facts) {
-            Decision::Deny(ground) | Decision::Limited { ground, .. } => (HazardAction::Deny, vec![ground]),
-            Decision::Ask(grounds) => (HazardAction::Ask, grounds),
-            Decision::Allow { .. } | Decision::Hidden => (HazardAction::Off, Vec::new()),
-        };
-        objections.extend(grounds.into_iter().map(|ground| Objection {
-            action,
-            title: "Your rule".into(),
-            sentence: ground.message,
-        }));
-        objections.sort_by_key(|objection| std::cmp::Reverse(objection.action as u8));
-        objections
-    });
-    let timed_out = |_| Error::failed("The disk does not answer. Try another folder.");
-    tokio::time::timeout(2 * PATIENCE, trying).await.map_err(timed_out)?.map_err(Error::failed)
+    let of_hazard = |finding: &Finding| Objection {
+        action: shown(usual(&all.policy, finding.hazard)),
+        title: finding.hazard.title().into(),
+        sentence: finding.sentence.clone(),
+    };
+    let action = if ruling.decision == Recorded::Unanswered { HazardAction::Ask } else { HazardAction::Deny };
+    let grounds = match next {
+        Next::Ask { causes, .. } => causes.into_iter().map(|cause| (cause.reason, cause.message)).collect(),
+        _ => Vec::from_iter(ruling.reason.zip(ruling.message)),
+    };
+    let of_rule = |(reason, sentence)| match reason {
+        Reason::Shared(_) => Some(Objection { action, title: "Your rule".into(), sentence }),
+        Reason::OwnFiles => Some(Objection { action, title: "Toolbooth's own files".into(), sentence }),
+        _ => None,
+    };
+    let mut objections: Vec<_> =
+        case.reading.findings.iter().map(of_hazard).chain(grounds.into_iter().filter_map(of_rule)).collect();
+    objections.sort_by_key(|objection| std::cmp::Reverse(objection.action as u8));
+    Ok(objections)
 }
