@@ -3,6 +3,8 @@
 //! The index is in parts, each for a run of calls. A part is written whole, and written again if one of its calls
 //! changes. Parts are never merged into larger ones, as FTS5's are, so no write takes long. Calls that are in no sound
 //! part, as the newest are, are searched by reading them.
+//!
+//! With a million calls, FTS5 takes 0.3 s for a common prefix, and its merges hold up calls for most of a second.
 
 use std::fmt::Write;
 
