@@ -137,6 +137,8 @@ try {
   await resize(960, 600);
   await app.find(button("Protect 3 servers"));
   await photograph("Toolbooth", "first-run");
+  // The policies below are set by command.
+  await app.click('//label[contains(., "Turn the lock on")]');
   await app.click(button("Protect 3 servers"));
   await app.click(button("Done"));
 
