@@ -1,12 +1,13 @@
 //! A call, and the session that makes it.
 
 use std::borrow::Cow;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use tokio::sync::oneshot;
 use toolbooth_core::{Subject, aside, json, lock};
 use toolbooth_effects::{Made, Reading};
+use toolbooth_guards::own_files::without_dots;
 use toolbooth_policy::Owners;
 
 static HOME: LazyLock<Option<PathBuf>> = LazyLock::new(std::env::home_dir);
@@ -155,17 +156,6 @@ pub fn project_of(folders: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
         |folder: &Path| folder.parent().is_none() || homes.iter().flatten().any(|home| home.starts_with(folder));
     let plain = folders.into_iter().filter(|folder| folder.is_absolute()).map(|folder| without_dots(&folder));
     plain.filter(|folder| !is_too_wide(folder)).collect()
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(plain.pop()),
-            _ => plain.push(component),
-        }
-    }
-    plain
 }
 
 #[test]

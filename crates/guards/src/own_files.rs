@@ -62,7 +62,7 @@ impl Named {
             Mention::Command(words, is_program) => named.note_command(words, is_program, own),
             Mention::Path { path, glob, used } => {
                 // The system follows a link before the `..` after it, and many servers take `..` out first.
-                let plain = collapse(&path);
+                let plain = without_dots(&path);
                 named.note(&plain, glob, used, own);
                 let spellings = [(plain != path).then_some(plain), Some(path)].into_iter().flatten();
                 let room = MOST_RESOLVED.saturating_sub(named.to_resolve.len());
@@ -163,7 +163,8 @@ fn reaches(below: &Path, glob: Option<&str>, sweeps: bool) -> bool {
         && (!name.starts_with('.') || glob.starts_with(['.', '{']))
 }
 
-fn collapse(path: &Path) -> PathBuf {
+/// Takes each `..` out with the name before it, and follows no link.
+pub fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path.components() {
         match component {
@@ -201,7 +202,7 @@ mod tests {
             now: 0,
         };
         let real = |path: &Path| {
-            collapse(&path.strip_prefix(project.join("link")).map_or(path.into(), |rest| state.join(rest)))
+            without_dots(&path.strip_prefix(project.join("link")).map_or(path.into(), |rest| state.join(rest)))
         };
         let protected = [
             state.clone(),
