@@ -6,17 +6,18 @@ use std::time::Duration;
 use toolbooth_core::Reason;
 
 use crate::call::Call;
-use crate::checkpoint::Checkpoint;
+use crate::checkpoint::{Checkpoint, Entry};
 use crate::facts::Round;
 use crate::hold::hold;
-use crate::host::{Host, Row};
+use crate::host::Host;
 use crate::permit::Permit;
 use crate::ruling::{self, Next, Refusal};
 
 impl<H: Host> Checkpoint<H> {
-    /// Gathers the call's facts, judges it, asks the user if need be, charges its limits and commits its record.
+    /// Gathers the call's facts, judges it, asks the user if need be, charges its limits, commits its record, and
+    /// saves what it could change.
     ///
-    /// A session's calls are judged in the order in which this is called for them, however their futures are run.
+    /// A caller's calls are judged in the order in which this is called for them, however their futures are run.
     /// `on_hold` is told how long the call may wait, if it has to. Dropping the future withdraws the call.
     pub fn admit<F: FnOnce(Duration) + Send>(
         self: &Arc<Self>,
@@ -25,19 +26,21 @@ impl<H: Host> Checkpoint<H> {
         on_hold: F,
     ) -> impl Future<Output = Result<Permit, Refusal>> + Send + use<H, F> {
         let checkpoint = self.clone();
-        let mut turn = call.session.take_turn();
+        let mut turn = call.caller.take_turn();
         async move {
             let call = Arc::new(call);
             turn.wait().await;
             let decided = checkpoint.decide(&host, &call, Round::First).await;
-            let admitted = if let Next::Ask { .. } = decided.next {
-                Box::pin(hold(&checkpoint, host, call, decided, turn, on_hold)).await
+            let (mut permit, reading) = if let Next::Ask { .. } = decided.next {
+                Box::pin(hold(&checkpoint, host.clone(), call.clone(), decided, turn, on_hold)).await?
             } else {
-                let recorded = checkpoint.record(decided, None, |ruling| Row::Call(&call, ruling));
-                drop((turn, call));
-                recorded.committed().await
+                let reading = decided.reading.clone();
+                let recorded = checkpoint.record(decided, Entry::Call(&call));
+                drop(turn);
+                (recorded.committed().await?, reading)
             };
-            admitted.map(Permit::hand_over)
+            permit.hand_over(host.save(permit.call(), &call, &reading).await);
+            Ok(permit)
         }
     }
 
@@ -50,11 +53,11 @@ impl<H: Host> Checkpoint<H> {
         }
     }
 
-    /// Records the refusal of a request that claims to continue a call which is not its session's.
+    /// Records the refusal of a request that claims to continue a call which is not its caller's.
     pub async fn refuse_unknown(&self, host: &H, call: &Call) -> Refusal {
         let revision = host.standing(call).map_or(0, |standing| standing.layers.own.revision);
         let decided = ruling::barred(Reason::UnknownCall, revision).into();
-        let refused = self.record(decided, None, |ruling| Row::Call(call, ruling)).committed().await;
+        let refused = self.record(decided, Entry::Call(call)).committed().await;
         refused.err().unwrap_or(Refusal::Hidden)
     }
 }

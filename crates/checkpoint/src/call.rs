@@ -1,4 +1,4 @@
-//! A call, and the session that makes it.
+//! A call, who makes it, and the session that it is part of.
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
@@ -6,13 +6,15 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use tokio::sync::oneshot;
 use toolbooth_core::{Subject, aside, json, lock};
-use toolbooth_effects::{Made, Reading};
+use toolbooth_effects::{Builtin, Made, Reading};
 use toolbooth_guards::own_files::without_dots;
 use toolbooth_policy::Owners;
 
 static HOME: LazyLock<Option<PathBuf>> = LazyLock::new(std::env::home_dir);
 
 pub struct Call {
+    pub caller: Arc<Caller>,
+    /// Its caller's, when it was made.
     pub session: Arc<Session>,
     pub subject: Subject,
     pub method: String,
@@ -20,11 +22,27 @@ pub struct Call {
     pub name: String,
     /// JSON text.
     pub arguments: Box<str>,
+    /// Set if it is a call to one of the client's own tools.
+    pub builtin: Option<Box<BuiltinCall>>,
     digest: OnceLock<String>,
 }
 
-/// One client's use of one server, as long as its entry lasts.
+pub struct BuiltinCall {
+    pub kind: Builtin,
+    /// The client's name for the tool.
+    pub client_tool: String,
+    /// Where it runs, which follows the agent's `cd`.
+    pub directory: Option<PathBuf>,
+}
+
+/// One run of an agent, across its built-in tools and its servers. It outlives any connection.
 pub struct Session {
+    pub id: String,
+    made: Mutex<Arc<Made>>,
+}
+
+/// One client's use of one server, as long as its entry lasts.
+pub struct Caller {
     pub id: String,
     pub server_id: String,
     pub server: String,
@@ -35,20 +53,34 @@ pub struct Session {
     /// Whose counters those of the scope `session` are.
     counts_as: String,
     project: Mutex<Arc<[PathBuf]>>,
-    made: Mutex<Arc<Made>>,
-    /// Completes once the session's latest call has been judged.
+    session: Mutex<Arc<Session>>,
+    /// Completes once the caller's latest call has been judged.
     latest: Mutex<Option<oneshot::Receiver<()>>>,
 }
 
-/// A call's place among those of its session. The next call is judged once this is dropped.
+/// A call's place among those of its caller. The next call is judged once this is dropped.
 pub(crate) struct Turn {
     earlier: Option<oneshot::Receiver<()>>,
     _done: oneshot::Sender<()>,
 }
 
 impl Call {
-    pub fn new(session: Arc<Session>, subject: Subject, method: String, name: String, arguments: Box<str>) -> Self {
-        Self { session, subject, method, name, arguments, digest: OnceLock::new() }
+    pub fn new(caller: Arc<Caller>, subject: Subject, method: String, name: String, arguments: Box<str>) -> Self {
+        Self {
+            session: caller.session(),
+            caller,
+            subject,
+            method,
+            name,
+            arguments,
+            builtin: None,
+            digest: OnceLock::new(),
+        }
+    }
+
+    /// Where its relative paths start.
+    pub fn directory(&self) -> Option<&Path> {
+        self.builtin.as_ref().and_then(|builtin| builtin.directory.as_deref()).or(self.caller.directory.as_deref())
     }
 
     /// The arguments as the guards and the hazards read them. All that a resource is given is its URI.
@@ -67,13 +99,13 @@ impl Call {
     }
 }
 
-impl Session {
+impl Caller {
     pub fn new(id: String, server_id: String, server: String, client: String, directory: Option<PathBuf>) -> Self {
         Self {
             grant: grant_owner(&server_id, &client),
             counts_as: id.clone(),
             project: Mutex::new(project_of(directory.clone()).into()),
-            made: Mutex::default(),
+            session: Mutex::new(Session::new(id.clone())),
             latest: Mutex::default(),
             id,
             server_id,
@@ -114,6 +146,26 @@ impl Session {
         Owners { session: &self.counts_as, grant: &self.grant, policy: policy_id, server: &self.server_id }
     }
 
+    /// Until it joins another, it is a session by itself, under its own id.
+    pub fn session(&self) -> Arc<Session> {
+        lock(&self.session).clone()
+    }
+
+    pub fn join(&self, session: Arc<Session>) {
+        *lock(&self.session) = session;
+    }
+
+    pub(crate) fn take_turn(&self) -> Turn {
+        let (done, latest) = oneshot::channel();
+        Turn { earlier: lock(&self.latest).replace(latest), _done: done }
+    }
+}
+
+impl Session {
+    pub fn new(id: String) -> Arc<Self> {
+        Arc::new(Self { id, made: Mutex::default() })
+    }
+
     /// The files that its calls have made, which it may delete unasked.
     pub fn made(&self) -> Arc<Made> {
         lock(&self.made).clone()
@@ -123,11 +175,6 @@ impl Session {
         if !reading.creates.is_empty() || !reading.moves_to.is_empty() {
             Arc::make_mut(&mut lock(&self.made)).note(reading);
         }
-    }
-
-    pub(crate) fn take_turn(&self) -> Turn {
-        let (done, latest) = oneshot::channel();
-        Turn { earlier: lock(&self.latest).replace(latest), _done: done }
     }
 }
 

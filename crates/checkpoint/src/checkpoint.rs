@@ -8,7 +8,7 @@ use toolbooth_effects::Reading;
 use toolbooth_guards::Trace;
 use toolbooth_policy::Counters;
 
-use crate::call::{Call, Session};
+use crate::call::{Call, Caller};
 use crate::facts::{Facts, Round};
 use crate::gather::{Case, gather, seen};
 use crate::host::{Host, Ledger, Row, Standing};
@@ -72,10 +72,10 @@ impl<H: Host> Checkpoint<H> {
         gather(host, call, standing, &self.passes, &self.accounts.memory, self.now()).await
     }
 
-    /// What would refuse the session's calls before any policy is looked at.
-    pub fn barred(&self, session: &Session, standing: &Standing) -> Option<Reason> {
+    /// What would refuse the caller's calls before any policy is looked at.
+    pub fn barred(&self, caller: &Caller, standing: &Standing) -> Option<Reason> {
         let disabled = standing.is_disabled.then_some(Reason::Disabled);
-        self.pauses.cover(session).then_some(Reason::Paused).or(disabled)
+        self.pauses.cover(caller).then_some(Reason::Paused).or(disabled)
     }
 
     pub fn now(&self) -> i64 {
@@ -100,13 +100,13 @@ impl<H: Host> Checkpoint<H> {
         is_added
     }
 
-    /// Ends the passes and the pause that were for this session alone.
-    pub fn end_session(&self, session: &Session) {
-        if !self.passes.remove(|pass| pass.connection.as_ref() == Some(&session.id)).is_empty() {
+    /// Ends the passes and the pause that were for this caller alone.
+    pub fn end_caller(&self, caller: &Caller) {
+        if !self.passes.remove(|pass| pass.connection.as_ref() == Some(&caller.id)).is_empty() {
             self.feed.changed(Topic::Approvals);
         }
-        self.pauses.change(|pauses| pauses.retain(|pause| pause.connection.as_ref() != Some(&session.id)));
-        self.accounts.memory.forget(&session.id);
+        self.pauses.change(|pauses| pauses.retain(|pause| pause.connection.as_ref() != Some(&caller.id)));
+        self.accounts.memory.forget(&caller.id);
     }
 
     /// Drops the late questions that a retry would no longer raise.
@@ -179,10 +179,10 @@ impl<H: Host> Checkpoint<H> {
         }
     }
 
-    /// Reading the counters and charging them in one step is what makes a limit hold across sessions, and a pass for
+    /// Reading the counters and charging them in one step is what makes a limit hold across callers, and a pass for
     /// one call serve only one.
     fn judge_and_charge(&self, call: &Call, case: &Case, round: Round) -> Judgement {
-        let barred = self.barred(&call.session, &case.standing);
+        let barred = self.barred(&call.caller, &case.standing);
         let judge_with = |counters: &Counters| {
             let passes = self.passes.still_valid(&case.passes);
             let facts = Facts {
@@ -217,13 +217,8 @@ impl<H: Host> Checkpoint<H> {
     }
 
     /// Hands the row to the ledger at once, so that rows keep their order. The result comes once it is committed.
-    /// `call` is absent when the row is the call itself.
-    pub(crate) fn record<'a, R: FnOnce(Ruling) -> Row<'a>>(
-        &self,
-        Decided { ruling, next, trace, .. }: Decided,
-        call: Option<CallId>,
-        row: R,
-    ) -> Recorded {
+    pub(crate) fn record(&self, Decided { ruling, next, trace, reading, .. }: Decided, entry: Entry) -> Recorded {
+        let call = if let Entry::Answer { call, .. } = entry { Some(call) } else { None };
         let (sender, recorded) = oneshot::channel();
         let accounts = self.accounts.clone();
         let charges = ruling.charges.clone();
@@ -238,7 +233,11 @@ impl<H: Host> Checkpoint<H> {
             };
             drop(sender.send(admitted));
         };
-        self.accounts.ledger.write(row(ruling), Box::new(then));
+        let row = match entry {
+            Entry::Call(call) => Row::Call(call, &reading, ruling),
+            Entry::Answer { call, by } => Row::Answer { call, ruling, by },
+        };
+        self.accounts.ledger.write(row, Box::new(then));
         Recorded(recorded)
     }
 }
@@ -247,8 +246,14 @@ fn counter_keys(call: &Call, case: &Case) -> Vec<String> {
     case.standing
         .layers
         .policies()
-        .flat_map(|(id, policy)| policy.counter_keys(&call.name, call.session.owners(id)))
+        .flat_map(|(id, policy)| policy.counter_keys(&call.name, call.caller.owners(id)))
         .collect()
+}
+
+/// What a decision is recorded as.
+pub(crate) enum Entry<'a> {
+    Call(&'a Call),
+    Answer { call: CallId, by: Option<String> },
 }
 
 /// What follows from a row, once it is committed.

@@ -47,12 +47,12 @@ impl Case {
 }
 
 pub(crate) fn seen<'a>(call: &'a Call, arguments: &'a str, standing: &'a Standing, now: i64) -> Seen<'a> {
-    let session = &call.session;
+    let caller = &call.caller;
     Seen {
-        client: &session.client,
-        connection: &session.id,
-        server_id: &session.server_id,
-        server: &session.server,
+        client: &caller.client,
+        session: &call.session.id,
+        server_id: &caller.server_id,
+        server: &caller.server,
         tool: if call.subject == Subject::Tool { &call.name } else { &call.method },
         arguments,
         assessment: &standing.tool.assessment,
@@ -72,18 +72,18 @@ pub(crate) async fn gather(
     if layers.use_guard(Guard::Flow) && tool.assessment.has(Trait::SendsDataOut) {
         host.catch_up().await;
     }
-    let mut passes = passes.of_session(call, standing.granted, now);
+    let mut passes = passes.of_caller(call, standing.granted, now);
     // A yes was for the tool as it was described, and a change must not lift a no.
     let is_for_tool = |pass: &Pass| {
         let is_same = !pass.allow || pass.fingerprint.as_deref() == tool.fingerprint.as_deref();
         is_same && pass.tool == standing.secrets.redact(&call.name)
     };
     passes.retain(|pass| pass.is_for_hazard() || is_for_tool(pass));
-    let project = call.session.project();
+    let project = call.caller.project();
     let place = Place { project: &project, home: home() };
     let text = call.text();
     let arguments = policy::Call::new(&call.name, &call.arguments);
-    let directory = call.session.directory.as_deref();
+    let directory = call.directory();
     let seen = seen(call, &text, &standing, now);
     let (named, mut wanted) = aside(text.len(), || {
         let policies = layers.policies().filter(|_| call.subject == Subject::Tool);

@@ -9,7 +9,7 @@ use toolbooth_core::{CallId, Decision, Reason};
 use toolbooth_effects::Reading;
 
 use crate::call::{Call, Turn};
-use crate::checkpoint::{Checkpoint, Decided};
+use crate::checkpoint::{Checkpoint, Decided, Entry};
 use crate::facts::Round;
 use crate::host::{Host, Row};
 use crate::permit::Permit;
@@ -31,6 +31,7 @@ struct Hold<'a, H: Host> {
     room: Arc<OwnedSemaphorePermit>,
 }
 
+/// With the permit comes what the call would do, as last read.
 pub(crate) async fn hold<H: Host>(
     checkpoint: &Arc<Checkpoint<H>>,
     host: Arc<H>,
@@ -38,16 +39,19 @@ pub(crate) async fn hold<H: Host>(
     mut decided: Decided,
     turn: Turn,
     on_hold: impl FnOnce(Duration),
-) -> Result<Permit, Refusal> {
+) -> Result<(Permit, Arc<Reading>), Refusal> {
     let asked = decided.ruling.clone();
     // Twice, for the copy that the user is shown.
     let bytes = u32::try_from(2 * call.arguments.len()).unwrap_or(u32::MAX);
     let Ok(room) = checkpoint.room_to_wait.clone().try_acquire_many_owned(bytes) else {
         let full = ruling::barred(Reason::Memory, asked.revision).into();
-        return checkpoint.record(full, None, |ruling| Row::Call(&call, ruling)).committed().await;
+        return Ok((checkpoint.record(full, Entry::Call(&call)).committed().await?, decided.reading));
     };
     let (sender, recorded) = oneshot::channel();
-    checkpoint.accounts.ledger.write(Row::Call(&call, asked.clone()), Box::new(|id| drop(sender.send(id))));
+    checkpoint
+        .accounts
+        .ledger
+        .write(Row::Call(&call, &decided.reading, asked.clone()), Box::new(|id| drop(sender.send(id))));
     drop(turn);
     let id = recorded.await.unwrap_or_else(|_| Err(String::new())).map_err(|cause| ruling::unrecorded(&cause))?;
     let time = host.hold_time();
@@ -76,7 +80,8 @@ pub(crate) async fn hold<H: Host>(
         ruling.reason = ruling.reason.take().or(hold.asked.reason.take());
         ruling.message = ruling.message.take().or(hold.asked.message.take());
     }
-    checkpoint.record(decided, Some(id), |ruling| Row::Answer { call: id, ruling, by }).committed().await
+    let reading = decided.reading.clone();
+    Ok((checkpoint.record(decided, Entry::Answer { call: id, by }).committed().await?, reading))
 }
 
 impl<H: Host> Hold<'_, H> {
@@ -87,7 +92,7 @@ impl<H: Host> Hold<'_, H> {
         let key = questions::key(call, self.fingerprint.as_deref(), causes);
         let question = match questions.find(key) {
             Some(question) => Some(question),
-            None if questions.is_flooded(&call.session) => None,
+            None if questions.is_flooded(&call.caller) => None,
             None => Some(Arc::new(Question {
                 prompt: host.prompt(call, reading, causes, by_limit).await,
                 host: host.clone(),

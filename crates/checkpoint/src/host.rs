@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::oneshot;
 use toolbooth_core::{CallId, Outcome};
 use toolbooth_effects::Reading;
 use toolbooth_guards::changed_tool::Review;
@@ -16,7 +17,7 @@ use crate::call::Call;
 use crate::facts::Layers;
 use crate::ruling::{Cause, Ruling};
 
-/// The world as one session meets it. Each entry brings one.
+/// The world as one caller meets it. Each entry brings one.
 pub trait Host: Send + Sync + 'static {
     /// What the user is shown of a question. The checkpoint only keeps it.
     type Prompt: Send + Sync;
@@ -30,7 +31,7 @@ pub trait Host: Send + Sync + 'static {
     /// Reads what the call would do, and resolves these paths, on the disk of the program that would run it.
     fn look(&self, call: &Arc<Call>, paths: Vec<PathBuf>) -> impl Future<Output = Looked> + Send;
 
-    /// Completes once every result that the client has seen, in any of its sessions, has been reported.
+    /// Completes once every result that the client has seen, on any of its connections, has been reported.
     fn catch_up(&self) -> impl Future<Output = ()> + Send;
 
     /// How long a call waits for the user.
@@ -46,6 +47,20 @@ pub trait Host: Send + Sync + 'static {
 
     /// A call has begun to wait, so the user must be told.
     fn call_user(&self);
+
+    /// Saves what the call with this number could change, so that it can be undone. It runs whatever comes of that.
+    fn save(
+        &self,
+        id: CallId,
+        call: &Call,
+        reading: &Arc<Reading>,
+    ) -> impl Future<Output = Option<Box<dyn Saved>>> + Send;
+}
+
+/// The files as they were before a call.
+pub trait Saved: Send + Sync {
+    /// Starts to note what the call changed, and does not block. The receiver completes once that is done.
+    fn end(self: Box<Self>, ending: Ending) -> oneshot::Receiver<()>;
 }
 
 pub struct Looked {
@@ -86,7 +101,7 @@ pub trait Ledger: Send + Sync {
 }
 
 pub enum Row<'a> {
-    Call(&'a Call, Ruling),
+    Call(&'a Call, &'a Reading, Ruling),
     /// What became of a call that waited. `by` is the program that answered.
     Answer {
         call: CallId,

@@ -1,7 +1,7 @@
 //! The checkpoint: every call, from every entry, is judged, counted and recorded here before it may run.
 //!
 //! [`Checkpoint::admit`] gathers a call's facts, has [`judge`] decide, asks the user if need be, and gives a [`Permit`]
-//! once the call is in the history. It knows no socket, MCP or SQL: an entry brings a [`Host`] for its session, and the
+//! once the call is in the history. It knows no socket, MCP or SQL: an entry brings a [`Host`] for its caller, and the
 //! history is a [`Ledger`].
 
 mod admit;
@@ -19,11 +19,11 @@ mod permit;
 mod questions;
 mod ruling;
 
-pub use call::{Call, Session, grant_owner, home, project_of};
+pub use call::{BuiltinCall, Call, Caller, Session, grant_owner, home, project_of};
 pub use checkpoint::Checkpoint;
 pub use facts::{Facts, Layer, Layers, Round};
 pub use gather::Case;
-pub use host::{Ending, Host, Ledger, Looked, Row, Standing, Tool};
+pub use host::{Ending, Host, Ledger, Looked, Row, Saved, Standing, Tool};
 pub use judge::{Judgement, judge, steps};
 pub use passes::{Pass, Passes, Scope, WrittenRule};
 pub use pauses::Pauses;

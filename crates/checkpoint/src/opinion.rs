@@ -152,14 +152,14 @@ impl<'a> Panel<'a> {
 
     fn with_facts<T>(&self, layer: &Layer, stage: Stage, work: impl FnOnce(&policy::Facts) -> T) -> T {
         let Facts { now, counters, place, resolved, reading, category, .. } = *self.facts;
-        let session = &self.call.session;
-        let project = place.project.first().or(session.directory.as_ref()).and_then(|folder| folder.to_str());
+        let caller = &self.call.caller;
+        let project = place.project.first().or(caller.directory.as_ref()).and_then(|folder| folder.to_str());
         let about =
-            About { server: &session.server, client: &session.client, project: project.unwrap_or_default(), category };
+            About { server: &caller.server, client: &caller.client, project: project.unwrap_or_default(), category };
         let findings = &self.findings(&layer.policy);
         work(&policy::Facts {
             now,
-            owners: session.owners(&layer.id),
+            owners: caller.owners(&layer.id),
             counters,
             place,
             resolved,

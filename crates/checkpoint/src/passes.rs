@@ -38,7 +38,7 @@ pub struct Pass {
     pub causes: Option<Vec<String>>,
     pub scope: Scope,
     pub label: String,
-    /// It ends with the session that has this id.
+    /// It ends with the caller that has this id.
     pub connection: Option<String>,
     /// It serves one call, and is not stored: a restart must not bring back one that was used.
     pub once: bool,
@@ -101,7 +101,7 @@ impl Trial<'_> {
     fn decide(&self, conditions: &Policy) -> Decision {
         let Self { call, place, resolved, reading } = *self;
         let owners = Owners { session: "", grant: "", policy: "", server: "" };
-        let about = About { server: &call.session.server, client: &call.session.client, ..About::default() };
+        let about = About { server: &call.caller.server, client: &call.caller.client, ..About::default() };
         let counters = &Counters::default();
         let facts = policy::Facts {
             now: 0,
@@ -284,22 +284,22 @@ impl Passes {
         lock(&self.0).extract_if(.., |pass| is_chosen(pass)).collect()
     }
 
-    /// Those that were given for this session's client and project, and have not run out.
-    pub(crate) fn of_session(&self, call: &Call, granted: Option<i64>, now: i64) -> Vec<Arc<Pass>> {
-        let session = &call.session;
+    /// Those that were given for this caller's client and project, and have not run out.
+    pub(crate) fn of_caller(&self, call: &Call, granted: Option<i64>, now: i64) -> Vec<Arc<Pass>> {
+        let caller = &call.caller;
         let belongs = |pass: &&Arc<Pass>| {
             let is_theirs = match pass.is_for_hazard() {
-                true => pass.client.is_empty() || pass.client == session.client,
+                true => pass.client.is_empty() || pass.client == caller.client,
                 false => {
                     (&pass.server_id, &pass.client, pass.granted, &pass.method)
-                        == (&session.server_id, &session.client, granted, &call.method)
+                        == (&caller.server_id, &caller.client, granted, &call.method)
                 }
             };
             is_theirs
                 && pass.expires > now
                 && pass.rule.is_none()
-                && pass.connection.as_ref().is_none_or(|id| *id == session.id)
-                && pass.project == session.project_name()
+                && pass.connection.as_ref().is_none_or(|id| *id == caller.id)
+                && pass.project == caller.project_name()
         };
         lock(&self.0).iter().filter(belongs).cloned().collect()
     }

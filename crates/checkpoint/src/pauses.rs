@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use toolbooth_core::{Pause, lock};
 
-use crate::call::Session;
+use crate::call::Caller;
 
 #[derive(Default)]
 pub struct Pauses {
@@ -15,12 +15,12 @@ pub struct Pauses {
 }
 
 impl Pauses {
-    pub fn cover(&self, session: &Session) -> bool {
+    pub fn cover(&self, caller: &Caller) -> bool {
         let fits = |wanted: &Option<String>, own: &String| wanted.as_ref().is_none_or(|wanted| wanted == own);
         let covers = |pause: &Pause| {
-            fits(&pause.client, &session.client)
-                && fits(&pause.server, &session.server)
-                && fits(&pause.connection, &session.id)
+            fits(&pause.client, &caller.client)
+                && fits(&pause.server, &caller.server)
+                && fits(&pause.connection, &caller.id)
         };
         self.is_all_paused() || lock(&self.some).iter().any(covers)
     }

@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, Mutex};
 
+use tokio::sync::oneshot;
 use toolbooth_core::{CallId, Outcome, lock};
 use toolbooth_guards::{Memory, Trace};
 use toolbooth_policy::{Charge, Counters};
 
-use crate::host::{Ending, Ledger};
+use crate::host::{Ending, Ledger, Saved};
 
 /// What a call changes when it starts and when it ends.
 pub(crate) struct Accounts {
@@ -64,30 +65,40 @@ struct Open {
     accounts: Arc<Accounts>,
     charges: Vec<Charge>,
     trace: Option<Trace>,
+    saved: Option<Box<dyn Saved>>,
     is_handed_over: bool,
 }
 
 impl Permit {
     pub(crate) fn new(call: CallId, accounts: Arc<Accounts>, charges: Vec<Charge>, trace: Option<Trace>) -> Self {
-        Self { call, open: Some(Open { accounts, charges, trace, is_handed_over: false }) }
+        Self { call, open: Some(Open { accounts, charges, trace, saved: None, is_handed_over: false }) }
     }
 
     /// Until this, its entry has not had it, so the call cannot have run.
-    pub(crate) fn hand_over(mut self) -> Self {
-        self.open.iter_mut().for_each(|open| open.is_handed_over = true);
-        self
+    pub(crate) fn hand_over(&mut self, saved: Option<Box<dyn Saved>>) {
+        if let Some(open) = &mut self.open {
+            (open.saved, open.is_handed_over) = (saved, true);
+        }
+    }
+
+    /// Whether files were saved for it, so that `finish` will give something to wait for.
+    pub fn is_saved(&self) -> bool {
+        self.open.as_ref().is_some_and(|open| open.saved.is_some())
     }
 
     pub fn call(&self) -> CallId {
         self.call
     }
 
-    pub fn finish(mut self, ending: Ending) {
-        self.record(ending);
+    /// The agent should not see the result before what this returns has completed: whatever is edited until then
+    /// counts as the call's own change.
+    pub fn finish(mut self, ending: Ending) -> Option<oneshot::Receiver<()>> {
+        self.record(ending)
     }
 
-    fn record(&mut self, ending: Ending) {
-        let Some(Open { accounts, charges, trace, .. }) = self.open.take() else { return };
+    fn record(&mut self, ending: Ending) -> Option<oneshot::Receiver<()>> {
+        let Open { accounts, charges, trace, saved, .. } = self.open.take()?;
+        let noted = saved.map(|saved| saved.end(ending));
         if let Some(trace) = trace.filter(|_| !ending.result.is_empty()) {
             accounts.memory.ended(
                 trace,
@@ -99,6 +110,7 @@ impl Permit {
         }
         let refunds = if ending.ran { Vec::new() } else { accounts.refund(&charges) };
         accounts.ledger.write_outcome(self.call, ending, refunds);
+        noted
     }
 }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use toolbooth_core::{CallId, Feed, Guard, Topic, lock};
 
-use crate::call::{Call, Session};
+use crate::call::{Call, Caller};
 use crate::host::Host;
 use crate::ruling::Cause;
 
@@ -44,12 +44,12 @@ fn is_review(causes: &[Cause]) -> bool {
 
 /// The same for calls that share a question.
 pub(crate) fn key(call: &Call, fingerprint: Option<&str>, causes: &[Cause]) -> blake3::Hash {
-    let session = &call.session;
+    let caller = &call.caller;
     if is_review(causes) {
-        return blake3::hash(session.server_id.as_bytes());
+        return blake3::hash(caller.server_id.as_bytes());
     }
     let keys: Vec<_> = causes.iter().map(|cause| &cause.key).collect();
-    let asker = (&session.server_id, &session.client, session.project_name());
+    let asker = (&caller.server_id, &caller.client, caller.project_name());
     let identity = serde_json::json!([asker, call.method, call.name, fingerprint, call.digest(), keys]);
     blake3::hash(identity.to_string().as_bytes())
 }
@@ -109,9 +109,9 @@ pub(crate) struct Waiting<'a, H: Host> {
 }
 
 impl<H: Host> Open<H> {
-    fn is_for(&self, session: &Session) -> bool {
-        let own = &self.question.call.session;
-        own.server_id == session.server_id && own.client == session.client
+    fn is_for(&self, caller: &Caller) -> bool {
+        let own = &self.question.call.caller;
+        own.server_id == caller.server_id && own.client == caller.client
     }
 
     fn is_alive(&self, now: i64) -> bool {
@@ -119,8 +119,8 @@ impl<H: Host> Open<H> {
     }
 }
 
-fn is_flooded<H: Host>(open: &[Open<H>], session: &Session) -> bool {
-    open.iter().filter(|open| open.is_for(session) && !open.waiters.is_empty()).count() >= MAX_QUESTIONS
+fn is_flooded<H: Host>(open: &[Open<H>], caller: &Caller) -> bool {
+    open.iter().filter(|open| open.is_for(caller) && !open.waiters.is_empty()).count() >= MAX_QUESTIONS
 }
 
 impl<H: Host> Questions<H> {
@@ -196,9 +196,9 @@ impl<H: Host> Questions<H> {
         all.iter().find(|open| open.key == key && !open.waiters.is_empty()).map(|open| open.question.clone())
     }
 
-    /// Whether this session's grant may have no further question.
-    pub(crate) fn is_flooded(&self, session: &Session) -> bool {
-        is_flooded(&lock(&self.open), session)
+    /// Whether this caller's grant may have no further question.
+    pub(crate) fn is_flooded(&self, caller: &Caller) -> bool {
+        is_flooded(&lock(&self.open), caller)
     }
 
     /// Adds the call to the open question with this key, or opens one. Nothing if its grant has too many already.
@@ -223,7 +223,7 @@ impl<H: Host> Questions<H> {
                     }
                     open.waiters.insert(open.waiters.partition_point(|other| other.call < call), waiter);
                 }
-                None if is_flooded(all, &question.call.session) => return None,
+                None if is_flooded(all, &question.call.caller) => return None,
                 None => all.push(Open {
                     id: call,
                     answered: Vec::new(),
@@ -257,8 +257,8 @@ impl<H: Host> Waiting<'_, H> {
                 return;
             };
             open.late_until = Some(now + LATE.as_millis() as i64);
-            let session = open.question.call.session.clone();
-            let late = all.iter_mut().rev().filter(|open| open.is_for(&session) && open.late_until.is_some());
+            let caller = open.question.call.caller.clone();
+            let late = all.iter_mut().rev().filter(|open| open.is_for(&caller) && open.late_until.is_some());
             late.skip(MAX_QUESTIONS).for_each(|oldest| oldest.late_until = None);
         });
     }

@@ -1,19 +1,19 @@
 //! The gateway: wires the checkpoint, the catalogue and the store to the sockets. It makes no decision itself.
 //!
-//! `serve` opens the state folder and the sockets. `entry` brings calls to the checkpoint, and `session` is what the
+//! `serve` opens the state folder and the sockets. `entry` brings calls to the checkpoint, and `host` is what the
 //! checkpoint sees of the rest. `control` serves the app and the command line.
 
 mod app;
 mod clients;
 mod control;
 mod entry;
+mod host;
 mod launch;
 mod log;
 mod pending;
 mod port;
 mod rules;
 mod serve;
-mod session;
 mod sockets;
 mod state;
 mod upkeep;

@@ -14,8 +14,8 @@ use toolbooth_store::Store;
 
 use crate::app::App;
 use crate::entry::{connector, proxy};
+use crate::host::{Connections, History, OwnPlaces};
 use crate::port::Port;
-use crate::session::{Connections, History, OwnPlaces};
 use crate::sockets::{Claim, Peer, Sockets};
 use crate::{Gateway, clients, control, log, rules, upkeep};
 

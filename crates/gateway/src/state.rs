@@ -7,9 +7,9 @@ use toolbooth_catalogue::Catalogue;
 use toolbooth_checkpoint::Checkpoint;
 
 use crate::app::App;
+use crate::host::{Connection, Connections};
 use crate::pending::{LockRequests, Logins};
 use crate::port::Port;
-use crate::session::{Connection, Connections};
 
 pub struct Gateway {
     pub catalogue: Arc<Catalogue>,

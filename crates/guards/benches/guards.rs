@@ -17,7 +17,7 @@ fn prose(seed: usize, bytes: usize) -> String {
 }
 
 fn seen<'a>(tool: &'a str, arguments: &'a str, assessment: &'a Assessment) -> Seen<'a> {
-    Seen { client: "agent", connection: tool, server_id: tool, server: tool, tool, arguments, assessment, now: 0 }
+    Seen { client: "agent", session: tool, server_id: tool, server: tool, tool, arguments, assessment, now: 0 }
 }
 
 fn main() {

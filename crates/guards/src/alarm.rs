@@ -5,8 +5,8 @@ use toolbooth_risk::Assessment;
 /// A tool call, as the guards see it.
 pub struct Seen<'a> {
     pub client: &'a str,
-    /// Loops are counted for each connection, so three windows that run the same command are no loop.
-    pub connection: &'a str,
+    /// Loops are counted for each session, so three windows that run the same command are no loop.
+    pub session: &'a str,
     pub server_id: &'a str,
     pub server: &'a str,
     pub tool: &'a str,

@@ -31,7 +31,7 @@ pub struct Loops {
 
 #[derive(Debug)]
 pub struct Attempt {
-    connection: u64,
+    session: u64,
     server: u64,
     call: u64,
     tool: String,
@@ -71,10 +71,10 @@ impl Loops {
 
     fn attempt(&self, call: &Seen, digest: u64) -> Attempt {
         let (server, category) = (hash(call.server_id), call.assessment.category);
-        // A change through the same server on another connection is another window's.
+        // A change through the same server in another session is another window's.
         let elsewhere = self.changes.get(hash(call.client)).and_then(|all| all.iter().rfind(|c| c.server != server));
         Attempt {
-            connection: hash(call.connection),
+            session: hash(call.session),
             server,
             call: digest,
             tool: String::new(),
@@ -93,16 +93,16 @@ impl Loops {
                 push(changes, Change { call: attempt.call, server: attempt.server, tick: attempt.tick }, CHANGES_KEPT);
             }
         }
-        let steps = self.steps.touch(attempt.connection);
+        let steps = self.steps.touch(attempt.session);
         push(steps, Step { attempt, id, result: hash_without_clocks(result), failed, ended: now }, STEPS_KEPT);
     }
 
-    pub fn forget(&mut self, connection: u64) {
-        self.steps.remove(connection);
+    pub fn forget(&mut self, session: u64) {
+        self.steps.remove(session);
     }
 
     pub fn check(&self, call: &Seen, digest: u64) -> Option<Alarm> {
-        let steps = self.steps.get(hash(call.connection))?;
+        let steps = self.steps.get(hash(call.session))?;
         let next = self.attempt(call, digest);
         let last = steps.iter().rfind(|step| step.attempt.call == next.call)?;
         let newest_first: Vec<&Step> = steps.iter().rev().collect();

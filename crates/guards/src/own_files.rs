@@ -190,17 +190,9 @@ mod tests {
             arguments.as_object().unwrap().keys().map(|key| (key.clone(), json!({"type": "string"}))).collect();
         let assessment = classify(&json!({"name": tool, "inputSchema": {"properties": properties}}));
         let arguments = arguments.to_string().replace("@", home.to_str().unwrap());
-        let (client, connection, server_id, server) = ("agent", "1", "1", "server");
-        let call = Seen {
-            client,
-            connection,
-            server_id,
-            server,
-            tool,
-            arguments: &arguments,
-            assessment: &assessment,
-            now: 0,
-        };
+        let (client, session, server_id, server) = ("agent", "1", "1", "server");
+        let call =
+            Seen { client, session, server_id, server, tool, arguments: &arguments, assessment: &assessment, now: 0 };
         let real = |path: &Path| {
             without_dots(&path.strip_prefix(project.join("link")).map_or(path.into(), |rest| state.join(rest)))
         };

@@ -26,9 +26,9 @@ impl Day {
             arguments.as_object().unwrap().keys().map(|key| (key.clone(), json!({"type": "string"}))).collect();
         let definition = json!({"name": tool, "inputSchema": {"properties": properties}});
         let assessment = &classify(&definition);
-        let (connection, arguments) = (&format!("{} {server} {}", self.client, self.window), &arguments.to_string());
+        let (session, arguments) = (&format!("{} {server} {}", self.client, self.window), &arguments.to_string());
         let Self { client, now, .. } = *self;
-        let call = Seen { client, connection, server_id: server, server, tool, arguments, assessment, now };
+        let call = Seen { client, session, server_id: server, server, tool, arguments, assessment, now };
         let as_read = Call::Mcp { tool: &Tool::new(tool, &definition), arguments, server: &Default::default() };
         let reading = read(as_read, &Place::new("/home/u/app".as_ref(), "/home/u".as_ref()), &Made::default(), &Unseen);
         self.calls += 1;

@@ -73,6 +73,9 @@ fn call(random: &mut Random, number: i64) -> (Event, Option<(Outcome, String)>) 
     let result = json!({"content": [{"type": "text", "text": random.words(length, " ")}]});
     let outcome = if random.next().is_multiple_of(25) { Outcome::Error } else { Outcome::Ok };
     let record = CallRecord {
+        session: None,
+        client_tool: None,
+        hosts: Vec::new(),
         server_id: format!("id-of-{server}"),
         server: server.into(),
         client: client.into(),

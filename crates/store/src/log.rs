@@ -108,6 +108,15 @@ pub struct CallRecord {
     pub client: String,
     pub project: Option<String>,
     pub connection: String,
+    /// Absent if its connection is a session by itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// The client's own name for a built-in tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub client_tool: Option<String>,
+    /// Those that it would reach.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub hosts: Vec<String>,
     pub method: String,
     pub tool: String,
     /// Long values in the arguments were shortened.

@@ -7,7 +7,7 @@ use toolbooth_checkpoint::{Call, Ending, Refusal};
 use toolbooth_core::Decision::*;
 use toolbooth_core::{Outcome, Subject};
 
-use crate::world::{World, layer, session, settle};
+use crate::world::{World, caller, layer, settle};
 
 fn limited(max: u64) -> Value {
     json!({"default": "deny", "tools": {"pay": {"rate_limit": {"max": max, "window": 60, "scope": "grant"}}}})
@@ -47,7 +47,7 @@ async fn a_limit_holds_exactly_for_large_and_small_calls_at_once() {
     let world = World::new(limited(25));
     let calls = (0..80).map(|number| {
         let arguments = json!({"text": "x".repeat(number % 2 * 70_000)}).to_string().into();
-        let call = Call::new(session(&number.to_string()), Subject::Tool, "tools/call".into(), "pay".into(), arguments);
+        let call = Call::new(caller(&number.to_string()), Subject::Tool, "tools/call".into(), "pay".into(), arguments);
         tokio::spawn(world.admit(call))
     });
     let mut permits = Vec::new();
@@ -58,14 +58,14 @@ async fn a_limit_holds_exactly_for_large_and_small_calls_at_once() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_sessions_calls_keep_their_order_and_a_slow_disk_holds_up_no_other_session() {
+async fn a_callers_calls_keep_their_order_and_a_slow_disk_holds_up_no_other_caller() {
     let world = World::new(json!({"default": "allow"}));
     world.state().disk = Duration::from_millis(500);
     let slow = world.admit(world.call("write_file", json!({"path": "a"})));
     let quick = tokio::spawn(world.admit(world.call("second", json!({}))));
     let slow = tokio::spawn(slow);
     settle().await;
-    let other = Call::new(session("other"), Subject::Tool, "tools/call".into(), "other".into(), "{}".into());
+    let other = Call::new(caller("other"), Subject::Tool, "tools/call".into(), "other".into(), "{}".into());
     assert!(world.admit(other).await.is_ok() && slow.await.unwrap().is_ok() && quick.await.unwrap().is_ok());
     let names: Vec<_> = world.state().history.iter().map(|(name, ..)| name.clone()).collect();
     assert_eq!(names, ["other", "write_file", "second"]);
@@ -111,8 +111,7 @@ async fn observe_mode_runs_what_it_would_deny_but_not_through_a_pause() {
 #[tokio::test(start_paused = true)]
 async fn every_kind_of_request_meets_the_guards_and_the_default() {
     let runs = async |world: &World, subject, name: &str, arguments: Value| {
-        let call =
-            Call::new(session("first"), subject, "some/method".into(), name.into(), arguments.to_string().into());
+        let call = Call::new(caller("first"), subject, "some/method".into(), name.into(), arguments.to_string().into());
         world.admit(call).await.is_ok()
     };
     let world = World::new(json!({"default": "allow", "guards": {"secrets": "deny"}}));

@@ -34,7 +34,7 @@ pub struct Shared(Arc<Mutex<State>>, Instant);
 pub struct World {
     pub checkpoint: Arc<Checkpoint<Shared>>,
     shared: Shared,
-    session: Arc<Session>,
+    caller: Arc<Caller>,
 }
 
 pub type Admitting = JoinHandle<Result<Permit, Refusal>>;
@@ -45,8 +45,8 @@ pub fn layer(mut policy: Value, revision: i64) -> Layer {
     Layer { policy, id: toolbooth_core::random_id(4), revision, unsettled: None }
 }
 
-pub fn session(id: &str) -> Arc<Session> {
-    Session::new(id.into(), "server".into(), "shop".into(), "agent".into(), Some("/work/shop".into())).into()
+pub fn caller(id: &str) -> Arc<Caller> {
+    Caller::new(id.into(), "server".into(), "shop".into(), "agent".into(), Some("/work/shop".into())).into()
 }
 
 /// Lets every task run until it waits for something.
@@ -58,7 +58,7 @@ impl World {
     pub fn new(policy: Value) -> Self {
         let shared = Shared(Default::default(), Instant::now());
         let checkpoint = Checkpoint::new(shared.clone(), Default::default(), Feed::default());
-        let world = Self { checkpoint, shared, session: session("first") };
+        let world = Self { checkpoint, shared, caller: caller("first") };
         world.set_policy(policy);
         world
     }
@@ -78,7 +78,7 @@ impl World {
     }
 
     pub fn call(&self, tool: &str, arguments: Value) -> Call {
-        Call::new(self.session.clone(), Subject::Tool, "tools/call".into(), tool.into(), arguments.to_string().into())
+        Call::new(self.caller.clone(), Subject::Tool, "tools/call".into(), tool.into(), arguments.to_string().into())
     }
 
     pub async fn start(&self, tool: &str, arguments: Value) -> Admitting {
@@ -111,7 +111,7 @@ impl World {
             server_id: "server".into(),
             client: "agent".into(),
             granted: None,
-            project: self.session.project_name(),
+            project: self.caller.project_name(),
             method: "tools/call".into(),
             tool: tool.into(),
             fingerprint: Some(self.state().fingerprint.into()),
@@ -178,6 +178,10 @@ impl Host for Shared {
     async fn prompt(&self, _: &Arc<Call>, _: &Arc<Reading>, _: &[Cause], _: bool) {}
 
     fn call_user(&self) {}
+
+    async fn save(&self, _: CallId, _: &Call, _: &Arc<Reading>) -> Option<Box<dyn toolbooth_checkpoint::Saved>> {
+        None
+    }
 }
 
 impl Ledger for Shared {
@@ -189,7 +193,7 @@ impl Ledger for Shared {
         let mut state = self.0.lock().unwrap();
         match row {
             _ if state.is_ledger_full => return then(Err("The disk is full.".into())),
-            Row::Call(call, ruling) => state.history.push((call.name.clone(), ruling.decision, None)),
+            Row::Call(call, _, ruling) => state.history.push((call.name.clone(), ruling.decision, None)),
             Row::Answer { call, ruling, .. } => state.history[call as usize].1 = ruling.decision,
         }
         let id = state.history.len() as CallId - 1;

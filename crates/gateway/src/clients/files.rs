@@ -11,7 +11,7 @@ use toolbooth_clients::{Clients, Machine, Mode, Selection};
 use toolbooth_core::lock;
 
 use crate::Gateway;
-use crate::session::PROTECTED_FILES;
+use crate::host::PROTECTED_FILES;
 
 /// Asked at the start, since Linux gives another answer once an upgrade has replaced the file.
 pub static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_exe().unwrap_or_default());

@@ -14,7 +14,7 @@ use toolbooth_core::visible;
 
 use super::files::{PROGRAM, add_protected_files, blocking, clients};
 use crate::Gateway;
-use crate::session::PROTECTED_FILES;
+use crate::host::PROTECTED_FILES;
 
 pub const WARNING: &str = "clients";
 const INTERVAL: Duration = Duration::from_secs(2);

@@ -9,7 +9,7 @@ use super::context::Context;
 use super::remember::{self, Choice};
 use super::routes::Routes;
 use crate::Gateway;
-use crate::session::Connection;
+use crate::host::Connection;
 
 const LONGEST_NOTE: usize = 2000;
 

@@ -8,7 +8,7 @@ use super::context::Context;
 use super::imagined::Imagined;
 use super::policies::words::Wording;
 use super::routes::Routes;
-use crate::session::layer;
+use crate::host::layer;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(explain);
@@ -28,7 +28,7 @@ async fn explain(
     let (client, project) = (client.unwrap_or_default(), project.map(Into::into));
     let (call, case) = Imagined { client, project, tool: &tool, arguments }.gather(&gateway, &active, tried).await;
     let checkpoint = &gateway.checkpoint;
-    let barred = checkpoint.barred(&call.session, &case.standing);
+    let barred = checkpoint.barred(&call.caller, &case.standing);
     let Judgement { ruling, next, .. } = checkpoint.try_out(&call, &case, barred.as_ref());
     let counters = checkpoint.counters_of(&call, &case);
     let steps = steps(&case.standing.layers, &call, &case.facts(&counters, checkpoint.now()));

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolbooth_catalogue::{Active, Server};
-use toolbooth_checkpoint::{Call, Case, Layer, Session};
+use toolbooth_checkpoint::{Call, Caller, Case, Layer};
 use toolbooth_core::Subject;
 use toolbooth_store::{Launch, ServerRow};
 
 use crate::Gateway;
-use crate::session::Program;
+use crate::host::Program;
 
 pub struct Imagined<'a> {
     pub client: String,
@@ -24,17 +24,17 @@ impl Imagined<'_> {
     pub async fn gather(self, gateway: &Gateway, active: &Active, tried: Layer) -> (Arc<Call>, Case) {
         let server = gateway.catalogue.registry().servers_under(&active.row.id).into_iter().next();
         let server = server.unwrap_or_else(|| unregistered(&active.row.name));
-        let session = Session::new(String::new(), server.id.clone(), server.name.clone(), self.client, self.project);
-        let session = Arc::new(session.stateless());
+        let caller = Caller::new(String::new(), server.id.clone(), server.name.clone(), self.client, self.project);
+        let caller = Arc::new(caller.stateless());
         let call = Arc::new(Call::new(
-            session.clone(),
+            caller.clone(),
             Subject::Tool,
             "tools/call".into(),
             self.tool.into(),
             self.arguments.into(),
         ));
         let program = Program::new(&server, None, &[]);
-        let connection = gateway.connections.imagine(session, server, program);
+        let connection = gateway.connections.imagine(caller, server, program);
         let standing = connection.standing_under(&call, connection.layers_with(active).with(tried));
         let case = gateway.checkpoint.gather(&connection, &call, standing).await;
         (call, case)

@@ -71,7 +71,7 @@ fn check_known(gateway: &Gateway, Pause { client, server, connection }: &Pause) 
     }
     let has_grant =
         |client: &String| gateway.catalogue.registry().grants.values().any(|grants| grants.contains_key(client));
-    let is_open = |id: &String| gateway.connections.all().iter().any(|open| open.session.id == *id);
+    let is_open = |id: &String| gateway.connections.all().iter().any(|open| open.caller.id == *id);
     match (client.as_ref().filter(|client| !has_grant(client)), connection.as_ref().filter(|id| !is_open(id))) {
         (Some(client), _) => Err(Error::not_found(format!(
             "No client is named `{client}`. In a terminal, `toolbooth grant list` shows their names."
@@ -86,11 +86,11 @@ fn check_known(gateway: &Gateway, Pause { client, server, connection }: &Pause) 
 async fn connections(gateway: Context, _: ListConnections) -> Result<Vec<Listed>> {
     let open = gateway.connections.all();
     let listed = open.iter().map(|open| Listed {
-        id: open.session.id.clone(),
+        id: open.caller.id.clone(),
         server: open.server.name.clone(),
-        client: open.session.client.clone(),
-        project: open.session.project_name(),
-        paused: gateway.checkpoint.pauses.cover(&open.session),
+        client: open.caller.client.clone(),
+        project: open.caller.project_name(),
+        paused: gateway.checkpoint.pauses.cover(&open.caller),
     });
     Ok(listed.collect())
 }

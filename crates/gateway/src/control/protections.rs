@@ -15,7 +15,7 @@ use super::imagined::Imagined;
 use super::policies::entries;
 use super::policies::words::usual;
 use super::{Context, Routes};
-use crate::session::layer;
+use crate::host::layer;
 
 const RECENT: i64 = 7 * 24 * 3_600_000;
 

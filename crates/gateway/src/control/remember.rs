@@ -9,7 +9,7 @@ use toolbooth_policy::{Control, Edit, List};
 
 use super::context::Context;
 use super::passes::{self, DAY, FOR_EVER, MINUTE};
-use crate::session::Connection;
+use crate::host::Connection;
 
 /// A rule that spells out more than this is no longer one that a person can read.
 const LONGEST_EXACT_RULE: usize = 2000;
@@ -88,7 +88,7 @@ impl Choice {
         rule: Option<WrittenRule>,
     ) -> Result<()> {
         let expires = duration(self.lasts).map_or(FOR_EVER, |time| gateway.checkpoint.now() + time);
-        let connection = (self.lasts == Lasts::Connection).then(|| question.call.session.id.clone());
+        let connection = (self.lasts == Lasts::Connection).then(|| question.call.caller.id.clone());
         for (scope, label) in self.scopes {
             let pass = pass_from(gateway, question, self.allow, self.note.as_deref(), scope, label);
             passes::give(
@@ -145,15 +145,15 @@ fn pass_from(
     scope: Scope,
     label: String,
 ) -> Pass {
-    let session = &question.call.session;
+    let caller = &question.call.caller;
     let note = note.map(|note| gateway.catalogue.redact(note));
-    let pass = Pass { allow, note, ..Pass::new(session.client.clone(), session.project_name(), scope, label) };
+    let pass = Pass { allow, note, ..Pass::new(caller.client.clone(), caller.project_name(), scope, label) };
     if pass.is_for_hazard() {
         return pass;
     }
     Pass {
-        server_id: session.server_id.clone(),
-        granted: gateway.catalogue.registry().grant(&session.server_id, &session.client).map(|grant| grant.created),
+        server_id: caller.server_id.clone(),
+        granted: gateway.catalogue.registry().grant(&caller.server_id, &caller.client).map(|grant| grant.created),
         method: question.call.method.clone(),
         tool: question.prompt.view.tool.clone(),
         fingerprint: question.fingerprint.as_deref().map(String::from),

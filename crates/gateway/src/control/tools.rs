@@ -42,7 +42,7 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
         grants.iter().map(|grant| Owners { session: grant, grant, policy: &active.row.id, server: &server.id });
     let of_connections = connections.iter().filter(|connection| connection.server.id == server.id);
     let owners: Vec<_> =
-        of_grants.chain(of_connections.map(|connection| connection.session.owners(&active.row.id))).collect();
+        of_grants.chain(of_connections.map(|connection| connection.caller.owners(&active.row.id))).collect();
 
     let wording = Wording::new(&gateway, &active.policy, &active.row.id);
     let words: Vec<_> = tools.iter().map(|tool| wording.of(&tool.name)).collect();

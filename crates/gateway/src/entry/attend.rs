@@ -5,19 +5,19 @@ use std::sync::Arc;
 
 use tokio::task::{AbortHandle, JoinSet};
 use toolbooth_catalogue::{Server, Shown, version_of};
-use toolbooth_checkpoint::{Call, Ending, Refusal, Session};
+use toolbooth_checkpoint::{Call, Caller, Ending, Refusal};
 use toolbooth_core::{CallId, Outcome, Subject, Topic, lock};
 use toolbooth_mcp::checkpoint::{self as relay, Ask, CheckpointEnd, Ended, Fact, Report, Ruling, Ticket, Verdict};
 
 use super::secrets;
 use crate::Gateway;
-use crate::session::{Connection, Program, is_whole};
+use crate::host::{Connection, Program, is_whole};
 
 /// A relay has 1,024 calls in flight at most, so only a broken one asks about more at once.
 const MAX_ADMITTING: usize = 4096;
 
-pub struct Caller {
-    pub session: Session,
+pub struct Arrival {
+    pub caller: Caller,
     pub server: Arc<Server>,
     pub program: Program,
 }
@@ -36,8 +36,8 @@ struct Attendant {
 }
 
 /// Returns once the relay is gone.
-pub async fn attend(gateway: Arc<Gateway>, caller: Caller, CheckpointEnd { mut reports, rulings }: CheckpointEnd) {
-    let connection = gateway.connections.open(caller.session, caller.server, caller.program, rulings);
+pub async fn attend(gateway: Arc<Gateway>, arrival: Arrival, CheckpointEnd { mut reports, rulings }: CheckpointEnd) {
+    let connection = gateway.connections.open(arrival.caller, arrival.server, arrival.program, rulings);
     let changed =
         || [Topic::Servers, Topic::Status].into_iter().for_each(|topic| gateway.catalogue.feed.changed(topic));
     changed();
@@ -57,7 +57,7 @@ pub async fn attend(gateway: Arc<Gateway>, caller: Caller, CheckpointEnd { mut r
     gateway.connections.close(&connection);
     // A connection outlives a gateway that stops.
     if !*gateway.stopping.borrow() {
-        gateway.checkpoint.end_session(&connection.session);
+        gateway.checkpoint.end_caller(&connection.caller);
     }
     changed();
 }
@@ -77,7 +77,7 @@ impl Attendant {
             Report::Listed { ticket, first, last, tools } => self.on_page(ticket, first, last, tools.get()).await,
             Report::Roots(uris) => {
                 connection
-                    .session
+                    .caller
                     .set_roots(uris.iter().filter_map(|uri| url::Url::parse(uri).ok()?.to_file_path().ok()));
             }
             Report::Introduced(info) => {
@@ -94,11 +94,11 @@ impl Attendant {
         let (checkpoint, connection) = (&self.gateway.checkpoint, self.connection.clone());
         let rule = |verdict| self.connection.send(Ruling::On(ticket, verdict));
         // The hazards need every tool's definition.
-        let is_needed = |fact: &Fact| *fact == Fact::Tools || connection.session.needs_roots();
+        let is_needed = |fact: &Fact| *fact == Fact::Tools || connection.caller.needs_roots();
         if let Some(fact) = unknown.into_iter().find(is_needed).filter(|_| subject == Subject::Tool) {
             return rule(Verdict::Need(fact));
         }
-        let call = Call::new(connection.session.clone(), subject, method, name, arguments.into());
+        let call = Call::new(connection.caller.clone(), subject, method, name, arguments.into());
         match resumes {
             // It is in the history already. If it is refused now, the relay reports how it ended.
             Some(id) if self.owns(id).await => {
@@ -141,7 +141,7 @@ impl Attendant {
         let permit = lock(&self.connection.running).remove(&call);
         let ending = Ending { outcome, ran, result: &result, is_whole: is_whole(&result, permit.is_none()) };
         match permit {
-            Some(permit) => permit.finish(ending),
+            Some(permit) => drop(permit.finish(ending)),
             None if self.owns(call).await => self.gateway.checkpoint.ledger().write_outcome(call, ending, Vec::new()),
             None => {}
         }
@@ -153,11 +153,11 @@ impl Attendant {
         if lock(&self.connection.running).contains_key(&call) {
             return true;
         }
-        let session = &self.connection.session;
+        let caller = &self.connection.caller;
         self.gateway.catalogue.store.origin(call).await.ok().flatten().is_some_and(|origin| {
             origin.forwarded
                 && (&origin.server_id, &origin.client, &origin.connection)
-                    == (&session.server_id, &session.client, &session.id)
+                    == (&caller.server_id, &caller.client, &caller.id)
         })
     }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::timeout;
 use toolbooth_api::{Error, Result, Surroundings};
 use toolbooth_catalogue::{Server, check_name};
-use toolbooth_checkpoint::Session;
+use toolbooth_checkpoint::Caller;
 use toolbooth_clients::without_secrets;
 use toolbooth_mcp::checkpoint::{self as protocol, RelayEnd};
 use toolbooth_mcp::link::{self, Hello, Lines, Welcome};
@@ -15,11 +15,11 @@ use toolbooth_mcp::stream;
 use toolbooth_os::{Reader, Stream, Writer};
 use toolbooth_store::Launch;
 
-use super::attend::{Caller, attend};
+use super::attend::{Arrival, attend};
 use super::{relay, secrets};
 use crate::Gateway;
+use crate::host::Program;
 use crate::launch::Setting;
-use crate::session::Program;
 use crate::sockets::{TOO_MANY, has_spare_descriptors};
 
 const GREETING_PATIENCE: Duration = Duration::from_secs(30);
@@ -44,15 +44,15 @@ pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
     }
     let Hello { client, connection, directory, command, environment, .. } = hello;
     let program = Program::new(&server, command.as_deref(), &environment);
-    let session =
-        Session::new(connection, server.id.clone(), server.name.clone(), client, directory.clone().map(Into::into));
-    let caller = Caller { session, server, program };
+    let caller =
+        Caller::new(connection, server.id.clone(), server.name.clone(), client, directory.clone().map(Into::into));
+    let arrival = Arrival { caller, server, program };
     if !carried {
-        return answer_questions(gateway, caller, input, output).await;
+        return answer_questions(gateway, arrival, input, output).await;
     }
     let surroundings = Some(Surroundings { directory: directory.unwrap_or_else(|| "/".into()), environment });
     let (client, _) = stream::client(input.into_inner(), output, watched);
-    relay::run(&gateway, caller, Setting { surroundings, command }, client, std::future::pending()).await;
+    relay::run(&gateway, arrival, Setting { surroundings, command }, client, std::future::pending()).await;
 }
 
 async fn welcome(gateway: &Gateway, hello: &Hello) -> Result<(Arc<Server>, Welcome)> {
@@ -102,7 +102,7 @@ async fn find_or_register(gateway: &Gateway, hello: &Hello) -> Result<Arc<Server
 }
 
 /// Carries reports and rulings between a connector's relay and the checkpoint.
-async fn answer_questions(gateway: Arc<Gateway>, caller: Caller, mut input: Lines<Reader>, mut output: Writer) {
+async fn answer_questions(gateway: Arc<Gateway>, arrival: Arrival, mut input: Lines<Reader>, mut output: Writer) {
     let (RelayEnd { reports, mut rulings }, checkpoint_end) = protocol::pair();
     let mut stopping = gateway.stopping.subscribe();
     let writer = tokio::spawn(async move {
@@ -125,6 +125,6 @@ async fn answer_questions(gateway: Arc<Gateway>, caller: Caller, mut input: Line
             _ = stopping.wait_for(|&stopping| stopping) => {}
         }
     };
-    tokio::join!(read, attend(gateway.clone(), caller, checkpoint_end));
+    tokio::join!(read, attend(gateway.clone(), arrival, checkpoint_end));
     writer.abort();
 }

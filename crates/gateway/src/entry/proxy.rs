@@ -8,17 +8,17 @@ use std::time::Duration;
 use tokio::net::TcpListener;
 use tokio::time::sleep;
 use toolbooth_catalogue::{Server, settings};
-use toolbooth_checkpoint::Session;
+use toolbooth_checkpoint::Caller;
 use toolbooth_core::json::Object;
 use toolbooth_core::random_id;
 use toolbooth_mcp::proxy::{Access, Host, Task, bind};
 use toolbooth_mcp::relay::Client;
 
-use super::attend::Caller;
+use super::attend::Arrival;
 use super::relay;
 use crate::Gateway;
+use crate::host::Program;
 use crate::launch::Setting;
-use crate::session::Program;
 use crate::sockets::has_spare_descriptors;
 
 const SETTING: &str = "proxy.port";
@@ -57,10 +57,10 @@ impl Host for Gateway {
         Box::pin(async move {
             let Some((server, client)) = granted(&self, &access) else { return };
             crate::clients::note_connection(&self, &server, &client);
-            let session = Session::new(random_id(8), server.id.clone(), server.name.clone(), client, None);
-            let session = if stateless { session.stateless() } else { session };
-            let caller = Caller { session, program: Program::new(&server, None, &[]), server };
-            relay::run(&self, caller, Setting::default(), peer, stop).await;
+            let caller = Caller::new(random_id(8), server.id.clone(), server.name.clone(), client, None);
+            let caller = if stateless { caller.stateless() } else { caller };
+            let arrival = Arrival { caller, program: Program::new(&server, None, &[]), server };
+            relay::run(&self, arrival, Setting::default(), peer, stop).await;
         })
     }
 }

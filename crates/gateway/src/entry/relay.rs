@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use toolbooth_mcp::relay::{self, Client};
 
-use super::attend::{Caller, attend};
+use super::attend::{Arrival, attend};
 use crate::Gateway;
 use crate::launch::Setting;
 
 /// Returns when the client leaves, `stop` completes or the gateway stops.
 pub async fn run(
     gateway: &Arc<Gateway>,
-    caller: Caller,
+    arrival: Arrival,
     setting: Setting,
     client: Client,
     stop: impl Future<Output = ()>,
 ) {
-    let (shared, server) = (gateway.clone(), caller.server.clone());
+    let (shared, server) = (gateway.clone(), arrival.server.clone());
     let launcher = Box::new(move || shared.start_for(&server, &setting));
     let (relay_end, checkpoint_end) = toolbooth_mcp::checkpoint::pair();
     let mut stopping = gateway.stopping.subscribe();
@@ -28,5 +28,5 @@ pub async fn run(
     };
     // The relay has told the client and the checkpoint of any failure.
     let _ =
-        tokio::join!(relay::run(client, launcher, relay_end, stop), attend(gateway.clone(), caller, checkpoint_end));
+        tokio::join!(relay::run(client, launcher, relay_end, stop), attend(gateway.clone(), arrival, checkpoint_end));
 }

@@ -67,6 +67,9 @@ fn ruling(decision: Decision, charges: Vec<Charge>) -> Ruling {
 
 fn call(tool: &str, ruling: Ruling) -> Event {
     let record = CallRecord {
+        session: None,
+        client_tool: None,
+        hosts: Vec::new(),
         server_id: "id".into(),
         server: "s".into(),
         client: "c".into(),

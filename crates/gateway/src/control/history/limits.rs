@@ -31,8 +31,8 @@ fn of_server(gateway: &Gateway, server: &Server) -> Vec<SpentLimit> {
     for client in clients {
         let Some(active) = gateway.catalogue.registry().policy_for(server, &client) else { continue };
         let grant = &grant_owner(&server.id, &client);
-        let own = connections.iter().filter(|open| open.server.id == server.id && open.session.client == client);
-        let mut owners: Vec<_> = own.map(|connection| connection.session.owners(&active.row.id)).collect();
+        let own = connections.iter().filter(|open| open.server.id == server.id && open.caller.client == client);
+        let mut owners: Vec<_> = own.map(|connection| connection.caller.owners(&active.row.id)).collect();
         owners.push(Owners { session: grant, grant, policy: &active.row.id, server: &server.id });
         let counters = gateway.checkpoint.counters(|counters| counters.clone());
         for tool in tools.iter() {

@@ -7,7 +7,7 @@ use toolbooth_risk::Category;
 
 use super::past::Past;
 use crate::control::Context;
-use crate::session::Program;
+use crate::host::Program;
 
 pub async fn learn(gateway: Context, LearnPolicy { server, since }: LearnPolicy) -> Result<Learned> {
     let server = gateway.catalogue.registry().server(&server)?;
@@ -23,7 +23,7 @@ let resolve = |paths| program.resolve(paths);
                 call: &Call::new(&seen.call.tool, &seen.call.arguments),
                 fared: fared(seen.call),
                 time: seen.time,
-                owners: seen.session.owners(&past.active.row.id),
+                owners: seen.caller.owners(&past.active.row.id),
                 place: seen.place,
                 lost: seen.lost().as_deref(),
             }),

@@ -6,7 +6,7 @@ use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use toolbooth_api::{Call, Error, ListCalls, Result};
 use toolbooth_catalogue::{ALL, Active, Server};
-use toolbooth_checkpoint::{Session, home};
+use toolbooth_checkpoint::{Caller, home};
 use toolbooth_core::json::Object;
 use toolbooth_core::{Reason, Subject};
 use toolbooth_policy::Place;
@@ -33,7 +33,7 @@ pub struct Seen<'a> {
     pub policy: Arc<Active>,
     /// Its time, unless the clock had gone back.
     pub time: i64,
-    pub session: &'a Arc<Session>,
+    pub caller: &'a Arc<Caller>,
     pub place: Place<'a>,
 }
 
@@ -68,14 +68,14 @@ impl Past {
                 time = time.max(call.time);
                 let (id, client, folder) =
                     (call.connection.clone(), call.client.clone(), call.project.as_ref().map(Into::into));
-                let session = &Session::new(id, server.id.clone(), server.name.clone(), client, folder).into();
+                let caller = &Caller::new(id, server.id.clone(), server.name.clone(), client, folder).into();
                 visit(Seen {
                     call,
                     server,
                     policy,
                     time,
-                    session,
-                    place: Place { project: &session.project(), home: home() },
+                    caller,
+                    place: Place { project: &caller.project(), home: home() },
                 });
             }
         }

@@ -12,7 +12,7 @@ use toolbooth_policy::{Counters, Ground};
 
 use super::past::{Past, Seen};
 use crate::control::context::Context;
-use crate::session::Program;
+use crate::host::Program;
 
 const LISTED: u32 = 200;
 const MAX_LISTED: u32 = 100_000;
@@ -103,10 +103,10 @@ impl Replay<'_> {
         }
         let (gateway, server, recorded) = (&self.past.gateway, seen.server, seen.call);
         let connection =
-            gateway.connections.imagine(seen.session.clone(), server.clone(), Program::new(server, None, &[]));
+            gateway.connections.imagine(seen.caller.clone(), server.clone(), Program::new(server, None, &[]));
         let (method, name) = (recorded.method.clone(), recorded.tool.clone());
         let call = Arc::new(Call::new(
-            connection.session.clone(),
+            connection.caller.clone(),
             seen.subject(),
             method,
             name,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use toolbooth_api::{self as api, Clause, ClauseKind, ClauseTone};
 use toolbooth_catalogue::{Active, OBSERVING, Server};
-use toolbooth_checkpoint::Session;
+use toolbooth_checkpoint::Caller;
 use toolbooth_policy::{Control, Guard, GuardAction, Hazard, List, Policy};
 
 use crate::Gateway;
@@ -205,7 +205,7 @@ impl<'a> Wording<'a> {
 
 /// Whether every client's calls to the server are paused.
 fn is_paused(gateway: &Gateway, server: String) -> bool {
-    gateway.checkpoint.pauses.cover(&Session::new(String::new(), String::new(), server, String::new(), None))
+    gateway.checkpoint.pauses.cover(&Caller::new(String::new(), String::new(), server, String::new(), None))
 }
 
 fn shown(own: toolbooth_policy::Clause, control: &Control) -> Clause {

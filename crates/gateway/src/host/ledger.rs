@@ -6,6 +6,7 @@ use toolbooth_catalogue::Catalogue;
 use toolbooth_catalogue::settings::PAYLOAD;
 use toolbooth_checkpoint::{Call, Ending, Ledger, Row, Ruling};
 use toolbooth_core::{CallId, Redacted, Topic, aside};
+use toolbooth_effects::{Action, Reading};
 use toolbooth_policy::Charge;
 use toolbooth_store::{self as store, CallRecord, Event, Record};
 
@@ -13,6 +14,8 @@ use super::payload;
 
 /// A name is indexed, and a resource's URI can be a whole file.
 const LONGEST_NAME: usize = 2048;
+const LONGEST_HOST: usize = 256;
+const MAX_HOSTS: usize = 32;
 const WARNING: &str = "history";
 
 pub struct History(pub Arc<Catalogue>);
@@ -27,24 +30,39 @@ impl History {
         store::Ruling { decision, observed, rule: reason.map(String::from), message, revision, charges }
     }
 
-    fn call_event(&self, call: &Call, ruling: Ruling) -> Event {
+    fn call_event(&self, call: &Call, reading: &Reading, ruling: Ruling) -> Event {
         let secrets = self.0.vault.known();
-        let session = &call.session;
+        let caller = &call.caller;
         let (arguments, cut) =
             aside(call.arguments.len(), || payload::arguments(&call.arguments, self.limit(), &secrets));
         let record = CallRecord {
-            server_id: session.server_id.clone(),
-            server: session.server.clone(),
-            client: session.client.clone(),
-            project: session.project_name(),
-            connection: session.id.clone(),
+            server_id: caller.server_id.clone(),
+            server: caller.server.clone(),
+            client: caller.client.clone(),
+            project: caller.project_name(),
+            connection: caller.id.clone(),
             method: payload::start(&call.method, LONGEST_NAME, &secrets),
             tool: payload::start(&call.name, LONGEST_NAME, &secrets),
+            session: (call.session.id != caller.id).then(|| call.session.id.clone()),
+            client_tool: call
+                .builtin
+                .as_ref()
+                .map(|builtin| payload::start(&builtin.client_tool, LONGEST_NAME, &secrets)),
+            hosts: hosts(reading).map(|host| payload::start(host, LONGEST_HOST, &secrets)).collect(),
             cut,
             ruling: self.stored(ruling),
         };
         Event { record: Record::Call(record.into()), payload: Some(Redacted::assume(arguments)) }
     }
+}
+
+/// Those that the call would reach, each once.
+fn hosts(reading: &Reading) -> impl Iterator<Item = &str> {
+    let hosts = reading.effects.iter().filter_map(|effect| match &effect.action {
+        Action::Request { host } => host.as_deref(),
+        _ => None,
+    });
+    hosts.collect::<std::collections::BTreeSet<_>>().into_iter().take(MAX_HOSTS)
 }
 
 impl Ledger for History {
@@ -54,7 +72,7 @@ impl Ledger for History {
 
     fn write(&self, row: Row, then: Box<dyn FnOnce(Result<CallId, String>) + Send>) {
         let event = match row {
-            Row::Call(call, ruling) => self.call_event(call, ruling),
+            Row::Call(call, reading, ruling) => self.call_event(call, reading, ruling),
             Row::Answer { call, ruling, by } => {
                 Event { record: Record::Answer { call, ruling: self.stored(ruling), by }, payload: None }
             }

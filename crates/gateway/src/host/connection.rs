@@ -10,7 +10,9 @@ use serde_json::json;
 use tokio::sync::{mpsc, watch};
 use toolbooth_catalogue::settings::HOLD;
 use toolbooth_catalogue::{Active, Catalogue, Listing, Server, Shown, Tool};
-use toolbooth_checkpoint::{self as checkpoint, Call, Cause, Host, Layer, Layers, Looked, Permit, Session, Standing};
+use toolbooth_checkpoint::{
+    self as checkpoint, Call, Caller, Cause, Host, Layer, Layers, Looked, Permit, Saved, Standing,
+};
 use toolbooth_core::{CallId, Subject, lock};
 use toolbooth_effects::Reading;
 use toolbooth_guards::changed_tool::Review;
@@ -25,7 +27,7 @@ use crate::app::App;
 const CATCHING_UP: Duration = Duration::from_millis(500);
 
 pub struct Connection {
-    pub session: Arc<Session>,
+    pub caller: Arc<Caller>,
     pub server: Arc<Server>,
     /// What its own process of the server has listed, which may differ from another's.
     pub listing: Arc<Listing>,
@@ -56,7 +58,7 @@ impl Connections {
 
     pub fn open(
         self: &Arc<Self>,
-        session: Session,
+        caller: Caller,
         server: Arc<Server>,
         program: Program,
         rulings: mpsc::UnboundedSender<Ruling>,
@@ -64,7 +66,7 @@ impl Connections {
         let connection = Arc::new(Connection {
             listing: server.begin_listing(),
             rulings,
-            ..self.imagine(session.into(), server, program)
+            ..self.imagine(caller.into(), server, program)
         });
         connection.remember_hidden();
         lock(&self.open).push(connection.clone());
@@ -72,9 +74,9 @@ impl Connections {
     }
 
     /// One that no client has, to try calls on.
-    pub fn imagine(self: &Arc<Self>, session: Arc<Session>, server: Arc<Server>, program: Program) -> Connection {
+    pub fn imagine(self: &Arc<Self>, caller: Arc<Caller>, server: Arc<Server>, program: Program) -> Connection {
         Connection {
-            session,
+            caller,
             server,
             listing: Arc::default(),
             running: Mutex::default(),
@@ -110,7 +112,7 @@ impl Connection {
     }
 
     pub fn policy(&self) -> Option<Arc<Active>> {
-        self.shared.catalogue.registry().policy_for(&self.server, &self.session.client)
+        self.shared.catalogue.registry().policy_for(&self.server, &self.caller.client)
     }
 
     pub fn layers_with(&self, own: &Active) -> Layers {
@@ -155,7 +157,7 @@ impl Connection {
                 .and_then(|tool| tool.schema().cloned()),
             review,
         };
-        let granted = catalogue.registry().grant(&self.server.id, &self.session.client).map(|grant| grant.created);
+        let granted = catalogue.registry().grant(&self.server.id, &self.caller.client).map(|grant| grant.created);
         Standing {
             layers,
             is_disabled: self.server.is_disabled(),
@@ -218,7 +220,7 @@ impl Host for Connection {
 
     fn is_current(&self, layers: &Layers) -> bool {
         let registry = self.shared.catalogue.registry();
-        let own = registry.policy_for(&self.server, &self.session.client);
+        let own = registry.policy_for(&self.server, &self.caller.client);
         own.is_some_and(|own| Arc::ptr_eq(&own.policy, &layers.own.policy))
             && Arc::ptr_eq(&registry.all().policy, &layers.all.policy)
     }
@@ -232,7 +234,7 @@ impl Host for Connection {
     /// A result that this client got on another connection may still be on its way to us.
     async fn catch_up(&self) {
         let is_sibling =
-            |other: &&Arc<Self>| other.session.client == self.session.client && other.session.id != self.session.id;
+            |other: &&Arc<Self>| other.caller.client == self.caller.client && other.caller.id != self.caller.id;
         let waits: Vec<_> = self.shared.all().iter().filter(is_sibling).filter_map(|other| other.sync()).collect();
         let all = async {
             for wait in waits {
@@ -244,7 +246,7 @@ impl Host for Connection {
 
     fn hold_time(&self) -> Duration {
         let settings = &self.shared.catalogue.settings;
-        let known = toolbooth_clients::approval_hold(&self.session.client).filter(|_| settings.chosen(&HOLD).is_none());
+        let known = toolbooth_clients::approval_hold(&self.caller.client).filter(|_| settings.chosen(&HOLD).is_none());
         known.unwrap_or_else(|| Duration::from_secs(settings.get(&HOLD)))
     }
 
@@ -259,5 +261,9 @@ impl Host for Connection {
 
     fn call_user(&self) {
         self.shared.app.summon(&self.shared.catalogue);
+    }
+
+    async fn save(&self, _: CallId, _: &Call, _: &Arc<Reading>) -> Option<Box<dyn Saved>> {
+        None
     }
 }

@@ -75,11 +75,10 @@ impl Program {
     }
 
     fn read(&self, call: &Call, tool: &effects::Tool, state: &[String], disk: &dyn Disk) -> Reading {
-        let session = &call.session;
+        let caller = &call.caller;
         let home = home().unwrap_or("/".as_ref());
-        let roots = session.project().iter().map(|folder| Place::spell(folder)).collect();
-        let place =
-            Place { roots, state: state.into(), ..Place::new(session.directory.as_deref().unwrap_or(home), home) };
-        effects::read(self.call(tool, &call.text()), &place, &session.made(), disk)
+        let roots = caller.project().iter().map(|folder| Place::spell(folder)).collect();
+        let place = Place { roots, state: state.into(), ..Place::new(call.directory().unwrap_or(home), home) };
+        effects::read(self.call(tool, &call.text()), &place, &call.session.made(), disk)
     }
 }

@@ -58,7 +58,7 @@ impl Prompt {
         by_limit: bool,
     ) -> Self {
         let Asked { call, tool, assessment, .. } = &*asked;
-        let session = &call.session;
+        let caller = &call.caller;
         let changed = tool.as_ref().filter(|_| causes.iter().any(|cause| cause.is_from(Guard::ChangedTool)));
         let (changes, diffs): (Vec<_>, Vec<_>) = match changed {
             Some(tool) => catalogue.changes_to_show(server, tool).await.into_iter().unzip(),
@@ -89,9 +89,9 @@ impl Prompt {
             time: toolbooth_store::now(),
             expires: 0,
             waiting: 0,
-            server: session.server.clone(),
-            client: session.client.clone(),
-            project: session.project_name(),
+            server: caller.server.clone(),
+            client: caller.client.clone(),
+            project: caller.project_name(),
             method: call.method.clone(),
             tool: catalogue.redact(&call.name),
             description: catalogue.redact(&tool.as_ref().map(|tool| tool.description()).unwrap_or_default()),
@@ -144,8 +144,8 @@ async fn look(catalogue: &Arc<Catalogue>, asked: &Arc<Asked>) -> (Preview, Vec<p
             definition: definition.as_ref(),
             assessment,
             reading,
-            project: &call.session.project(),
-            directory: call.session.directory.as_deref(),
+            project: &call.caller.project(),
+            directory: call.directory(),
             own_disk: *own_disk,
         };
         (preview::preview(&subject, &|text| catalogue.redact(text)), preview::scopes(&subject))

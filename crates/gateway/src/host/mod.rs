@@ -1,4 +1,4 @@
-//! The gateway as the checkpoint sees it: a host for each session, and the history as a ledger.
+//! The gateway as the checkpoint sees it: a host for each caller, and the history as a ledger.
 
 mod connection;
 mod ledger;
