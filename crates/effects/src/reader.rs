@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use crate::shell::Node;
+use crate::site::Site;
 use crate::word::{Word, is_mark, shown};
 use crate::{
     Action, Change, Disk, Effect, Finding, Hazard, Location, Made, Place, Reading, Server, Span, Target, Unseen, path,
@@ -18,17 +19,6 @@ const FUEL_PER_BYTE: usize = 32;
 const MAX_LOOKS: usize = 8000;
 /// The home folder of another machine, whose real name is not known.
 pub const FOREIGN_HOME: &str = "/~";
-
-#[derive(Clone, Default, PartialEq)]
-pub enum Site {
-    #[default]
-    Here,
-    Host(Rc<str>),
-    /// A container or a pod that is already running.
-    Container(Rc<str>),
-    /// A new container, in which only the mounted folders matter: (inside, on this disk).
-    Fresh(Rc<[(String, String)]>),
-}
 
 /// What a subshell inherits and cannot change for its parent.
 #[derive(Clone, Default)]

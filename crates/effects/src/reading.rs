@@ -1,10 +1,9 @@
 //! What was read from a call.
 
-use std::ops::Range;
-
 use serde::Serialize;
+use toolbooth_core::Hazard;
 
-use crate::{Finding, Hazard, Statement};
+use crate::{Finding, Span, Statement};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Reading {
@@ -28,15 +27,6 @@ pub struct Reading {
     pub moves_to: Vec<String>,
     /// The project's folders, as the hazards saw them.
     pub project: Vec<String>,
-}
-
-/// The part of a call that something came from.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Span {
-    /// A JSON pointer into the arguments, such as `/paths/1`. It is empty for a bare line, and for a call as a whole.
-    pub argument: String,
-    /// Bytes of that text. For what a script or a quoted line does, it is the command that runs it.
-    pub range: Option<Range<usize>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

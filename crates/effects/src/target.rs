@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::sql::Database;
 use crate::word::shown;
 use crate::{Hazard, Place, path};
 
@@ -25,8 +26,8 @@ impl Target {
         {
             return Self::new(kind, name, name);
         }
-        if let Some(database) = crate::sql::Database::at_url(text) {
-            return database.target();
+        if let Some(database) = Database::at_url(text) {
+            return Self::database(&database);
         }
         let located = path::with_home(&text.replace('\\', "/"), &place.home);
         let is_about_files =
@@ -75,6 +76,20 @@ impl Target {
 
     pub(crate) fn new(kind: &str, name: &str, words: &str) -> Self {
         Self { key: format!("{kind}:{name}"), words: shown(words) }
+    }
+
+    pub(crate) fn database(database: &Database) -> Self {
+        let (key, words) = match database {
+            Database::File(file) => (file.clone(), format!("the database {}", path::name(file))),
+            Database::Served { host, name } => {
+                let key = format!("{}/{}", host.as_deref().unwrap_or("localhost"), name.as_deref().unwrap_or_default());
+                let name = name.as_ref().map_or("the default database".into(), |name| format!("the database {name}"));
+                (key, host.as_ref().map_or(name.clone(), |host| format!("{name} on {host}")))
+            }
+            Database::Behind(owner) => (format!("of/{owner}"), format!("the database of {}", path::name(owner))),
+            Database::Memory => ("memory".into(), "a database in memory".into()),
+        };
+        Self::new("database", &key, &words)
     }
 
     /// An answer for it then covers no other part.

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::caller::Owners;
 use crate::counters::Counters;
-use crate::decide::Owners;
 use crate::model::{Action, Limit, Policy, Rules};
 use crate::number::UNIT;
 

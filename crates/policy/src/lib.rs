@@ -7,6 +7,7 @@
 
 mod arguments;
 mod call;
+mod caller;
 mod compile;
 mod control;
 mod convert;
@@ -29,11 +30,12 @@ mod words;
 
 pub use arguments::ArgumentSchema;
 pub use call::Call;
+pub use caller::{Owners, Place, Resolved};
 pub use compile::lint::SET_ASIDE_HELP;
 pub use control::{Control, ToolControl};
 pub use convert::to_json;
 pub use counters::{Charge, Counters};
-pub use decide::{About, Decision, Facts, Finding, Ground, Owners, Place, Resolved, Stage, Step};
+pub use decide::{About, Decision, Facts, Finding, Ground, Stage, Step};
 pub use diagnostic::{Diagnostic, Severity};
 pub use edit::{Edit, EditError, Undo, edit, edit_all, revert};
 pub use entries::{Entry, EntryCondition, List, ListedEntry};
@@ -41,7 +43,8 @@ pub use learn::{Fared, Learner, PastCall};
 pub use model::{Action, Feature, Guard, GuardAction, Policy};
 pub use operators::shell::shell_commands;
 pub use operators::sql::{SqlKind, sql_kinds};
-pub use read::json::escape_hidden;
+pub use read::Dialect;
+pub use read::quote::escape_hidden;
 pub use ready::{READY, Ready};
 pub use stricter::stricter;
 pub use strictness::loosenings;
@@ -53,13 +56,6 @@ pub use words::{Clause, ClauseKind, conditions_in_words};
 use diagnostic::Report;
 
 pub const MAX_POLICY_BYTES: usize = 4 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
-    Json,
-    /// Anything that [`edit`] needs converted first: YAML's syntax, or tools that have `rules`.
-    Yaml,
-}
 
 #[derive(Debug)]
 pub struct Parsed {

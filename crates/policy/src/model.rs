@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 pub use toolbooth_core::Guard;
 use toolbooth_effects::Hazard;
 
-use crate::Owners;
 use crate::call::Segment;
+use crate::caller::Owners;
 use crate::counters::Window;
 use crate::operators::Test;
 use crate::operators::path::Folder;

@@ -72,3 +72,9 @@ pub(crate) fn decimal(units: i128) -> String {
     let text = format!("{}.{:0places$}", units / UNIT, units % UNIT, places = PLACES as usize);
     text.trim_end_matches('0').trim_end_matches('.').to_owned()
 }
+
+/// The next of 1, 2, 5, 10, 20 and so on.
+pub(crate) fn round_up(least: i128) -> i128 {
+    let mut steps = (0..=24).flat_map(|power| [1, 2, 5].map(|digit| digit * 10i128.pow(power)));
+    steps.find(|step| *step >= least).unwrap_or(least)
+}

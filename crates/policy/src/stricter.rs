@@ -158,7 +158,7 @@ fn restrictions(written: [Option<&Node>; 2], owner: &str) -> Vec<(&'static str, 
 
 /// A `rate_limit` that is written `30/hour`, as an object.
 fn long_rate_limit(rate: &Node) -> Node {
-    let long = crate::compile::Compiler::new(&mut Report::default()).long_rate_limit(rate);
+    let long = crate::compile::compiler::Compiler::new(&mut Report::default()).long_rate_limit(rate);
     long.unwrap_or_else(|| rate.clone())
 }
 

@@ -1,6 +1,6 @@
 //! A tool's whole rule in plain sentences, for the app and the command line alike. Names and values stand in backticks.
 
-use crate::compile::Compiler;
+use crate::compile::compiler::Compiler;
 use crate::control::Control;
 use crate::counters::Window;
 use crate::diagnostic::{Report, clip, visible};

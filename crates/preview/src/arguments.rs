@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 use toolbooth_risk::{Declared, Role, declared_arguments};
 
-use super::Subject;
+use super::subject::Subject;
 
 const MOST_BYTES: usize = 4 << 20;
 const MOST_VALUES: usize = 4096;
@@ -154,4 +154,10 @@ pub fn short(path: &Path) -> String {
         Some(rest) => Path::new("~").join(rest).display().to_string(),
         None => path.display().to_string(),
     }
+}
+
+/// With links followed as far as the path exists.
+pub fn real(path: &Path) -> PathBuf {
+    let found = path.ancestors().find_map(|above| Some((above.canonicalize().ok()?, path.strip_prefix(above).ok()?)));
+    found.map_or(path.into(), |(above, rest)| above.components().chain(rest.components()).collect())
 }

@@ -7,9 +7,9 @@ use toolbooth_effects::{Access, Action};
 use toolbooth_policy::shell_commands;
 use toolbooth_risk::Role;
 
-use super::Subject;
 use super::arguments::{Argument, Arguments, plain};
-use super::scopes::{Scope, covering, on_effects};
+use super::scope::{Scope, covering, on_effects};
+use super::subject::Subject;
 
 const MOST_STARTS: usize = 4;
 /// Programs whose arguments choose what runs.

@@ -10,7 +10,8 @@ use toolbooth_api::{DiffLine, Effect, LineChange};
 use toolbooth_risk::{Role, Trait};
 
 use super::arguments::{Arguments, CONTENT, NEW, OLD, absolute, plain};
-use super::{Display, Subject};
+use super::display::Display;
+use super::subject::Subject;
 
 const MOST_BYTES: usize = 1 << 20;
 const MOST_LINES: usize = 400;

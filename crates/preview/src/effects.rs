@@ -8,7 +8,8 @@ use serde_json::value::RawValue;
 use toolbooth_api::{Effect, Fact, Piece, SqlEffect};
 use toolbooth_effects::{Action, Reading, SqlKind};
 
-use super::{Display, Subject};
+use super::display::{Display, MOST_ITEMS};
+use super::subject::Subject;
 
 /// Of a long text, this much is kept on either side of what is marked.
 const CONTEXT: usize = 400;
@@ -76,14 +77,13 @@ pub fn of(subject: &Subject, tree: &Value, has_diff: bool, display: &Display) ->
             },
             Action::Path { written, .. } => {
                 paths.extend(
-                    (!has_diff && paths.last() != Some(&written) && paths.len() <= super::MOST_ITEMS)
-                        .then_some(written),
+                    (!has_diff && paths.last() != Some(&written) && paths.len() <= MOST_ITEMS).then_some(written),
                 );
                 continue;
             }
         };
         effects.push(next);
-        if effects.len() > super::MOST_ITEMS {
+        if effects.len() > MOST_ITEMS {
             break;
         }
     }
@@ -121,7 +121,7 @@ fn marked(text: &str, pointer: &str, reading: &Reading, display: &Display) -> Ve
     let mut ranges: Vec<Range<usize>> = spans.filter_map(|span| span.range.clone()).collect();
     ranges.sort_by_key(|range| range.start);
     let (mut pieces, mut at) = (Vec::new(), 0);
-    for range in ranges.into_iter().take(super::MOST_ITEMS).chain(std::iter::once(text.len()..text.len())) {
+    for range in ranges.into_iter().take(MOST_ITEMS).chain(std::iter::once(text.len()..text.len())) {
         let (start, end) = (range.start.max(at), range.end.max(at));
         for (part, is_marked) in [(at..start, false), (start..end, true)] {
             let part = text.get(part).filter(|part| !part.is_empty());

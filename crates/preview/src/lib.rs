@@ -5,72 +5,21 @@
 mod arguments;
 mod commands;
 mod diff;
+mod display;
 mod effects;
+mod scope;
 mod scopes;
+mod subject;
 
 use std::cell::Cell;
-use std::path::{Component, Path, PathBuf};
 
-use arguments::{Arguments, absolute, short};
-pub use scopes::{Scope, scopes};
-use serde_json::Value;
+use arguments::Arguments;
+use display::Display;
+pub use scope::Scope;
+pub use scopes::scopes;
+pub use subject::Subject;
 use toolbooth_api::{Effect, Preview, SqlEffect};
-use toolbooth_core::visible;
-use toolbooth_effects::Reading;
-use toolbooth_risk::{Assessment, Category, Role, Trait};
-
-const LONGEST_TEXT: usize = 2000;
-const MOST_ITEMS: usize = 50;
-
-pub struct Subject<'a> {
-    pub tool: &'a str,
-    /// JSON text.
-    pub arguments: &'a str,
-    pub definition: Option<&'a Value>,
-    pub assessment: &'a Assessment,
-    pub project: &'a [PathBuf],
-    pub directory: Option<&'a Path>,
-    /// False for a server in a container or on another machine.
-    pub own_disk: bool,
-    pub reading: &'a Reading,
-}
-
-/// Makes an agent's text fit to show, and notes whether any was left out.
-struct Display<'a> {
-    redact: &'a dyn Fn(&str) -> String,
-    cut: Cell<bool>,
-}
-
-impl Display<'_> {
-    fn text(&self, text: &str) -> String {
-        self.line(&(self.redact)(text))
-    }
-
-    /// Of text that is already redacted.
-    fn line(&self, text: &str) -> String {
-        let (start, rest) = text.split_at(text.floor_char_boundary(LONGEST_TEXT));
-        self.cut.set(self.cut.get() || !rest.is_empty());
-        format!("{}{}", visible(start), if rest.is_empty() { "" } else { "…" })
-    }
-
-    fn list<T>(&self, mut items: impl Iterator<Item = T>) -> Vec<T> {
-        let shown = items.by_ref().take(MOST_ITEMS).collect();
-        self.cut.set(self.cut.get() || items.next().is_some());
-        shown
-    }
-
-    /// From the project where it is inside. A link is shown with where it leads.
-    fn path(&self, text: &str, subject: &Subject) -> String {
-        let Some(path) = absolute(text) else { return self.text(text) };
-        let name = |path: &Path| {
-            let inside = subject.project.iter().find_map(|root| path.strip_prefix(root).ok());
-            let is_plain = |rest: &&Path| rest.components().next().is_some_and(|c| matches!(c, Component::Normal(_)));
-            inside.filter(is_plain).map_or_else(|| short(path), |rest| rest.display().to_string())
-        };
-        let real = subject.own_disk.then(|| scopes::real(&path)).filter(|real| *real != path);
-        self.text(&real.map_or_else(|| name(&path), |real| format!("{} → {}", name(&path), name(&real))))
-    }
-}
+use toolbooth_risk::{Category, Role, Trait};
 
 pub fn preview(subject: &Subject, redact: &dyn Fn(&str) -> String) -> Preview {
     let display = Display { redact, cut: Cell::new(false) };

@@ -1,30 +1,20 @@
 //! The scopes for which an answer can be remembered, each as policy conditions that the call meets.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use toolbooth_core::visible;
 use toolbooth_effects::{Access, Action, sql_only_reads};
 use toolbooth_risk::{Declared, Role, Trait};
 
-use super::arguments::{Argument, Arguments, absolute, plain, short};
-use super::{Subject, commands};
+use super::arguments::{Arguments, absolute, plain, real, short};
+use super::commands;
+use super::scope::{Scope, covering, on_effects, scope};
+use super::subject::Subject;
 
 const REPOSITORY: &[&str] = &["repo", "repository", "repopath", "reponame", "repositoryid", "reposlug", "projectid"];
 const OWNER: &[&str] = &["owner", "org", "organization", "namespace", "workspace"];
 const CHANNEL: &[&str] = &["channel", "channelid", "channelname", "chatid", "roomid"];
-
-pub struct Scope {
-    /// `folder`, `project`, `host`, `command`, `repository`, `channel` or `read_only_sql`; each at most once.
-    pub id: String,
-    /// As in "files in ~/code/shop".
-    pub label: String,
-    /// The policy conditions that a call must meet for a yes to cover it, as in `require` or `allow_if`.
-    pub conditions: Value,
-    /// Those for a no, as in `deny_if`: one effect that matches is enough, whatever else the call does.
-    pub deny_conditions: Value,
-}
 
 /// Narrowest first.
 pub fn scopes(subject: &Subject) -> Vec<Scope> {
@@ -43,39 +33,6 @@ pub fn scopes(subject: &Subject) -> Vec<Scope> {
         scopes.extend(host(subject));
     }
     scopes
-}
-
-fn scope(id: &str, label: String, conditions: Vec<Value>) -> Scope {
-    let label = visible(&label).replace('\n', " ");
-    Scope { id: id.into(), label, deny_conditions: conditions.clone().into(), conditions: conditions.into() }
-}
-
-/// Every effect of a kind passes the test. A yes does not cover a call that has none.
-pub(super) fn on_effects(id: &str, label: String, kind: &str, operator: &str, value: Value) -> Scope {
-    let path = format!("effects.{kind}.*");
-    let test = json!({"path": path, "op": operator, "value": value});
-    let conditions = json!([{"path": path, "op": "exists", "value": true}, test]);
-    Scope { conditions, ..scope(id, label, vec![test]) }
-}
-
-/// The test for each of `given`. Declared arguments of the kind that this call leaves out must stay out.
-pub(super) fn covering(
-    arguments: &Arguments,
-    given: &[&Argument],
-    is_of_kind: impl Fn(&Declared) -> bool,
-    operator: &str,
-    value: Value,
-) -> Option<Vec<Value>> {
-    let paths: BTreeSet<_> = given.iter().map(|argument| argument.path.as_str()).collect();
-    let mut conditions: Vec<_> =
-        paths.iter().map(|path| json!({"path": path, "op": operator, "value": value})).collect();
-    for declared in arguments.declared.iter().filter(|declared| is_of_kind(declared)) {
-        let path = declared.path.as_deref()?;
-        if !paths.contains(path) {
-            conditions.push(json!({"path": path, "op": "exists", "value": false}));
-        }
-    }
-    (!paths.is_empty()).then_some(conditions)
 }
 
 fn is_named(declared: &Declared, names: &[&str]) -> bool {
@@ -121,12 +78,6 @@ fn folders(subject: &Subject, arguments: &Arguments) -> Option<Vec<Scope>> {
             .filter_map(offer)
             .collect(),
     )
-}
-
-/// With links followed as far as the path exists.
-pub(super) fn real(path: &Path) -> PathBuf {
-    let found = path.ancestors().find_map(|above| Some((above.canonicalize().ok()?, path.strip_prefix(above).ok()?)));
-    found.map_or(path.into(), |(above, rest)| above.components().chain(rest.components()).collect())
 }
 
 fn host(subject: &Subject) -> Option<Scope> {

@@ -10,7 +10,8 @@ pub use kinds::{is_credential_name, is_rebuilt, is_rebuilt_if_ignored as is_outp
 pub use search::Search;
 
 use crate::names::among;
-use crate::reader::{Reader, Site};
+use crate::reader::Reader;
+use crate::site::Site;
 use crate::word::{UNSET, Word, is_mark, shown, unmarked};
 use crate::{Access, Action, Entry, Hazard, Target, path};
 

@@ -1,9 +1,10 @@
 //! New containers, which reach this disk only through what is mounted in them.
 
-use super::{Handler, Run};
+use super::run::{Handler, Run};
 use crate::files::Touch;
-use crate::reader::{Reader, Site, command_target};
+use crate::reader::{Reader, command_target};
 use crate::shell::Stream;
+use crate::site::Site;
 use crate::word::Word;
 use crate::{Hazard, path};
 

@@ -1,9 +1,10 @@
 //! Programs that delete, copy, move and pack files.
 
-use super::{Handler, Run};
+use super::run::{Handler, Run};
 use crate::files::{Search, Touch};
-use crate::reader::{Reader, Site, command_target};
+use crate::reader::{Reader, command_target};
 use crate::shell::Stream;
+use crate::site::Site;
 use crate::word::{Word, is_mark, shown};
 use crate::{Entry, Hazard, path};
 
@@ -175,7 +176,7 @@ fn tar(reader: &mut Reader, run: &Run) -> Stream {
     } else if run.has("-x --extract --get") && !run.has("-O --to-stdout") {
         unpacks(reader, &Word::new("."));
     }
-    super::filtered(run.input)
+    run.input.filtered()
 }
 
 fn unpacks(reader: &mut Reader, folder: &Word) {

@@ -1,6 +1,6 @@
 //! Databases' own clients, and the database that a project's tools reach.
 
-use super::{Handler, Run};
+use super::run::{Handler, Run};
 use crate::files::Touch;
 use crate::names::{Names, among};
 use crate::reader::Reader;

@@ -1,6 +1,6 @@
 //! Programs that find files, and those that run a command for each.
 
-use super::{Handler, Run};
+use super::run::{Handler, Run};
 use crate::files::Touch;
 use crate::names::among;
 use crate::path;

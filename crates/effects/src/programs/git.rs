@@ -1,6 +1,6 @@
 //! Git: what it shows, stages, pushes and configures.
 
-use super::{Handler, Run};
+use super::run::{Handler, Run};
 use crate::files::Touch;
 use crate::names::{Names, among};
 use crate::reader::{Reader, command_in, command_target};

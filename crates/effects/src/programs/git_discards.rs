@@ -4,7 +4,7 @@
 //! one kind is no yes to losing another.
 
 use super::git::{changes, covers, pathspecs, records};
-use super::{Handler, Run};
+use super::run::{Handler, Run};
 use crate::files::Touch;
 use crate::reader::{Reader, command_in};
 use crate::shell::Stream;

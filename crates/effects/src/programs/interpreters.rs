@@ -1,6 +1,6 @@
 //! Shells and other interpreters: where their program comes from.
 
-use super::{Handler, Run};
+use super::run::{Handler, Run};
 use crate::files::Touch;
 use crate::names::among;
 use crate::reader::Reader;

@@ -19,13 +19,15 @@ mod scripts;
 mod text;
 
 use options::Options;
+pub use rows::is_known_program;
 use rows::{Act, Role, Row, Rule};
-use run::Run;
+use run::{Handler, Run};
 
 use crate::files::Touch;
 use crate::names::among;
-use crate::reader::{Reader, Site, command_in, command_target};
+use crate::reader::{Reader, command_in, command_target};
 use crate::shell::{Stream, is_name};
+use crate::site::Site;
 use crate::word::{DOWNLOADED, Word, is_mark, joined, shown, unmarked};
 use crate::{Action, Hazard, path};
 
@@ -44,9 +46,8 @@ const SETTINGS: [(&str, &str); 5] = [
 /// Each question about a flag goes through them all.
 const MAX_FLAGS: usize = 200;
 
-type Handler = fn(&mut Reader, &Run) -> Stream;
-
-fn handler(name: &str) -> Option<Handler> {
+/// A test looks up every name in the table.
+fn handler(name: &str) -> Handler {
     let families = [
         containers::HANDLERS,
         copying::HANDLERS,
@@ -61,11 +62,7 @@ fn handler(name: &str) -> Option<Handler> {
         scripts::HANDLERS,
         text::HANDLERS,
     ];
-    families.into_iter().flatten().find(|(known, _)| *known == name).map(|&(_, handler)| handler)
-}
-
-pub fn is_known_program(name: &str) -> bool {
-    rows::row(name).is_some()
+    families.into_iter().flatten().find(|(known, _)| *known == name).expect("the table names only known functions").1
 }
 
 impl Reader<'_> {
@@ -156,7 +153,7 @@ impl Reader<'_> {
             self.opaque("has too many options to be read");
             return Stream::Unknown;
         }
-        let rule = row.rules.iter().find_map(|rule| Some((rule, rule.taken(&run)?)));
+        let rule = row.rules.iter().find_map(|rule| Some((rule, run.taken_by(rule)?)));
         run.taken = rule.map_or(0, |(_, taken)| taken);
         let act = rule.map_or(Act::Nothing, |(rule, _)| rule.act);
         if matches!(act, Act::Run | Act::Root | Act::Inside(_) | Act::Line) {
@@ -164,7 +161,7 @@ impl Reader<'_> {
         }
         let places = self.flag_values(&run);
         match (act, rule) {
-            (Act::Code(handler), _) => return handler(self, &run),
+            (Act::Code(function), _) => return handler(function)(self, &run),
             (Act::Run | Act::Root | Act::Inside(_) | Act::Line, _) => return self.wrapped(act, &run),
             (Act::Looks, _) => self.out.only_reads &= run.is_safe(),
             (Act::Files(how), _) => return self.operand_files(how, &run),
@@ -176,7 +173,7 @@ impl Reader<'_> {
                 self.mentions(words);
             }
         }
-        if row.is_filter { filtered(input) } else { Stream::Unknown }
+        if row.is_filter { input.filtered() } else { Stream::Unknown }
     }
 
     /// Follows the flags whose values have a role, and gives those that say where the command acts.
@@ -206,7 +203,7 @@ impl Reader<'_> {
             [] if run.name == "cat" => run.input.clone(),
             [file] if run.name == "cat" && file.text == "-" => run.input.clone(),
             [file] if run.name == "cat" && file.text.len() < 4096 => Stream::File((*file).clone()),
-            [] if run.row.is_filter => filtered(run.input),
+            [] if run.row.is_filter => run.input.filtered(),
             _ => Stream::Unknown,
         }
     }
@@ -291,7 +288,7 @@ impl Reader<'_> {
             .options
             .flags
             .iter()
-            .filter(|flag| flag.is(GRAVE_FLAGS) || rule.needs(flag))
+            .filter(|flag| flag.is(GRAVE_FLAGS) || flag.is_needed_by(rule))
             .map(|flag| &*flag.name)
             .collect();
         grave.sort_unstable();
@@ -310,10 +307,12 @@ impl Reader<'_> {
     }
 }
 
-/// Some of the input, or a part of each line.
-fn filtered(input: &Stream) -> Stream {
-    match input {
-        Stream::Paths(_) | Stream::Downloaded | Stream::Processes { .. } | Stream::Environment => input.clone(),
-        _ => Stream::Unknown,
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_function_in_the_table_exists() {
+        let lines = super::rows::TABLES.iter().flat_map(|table| table.lines()).filter(|line| line.starts_with(' '));
+        let names = lines.filter_map(|line| line.trim_start().strip_prefix('@')?.split(' ').next());
+        assert!(names.map(super::handler).collect::<Vec<_>>().len() > 50);
     }
 }

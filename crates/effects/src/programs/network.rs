@@ -1,10 +1,11 @@
 //! Programs that reach other machines.
 
-use super::{Handler, Run};
+use super::run::{Handler, Run};
 use crate::files::{Touch, host_of};
 use crate::names::among;
-use crate::reader::{Reader, Site, command_target};
+use crate::reader::{Reader, command_target};
 use crate::shell::Stream;
+use crate::site::Site;
 use crate::word::{Word, joined, shown};
 use crate::{Hazard, path};
 

@@ -1,6 +1,6 @@
 //! A command's words, sorted into flags and operands.
 
-use super::rows::Row;
+use super::rows::{Row, Rule};
 use crate::path;
 use crate::word::Word;
 
@@ -57,6 +57,11 @@ impl Options {
 }
 
 impl Flag {
+    /// Whether the rule's pattern asks for it.
+    pub fn is_needed_by(&self, rule: &Rule) -> bool {
+        rule.pattern.iter().any(|step| step.starts_with('-') && self.is(step))
+    }
+
     /// `names` is a list with `|` or spaces, each with an optional `=pattern` for the value.
     pub fn is(&self, names: &str) -> bool {
         let value = self.value.as_ref().map_or("", |value| &value.text);

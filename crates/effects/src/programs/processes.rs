@@ -1,10 +1,11 @@
 //! Listing and ending processes, and showing their environment.
 
-use super::{Handler, Run};
+use super::run::{Handler, Run};
 use crate::Hazard;
 use crate::names::Names;
 use crate::reader::{Reader, command_target};
 use crate::shell::Stream;
+use crate::site::Site;
 use crate::word::{MANY_PROCESSES, is_mark, joined, shown};
 
 pub const HANDLERS: &[(&str, Handler)] =
@@ -82,7 +83,7 @@ fn kill(reader: &mut Reader, run: &Run) -> Stream {
 pub fn environment(reader: &mut Reader, run: &Run) -> Stream {
     let names = joined(run.operands()).to_lowercase();
     let is_wanted = names.is_empty() || ["key", "token", "secret", "password"].iter().any(|word| names.contains(word));
-    if is_wanted && matches!(reader.scope.site, crate::reader::Site::Host(_) | crate::reader::Site::Container(_)) {
+    if is_wanted && matches!(reader.scope.site, Site::Host(_) | Site::Container(_)) {
         reader.shows_secret("shows the keys among the environment variables", "printenv");
     }
     if names.is_empty() { Stream::Environment } else { Stream::Unknown }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Handler, Run};
+use super::run::{Handler, Run};
 use crate::reader::Reader;
 use crate::shell::{Stream, is_name};
 use crate::word::UNKNOWN;

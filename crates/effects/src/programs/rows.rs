@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::{Handler, Run, handler};
+use crate::Hazard;
 use crate::files::Touch;
-use crate::{Hazard, path};
 
-const TABLES: [&str; 7] = [
+pub const TABLES: [&str; 7] = [
     include_str!("table/shell.txt"),
     include_str!("table/system.txt"),
     include_str!("table/git.txt"),
@@ -44,7 +43,7 @@ pub enum Role {
 
 pub struct Rule {
     pub act: Act,
-    pattern: Vec<&'static str>,
+    pub pattern: Vec<&'static str>,
     pub deed: &'static str,
 }
 
@@ -59,7 +58,12 @@ pub enum Act {
     Root,
     Inside(&'static str),
     Line,
-    Code(Handler),
+    /// The name of a function.
+    Code(&'static str),
+}
+
+pub fn is_known_program(name: &str) -> bool {
+    row(name).is_some()
 }
 
 pub fn row(program: &str) -> Option<&'static Row> {
@@ -151,51 +155,8 @@ fn act(name: &'static str) -> Act {
         "in_pod" => Act::Inside("pod"),
         "line" => Act::Line,
         _ => {
-            let known =
-                Hazard::named(name).map(Act::Hazard).or(name.strip_prefix('@').and_then(handler).map(Act::Code));
+            let known = Hazard::named(name).map(Act::Hazard).or(name.strip_prefix('@').map(Act::Code));
             known.unwrap_or_else(|| panic!("the table of programs has no `{name}`"))
         }
-    }
-}
-
-impl Rule {
-    /// Whether the pattern asks for this flag.
-    pub fn needs(&self, flag: &super::options::Flag) -> bool {
-        self.pattern.iter().any(|step| step.starts_with('-') && flag.is(step))
-    }
-
-    /// How many operands the pattern took, if the command fits it.
-    pub fn taken(&self, run: &Run) -> Option<usize> {
-        let operand = |number: usize| run.options.operands.get(number).map(|&at| run.words[at].text.as_str());
-        let fits = |choices: &str, word: &str| {
-            let fits =
-                |choice: &str| choice.eq_ignore_ascii_case(word) || choice.contains('*') && path::matches(choice, word);
-            choices.split('|').any(fits)
-        };
-        let steps = || self.pattern.iter().filter(|step| !step.starts_with(['-', '!']));
-        let (before, floats) = (steps().take_while(|step| **step != "..").count(), steps().any(|step| *step == ".."));
-        let attempt = |skipped: usize| {
-            let mut next = 0;
-            for &step in steps() {
-                match step {
-                    ".." => next += skipped,
-                    "$" => operand(next).is_none().then_some(())?,
-                    _ => next += operand(next).filter(|word| fits(step, word)).map(|_| 1)?,
-                }
-            }
-            Some(next)
-        };
-        let most = if floats { run.options.operands.len().saturating_sub(before).min(32) } else { 0 };
-        let end = (0..=most).find_map(attempt)?;
-        // What follows a wrapper's own words is another command's.
-        let is_wrapper = matches!(self.act, Act::Run | Act::Root | Act::Inside(_) | Act::Line);
-        let own = run.options.operands.get(end).copied().filter(|_| is_wrapper).unwrap_or(usize::MAX);
-        let has = |names: &str| run.options.flags.iter().any(|flag| flag.at < own && flag.is(names));
-        let holds = |step: &&str| match step.strip_prefix('!') {
-            Some(flags) if flags.starts_with('-') => !has(flags),
-            Some(choices) => !(0..run.options.operands.len()).filter_map(operand).any(|word| fits(choices, word)),
-            None => !step.starts_with('-') || has(step),
-        };
-        self.pattern.iter().all(holds).then_some(end)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Handler, Run};
+use super::run::{Handler, Run};
 use crate::files::Touch;
 use crate::names::{among, words_of};
 use crate::reader::{Reader, command_target};
@@ -159,7 +159,7 @@ fn package_script(reader: &mut Reader, run: &Run) -> Stream {
     let script = |name: &str| manifest.as_ref()?.get(key)?.get(name)?.as_str();
     let Some(body) = script(&name.text) else {
         if run.name != "npm"
-            && (super::is_known_program(&name.text) || name.text.contains(['/', '.']))
+            && (super::rows::is_known_program(&name.text) || name.text.contains(['/', '.']))
             && !among(&name.text, "test install format")
         {
             return reader.command(run.rest(), run.input);
@@ -183,7 +183,7 @@ fn package_script(reader: &mut Reader, run: &Run) -> Stream {
 
 /// `npm test` is `npm run test`.
 fn npm_test(reader: &mut Reader, run: &Run) -> Stream {
-    let options = super::Options::parse(run.words, run.row);
+    let options = super::options::Options::parse(run.words, run.row);
     package_script(reader, &Run { options, taken: 0, ..*run })
 }
 

@@ -1,6 +1,6 @@
 //! Programs that search and edit text.
 
-use super::{Handler, Run, filtered};
+use super::run::{Handler, Run};
 use crate::files::{Search, Touch};
 use crate::names::among;
 use crate::reader::Reader;
@@ -68,7 +68,7 @@ fn grep(reader: &mut Reader, run: &Run) -> Stream {
         Stream::Processes { .. } if !run.has("-v") => Stream::Processes {
             is_broad: patterns.iter().any(|pattern| super::processes::is_broad(&pattern.text, true)),
         },
-        input if is_piped => filtered(input),
+        input if is_piped => input.filtered(),
         _ => Stream::Unknown,
     }
 }
@@ -86,7 +86,7 @@ fn sed(reader: &mut Reader, run: &Run) -> Stream {
         Touch::Edit
     };
     files.iter().for_each(|file| reader.touch(how, file));
-    if files.is_empty() { filtered(run.input) } else { Stream::Unknown }
+    if files.is_empty() { run.input.filtered() } else { Stream::Unknown }
 }
 
 /// Lines picked by number or pattern, or one plain substitution. Other commands of sed write files and run programs.
@@ -114,7 +114,7 @@ fn awk(reader: &mut Reader, run: &Run) -> Stream {
     files.iter().filter(|file| !file.text.contains('=')).for_each(|file| reader.touch(how, file));
     match run.input {
         Stream::Paths(_) => Stream::Unknown,
-        input => filtered(input),
+        input => input.filtered(),
     }
 }
 

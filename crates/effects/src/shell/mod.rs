@@ -8,35 +8,11 @@ mod expand;
 mod follow;
 mod parse;
 mod parse_word;
+mod parser;
 mod redirect;
+mod stream;
 mod syntax;
 
-use std::rc::Rc;
-
 pub use expand::{unescape, values_of};
+pub use stream::Stream;
 pub use syntax::{Node, is_name};
-
-use crate::word::Word;
-
-/// What is known of a command's output, and so of the next one's input.
-#[derive(Clone, Default)]
-pub enum Stream {
-    /// No output, or no input given.
-    Nothing,
-    #[default]
-    Unknown,
-    Text(Rc<str>),
-    /// The contents of this file.
-    File(Word),
-    /// Names of files, one a line.
-    Paths(Rc<[Word]>),
-    /// A file of this name, as a commit has it.
-    Committed(Word),
-    Downloaded,
-    /// A list of processes, and whether it was picked broadly.
-    Processes {
-        is_broad: bool,
-    },
-    /// Every environment variable.
-    Environment,
-}

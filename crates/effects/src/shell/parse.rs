@@ -1,64 +1,22 @@
 //! Commands, lists and redirections. Every function gives nothing if the text is not Bash.
 
 use std::cell::OnceCell;
-use std::ops::Range;
 use std::rc::Rc;
 
 use super::parse_word::Within;
+use super::parser::{Document, Parser, ends_word};
 use super::syntax::{Assignment, Node, Part, Redirect, Simple, Written, is_name, plain};
 
-const MAX_NESTING: usize = 24;
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
-
-pub struct Parser<'a> {
-    pub text: &'a str,
-    pub at: usize,
-    pub depth: usize,
-    /// In text that was copied out of the line, every command has the range of that whole text.
-    pub outer: Option<Range<usize>>,
-    pending: Vec<Document>,
-}
-
-struct Document {
-    end: String,
-    is_quoted: bool,
-    strips_tabs: bool,
-    body: Rc<OnceCell<Written>>,
-}
 
 pub fn parse(text: &str) -> Option<Node> {
     Parser::new(text, 0, None).whole()
 }
 
-impl<'a> Parser<'a> {
-    pub fn new(text: &'a str, depth: usize, outer: Option<Range<usize>>) -> Self {
-        Self { text, at: 0, depth, outer, pending: Vec::new() }
-    }
-
+impl Parser<'_> {
     pub fn whole(mut self) -> Option<Node> {
         let node = self.list()?;
         self.rest().is_empty().then_some(node)
-    }
-
-    pub fn rest(&self) -> &'a str {
-        self.text.get(self.at..).unwrap_or_default()
-    }
-
-    pub fn eat(&mut self, token: &str) -> bool {
-        let found = self.rest().starts_with(token);
-        self.at += if found { token.len() } else { 0 };
-        found
-    }
-
-    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        self.depth += 1;
-        let parsed = if self.depth > MAX_NESTING { None } else { parse(self) };
-        self.depth -= 1;
-        parsed
-    }
-
-    pub fn range_from(&self, start: usize) -> Range<usize> {
-        self.outer.clone().unwrap_or(start..self.at)
     }
 
     fn blanks(&mut self) {
@@ -356,8 +314,4 @@ impl<'a> Parser<'a> {
         };
         document.body.set(body).ok()
     }
-}
-
-pub fn ends_word(letter: char) -> bool {
-    matches!(letter, ' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')' | '<' | '>')
 }

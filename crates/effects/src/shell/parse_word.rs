@@ -1,7 +1,7 @@
 //! Words: quotes, variables and the commands inside them.
 
 use super::expand::unescape;
-use super::parse::{Parser, ends_word};
+use super::parser::{Parser, ends_word};
 use super::syntax::{Part, Written};
 
 /// Its end is sought before it is parsed, which must not mean reading the whole line again.

@@ -1,7 +1,7 @@
 //! Finds the changes in a statement, and tells those to some rows from those to all.
 
+use super::statement::{SqlKind, Verdict};
 use super::tokens::{Kind, Token};
-use super::{SqlKind, Verdict};
 use crate::names::among;
 use crate::word::shown;
 

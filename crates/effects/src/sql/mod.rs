@@ -5,47 +5,21 @@
 
 mod changes;
 mod database;
+mod hazards;
 mod known;
+mod statement;
 mod tokens;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
-
-use serde::Serialize;
 
 use changes::{changes, name_after};
 pub use database::Database;
+use statement::Verdict;
+pub use statement::{SqlKind, Statement};
 use tokens::{Dialect, Kind, Token, tokens};
 
 use crate::names::among;
 use crate::word::{shown, unmarked};
-
-/// The mildest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum SqlKind {
-    Read,
-    /// Changes only the connection, such as `BEGIN` or `SET`.
-    Session,
-    Write,
-    Schema,
-    /// Its effect cannot be told from its text.
-    Unknown,
-    /// Drops, truncates, or updates or deletes every row.
-    Wipe,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Statement {
-    pub kind: SqlKind,
-    pub text: String,
-    /// What it does, in words that go on from "This".
-    pub deed: String,
-    /// Its bytes in the SQL.
-    pub range: Range<usize>,
-}
-
-type Verdict = (SqlKind, String);
 
 /// Whether every database would read this as statements that change nothing and call only known functions.
 pub fn sql_only_reads(sql: &str) -> bool {

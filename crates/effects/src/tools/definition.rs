@@ -8,6 +8,8 @@ use crate::names::{among, words_of};
 use crate::programs::is_known_program;
 
 const MAX_SCHEMA_DEPTH: usize = 8;
+const GIT_COMMANDS: &str = "status diff log show blame reflog add commit reset checkout switch restore clean branch stash \
+    push pull fetch merge rebase revert cherry tag remote clone init worktree config rm mv grep";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verb {
@@ -182,7 +184,7 @@ impl Tool {
     /// `git_reset` is `reset`, and `git_delete_branch` is `delete branch`.
     pub(super) fn git_command(&self) -> Option<&[String]> {
         let after = &self.words[self.words.iter().position(|word| word == "git")? + 1..];
-        (after.iter().any(|word| super::git::subcommand(word).is_some()) && !self.has(Role::Command) && !self.is_hosted)
+        (after.iter().any(|word| git_subcommand(word).is_some()) && !self.has(Role::Command) && !self.is_hosted)
             .then_some(after)
     }
 
@@ -331,4 +333,8 @@ fn properties<'a>(schema: &'a Value, depth: usize, found: &mut Vec<(&'a str, &'a
             _ => {}
         }
     }
+}
+
+pub fn git_subcommand(word: &str) -> Option<&str> {
+    [word, word.trim_end_matches('s'), word.trim_end_matches("es")].into_iter().find(|word| among(word, GIT_COMMANDS))
 }

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::arguments::{Arguments, Given};
 use super::definition::{Role, Verb, verb_of};
-use super::{Arguments, Given, Server};
+use super::server::Server;
 use crate::files::{Search, Touch, is_credential_name};
 use crate::names::words_of;
 use crate::reader::Reader;

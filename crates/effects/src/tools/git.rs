@@ -4,20 +4,14 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::definition::Role;
-use super::{Arguments, Server};
+use super::arguments::Arguments;
+use super::definition::{Role, git_subcommand};
+use super::server::Server;
 use crate::names::{among, words_of};
 use crate::reader::Reader;
 use crate::shell::Stream;
 use crate::word::Word;
 use crate::{Span, path};
-
-const KNOWN: &str = "status diff log show blame reflog add commit reset checkout switch restore clean branch stash \
-    push pull fetch merge rebase revert cherry tag remote clone init worktree config rm mv grep";
-
-pub fn subcommand(word: &str) -> Option<&str> {
-    [word, word.trim_end_matches('s'), word.trim_end_matches("es")].into_iter().find(|word| among(word, KNOWN))
-}
 
 impl Reader<'_> {
     pub(super) fn git_tool(
@@ -27,10 +21,10 @@ impl Reader<'_> {
         server: &Server,
         covered: &mut HashSet<String>,
     ) {
-        let Some(command) = name.iter().find_map(|word| subcommand(word)) else { return };
+        let Some(command) = name.iter().find_map(|word| git_subcommand(word)) else { return };
         let (mut actions, mut flags, mut remotes, mut names, mut files) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        actions.extend(name.iter().filter(|word| subcommand(word) != Some(command)).cloned());
+        actions.extend(name.iter().filter(|word| git_subcommand(word) != Some(command)).cloned());
         let mut folder =
             arguments.first(Role::Folder).is_none().then(|| server.folders(self.place).into_iter().next()).flatten();
         for given in &arguments.given {

@@ -1,5 +1,6 @@
 //! A tool's call: its arguments by their roles, and the effects that they make together.
 
+mod arguments;
 mod builtin;
 mod definition;
 mod files;
@@ -7,120 +8,29 @@ mod git;
 mod json;
 mod server;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use serde_json::Value;
 
+use arguments::{Arguments, Given};
 pub use builtin::Builtin;
 use definition::Role;
 pub use definition::Tool;
 pub use server::Server;
 
 use crate::files::Touch;
-use crate::reader::{Reader, Site};
+use crate::reader::Reader;
 use crate::shell::Stream;
+use crate::site::Site;
 use crate::sql::{SqlKind, sql_statements};
 use crate::word::Word;
 use crate::{Action, Span, path};
-
-const MAX_DEPTH: usize = 24;
-const LONGEST_KEY: usize = 200;
-
-/// A string, number or truth value among the arguments.
-struct Given<'a> {
-    pointer: String,
-    /// The argument that it is, or is in.
-    top: &'a str,
-    key: &'a str,
-    role: Role,
-    value: &'a Value,
-    is_listed: bool,
-}
-
-impl Given<'_> {
-    fn text(&self) -> &str {
-        self.value.as_str().unwrap_or_default()
-    }
-
-    fn plain(&self) -> String {
-        self.value.as_str().map_or_else(|| self.value.to_string(), Into::into)
-    }
-}
-
-struct Arguments<'a> {
-    tool: &'a Tool,
-    given: Vec<Given<'a>>,
-    roles: HashMap<&'a str, Role>,
-    is_whole: bool,
-}
-
-impl<'a> Arguments<'a> {
-    fn gather(&mut self, at: Given<'a>, depth: usize) {
-        match at.value {
-            Value::Null => {}
-            Value::Array(_) | Value::Object(_) if depth == MAX_DEPTH => self.is_whole = false,
-            // A vector of numbers holds nothing to judge.
-            Value::Array(items)
-                if items.first().is_some_and(Value::is_number) && items.iter().all(Value::is_number) => {}
-            Value::Array(items) => {
-                for (index, value) in items.iter().enumerate() {
-                    self.gather(
-                        Given { pointer: format!("{}/{index}", at.pointer), value, is_listed: true, ..at },
-                        depth + 1,
-                    );
-                }
-            }
-            Value::Object(fields) => {
-                for (key, value) in fields {
-                    self.is_whole &= key.len() <= LONGEST_KEY;
-                    let key = &key[..key.floor_char_boundary(LONGEST_KEY)];
-                    let role = match at.role {
-                        Role::Variables | Role::To | Role::Cc | Role::Bcc => at.role,
-                        _ => *self.roles.entry(key).or_insert_with(|| self.tool.role(key)),
-                    };
-                    let pointer = format!("{}/{}", at.pointer, key.replace('~', "~0").replace('/', "~1"));
-                    self.gather(
-                        Given {
-                            pointer,
-                            top: if depth == 0 { key } else { at.top },
-                            key,
-                            role,
-                            value,
-                            is_listed: false,
-                        },
-                        depth + 1,
-                    );
-                }
-            }
-            _ => self.given.push(at),
-        }
-    }
-
-    fn all(&self, role: Role) -> impl Iterator<Item = &Given<'a>> {
-        self.given.iter().filter(move |given| given.role == role && !given.value.is_boolean())
-    }
-
-    fn first(&self, role: Role) -> Option<&str> {
-        self.all(role).map(Given::text).find(|text| !text.is_empty())
-    }
-
-    fn is_on(&self, keys: &str) -> bool {
-        self.given.iter().any(|given| {
-            *given.value == Value::Bool(true)
-                && crate::names::among(&given.key.to_lowercase().replace(['_', '-'], ""), keys)
-        })
-    }
-}
 
 impl Reader<'_> {
     pub fn tool_call(&mut self, tool: &Tool, text: &str, server: &Server) {
         self.out.is_described = tool.is_described();
         let Some(value) = json::parse(text) else { return self.unread(tool) };
-        let mut arguments = Arguments { tool, given: Vec::new(), roles: HashMap::new(), is_whole: true };
-        arguments.gather(
-            Given { pointer: String::new(), top: "", key: "", role: Role::Other, value: &value, is_listed: false },
-            0,
-        );
+        let arguments = Arguments::new(tool, &value);
         if !server.is_on_this_disk() {
             self.enter(server.site());
             self.out.only_reads = true;

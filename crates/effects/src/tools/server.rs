@@ -2,7 +2,7 @@
 
 use crate::files::host_of;
 use crate::names::among;
-use crate::reader::Site;
+use crate::site::Site;
 use crate::sql::Database;
 use crate::{Place, path};
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::{Compiler, Ids, segment};
+use super::compiler::{Compiler, Ids, segment};
 use crate::call::Segment;
 use crate::diagnostic::{clip, quoted};
 use crate::model::{Condition, Derived, Predicate, Subject};

@@ -1,7 +1,7 @@
 //! Taking typed values out of the tree. Each helper reports what is wrong and returns nothing, so
 //! that the pass goes on.
 
-use super::Compiler;
+use super::compiler::Compiler;
 use crate::diagnostic::{choose, quoted, suggest};
 use crate::number::Number;
 use crate::read::{Member, Node, Value};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{ALL_TOOLS_OWNER, Compiler, Ids, segment};
+use super::compiler::{ALL_TOOLS_OWNER, Compiler, Ids, segment};
 use crate::counters::Window;
 use crate::diagnostic::{Report, quoted, suggest};
 use crate::model::{CounterName, Limit, Policy, Rules, Scope};

@@ -1,5 +1,6 @@
 //! From the tree of a policy to its model, reporting every mistake on the way.
 
+pub(crate) mod compiler;
 pub(crate) mod condition;
 pub(crate) mod fields;
 pub(crate) mod limit;
@@ -7,16 +8,13 @@ pub(crate) mod lint;
 mod slips;
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use toolbooth_effects::Hazard;
 
 use crate::diagnostic::{Report, choose, quoted};
 use crate::model::{Action, Guard, GuardAction, Policy, Rules};
-use crate::operators::Test;
-use crate::operators::path::Folder;
-use crate::operators::pattern::Budget;
 use crate::read::{Node, Span};
+use compiler::{Compiler, segment};
 
 pub(crate) const POLICY_KEYS: &[&str] = &[
     "$schema",
@@ -37,17 +35,6 @@ pub(crate) const POLICY_KEYS: &[&str] = &[
 pub(crate) const TOOL_KEYS: &[&str] =
     &["action", "reason", "require", "deny_if", "ask_if", "allow_if", "rate_limit", "limits"];
 
-/// The name under which Intercept keeps the counters of all tools.
-pub(crate) const ALL_TOOLS_OWNER: &str = "_global";
-
-pub(crate) struct Compiler<'a> {
-    pub report: &'a mut Report,
-    relative_to: Option<Folder>,
-    /// Generated policies repeat the same patterns for many tools; each is built once.
-    tests: HashMap<String, Arc<Test>>,
-    patterns: Budget,
-}
-
 pub(crate) fn policy(root: &Node, text: &str, report: &mut Report) -> Option<Policy> {
     let mut compiler = Compiler::new(report);
     let mut policy = compiler.policy(root, text)?;
@@ -59,11 +46,7 @@ pub(crate) fn policy(root: &Node, text: &str, report: &mut Report) -> Option<Pol
     Some(policy)
 }
 
-impl<'a> Compiler<'a> {
-    pub fn new(report: &'a mut Report) -> Compiler<'a> {
-        Compiler { report, relative_to: None, tests: HashMap::new(), patterns: Budget::default() }
-    }
-
+impl Compiler<'_> {
     fn policy(&mut self, root: &Node, text: &str) -> Option<Policy> {
         self.object(root, "a policy", POLICY_KEYS)?;
         if let Some(version) = self.required(root, "version", r#"add "version": "1""#)
@@ -149,29 +132,6 @@ impl<'a> Compiler<'a> {
             allow_if: self.predicates(node, &id, "allow_if"),
             limits: self.limits(node, &id, tool),
             id,
-        }
-    }
-
-    fn folder(&mut self, text: &str, span: &Span) -> Option<Folder> {
-        let folder = Folder::parse(text, self.relative_to.as_ref());
-        folder.map_err(|help| self.report.error(span, format!("{} is not an absolute folder", quoted(text)), help)).ok()
-    }
-}
-
-/// A name as one segment of a rule's id, escaped as in a JSON pointer.
-fn segment(name: &str) -> String {
-    crate::diagnostic::clip(name, 256).replace('~', "~0").replace('/', "~1")
-}
-
-/// Makes the ids of one list distinct, since a pass is tied to the id of the rule that asked.
-#[derive(Default)]
-struct Ids(HashMap<String, usize>);
-
-impl Ids {
-    fn unique(&mut self, id: String) -> String {
-        match *self.0.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1) {
-            1 => id,
-            count => format!("{id}#{count}"),
         }
     }
 }

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::Compiler;
+use super::compiler::Compiler;
 use crate::diagnostic::{Report, quoted};
 use crate::model::Condition;
 use crate::read::{Node, Value, json};

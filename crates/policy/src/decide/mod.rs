@@ -3,8 +3,7 @@
 mod effects;
 mod limits;
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +11,7 @@ use toolbooth_core::{Reason, Subject};
 use toolbooth_effects::Reading;
 
 use crate::call::{Call, Found, Raw};
+use crate::caller::{Owners, Place, Resolved};
 use crate::counters::{Charge, Counters};
 use crate::diagnostic::{clip, quoted};
 use crate::entries::List;
@@ -19,25 +19,6 @@ use crate::model::{Action, Condition, Feature, Guard, GuardAction, Policy, Predi
 use crate::number::decimal;
 use crate::operators::path::{Files, readings};
 use crate::operators::{MAX_PARSED_BYTES, Readings, Test, Verdict};
-
-/// Opaque ids, one for each scope of a counter.
-#[derive(Clone, Copy, Debug)]
-pub struct Owners<'a> {
-    pub session: &'a str,
-    pub grant: &'a str,
-    pub policy: &'a str,
-    pub server: &'a str,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Place<'a> {
-    /// What `${project}` stands for. If empty, it cannot be judged.
-    pub project: &'a [PathBuf],
-    pub home: Option<&'a Path>,
-}
-
-/// Each path from [`Policy::paths`] and its real path. A missing one cannot be judged.
-pub type Resolved = HashMap<PathBuf, PathBuf>;
 
 /// What a guard found. The policy says what follows from it.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::EditError;
+use super::error::EditError;
 use super::splice::Source;
 use crate::control::Control;
 use crate::counters::Window;

@@ -1,7 +1,7 @@
 //! Adding, replacing and removing one entry of a tool. Whether a tool is listed, and whether it has
 //! an `allow_if`, decide if the default covers it, so its action is spelled out where that changes.
 
-use super::EditError;
+use super::error::EditError;
 use super::splice::Source;
 use crate::diagnostic::{Report, clip};
 use crate::entries::{Entry, EntryCondition, List};

@@ -2,6 +2,7 @@
 
 mod control;
 mod entry;
+mod error;
 mod revert;
 mod splice;
 
@@ -13,8 +14,9 @@ use crate::control::Control;
 use crate::entries::{Entry, List};
 use crate::model::{Action, GuardAction, Policy};
 use crate::read::json;
-use crate::{Dialect, Hazard, Rejected, parse};
+use crate::{Dialect, Hazard, parse};
 use control::Limits;
+pub use error::EditError;
 pub use revert::revert;
 use splice::Source;
 
@@ -74,28 +76,6 @@ pub enum Edit {
         list: List,
         index: usize,
     },
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum EditError {
-    #[error("the policy is in YAML, which cannot be edited in place; convert it to JSON first")]
-    Yaml,
-    #[error("the policy's file has a mistake ({0}); fix it first")]
-    Broken(Rejected),
-    #[error("the change would make the policy invalid ({0})")]
-    Invalid(Rejected),
-    #[error("the policy's `{0}` applies to every tool and overrules this change; edit it in the policy's file")]
-    Overruled(&'static str),
-    #[error("`*` is not a tool's name; change the policy's default instead")]
-    Star,
-    #[error("that part of the policy has been changed again since, so the edit cannot be undone")]
-    Changed,
-    #[error("the tool has no such entry; look at its entries again")]
-    NoEntry,
-    #[error("that entry holds comments or values that this change would lose; edit it in the policy's file")]
-    NotPlain,
-    #[error("`{0}` is not one JSON value; put text in double quotes and a list in square brackets")]
-    Value(String),
 }
 
 /// The file with one change made. The rest keeps its bytes, and the result is a valid policy.

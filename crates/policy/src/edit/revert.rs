@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use toolbooth_core::text::{decode, encode};
 
-use super::EditError;
+use super::error::EditError;
 use super::splice::Source;
 use crate::read::{Node, Value, json};
 use crate::{Dialect, parse};

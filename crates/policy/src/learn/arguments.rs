@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::folders::{self, Folders};
-use super::peak::round_up;
-use super::{Fared, PastCall, Resolve};
+use super::past::{Fared, PastCall, Resolve};
 use crate::call::Raw;
-use crate::number::{MAX_UNITS, UNIT};
+use crate::number::{MAX_UNITS, UNIT, round_up};
 use crate::operators::host::{HostPattern, host_of};
 use crate::operators::path::Folder;
 use crate::operators::shell::{runs_anything, shell_commands};

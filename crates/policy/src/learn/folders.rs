@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Resolve;
-use crate::decide::Place;
+use super::past::Resolve;
+use crate::caller::Place;
 use crate::operators::path::{Folder, readings};
 
 /// More than this are merged into their parents, where those are not too wide.

@@ -5,61 +5,25 @@
 
 mod arguments;
 mod folders;
+mod past;
 mod peak;
 mod print;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
-use crate::call::Call;
 use crate::counters::Counters;
-use crate::decide::{Decision, Facts, Owners, Place, Resolved, Stage};
+use crate::decide::{Decision, Facts, Stage};
 use crate::entries::List;
 use crate::model::{Action, Feature, Policy, Predicate};
 use arguments::Arguments;
+use past::Resolve;
+pub use past::{Fared, PastCall};
 use peak::{Amounts, Peak};
 
 const MAX_TOOLS: usize = 5000;
 /// How many declined calls are kept, to make sure that the draft would not let them through.
 const MAX_DECLINED: usize = 1000;
-
-/// What became of a past call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fared {
-    /// It ran without a question.
-    Allowed,
-    Approved,
-    Declined,
-    Limited,
-    /// Denied, or never answered.
-    Refused,
-}
-
-impl Fared {
-    fn ran(self) -> bool {
-        matches!(self, Fared::Allowed | Fared::Approved)
-    }
-}
-
-pub struct PastCall<'a> {
-    pub call: &'a Call<'a>,
-    pub fared: Fared,
-    /// Unix milliseconds; never less than the previous call's.
-    pub time: i64,
-    pub owners: Owners<'a>,
-    pub place: Place<'a>,
-    /// The arguments that the record does not hold as they were sent. `None` if that is all of them.
-    pub lost: Option<&'a [String]>,
-}
-
-impl PastCall<'_> {
-    fn has_lost(&self, argument: &str) -> bool {
-        self.lost.is_none_or(|lost| lost.iter().any(|name| name == argument))
-    }
-}
-
-/// Finds the real paths of these, as for [`Policy::paths`].
-type Resolve<'a> = &'a dyn Fn(Vec<PathBuf>) -> Resolved;
 
 pub struct Learner<'a> {
     /// Its guards stay, and so do those of its restrictions that the past calls kept to.

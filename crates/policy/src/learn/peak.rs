@@ -5,19 +5,13 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::PastCall;
 use super::arguments::{Kind, kind_of};
+use super::past::PastCall;
 use crate::call::Raw;
-use crate::number::{MAX_UNITS, UNIT};
+use crate::number::{MAX_UNITS, UNIT, round_up};
 
 const DAY: i64 = 86_400_000;
 const MAX_AMOUNTS: usize = 8;
-
-/// The next of 1, 2, 5, 10, 20 and so on.
-pub(super) fn round_up(least: i128) -> i128 {
-    let mut steps = (0..=24).flat_map(|power| [1, 2, 5].map(|digit| digit * 10i128.pow(power)));
-    steps.find(|step| *step >= least).unwrap_or(least)
-}
 
 #[derive(Default)]
 pub(super) struct Peak {

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{Fared, Learner, Use};
+use super::past::Fared;
+use super::{Learner, Use};
 use crate::call::Call;
+use crate::caller::{Owners, Place};
 use crate::counters::Counters;
-use crate::decide::{Decision, Facts, Owners, Place, Stage};
+use crate::decide::{Decision, Facts, Stage};
 use crate::diagnostic::{Report, quoted, visible};
 use crate::entries::List;
 use crate::model::{Guard, GuardAction, Predicate, Rules};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Need, ROUNDING, Verdict};
+use super::verdict::{Need, ROUNDING, Verdict};
 use crate::call::Raw;
 use crate::number::Number;
 use crate::read::{Node, Value};

@@ -4,7 +4,7 @@ use std::net::Ipv6Addr;
 
 use url::{Host, Url};
 
-use super::Verdict;
+use super::verdict::Verdict;
 
 #[derive(Debug)]
 pub(crate) enum HostPattern {

@@ -8,6 +8,7 @@ pub(crate) mod path;
 pub(crate) mod pattern;
 pub(crate) mod shell;
 pub(crate) mod sql;
+mod verdict;
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
@@ -15,59 +16,8 @@ use std::collections::HashMap;
 use crate::call::{Found, NO_LIST, Raw};
 use crate::number::Number;
 use equal::Literal;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Verdict {
-    Yes,
-    No,
-    /// Fails `require` and `allow_if`, and matches `deny_if` and `ask_if`. The text follows "because".
-    Unclear(&'static str),
-}
-
-impl From<bool> for Verdict {
-    fn from(held: bool) -> Verdict {
-        if held { Verdict::Yes } else { Verdict::No }
-    }
-}
-
-impl Verdict {
-    /// The verdict of two ways in which a server may read the same value.
-    fn agreed(self, other: Verdict, why: &'static str) -> Verdict {
-        if self == other { self } else { Verdict::Unclear(why) }
-    }
-}
-
-/// How many of several items, statements or commands must match.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Need {
-    All,
-    Any,
-}
-
-impl Need {
-    pub fn of_nothing(self) -> Verdict {
-        (self == Need::All).into()
-    }
-
-    pub fn is_settled(self, verdict: Verdict) -> bool {
-        verdict == (self == Need::Any).into()
-    }
-
-    pub fn join(self, so_far: Verdict, next: Verdict) -> Verdict {
-        if self.is_settled(next) || so_far == self.of_nothing() { next } else { so_far }
-    }
-
-    pub fn of(self, verdicts: impl IntoIterator<Item = Verdict>) -> Verdict {
-        let mut verdict = self.of_nothing();
-        for next in verdicts {
-            verdict = self.join(verdict, next);
-            if self.is_settled(verdict) {
-                break;
-            }
-        }
-        verdict
-    }
-}
+use verdict::ROUNDING;
+pub(crate) use verdict::{Need, Verdict};
 
 #[derive(Debug)]
 pub(crate) enum Test {
@@ -88,8 +38,6 @@ pub(crate) enum Test {
     Sql(Vec<sql::SqlKind>),
     Command(Vec<Vec<String>>),
 }
-
-const ROUNDING: &str = "it has more digits than a server may keep";
 
 /// How much SQL or shell a condition reads of one argument, however many items it is spread over.
 /// It is counted for each condition afresh, so that no rule's verdict depends on the rules before it.

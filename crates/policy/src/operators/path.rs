@@ -5,9 +5,9 @@ use std::path::{Component, Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use super::{Need, Verdict};
+use super::verdict::{Need, Verdict};
 use crate::call::same_but_for_case;
-use crate::decide::{Place, Resolved};
+use crate::caller::{Place, Resolved};
 
 const MAX_PATH_BYTES: usize = 4096;
 /// On these systems a volume usually ignores letter case, but need not.

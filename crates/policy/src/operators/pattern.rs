@@ -3,6 +3,8 @@
 use regex_automata::meta::{Config, Regex};
 use regex_automata::nfa::thompson::WhichCaptures;
 
+use super::verdict::Verdict;
+
 /// A pattern as short as `\pL{1,100}` compiles to megabytes. A policy keeps this much of its patterns compiled.
 const MAX_KEPT_BYTES: usize = 32 << 20;
 /// Bounds the time that reading a policy takes.
@@ -41,11 +43,12 @@ impl Pattern {
         Ok(Pattern::Compiled(regex))
     }
 
-    pub fn judge(&self, text: &str) -> super::Verdict {
+    pub fn judge(&self, text: &str) -> Verdict {
         match self {
             Pattern::Compiled(regex) => regex.is_match(text).into(),
-            Pattern::Source(source) => build(source)
-                .map_or(super::Verdict::Unclear("the pattern is too large"), |regex| regex.is_match(text).into()),
+            Pattern::Source(source) => {
+                build(source).map_or(Verdict::Unclear("the pattern is too large"), |regex| regex.is_match(text).into())
+            }
         }
     }
 }

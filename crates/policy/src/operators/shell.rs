@@ -3,7 +3,8 @@
 use brush_parser::ast::{AndOr, Command, CommandPrefixOrSuffixItem, CompoundCommand, CompoundList};
 use brush_parser::{ParserOptions, Token};
 
-use super::{Need, Verdict, options};
+use super::options;
+use super::verdict::{Need, Verdict};
 
 const MAX_BYTES: usize = 32 * 1024;
 /// The parser recurses and backtracks at each of these, so a line may hold only a few.

@@ -123,7 +123,7 @@ fn in_every_dialect(sql: &str) -> Result<Vec<SqlKind>, &'static str> {
         let mut tokens = Vec::new();
         let complete = Tokenizer::new(dialect, sql).tokenize_with_location_into_buf(&mut tokens).is_ok();
         tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
-        let landmarks = landmarks(&tokens, MAX_WORK.min(WORK_PER_BYTE * sql.len().max(super::MIN_PARSE_COST)))?;
+        let landmarks = landmarks(&tokens, MAX_WORK.min(WORK_PER_BYTE * sql.len().max(64)))?;
         let statements = if is_reading_pragma(&tokens) {
             kinds.push(SqlKind::Read);
             Some(Vec::new())

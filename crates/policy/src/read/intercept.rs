@@ -3,11 +3,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Comment, Member, Node, Span, Value};
+use super::tree::{Comment, Member, Node, Span, Value};
 use crate::call::{Found, Raw};
+use crate::caller::{Place, Resolved};
+use crate::compile::TOOL_KEYS;
+use crate::compile::compiler::{ALL_TOOLS_OWNER, Compiler};
 use crate::compile::limit::rate_counter;
-use crate::compile::{ALL_TOOLS_OWNER, Compiler, TOOL_KEYS};
-use crate::decide::{Place, Resolved};
 use crate::diagnostic::{Report, quoted};
 use crate::number::{Number, UNIT, decimal};
 use crate::operators::path::Files;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use granit_parser::{Event, Parser, ScalarStyle, StrInput};
 
-use super::{Comment, MAX_DEPTH, Member, Node, Span, Value, refuse_depth, refuse_repeats};
+use super::tree::{Comment, MAX_DEPTH, Member, Node, Span, Value, refuse_depth, refuse_repeats};
 use crate::MAX_POLICY_BYTES;
 use crate::diagnostic::{Report, quoted};
 use crate::number::Number;

@@ -1,6 +1,6 @@
 //! Where one item of a list ends and the next begins.
 
-use super::{numbers, trimmed};
+use super::numbers;
 use crate::diagnostic::quoted;
 
 pub(super) const QUOTES: [(char, char); 4] = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
@@ -81,4 +81,9 @@ pub(crate) fn looks_like_several(text: &str) -> bool {
     };
     let is_amount = text.chars().all(|c| c.is_ascii_digit() || ",.-".contains(c));
     text.contains(',') && !is_amount && text.split(',').all(is_word)
+}
+
+/// Without the spaces and invisible marks that come along with a pasted value.
+pub(crate) fn trimmed(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}'))
 }

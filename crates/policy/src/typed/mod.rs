@@ -12,6 +12,7 @@ use crate::entries::EntryCondition;
 use crate::operators::sql::{SqlKind, sql_kinds};
 use crate::read::{Node, json};
 use declared::Kind;
+pub(crate) use lists::trimmed;
 
 const LIST_OPERATORS: [&str; 7] = ["in", "not_in", "path_within", "path_matches", "host_in", "sql_is", "command_is"];
 
@@ -154,11 +155,6 @@ fn with_subdomains(hosts: &str) -> Option<String> {
         }
     }
     Some(format!("[{}]", all.join(", ")))
-}
-
-/// Without the spaces and invisible marks that come along with a pasted value.
-pub(crate) fn trimmed(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}'))
 }
 
 /// What stands between one pair of quotes, which is taken exactly.

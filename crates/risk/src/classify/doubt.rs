@@ -1,6 +1,7 @@
 //! Finds reasons to doubt that a tool only reads. A Read tool runs unasked and unlimited, so doubt counts against it.
 
-use super::{Verdict, traits, verbs};
+use super::verdict::Verdict;
+use super::{traits, verbs};
 use crate::Category::{Other, Read, Write};
 use crate::arguments::Role;
 use crate::tool::{Argument, Phrase, Tool, Word};

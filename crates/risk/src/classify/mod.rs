@@ -10,6 +10,7 @@ mod money;
 mod traits;
 mod turns;
 mod verbs;
+mod verdict;
 
 use serde_json::Value;
 
@@ -17,9 +18,10 @@ use crate::Category::{self, Destructive, Execute, Financial, Other, Read, Write}
 use crate::arguments::Role;
 use crate::tool::{Argument, Phrase, Tool, Word};
 use crate::vocabulary::*;
-use crate::{Assessment, Confidence, Evidence, EvidenceSource as Source};
+use crate::{Assessment, Confidence, EvidenceSource as Source};
 use meaning::meaning;
 use verbs::Verb;
+use verdict::Verdict;
 
 /// Assesses one MCP tool definition. In doubt it chooses the riskier category; what says nothing is `Other`.
 pub fn classify(definition: &Value) -> Assessment {
@@ -61,32 +63,6 @@ pub fn classify(definition: &Value) -> Assessment {
     // After the traits, because an export that may write still reads what it exports.
     doubt::weigh(&tool, &mut verdict);
     Assessment::new(verdict.category, verdict.confidence, verdict.evidence, traits)
-}
-
-struct Verdict<'a> {
-    category: Category,
-    confidence: Confidence,
-    evidence: Vec<Evidence>,
-    verb: Option<&'a Word>,
-}
-
-impl Verdict<'_> {
-    fn set(&mut self, category: Category, source: Source, quote: &str) {
-        if category != self.category {
-            self.category = category;
-            self.confidence = self.confidence.min(Confidence::Medium);
-        }
-        let evidence = Evidence::new(source, quote);
-        if !self.evidence.contains(&evidence) {
-            self.evidence.push(evidence);
-        }
-    }
-
-    fn raise(&mut self, category: Category, source: Source, quote: &str) {
-        if category > self.category {
-            self.set(category, source, quote);
-        }
-    }
 }
 
 fn from_verbs<'a>(tool: &Tool, named: Option<Verb<'a>>, described: Option<(Verb<'a>, &Phrase)>) -> Verdict<'a> {

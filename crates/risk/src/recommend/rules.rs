@@ -3,8 +3,8 @@
 //! A tool whose effects can be read runs, and the hazards ask about its harmful calls. Only the others need a rule.
 
 use serde_json::{Value, json};
+use toolbooth_core::profile::Preset;
 
-use super::Preset;
 use crate::arguments::Role;
 use crate::tool::name_of;
 use crate::tool::{Argument, Tool};
