@@ -62,6 +62,7 @@ pub const OPEN: &[(&str, &[&str])] = &[
     ("policies.restore", &[]),
     ("grants.list", &["grant list"]),
     ("clients.list", &["clients list", "clients project list"]),
+    ("clients.hooks", &[]),
     ("clients.protect", &[]),
     ("clients.add_project", &[]),
     ("approvals.list", &["approvals", "approvals list", "approvals show"]),
@@ -82,6 +83,8 @@ pub const OPEN: &[(&str, &[&str])] = &[
     ("history.overview", &["history summary"]),
     ("history.export", &["history export"]),
     ("history.verify", &["history verify"]),
+    ("sessions.list", &["sessions"]),
+    ("sessions.get", &["sessions show"]),
 ];
 
 /// Harmless commands that need no gateway.

@@ -20,6 +20,7 @@ mod preview;
 mod protections;
 mod record;
 mod servers;
+mod sessions;
 pub mod start;
 mod tools;
 mod typescript;
@@ -40,6 +41,7 @@ pub use preview::*;
 pub use protections::*;
 pub use record::*;
 pub use servers::*;
+pub use sessions::*;
 pub use tools::*;
 pub use typescript::typescript;
 

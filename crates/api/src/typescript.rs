@@ -26,6 +26,7 @@ pub fn typescript() -> String {
         crate::doctor::declare,
         crate::approvals::declare,
         crate::history::declare,
+        crate::sessions::declare,
         crate::lock::declare,
         crate::login::declare,
         crate::clients::declare,

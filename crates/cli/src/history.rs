@@ -8,10 +8,11 @@ use jiff::civil::DateTime;
 use jiff::{SpanRelativeTo, Timestamp, Unit};
 use toolbooth_api::{
     BusyTool, Call, CallCounts, CountCalls, Counted, Decision, Decisions, ErrorCode, Event, ExportCalls, ExportFormat,
-    FollowCalls, ForgetCall, GetCall, GetFilterValues, GetOverview, ListCalls, Outcome, SpentLimit, Topic,
+    FollowCalls, ForgetCall, GetCall, GetFilterValues, GetOverview, GetSession, ListCalls, Outcome, SpentLimit, Topic,
     VerifyHistory,
 };
 
+use crate::sessions::{project_name, short_id};
 use crate::{Context, output};
 
 const PAGE: u64 = 1000;
@@ -51,6 +52,9 @@ struct Filters {
     /// Only calls made in this folder
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
+    /// Only this session's calls: its id in `toolbooth sessions`, or the start of that
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
     /// Only this connection's calls
     #[arg(long, value_name = "ID")]
     connection: Option<String>,
@@ -163,40 +167,27 @@ fn time(text: &str) -> Result<i64, &'static str> {
     exact.map(Timestamp::as_millisecond).or_else(ago).ok_or(fix)
 }
 
-impl From<Filters> for ListCalls {
-    fn from(filters: Filters) -> Self {
-        let Filters {
-            search,
-            since,
-            until,
-            server,
-            client,
-            project,
-            connection,
-            tool,
-            decision,
-            outcome,
-            stopped,
-            ran,
-        } = filters;
-        let ran = (ran || stopped).then_some(ran);
-        // The history has a project's real path, so `.` and a link find it too. One that is gone is taken as written.
-        let project = project.map(|folder| folder.canonicalize().unwrap_or_else(|_| folder.components().collect()));
-        let (project, decision) = (project.map(|folder| folder.display().to_string()), Some(Decisions::Any(decision)));
-        Self {
-            search,
-            since,
-            until,
-            server,
-            client,
-            project,
-            connection,
-            tool,
-            decision,
-            outcome,
-            ran,
-            ..Self::default()
-        }
+impl Filters {
+    async fn resolve(self, context: &Context) -> Result<ListCalls> {
+        let session = match self.session {
+            Some(id) => Some(context.call(GetSession { id }).await?.session.id),
+            None => None,
+        };
+        Ok(ListCalls {
+            search: self.search,
+            since: self.since,
+            until: self.until,
+            server: self.server,
+            client: self.client,
+            project: self.project.as_deref().map(project_name),
+            session,
+            connection: self.connection,
+            tool: self.tool,
+            decision: Some(Decisions::Any(self.decision)),
+            outcome: self.outcome,
+            ran: (self.ran || self.stopped).then_some(self.ran),
+            ..ListCalls::default()
+        })
     }
 }
 
@@ -207,8 +198,8 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
         Some(Command::Summary { since }) => summary(context, since).await,
         Some(Command::Export(arguments)) => export(context, *arguments).await,
         Some(Command::Verify) => verify(context).await,
-        None if arguments.follow => follow(context, arguments.filters.into()).await,
-        None => list(context, arguments.limit, arguments.filters.into()).await,
+        None if arguments.follow => follow(context, arguments.filters.resolve(context).await?).await,
+        None => list(context, arguments.limit, arguments.filters.resolve(context).await?).await,
     }
 }
 
@@ -293,9 +284,11 @@ async fn follow(context: &Context, filter: ListCalls) -> Result<()> {
                 output::rows(&followed.calls)?;
                 continue;
             }
-            for [id, time, client, server, tool, fate, outcome, arguments] in followed.calls.iter().map(cells) {
-                let line =
-                    format!("{id:6}  {time}  {client:14}  {server:14}  {tool:22}  {fate:10}  {outcome:9}  {arguments}");
+            for [id, time, session, client, server, tool, fate, outcome, arguments] in followed.calls.iter().map(cells)
+            {
+                let line = format!(
+                    "{id:6}  {time}  {session}  {client:14}  {server:14}  {tool:22}  {fate:10}  {outcome:9}  {arguments}"
+                );
                 output::say(&line.replace('\r', "\\r").replace('\n', "\\n"));
             }
         }
@@ -304,14 +297,37 @@ async fn follow(context: &Context, filter: ListCalls) -> Result<()> {
 }
 
 pub fn table(calls: &[Call]) {
-    let headings = ["ID", "TIME", "CLIENT", "SERVER", "TOOL", "DECISION", "OUTCOME", "ARGUMENTS"];
+    let headings = ["ID", "TIME", "SESSION", "CLIENT", "SERVER", "TOOL", "DECISION", "OUTCOME", "ARGUMENTS"];
     output::table(headings, calls.iter().map(cells), "No calls.");
 }
 
-fn cells(call: &Call) -> [String; 8] {
-    let (id, time) = (call.id.to_string(), output::local_time(call.time));
-    let [client, server, tool] = [&call.client, &call.server, &call.tool].map(|name| output::clip(name, 39));
-    [id, time, client, server, tool, fate(call), output::word(call.outcome), output::clip(arguments(call), 60)]
+fn cells(call: &Call) -> [String; 9] {
+    [
+        call.id.to_string(),
+        output::local_time(call.time),
+        short_id(&call.session).into(),
+        output::clip(&call.client, 39),
+        server(call, 25),
+        tool(call, 39),
+        fate(call),
+        output::word(call.outcome),
+        output::clip(arguments(call), 60),
+    ]
+}
+
+fn server(call: &Call, letters: usize) -> String {
+    match &call.unprotected {
+        Some(name) if name.is_empty() => "(not protected)".into(),
+        Some(name) => format!("{} (not protected)", output::clip(name, letters)),
+        None => output::clip(&call.server, letters.max(39)),
+    }
+}
+
+fn tool(call: &Call, letters: usize) -> String {
+    match call.client_tool.as_ref().filter(|own| **own != call.tool) {
+        Some(own) => format!("{} ({})", call.tool, output::clip(own, letters)),
+        None => output::clip(&call.tool, letters),
+    }
 }
 
 fn arguments(call: &Call) -> &str {
@@ -339,14 +355,18 @@ async fn show(context: &Context, id: i64) -> Result<()> {
     }
     let call = detail.call;
     let arguments = arguments(&call).to_owned();
+    let server = server(&call, usize::MAX);
+    let tool = tool(&call, usize::MAX);
     let fields = [
         ("Time", Some(output::local_time(call.time))),
         ("Decision", Some(fate(&call))),
         ("Client", Some(call.client)),
-        ("Server", Some(call.server)),
+        ("Server", Some(server)),
         ("Project", call.project),
+        ("Session", Some(call.session)),
         ("Connection", Some(call.connection)),
-        ("Tool", Some(call.tool)),
+        ("Tool", Some(tool)),
+        ("Hosts", (!call.hosts.is_empty()).then(|| call.hosts.join(", "))),
         ("Rule", call.rule),
         ("Revision", call.revision.map(|revision| revision.to_string())),
         ("Reason", call.message),
@@ -428,7 +448,7 @@ async fn export(context: &Context, Export { file, format, force, filters }: Expo
     let format = if is_csv { ExportFormat::Csv } else { ExportFormat::Jsonl };
     let path = std::path::absolute(&file)?;
     let path = path.to_str().context("The file's path is not UTF-8. Choose another")?;
-    let request = ExportCalls { filter: filters.into(), path: path.into(), format, overwrite: force };
+    let request = ExportCalls { filter: filters.resolve(context).await?, path: path.into(), format, overwrite: force };
     let exported = match context.gateway().await?.call(request).await {
         Err(error) if error.code == ErrorCode::Conflict => bail!("{error} Choose another name, or add --force."),
         exported => exported?,

@@ -9,6 +9,7 @@ mod doctor;
 mod gateway;
 mod grant;
 mod history;
+mod hook;
 mod lock;
 mod login;
 mod output;
@@ -16,6 +17,7 @@ mod passes;
 mod policy;
 mod record;
 mod server;
+mod sessions;
 mod tools;
 mod uninstall;
 
@@ -62,6 +64,8 @@ enum Command {
     Approvals(approvals::Arguments),
     /// Show the calls that were made, newest first
     History(history::Arguments),
+    /// Show the runs of agents, newest first
+    Sessions(sessions::Arguments),
     /// Give a client a token for a server's proxy URL
     #[command(subcommand)]
     Grant(grant::Command),
@@ -94,6 +98,8 @@ enum Command {
     Stop,
     /// Relay one client's connection to a server: this is what a client launches
     Connect(connect::Arguments),
+    /// Check one use of a client's own tools, given on stdin: this is what a client's hooks run
+    Hook(hook::Arguments),
     /// Restore every client, and offer to delete Toolbooth's data
     Uninstall(uninstall::Arguments),
     /// Print a shell's completion script
@@ -131,6 +137,10 @@ impl Context {
 fn main() -> ExitCode {
     let arguments = Arguments::try_parse_from(with_server_named(std::env::args_os().collect()))
         .unwrap_or_else(|error| in_plain_words(error).exit());
+    // It has exit codes of its own, and most clients run a call whose hook merely fails.
+    if let Command::Hook(hook) = &arguments.command {
+        return hook::run(arguments.home, hook);
+    }
     let finished = runtime(&arguments.command).map_err(Into::into).and_then(|runtime| {
         let finished = runtime.block_on(run(arguments));
         // A read of a terminal or of a locked keychain may never return.
@@ -145,6 +155,9 @@ fn main() -> ExitCode {
         }
     }
 }
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// The gateway's tasks share one worker, which hands them to another thread while it is busy with a large message.
 fn runtime(command: &Command) -> std::io::Result<Runtime> {
@@ -175,6 +188,7 @@ async fn run(Arguments { home, json, command }: Arguments) -> Result<()> {
         Command::Policy(command) => policy::run(context, command).await,
         Command::Approvals(arguments) => approvals::run(context, arguments).await,
         Command::History(arguments) => history::run(context, arguments).await,
+        Command::Sessions(arguments) => sessions::run(context, arguments).await,
         Command::Grant(command) => grant::run(context, command).await,
         Command::Classify(arguments) => record::classify(context, arguments),
         Command::Passes(arguments) => passes::run(context, arguments).await,
@@ -190,6 +204,7 @@ async fn run(Arguments { home, json, command }: Arguments) -> Result<()> {
         Command::Serve(arguments) => gateway::serve(context, arguments).await,
         Command::Stop => gateway::stop(&context.home).await,
         Command::Connect(arguments) => connect::run(&context.home, arguments).await,
+        Command::Hook(_) => unreachable!("`main` has run it"),
         Command::Uninstall(arguments) => uninstall::run(context, arguments).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -26,6 +26,8 @@ pub struct ListCalls {
     pub client: Option<String>,
     pub project: Option<String>,
     pub connection: Option<String>,
+    /// Its whole id.
+    pub session: Option<String>,
     pub tool: Option<String>,
     /// A call that still waits for the user fits none.
     pub decision: Option<Decisions>,
@@ -148,9 +150,17 @@ pub struct Call {
     pub client: String,
     pub project: Option<String>,
     pub connection: String,
+    /// The id of the run that it was part of.
+    pub session: String,
     pub method: String,
     /// For another method than `tools/call`: the resource's URI, the prompt's name, or the method.
     pub tool: String,
+    /// For a call that a hook saw: the client's own name for the tool.
+    pub client_tool: Option<String>,
+    /// For a call to an MCP server that Toolbooth does not protect: the client's name for that server.
+    pub unprotected: Option<String>,
+    /// Those that its arguments would have it reach.
+    pub hosts: Vec<String>,
     pub arguments: String,
     /// Long values in `arguments` were shortened, or it was pruned or forgotten and is `null`.
     pub cut: bool,

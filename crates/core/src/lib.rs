@@ -12,7 +12,9 @@ pub mod json;
 mod pause;
 pub mod profile;
 mod reason;
+pub mod sessions;
 pub mod text;
+mod together;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -23,6 +25,7 @@ pub use hazard::Hazard;
 pub use hidden::visible;
 pub use pause::Pause;
 pub use reason::{Guard, Reason};
+pub use together::together;
 
 /// That many random bytes, in hexadecimal.
 pub fn random_id(bytes: usize) -> String {

@@ -1,5 +1,5 @@
-//! Times the history with many calls stored: `cargo bench -p toolbooth-store -- [CALLS] [queries] [appends] [pruning]`.
-//! It runs the parts that are named, or all three, and fails if a query is slow.
+//! Times the history with many calls stored: `cargo bench -p toolbooth-store -- [CALLS] [PART]…`. It runs the parts
+//! that are named (`queries`, `fts5`, `appends`, `pruning`), or all four, and fails if a query is slow.
 //!
 //! With `KEEP=FOLDER` it leaves the filled database there, as a state folder, and a later run starts from a copy of it.
 
@@ -14,12 +14,12 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 use toolbooth_core::history::GetOverview;
 use toolbooth_core::{Decision, Outcome, Redacted};
-use toolbooth_store::{CallRecord, Event, Record, Retention, Ruling, Store, now};
+use toolbooth_store::{CallRecord, Event, Record, Retention, Ruling, Store, now, session_id};
 
 const DAY: i64 = 86_400_000;
 /// What the calls are spread over: a little less than is kept by default, so that a gateway prunes none of them.
 const SPAN: i64 = 89 * DAY;
-const PARTS: [&str; 3] = ["queries", "appends", "pruning"];
+const PARTS: [&str; 4] = ["queries", "fts5", "appends", "pruning"];
 const BURST: i64 = 50_000;
 const TARGET: Duration = Duration::from_millis(100);
 const SERVERS: [&str; 8] = ["files", "github", "shell", "postgres", "fetch", "slack", "linear", "stripe"];
@@ -55,7 +55,7 @@ impl Random {
     }
 }
 
-/// A call, and its outcome and result if it ran. A connection lasts 500 calls.
+/// A call, and its outcome and result if it ran. A connection lasts 500 calls, and a session 2,000.
 fn call(random: &mut Random, number: i64) -> (Event, Option<(Outcome, String)>) {
     let mut of_connection = Random(number as u64 / 500);
     let (server, client) = (SERVERS[of_connection.skewed(8)], CLIENTS[of_connection.skewed(3)]);
@@ -73,9 +73,10 @@ fn call(random: &mut Random, number: i64) -> (Event, Option<(Outcome, String)>) 
     let result = json!({"content": [{"type": "text", "text": random.words(length, " ")}]});
     let outcome = if random.next().is_multiple_of(25) { Outcome::Error } else { Outcome::Ok };
     let record = CallRecord {
-        session: None,
+        session: Some(format!("session{}", number / 2000)),
         client_tool: None,
-        hosts: Vec::new(),
+        unprotected: None,
+        hosts: Vec::from_iter((server == "fetch").then(|| format!("{}.test", random.words(1, "")))),
         server_id: format!("id-of-{server}"),
         server: server.into(),
         client: client.into(),
@@ -124,6 +125,7 @@ fn single_filters(calls: i64) -> Vec<Value> {
         ("client", [json!("claude-code"), json!("zed")]),
         ("project", [json!("/home/dev/project0"), json!("/home/dev/project11")]),
         ("connection", [json!(format!("connection{}", calls / 1000)), json!("connection0")]),
+        ("session", [json!(session_id(&format!("session{}", calls / 4000))), json!(session_id("session0"))]),
         ("tool", [json!("read_file"), json!("delete_page")]),
         ("decision", [json!(["denied", "limited", "rejected", "unanswered"]), json!("rejected")]),
         ("outcome", [json!("ok"), json!("error")]),
@@ -219,6 +221,12 @@ async fn time_queries(store: &Store, calls: i64) -> Duration {
     }
     let values = async |server: Value| store.filter_values(server.as_str().map(Into::into)).await.unwrap().tools.len();
     times.push(time("The filters' values", vec![json!(null), json!("files")], values).await);
+    let sessions = async |filter| store.sessions(serde_json::from_value(filter).unwrap(), vec![]).await.unwrap().len();
+    let pages = vec![json!({}), json!({"before": calls / 2}), json!({"client": "zed"}), json!({"project": "/nowhere"})];
+    times.push(time("The sessions", pages, sessions).await);
+    let ids = Vec::from_iter((0..20).map(|part| json!(session_id(&format!("session{}", calls / 2000 * part / 20)))));
+    let session = async |id: Value| store.session(id.as_str().unwrap(), vec![]).await.unwrap().unwrap().hosts.len();
+    times.push(time("One session, with its hosts", ids, session).await);
     let since = |days: Value| now() - days.as_i64().unwrap() * DAY;
     for days in [1, 7, 30, 90] {
         let overview = async |days| {
@@ -231,6 +239,43 @@ async fn time_queries(store: &Store, calls: i64) -> Duration {
     let by_tool = async |days| store.calls_by_tool("id-of-files".into(), since(days)).await.unwrap().len();
     times.push(time("A server's recent use, by tool", vec![json!(1), json!(90)], by_tool).await);
     times.into_iter().max().unwrap()
+}
+
+/// The same calls in SQLite's own index, with only their places kept and an index of three-letter beginnings. It is
+/// timed in CPU, and only finds the ids, while ours also reads the calls.
+async fn compare_with_fts5(store: &Store, path: &Path, own_path: &Path) {
+    let fts5 = Connection::open(own_path).unwrap();
+    fts5.execute("ATTACH ? AS history", [path.to_str()]).unwrap();
+    fts5.execute_batch(
+        "PRAGMA main.journal_mode = WAL; PRAGMA main.synchronous = OFF;
+         CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, detail = none, prefix = 3)",
+    )
+    .unwrap();
+    let insert = "INSERT INTO words (rowid, text)
+                  SELECT id, concat_ws(' ', made.payload, ended.payload)
+                  FROM calls JOIN events AS made ON made.seq = id LEFT JOIN events AS ended ON ended.seq = calls.ended
+                  WHERE id BETWEEN ?1 AND ?1 + 511";
+    let last: i64 = fts5.query_row("SELECT max(id) FROM calls", [], |row| row.get(0)).unwrap();
+    let slices = (0..=last).step_by(512).map(|first| {
+        let before = cpu();
+        fts5.execute(insert, [first]).unwrap();
+        cpu() - before
+    });
+    println!("FTS5, CPU of indexing 512 events: {}", spread(slices.collect()));
+    let find = "SELECT count(*) FROM (SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT 100)";
+    for (typed, query) in
+        [("content ", "content"), ("con", "con*"), ("content", "content*"), ("project", "project*"), ("rere", "rere*")]
+    {
+        let (mut ours, mut theirs) = (Duration::MAX, Duration::MAX);
+        for _ in 0..3 {
+            let before = cpu();
+            let rows = list(store, json!({"search": typed})).await;
+            let between = cpu();
+            assert_eq!(fts5.query_row(find, [query], |row| row.get(0)), Ok(rows as i64));
+            (ours, theirs) = (ours.min(between - before), theirs.min(cpu() - between));
+        }
+        println!("{typed:10?} ours {ours:7.1?}, FTS5 {theirs:7.1?}: {:.2} times", theirs.div_duration_f64(ours));
+    }
 }
 
 async fn append(store: &Store, random: &mut Random) -> Duration {
@@ -356,8 +401,11 @@ async fn main() -> ExitCode {
     println!("{calls} calls in {} MB", megabytes(&path));
     let store = Store::open(&path).unwrap().0;
     let is_named = |part: &str| std::env::args().any(|word| word == part);
-    let [queries, appends, pruning] = PARTS.map(|part| is_named(part) || !PARTS.into_iter().any(is_named));
+    let [queries, fts5, appends, pruning] = PARTS.map(|part| is_named(part) || !PARTS.into_iter().any(is_named));
     let slowest = if queries { time_queries(&store, calls).await } else { Duration::ZERO };
+    if fts5 {
+        compare_with_fts5(&store, &path, &folder.path().join("fts5")).await;
+    }
     if pruning {
         let by_age = Retention { since: now() - SPAN / 10 * 9, age: 0, bytes: i64::MAX, waiting: None };
         amid_calls(&store, "Pruning the oldest tenth", prune(&store, &path, by_age)).await;

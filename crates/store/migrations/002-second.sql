@@ -44,3 +44,43 @@ CREATE TABLE former_servers (
     rules TEXT NOT NULL, -- JSON
     PRIMARY KEY (id, target)
 ) STRICT;
+
+-- A hash of its session's name. Null for a call whose connection is its session.
+ALTER TABLE calls ADD session INTEGER;
+
+-- Each run of an agent. It goes with its last call.
+CREATE TABLE sessions (
+    id INTEGER PRIMARY KEY, -- that hash
+    client TEXT NOT NULL,
+    project TEXT NOT NULL, -- empty for none
+    first INTEGER NOT NULL, -- its first and last calls, which may have been pruned
+    last INTEGER NOT NULL UNIQUE,
+    started INTEGER NOT NULL, -- the times of those two
+    latest INTEGER NOT NULL,
+    pruned INTEGER NOT NULL -- how many of its calls have left the list
+) STRICT;
+
+CREATE TABLE session_totals (
+    session INTEGER NOT NULL,
+    server TEXT NOT NULL,
+    calls INTEGER NOT NULL,
+    refused INTEGER NOT NULL,
+    PRIMARY KEY (session, server)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE session_hosts (
+    session INTEGER NOT NULL,
+    call INTEGER NOT NULL,
+    host TEXT NOT NULL,
+    PRIMARY KEY (session, call, host)
+) STRICT, WITHOUT ROWID;
+
+INSERT INTO sessions
+SELECT run.id, client, project, first, last, opening.time, closing.time, 0
+FROM (SELECT connection AS id, min(id) AS first, max(id) AS last FROM calls GROUP BY connection) AS run
+JOIN calls AS opening ON opening.id = first
+JOIN calls AS closing ON closing.id = last
+JOIN kinds ON kinds.id = opening.kind;
+
+INSERT INTO session_totals
+SELECT connection, server, count(*), sum(NOT ran) FROM calls JOIN kinds ON kinds.id = kind GROUP BY connection, server;

@@ -7,8 +7,15 @@ use std::ops::Range;
 use rusqlite::{Connection, Row};
 use toolbooth_core::history::{BusyTool, ListCalls};
 
-use crate::totals::{DAY, HOUR, Held, count, floor};
+use crate::totals::{DAY, HOUR, count, floor};
 use crate::{Result, Store, filter};
+
+/// A call that waits for the user, which the totals count as unanswered and refused.
+pub struct Held {
+    pub time: i64,
+    pub server: String,
+    pub tool: String,
+}
 
 impl Store {
     /// How often each of a server's tools was called from this time on. The tools must be listed even while the

@@ -1,12 +1,19 @@
 //! The time that limits and passes run on: time since boot, which counts a sleep and ignores a jump, from an origin
 //! that is chosen at each start. Retention runs on the part of it that does not rest on the wall clock alone.
 
+use std::time::{SystemTime, UNIX_EPOCH};
+
 use rusqlite::{Connection, params};
 
 use crate::Result;
 
 /// Of the time that the wall clock says the machine was off, this much counts as elapsed: a long weekend.
 const BELIEVED_OFF: i64 = 3 * 86_400_000;
+
+/// Unix milliseconds, by the wall clock.
+pub fn now() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as i64)
+}
 
 #[derive(Clone, Copy)]
 pub struct Clock {
@@ -35,7 +42,7 @@ impl Clock {
                              (SELECT ifnull(max(expires), 0) FROM counters) FROM clock";
         let (readings, doubted): (_, i64) = connection.query_row(stored, [&boot], |row| {
             let readings = Readings {
-                wall: crate::now(),
+                wall: now(),
                 uptime: uptime(),
                 origin: row.get(0)?,
                 reached: row.get(1)?,
@@ -64,7 +71,7 @@ impl Clock {
     /// Lets the next boot know how far it got.
     pub fn save(self, connection: &Connection) -> Result<()> {
         let mut update = connection.prepare_cached("UPDATE clock SET reached = ?, wall = ?")?;
-        Ok(update.execute([self.now(), crate::now()]).map(drop)?)
+        Ok(update.execute([self.now(), now()]).map(drop)?)
     }
 }
 

@@ -7,8 +7,9 @@ use std::path::Path;
 use rusqlite::types::Value;
 use rusqlite::{Connection, OpenFlags, params_from_iter};
 
+use crate::files::{beside, damage_mark};
 use crate::log::{Event, Log, Record};
-use crate::{Launch, Result, beside, schema};
+use crate::{Launch, Result, schema};
 
 /// The setting that holds where the damaged database now lies.
 pub const SET_ASIDE: &str = "set_aside";
@@ -16,20 +17,10 @@ pub const SET_ASIDE: &str = "set_aside";
 /// Each after those that it refers to.
 const SALVAGED: [&str; 8] =
     ["settings", "policies", "revisions", "servers", "server_notes", "former_servers", "grants", "counters"];
-const MARK: &str = ".is-damaged";
-
-/// Checking a large database takes too long for a start, so whoever meets damage leaves word for the next one.
-pub fn mark(path: &Path) {
-    let _ = fs::write(beside(path, MARK), "");
-}
-
-pub fn is_marked(path: &Path) -> bool {
-    beside(path, MARK).exists() && path.exists()
-}
 
 /// Wherever this is interrupted, `path` holds the marked database or the paused one.
 pub fn set_aside(path: &Path) -> Result<()> {
-    fs::write(beside(path, MARK), "")?;
+    fs::write(damage_mark(path), "")?;
     let aside = beside(path, &format!(".damaged-{}", crate::now()));
     let draft = schema::draft(path, schema::STEPS, |new| {
         salvage(path, new)?;
@@ -44,7 +35,7 @@ pub fn set_aside(path: &Path) -> Result<()> {
         fs::rename(beside(path, "-wal"), beside(&aside, "-wal"))?;
     }
     fs::rename(draft, path)?;
-    Ok(fs::remove_file(beside(path, MARK))?)
+    Ok(fs::remove_file(damage_mark(path))?)
 }
 
 fn salvage(path: &Path, new: &Connection) -> Result<()> {

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use rusqlite::{Connection, params_from_iter};
+use rusqlite::{Connection, OptionalExtension, params_from_iter};
 use toolbooth_core::history::{Decisions, ListCalls};
 
-use crate::index::{BLOCK, connection_key, decision_word, outcome_word};
+use crate::index::{BLOCK, decision_word, outcome_word};
 use crate::parts::{self, Places};
 use crate::search::{self, Stretch};
-use crate::{Result, words};
+use crate::{Result, keys, words};
 
 const MAX_PAGE: u32 = 1000;
 /// A count that must find its calls one by one stops here.
@@ -34,7 +34,7 @@ pub fn find(connection: &Connection, filter: &ListCalls, among: Among) -> Result
 /// How many calls fit, and whether the count stopped short of them all.
 pub fn count(connection: &Connection, filter: &ListCalls, except: &[i64]) -> Result<(u64, bool)> {
     let bounds = [filter.since, filter.until, filter.before, filter.after];
-    if search_text(filter).is_some() || filter.connection.is_some() || bounds != [None; 4] {
+    if search_text(filter).is_some() || filter.connection.is_some() || filter.session.is_some() || bounds != [None; 4] {
         let found = find_up_to(connection, filter, Among { only: None, except }, MAX_COUNTED + 1)?.len();
         return Ok((found.min(MAX_COUNTED) as u64, found > MAX_COUNTED));
     }
@@ -51,13 +51,14 @@ pub fn count(connection: &Connection, filter: &ListCalls, except: &[i64]) -> Res
     Ok((calls.saturating_sub(left_out.len() as u64), false))
 }
 
-fn find_up_to(connection: &Connection, filter: &ListCalls, among: Among, limit: usize) -> Result<Vec<i64>> {
+pub fn find_up_to(connection: &Connection, filter: &ListCalls, among: Among, limit: usize) -> Result<Vec<i64>> {
     let (kinds, words) = (kinds(connection, filter)?, search_text(filter).map(words::wanted));
     if kinds.as_ref().is_some_and(HashSet::is_empty) || words.as_ref().is_some_and(Vec::is_empty) {
         return Ok(Vec::new());
     }
-    let (words, key) = (words.unwrap_or_default(), filter.connection.as_deref().map(connection_key));
-    let mut terms: Vec<_> = key.map(search::connection_term).into_iter().chain(words.iter().cloned()).collect();
+    let (words, key) = (words.unwrap_or_default(), filter.connection.as_deref().map(keys::key));
+    let session = filter.session.as_deref().and_then(keys::key_of);
+    let mut terms: Vec<_> = key.into_iter().chain(session).map(search::key_term).chain(words.iter().cloned()).collect();
     terms.extend(kinds.is_some().then(|| search::KIND.into()));
 
     let (lowest, highest) = id_range(connection, filter)?;
@@ -75,6 +76,7 @@ fn find_up_to(connection: &Connection, filter: &ListCalls, among: Among, limit: 
         times: filter.since.unwrap_or(i64::MIN)..filter.until.unwrap_or(i64::MAX),
         kinds,
         key,
+        session,
         except: among.except,
         rises: filter.after.is_some(),
         limit,
@@ -101,6 +103,7 @@ struct Page<'a> {
     kinds: Option<HashSet<i64>>,
     /// Of the client's connection.
     key: Option<i64>,
+    session: Option<i64>,
     except: &'a [i64],
     rises: bool,
     limit: usize,
@@ -130,15 +133,17 @@ impl Page<'_> {
             return Ok(());
         }
         let mut query = self.connection.prepare_cached(match self.rises {
-            true => "SELECT id, time, kind, connection FROM calls WHERE id BETWEEN ? AND ? ORDER BY id",
-            false => "SELECT id, time, kind, connection FROM calls WHERE id BETWEEN ? AND ? ORDER BY id DESC",
+            true => "SELECT id, time, kind, connection, session FROM calls WHERE id BETWEEN ? AND ? ORDER BY id",
+            false => "SELECT id, time, kind, connection, session FROM calls WHERE id BETWEEN ? AND ? ORDER BY id DESC",
         })?;
         let mut rows = query.query([first, last])?;
         while !self.is_full()
             && let Some(row) = rows.next()?
         {
             let [id, time, kind, key]: [i64; 4] = [row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?];
-            let fits = self.times.contains(&time) && self.has_kind(kind) && self.key.unwrap_or(key) == key;
+            let session = row.get::<_, Option<i64>>(4)?.unwrap_or(key);
+            let is_from = self.key.unwrap_or(key) == key && self.session.unwrap_or(session) == session;
+            let fits = is_from && self.times.contains(&time) && self.has_kind(kind);
             if fits && !self.except.contains(&id) && self.has_words(id, words)? {
                 self.ids.push(id);
             }
@@ -199,8 +204,15 @@ fn kinds(connection: &Connection, filter: &ListCalls) -> Result<Option<HashSet<i
 
 /// The lowest and the highest id that can fit.
 pub fn id_range(connection: &Connection, filter: &ListCalls) -> Result<(i64, i64)> {
-    let lowest = filter.after.map_or(0, |after| after.saturating_add(1).max(0));
-    let highest = filter.before.map_or(i64::MAX, |before| before.max(0) - 1);
+    let mut lowest = filter.after.map_or(0, |after| after.saturating_add(1).max(0));
+    let mut highest = filter.before.map_or(i64::MAX, |before| before.max(0) - 1);
+    if let Some(id) = &filter.session {
+        let mut query = connection.prepare("SELECT first, last FROM sessions WHERE id = ?")?;
+        let ends = query.query_row([keys::key_of(id)], |row| Ok((row.get(0)?, row.get(1)?))).optional()?;
+        let (first, last) = ends.unwrap_or((1, 0));
+        lowest = lowest.max(first);
+        highest = highest.min(last);
+    }
     if filter.since.is_none() && filter.until.is_none() {
         return Ok((lowest, highest));
     }

@@ -5,13 +5,13 @@
 
 use std::time::Duration;
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 
 use crate::log::{Event, Forgetting, Log, Record, StandIn, digest, hex, record_in};
-use crate::prune::pragma;
+use crate::sql::pragma;
 use crate::verify::{self, Gaps, Stored};
 use crate::writer::Depth;
-use crate::{Error, Result, Store, index, schema, search, wal};
+use crate::{Error, Result, Store, index, schema, search, session_totals, wal};
 
 /// Stands for a resource's URI, which is all of that call's arguments.
 const URI: &str = "(forgotten)";
@@ -131,6 +131,7 @@ fn erase(connection: &Connection, log: &mut Log, call: i64, events: &[i64], by: 
     let record = Record::Forgetting(Forgetting { call, by, stand_ins });
     let voucher = log.append(connection, crate::now(), &Event { record, payload: None })?;
     connection.execute("INSERT OR REPLACE INTO forgotten VALUES (?, ?)", [call, voucher])?;
+    session_totals::remove_hosts(connection, call)?;
     search::outdate(connection, call, call)?;
     while search::mend(connection)?.is_some_and(|before| before < call) {}
     Ok(())
@@ -141,6 +142,7 @@ fn leave_out_text(record: &mut Record) -> bool {
     match record {
         Record::Call(call) => {
             call.ruling.message = None;
+            call.hosts.clear();
             return call.method.starts_with("resources/") && std::mem::replace(&mut call.tool, URI.into()) != URI;
         }
         Record::Answer { ruling, .. } => ruling.message = None,
@@ -159,17 +161,6 @@ fn sweep(connection: &Connection, rebuilt_bytes: i64) -> Result<()> {
     // It gives back one page a row.
     connection.prepare("PRAGMA incremental_vacuum")?.query_map([], |_| Ok(()))?.collect::<Result<(), _>>()?;
     Ok(())
-}
-
-/// Whether a forgetting vouches that this event, which now hashes to `hash`, stands for one that had this link.
-pub fn vouches(connection: &Connection, event: &Stored, hash: [u8; 32]) -> Result<bool> {
-    let record = serde_json::from_slice::<Record>(event.record).ok();
-    let Some(call) = record.and_then(|record| record.call(event.seq)) else { return Ok(false) };
-    let mut query = connection
-        .prepare_cached("SELECT record FROM forgotten JOIN events ON seq = voucher WHERE call = ? AND voucher > ?")?;
-    let voucher = query.query_row([call, event.seq], |row| Ok(record_in(row, 0))).optional()?.flatten();
-    let (Some(Record::Forgetting(forgetting)), Ok(link)) = (voucher, event.link.try_into()) else { return Ok(false) };
-    Ok(forgetting.stand_ins.contains(&StandIn { seq: event.seq, hash: hex(hash), link: hex(link) }))
 }
 
 #[cfg(test)]

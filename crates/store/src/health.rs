@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rusqlite::Connection;
 use tokio::sync::watch;
 
-use crate::{Error, Result, beside, damage, wal};
+use crate::files::{beside, damage_mark};
+use crate::{Error, Result, wal};
 
 pub struct Health {
     database: OpenFile,
@@ -75,7 +76,7 @@ impl Health {
             if changes {
                 *trouble = new.cloned();
                 if let Some(Error::Damaged(_)) = new {
-                    damage::mark(&self.database.path);
+                    let _ = std::fs::write(damage_mark(&self.database.path), "");
                 }
             }
             changes

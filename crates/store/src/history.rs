@@ -9,7 +9,7 @@ use toolbooth_core::{Decision, Outcome};
 use crate::filter::{self, Among};
 use crate::log::{Record, record_in};
 use crate::writer::Depth;
-use crate::{Error, Result, Store};
+use crate::{Error, Result, Store, keys};
 
 /// How many events one reply to `follow` covers.
 const FOLLOWED: i64 = 1000;
@@ -205,6 +205,7 @@ fn read(connection: &Connection, id: i64) -> Result<Option<Call>> {
     let mut rows = query.query([id])?;
     let Some(row) = rows.next()? else { return Ok(None) };
     let Some(Record::Call(call)) = record_in(row, 1) else { return unreadable(connection, id) };
+    let session = call.session_id();
     let ruling = match record_in(row, 3) {
         Some(Record::Answer { ruling, .. }) => ruling,
         _ => call.ruling,
@@ -221,8 +222,12 @@ fn read(connection: &Connection, id: i64) -> Result<Option<Call>> {
         client: call.client,
         project: call.project,
         connection: call.connection,
+        session,
         method: call.method,
         tool: call.tool,
+        client_tool: call.client_tool,
+        unprotected: call.unprotected,
+        hosts: call.hosts,
         cut: call.cut || arguments.is_none(),
         arguments: arguments.unwrap_or_else(|| "null".into()),
         forgotten: row.get(6)?,
@@ -239,7 +244,8 @@ fn read(connection: &Connection, id: i64) -> Result<Option<Call>> {
 
 /// What the index knows of a call, so that a list never leaves one out in silence.
 fn unreadable(connection: &Connection, id: i64) -> Result<Option<Call>> {
-    let query = "SELECT time, server, client, nullif(project, ''), tool, decision, outcome, ran
+    let query = "SELECT time, server, client, nullif(project, ''), tool, decision, outcome, ran,
+                        ifnull(session, connection)
                  FROM calls JOIN kinds ON kinds.id = kind WHERE calls.id = ?";
     let call = connection.query_row(query, [id], |row| {
         let word = |column| row.get::<_, String>(column).map(serde_json::Value::from);
@@ -251,8 +257,12 @@ fn unreadable(connection: &Connection, id: i64) -> Result<Option<Call>> {
             client: row.get(2)?,
             project: row.get(3)?,
             connection: String::new(),
+            session: keys::id_of(row.get(8)?),
             method: String::new(),
             tool: row.get(4)?,
+            client_tool: None,
+            unprotected: None,
+            hosts: Vec::new(),
             arguments: "null".into(),
             cut: true,
             forgotten: false,

@@ -1,4 +1,4 @@
-//! Works through the log in slices, and keeps the table of calls, the totals and the counters up to date.
+//! Works through the log in slices, and keeps the table of calls, the sessions, the totals and the counters up to date.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
@@ -6,17 +6,13 @@ use std::collections::{BTreeMap, HashMap};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use toolbooth_core::{Decision, Outcome};
 
-use crate::log::{Event, Log, Record, Ruling, record_in};
-use crate::{Result, counters, search, totals};
+use crate::log::{Event, Log, Record, Ruling, indexed, record_in};
+use crate::{Result, counters, keys, search, session_totals, totals};
 
 /// An append that arrives meanwhile waits for this many events to be indexed.
 const SLICE: i64 = 512;
 /// How many ids a row of `blocks` covers.
 pub const BLOCK: i64 = 1024;
-
-pub fn indexed(connection: &Connection) -> Result<i64> {
-    Ok(connection.prepare_cached("SELECT indexed FROM progress")?.query_row([], |row| row.get(0))?)
-}
 
 pub fn recover(connection: &mut Connection, log: &mut Log) -> Result<()> {
     while slice(connection, log.seq)? < log.seq {}
@@ -78,12 +74,14 @@ struct Call {
     time: i64,
     kind: Kind,
     connection: i64,
+    /// Absent if that is its connection.
+    session: Option<i64>,
     forwarded: Option<i64>,
     answer: Option<i64>,
     ended: Option<i64>,
     reason: Option<i64>,
-    /// The kind that an earlier slice stored it with.
-    was: Option<i64>,
+    /// The kind that an earlier slice stored it with, and whether it had run then.
+    was: Option<(i64, bool)>,
 }
 
 #[derive(Default, PartialEq, Eq, Hash)]
@@ -105,8 +103,10 @@ impl Slice<'_> {
                 let (server_id, server, client, tool) = (made.server_id, made.server, made.client, made.tool);
                 let project = made.project.unwrap_or_default();
                 let kind = Kind { server_id, server, client, project, tool, ..Default::default() };
-                let connection = connection_key(&made.connection);
-                let mut call = Call { time, kind, connection, ..Default::default() };
+                let connection = keys::key(&made.connection);
+                let session = made.session.as_deref().map(keys::key);
+                session_totals::add_hosts(self.connection, session.unwrap_or(connection), seq, &made.hosts)?;
+                let mut call = Call { time, kind, connection, session, ..Default::default() };
                 call.rule(&made.ruling, seq, time);
                 self.calls.insert(seq, call);
                 made.ruling.charges
@@ -145,20 +145,26 @@ impl Slice<'_> {
         let connection = self.connection;
         let (mut kinds, mut blocks, mut totals) = (HashMap::new(), BTreeMap::new(), totals::Sums::default());
         let mut counts = KindCounts::default();
-        let mut store = connection.prepare_cached("INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
+        let mut sessions = session_totals::Sums::default();
+        let mut store = connection.prepare_cached("INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
         for (&id, call) in &self.calls {
             let kind = match kinds.get(&call.kind) {
                 Some(&kind) => kind,
                 None => *kinds.entry(&call.kind).or_insert(call.kind.id(connection)?),
             };
-            let Call { time, connection: key, forwarded, answer, ended, reason, .. } = *call;
-            store.execute(params![id, time, kind, key, forwarded, answer, ended, reason])?;
+            let Call { time, connection: key, session, forwarded, answer, ended, reason, .. } = *call;
+            store.execute(params![id, time, kind, key, forwarded, answer, ended, reason, session])?;
+            let session = session.unwrap_or(key);
+            sessions.count(session, &call.kind.server, call.kind.ran, 1);
             totals.add(time, kind, 1);
             counts.add(kind, 1);
-            if let Some(was) = call.was {
+            if let Some((was, had_run)) = call.was {
+                sessions.count(session, &call.kind.server, had_run, -1);
                 totals.add(time, was, -1);
                 counts.add(was, -1);
                 search::outdate(connection, id, id)?;
+            } else {
+                sessions.extend(session, id, time, &call.kind.client, &call.kind.project);
             }
             let (earliest, latest) = blocks.entry(id / BLOCK).or_insert((call.time, call.time));
             (*earliest, *latest) = (call.time.min(*earliest), call.time.max(*latest));
@@ -172,6 +178,7 @@ impl Slice<'_> {
         }
         totals.write(connection)?;
         counts.write(connection)?;
+        sessions.write(connection)?;
         self.counters.write(connection)
     }
 }
@@ -180,7 +187,7 @@ impl Call {
     fn stored(connection: &Connection, id: i64) -> Result<Option<Self>> {
         let mut query = connection.prepare_cached(
             "SELECT server_id, server, client, project, tool, decision, outcome, ran,
-                    time, connection, forwarded, answer, ended, reason, kind
+                    time, connection, forwarded, answer, ended, reason, kind, session
              FROM calls JOIN kinds ON kinds.id = kind WHERE calls.id = ?",
         )?;
         let call = query.query_row([id], |row| {
@@ -196,7 +203,8 @@ impl Call {
             };
             let (time, connection, forwarded) = (row.get(8)?, row.get(9)?, row.get(10)?);
             let (answer, ended, reason) = (row.get(11)?, row.get(12)?, row.get(13)?);
-            Ok(Self { time, kind, connection, forwarded, answer, ended, reason, was: row.get(14)? })
+            let was = Some((row.get(14)?, kind.ran));
+            Ok(Self { time, kind, connection, session: row.get(15)?, forwarded, answer, ended, reason, was })
         });
         Ok(call.optional()?)
     }
@@ -246,10 +254,6 @@ impl KindCounts {
         }
         Ok(())
     }
-}
-
-pub fn connection_key(connection: &str) -> i64 {
-    i64::from_le_bytes(*blake3::hash(connection.as_bytes()).as_bytes().first_chunk().expect("it has 32 bytes"))
 }
 
 pub fn decision_word(decision: Decision) -> &'static str {

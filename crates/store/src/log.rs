@@ -114,6 +114,9 @@ pub struct CallRecord {
     /// The client's own name for a built-in tool.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client_tool: Option<String>,
+    /// For a call to an MCP server that is not protected: the client's name for it, which may be empty.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unprotected: Option<String>,
     /// Those that it would reach.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hosts: Vec<String>,
@@ -140,6 +143,13 @@ pub struct Ruling {
     pub charges: Vec<Charge>,
 }
 
+impl CallRecord {
+    /// The id that users see.
+    pub fn session_id(&self) -> String {
+        crate::keys::session_id(self.session.as_deref().unwrap_or(&self.connection))
+    }
+}
+
 impl Ruling {
     pub fn forwards(&self) -> bool {
         self.observed || matches!(self.decision, Decision::Allowed | Decision::Approved)
@@ -163,7 +173,7 @@ impl Log {
         let log = connection.query_row(last, [], |row| Ok(Self { seq: row.get(0)?, chain: row.get(1)? })).optional()?;
         let log = log.unwrap_or_default();
         // Were the end of the log cut off, its numbers must stay missing, not be given out again.
-        Ok(Self { seq: log.seq.max(crate::index::indexed(connection)?), ..log })
+        Ok(Self { seq: log.seq.max(indexed(connection)?), ..log })
     }
 
     /// Runs `change` in a transaction. The end of the log moves only if that is committed.
@@ -218,6 +228,11 @@ impl Log {
         hasher.update(&self.chain).update(&seq.to_be_bytes()).update(&time.to_be_bytes()).update(digest).update(record);
         Self { seq, chain: hasher.finalize().into() }
     }
+}
+
+/// The newest event that the tables which follow from the log have taken in.
+pub fn indexed(connection: &Connection) -> Result<i64> {
+    Ok(connection.prepare_cached("SELECT indexed FROM progress")?.query_row([], |row| row.get(0))?)
 }
 
 pub fn digest(payload: &[u8]) -> [u8; 32] {

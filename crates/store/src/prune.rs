@@ -5,14 +5,15 @@
 use std::collections::BTreeSet;
 
 use rusqlite::types::{ToSqlOutput, ValueRef};
-use rusqlite::{Connection, OptionalExtension, Params, params};
+use rusqlite::{Connection, params};
 
 use crate::ages::{self, Mark};
 use crate::clock::Clock;
-use crate::log::{Event, Gap, Log, Pruning, Record, hex, record_in};
+use crate::log::{Event, Gap, Log, Pruning, Record, hex, indexed, record_in};
+use crate::sql::{number, numbers, pragma};
 use crate::verify::{Gaps, newest_pruning};
 use crate::writer::Depth;
-use crate::{Result, Store, counters, index, search, totals};
+use crate::{Result, Store, counters, index, search, session_totals, totals};
 
 /// An append that arrives meanwhile waits for this many events, this many bytes of them, or this many pages.
 const SLICE: i64 = 1024;
@@ -122,7 +123,7 @@ struct Slice<'a> {
 impl Slice<'_> {
     /// Returns whether it took anything.
     fn old(&mut self, retention: Retention, aged: Mark) -> Result<bool> {
-        let events = self.events(0, aged.seq.min(index::indexed(self.connection)?))?;
+        let events = self.events(0, aged.seq.min(indexed(self.connection)?))?;
         let old = events.iter().take_while(|&&(_, time)| !retention.keeps(time));
         let Some(&(last, _)) = old.last() else { return Ok(false) };
         self.front(last)?;
@@ -251,12 +252,22 @@ impl Slice<'_> {
             connection.prepare_cached("DELETE FROM events WHERE seq BETWEEN ? AND ?")?.execute([first, last])?;
         }
         let (mut counts, mut times) = (index::KindCounts::default(), Vec::new());
+        let mut sessions = session_totals::Sums::default();
         for &id in calls {
-            let mut delete = connection.prepare_cached("DELETE FROM calls WHERE id = ? RETURNING kind, time")?;
-            let (kind, time) = delete.query_row([id], |row| Ok((row.get(0)?, row.get(1)?)))?;
-            counts.add(kind, -1);
-            times.push(time);
+            session_totals::remove_hosts(connection, id)?;
+            let mut delete = connection.prepare_cached(
+                "DELETE FROM calls WHERE id = ?
+                 RETURNING kind, time, ifnull(session, connection), forwarded IS NOT NULL,
+                           (SELECT server FROM kinds WHERE kinds.id = kind)",
+            )?;
+            delete.query_row([id], |row| {
+                counts.add(row.get(0)?, -1);
+                times.push(row.get(1)?);
+                sessions.count_pruned(row.get(2)?, row.get_ref(4)?.as_str().unwrap_or_default(), row.get(3)?);
+                Ok(())
+            })?;
         }
+        sessions.write(connection)?;
         counts.write(connection)?;
         totals::count_pruned(connection, &times)?;
         if let (Some(&first), Some(&last)) = (calls.first(), calls.last()) {
@@ -291,16 +302,4 @@ impl Slice<'_> {
         }
         Ok(events)
     }
-}
-
-pub fn pragma(connection: &Connection, name: &str) -> Result<i64> {
-    Ok(connection.pragma_query_value(None, name, |row| row.get(0))?)
-}
-
-fn number(connection: &Connection, query: &str, values: impl Params) -> Result<Option<i64>> {
-    Ok(connection.query_row(query, values, |row| row.get(0)).optional()?.flatten())
-}
-
-fn numbers(connection: &Connection, query: &str, values: impl Params) -> Result<Vec<i64>> {
-    Ok(connection.prepare(query)?.query_map(values, |row| row.get(0))?.collect::<Result<_, _>>()?)
 }

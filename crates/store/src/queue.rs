@@ -51,9 +51,15 @@ impl Queue {
             return job.refuse(Error::Busy);
         }
         let runtime = Handle::try_current().ok().filter(|_| job.is_quick());
+        let is_outcome = matches!(job, Job::Keep(..));
         waiting.jobs.push(job);
         match runtime {
             None => self.0.ring(waiting),
+            // It is only put with the other outcomes, which is not worth a task.
+            Some(_) if is_outcome && waiting.jobs.len() == 1 => {
+                drop(waiting);
+                self.0.work_here();
+            }
             // The calls that are recorded before the task runs share its commit.
             Some(runtime) if !waiting.tasked => {
                 waiting.tasked = true;
@@ -152,7 +158,8 @@ mod tests {
     use toolbooth_core::{Outcome, Redacted};
     use toolbooth_policy::Charge;
 
-    use crate::{Event, Record, Store, beside};
+    use crate::files::beside;
+    use crate::{Event, Record, Store};
 
     fn note(bytes: usize) -> Event {
         Event {

@@ -8,7 +8,8 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite_migration::{M, Migrations};
 
-use crate::{Error, Result, beside};
+use crate::files::beside;
+use crate::{Error, Result, sql};
 
 /// A released migration never changes; a change to the schema is a new file.
 pub const STEPS: &[M] =
@@ -35,10 +36,10 @@ pub fn open(path: &Path, steps: &[M]) -> Result<Connection> {
     if header != b"SQLite format 3\0" {
         return Err(Error::Damaged("it does not begin as a database does".into()));
     }
-    let mut connection = Connection::open(path)?;
+    let mut connection = sql::connect(path)?;
     // Until `trust`, closing it must leave the files as they were found.
     connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-    let version = crate::prune::pragma(&connection, "user_version")?;
+    let version = sql::pragma(&connection, "user_version")?;
     if version > steps.len() as i64 {
         return Err(Error::TooNew);
     } else if version < 1 {
@@ -54,11 +55,12 @@ pub fn open(path: &Path, steps: &[M]) -> Result<Connection> {
          PRAGMA secure_delete = FAST;
          PRAGMA foreign_keys = ON;",
     )?;
-    connection.set_prepared_statement_cache_capacity(32);
+    connection.set_prepared_statement_cache_capacity(48);
     if version < steps.len() as i64 {
         let partial = beside(path, ".partial");
         create_private(&partial)?;
         connection.backup("main", &partial, None::<fn(_)>)?;
+        File::options().write(true).open(&partial)?.sync_all()?;
         fs::rename(partial, backup_before(path, steps.len()))?;
         migrate(&mut connection, steps)?;
     }
@@ -96,7 +98,7 @@ pub fn trust(connection: &Connection, path: &Path) -> Result<()> {
 pub fn draft(path: &Path, steps: &[M], fill: impl FnOnce(&Connection) -> Result<()>) -> Result<PathBuf> {
     let draft = beside(path, ".partial");
     create_private(&draft)?;
-    let mut connection = Connection::open(&draft)?;
+    let mut connection = sql::connect(&draft)?;
     connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = MEMORY")?;
     migrate(&mut connection, steps)?;
     let transaction = connection.transaction()?;
@@ -140,6 +142,13 @@ mod tests {
         open(&path, &STEPS[..1]).unwrap().execute_batch(calls).unwrap();
         let totals = "SELECT json_group_array(json_array(allowed, denied, observed, pruned)) FROM totals";
         assert_eq!(ask(&open(&path, STEPS).unwrap(), totals), "[[2,0,0,2],[0,3,1,2]]");
+    }
+
+    #[test]
+    fn flushes_reach_the_drive_itself() {
+        let folder = tempfile::tempdir().unwrap();
+        let connection = open(&folder.path().join("db"), STEPS).unwrap();
+        assert_eq!(["fullfsync", "checkpoint_fullfsync"].map(|name| sql::pragma(&connection, name)), [Ok(1), Ok(1)]);
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Keeps the index of what calls are found by: their words, their kind and their connection.
+//! Keeps the index of what calls are found by: their words, their kind, their connection and their session.
 //!
 //! The index is in parts, each for a run of calls. A part is written whole, and written again if one of its calls
 //! changes. Parts are never merged into larger ones, as FTS5's are, so no write takes long. Calls that are in no sound
@@ -20,8 +20,10 @@ const CALL_WEIGHT: i64 = WEIGHT / parts::MAX_CALLS as i64;
 /// What the term of a call's kind begins with. No word does.
 pub const KIND: &str = "#";
 
+/// A call's own record is wanted only for the client's name for its tool, which most have none of.
 const TEXTS: &str = "
-    SELECT calls.id, kind, connection, tool, reason.record, made.payload, ended.payload
+    SELECT calls.id, kind, connection, tool, reason.record, made.payload, ended.payload, session,
+           iif(instr(made.record, 'client_tool'), made.record, NULL)
     FROM calls
     LEFT JOIN kinds ON kinds.id = kind
     LEFT JOIN events AS reason ON reason.seq = calls.reason
@@ -147,7 +149,11 @@ fn terms_in(row: &Row) -> rusqlite::Result<(String, usize)> {
     let (arguments, result) = (text(5)?, text(6)?);
     let read = arguments.len() + result.len();
     let mut terms = String::with_capacity(read + 64);
-    let _ = write!(terms, "{KIND}{} {}", row.get::<_, i64>(1)?, connection_term(row.get(2)?));
+    let _ = write!(terms, "{KIND}{} {}", row.get::<_, i64>(1)?, key_term(row.get(2)?));
+    terms.extend(row.get::<_, Option<i64>>(7)?.map(key_term));
+    if let Some(Record::Call(call)) = record_in(row, 8) {
+        words::add(&call.client_tool.unwrap_or_default(), &mut terms);
+    }
     for text in [text(3)?, &reason.unwrap_or_default(), &words::unescape(arguments), &words::unescape(result)] {
         words::add(text, &mut terms);
     }
@@ -155,6 +161,7 @@ fn terms_in(row: &Row) -> rusqlite::Result<(String, usize)> {
     Ok((terms, bytes))
 }
 
-pub fn connection_term(key: i64) -> String {
+/// For a connection or a session.
+pub fn key_term(key: i64) -> String {
     format!("@{key:x} ")
 }

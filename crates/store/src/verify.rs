@@ -3,11 +3,11 @@
 use rusqlite::{Connection, OptionalExtension, Row};
 use toolbooth_core::history::Verified;
 
-use crate::log::{Gap, Log, Pruning, Record, digest, hex, record_in};
-use crate::{Result, forget, index};
+use crate::log::{Gap, Log, Pruning, Record, StandIn, digest, hex, record_in};
+use crate::{Result, log};
 
 pub fn verify(connection: &Connection) -> Result<Verified> {
-    let (indexed, payloads) = (index::indexed(connection)?, newest_pruning(connection)?.payloads);
+    let (indexed, payloads) = (log::indexed(connection)?, newest_pruning(connection)?.payloads);
     let mut query = connection.prepare(
         "SELECT seq, events.time, record, digest, chain, payload, id IS NOT NULL
          FROM events LEFT JOIN calls ON id = seq ORDER BY seq",
@@ -61,7 +61,7 @@ impl<'a> Stored<'a> {
         let has_payload = self.payload.is_some() || seq > payloads;
         Ok(if seq != next.seq {
             Some(format!("Record {} is missing.", next.seq))
-        } else if self.link != next.chain && !forget::vouches(connection, self, next.chain)? {
+        } else if self.link != next.chain && !vouches(connection, self, next.chain)? {
             Some(format!("Record {seq} was altered."))
         } else if has_payload && digest(self.payload.unwrap_or_default()) != self.digest {
             Some(format!("The arguments or result in record {seq} were altered."))
@@ -69,6 +69,17 @@ impl<'a> Stored<'a> {
             None
         })
     }
+}
+
+/// Whether a forgetting vouches that this event, which now hashes to `hash`, stands for one that had this link.
+fn vouches(connection: &Connection, event: &Stored, hash: [u8; 32]) -> Result<bool> {
+    let record = serde_json::from_slice::<Record>(event.record).ok();
+    let Some(call) = record.and_then(|record| record.call(event.seq)) else { return Ok(false) };
+    let mut query = connection
+        .prepare_cached("SELECT record FROM forgotten JOIN events ON seq = voucher WHERE call = ? AND voucher > ?")?;
+    let voucher = query.query_row([call, event.seq], |row| Ok(record_in(row, 0))).optional()?.flatten();
+    let (Some(Record::Forgetting(forgetting)), Ok(link)) = (voucher, event.link.try_into()) else { return Ok(false) };
+    Ok(forgetting.stand_ins.contains(&StandIn { seq: event.seq, hash: hex(hash), link: hex(link) }))
 }
 
 pub fn newest_pruning(connection: &Connection) -> Result<Pruning> {

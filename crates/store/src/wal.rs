@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::Connection;
 
-use crate::Result;
+use crate::{Result, sql};
 
 /// How long the store's thread waits for another program that is writing to the database.
 pub const PATIENCE: Duration = Duration::from_secs(2);
@@ -17,7 +17,7 @@ impl Copier {
     /// What this fails to do is left for the writer's own checkpoint, which reports the cause.
     pub fn copy(&self) {
         // Opened each time, since `renew` needs the database to itself.
-        let Ok(connection) = Connection::open_with_flags(&self.0, OpenFlags::SQLITE_OPEN_READ_WRITE) else { return };
+        let Ok(connection) = sql::connect(&self.0) else { return };
         // The second takes what came during the first, so that the writer's own has next to nothing left.
         let _ = checkpoint(&connection, "PASSIVE").and_then(|_| checkpoint(&connection, "PASSIVE"));
     }

@@ -9,8 +9,8 @@ use tokio::sync::oneshot;
 
 use crate::clock::Clock;
 use crate::health::Health;
-use crate::log::{Event, Log, Record};
-use crate::prune::pragma;
+use crate::log::{Event, Log, Record, indexed};
+use crate::sql::pragma;
 use crate::{Error, Result, index, search, wal};
 
 const MAX_GROUP: usize = 256;
@@ -113,7 +113,7 @@ impl Writer {
         // No call must find that its commit is the one to wait for the disk.
         connection.pragma_update(None, "wal_autocheckpoint", 0)?;
         Ok(Self {
-            indexed: index::indexed(&connection)?,
+            indexed: indexed(&connection)?,
             // Some calls may be stale, which the first slice finds out.
             searched: 0,
             waiting: Vec::new(),

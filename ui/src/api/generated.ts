@@ -193,11 +193,27 @@ export type BusyTool = { server: string, tool: string, calls: number,
  */
 refused: number, };
 
-export type Call = { id: number, time: number, server: string, client: string, project: string | null, connection: string, method: string, 
+export type Call = { id: number, time: number, server: string, client: string, project: string | null, connection: string, 
+/**
+ * The id of the run that it was part of.
+ */
+session: string, method: string, 
 /**
  * For another method than `tools/call`: the resource's URI, the prompt's name, or the method.
  */
-tool: string, arguments: string, 
+tool: string, 
+/**
+ * For a call that a hook saw: the client's own name for the tool.
+ */
+client_tool: string | null, 
+/**
+ * For a call to an MCP server that Toolbooth does not protect: the client's name for that server.
+ */
+unprotected: string | null, 
+/**
+ * Those that its arguments would have it reach.
+ */
+hosts: Array<string>, arguments: string, 
 /**
  * Long values in `arguments` were shortened, or it was pruned or forgotten and is `null`.
  */
@@ -664,6 +680,12 @@ export type GetRecordText = { server: string, markdown: boolean, };
 
 export type GetServerLog = { server: string, };
 
+export type GetSession = { 
+/**
+ * Its id, the start of that, or the id that its client gave it.
+ */
+id: string, };
+
 export type GetSnippets = { server: string, };
 
 export type GetStatus = Record<symbol, never>;
@@ -796,7 +818,11 @@ since?: number,
 /**
  * Made before this time.
  */
-until?: number, server?: string, client?: string, project?: string, connection?: string, tool?: string, 
+until?: number, server?: string, client?: string, project?: string, connection?: string, 
+/**
+ * Its whole id.
+ */
+session?: string, tool?: string, 
 /**
  * A call that still waits for the user fits none.
  */
@@ -850,6 +876,19 @@ export type ListReadyPolicies = Record<symbol, never>;
 export type ListRevisions = { policy: string, };
 
 export type ListServers = Record<symbol, never>;
+
+/**
+ * One page, the one with the newest call first.
+ */
+export type ListSessions = { 
+/**
+ * At most 1,000, and 100 if absent.
+ */
+limit?: number, 
+/**
+ * The `last_call` of the previous page's last session.
+ */
+before?: number, client?: string, project?: string, };
 
 export type ListSettings = Record<symbol, never>;
 
@@ -1368,6 +1407,61 @@ changes: Array<ToolChange>,
  */
 updates: Array<ToolUpdate>, };
 
+export type Session = { 
+/**
+ * 16 hexadecimal digits.
+ */
+id: string, client: string, 
+/**
+ * Where it began.
+ */
+project: string | null, 
+/**
+ * When its first call was made.
+ */
+started: number, 
+/**
+ * When its last call was made.
+ */
+latest: number, last_call: number, 
+/**
+ * How many the history lists.
+ */
+calls: number, 
+/**
+ * How many of them did not run, without those that wait.
+ */
+stopped: number, 
+/**
+ * How many of them wait for the user.
+ */
+waiting: number, 
+/**
+ * How many more it made, which retention has removed.
+ */
+pruned: number, 
+/**
+ * The busiest first.
+ */
+servers: Array<SessionServer>, };
+
+export type SessionDetail = { session: Session, 
+/**
+ * The most reached first; at most 500.
+ */
+hosts: Array<SessionHost>, };
+
+/**
+ * A host that calls named. What a program reaches by itself is not seen.
+ */
+export type SessionHost = { host: string, 
+/**
+ * How many of those calls ran.
+ */
+reached: number, stopped: number, last_call: number, };
+
+export type SessionServer = { server: string, calls: number, stopped: number, };
+
 /**
  * While the user is away, questions are refused at once.
  */
@@ -1765,6 +1859,8 @@ export interface Methods {
   "history.export": { params: ExportCalls; reply: Exported };
   "history.verify": { params: VerifyHistory; reply: Verified };
   "history.forget": { params: ForgetCall; reply: Forgotten };
+  "sessions.list": { params: ListSessions; reply: Array<Session> };
+  "sessions.get": { params: GetSession; reply: SessionDetail };
   "lock.set": { params: SetLock; reply: null };
   "lock.changes": { params: ListHeldChanges; reply: Array<HeldChange> };
   "lock.answer": { params: AnswerHeldChange; reply: Activated };

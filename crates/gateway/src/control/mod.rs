@@ -22,6 +22,7 @@ mod protections;
 mod remember;
 mod routes;
 mod servers;
+mod sessions;
 mod socket;
 mod status;
 mod tools;
@@ -54,6 +55,7 @@ pub fn routes() -> Routes {
         pauses::routes,
         lock::routes,
         history::routes,
+        sessions::routes,
         grants::routes,
         login::routes,
         clients::routes,

@@ -34,6 +34,7 @@ async fn every_record_of_a_call_loses_its_text_and_so_do_the_index_and_the_files
     made.payload = payload(json!({"text": "zargument ".repeat(3000)}).to_string());
     let Record::Call(record) = &mut made.record else { unreachable!() };
     record.method = "resources/read".into();
+    record.hosts = vec!["khost.test".into()];
     let id = scratch.store.appended(made).await.unwrap();
     for record in [
         Record::Answer { call: id, ruling: saying(Decision::Approved, "yanswer"), by: None },
@@ -49,12 +50,12 @@ async fn every_record_of_a_call_loses_its_text_and_so_do_the_index_and_the_files
     assert_eq!(scratch.parts().await, 1);
     scratch.end(id, Outcome::Ok, "wresult");
     assert_eq!(scratch.ids(json!({"search": "quuri zargument yanswer wresult"})).await, [id]);
-    let words = ["quuri", "xreason", "zargument", "yanswer", "vremark", "jfirst", "wresult"];
-    assert_eq!(words.map(|word| scratch.holds(word)), [true; 7]);
+    let words = ["quuri", "xreason", "zargument", "yanswer", "vremark", "jfirst", "wresult", "khost"];
+    assert_eq!(words.map(|word| scratch.holds(word)), [true; 8]);
 
     for _ in 0..2 {
         scratch.forget(id).await;
-        assert_eq!(words.map(|word| scratch.holds(word)), [false; 7]);
+        assert_eq!(words.map(|word| scratch.holds(word)), [false; 8]);
         assert_eq!(scratch.fault().await, None);
     }
     assert!(scratch.holds(&format!(r#"{{"forgetting":{{"call":{id},"by":"tester""#)));

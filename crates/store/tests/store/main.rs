@@ -5,6 +5,7 @@ mod forgetting;
 mod log;
 mod queries;
 mod retention;
+mod sessions;
 
 use std::path::PathBuf;
 
@@ -69,6 +70,7 @@ fn call(tool: &str, ruling: Ruling) -> Event {
     let record = CallRecord {
         session: None,
         client_tool: None,
+        unprotected: None,
         hosts: Vec::new(),
         server_id: "id".into(),
         server: "s".into(),

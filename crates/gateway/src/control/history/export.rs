@@ -13,7 +13,7 @@ use crate::control::Context;
 
 const PAGE: u32 = 250;
 /// In this order in both formats. A new one goes at the end.
-const FIELDS: [&str; 19] = [
+const FIELDS: [&str; 23] = [
     "id",
     "time",
     "server",
@@ -33,6 +33,10 @@ const FIELDS: [&str; 19] = [
     "duration",
     "result",
     "forgotten",
+    "session",
+    "client_tool",
+    "unprotected",
+    "hosts",
 ];
 
 pub async fn export(
