@@ -12,10 +12,10 @@ use toolbooth_core::{Feed, Topic, lock};
 use toolbooth_store::{PolicyRow, Store};
 
 use crate::active::Active;
-use crate::all;
 use crate::disk::Disk;
 use crate::locks::Locks;
 use crate::registry::Registry;
+use crate::reserved::{RESERVED, Unstored};
 use crate::settings::Settings;
 
 /// Its plain locks are held for a lookup, and never across a wait. No call waits for a turn.
@@ -33,8 +33,8 @@ pub struct Catalogue {
     /// By the policy's name.
     policy_turns: Locks<String>,
     pub(crate) disk: Disk,
-    /// Present until `@all` is in the database.
-    pub(crate) unstored: tokio::sync::Mutex<Option<all::Unstored>>,
+    /// The reserved policies that are not in the database yet.
+    pub(crate) unstored: tokio::sync::Mutex<Vec<Unstored>>,
     /// Saves of policies' files that have not settled, by policy id, each with when it was first seen.
     pub(crate) unsettled: Mutex<HashMap<String, (Instant, Arc<Active>)>>,
     /// Sends when something in the policies' folder has changed.
@@ -57,10 +57,12 @@ pub struct PolicyTurn {
 impl Catalogue {
     pub fn new(home: Home, store: Store, mut stored: toolbooth_store::Catalogue) -> Self {
         let vault = Arc::new(Vault::new(&home));
-        let unstored = all::ensure(&mut stored);
+        let unstored: Vec<_> = RESERVED.into_iter().filter_map(|reserved| reserved.ensure(&mut stored)).collect();
         let settings = Settings::new(std::mem::take(&mut stored.settings));
+        let namesakes =
+            RESERVED.into_iter().filter_map(|reserved| Some((reserved.name, settings.text(reserved.namesake)?)));
         Self {
-            registry: Mutex::new(Registry::new(stored, settings.text(all::FORMER_NAMESAKE))),
+            registry: Mutex::new(Registry::new(stored, namesakes.collect())),
             unstored: unstored.into(),
             settings,
             accounts: Accounts::new(vault.clone()),

@@ -5,11 +5,15 @@ use toolbooth_store::{GrantRow, now};
 
 use crate::catalogue::{Catalogue, Turn};
 use crate::names::check_name;
+use crate::reserved::{ALL, BUILTIN};
 
 impl Catalogue {
     pub async fn put_grant(&self, _: &Turn<'_>, grant: GrantRow) -> Result<()> {
-        if grant.policy.as_deref() == Some(crate::all::ID) {
+        if grant.policy.as_deref() == Some(ALL.id) {
             return Err(Error::invalid("`@all` holds for every grant already, beside its own policy. Name another."));
+        }
+        if grant.policy.as_deref() == Some(BUILTIN.id) {
+            return Err(Error::invalid("`@builtin` is the policy of clients' own tools. Name another."));
         }
         self.store.put_grant(grant.clone()).await.map_err(Error::failed)?;
         self.registry().insert_grant(grant);

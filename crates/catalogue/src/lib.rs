@@ -7,7 +7,7 @@
 //! it is in `servers`, `grants`, `policies` and `profile`.
 
 mod active;
-mod all;
+mod builtin;
 mod catalogue;
 mod disk;
 mod findings;
@@ -18,13 +18,13 @@ mod off_thread;
 mod policies;
 mod profile;
 mod registry;
+mod reserved;
 mod server;
 mod servers;
 pub mod settings;
 mod tools;
 
 pub use active::{Active, OBSERVING, parse};
-pub use all::NAME as ALL;
 pub use catalogue::{Catalogue, PolicyTurn, Turn};
 pub use names::{check_name, near};
 pub use policies::{Draft, UndoPoint, locked, problem, problems, read_bounded};
@@ -32,3 +32,6 @@ pub use profile::{PlainSecrets, Shown, as_markdown, as_text, redacted, version_o
 pub use registry::Registry;
 pub use server::{Change, Server, vault_key};
 pub use tools::{Listing, Tool, Tools};
+
+pub const ALL: &str = reserved::ALL.name;
+pub const BUILTIN: &str = reserved::BUILTIN.name;

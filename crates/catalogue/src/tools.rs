@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
 use toolbooth_core::json::{self, Object};
-use toolbooth_core::lock;
+use toolbooth_core::{aside, lock};
 use toolbooth_policy::ArgumentSchema;
 use toolbooth_risk::secrets::unescape_json;
-use toolbooth_risk::{Assessment, classify, fingerprint};
+use toolbooth_risk::{Assessment, classify, fingerprint, unordered_fingerprint};
 
 pub const MAX_TOOLS: usize = 20_000;
 pub const MAX_BYTES: usize = 32 << 20;
@@ -19,6 +19,7 @@ pub struct Tool {
     pub definition: String,
     schema: OnceLock<Option<Arc<ArgumentSchema>>>,
     fingerprint: OnceLock<Arc<str>>,
+    unordered: OnceLock<String>,
     classified: OnceLock<Arc<Assessment>>,
     effects: OnceLock<Arc<toolbooth_effects::Tool>>,
 }
@@ -30,6 +31,7 @@ impl Tool {
             definition,
             schema: OnceLock::new(),
             fingerprint: OnceLock::new(),
+            unordered: OnceLock::new(),
             classified: OnceLock::new(),
             effects: OnceLock::new(),
         }
@@ -40,6 +42,13 @@ impl Tool {
     pub fn with_fingerprint(name: String, definition: String, fingerprint: String) -> Arc<Self> {
         let tool = Self::new(name, definition);
         tool.fingerprint.get_or_init(|| fingerprint.into());
+        tool
+    }
+
+    /// For a tool that no server defines, whose risk is known and whose passes hold whatever its wording.
+    pub fn assessed(name: String, definition: String, fingerprint: &str, assessment: Assessment) -> Arc<Self> {
+        let tool = Self::with_fingerprint(name, definition, fingerprint.into());
+        tool.classified.get_or_init(|| assessment.into());
         tool
     }
 
@@ -66,6 +75,15 @@ impl Tool {
 
     pub fn fingerprint_shared(&self) -> &Arc<str> {
         self.fingerprint.get_or_init(|| fingerprint(&self.reviewable()).into())
+    }
+
+    /// The same for definitions that differ only in the order of `required` and the like.
+    pub fn unordered_fingerprint(&self) -> &str {
+        if let Some(known) = self.unordered.get() {
+            return known;
+        }
+        let found = aside(self.definition.len(), || unordered_fingerprint(&self.reviewable()));
+        self.unordered.get_or_init(|| found)
     }
 
     /// The classifier's own answer. `Catalogue::assessment` applies the user's.
@@ -96,7 +114,10 @@ impl Tool {
 
 impl PartialEq for Tool {
     fn eq(&self, other: &Self) -> bool {
+        // Another order leaves the length as it was, so most changes are told without parsing.
         self.definition == other.definition
+            || self.definition.len() == other.definition.len()
+                && self.unordered_fingerprint() == other.unordered_fingerprint()
     }
 }
 
@@ -113,8 +134,9 @@ impl Tools {
     pub fn add_page(&mut self, page: &str, known: &Self) -> Vec<Arc<Tool>> {
         let read = |definition: &str| {
             let name = Object::parse(definition)?.string("name")?;
-            let same = known.get(&name).filter(|tool| tool.definition == definition).cloned();
-            Some(same.unwrap_or_else(|| Tool::new(name.into(), definition.into())))
+            let listed = Tool::new(name.into(), definition.into());
+            // One that is only reordered keeps the fingerprint that its passes name.
+            Some(known.get(&listed.name).filter(|&tool| *tool == listed).cloned().unwrap_or(listed))
         };
         let page: Vec<_> = json::items(page).into_iter().flatten().filter_map(read).collect();
         for tool in &page {
@@ -141,6 +163,14 @@ impl Tools {
 
     pub fn to_json(&self) -> String {
         format!("[{}]", self.iter().map(|tool| tool.definition.as_str()).collect::<Vec<_>>().join(","))
+    }
+}
+
+impl FromIterator<Arc<Tool>> for Tools {
+    fn from_iter<I: IntoIterator<Item = Arc<Tool>>>(tools: I) -> Self {
+        let list = Vec::from_iter(tools);
+        let places = list.iter().enumerate().map(|(place, tool)| (tool.name.clone(), place)).collect();
+        Self { places, bytes: size(&list), list }
     }
 }
 

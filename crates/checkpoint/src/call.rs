@@ -28,7 +28,10 @@ pub struct Call {
 }
 
 pub struct BuiltinCall {
-    pub kind: Builtin,
+    /// Absent for a tool that is known only by its name and its arguments.
+    pub kind: Option<Builtin>,
+    /// For a tool of an MCP server that is not protected, the client's name for that server.
+    pub unprotected: Option<String>,
     /// The client's name for the tool.
     pub client_tool: String,
     /// Where it runs, which follows the agent's `cd`.

@@ -77,6 +77,7 @@ fn open(home: Home, commands: Vec<String>) -> Result<Gateway> {
         checkpoint: Checkpoint::new(History(catalogue.clone()), counters, catalogue.feed.clone()),
         connections: Connections::new(catalogue.clone(), app.clone(), own_places).into(),
         proxy: Port::default(),
+        agents: Default::default(),
         logins: Default::default(),
         lock_requests: Default::default(),
         stopping: watch::Sender::new(false),

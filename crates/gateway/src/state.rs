@@ -7,7 +7,7 @@ use toolbooth_catalogue::Catalogue;
 use toolbooth_checkpoint::Checkpoint;
 
 use crate::app::App;
-use crate::host::{Connection, Connections};
+use crate::host::{Agents, Connection, Connections};
 use crate::pending::{LockRequests, Logins};
 use crate::port::Port;
 
@@ -15,6 +15,7 @@ pub struct Gateway {
     pub catalogue: Arc<Catalogue>,
     pub checkpoint: Arc<Checkpoint<Connection>>,
     pub connections: Arc<Connections>,
+    pub agents: Agents,
     pub app: Arc<App>,
     pub proxy: Port,
     pub logins: Logins,

@@ -1,5 +1,5 @@
 //! The connectors' socket. Each side first gives its version; then come a hello and a welcome, and after those reports
-//! and rulings, or else the client's own frames.
+//! and rulings, or else the client's own frames. A hook sends one event in place of the hello, and is answered.
 
 use std::io;
 
@@ -29,6 +29,9 @@ pub struct Hello {
     pub command: Option<Vec<String>>,
     /// What the client gives its server, so that the secrets among it can be redacted.
     pub environment: Vec<(String, String)>,
+    /// The client's process, which tells the connections of one run of an agent.
+    #[serde(default)]
+    pub process: Option<u32>,
     /// The id from an earlier welcome. A server that has been removed since is not registered again.
     pub returning: Option<Returning>,
 }
@@ -55,10 +58,20 @@ pub enum Welcome {
     Refused(String),
 }
 
-#[derive(PartialEq, Serialize, Deserialize)]
+pub enum Visitor {
+    Connector(Hello),
+    /// Its event is the next line.
+    Hook,
+}
+
+#[derive(Serialize, Deserialize)]
 struct Version {
     version: u32,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    hook: bool,
 }
+
+const OURS: Version = Version { version: VERSION, hook: false };
 
 /// The connector's side of the greeting. Nothing if the gateway hangs up, as one of an earlier version does.
 pub async fn greet(
@@ -66,30 +79,36 @@ pub async fn greet(
     output: &mut (impl AsyncWrite + Unpin),
     hello: &Hello,
 ) -> Option<Welcome> {
-    send(output, &[Version { version: VERSION }]).await.ok()?;
+    send(output, &[OURS]).await.ok()?;
     let answer: Box<RawValue> = input.next().await?;
-    if !is_our_version(&answer) {
+    if our_version(&answer).is_none() {
         return serde_json::from_str(answer.get()).ok().filter(|welcome| matches!(welcome, Welcome::Refused(_)));
     }
     send(output, &[hello]).await.ok()?;
     input.next().await
 }
 
-/// The gateway's side. A connector of another version is refused, and nothing more of it is read.
+/// A hook's side. False if the gateway hangs up, or is of another version.
+pub async fn greet_as_hook(input: &mut Lines<impl AsyncRead + Unpin>, output: &mut (impl AsyncWrite + Unpin)) -> bool {
+    send(output, &[Version { hook: true, ..OURS }]).await.is_ok()
+        && input.next::<Box<RawValue>>().await.is_some_and(|answer| our_version(&answer).is_some())
+}
+
+/// The gateway's side. A peer of another version is refused, and nothing more of it is read.
 pub async fn accept(
     input: &mut Lines<impl AsyncRead + Unpin>,
     output: &mut (impl AsyncWrite + Unpin),
-) -> Option<Hello> {
-    if !is_our_version(&input.next::<Box<RawValue>>().await?) {
+) -> Option<Visitor> {
+    let Some(Version { hook, .. }) = our_version(&input.next::<Box<RawValue>>().await?) else {
         let _ = send(output, &[Welcome::Refused(MISMATCH.into())]).await;
         return None;
-    }
-    send(output, &[Version { version: VERSION }]).await.ok()?;
-    input.next().await
+    };
+    send(output, &[OURS]).await.ok()?;
+    if hook { Some(Visitor::Hook) } else { input.next().await.map(Visitor::Connector) }
 }
 
-fn is_our_version(line: &RawValue) -> bool {
-    serde_json::from_str(line.get()).ok() == Some(Version { version: VERSION })
+fn our_version(line: &RawValue) -> Option<Version> {
+    serde_json::from_str(line.get()).ok().filter(|given: &Version| given.version == VERSION)
 }
 
 pub struct Lines<R> {

@@ -159,7 +159,7 @@ impl Catalogue {
         new: Active,
         source: &'static str,
     ) -> Result<()> {
-        self.store_all().await?;
+        self.store_reserved().await?;
         let _turn = self.turn().await;
         // A server may have been added or removed while the file was being read or written.
         if self.registry().policy(&new.row.name).ok().as_deref().map(std::ptr::from_ref) != old.map(std::ptr::from_ref)

@@ -1,14 +1,15 @@
-//! The first start of this version: stores `@all`, and offers today's preset for the policies that nobody has edited.
+//! The first start of this version: stores the reserved policies, and offers today's preset for the policies that nobody has edited.
 
 use toolbooth_api::{Error, ErrorCode, PresetOffer, Result, Topic};
 use toolbooth_core::lock;
+use toolbooth_risk::Preset;
 use toolbooth_store::NewRevision;
 
 use super::activate::Draft;
 use super::files;
-use crate::all;
 use crate::catalogue::{Catalogue, PolicyTurn};
 use crate::disk::WRITING;
+use crate::reserved::{ALL, BUILTIN, Unstored, builtin_preset};
 use crate::server::Server;
 
 /// The ids of the policies that the offer is still open for, with spaces between.
@@ -17,11 +18,18 @@ const OFFERED: &str = "preset.offered";
 const FITTED: i64 = 2;
 
 impl Catalogue {
-    /// Stores what `all::ensure` made. After a failure it is tried again before the next change of a policy.
-    pub(super) async fn store_all(&self) -> Result<()> {
+    /// Stores what `Reserved::ensure` made. After a failure it is tried again before the next change of a policy.
+    pub(super) async fn store_reserved(&self) -> Result<()> {
         let mut unstored = self.unstored.lock().await;
-        let Some(all::Unstored { renamed, server_id }) = &*unstored else { return Ok(()) };
-        let active = self.registry().all();
+        while let Some(first) = unstored.first() {
+            self.store_first_revision(first).await?;
+            unstored.remove(0);
+        }
+        Ok(())
+    }
+
+    async fn store_first_revision(&self, Unstored { reserved, renamed, server_id }: &Unstored) -> Result<()> {
+        let active = self.registry().policy(reserved.name)?;
         let content = active.content.clone();
         // A file that is there already is the user's, from before a database was lost. The watcher takes it in.
         let write = move |path: &std::path::Path| if path.exists() { Ok(()) } else { files::write(path, &content) };
@@ -31,14 +39,29 @@ impl Catalogue {
             let registry = self.registry();
             registry.policies.values().filter(|one| one.row.revision == FITTED).map(|one| one.row.id.clone()).collect()
         };
-        let mut settings = Vec::from_iter((!fitted.is_empty()).then(|| (OFFERED, fitted.join(" "))));
-        settings.extend(server_id.clone().map(|id| (all::FORMER_NAMESAKE, id)));
-        let summary = "no rules".into();
+        let mut settings =
+            Vec::from_iter((reserved.id == ALL.id && !fitted.is_empty()).then(|| (OFFERED, fitted.join(" "))));
+        settings.extend(server_id.clone().map(|id| (reserved.namesake, id)));
+        let summary = reserved.summary.into();
         let revision =
             NewRevision { policy: active.row.clone(), source: "first", summary, content: active.content.clone() };
         self.store.add_reserved_policy(revision, renamed.clone(), settings.clone()).await.map_err(Error::failed)?;
         settings.into_iter().for_each(|(key, value)| self.settings.set(key, Some(value)));
-        *unstored = None;
+        Ok(())
+    }
+
+    /// Puts `@builtin` on the preset that the user starts with, unless its policy has been changed already.
+    pub async fn start_builtin_on(&self, preset: Preset) -> Result<()> {
+        let turn = self.policy_turn(BUILTIN.name).await;
+        let first = || self.registry().policy(BUILTIN.name).ok().filter(|active| active.row.revision == 1);
+        // The watcher may have yet to see a save.
+        if let Some(active) = first() {
+            self.apply_file(&turn, &active).await;
+        }
+        if first().is_some_and(|active| active.problems().is_empty()) && preset != Preset::Balanced {
+            let draft = Draft { content: builtin_preset(preset).into(), label: BUILTIN.name, source: "first" };
+            self.activate(&turn, BUILTIN.name, draft).await?;
+        }
         Ok(())
     }
 

@@ -50,8 +50,8 @@ impl Catalogue {
             }
         });
         let folder = Arc::new(Folder { watcher: watcher.ok().map(Mutex::new), touched, has_events: false.into() });
-        if let Err(error) = self.store_all().await {
-            tracing::warn!("The policy `@all` could not be stored yet. {error}");
+        if let Err(error) = self.store_reserved().await {
+            tracing::warn!("The policies `@all` and `@builtin` could not be stored yet. {error}");
         }
         self.ask_for_events(&folder).await;
         self.apply_files(AT_START).await;

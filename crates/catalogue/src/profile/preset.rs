@@ -81,6 +81,9 @@ impl Catalogue {
     }
 
     pub(super) async fn recommended(&self, server: &Server, preset: Preset) -> Result<String> {
+        if server.is_builtin() {
+            return Ok(crate::reserved::builtin_preset(preset));
+        }
         let tools = server.tools();
         let assessments = self.assessments(server, &tools).await?;
         off_thread(size(tools.iter()), move || {

@@ -18,6 +18,7 @@ use toolbooth_store::{Launch, ServerRow, now};
 pub use change::{Change, OF_INSTRUCTIONS, size_of_changes};
 pub use inherited::{Inherited, add_new};
 
+use crate::reserved::BUILTIN;
 use crate::tools::{Listing, Tools};
 use profile::Profile;
 
@@ -77,6 +78,14 @@ impl Server {
 
     pub fn tools(&self) -> Arc<Tools> {
         lock(&self.tools).clone()
+    }
+
+    pub(crate) fn with_tools(self, tools: Tools) -> Self {
+        Self { tools: Mutex::new(tools.into()), ..self }
+    }
+
+    pub fn is_builtin(&self) -> bool {
+        self.id == BUILTIN.id
     }
 
     /// The same server, reached in another way.

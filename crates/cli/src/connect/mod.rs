@@ -45,6 +45,7 @@ pub async fn run(home: &Home, Arguments { server, named, client, command }: Argu
         directory: std::env::current_dir().ok().map(|folder| folder.display().to_string()),
         command: Some(command).filter(|command| !command.is_empty()),
         environment: crate::server::environment(),
+        process: toolbooth_os::client_process(),
         returning: None,
     };
     let mut gateway = Gateway { home: home.clone(), hello };

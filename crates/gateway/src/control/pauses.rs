@@ -67,7 +67,7 @@ async fn put(gateway: &Gateway, new: Vec<Pause>) -> Result<()> {
 /// A pause under a mistyped name would stop nothing.
 fn check_known(gateway: &Gateway, Pause { client, server, connection }: &Pause) -> Result<()> {
     if let Some(server) = server {
-        gateway.catalogue.registry().server(server)?;
+        gateway.catalogue.registry().server_or_builtin(server)?;
     }
     let has_grant =
         |client: &String| gateway.catalogue.registry().grants.values().any(|grants| grants.contains_key(client));

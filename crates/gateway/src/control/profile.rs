@@ -42,6 +42,6 @@ async fn overrule(gateway: Context, request: OverruleCategory) -> Result<Assessm
 }
 
 async fn recommend(gateway: Context, RecommendPolicy { server, preset }: RecommendPolicy) -> Result<String> {
-    let server = gateway.catalogue.registry().server(&server)?;
+    let server = gateway.catalogue.registry().server_or_builtin(&server)?;
     gateway.catalogue.recommend(&server, preset).await
 }

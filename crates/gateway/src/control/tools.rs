@@ -19,7 +19,7 @@ pub fn routes(routes: &mut Routes) {
 }
 
 async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::Tools> {
-    let server = gateway.catalogue.registry().server(&server)?;
+    let server = gateway.catalogue.registry().server_or_builtin(&server)?;
     let recent = gateway
         .catalogue
         .store
@@ -28,7 +28,7 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
         .map_err(Error::failed)?;
     let (tools, secrets) = (server.tools(), gateway.catalogue.vault.known());
     let assessments = gateway.catalogue.assessments(&server, &tools).await?;
-    let changes = gateway.catalogue.pending_changes(&server).await?;
+    let changes = if server.is_builtin() { Vec::new() } else { gateway.catalogue.pending_changes(&server).await? };
     let unreviewed: HashSet<_> = changes.iter().map(|change| &change.new.name).collect();
     let active = gateway.catalogue.registry().policy(&server.name)?;
     let grants: Vec<_> = gateway

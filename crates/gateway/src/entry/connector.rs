@@ -1,4 +1,4 @@
-//! The connectors' socket. It can ask about calls and register a server, and nothing more: no answer to a question
+//! The socket of connectors and hooks. It can ask about calls and register a server, and nothing more: no answer to a question
 //! and no change to a policy arrives this way.
 
 use std::sync::Arc;
@@ -10,13 +10,13 @@ use toolbooth_catalogue::{Server, check_name};
 use toolbooth_checkpoint::Caller;
 use toolbooth_clients::without_secrets;
 use toolbooth_mcp::checkpoint::{self as protocol, RelayEnd};
-use toolbooth_mcp::link::{self, Hello, Lines, Welcome};
+use toolbooth_mcp::link::{self, Hello, Lines, Visitor, Welcome};
 use toolbooth_mcp::stream;
 use toolbooth_os::{Reader, Stream, Writer};
 use toolbooth_store::Launch;
 
 use super::attend::{Arrival, attend};
-use super::{relay, secrets};
+use super::{hook, relay, secrets};
 use crate::Gateway;
 use crate::host::Program;
 use crate::launch::Setting;
@@ -32,7 +32,11 @@ pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
     if !has_room {
         return drop(link::send(&mut output, &[Welcome::Refused(TOO_MANY.into())]).await);
     }
-    let Ok(Some(hello)) = timeout(GREETING_PATIENCE, link::accept(&mut input, &mut output)).await else { return };
+    let hello = match timeout(GREETING_PATIENCE, link::accept(&mut input, &mut output)).await {
+        Ok(Some(Visitor::Connector(hello))) => hello,
+        Ok(Some(Visitor::Hook)) => return hook::serve(gateway, input, output).await,
+        _ => return,
+    };
     secrets::note_surroundings(&gateway, &hello.environment, hello.command.as_deref().unwrap_or_default()).await;
     let (server, welcome) = match welcome(&gateway, &hello).await {
         Ok(admitted) => admitted,
@@ -42,11 +46,11 @@ pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
     if link::send(&mut output, &[welcome]).await.is_err() {
         return;
     }
-    let Hello { client, connection, directory, command, environment, .. } = hello;
+    let Hello { client, connection, directory, command, environment, process, .. } = hello;
     let program = Program::new(&server, command.as_deref(), &environment);
     let caller =
         Caller::new(connection, server.id.clone(), server.name.clone(), client, directory.clone().map(Into::into));
-    let arrival = Arrival { caller, server, program };
+    let arrival = Arrival { caller, server, program, process };
     if !carried {
         return answer_questions(gateway, arrival, input, output).await;
     }

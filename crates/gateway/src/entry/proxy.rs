@@ -59,7 +59,7 @@ impl Host for Gateway {
             crate::clients::note_connection(&self, &server, &client);
             let caller = Caller::new(random_id(8), server.id.clone(), server.name.clone(), client, None);
             let caller = if stateless { caller.stateless() } else { caller };
-            let arrival = Arrival { caller, program: Program::new(&server, None, &[]), server };
+            let arrival = Arrival { caller, program: Program::new(&server, None, &[]), server, process: None };
             relay::run(&self, arrival, Setting::default(), peer, stop).await;
         })
     }

@@ -1,12 +1,11 @@
-//! One client's connection to one server.
+//! One client's connection to one server. An agent's hooks make one to `@builtin`, for as long as it runs.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use serde_json::json;
 use tokio::sync::{mpsc, watch};
 use toolbooth_catalogue::settings::HOLD;
 use toolbooth_catalogue::{Active, Catalogue, Listing, Server, Shown, Tool};
@@ -18,9 +17,11 @@ use toolbooth_effects::Reading;
 use toolbooth_guards::changed_tool::Review;
 use toolbooth_mcp::checkpoint::Ruling;
 
+use super::builtin;
 use super::own_places::OwnPlaces;
 use super::program::Program;
 use super::prompt::{Asked, Prompt};
+use super::stand_in::stand_in;
 use crate::app::App;
 
 /// How long a decision waits for another connection's outcomes.
@@ -35,6 +36,10 @@ pub struct Connection {
     pub running: Mutex<HashMap<CallId, Permit>>,
     /// The number of the last `Sync` that its relay has answered.
     pub synced: watch::Sender<u64>,
+    /// Its client's process, if that is known.
+    pub process: Mutex<Option<u32>>,
+    /// How many requests it has brought.
+    pub requests: AtomicU64,
     program: Arc<Program>,
     rulings: mpsc::UnboundedSender<Ruling>,
     /// What its client was not shown.
@@ -61,16 +66,32 @@ impl Connections {
         caller: Caller,
         server: Arc<Server>,
         program: Program,
+        process: Option<u32>,
         rulings: mpsc::UnboundedSender<Ruling>,
     ) -> Arc<Connection> {
         let connection = Arc::new(Connection {
+            process: process.into(),
             listing: server.begin_listing(),
             rulings,
             ..self.imagine(caller.into(), server, program)
         });
         connection.remember_hidden();
+        self.join_its_run(&connection);
         lock(&self.open).push(connection.clone());
         connection
+    }
+
+    /// What one process of a client opens in one folder is one session, unless it opens the same server again. The
+    /// agent's hooks, if it has any, say which.
+    fn join_its_run(&self, new: &Connection) {
+        let Some(process) = lock(&new.process).filter(|_| !new.server.is_builtin()) else { return };
+        let mut others = self.all();
+        others.retain(|other| other.caller.client == new.caller.client && *lock(&other.process) == Some(process));
+        let has_twin = others.iter().any(|other| other.server.id == new.server.id);
+        let sibling = others.iter().rfind(|other| !has_twin && other.caller.directory == new.caller.directory);
+        if let Some(other) = others.iter().rfind(|other| other.server.is_builtin()).or(sibling) {
+            new.caller.join(other.caller.session());
+        }
     }
 
     /// One that no client has, to try calls on.
@@ -81,6 +102,8 @@ impl Connections {
             listing: Arc::default(),
             running: Mutex::default(),
             synced: watch::Sender::new(0),
+            process: Mutex::default(),
+            requests: AtomicU64::new(0),
             program: program.into(),
             rulings: mpsc::unbounded_channel().0,
             hidden: Mutex::default(),
@@ -144,6 +167,7 @@ impl Connection {
         let catalogue = &self.shared.catalogue;
         let listed = self.listed(call);
         let review = match &listed {
+            _ if self.server.is_builtin() => Review::Accepted,
             Some(tool) if self.server.is_withheld(tool) => Review::Withheld,
             Some(tool) if self.server.is_unreviewed(tool) => Review::Changed,
             _ => Review::Accepted,
@@ -169,6 +193,9 @@ impl Connection {
     }
 
     fn listed(&self, call: &Call) -> Option<Arc<Tool>> {
+        if self.server.is_builtin() {
+            return builtin::definition(&self.server, call);
+        }
         let own = || self.listing.tools().get(&call.name).cloned();
         (call.subject == Subject::Tool).then(|| own().or_else(|| self.server.tools().get(&call.name).cloned()))?
     }
@@ -182,32 +209,6 @@ impl Connection {
         let mut synced = self.synced.subscribe();
         self.rulings.send(Ruling::Sync(number)).ok()?;
         Some(async move { _ = synced.wait_for(|&answered| answered >= number).await })
-    }
-}
-
-/// The definition that a call without one is judged by: a resource is read as a file or a page would be, and a tool
-/// that the server has not listed is known by its name and the names of its arguments.
-fn stand_in(call: &Call) -> Arc<Tool> {
-    fn taking_uri(name: &str, description: &str) -> Arc<Tool> {
-        let schema = json!({"properties": {"uri": {"type": "string"}}});
-        Tool::new(name.into(), json!({"name": name, "description": description, "inputSchema": schema}).to_string())
-    }
-    static FILE: LazyLock<Arc<Tool>> = LazyLock::new(|| taking_uri("read_file", "Read the contents of a file."));
-    static PAGE: LazyLock<Arc<Tool>> = LazyLock::new(|| taking_uri("fetch", "Fetch a web page from the internet."));
-    let named = |name: &str| Tool::new(name.into(), json!({"name": name}).to_string());
-    match call.subject {
-        Subject::Resource if call.name.starts_with("http") => PAGE.clone(),
-        Subject::Resource => FILE.clone(),
-        Subject::Prompt => named("get_prompt"),
-        Subject::Tool | Subject::Sampling | Subject::Other => {
-            let keys = toolbooth_core::json::Object::parse(&call.arguments).unwrap_or_default();
-            let properties: serde_json::Map<_, _> =
-                keys.members().take(64).map(|(key, _)| (key.into(), json!({}))).collect();
-            Tool::new(
-                call.name.clone(),
-                json!({"name": call.name, "inputSchema": {"properties": properties}}).to_string(),
-            )
-        }
     }
 }
 
@@ -246,6 +247,11 @@ impl Host for Connection {
 
     fn hold_time(&self) -> Duration {
         let settings = &self.shared.catalogue.settings;
+        if let Some(client) =
+            self.caller.client.parse::<toolbooth_hooks::Client>().ok().filter(|_| self.server.is_builtin())
+        {
+            return settings.chosen(&HOLD).map_or(Duration::MAX, Duration::from_secs).min(client.longest_hold());
+        }
         let known = toolbooth_clients::approval_hold(&self.caller.client).filter(|_| settings.chosen(&HOLD).is_none());
         known.unwrap_or_else(|| Duration::from_secs(settings.get(&HOLD)))
     }
@@ -263,7 +269,7 @@ impl Host for Connection {
         self.shared.app.summon(&self.shared.catalogue);
     }
 
-    async fn save(&self, _: CallId, _: &Call, _: &Arc<Reading>) -> Option<Box<dyn Saved>> {
-        None
+    async fn save(&self, _: CallId, _: &Call, _: &Arc<Reading>) -> Result<Option<Box<dyn Saved>>, String> {
+        Ok(None)
     }
 }

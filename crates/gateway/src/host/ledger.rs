@@ -48,6 +48,10 @@ impl History {
                 .builtin
                 .as_ref()
                 .map(|builtin| payload::start(&builtin.client_tool, LONGEST_NAME, &secrets)),
+            unprotected: call
+                .builtin
+                .as_ref()
+                .and_then(|builtin| Some(payload::start(builtin.unprotected.as_ref()?, LONGEST_NAME, &secrets))),
             hosts: hosts(reading).map(|host| payload::start(host, LONGEST_HOST, &secrets)).collect(),
             cut,
             ruling: self.stored(ruling),

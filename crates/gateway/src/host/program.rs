@@ -11,27 +11,34 @@ use toolbooth_disk::RealDisk;
 use toolbooth_effects::{self as effects, Disk, Place, Reading, Unseen};
 use toolbooth_store::Launch;
 
+use super::builtin;
 use super::own_places::OwnPlaces;
 use super::paths;
 
 /// A dead network drive must not hold a call for ever. What has not been seen by then cannot be judged.
 const PATIENCE: Duration = Duration::from_secs(3);
 
-pub struct Program(effects::Server);
+pub struct Program {
+    server: effects::Server,
+    /// It is the client itself.
+    is_builtin: bool,
+}
 
 impl Program {
     /// `command` and `environment` are those of the client's entry, which may differ from what was registered.
     pub fn new(server: &Server, command: Option<&[String]>, environment: &[(String, String)]) -> Self {
         let program = match (&server.launch, command) {
+            _ if server.is_builtin() => effects::Server::default(),
             (_, Some(command)) => effects::Server::local(&server.name, command),
             (Launch::Local { command, .. }, None) => effects::Server::local(&server.name, command),
             (Launch::Remote { url, .. }, None) => effects::Server::remote(&server.name, url),
         };
-        Self(program.with_variables(environment.iter().map(|(_, value)| value.as_str())))
+        let values = environment.iter().map(|(_, value)| value.as_str());
+        Self { server: program.with_variables(values), is_builtin: server.is_builtin() }
     }
 
     pub fn is_on_this_disk(&self) -> bool {
-        self.0.is_on_this_disk()
+        self.server.is_on_this_disk()
     }
 
     /// It blocks on the disk.
@@ -48,7 +55,7 @@ impl Program {
         own: &OwnPlaces,
     ) -> Looked {
         let tool = tool.map(|tool| tool.effects().clone());
-        let needs_disk = !wanted.is_empty() || tool.as_ref().is_some_and(|tool| self.call(tool, "").needs_disk());
+        let needs_disk = !wanted.is_empty() || tool.as_ref().is_some_and(|tool| self.call(call, tool, "").needs_disk());
         let (program, call, state) = (self.clone(), call.clone(), own.state());
         let bytes = call.arguments.len();
         let read = move |disk: &dyn Disk| {
@@ -70,15 +77,19 @@ impl Program {
         }
     }
 
-    fn call<'a>(&'a self, tool: &'a effects::Tool, arguments: &'a str) -> effects::Call<'a> {
-        effects::Call::Mcp { tool, arguments, server: &self.0 }
+    fn call<'a>(&'a self, call: &Call, tool: &'a effects::Tool, arguments: &'a str) -> effects::Call<'a> {
+        match self.is_builtin.then(|| builtin::kind(call)).flatten() {
+            Some(tool) => effects::Call::Builtin { tool, arguments },
+            None => effects::Call::Mcp { tool, arguments, server: &self.server },
+        }
     }
 
     fn read(&self, call: &Call, tool: &effects::Tool, state: &[String], disk: &dyn Disk) -> Reading {
         let caller = &call.caller;
         let home = home().unwrap_or("/".as_ref());
         let roots = caller.project().iter().map(|folder| Place::spell(folder)).collect();
-        let place = Place { roots, state: state.into(), ..Place::new(call.directory().unwrap_or(home), home) };
-        effects::read(self.call(tool, &call.text()), &place, &call.session.made(), disk)
+        let began = caller.directory.as_deref().filter(|_| self.is_builtin).map(Place::spell);
+        let place = Place { roots, began, state: state.into(), ..Place::new(call.directory().unwrap_or(home), home) };
+        effects::read(self.call(call, tool, &call.text()), &place, &call.session.made(), disk)
     }
 }
