@@ -9,7 +9,7 @@ use crate::call::Call;
 use crate::checkpoint::{Checkpoint, Entry};
 use crate::facts::Round;
 use crate::hold::hold;
-use crate::host::Host;
+use crate::host::{Ending, Host};
 use crate::permit::Permit;
 use crate::ruling::{self, Next, Refusal};
 
@@ -39,7 +39,13 @@ impl<H: Host> Checkpoint<H> {
                 drop(turn);
                 (recorded.committed().await?, reading)
             };
-            permit.hand_over(host.save(permit.call(), &call, &reading).await);
+            match host.save(permit.call(), &call, &reading).await {
+                Ok(saved) => permit.hand_over(saved),
+                Err(cause) => {
+                    permit.finish(Ending { result: &cause, ..Ending::NOT_SENT });
+                    return Err(Refusal::Stopped(cause));
+                }
+            }
             Ok(permit)
         }
     }

@@ -48,13 +48,14 @@ pub trait Host: Send + Sync + 'static {
     /// A call has begun to wait, so the user must be told.
     fn call_user(&self);
 
-    /// Saves what the call with this number could change, so that it can be undone. It runs whatever comes of that.
+    /// Saves what the call with this number could change, so that it can be undone. An error refuses the
+    /// call, with that sentence.
     fn save(
         &self,
         id: CallId,
         call: &Call,
         reading: &Arc<Reading>,
-    ) -> impl Future<Output = Option<Box<dyn Saved>>> + Send;
+    ) -> impl Future<Output = Result<Option<Box<dyn Saved>>, String>> + Send;
 }
 
 /// The files as they were before a call.

@@ -25,6 +25,8 @@ pub enum Report {
     /// The caller no longer waits.
     Withdraw(Ticket),
     Ended(Ended),
+    /// The result of the call that has just ended waits, as `Verdict::Watch` asked. Any verdict lets it go.
+    Holding(Ticket),
     /// A page of the server's tools, which `Review` answers.
     Listed {
         ticket: Ticket,
@@ -109,6 +111,8 @@ pub enum Ruling {
 pub enum Verdict {
     /// The call is recorded under this id, and may be sent once.
     Forward(CallId),
+    /// As `Forward`, but its result is held back until the files that it changed have been looked at.
+    Watch(CallId),
     /// The user is being asked; another verdict follows within so many seconds.
     Held(u64),
     /// With the text for the model.
@@ -142,9 +146,10 @@ impl Report {
     /// The ticket that awaits a verdict, if this is a question.
     pub fn question(&self) -> Option<Ticket> {
         match self {
-            Self::Ask(Ask { ticket, .. }) | Self::Listed { ticket, .. } | Self::Instructions { ticket, .. } => {
-                Some(*ticket)
-            }
+            Self::Ask(Ask { ticket, .. })
+            | Self::Holding(ticket)
+            | Self::Listed { ticket, .. }
+            | Self::Instructions { ticket, .. } => Some(*ticket),
             _ => None,
         }
     }

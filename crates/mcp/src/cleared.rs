@@ -17,7 +17,7 @@ pub struct Clearance(CallId);
 
 impl Clearance {
     pub fn of(verdict: &Verdict) -> Option<Self> {
-        if let Verdict::Forward(call) = verdict { Some(Self(*call)) } else { None }
+        if let Verdict::Forward(call) | Verdict::Watch(call) = verdict { Some(Self(*call)) } else { None }
     }
 
     pub fn call(&self) -> CallId {

@@ -1,5 +1,6 @@
 //! One message's text, gathered within the limits on size and memory.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
@@ -47,7 +48,16 @@ pub struct Frame {
     text: String,
     /// What arrived, if that is not UTF-8. `text` then has a `?` for each invalid byte, and is only for reading.
     original: Option<Vec<u8>>,
+    /// Left by a transport that has read it as a request, so that the relay need not again.
+    pub(crate) request: Option<Box<RequestParts>>,
     _room: Room,
+}
+
+#[derive(Debug)]
+pub(crate) struct RequestParts {
+    pub id: Id,
+    pub method: String,
+    pub params: Option<Range<usize>>,
 }
 
 impl Frame {
@@ -55,12 +65,12 @@ impl Frame {
     pub fn new(text: String) -> Self {
         let mut room = Room(0);
         room.grow(text.len());
-        Self { text, original: None, _room: room }
+        Self { text, original: None, request: None, _room: room }
     }
 
     fn of_bytes(bytes: Vec<u8>, mut room: Room) -> Self {
         let original = match String::from_utf8(bytes) {
-            Ok(text) => return Self { text, original: None, _room: room },
+            Ok(text) => return Self { text, original: None, request: None, _room: room },
             Err(invalid) => invalid.into_bytes(),
         };
         let mut text = String::with_capacity(original.len());
@@ -69,7 +79,7 @@ impl Frame {
             text.extend(chunk.invalid().iter().map(|_| '?'));
         }
         room.grow(text.len());
-        Self { text, original: Some(original), _room: room }
+        Self { text, original: Some(original), request: None, _room: room }
     }
 
     pub fn is_utf8(&self) -> bool {

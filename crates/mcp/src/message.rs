@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::de::IgnoredAny;
 use toolbooth_core::json::{self, Object, quote};
 
-use crate::frame::Frame;
+use crate::frame::{Frame, RequestParts};
 use crate::id::Id;
 use crate::skim::Skimmer;
 
@@ -53,6 +53,24 @@ pub struct Malformed {
 }
 
 impl<'a> Message<'a> {
+    pub fn of(frame: &'a Frame) -> Result<Self, Malformed> {
+        let Some(RequestParts { id, method, params }) = frame.request.as_deref() else {
+            return Self::parse(frame.text());
+        };
+        let params = params.clone().map(|range| &frame.text()[range]);
+        Ok(Self::Request { id: id.clone(), method: method.into(), params })
+    }
+
+    /// What `of` needs, if this is a request that was parsed from `text`.
+    pub(crate) fn parts_in(&self, text: &str) -> Option<Box<RequestParts>> {
+        let Self::Request { id, method, params } = self else { return None };
+        let params = params.map(|params| {
+            let start = params.as_ptr().addr() - text.as_ptr().addr();
+            start..start + params.len()
+        });
+        Some(RequestParts { id: id.clone(), method: method.as_ref().into(), params }.into())
+    }
+
     /// Requests are read strictly. A reply needs only a readable id, since refusing it would lose a call's result.
     pub fn parse(text: &'a str) -> Result<Self, Malformed> {
         if text.trim_start().starts_with('[')

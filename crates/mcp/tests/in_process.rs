@@ -279,3 +279,20 @@ async fn a_checkpoint_that_closes_ends_the_connection_and_what_waited() {
     assert_eq!(peers.server_gets().await, Value::Null);
     assert_eq!(peers.relay.await.unwrap(), Err("Removed.".into()));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_watched_result_waits_for_its_verdict_and_is_never_lost() {
+    let pass = Verdict::Review { hide: Vec::new(), instead: Vec::new() };
+    for verdict in [Some(pass), Some(Verdict::Refuse("The gateway stopped.".into())), None] {
+        let mut peers = Peers::initialized().await;
+        let ticket = peers.ask(call(1)).await;
+        peers.rule(ticket, Verdict::Watch(7));
+        assert_eq!(peers.server_gets().await, call(1));
+        peers.server_says(json!({"id": 1, "result": {"n": 1}})).await;
+        assert_eq!(peers.ended().await, (7, Ending::Ok, true));
+        let ticket = peers.reported(|report| report.question()).await.unwrap();
+        assert_eq!(peers.client_gets().await, Value::Null);
+        verdict.into_iter().for_each(|verdict| peers.rule(ticket, verdict));
+        assert_eq!(parsed(next(&mut peers.to_client, FOR_EVER).await)["result"], json!({"n": 1}));
+    }
+}

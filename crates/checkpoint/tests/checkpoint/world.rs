@@ -179,8 +179,13 @@ impl Host for Shared {
 
     fn call_user(&self) {}
 
-    async fn save(&self, _: CallId, _: &Call, _: &Arc<Reading>) -> Option<Box<dyn toolbooth_checkpoint::Saved>> {
-        None
+    async fn save(
+        &self,
+        _: CallId,
+        _: &Call,
+        _: &Arc<Reading>,
+    ) -> Result<Option<Box<dyn toolbooth_checkpoint::Saved>>, String> {
+        Ok(None)
     }
 }
 

@@ -1,11 +1,14 @@
 //! Answers one relay's reports, with the checkpoint's help.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use tokio::task::{AbortHandle, JoinSet};
+use foldhash::HashMap;
+use futures_util::future::{AbortHandle, BoxFuture, OptionFuture, abortable};
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+use tokio::sync::oneshot;
 use toolbooth_catalogue::{Server, Shown, version_of};
-use toolbooth_checkpoint::{Call, Caller, Ending, Refusal};
+use toolbooth_checkpoint::{Call, Caller, Ending, Permit, Refusal};
 use toolbooth_core::{CallId, Outcome, Subject, Topic, lock};
 use toolbooth_mcp::checkpoint::{self as relay, Ask, CheckpointEnd, Ended, Fact, Report, Ruling, Ticket, Verdict};
 
@@ -20,15 +23,20 @@ pub struct Arrival {
     pub caller: Caller,
     pub server: Arc<Server>,
     pub program: Program,
+    /// Its client's.
+    pub process: Option<u32>,
 }
 
 struct Attendant {
     gateway: Arc<Gateway>,
     connection: Arc<Connection>,
-    /// Each gives back its ticket.
-    admitting: JoinSet<Ticket>,
+    /// Each ends with its ticket and its verdict, unless it was withdrawn. They are not tasks, so the calls that come
+    /// together are judged in a row and share a commit.
+    deciding: FuturesUnordered<BoxFuture<'static, Option<(Ticket, Verdict)>>>,
     /// Aborting one withdraws that call.
     undecided: HashMap<Ticket, AbortHandle>,
+    /// Completes once what the last call changed has been noted.
+    noting: Option<oneshot::Receiver<()>>,
     /// What its process of the server gives as its version.
     version: Option<String>,
     /// Its list of tools was read from the first page on.
@@ -37,7 +45,8 @@ struct Attendant {
 
 /// Returns once the relay is gone.
 pub async fn attend(gateway: Arc<Gateway>, arrival: Arrival, CheckpointEnd { mut reports, rulings }: CheckpointEnd) {
-    let connection = gateway.connections.open(arrival.caller, arrival.server, arrival.program, rulings);
+    let connection =
+        gateway.connections.open(arrival.caller, arrival.server, arrival.program, arrival.process, rulings);
     let changed =
         || [Topic::Servers, Topic::Status].into_iter().for_each(|topic| gateway.catalogue.feed.changed(topic));
     changed();
@@ -45,15 +54,27 @@ pub async fn attend(gateway: Arc<Gateway>, arrival: Arrival, CheckpointEnd { mut
     let mut attendant = Attendant {
         gateway: gateway.clone(),
         connection: connection.clone(),
-        admitting: JoinSet::new(),
-        undecided: HashMap::new(),
+        deciding: FuturesUnordered::new(),
+        undecided: HashMap::default(),
+        noting: None,
         version: None,
         has_first_page: false,
     };
-    while let Some(report) = reports.recv().await {
-        attendant.on_report(report).await;
+    loop {
+        // A withdrawal is seen before a yes that came with it.
+        tokio::select! {
+            biased;
+            report = reports.recv() => match report {
+                Some(report) => attendant.on_report(report).await,
+                None => break,
+            },
+            Some(decided) = attendant.deciding.next() => if let Some((ticket, verdict)) = decided {
+                attendant.undecided.remove(&ticket);
+                connection.send(Ruling::On(ticket, verdict));
+            },
+        }
     }
-    attendant.admitting.shutdown().await;
+    drop(attendant);
     gateway.connections.close(&connection);
     // A connection outlives a gateway that stops.
     if !*gateway.stopping.borrow() {
@@ -64,15 +85,13 @@ pub async fn attend(gateway: Arc<Gateway>, arrival: Arrival, CheckpointEnd { mut
 
 impl Attendant {
     async fn on_report(&mut self, report: Report) {
-        while let Some(decided) = self.admitting.try_join_next() {
-            decided.map(|ticket| self.undecided.remove(&ticket)).ok();
-        }
         let Self { gateway, connection, .. } = &*self;
         let (catalogue, server) = (&gateway.catalogue, &connection.server);
         match report {
             Report::Ask(ask) => self.on_ask(ask).await,
             Report::Withdraw(ticket) => self.withdraw(ticket),
             Report::Ended(ended) => self.on_ended(ended).await,
+            Report::Holding(ticket) => self.on_holding(ticket),
             Report::Instructions { ticket, text } => self.on_instructions(ticket, text.get()).await,
             Report::Listed { ticket, first, last, tools } => self.on_page(ticket, first, last, tools.get()).await,
             Report::Roots(uris) => {
@@ -98,31 +117,32 @@ impl Attendant {
         if let Some(fact) = unknown.into_iter().find(is_needed).filter(|_| subject == Subject::Tool) {
             return rule(Verdict::Need(fact));
         }
+        connection.requests.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         let call = Call::new(connection.caller.clone(), subject, method, name, arguments.into());
         match resumes {
             // It is in the history already. If it is refused now, the relay reports how it ended.
-            Some(id) if self.owns(id).await => {
-                rule(checkpoint.readmit(&connection, call).await.map_or_else(refusal, |()| Verdict::Forward(id)))
+            Some(id) if owns(&self.gateway, &connection, id).await => {
+                let verdict = lock(&connection.running).get(&id).map_or(Verdict::Forward(id), forward);
+                rule(checkpoint.readmit(&connection, call).await.map_or_else(refusal, |()| verdict))
             }
             Some(_) => rule(refusal(checkpoint.refuse_unknown(&connection, &call).await)),
-            None if self.admitting.len() >= MAX_ADMITTING => {
+            None if self.deciding.len() >= MAX_ADMITTING => {
                 rule(Verdict::Refuse("Too many calls wait, so nothing ran.".into()))
             }
             None => {
                 let waiting = connection.clone();
                 let on_hold =
                     move |time: std::time::Duration| waiting.send(Ruling::On(ticket, Verdict::Held(time.as_secs())));
-                let admitted = checkpoint.admit(connection.clone(), call, on_hold);
-                let task = self.admitting.spawn(async move {
-                    let verdict = admitted.await.map_or_else(refusal, |permit| {
-                        let id = permit.call();
-                        lock(&connection.running).insert(id, permit);
-                        Verdict::Forward(id)
+                let (admitted, abort) = abortable(checkpoint.admit(connection.clone(), call, on_hold));
+                self.deciding.push(Box::pin(admitted.map(move |admitted| {
+                    let verdict = admitted.ok()?.map_or_else(refusal, |permit| {
+                        let verdict = forward(&permit);
+                        lock(&connection.running).insert(permit.call(), permit);
+                        verdict
                     });
-                    connection.send(Ruling::On(ticket, verdict));
-                    ticket
-                });
-                self.undecided.insert(ticket, task);
+                    Some((ticket, verdict))
+                })));
+                self.undecided.insert(ticket, abort);
             }
         }
     }
@@ -131,7 +151,7 @@ impl Attendant {
         self.undecided.remove(&ticket).inspect(AbortHandle::abort);
     }
 
-    async fn on_ended(&self, Ended { call, ending, ran, result }: Ended) {
+    async fn on_ended(&mut self, Ended { call, ending, ran, result }: Ended) {
         let outcome = match ending {
             relay::Ending::Ok => Outcome::Ok,
             relay::Ending::Error => Outcome::Error,
@@ -141,27 +161,22 @@ impl Attendant {
         let permit = lock(&self.connection.running).remove(&call);
         let ending = Ending { outcome, ran, result: &result, is_whole: is_whole(&result, permit.is_none()) };
         match permit {
-            Some(permit) => drop(permit.finish(ending)),
-            None if self.owns(call).await => self.gateway.checkpoint.ledger().write_outcome(call, ending, Vec::new()),
+            Some(permit) => self.noting = permit.finish(ending),
+            None if owns(&self.gateway, &self.connection, call).await => {
+                self.gateway.checkpoint.ledger().write_outcome(call, ending, Vec::new())
+            }
             None => {}
         }
     }
 
-    /// Whether this connection was let make that call. Only for one that no longer runs here is the history asked:
-    /// a task that ends twice, or a call from before a restart.
-    async fn owns(&self, call: CallId) -> bool {
-        if lock(&self.connection.running).contains_key(&call) {
-            return true;
-        }
-        let caller = &self.connection.caller;
-        self.gateway.catalogue.store.origin(call).await.ok().flatten().is_some_and(|origin| {
-            origin.forwarded
-                && (&origin.server_id, &origin.client, &origin.connection)
-                    == (&caller.server_id, &caller.client, &caller.id)
-        })
+    fn on_holding(&mut self, ticket: Ticket) {
+        let noted = OptionFuture::from(self.noting.take());
+        self.deciding.push(Box::pin(
+            noted.map(move |_| Some((ticket, Verdict::Review { hide: Vec::new(), instead: Vec::new() }))),
+        ));
     }
 
-    async fn on_instructions(&self, ticket: Ticket, given: &str) {
+    async fn on_instructions(&mut self, ticket: Ticket, given: &str) {
         let is_withheld = self.gateway.catalogue.take_in_instructions(&self.connection.server, given).await;
         let verdict = if is_withheld && !self.connection.policy().is_some_and(|active| active.policy.observes()) {
             Verdict::Refuse("The user has not reviewed them.".into())
@@ -181,6 +196,24 @@ impl Attendant {
         self.connection.remember_hidden();
         self.connection.send(Ruling::On(ticket, Verdict::Review { hide, instead }));
     }
+}
+
+/// Whether the connection was let make that call. Only for one that no longer runs here is the history asked:
+/// a task that ends twice, or a call from before a restart.
+async fn owns(gateway: &Gateway, connection: &Connection, call: CallId) -> bool {
+    if lock(&connection.running).contains_key(&call) {
+        return true;
+    }
+    let caller = &connection.caller;
+    gateway.catalogue.store.origin(call).await.ok().flatten().is_some_and(|origin| {
+        origin.forwarded
+            && (&origin.server_id, &origin.client, &origin.connection)
+                == (&caller.server_id, &caller.client, &caller.id)
+    })
+}
+
+fn forward(permit: &Permit) -> Verdict {
+    if permit.is_saved() { Verdict::Watch(permit.call()) } else { Verdict::Forward(permit.call()) }
 }
 
 fn refusal(refusal: Refusal) -> Verdict {

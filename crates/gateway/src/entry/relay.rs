@@ -27,6 +27,6 @@ pub async fn run(
         }
     };
     // The relay has told the client and the checkpoint of any failure.
-    let _ =
-        tokio::join!(relay::run(client, launcher, relay_end, stop), attend(gateway.clone(), arrival, checkpoint_end));
+    let relay = async { drop(relay::run(client, launcher, relay_end, stop).await) };
+    toolbooth_core::together(relay, attend(gateway.clone(), arrival, checkpoint_end)).await;
 }

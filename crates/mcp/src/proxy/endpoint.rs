@@ -192,7 +192,7 @@ impl Exchange<'_> {
     }
 
     /// Finds a body's session and messages. Nothing for a message that is to be dropped.
-    fn parse(&self, frame: Frame) -> Result<Option<Posted>, Refusal> {
+    fn parse(&self, mut frame: Frame) -> Result<Option<Posted>, Refusal> {
         match Message::parse(frame.text()).map_err(|fault| self.malformed(fault))? {
             Message::Batch(members) => {
                 let session = self.session()?;
@@ -202,7 +202,8 @@ impl Exchange<'_> {
             message => {
                 let id = if let Message::Request { id, .. } = &message { Some(id) } else { None };
                 let session = self.session_for(&message).map_err(|refusal| refusal.of(id))?;
-                let role = role_of(message);
+                let (parts, role) = (message.parts_in(frame.text()), role_of(message));
+                frame.request = parts;
                 Ok(session.map(|session| Posted { session, messages: vec![(role, frame)], batch: false }))
             }
         }

@@ -3,9 +3,10 @@
 //! Callers in the stateless era share a relay and know nothing of each other's ids. There, each request goes in under
 //! a number of ours, as its id and as its progress token, and whatever names that number is changed back.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
 use bytes::Bytes;
+use foldhash::HashMap;
 use futures_channel::mpsc;
 use tokio::sync::OwnedSemaphorePermit;
 use toolbooth_core::json;

@@ -1,15 +1,15 @@
 //! A session is one relay, and so one process or connection of the server. Each handshake starts its own; the
 //! stateless era has one for each grant.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use foldhash::HashMap;
 use hyper::StatusCode;
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{Semaphore, mpsc, watch};
 use tokio::time::{Instant, sleep};
-use toolbooth_core::{aside, lock, random_id};
+use toolbooth_core::{aside, lock, random_id, together};
 
 use super::access::{Access, Host};
 use super::refusal::Refusal;
@@ -190,7 +190,7 @@ impl Sessions {
         let sessions = self.clone();
         let running = session.clone();
         tokio::spawn(async move {
-            tokio::join!(relay, running.deliver(frames));
+            together(relay, running.deliver(frames)).await;
             lock(&sessions.0).retain(|_, other| !Arc::ptr_eq(other, &running));
         });
         Ok(session)

@@ -1,19 +1,9 @@
 //! JSON-RPC batches, which only the 2025-03-26 revision has. Each member is judged and sent alone, and the replies
 //! are gathered into one array again.
 
-use std::collections::HashMap;
-
-use super::Relay;
+use super::state::{Batch, Relay};
 use crate::frame::Frame;
 use crate::message::{self, INVALID_REQUEST, MAX_BATCH};
-
-#[derive(Default)]
-pub struct Batches(HashMap<u64, Batch>);
-
-struct Batch {
-    open: usize,
-    replies: Vec<Frame>,
-}
 
 impl Relay {
     pub(super) fn on_batch(&mut self, members: &[&str]) {

@@ -2,7 +2,7 @@
 
 use toolbooth_core::json::{self, Object};
 
-use super::{Kind, Relay};
+use super::state::{Kind, Relay};
 use crate::id::Id;
 use crate::message::{self, SUBSCRIPTION_KEY};
 

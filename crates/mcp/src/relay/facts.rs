@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use tokio::time::Instant;
 use toolbooth_core::json::{self, Object};
 
-use super::Relay;
+use super::state::{Facts, Listing, Relay};
 use crate::checkpoint::{Fact, Report};
 use crate::id::Id;
 use crate::message::{self, CAPABILITIES_KEY, VERSION_KEY};
@@ -18,28 +18,6 @@ use crate::probe::MAX_PAGES;
 const TOOLS_PATIENCE: Duration = Duration::from_secs(15);
 const ROOTS_PATIENCE: Duration = Duration::from_secs(3);
 const MAX_ROOTS: usize = 64;
-
-#[derive(Default)]
-pub struct Facts {
-    /// The checkpoint has seen the whole list since it last changed, or we have tried and failed.
-    tools_known: bool,
-    /// The client is part of the way through a list that it started after the last change.
-    paging: bool,
-    listing: Option<Listing>,
-    has_roots: bool,
-    roots_known: bool,
-    roots_request: Option<(Id, Instant)>,
-    /// The parameters that a stateless server wants on every request.
-    stateless_params: Option<String>,
-}
-
-struct Listing {
-    id: Id,
-    deadline: Instant,
-    cursors: HashSet<String>,
-    /// The list changed again meanwhile.
-    stale: bool,
-}
 
 impl Facts {
     pub fn note_stateless(&mut self, meta: &Object) {

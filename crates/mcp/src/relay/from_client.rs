@@ -3,8 +3,7 @@
 use toolbooth_core::aside;
 use toolbooth_core::json::{self, Object, quote};
 
-use super::verdicts::{Purpose, Question};
-use super::{ABANDONED, Governed, Kind, MAX_IN_FLIGHT, Relay, Request, Stage};
+use super::state::{ABANDONED, Governed, Kind, MAX_IN_FLIGHT, Purpose, Question, Relay, Request, Stage};
 use crate::checkpoint::{Ending, Report, Subject};
 use crate::frame::{Discarded, Frame, Incoming};
 use crate::id::Id;
@@ -34,10 +33,11 @@ impl Relay {
     }
 
     pub(super) fn on_client_frame(&mut self, frame: Frame, batch: Option<u64>) {
-        match Message::parse(frame.text()) {
+        match Message::of(&frame) {
             Ok(Message::Request { id, method, params }) => match self.admit(&id, &method, params) {
                 Ok((kind, stateless, question)) => {
-                    let request = Request { kind, stage: Stage::Queued, stateless, batch, call: None };
+                    let request =
+                        Request { kind, stage: Stage::Queued, stateless, batch, call: None, is_watched: false };
                     self.requests.insert(id.clone(), request);
                     match question {
                         Some(question) => self.ask(question, Purpose::Request(id), frame),

@@ -4,8 +4,7 @@ use serde_json::value::RawValue;
 use toolbooth_core::aside;
 use toolbooth_core::json::{self, Object, looks_like};
 
-use super::verdicts::{Purpose, Question};
-use super::{Kind, MAX_IN_FLIGHT, Relay, Request, Stage};
+use super::state::{Kind, MAX_IN_FLIGHT, Purpose, Question, Relay, Request, Stage};
 use crate::checkpoint::{Ending, Report, Subject};
 use crate::frame::{Discarded, Frame, Incoming, NOT_UTF8};
 use crate::id::Id;
@@ -100,7 +99,7 @@ impl Relay {
                 let frame = rewritten.map_or(frame, Frame::new);
                 match (next, sampling) {
                     (Next::Deliver, Some(question)) => self.ask(question, Purpose::Carrier(Some(id)), frame),
-                    (Next::Deliver, None) => self.deliver(&id, frame),
+                    (Next::Deliver, None) => self.deliver_when_noted(id, frame),
                     (Next::Review { first, last, tools }, _) => self.review_list(id, frame, first, last, tools),
                     (Next::Introduce(_), Some(_)) => {
                         self.fail(&id, &Fault::lost("The server asked to use your model in its handshake."));

@@ -9,27 +9,28 @@ mod facts;
 mod from_client;
 mod from_server;
 mod rounds;
+mod state;
 mod supervise;
 mod tasks;
 mod verdicts;
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::time::Duration;
 
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
-use crate::checkpoint::{CallId, Ended, Ending, MAX_REPORTED_RESULT, RelayEnd, Report, Ruling, Subject, Ticket};
+use crate::checkpoint::{CallId, Ended, Ending, MAX_REPORTED_RESULT, RelayEnd, Report, Ruling, Subject};
 use crate::frame::{Frame, Incoming};
 use crate::id::Id;
 use crate::message::{self, REFUSED, SERVER_FAILED};
 use crate::queue::Outbox;
 use crate::upstream::{Fault, Launcher};
+pub use state::{ABANDONED, MAX_IN_FLIGHT};
+use state::{Governed, Kind, Relay, Request, Server, Stage};
 
-pub const MAX_IN_FLIGHT: usize = 1024;
-/// A transport's own notification, with a `requestId`: that request's caller has hung up without cancelling. If it
-/// has not been sent it never will be, and if it has it goes on. Either way it gets its reply.
-pub const ABANDONED: &str = "notifications/toolbooth/abandoned";
 /// How long a client that has closed its output is still sent replies.
 const CLOSING_TIME: Duration = Duration::from_secs(5);
 
@@ -51,7 +52,13 @@ pub async fn run(
     let RelayEnd { reports, mut rulings } = checkpoint;
     let watched = outgoing.clone();
     let mut relay = Relay::new(outgoing, reports, launcher);
-    let (mut stop, mut gone) = (std::pin::pin!(stop), std::pin::pin!(watched.closed()));
+    // A set of one, which polls its member only when that is woken, and not for each frame.
+    let mut over = FuturesUnordered::from_iter([async {
+        tokio::select! {
+            () = watched.closed() => {}
+            () = stop => {}
+        }
+    }]);
     let mut alarm = std::pin::pin!(sleep_until(Instant::now()));
     relay.start_server();
     while !relay.is_done() {
@@ -63,8 +70,7 @@ pub async fn run(
         // In this order, so that a cancellation or a departure is seen before a yes that came with it.
         tokio::select! {
             biased;
-            () = &mut gone => break,
-            () = &mut stop => break,
+            _ = over.next() => break,
             message = incoming.recv(), if !congested && relay.closing_deadline.is_none() => match message {
                 Some(message) => relay.on_client(message),
                 None => relay.on_client_finished(),
@@ -77,6 +83,7 @@ pub async fn run(
             () = watched.room(), if congested => {}
         }
     }
+    drop(over);
     relay.abandon();
     // A yes may have crossed the client's departure; its call must be recorded as not having run.
     while let Ok(ruling) = rulings.try_recv() {
@@ -89,91 +96,13 @@ pub async fn run(
     failure.map_or(Ok(()), Err)
 }
 
-struct Relay {
-    to_client: Outbox,
-    reports: mpsc::Sender<Report>,
-    server: supervise::Server,
-    /// The client's requests that have no reply yet.
-    requests: HashMap<Id, Request>,
-    /// Ids that a late reply may still come for. Reusing one could deliver that reply to the wrong request.
-    cancelled: VecDeque<Id>,
-    /// The server's requests that the client has yet to answer.
-    server_requests: HashSet<Id>,
-    /// What waits for the checkpoint, in the order that it was asked.
-    waiting: BTreeMap<Ticket, verdicts::Waiting>,
-    next_number: u64,
-    /// Starts the ids of our own requests, which no peer can guess.
-    own_prefix: String,
-    batches: batch::Batches,
-    facts: facts::Facts,
-    rounds: rounds::Rounds,
-    tasks: tasks::Tasks,
-    /// The earliest time at which something may have run out.
-    alarm: Option<Instant>,
-    /// Set when the client has finished.
-    closing_deadline: Option<Instant>,
-    failure: Option<String>,
-}
-
-struct Request {
-    kind: Kind,
-    stage: Stage,
-    /// It belongs to the 2026-07-28 era.
-    stateless: bool,
-    batch: Option<u64>,
-    /// Set once the checkpoint has let it pass.
-    call: Option<CallId>,
-}
-
-/// What a request's reply needs from us.
-enum Kind {
-    Governed(Governed),
-    Initialize {
-        params: String,
-    },
-    Discover,
-    ListTools {
-        first: bool,
-    },
-    Listen {
-        wants_tools: bool,
-        acknowledged: bool,
-    },
-    /// A `tasks/…` request, with the task if its reply is that task's result.
-    Task {
-        result_of: Option<String>,
-    },
-    Plain,
-}
-
-struct Governed {
-    subject: Subject,
-    /// The client expects a task's handle, not a result.
-    as_task: bool,
-    /// The call that this is a later round of.
-    resumes: Option<rounds::Resumed>,
-    /// The request as sent, if a later round may have to be compared with it.
-    sent: Option<Frame>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Stage {
-    /// Not sent: the checkpoint has yet to decide.
-    Asking(Ticket),
-    /// Not sent: the server is starting again.
-    Queued,
-    Sent,
-    /// Its reply is here, and waits for the checkpoint.
-    Reviewing(Ticket),
-}
-
 impl Relay {
     fn new(to_client: Outbox, reports: mpsc::Sender<Report>, launcher: Launcher) -> Self {
         Self {
             to_client,
             reports,
-            server: supervise::Server::new(launcher),
-            requests: HashMap::new(),
+            server: Server::new(launcher),
+            requests: Default::default(),
             cancelled: VecDeque::new(),
             server_requests: HashSet::new(),
             waiting: BTreeMap::new(),

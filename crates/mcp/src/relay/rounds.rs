@@ -3,13 +3,12 @@
 //! Anyone can attach a `requestState` to a first call, so the client never sees the server's: it gets a random
 //! handle that is good for one retry of the very same call.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use tokio::time::Instant;
 use toolbooth_core::json::{self, Object};
 
-use super::{Governed, Kind, MAX_IN_FLIGHT, Relay};
+use super::state::{Governed, Kind, MAX_IN_FLIGHT, Relay, Resumed, Round, Rounds};
 use crate::checkpoint::{CallId, Ending};
 use crate::frame::Frame;
 use crate::id::Id;
@@ -17,22 +16,6 @@ use crate::id::Id;
 /// A person may be filling in a form meanwhile.
 const LIFETIME: Duration = Duration::from_secs(30 * 60);
 const MAX_ROUNDS: usize = 100;
-
-#[derive(Default)]
-pub struct Rounds(HashMap<String, Round>);
-
-struct Round {
-    identity: blake3::Hash,
-    expires: Instant,
-    resumed: Resumed,
-}
-
-pub struct Resumed {
-    pub call: CallId,
-    /// The server's own `requestState`, as JSON text.
-    state: Option<Frame>,
-    count: usize,
-}
 
 impl Rounds {
     /// Uses up the handle, if it was given out for this very call.

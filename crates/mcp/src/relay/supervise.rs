@@ -4,11 +4,9 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use tokio::sync::mpsc;
-use tokio::task::JoinHandle;
 use tokio::time::Instant;
 
-use super::{Kind, Relay, Stage};
+use super::state::{Handshake, Kind, Relay, Running, Server, Stage};
 use crate::checkpoint::Report;
 use crate::cleared::{Cleared, Settings, ToServer};
 use crate::frame::Frame;
@@ -23,37 +21,6 @@ const LONGEST_WAIT: Duration = Duration::from_secs(2);
 const GREETING_PATIENCE: Duration = Duration::from_secs(60);
 /// How long a server has to fail at start, when its client leaves without a word.
 const PROVING: Duration = Duration::from_millis(500);
-
-pub struct Server {
-    launcher: Launcher,
-    running: Option<Running>,
-    /// The tasks of this server's processes, which finish as each one's tree is gone.
-    tasks: Vec<JoinHandle<()>>,
-    /// Requests that wait for a start.
-    backlog: VecDeque<(Id, Cleared)>,
-    handshake: Option<Handshake>,
-    backoff: Duration,
-    next_start: Instant,
-    ever_answered: bool,
-    /// What the checkpoint was last told of its health, unless it was told nothing yet.
-    fault: Option<Option<String>>,
-}
-
-struct Running {
-    /// Absent once the client has finished.
-    outgoing: Option<ToServer>,
-    events: mpsc::Receiver<Event>,
-    /// Our repeat of the handshake, until it is answered.
-    greeting: Option<(Id, Instant)>,
-    started: Instant,
-}
-
-struct Handshake {
-    params: String,
-    revision: Option<String>,
-    initialized: bool,
-    settings: Settings,
-}
 
 impl Server {
     pub fn new(launcher: Launcher) -> Self {

@@ -1,24 +1,10 @@
 //! Tasks, in both designs. A task is decided at its call; here its outcome is picked out of whichever poll or
 //! notice brings it.
 
-use std::collections::VecDeque;
-
 use toolbooth_core::json::{self, Object};
 
-use super::{MAX_IN_FLIGHT, Relay};
+use super::state::{MAX_IN_FLIGHT, Relay, Task, Tasks};
 use crate::checkpoint::{CallId, Ending};
-
-#[derive(Default)]
-pub struct Tasks(VecDeque<Task>);
-
-struct Task {
-    id: String,
-    call: CallId,
-    /// Its end is recorded, though `tasks/result` may still bring the result itself.
-    ended: bool,
-    /// The requests for input that were last let through. Every poll repeats them, and must not ask again.
-    allowed_input: Option<blake3::Hash>,
-}
 
 /// The task's id, if a call's result is a task's handle.
 pub fn handle_in(result: &Object) -> Option<String> {

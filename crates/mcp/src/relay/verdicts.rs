@@ -8,8 +8,8 @@ use tokio::time::Instant;
 use toolbooth_core::aside;
 use toolbooth_core::json::{self, Object};
 
-use super::{Kind, MAX_IN_FLIGHT, Relay, Stage};
-use crate::checkpoint::{Ask, CallId, Ending, Fact, Report, Ruling, Subject, Ticket, Verdict};
+use super::state::{Kind, MAX_IN_FLIGHT, Purpose, Question, Relay, Stage, Wait, Waiting};
+use crate::checkpoint::{Ask, Ending, Fact, Report, Ruling, Subject, Ticket, Verdict};
 use crate::cleared::Clearance;
 use crate::frame::Frame;
 use crate::id::Id;
@@ -17,49 +17,10 @@ use crate::message::{self, INVALID_PARAMS, REFUSED};
 
 /// Room for a gateway to start.
 const PATIENCE: Duration = Duration::from_secs(40);
+/// The call has run, so its result is not kept from the client for long.
+const NOTING: Duration = Duration::from_secs(10);
 const LONGEST_HOLD: u64 = 24 * 3600;
 const UNDECIDED: &str = "Toolbooth could not decide in time, so nothing ran. You may retry shortly.";
-
-/// A frame that waits for a verdict.
-pub struct Waiting {
-    purpose: Purpose,
-    frame: Frame,
-    question: Option<Question>,
-    wait: Wait,
-    deadline: Instant,
-}
-
-#[derive(PartialEq)]
-enum Wait {
-    Verdict,
-    User,
-    Fact(Fact),
-}
-
-pub enum Purpose {
-    /// The client's request, for the server.
-    Request(Id),
-    /// The client's unknown method without an id, for the server.
-    Notification,
-    /// The server's reply to this `tools/list`, for the client.
-    List(Id),
-    /// The server's reply to this handshake, whose instructions are for the client's model.
-    Instructions(Id),
-    /// The server's request for sampling, for the client.
-    Sampling(Id),
-    /// A reply to this request, or else a notification, that carries a request for sampling to the client.
-    Carrier(Option<Id>),
-}
-
-#[derive(Clone)]
-pub struct Question {
-    subject: Subject,
-    method: String,
-    name: String,
-    /// Counts against the shared memory, as a frame does.
-    arguments: std::sync::Arc<Frame>,
-    pub resumes: Option<CallId>,
-}
 
 impl Question {
     pub fn new(subject: Subject, method: &str, name: &str, arguments: &str) -> Self {
@@ -100,11 +61,23 @@ impl Relay {
         }
     }
 
+    pub(super) fn deliver_when_noted(&mut self, id: Id, reply: Frame) {
+        let Some(request) = self.requests.get_mut(&id).filter(|request| request.is_watched) else {
+            return self.deliver(&id, reply);
+        };
+        // Its outcome is reported, and a cancellation must not replace that.
+        request.call = None;
+        let ticket = self.start_waiting(Purpose::Result(id), reply, None);
+        if !self.report(Report::Holding(ticket)) {
+            self.refuse(ticket, UNDECIDED);
+        }
+    }
+
     fn start_waiting(&mut self, purpose: Purpose, frame: Frame, question: Option<Question>) -> Ticket {
         let ticket = self.number();
         let staged = match &purpose {
             Purpose::Request(id) => Some((id, Stage::Asking(ticket))),
-            Purpose::List(id) | Purpose::Instructions(id) | Purpose::Carrier(Some(id)) => {
+            Purpose::List(id) | Purpose::Instructions(id) | Purpose::Result(id) | Purpose::Carrier(Some(id)) => {
                 Some((id, Stage::Reviewing(ticket)))
             }
             _ => None,
@@ -112,7 +85,7 @@ impl Relay {
         if let Some((request, stage)) = staged.and_then(|(id, stage)| Some((self.requests.get_mut(id)?, stage))) {
             request.stage = stage;
         }
-        let deadline = self.wake_in(PATIENCE);
+        let deadline = self.wake_in(if matches!(purpose, Purpose::Result(_)) { NOTING } else { PATIENCE });
         self.waiting.insert(ticket, Waiting { purpose, frame, question, wait: Wait::Verdict, deadline });
         ticket
     }
@@ -148,8 +121,9 @@ impl Relay {
 
     fn follow(&mut self, ruling: Ruling) {
         match ruling {
-            Ruling::On(ticket, verdict @ Verdict::Forward(_)) => {
-                Clearance::of(&verdict).into_iter().for_each(|clearance| self.forward(ticket, clearance));
+            Ruling::On(ticket, verdict @ (Verdict::Forward(_) | Verdict::Watch(_))) => {
+                let is_watched = matches!(verdict, Verdict::Watch(_));
+                Clearance::of(&verdict).into_iter().for_each(|clearance| self.forward(ticket, clearance, is_watched));
             }
             Ruling::On(ticket, Verdict::Held(seconds)) => self.hold(ticket, seconds),
             Ruling::On(ticket, Verdict::Refuse(text)) => self.refuse(ticket, &text),
@@ -174,7 +148,9 @@ impl Relay {
                     let stateless = self.requests.get(&id).is_some_and(|request| request.stateless);
                     self.deliver(&id, reviewed(frame, &hide, &instead, stateless));
                 }
-                Some(Waiting { purpose: Purpose::Instructions(id), frame, .. }) => self.deliver(&id, frame),
+                Some(Waiting { purpose: Purpose::Instructions(id) | Purpose::Result(id), frame, .. }) => {
+                    self.deliver(&id, frame)
+                }
                 _ => {}
             },
             Ruling::Sync(number) => drop(self.report(Report::Synced(number))),
@@ -185,7 +161,7 @@ impl Relay {
     }
 
     /// Sends on what the checkpoint has recorded. Taking it off the table is what makes this happen once.
-    fn forward(&mut self, ticket: Ticket, clearance: Clearance) {
+    fn forward(&mut self, ticket: Ticket, clearance: Clearance, is_watched: bool) {
         let call = clearance.call();
         let Some(Waiting { purpose, frame, .. }) = self.waiting.remove(&ticket) else {
             return self.report_outcome(call, Ending::Cancelled, false, "");
@@ -193,7 +169,7 @@ impl Relay {
         match purpose {
             Purpose::Request(id) => {
                 let Some(request) = self.requests.get_mut(&id) else { return };
-                request.call = Some(call);
+                (request.call, request.is_watched) = (Some(call), is_watched);
                 let frame = match &mut request.kind {
                     Kind::Governed(governed) => governed.prepare(frame, request.stateless),
                     _ => frame,
@@ -219,6 +195,7 @@ impl Relay {
                 }
             }
             Purpose::List(id) | Purpose::Instructions(id) => self.deliver_refusal(&id, UNDECIDED),
+            Purpose::Result(id) => self.deliver(&id, frame),
         }
     }
 
@@ -269,6 +246,7 @@ impl Relay {
         }
         match purpose {
             Purpose::Request(id) | Purpose::List(id) => self.deliver_refusal(&id, text),
+            Purpose::Result(id) => self.deliver(&id, frame),
             Purpose::Instructions(id) => {
                 let stateless = self.requests.get(&id).is_some_and(|request| request.stateless);
                 let result =
