@@ -1,7 +1,7 @@
 //! Policies and their revisions. Wherever a method takes `policy`, that is its name; a server's bears the server's.
 
 use crate::Revision;
-use crate::{Decision, HazardAction, methods, types};
+use crate::{Decision, methods, types};
 
 methods! {
     "policies.list": ListPolicies => Vec<PolicyInfo>,
@@ -25,6 +25,15 @@ methods! {
 }
 
 types! {
+    #[derive(Copy, Eq)]
+    #[serde(rename_all = "snake_case")]
+    pub enum HazardAction {
+        Off,
+        Log,
+        Ask,
+        Deny,
+    }
+
     pub struct ListPolicies {}
 
     pub struct GetPolicy {

@@ -1,6 +1,6 @@
 //! What is checked for every server: the hazards, and the rules of the policy `@all`. `policies.edit` changes them.
 
-use crate::{Problem, RuleEntry, methods, types};
+use crate::{HazardAction, Problem, RuleEntry, methods, types};
 
 methods! {
     "protections.get": GetProtections => Protections,
@@ -33,15 +33,6 @@ types! {
         pub recent: u64,
         /// A sentence for each policy that sets it otherwise.
         pub exceptions: Vec<String>,
-    }
-
-    #[derive(Copy, Eq)]
-    #[serde(rename_all = "snake_case")]
-    pub enum HazardAction {
-        Off,
-        Log,
-        Ask,
-        Deny,
     }
 
     /// Reads a shell line and runs nothing. A server's own policy and passes are left out.

@@ -57,7 +57,7 @@ enum ConfigCommand {
     Unset { key: String },
 }
 
-pub async fn serve(context: &Context, Serve { port, background }: Serve) -> Result<()> {
+pub async fn serve(context: &Context, Serve { port, background }: Serve, commands: Vec<String>) -> Result<()> {
     if background {
         toolbooth_os::leave_session();
     }
@@ -71,7 +71,7 @@ pub async fn serve(context: &Context, Serve { port, background }: Serve) -> Resu
             toolbooth_os::close_stdout();
         }
     };
-    toolbooth_gateway::serve(context.home.clone(), port, crate::commands(), ready).await.inspect_err(|error| {
+    toolbooth_gateway::serve(context.home.clone(), port, commands, ready).await.inspect_err(|error| {
         start::fill_reserve(&context.home);
         if background {
             output::say(&format!("{error:#}"));

@@ -4,6 +4,7 @@ mod approvals;
 mod away;
 mod clients;
 mod connect;
+mod context;
 mod demo;
 mod doctor;
 mod gateway;
@@ -31,8 +32,10 @@ use anyhow::Result;
 use clap::error::ContextKind;
 use clap::{CommandFactory, Parser, Subcommand};
 use tokio::runtime::{Builder, Runtime};
+use toolbooth_api::Home;
 pub use toolbooth_api::start::own_program;
-use toolbooth_api::{Client, Home, Method};
+
+use context::Context;
 
 #[derive(Parser)]
 #[command(name = "toolbooth", version, about = "A firewall for AI agents' tools")]
@@ -109,31 +112,6 @@ enum Command {
     DemoServer { folder: PathBuf },
 }
 
-/// What every command is given.
-pub struct Context {
-    pub home: Home,
-    pub json: bool,
-}
-
-impl Context {
-    /// Starts the gateway if it is not running.
-    pub async fn gateway(&self) -> Result<Client> {
-        let waiting = || output::warn("The lock is on. Confirm this in the Toolbooth app, within 2 minutes.");
-        Ok(Client::connect_or_start(&self.home, &own_program()?).await?.on_waiting(waiting))
-    }
-
-    pub async fn call<M: Method>(&self, method: M) -> Result<M::Reply> {
-        Ok(self.gateway().await?.call(method).await?)
-    }
-
-    /// Prints what is meant for people, unless a program is reading.
-    pub fn tell(&self, text: &str) {
-        if !self.json {
-            output::say(text);
-        }
-    }
-}
-
 fn main() -> ExitCode {
     let arguments = Arguments::try_parse_from(with_server_named(std::env::args_os().collect()))
         .unwrap_or_else(|error| in_plain_words(error).exit());
@@ -201,7 +179,7 @@ async fn run(Arguments { home, json, command }: Arguments) -> Result<()> {
         Command::Config(arguments) => gateway::config(context, arguments).await,
         Command::Status => gateway::status(context).await,
         Command::Doctor => doctor::run(context).await,
-        Command::Serve(arguments) => gateway::serve(context, arguments).await,
+        Command::Serve(arguments) => gateway::serve(context, arguments, commands()).await,
         Command::Stop => gateway::stop(&context.home).await,
         Command::Connect(arguments) => connect::run(&context.home, arguments).await,
         Command::Hook(_) => unreachable!("`main` has run it"),

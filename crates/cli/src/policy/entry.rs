@@ -4,6 +4,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand, ValueEnum};
 use toolbooth_api::{Edit, EntryList, EntryPlace, ListEntries, RuleCondition, RuleEntry};
 
+use super::steps;
 use crate::{Context, output};
 
 #[derive(Subcommand)]
@@ -118,7 +119,7 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
         }
         (base, _) => base,
     };
-    super::announce_rule(context, super::edit(context, place.policy, base, change).await?, listing).await
+    steps::announce_rule(context, steps::edit(context, place.policy, base, change).await?, listing).await
 }
 
 async fn list(context: &Context, request: ListEntries) -> Result<()> {

@@ -3,19 +3,19 @@
 mod entry;
 mod past;
 mod rule;
+mod steps;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail};
-use base64::Engine;
+use anyhow::{Result, bail};
 use clap::{Subcommand, ValueEnum};
-use toolbooth_api::{Action, Activated, Content, ConvertPolicy, Edit, EditPolicy, ExplainCall, GetPolicy};
-use toolbooth_api::{DiffPolicy, ListEntries, ListPolicies, ListRevisions, Problem, RestorePolicy, SetPolicy};
-use toolbooth_catalogue::{problem, read_bounded};
+use toolbooth_api::{Action, Content, ConvertPolicy, Edit, ExplainCall, GetPolicy};
+use toolbooth_api::{DiffPolicy, ListPolicies, ListRevisions, Problem, RestorePolicy, SetPolicy};
+use toolbooth_catalogue::problem;
 use toolbooth_policy::{Dialect, READY, escape_hidden};
 
 use crate::{Context, output, record};
+use steps::{announce, content, edit, print, read, revision};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -169,61 +169,6 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
         }
     };
     announce(context, activated)
-}
-
-fn announce(context: &Context, activated: Activated) -> Result<()> {
-    activated.warnings.iter().for_each(|warning| output::warn(&warning.rendered));
-    if context.json {
-        return output::json([activated]);
-    }
-    output::say(&format!("Revision {} is in force.", activated.revision));
-    activated.notes.iter().for_each(|note| output::line(note));
-    Ok(())
-}
-
-/// Also says all of the rule that the edit has left.
-async fn announce_rule(context: &Context, activated: Activated, rule: ListEntries) -> Result<()> {
-    let told = activated.notes.clone();
-    announce(context, activated)?;
-    if context.json {
-        return Ok(());
-    }
-    let is_general = rule.tool.is_none();
-    let rule = context.call(rule).await?;
-    let general = rule.entries.iter().filter(|_| is_general).map(|entry| format!("All tools: {}.", entry.words));
-    let untold = rule.words.iter().filter(|clause| !told.contains(&format!("{}.", clause.text)));
-    general.chain(untold.map(crate::tools::sentence)).for_each(|sentence| output::line(&format!("  {sentence}")));
-    Ok(())
-}
-
-fn print(context: &Context, value: impl serde::Serialize, text: &str) -> Result<()> {
-    if context.json {
-        return output::json([value]);
-    }
-    // Redirected, a policy must come out as it went in.
-    if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
-        output::say(text)
-    } else {
-        output::raw(text)
-    }
-    Ok(())
-}
-
-pub fn read(file: &Path) -> Result<Vec<u8>> {
-    let content = if file == "-" { read_bounded(std::io::stdin()) } else { File::open(file).and_then(read_bounded) };
-    content.with_context(|| format!("{} cannot be read; check the path", file.display()))
-}
-
-fn content(file: &Path) -> Result<Content> {
-    Ok(Content::File { base64: base64::prelude::BASE64_STANDARD.encode(read(file)?), name: file.display().to_string() })
-}
-
-async fn revision(context: &Context, policy: &str) -> Result<i64> {
-    Ok(context.call(GetPolicy { policy: policy.into(), revision: None }).await?.revision)
-}
-
-async fn edit(context: &Context, policy: String, base: Option<i64>, edit: Edit) -> Result<Activated> {
-    context.call(EditPolicy { policy, base, edits: vec![edit], convert: false }).await
 }
 
 async fn list(context: &Context) -> Result<()> {

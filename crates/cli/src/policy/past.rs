@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use toolbooth_api::{Decision, LearnPolicy, ReplayPolicy, Replayed};
 
+use super::steps;
 use crate::{Context, output};
 
 const MAX_ROWS: u32 = 100_000;
@@ -16,11 +17,11 @@ fn since(days: Option<u32>) -> Option<i64> {
 
 pub async fn learn(context: &Context, server: String, days: Option<u32>) -> Result<()> {
     let learned = context.call(LearnPolicy { server, since: since(days) }).await?;
-    super::print(context, &learned, &learned.text)
+    steps::print(context, &learned, &learned.text)
 }
 
 pub async fn replay(context: &Context, policy: String, file: &Path, days: Option<u32>) -> Result<()> {
-    let request = ReplayPolicy { policy, content: super::content(file)?, since: since(days), limit: Some(MAX_ROWS) };
+    let request = ReplayPolicy { policy, content: steps::content(file)?, since: since(days), limit: Some(MAX_ROWS) };
     let Replayed { calls, changed, unjudged, changed_calls, unjudged_calls } = context.call(request).await?;
     let listed = changed_calls.len() as u64;
     if context.json {

@@ -6,6 +6,7 @@ use toolbooth_api::{Control, Edit, ListEntries};
 use toolbooth_policy::{SET_ASIDE_HELP, whole_number};
 
 use super::entry::one_tool;
+use super::steps;
 use crate::Context;
 
 #[derive(Args)]
@@ -75,8 +76,8 @@ pub async fn run(context: &Context, Rule { policy, tool, control, max, window, r
         (Choice::Default, ..) => None,
     };
     let change = control.map_or(Edit::Unlist { tool: tool.clone() }, |control| Edit::Tool { tool, control });
-    let mut activated = super::edit(context, policy, base, change).await?;
+    let mut activated = steps::edit(context, policy, base, change).await?;
     // This command keeps a denied tool's conditions on purpose, for when it is let through again.
     activated.warnings.retain(|warning| warning.help.as_deref() != Some(SET_ASIDE_HELP));
-    super::announce_rule(context, activated, listing).await
+    steps::announce_rule(context, activated, listing).await
 }

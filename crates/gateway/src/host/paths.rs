@@ -27,7 +27,7 @@ fn real_path(path: &Path, follows_links: bool) -> Option<PathBuf> {
             Component::ParentDir => drop(real.pop()),
             _ => real.push(component),
         }
-        if follows_links && matches!(component, Component::Normal(_)) {
+        if follows_links && matches!(component, Component::Normal(_)) && !toolbooth_disk::is_shared(&real) {
             match real.symlink_metadata() {
                 // Links such as /proc/self lead somewhere else for the server than they do for us.
                 Ok(found) if found.is_symlink() && (links == MAX_LINKS || real.starts_with("/proc")) => return None,

@@ -1,0 +1,31 @@
+//! What every command is given.
+
+use anyhow::Result;
+use toolbooth_api::start::own_program;
+use toolbooth_api::{Client, Home, Method};
+
+use crate::output;
+
+pub struct Context {
+    pub home: Home,
+    pub json: bool,
+}
+
+impl Context {
+    /// Starts the gateway if it is not running.
+    pub async fn gateway(&self) -> Result<Client> {
+        let waiting = || output::warn("The lock is on. Confirm this in the Toolbooth app, within 2 minutes.");
+        Ok(Client::connect_or_start(&self.home, &own_program()?).await?.on_waiting(waiting))
+    }
+
+    pub async fn call<M: Method>(&self, method: M) -> Result<M::Reply> {
+        Ok(self.gateway().await?.call(method).await?)
+    }
+
+    /// Prints what is meant for people, unless a program is reading.
+    pub fn tell(&self, text: &str) {
+        if !self.json {
+            output::say(text);
+        }
+    }
+}
