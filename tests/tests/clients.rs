@@ -141,7 +141,8 @@ fn the_commands_own_home_folder_and_variables_count() {
 
     booth.env.remove("CLAUDE_CONFIG_DIR");
     booth.run(&["clients", "project", "remove", "shop/"]);
-    assert_eq!(booth.rows(&["clients", "restore"]).len(), 2, "what is protected is remembered");
+    let restored = column(&booth, &["clients", "restore"], "hooks");
+    assert_eq!(restored, json!([false, false, true]), "what is protected is remembered");
 }
 
 #[test]

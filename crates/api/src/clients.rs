@@ -6,11 +6,14 @@
 use std::collections::BTreeMap;
 
 pub use toolbooth_core::clients::{ChangedEntry, ClientEntry, ClientFile, FileChange, LeftEntry, Selection};
+pub use toolbooth_core::clients::{ClientHooks, HookState, Part};
 
 use crate::{methods, types};
 
 methods! {
     "clients.list": ListClients => ClientList,
+    "clients.hooks": ListHooks => HookList,
+    "clients.decline_hooks": DeclineHooks => (),
     "clients.protect": ProtectClients => Vec<FileChange>,
     "clients.restore": RestoreClients => Vec<FileChange>,
     "clients.merge": MergeServers => Vec<FileChange>,
@@ -27,6 +30,24 @@ types! {
         #[ts(optional)]
         pub variables: Option<BTreeMap<String, String>>,
     }
+
+    pub struct ListHooks {
+        #[serde(default)]
+        #[ts(optional)]
+        pub selection: Option<Selection>,
+        #[serde(default)]
+        #[ts(optional)]
+        pub variables: Option<BTreeMap<String, String>>,
+    }
+
+    pub struct HookList {
+        pub hooks: Vec<ClientHooks>,
+        /// The user protected clients before there were hooks, and has not chosen yet.
+        pub offer: bool,
+    }
+
+    /// Ends the offer, and changes no hook.
+    pub struct DeclineHooks {}
 
     /// Starts no server. Unless it is a dry run, it asks each remote one for its tools before rewriting its entry.
     pub struct ProtectClients {

@@ -7,13 +7,13 @@ methods! {
 }
 
 types! {
-    /// Checks the gateway, port, keychain and policies, and starts each unused server once.
+    /// Checks the gateway, port, keychain, policies and hooks, and starts each unused server once.
     pub struct Checkup {}
 
     pub struct Check {
-        /// `gateway`, `port`, `keychain`, `policy` or `server`.
+        /// `gateway`, `port`, `keychain`, `policy`, `server` or `hooks`.
         pub part: String,
-        /// Which policy or server.
+        /// Which policy, server or client.
         pub name: Option<String>,
         pub result: CheckResult,
         /// For a fault, its cause and how to mend it.

@@ -1,4 +1,4 @@
-//! `clients`: routing AI clients' servers through Toolbooth, and back.
+//! `clients`: routing AI clients' servers and built-in tools through Toolbooth, and back.
 
 use std::collections::BTreeSet;
 use std::io::IsTerminal;
@@ -9,23 +9,24 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 use toolbooth_api::{AddProject, ClientEntry, ClientFile, ClientList, FileChange, ListClients, MergeServers};
 use toolbooth_api::{Client, GetStatus, ProtectClients, RemoveProject, Selection};
+use toolbooth_api::{ClientHooks, HookList, HookState, ListHooks, Part};
 use toolbooth_api::{Launch, ListMergeLifts, ListServers, note_what_stays_behind};
 use toolbooth_clients::{Clients, Machine, Mode};
 
 use crate::Context;
 use crate::output::{self, clip, say};
 
-const OUT_OF_REACH: &str = "Toolbooth does not see a client's built-in tools, or connectors that run in the cloud.";
+const OUT_OF_REACH: &str = "Toolbooth does not see connectors that run in a vendor's cloud.";
 const NONE_FOUND: &str = "No client's config file was found. Name one with --file PATH, \
     or add a project's folder with `toolbooth clients project add DIR`.";
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Show every client's servers, protected or not
+    /// Show every client's servers, protected or not, and its hooks
     List(Choice),
-    /// Rewrite clients' entries so that their calls go through Toolbooth
+    /// Rewrite clients' entries and install hooks, so that their calls go through Toolbooth
     Protect(Edit),
-    /// Put the entries back as they were; works without the gateway
+    /// Put the entries back as they were and take the hooks out; works without the gateway
     Restore(Edit),
     /// Point the entries of one server at another, whose policy they then share
     Merge {
@@ -63,6 +64,12 @@ pub struct Choice {
     /// Only this file, wherever it is and even if git tracks it
     #[arg(long, value_name = "PATH")]
     file: Option<PathBuf>,
+    /// Only servers, and not the hooks for built-in tools
+    #[arg(long)]
+    no_hooks: bool,
+    /// Only the hooks
+    #[arg(long, conflicts_with_all = ["no_hooks", "server", "project", "file"])]
+    hooks_only: bool,
 }
 
 #[derive(Args)]
@@ -78,7 +85,18 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
     let variables = || Machine::this().map(|machine| Some(machine.variables));
     match command {
         Command::List(choice) => {
-            list(context, context.call(ListClients { selection: choice.selection()?, variables: variables()? }).await?)
+            let (selection, variables) = (choice.selection()?, variables()?);
+            let hooks = ListHooks { selection: Some(selection.clone()), variables: variables.clone() };
+            if context.json && !selection.has_servers() {
+                return output::json(context.call(hooks).await?.hooks);
+            }
+            if selection.has_servers() {
+                list(context, context.call(ListClients { selection, variables }).await?)?;
+            }
+            if !context.json {
+                print_hooks(&context.call(hooks).await?);
+            }
+            Ok(())
         }
         Command::Protect(Edit { choice, dry_run }) => {
             let (selection, variables) = (choice.selection()?, variables()?);
@@ -86,13 +104,22 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
             let request = ProtectClients { selection: selection.clone(), dry_run, variables: variables.clone() };
             let changes = context.call(request).await?;
             report(context, &changes, if dry_run { "would protect" } else { "protected" }, dry_run)?;
-            if changes.is_empty() {
-                let files = context.call(ListClients { selection, variables }).await?.files;
+            if changes.is_empty() && selection.has_servers() {
+                let request = ListClients { selection: selection.clone(), variables: variables.clone() };
+                let files = context.call(request).await?.files;
                 context.tell(match files.iter().any(|file| !file.entries.is_empty()) {
-                    true => "Every server is protected already.",
+                    true => "Every server that was found is protected already.",
                     false if files.is_empty() => NONE_FOUND,
                     false => "No client has a server yet, so there is nothing to protect.",
                 });
+            }
+            if !context.json && !dry_run {
+                let mut hooks = context.call(ListHooks { selection: Some(selection), variables }).await?;
+                // What was just said needs no repeating.
+                hooks
+                    .hooks
+                    .retain(|own| changes.iter().all(|change| change.step.is_none() || change.step != own.detail));
+                print_hooks(&hooks);
             }
             context.tell(OUT_OF_REACH);
             // Some entries are out of reach for good, so leaving them is a failure only if they were all that was asked.
@@ -123,6 +150,7 @@ impl Choice {
             server: self.server,
             project: project.transpose()?,
             file: file.transpose()?,
+            only: self.no_hooks.then_some(Part::Servers).or(self.hooks_only.then_some(Part::Hooks)),
         })
     }
 }
@@ -150,7 +178,7 @@ pub async fn restore(context: &Context, selection: &Selection, dry_run: bool) ->
     });
     report(context, &changes, if dry_run { "would restore" } else { "restored" }, dry_run)?;
     if changes.is_empty() {
-        context.tell("No entry goes through Toolbooth, so there is nothing to restore.");
+        context.tell("No entry or hook leads to Toolbooth, so there is nothing to restore.");
     }
     finish(&changes, true)
 }
@@ -217,6 +245,31 @@ fn list(context: &Context, ClientList { files, connected, .. }: ClientList) -> R
     Ok(())
 }
 
+fn print_hooks(HookList { hooks, .. }: &HookList) {
+    if hooks.is_empty() {
+        return;
+    }
+    say("\nHooks for built-in tools");
+    for ClientHooks { client_name, path, state, detail, projects, gaps, .. } in hooks {
+        let word = match state {
+            HookState::Active => "active",
+            HookState::WaitingForTrust => "WAITING FOR TRUST",
+            HookState::SwitchedOff => "SWITCHED OFF",
+            HookState::NotInstalled => "NOT INSTALLED",
+            HookState::NotAvailable => "not available",
+        };
+        let place = path.as_deref().map(short).unwrap_or_default();
+        say(one_line(&format!("  {word:17}  {client_name:14}  {place}")).trim_end());
+        let projects: Vec<_> = projects.iter().map(|project| short(project)).collect();
+        let projects = (!projects.is_empty()).then(|| format!("in {}", projects.join(", ")));
+        let gaps = gaps.as_ref().filter(|_| *state == HookState::Active);
+        projects.iter().chain(detail).chain(gaps).for_each(|note| say(&format!("{:21}{}", "", one_line(note))));
+    }
+    if hooks.iter().any(|own| own.state == HookState::NotInstalled) {
+        say("Run `toolbooth clients protect --hooks-only` to have their shell and file tools checked too.");
+    }
+}
+
 fn print_entry(file: &ClientFile, entry: &ClientEntry, width: usize, last_connected: Option<i64>) {
     let state = match entry {
         ClientEntry { orphaned: true, .. } => "NO SERVER",
@@ -236,7 +289,12 @@ fn print_entry(file: &ClientFile, entry: &ClientEntry, width: usize, last_connec
         entry.server.as_ref().filter(|_| !entry.orphaned).map(|_| connection),
     ];
     let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");
-    let notes = [Some(facts).filter(|facts| !facts.is_empty()), entry.reason.clone(), secrets(&entry.secrets)];
+    let notes = [
+        Some(facts).filter(|facts| !facts.is_empty()),
+        entry.reason.clone(),
+        entry.note.clone(),
+        secrets(&entry.secrets),
+    ];
     notes.iter().flatten().for_each(|note| say(&format!("{:15}{}", "", one_line(note))));
 }
 
@@ -256,6 +314,9 @@ fn report(context: &Context, changes: &[FileChange], verb: &str, dry_run: bool) 
 pub fn print_changes(changes: &[FileChange], verb: &str, with_diff: bool) {
     for change in changes.iter().filter(|change| change.problem.is_none()) {
         say(&heading(&change.client_name, &change.path));
+        if change.hooks {
+            say(&format!("  {verb} its built-in tools (hooks)"));
+        }
         for entry in &change.changed {
             let server =
                 if entry.server == entry.name { String::new() } else { format!(", as server `{}`", entry.server) };
@@ -279,6 +340,8 @@ pub fn print_next_step(changes: &[FileChange], dry_run: bool) {
     } else {
         restarts.into_iter().for_each(|restart| say(restart));
     }
+    let steps: BTreeSet<_> = changes.iter().filter_map(|change| change.step.as_ref()).collect();
+    steps.into_iter().for_each(|step| say(&one_line(step)));
 }
 
 /// The answer to a question of yes or no. Absent without a terminal, where there is nobody to ask.

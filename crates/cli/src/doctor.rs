@@ -27,7 +27,7 @@ fn without_gateway(context: &Context, error: &anyhow::Error) -> Vec<Check> {
          starts it where you can watch.",
         context.home.path().display()
     );
-    let rest = ["port", "keychain", "policy", "server"];
+    let rest = ["port", "keychain", "policy", "server", "hooks"];
     let rest = rest.map(|part| check(part, CheckResult::Skipped, "Not checked without the gateway.".into()));
     [check("gateway", CheckResult::Fault, message)].into_iter().chain(rest).collect()
 }

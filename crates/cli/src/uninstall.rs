@@ -25,6 +25,7 @@ const OWN_FILES: &[&str] = &[
     "clients/journal.json",
     "clients/lock",
     "connected",
+    "desktop",
     "digests.json",
 ];
 const OWN_FOLDERS: [&str; 4] = ["bin", "clients", "secrets", "run"];
@@ -34,7 +35,7 @@ pub struct Arguments {
     /// Delete the policies, history, backups and stored secrets without asking
     #[arg(long)]
     delete_data: bool,
-    /// Keep them without asking
+    /// Keep them without asking. The files saved for undo are always deleted
     #[arg(long, conflicts_with = "delete_data")]
     keep_data: bool,
 }
@@ -58,6 +59,10 @@ pub async fn run(context: &Context, Arguments { delete_data, keep_data }: Argume
     let delete = !has_data || delete_data || (!keep_data && !context.json && asks_to_delete(folder));
     let in_use = delete && has_connections(&context.home).await;
     gateway::stop(&context.home).await?;
+    // They are not redacted, and without a gateway nothing would ever expire them.
+    if remove(&folder.join("undo"))? {
+        context.tell("The files that were saved for undo are deleted.");
+    }
     if delete {
         // The state folder says which of the keychain's entries are ours, so it stays for as long as one of them does.
         toolbooth_auth::forget_secrets(&context.home).await.map_err(|cause| {

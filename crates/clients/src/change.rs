@@ -10,7 +10,7 @@ use crate::state::{Record, State, WasRemote, digest};
 use crate::{Candidate, ChangedEntry, Clients, Error, FileChange, LeftEntry, Result, Selection, disk};
 
 const LAYOUT: &str = "Its layout cannot be edited safely. Write the entry with one key a line, then try again.";
-const CHANGED: &str = "It changed while Toolbooth worked on it, so nothing was written. Try again.";
+pub(crate) const CHANGED: &str = "It changed while Toolbooth worked on it, so nothing was written. Try again.";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -95,8 +95,7 @@ impl Clients {
         self.update(|state| state.servers.retain(|_, server| servers.contains(&server.as_str())))
     }
 
-    /// Needs neither the gateway nor its database.
-    pub fn restore(&self, selection: &Selection, mode: Mode) -> Result<Vec<FileChange>> {
+    pub(crate) fn restore_entries(&self, selection: &Selection, mode: Mode) -> Result<Vec<FileChange>> {
         let mut changes = self.each_file(selection, mode, |draft, state| {
             let config = draft.config;
             let ours: Vec<_> = config.chosen(selection).filter_map(|entry| Some((entry, entry.connect()?))).collect();
@@ -180,13 +179,7 @@ impl Clients {
                         draft.change.restart = Some(config.client.restart.into());
                     }
                     if !draft.change.changed.is_empty() && mode == Mode::Write {
-                        if state.known.is_none() {
-                            state.known = Some(Default::default());
-                            configs
-                                .iter()
-                                .chain(&others)
-                                .for_each(|all| self.acknowledge(&mut state, all, &all.entries));
-                        }
+                        self.start_watching(&mut state, configs.iter().chain(&others));
                         self.write(&mut draft, document, &mut state);
                     }
                     draft.change
@@ -309,5 +302,12 @@ impl<'a> Draft<'a> {
 
     pub fn leave(&mut self, entry: &Entry, reason: &str) {
         self.change.left.push(LeftEntry { name: entry.name().into(), reason: reason.into() });
+    }
+}
+
+/// A file that holds both servers and hooks has its problem told once.
+pub fn add_change(changes: &mut Vec<FileChange>, change: FileChange) {
+    if change.problem.is_none() || !changes.iter().any(|other| other.path == change.path && other.problem.is_some()) {
+        changes.push(change);
     }
 }

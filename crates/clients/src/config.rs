@@ -4,9 +4,11 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use crate::disk::same_place;
 use crate::document::{Document, Format};
 use crate::entry::{Entry, Kind, entries, pairs};
-use crate::machine::{Machine, Platform};
+use crate::machine::Machine;
+use crate::platform::Platform;
 use crate::state::State;
 use crate::table::{self, CLIENTS, Client, OTHER};
 use crate::{Error, Result, Selection, disk};
@@ -27,6 +29,7 @@ pub(crate) struct Config {
 pub(crate) struct Search {
     pub configs: Vec<Config>,
     pub paths: Vec<PathBuf>,
+    pub projects: Vec<PathBuf>,
     real_paths: HashSet<PathBuf>,
 }
 
@@ -124,14 +127,10 @@ impl Config {
     }
 }
 
-pub(crate) fn same_place(one: &Path, other: &Path) -> bool {
-    disk::real(one) == disk::real(other)
-}
-
 impl Search {
     /// The users' files, then projects' files, then files that were named before.
     pub fn run(machine: &Machine, state: &State) -> Self {
-        let mut search = Self::default();
+        let (mut search, machine) = (Self::default(), machine.remembering(state));
         for client in &CLIENTS {
             let places = client.places.iter().filter(|(platforms, _)| platforms.contains(&machine.platform));
             for path in places.flat_map(|(_, place)| machine.expand(place)) {
@@ -154,6 +153,7 @@ impl Search {
                 });
             }
         }
+        search.projects = projects;
         for record in state.files.values() {
             let client = table::client(&record.client).unwrap_or(&OTHER);
             search.look(record.path.clone().into(), |path| Config::named(path, Some(client)));
@@ -181,6 +181,9 @@ impl Search {
             Some(file) => same_place(&config.path, file),
             None => client.is_none_or(|client| client.label == config.client.label),
         });
+        if !selection.has_servers() {
+            return Ok((Vec::new(), chosen.into_iter().chain(others).collect()));
+        }
         let is_empty = chosen.iter().all(|config| config.document.is_ok() && config.chosen(selection).next().is_none());
         match selection.server.as_ref().filter(|_| is_empty) {
             Some(name) => Err(Error::NotFound(format!(
@@ -192,7 +195,7 @@ impl Search {
     }
 }
 
-fn client_called(name: &str) -> Result<&'static Client> {
+pub(crate) fn client_called(name: &str) -> Result<&'static Client> {
     let is_it = |client: &&Client| [client.label, client.name].iter().any(|own| own.eq_ignore_ascii_case(name));
     CLIENTS.iter().chain([&OTHER]).find(is_it).ok_or_else(|| {
         let labels: Vec<_> = CLIENTS.iter().map(|client| client.label).collect();
@@ -206,7 +209,12 @@ mod tests {
 
     #[test]
     fn a_windows_clients_file_gets_no_launcher_from_inside_wsl() {
-        let machine = Machine { platform: Platform::Linux, home: "/home/me".into(), variables: Default::default() };
+        let machine = Machine {
+            platform: Platform::Linux,
+            root: "/".into(),
+            home: "/home/me".into(),
+            variables: Default::default(),
+        };
         for (path, is_foreign) in [
             ("/mnt/c/Users/me/AppData/Roaming/Claude/claude_desktop_config.json", true),
             ("/mnt/c/Users/me/.cursor/mcp.json", true),

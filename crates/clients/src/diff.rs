@@ -9,8 +9,12 @@ use crate::secrets::{HIDDEN, hide_value, is_placeholder, is_secret_name, without
 
 /// A unified diff, without the lines that name the file.
 pub(crate) fn diff(before: &Document, after: &Document) -> String {
-    let (before, after) = (shown(before), shown(after));
-    let lines = similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(&before, &after);
+    diff_of_texts(&shown(before), &shown(after))
+}
+
+/// For texts that hold no secret.
+pub(crate) fn diff_of_texts(before: &str, after: &str) -> String {
+    let lines = similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(before, after);
     lines.unified_diff().missing_newline_hint(false).to_string()
 }
 

@@ -20,6 +20,10 @@ pub(crate) fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
+pub(crate) fn same_place(one: &Path, other: &Path) -> bool {
+    one == other || real(one) == real(other)
+}
+
 /// Writes `new`, unless the file no longer holds `old`. Returns whether it did.
 pub(crate) fn replace(path: &Path, old: &[u8], new: &[u8]) -> io::Result<bool> {
     let target = path.canonicalize()?;
@@ -54,6 +58,26 @@ fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub(crate) fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     make_private_folder(path.parent().unwrap_or(path))?;
     put_in_place(draft(path, bytes)?, path)
+}
+
+/// Makes a file of a client's that is not there yet, and fails if one has appeared meanwhile.
+pub(crate) fn create(path: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
+    make_private_folder(path.parent().unwrap_or(path))?;
+    let draft = draft(path, bytes)?;
+    if executable {
+        #[cfg(unix)]
+        draft.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    }
+    draft.persist_noclobber(path)?;
+    Ok(())
+}
+
+/// Where there is no such permission, any file can run.
+pub(crate) fn is_executable(path: &Path) -> bool {
+    #[cfg(unix)]
+    return path.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o100 != 0);
+    #[cfg(not(unix))]
+    path.is_file()
 }
 
 pub(crate) fn make_private_folder(folder: &Path) -> io::Result<()> {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::config::same_place;
+use crate::disk::same_place;
 use crate::document::{Document, Layout, Member, Node};
 use crate::secrets::{has_placeholder, hide_value, without_secrets};
 use crate::state::digest;

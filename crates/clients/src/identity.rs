@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::Search;
 use crate::entry::{Entry, Kind, Remote, Surroundings};
-use crate::list::needs_client;
 use crate::secrets::{has_placeholder, without_secrets};
 use crate::target::same_words;
 use crate::{Clients, Result, Selection};
@@ -180,4 +179,13 @@ pub(crate) fn server_name(key: &str) -> String {
         None if name.is_empty() => "server".into(),
         None => name,
     }
+}
+
+pub(crate) fn needs_client(name: &str) -> String {
+    let quoted = shlex::try_quote(name).unwrap_or_default();
+    format!(
+        "Only the client can fill in its URL or credentials. \
+         Add a server called `{name}` with its URL and headers, then protect it again. \
+         In a terminal, run `toolbooth server add {quoted} --url URL --header 'NAME: VALUE'`."
+    )
 }

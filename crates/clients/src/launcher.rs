@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use toolbooth_os::ORIGIN;
 
-use crate::config::same_place;
-use crate::machine::Platform;
+use crate::disk::same_place;
+use crate::platform::Platform;
 use crate::{Clients, Error, Mode, Result, disk};
 
 /// Where installers put the program, or a link to it that they update.
@@ -96,7 +96,7 @@ impl Clients {
         })
     }
 
-    fn own_launcher(&self) -> PathBuf {
+    pub(crate) fn own_launcher(&self) -> PathBuf {
         self.state_folder.join("bin").join(self.program_name())
     }
 

@@ -1,12 +1,13 @@
-//! Says which entries are protected, and notices those that have stopped being so.
+//! Says which entries are protected.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::config::{Config, Search};
 use crate::entry::{Entry, Kind};
+use crate::identity::needs_client;
 use crate::secrets::without_secrets;
-use crate::state::{State, digest};
+use crate::state::State;
 use crate::target::same_words;
 use crate::{ClientEntry, ClientFile, Clients, Registered, Result, Selection, disk};
 
@@ -14,21 +15,6 @@ const TRACKED: &str = "Git tracks this file, and Toolbooth's launcher would brea
     who uses the repository. Protect this file by itself to do so anyway. In a terminal, name it with `--file`.";
 const MAYBE_TRACKED: &str = "The file lies in a git repository, and `git` could not say whether it is tracked. \
     Protect this file by itself to do so anyway. In a terminal, name it with `--file`.";
-
-/// One look at the files, for a watcher.
-#[derive(Default)]
-pub struct Drift {
-    /// The client's display name and the entry's name, for each unprotected entry that is new since the last look.
-    pub unprotected: Vec<(String, String)>,
-    /// Changes when a list would.
-    pub digest: String,
-    /// Every path that was looked at, whether or not a file is there.
-    pub paths: Vec<PathBuf>,
-    /// The real paths of the files that hold a protected entry.
-    pub protected: Vec<PathBuf>,
-    /// As `secret_values` gives them.
-    pub secrets: Vec<String>,
-}
 
 impl Clients {
     pub fn list(&self, selection: &Selection) -> Result<Vec<ClientFile>> {
@@ -63,7 +49,9 @@ impl Clients {
                 Kind::Unsupported(reason) => Some((*reason).into()),
                 Kind::Local(_) | Kind::Remote(_) => barred.map(String::from).or_else(|| own_reason(entry)),
             },
+            note: None,
             secrets: entry.secrets.clone(),
+            movable: false,
         };
         ClientFile {
             client: config.client.label.into(),
@@ -71,6 +59,7 @@ impl Clients {
             path: config.path.to_string_lossy().into(),
             problem: config.document.as_ref().err().cloned(),
             tracked: matches!(barred, Some(TRACKED | MAYBE_TRACKED)),
+            shadowed: false,
             entries: config.chosen(selection).map(describe).collect(),
         }
     }
@@ -133,79 +122,11 @@ impl Clients {
             }
         })
     }
-
-    /// Reports each entry once. It reads no file until the user has protected something, and rewrites none.
-    pub fn drift(&self) -> Result<Drift> {
-        if self.folder().load().known.is_none() {
-            return Ok(Drift { paths: vec![self.folder().state()], ..Drift::default() });
-        }
-        let _lock = self.folder().lock()?;
-        let mut state = self.folder().load();
-        let (search, before) = (Search::run(&self.machine, &state), state.known.clone());
-        let (mut unprotected, mut seen) = (Vec::new(), format!("{:?}", state.projects));
-        for config in &search.configs {
-            let known = before.as_ref().map(|known| known.get(&config.key()));
-            let is_new =
-                |entry: &&Entry| known.is_some_and(|marks| marks.is_none_or(|marks| !marks.contains(&mark(entry))));
-            let new = self.exposed(&config.entries).filter(is_new);
-            unprotected.extend(new.map(|entry| (config.client.name.into(), entry.name().into())));
-            // A file that is half written says nothing about its entries.
-            if config.document.as_ref().is_ok_and(|document| !document.text.trim().is_empty()) {
-                self.acknowledge(&mut state, config, &config.entries);
-            }
-            seen += &format!("{:?}{:?}", config.path, config.document.as_ref().err());
-            for entry in &config.entries {
-                let server = entry.connect().map(|connect| &connect.server);
-                seen += &format!("{}{server:?}{}{}", mark(entry), self.is_protected(entry), entry.disabled);
-            }
-        }
-        if state.known != before {
-            self.folder().save(&state)?;
-        }
-        // One that does not parse just now has not stopped holding them.
-        let holds = |config: &&Config| {
-            config.entries.iter().any(|entry| self.is_protected(entry))
-                || (config.document.is_err() && config.was_protected(&state))
-        };
-        let protected = search.configs.iter().filter(holds).map(|config| disk::real(&config.path)).collect();
-        let paths = search.paths.into_iter().chain([self.folder().state()]).collect();
-        let secrets = search.configs.iter().flat_map(Config::secret_values).collect();
-        Ok(Drift { unprotected, digest: digest(seen.as_bytes()), paths, protected, secrets })
-    }
-
-    /// Takes the file's unprotected entries as known to the user.
-    pub(crate) fn acknowledge(&self, state: &mut State, config: &Config, entries: &[Entry]) {
-        let Some(known) = &mut state.known else { return };
-        let marks: BTreeSet<_> = self.exposed(entries).map(mark).collect();
-        if marks.is_empty() {
-            known.remove(&config.key());
-        } else {
-            known.insert(config.key(), marks);
-        }
-    }
-
-    fn exposed<'a>(&self, entries: &'a [Entry]) -> impl Iterator<Item = &'a Entry> {
-        entries.iter().filter(|entry| !self.is_protected(entry) && !entry.disabled)
-    }
-}
-
-/// A known entry that is pointed at something else is a new one.
-fn mark(entry: &Entry) -> String {
-    format!("{:.32}", digest(format!("{}\0{}", entry.keys.join("\0"), entry.identity).as_bytes()))
 }
 
 fn own_reason(entry: &Entry) -> Option<String> {
     let Kind::Remote(remote) = &entry.kind else { return None };
     remote.needs_client.then(|| needs_client(entry.name()))
-}
-
-pub(crate) fn needs_client(name: &str) -> String {
-    let quoted = shlex::try_quote(name).unwrap_or_default();
-    format!(
-        "Only the client can fill in its URL or credentials. \
-         Add a server called `{name}` with its URL and headers, then protect it again. \
-         In a terminal, run `toolbooth server add {quoted} --url URL --header 'NAME: VALUE'`."
-    )
 }
 
 pub(crate) fn target(entry: &Entry) -> String {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::machine::Platform;
+use crate::platform::Platform;
 use crate::table::{CLIENTS, Client, Style};
 
 #[derive(Debug, Clone, PartialEq)]

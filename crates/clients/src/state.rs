@@ -21,12 +21,30 @@ const LOCK_TIME: Duration = Duration::from_secs(60);
 pub(crate) struct State {
     /// Folders that the user added.
     pub projects: BTreeSet<String>,
+    /// The last value of each variable that moves a client's files.
+    pub variables: BTreeMap<String, String>,
     /// The server that each identity became.
     pub servers: BTreeMap<String, String>,
     /// The files that hold entries of ours, or did, by their real path.
     pub files: BTreeMap<String, Record>,
     /// For each file, the unprotected entries that the user knows of. Absent until something is protected.
     pub known: Option<BTreeMap<String, BTreeSet<String>>>,
+    /// The files that hooks were put in, by the path at which their client looks.
+    pub hooks: BTreeMap<String, HookRecord>,
+    /// The user has chosen for or against hooks. False for one who protected clients before there were any.
+    pub hooks_chosen: bool,
+}
+
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct HookRecord {
+    pub client: String,
+    /// A digest of what was last written. Empty once the file holds other changes than ours.
+    pub written: String,
+    /// The backup from before the hooks. Absent if there was no file.
+    pub original: Option<String>,
+    /// The folders that were made for the file, innermost first.
+    pub folders: Vec<PathBuf>,
 }
 
 #[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -109,12 +127,17 @@ impl Folder {
     }
 
     pub fn prune(&self, key: &str, record: &Record) {
+        let remotes = record.remotes.iter().map(|remote| &remote.backup);
+        self.prune_all_but(key, &remotes.chain(&record.original).collect::<Vec<_>>());
+    }
+
+    pub fn prune_all_but(&self, key: &str, needed: &[&String]) {
         let prefix = format!("{:.16}-", digest(key.as_bytes()));
         let files = self.0.join("backups").read_dir().into_iter().flatten().flatten();
         let names = files.filter_map(|file| file.file_name().into_string().ok());
         let names: BTreeSet<_> = names.filter(|name| name.starts_with(&prefix)).collect();
         for name in names.iter().rev().skip(BACKUPS_KEPT) {
-            if record.original.as_ref() != Some(name) && record.remotes.iter().all(|remote| remote.backup != *name) {
+            if !needed.contains(&name) {
                 let _ = std::fs::remove_file(self.backup_path(name));
             }
         }

@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use crate::machine::Platform::{self, Linux, MacOs, Windows};
+use crate::platform::Platform::{self, Linux, MacOs, Windows};
 
 #[derive(Debug)]
 pub(crate) struct Client {
@@ -52,7 +52,7 @@ pub(crate) static OTHER: Client = Client {
     restart: "Restart the client that reads this file.",
 };
 
-pub(crate) static CLIENTS: [Client; 11] = [
+pub(crate) static CLIENTS: [Client; 12] = [
     Client {
         label: "claude-desktop",
         name: "Claude Desktop",
@@ -99,6 +99,14 @@ pub(crate) static CLIENTS: [Client; 11] = [
         // It never gives up, but a question should not wait for ever.
         timeout: Some(600),
         restart: "Reload VS Code's windows.",
+    },
+    Client {
+        label: "copilot-cli",
+        name: "Copilot CLI",
+        places: &[(ALL, "~/.copilot/mcp-config.json"), (ALL, "$COPILOT_HOME/mcp-config.json")],
+        style: Style::JsonWithType,
+        restart: "Start a new Copilot CLI session, and reload VS Code's windows.",
+        ..OTHER
     },
     Client {
         label: "windsurf",

@@ -18,6 +18,56 @@ pub struct Selection {
     /// An absolute path. A file that is named here is rewritten even if git tracks it.
     #[ts(optional)]
     pub file: Option<String>,
+    /// Without it, both parts.
+    #[ts(optional)]
+    pub only: Option<Part>,
+}
+
+/// What goes through Toolbooth: a client's MCP servers, and by its hooks its built-in tools.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Servers,
+    Hooks,
+}
+
+impl Selection {
+    /// Hooks belong to a whole client, so naming a file or a server leaves them out.
+    pub fn has_hooks(&self) -> bool {
+        self.only != Some(Part::Servers) && self.file.is_none() && self.server.is_none()
+    }
+
+    pub fn has_servers(&self) -> bool {
+        self.only != Some(Part::Hooks)
+    }
+}
+
+/// How one client's built-in tools are guarded.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
+pub struct ClientHooks {
+    pub client: String,
+    pub client_name: String,
+    /// The file that holds the hooks, or would.
+    pub path: Option<String>,
+    pub state: HookState,
+    /// Why they are not active, and what to do about it.
+    pub detail: Option<String>,
+    /// The projects that switch them off. Empty if they are off everywhere.
+    pub projects: Vec<String>,
+    /// Toolbooth installed them, and something else has removed or changed them.
+    pub lost: bool,
+    /// When this client runs a call that was not checked.
+    pub gaps: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum HookState {
+    Active,
+    WaitingForTrust,
+    SwitchedOff,
+    NotInstalled,
+    NotAvailable,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
@@ -28,8 +78,10 @@ pub struct ClientFile {
     pub path: String,
     /// Why it cannot be read.
     pub problem: Option<String>,
-    /// Its unprotected entries are left alone unless the file is named.
+    /// Git tracks it.
     pub tracked: bool,
+    /// It is protected without being changed: by naming its project, and not the file.
+    pub shadowed: bool,
     pub entries: Vec<ClientEntry>,
 }
 
@@ -54,8 +106,12 @@ pub struct ClientEntry {
     pub disabled: bool,
     /// What stands in the way of protecting it, and the fix.
     pub reason: Option<String>,
+    /// Something else to know of it.
+    pub note: Option<String>,
     /// Where it holds secrets in plain text, such as `variable GITHUB_TOKEN`.
     pub secrets: Vec<String>,
+    /// Some of those can move to the keychain.
+    pub movable: bool,
 }
 
 /// What was done to one file, or would be in a dry run.
@@ -68,6 +124,10 @@ pub struct FileChange {
     pub problem: Option<String>,
     pub changed: Vec<ChangedEntry>,
     pub left: Vec<LeftEntry>,
+    /// Hooks were added to the file or taken out of it.
+    pub hooks: bool,
+    /// What the user must still do or should know.
+    pub step: Option<String>,
     /// A unified diff without its header.
     pub diff: String,
     pub backup: Option<String>,

@@ -278,11 +278,11 @@ export type Channel = "local" | "tls" | "unencrypted";
 
 export type Check = { 
 /**
- * `gateway`, `port`, `keychain`, `policy` or `server`.
+ * `gateway`, `port`, `keychain`, `policy`, `server` or `hooks`.
  */
 part: string, 
 /**
- * Which policy or server.
+ * Which policy, server or client.
  */
 name: string | null, result: CheckResult, 
 /**
@@ -298,7 +298,7 @@ export type CheckPolicy = { policy: string, text: string, };
 export type CheckResult = "ok" | "skipped" | "fault";
 
 /**
- * Checks the gateway, port, keychain and policies, and starts each unused server once.
+ * Checks the gateway, port, keychain, policies and hooks, and starts each unused server once.
  */
 export type Checkup = Record<symbol, never>;
 
@@ -343,9 +343,17 @@ target: string, disabled: boolean,
  */
 reason: string | null, 
 /**
+ * Something else to know of it.
+ */
+note: string | null, 
+/**
  * Where it holds secrets in plain text, such as `variable GITHUB_TOKEN`.
  */
-secrets: Array<string>, };
+secrets: Array<string>, 
+/**
+ * Some of those can move to the keychain.
+ */
+movable: boolean, };
 
 export type ClientFile = { 
 /**
@@ -357,11 +365,40 @@ client: string, client_name: string, path: string,
  */
 problem: string | null, 
 /**
- * Its unprotected entries are left alone unless the file is named.
+ * Git tracks it.
  */
-tracked: boolean, entries: Array<ClientEntry>, };
+tracked: boolean, 
+/**
+ * It is protected without being changed: by naming its project, and not the file.
+ */
+shadowed: boolean, entries: Array<ClientEntry>, };
 
 export type ClientFlow = { client: string, note: FlowNote, };
+
+/**
+ * How one client's built-in tools are guarded.
+ */
+export type ClientHooks = { client: string, client_name: string, 
+/**
+ * The file that holds the hooks, or would.
+ */
+path: string | null, state: HookState, 
+/**
+ * Why they are not active, and what to do about it.
+ */
+detail: string | null, 
+/**
+ * The projects that switch them off. Empty if they are off everywhere.
+ */
+projects: Array<string>, 
+/**
+ * Toolbooth installed them, and something else has removed or changed them.
+ */
+lost: boolean, 
+/**
+ * When this client runs a call that was not checked.
+ */
+gaps: string | null, };
 
 export type ClientList = { files: Array<ClientFile>, 
 /**
@@ -414,6 +451,11 @@ clients: Array<string>, };
 export type Decision = "allowed" | "denied" | "limited" | "approved" | "rejected" | "unanswered";
 
 export type Decisions = Decision | Array<Decision>;
+
+/**
+ * Ends the offer, and changes no hook.
+ */
+export type DeclineHooks = Record<symbol, never>;
 
 export type Deduction = { points: number, reason: string, };
 
@@ -581,6 +623,14 @@ export type FileChange = { client: string, client_name: string, path: string,
  */
 problem: string | null, changed: Array<ChangedEntry>, left: Array<LeftEntry>, 
 /**
+ * Hooks were added to the file or taken out of it.
+ */
+hooks: boolean, 
+/**
+ * What the user must still do or should know.
+ */
+step: string | null, 
+/**
  * A unified diff without its header.
  */
 diff: string, backup: string | null, 
@@ -746,6 +796,14 @@ reasons: Array<string>,
  */
 diff: string, };
 
+export type HookList = { hooks: Array<ClientHooks>, 
+/**
+ * The user protected clients before there were hooks, and has not chosen yet.
+ */
+offer: boolean, };
+
+export type HookState = "active" | "waiting_for_trust" | "switched_off" | "not_installed" | "not_available";
+
 export type Identity = { origin: Origin, 
 /**
  * The package, image, program or URL, without credentials and safe to show.
@@ -851,6 +909,8 @@ tool: string | null, };
 export type ListGrants = { server: string | null, };
 
 export type ListHeldChanges = Record<symbol, never>;
+
+export type ListHooks = { selection?: Selection, variables?: { [key in string]: string }, };
 
 /**
  * Oldest first.
@@ -978,6 +1038,11 @@ limits: Array<SpentLimit>,
  * The servers whose own policy, or a grant's, only observes now.
  */
 observing: Array<string>, };
+
+/**
+ * What goes through Toolbooth: a client's MCP servers, and by its hooks its built-in tools.
+ */
+export type Part = "servers" | "hooks";
 
 export type Pass = { id: string, 
 /**
@@ -1325,7 +1390,11 @@ server?: string, project?: string,
 /**
  * An absolute path. A file that is named here is rewritten even if git tracks it.
  */
-file?: string, };
+file?: string, 
+/**
+ * Without it, both parts.
+ */
+only?: Part, };
 
 export type Server = { id: string, name: string, launch: Launch, tools: number, connections: number, 
 /**
@@ -1547,7 +1616,11 @@ export type StartLogin = { server: string,
  */
 client_id: string | null, client_secret: string | null, 
 /**
- * The port in the redirect URL, `http://127.0.0.1:PORT/callback`.
+ * The host in the redirect URL, `http://HOST:PORT/callback`: `127.0.0.1` or `localhost`.
+ */
+callback_host?: string, 
+/**
+ * The port in that URL.
  */
 callback_port: number | null, 
 /**
@@ -1870,6 +1943,8 @@ export interface Methods {
   "servers.await_login": { params: AwaitLogin; reply: Array<string> };
   "servers.logout": { params: Logout; reply: null };
   "clients.list": { params: ListClients; reply: ClientList };
+  "clients.hooks": { params: ListHooks; reply: HookList };
+  "clients.decline_hooks": { params: DeclineHooks; reply: null };
   "clients.protect": { params: ProtectClients; reply: Array<FileChange> };
   "clients.restore": { params: RestoreClients; reply: Array<FileChange> };
   "clients.merge": { params: MergeServers; reply: Array<FileChange> };

@@ -15,12 +15,12 @@
 
   /** `open` starts with the differences showing. */
   let { changes, open = false }: { changes: FileChange[]; open?: boolean } = $props();
-  const flipped = new SvelteSet<string>();
+  const flipped = new SvelteSet<number>();
 </script>
 
 <div class="sheet">
   {#each changes as file, index (index)}
-    {const shown = $derived(open !== flipped.has(file.path))}
+    {const shown = $derived(open !== flipped.has(index))}
     <div class="sheet-row file">
       <div class="line">
         <Monogram name={file.client_name} />
@@ -29,6 +29,7 @@
           <p class="code faint one-line" title={file.path}><Text text={link.shorten(file.path)} /></p>
         </div>
         <ul class="spacer">
+          {#if file.hooks}<li class="well small">Hooks for built-in tools</li>{/if}
           {#each file.changed as entry, index (index)}
             <li class="well code" title={entry.target}>
               <span class="one-line"><Text text={entry.name} /></span>
@@ -46,7 +47,7 @@
             kind="quiet"
             icon={shown ? ChevronUp : ChevronDown}
             aria-expanded={shown}
-            onclick={() => flipped.delete(file.path) || flipped.add(file.path)}
+            onclick={() => flipped.delete(index) || flipped.add(index)}
           >
             Preview
           </Button>

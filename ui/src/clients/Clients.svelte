@@ -18,11 +18,15 @@
   import { count } from "../text/format";
   import AddProject from "./AddProject.svelte";
   import ClientCard from "./ClientCard.svelte";
+  import HookSheet from "./HookSheet.svelte";
   import Merge from "./Merge.svelte";
   import Rewrite, { type Job } from "./Rewrite.svelte";
 
   let { servers }: { servers: Server[] } = $props();
-  const list = new Live(["clients", "servers"], () => call("clients.list", { selection: {} }));
+  const list = new Live(["clients", "servers"], async () => {
+    const [found, hooks] = await Promise.all([call("clients.list", { selection: {} }), call("clients.hooks", {})]);
+    return { ...found, hooks };
+  });
   let job = $state.raw<Job>();
   let merging = $state(false);
 
@@ -30,6 +34,8 @@
   const direct = $derived(entries.filter((entry) => !entry.protected && !entry.orphaned).map(({ name }) => name));
   const orphans = $derived(entries.filter((entry) => entry.orphaned).map(({ name }) => name));
   const open = $derived(direct.length);
+  const hookStates = $derived(list.value?.hooks.hooks.filter(({ state }) => state !== "not_available") ?? []);
+  const unhooked = $derived(hookStates.filter(({ state }) => state === "not_installed").length);
   const total = $derived(entries.length);
 
   // A chosen file's card comes above the button that chose it, before or after the dialog has closed.
@@ -47,9 +53,12 @@
     if (open) return `${share} ${open === 1 ? "goes" : "go"} around the booth: ${[...new Set(direct)].join(", ")}`;
     if (orphans.length) return `No server is left for: ${[...new Set(orphans)].join(", ")}`;
     if (list.value?.files.some((file) => file.problem)) return "A client's settings cannot be read.";
-    return entries.length
-      ? "Every server that was found is protected."
-      : "The AI clients on this machine, and their servers.";
+    const unchecked = hookStates.filter(({ state }) => state !== "active").map(({ client_name }) => client_name);
+    const sentences = [
+      total && "Every server that was found is protected.",
+      unchecked.length && `Hooks are not active in: ${[...new Set(unchecked)].join(", ")}`,
+    ];
+    return sentences.filter(Boolean).join(" ") || "The AI clients on this machine, and their servers.";
   });
 </script>
 
@@ -57,7 +66,7 @@
 
 <Header title="Clients" subtitle={summary}>
   <AddProject />
-  {#if open}
+  {#if open || unhooked}
     <Button kind="primary" icon={ShieldCheck} onclick={() => (job = { verb: "Protect", selection: {} })}>
       Protect all
     </Button>
@@ -65,8 +74,9 @@
 </Header>
 
 <Loaded live={list} what="your AI clients">
-  {#snippet children({ files, projects, connected })}
+  {#snippet children({ files, projects, connected, hooks })}
     <div class="sheets">
+      {#if hooks.hooks.length}<HookSheet list={hooks} />{/if}
       {#each files as file (file.client + file.path)}
         <ClientCard {file} {connected} onjob={(next) => (job = next)} />
       {:else}
@@ -101,15 +111,15 @@
             <Button onclick={() => (merging = true)}>Merge…</Button>
           </Row>
         {/if}
-        {#if open < entries.length}
-          <Row title="Put everything back" text="Every client reaches its servers directly again.">
+        {#if open < total || unhooked < hookStates.length}
+          <Row
+            title="Put everything back"
+            text="Every client reaches its servers directly again, and its hooks are taken out."
+          >
             <Button onclick={() => (job = { verb: "Restore", selection: {} })}>Restore all…</Button>
           </Row>
         {/if}
-        <Row
-          title="Out of reach"
-          text="A client's built-in shell and editing tools, connectors that run in a vendor's cloud, and servers that its plugins and extensions bring along do not pass through Toolbooth."
-        />
+        <Row title="Out of reach" text="Connectors that run in a vendor's cloud do not pass through Toolbooth." />
       </div>
     </div>
   {/snippet}

@@ -15,20 +15,19 @@
   import Loaded from "../components/Loaded.svelte";
   import Notice from "../components/Notice.svelte";
   import { toast } from "../components/toast.svelte";
-  import { count } from "../text/format";
-  import { changedEntries, notesOf, restarts, troubled } from "./changes";
+  import { changedEntries, notesOf, restarts, subject, troubled } from "./changes";
   import Changes from "./Changes.svelte";
 
   const WORDS = {
     Protect: {
       method: "clients.protect",
       done: "Protected",
-      text: "These servers' calls will go through Toolbooth. Each file is backed up first.",
+      text: "Their calls will go through Toolbooth. Each file is backed up first.",
     },
     Restore: {
       method: "clients.restore",
       done: "Restored",
-      text: "These servers will be reached directly, with nothing checking their calls. Their policies stay.",
+      text: "Nothing will check their calls any more. Their policies stay.",
     },
   } as const;
 
@@ -39,24 +38,22 @@
   const running = new Action();
   let left = $state.raw<FileChange[]>();
   let notes = $state.raw<string[]>([]);
-  const entries = $derived(changedEntries(plan.value ?? []));
+  const planned = $derived(subject(plan.value ?? []));
+
+  const size = (changes: FileChange[]) => changedEntries(changes) + changes.filter(({ hooks }) => hooks).length;
 
   async function run() {
     const changes = await rewrite(false);
-    const done = changedEntries(changes);
-    if (done) toast.show({ text: [`${words.done} ${count(done, "server")}.`, ...restarts(changes)].join(" ") });
+    const done = subject(changes);
+    if (done) toast.show({ text: [`${words.done} ${done}.`, ...restarts(changes)].join(" ") });
     notes = notesOf(changes);
-    left = done < entries ? troubled(changes) : [];
+    left = size(changes) < size(plan.value ?? []) ? troubled(changes) : [];
     if (!left.length && !notes.length) onclose();
   }
 </script>
 
 <Dialog
-  title={left
-    ? left.length
-      ? "Some were left as they are"
-      : words.done
-    : `${job.verb} ${plan.value ? count(entries, "server") : "servers"}?`}
+  title={left ? (left.length ? "Some were left as they are" : words.done) : `${[job.verb, planned].join(" ").trim()}?`}
   text={left ? (left.length ? "Mend what is named, then try again." : "Before you go on, note this.") : words.text}
   width={720}
   failure={running.failure}
@@ -82,7 +79,7 @@
     {#if !left}
       <Button
         kind={job.verb === "Protect" ? "primary" : "danger"}
-        disabled={!entries}
+        disabled={!planned}
         busy={running.busy}
         onclick={() => running.run(run)}
       >

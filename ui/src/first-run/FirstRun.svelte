@@ -9,9 +9,10 @@
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import AddProject from "../clients/AddProject.svelte";
-  import { changedEntries } from "../clients/changes";
+  import { changedEntries, hookedClients } from "../clients/changes";
   import Changes from "../clients/Changes.svelte";
   import Button from "../components/Button.svelte";
+  import Checkbox from "../components/Checkbox.svelte";
   import Empty from "../components/Empty.svelte";
   import Header from "../components/Header.svelte";
   import Loaded from "../components/Loaded.svelte";
@@ -28,6 +29,7 @@
   const scanning = new Action();
   let chosen = $state<Preset>();
   let locked = $state(true);
+  let withHooks = $state(true);
   let done = $state.raw<{ changes: FileChange[]; since: number }>();
 
   const plan = new Live(["clients"], async () => {
@@ -43,7 +45,8 @@
     const since = Date.now();
     await call("settings.set", { key: "preset", value: preset });
     await call("lock.set", { locked });
-    done = { changes: await call("clients.protect", { selection: {}, dry_run: false }), since };
+    const selection = withHooks ? {} : ({ only: "servers" } as const);
+    done = { changes: await call("clients.protect", { selection, dry_run: false }), since };
   }
 
   async function addByHand() {
@@ -75,6 +78,7 @@
     <Loaded live={plan} what="your AI clients">
       {#snippet children({ changes })}
         {const entries = $derived(changedEntries(changes))}
+        {const hooked = $derived(hookedClients(changes).length)}
         {#if changes.length}
           <div class="sheets">
             <section>
@@ -82,7 +86,10 @@
                 <h2 class="spacer">Found on this machine</h2>
                 {@render scanAgain("quiet")}
               </div>
-              <Changes {changes} />
+              <Changes changes={changes.filter(({ hooks }) => withHooks || !hooks)} />
+              {#if hooked}
+                <Checkbox label="Check their built-in shell and file tools too, with hooks" bind:checked={withHooks} />
+              {/if}
             </section>
             <section>
               <h2>How careful to be <span class="faint">You can change any tool later.</span></h2>
@@ -98,11 +105,11 @@
             <Button
               kind="primary"
               icon={ShieldCheck}
-              disabled={!entries}
+              disabled={!entries && !(withHooks && hooked)}
               busy={protecting.busy}
               onclick={() => protecting.run(protect)}
             >
-              Protect {count(entries, "server")}
+              Protect {entries || !hooked ? count(entries, "server") : count(hooked, "client")}
             </Button>
           </footer>
         {:else}

@@ -1,12 +1,13 @@
 <!-- After Protect: which clients to restart, and the proof that their calls arrive. -->
 <script lang="ts">
   import Check from "@lucide/svelte/icons/check";
+  import Clock from "@lucide/svelte/icons/clock";
   import Plug from "@lucide/svelte/icons/plug";
   import RotateCw from "@lucide/svelte/icons/rotate-cw";
   import type { FileChange } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
-  import { changedEntries, notesOf, troubled } from "../clients/changes";
+  import { changedEntries, hookedClients, notesOf, troubled } from "../clients/changes";
   import Changes from "../clients/Changes.svelte";
   import Monogram from "../clients/Monogram.svelte";
   import Badge from "../components/Badge.svelte";
@@ -22,20 +23,25 @@
   let { changes, since }: { changes: FileChange[]; since: number } = $props();
 
   const clients = $derived([
-    ...new Map(changes.filter(({ changed }) => changed.length).map((file) => [file.client, file])).values(),
+    ...new Map(
+      changes.filter(({ changed, hooks }) => hooks || changed.length).map((file) => [file.client, file]),
+    ).values(),
   ]);
   const entries = $derived(changedEntries(changes));
+  const hooked = $derived(hookedClients(changes).length);
+  const guarded = $derived(entries ? count(entries, "server") : count(hooked, "client"));
   const left = $derived(troubled(changes));
 
   const connections = new Live(["status", "servers", "clients"], () => call("connections.list", {}));
+  const hooks = new Live(["clients"], () => call("clients.hooks", {}));
   const calls = new Live(["history"], () =>
     Promise.all(clients.map(({ client }) => call("history.list", { client, since, after: 0, limit: 1 }))),
   );
 </script>
 
 <Header
-  title={entries ? `${count(entries, "server")} behind the booth` : "Nothing could be protected"}
-  subtitle={entries
+  title={clients.length ? `${guarded} behind the booth` : "Nothing could be protected"}
+  subtitle={clients.length
     ? "One step is left: a client reads its settings when it starts."
     : "Mend what is named below, then try again under Clients."}
 />
@@ -57,7 +63,9 @@
                   />{/if}
               </p>
             </div>
-            {#if first}
+            {#if hooks.value?.hooks.some((own) => own.client === client && own.state === "waiting_for_trust")}
+              <Badge tone="ask" icon={Clock} label="Waiting for your trust" />
+            {:else if first}
               <Badge tone="allow" icon={Check} label="First call seen" />
             {:else if connections.value?.some((connection) => connection.client === client)}
               <Badge icon={Plug} label="Connected, no call yet" />
@@ -83,10 +91,14 @@
 </div>
 
 <footer class="sheets-end">
-  <p class="faint small spacer">A client's own shell and editing tools do not pass through Toolbooth.</p>
+  <p class="faint small spacer">
+    {hooked
+      ? "Clients shows whether each one's hooks are active."
+      : "Without hooks, a client's own shell and editing tools are not checked."}
+  </p>
   <Button
     kind="primary"
-    onclick={() => go({ screen: entries ? "overview" : "clients" })}
+    onclick={() => go({ screen: clients.length ? "overview" : "clients" })}
     {@attach (button) => button.focus()}
   >
     Done

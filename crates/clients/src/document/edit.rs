@@ -114,11 +114,18 @@ impl Document {
                 false => vec![cut(self.line_break_before(start).start..self.line_end(end))],
             };
         }
-        let around = [map.span.start..start, end..map.span.end];
-        if map.members().len() == 1 && !around.into_iter().any(|gap| has_comment(self.slice(gap))) {
-            return vec![Splice(map.span.clone(), "{}".into())];
+        self.remove_between_brackets(map, start..end)
+    }
+
+    /// Removes a member of a map or an item of a list, with its comma.
+    pub fn remove_between_brackets(&self, container: &Node, Range { start, end }: Range<usize>) -> Vec<Splice> {
+        let cut = |span| Splice(span, String::new());
+        let values = container.members().iter().map(|member| &member.node).chain(container.items().unwrap_or_default());
+        let ends = values.map(|value| value.span.end);
+        let around = [container.span.start..start, end..container.span.end];
+        if ends.clone().count() == 1 && !around.into_iter().any(|gap| has_comment(self.slice(gap))) {
+            return vec![Splice(container.span.clone(), if container.is_map() { "{}" } else { "[]" }.into())];
         }
-        let ends = map.members().iter().map(|other| other.node.span.end);
         let previous = ends.filter(|other| *other <= start).max();
         if let Some(previous) = previous.filter(|previous| !has_comment(self.slice(*previous..start))) {
             return vec![cut(previous..end)];
@@ -184,7 +191,7 @@ impl Document {
         quoted + "\""
     }
 
-    fn line_start(&self, at: usize) -> usize {
+    pub(super) fn line_start(&self, at: usize) -> usize {
         self.slice(0..at).rfind(['\r', '\n']).map_or(0, |before| before + 1)
     }
 
@@ -209,7 +216,7 @@ impl Document {
     }
 
     /// The same, if only indentation stands before `at`.
-    fn own_line(&self, at: usize) -> Option<String> {
+    pub(super) fn own_line(&self, at: usize) -> Option<String> {
         self.slice(0..at).trim_end_matches([' ', '\t']).ends_with(['\r', '\n']).then(|| self.line_break_and_lead(at))
     }
 }

@@ -3,7 +3,7 @@
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
 
-use super::{Layout, MAX_DEPTH, Member, Mistake, Node, Value, too_deep};
+use super::node::{Layout, MAX_DEPTH, Member, Mistake, Node, Value, too_deep};
 
 /// What the most lenient client accepts. A file that its client cannot read should be reported, not edited.
 const JSONC: ParseOptions = ParseOptions {

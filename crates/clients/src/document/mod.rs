@@ -1,7 +1,9 @@
 //! JSON, TOML and YAML as one tree whose nodes know their place in the text, so that an edit touches nothing else.
 
+mod append;
 mod edit;
 mod json;
+mod node;
 mod toml;
 mod yaml;
 
@@ -9,10 +11,10 @@ use std::ops::Range;
 use std::path::Path;
 
 pub(crate) use edit::{New, Splice};
+use node::Mistake;
+pub(crate) use node::{Layout, Member, Node, Value};
 
 use toolbooth_core::text::{self, Encoding};
-
-const MAX_DEPTH: usize = 128;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Format {
@@ -28,42 +30,6 @@ pub(crate) struct Document {
     pub format: Format,
     encoding: Encoding,
 }
-
-#[derive(Clone)]
-pub(crate) struct Node {
-    pub span: Range<usize>,
-    pub value: Value,
-    pub layout: Layout,
-}
-
-#[derive(Clone)]
-pub(crate) enum Value {
-    Text(String),
-    /// A number, a boolean or the like, as written.
-    Literal(String),
-    List(Vec<Node>),
-    Map(Vec<Member>),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Layout {
-    /// A scalar, or items between brackets.
-    Inline,
-    /// One item a line, without commas: a TOML table or a YAML block.
-    Lines,
-    /// A YAML anchor, alias, tag or block scalar, whose text cannot move without changing what the file means.
-    Fixed,
-}
-
-#[derive(Clone)]
-pub(crate) struct Member {
-    pub key: String,
-    pub key_span: Range<usize>,
-    pub node: Node,
-}
-
-/// Where parsing stopped, in bytes, and why. It never quotes the file, which may hold secrets.
-struct Mistake(usize, String);
 
 impl Format {
     /// By the file's suffix. Any other than TOML's or YAML's stands for JSON.
@@ -121,61 +87,4 @@ impl Document {
 /// A lone carriage return ends a line too. Offsets stay the same.
 fn with_line_feeds(text: &str) -> String {
     text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n")
-}
-
-fn too_deep(at: usize) -> Mistake {
-    Mistake(at, format!("nested more than {MAX_DEPTH} deep"))
-}
-
-impl Node {
-    fn empty() -> Self {
-        Self { span: 0..0, value: Value::Map(Vec::new()), layout: Layout::Lines }
-    }
-
-    pub fn members(&self) -> &[Member] {
-        if let Value::Map(members) = &self.value { members } else { &[] }
-    }
-
-    /// Of repeated keys the last counts, as it does for the clients.
-    pub fn member(&self, key: &str) -> Option<&Member> {
-        self.members().iter().rfind(|member| member.key == key)
-    }
-
-    pub fn get(&self, key: &str) -> Option<&Self> {
-        self.member(key).map(|member| &member.node)
-    }
-
-    pub fn at(&self, keys: &[String]) -> Option<&Self> {
-        keys.iter().try_fold(self, |node, key| node.get(key))
-    }
-
-    pub fn items(&self) -> Option<&[Self]> {
-        if let Value::List(items) = &self.value { Some(items) } else { None }
-    }
-
-    pub fn is_map(&self) -> bool {
-        matches!(self.value, Value::Map(_))
-    }
-
-    /// Some clients write `null` for what an entry does not have.
-    pub fn given(&self, key: &str) -> Option<&Member> {
-        self.member(key).filter(|member| !matches!(&member.node.value, Value::Literal(literal) if literal == "null"))
-    }
-
-    pub fn scalar(&self) -> Option<&str> {
-        if let Value::Text(text) | Value::Literal(text) = &self.value { Some(text) } else { None }
-    }
-
-    /// What it means, without its layout or the order of its keys. Every scalar is a string.
-    pub fn meaning(&self) -> serde_json::Value {
-        match &self.value {
-            Value::Text(text) | Value::Literal(text) => text.as_str().into(),
-            Value::List(items) => items.iter().map(Self::meaning).collect(),
-            Value::Map(members) => {
-                let sorted: std::collections::BTreeMap<_, _> =
-                    members.iter().map(|member| (member.key.as_str(), member.node.meaning())).collect();
-                sorted.into_iter().collect()
-            }
-        }
-    }
 }

@@ -2,7 +2,7 @@
 
 use toml_edit::{Item, TableLike};
 
-use super::{Layout, Member, Mistake, Node, Value};
+use super::node::{Layout, Member, Mistake, Node, Value};
 
 pub(super) fn parse(text: &str) -> Result<Node, Mistake> {
     let document = toml_edit::Document::parse(text).map_err(|error| {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use granit_parser::{Event, Parser, ScalarKind, StructureStyle};
 
-use super::{Layout, MAX_DEPTH, Member, Mistake, Node, Value, too_deep};
+use super::node::{Layout, MAX_DEPTH, Member, Mistake, Node, Value, too_deep};
 
 type Events<'a> = dyn Iterator<Item = Result<(Event<'a>, Range<usize>), Mistake>> + 'a;
 

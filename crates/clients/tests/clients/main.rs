@@ -3,6 +3,7 @@
 mod drift;
 mod files;
 mod generated;
+mod hooks;
 mod identity;
 mod paste;
 mod round_trip;
@@ -31,7 +32,7 @@ impl Laptop {
         let home = folder.path().canonicalize().unwrap();
         let (state_folder, launcher) = (home.join("state"), home.join("toolbooth"));
         fs::write(&launcher, "").unwrap();
-        let machine = Machine { platform, home, variables: Default::default() };
+        let machine = Machine { platform, root: home.join("system"), home, variables: Default::default() };
         let clients = Clients { machine, state_folder, proxy_port: None };
         Self { clients, launcher: launcher.to_str().unwrap().into(), _folder: folder }
     }

@@ -194,7 +194,7 @@ fn each_snippet_is_a_protected_entry_in_its_clients_file() {
         laptop.write(snippet.place.trim_start_matches("~/"), &snippet.text);
     }
     let files = laptop.clients.list(&Selection::default()).unwrap();
-    assert_eq!(files.len(), 11);
+    assert_eq!(files.len(), 12);
     for (file, snippet) in files.iter().zip(snippets) {
         assert_eq!((&file.client_name, file.entries[0].server.as_deref()), (&snippet.client, Some("-my \"db\"")));
     }

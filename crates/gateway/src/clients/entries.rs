@@ -7,7 +7,7 @@ use toolbooth_catalogue::Server;
 use toolbooth_clients::{Mode, Registered, ServerChange, Source};
 use toolbooth_store::Launch;
 
-use super::files::{blocking, clients};
+use super::files::{blocking, clients, reading};
 use crate::Gateway;
 
 /// A client's file may lie on a drive that does not answer.
@@ -34,21 +34,21 @@ pub async fn source(gateway: &Gateway, server: &Server) -> Source {
         return Source::Nothing;
     };
     let (name, command, from_entry) = (server.name.clone(), command.clone(), directory.is_none() && env.is_empty());
-    let reading = blocking(&clients, move |clients| Ok(clients.source(&name, &command, from_entry)));
+    let read = blocking(&clients, move |clients| Ok(clients.source(&name, &command, from_entry)));
     let unread = if from_entry { Source::Gone } else { Source::Nothing };
-    tokio::time::timeout(READING, reading).await.ok().and_then(Result::ok).unwrap_or(unread)
+    tokio::time::timeout(READING, read).await.ok().and_then(Result::ok).unwrap_or(unread)
 }
 
 /// Without their secrets.
 pub async fn commands_of(gateway: &Gateway, server: &Server) -> Vec<Vec<String>> {
     let (Ok(clients), name) = (clients(gateway, None), server.name.clone()) else { return Vec::new() };
-    blocking(&clients, move |clients| Ok(clients.commands_of(&name))).await.unwrap_or_default()
+    reading(&clients, move |clients| Ok(clients.commands_of(&name))).await.unwrap_or_default()
 }
 
 /// Each is a server's name, and that of a client which reaches it directly.
 pub async fn bypasses(gateway: &Gateway) -> Vec<(String, String)> {
     let (Ok(clients), registered) = (clients(gateway, None), registered(gateway)) else { return Vec::new() };
-    blocking(&clients, move |clients| Ok(clients.bypasses(&registered))).await.unwrap_or_default()
+    reading(&clients, move |clients| Ok(clients.bypasses(&registered))).await.unwrap_or_default()
 }
 
 pub async fn preview(gateway: &Gateway, server: &Server, how: ServerChange) -> Result<Vec<FileChange>> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::LazyLock;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use toolbooth_api::{Error, Home, Result, Topic};
 use toolbooth_catalogue::Server;
@@ -12,6 +12,8 @@ use toolbooth_core::lock;
 
 use crate::Gateway;
 use crate::host::PROTECTED_FILES;
+
+const READING: Duration = Duration::from_secs(30);
 
 /// Asked at the start, since Linux gives another answer once an upgrade has replaced the file.
 pub static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_exe().unwrap_or_default());
@@ -67,10 +69,19 @@ pub async fn blocking<T: Send + 'static>(
     Ok(tokio::task::spawn_blocking(move || work(&clients)).await.map_err(Error::failed)??)
 }
 
+/// As `blocking`, for work that only reads. The search passes over a dead drive by itself, and this covers the rest.
+pub async fn reading<T: Send + 'static>(
+    clients: &Clients,
+    work: impl FnOnce(&Clients) -> toolbooth_clients::Result<T> + Send + 'static,
+) -> Result<T> {
+    let late = "The clients' files were not read within 30 s. Reconnect the drive that they are on, and try again.";
+    tokio::time::timeout(READING, blocking(clients, work)).await.map_err(|_| Error::failed(late))?
+}
+
 /// Has the secrets in the entries redacted wherever they turn up.
 pub async fn note_secrets(gateway: &Gateway, clients: &Clients, selection: &Selection) {
     let selection = selection.clone();
-    if let Ok(values) = blocking(clients, move |clients| clients.secret_values(&selection)).await {
+    if let Ok(values) = reading(clients, move |clients| clients.secret_values(&selection)).await {
         gateway.catalogue.vault.note_seen(values).await;
     }
 }

@@ -6,4 +6,4 @@ mod watch;
 
 pub use entries::{NAMING, bypasses, commands_of, preview, registered, settle, source, with_entries};
 pub use files::{launcher, note_connection};
-pub use watch::{WARNING, start};
+pub use watch::{HOOKS_WARNING, WARNING, start, warn_of_hooks};

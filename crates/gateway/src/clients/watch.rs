@@ -1,4 +1,4 @@
-//! Tells the user when a server appears in a client's file that does not go through the gateway.
+//! Tells the user when a server appears in a client's file that does not go through the gateway, or a hook is lost.
 //!
 //! It compares the files' times and does not ask for events: most of the folders do not exist yet, and one of them is
 //! the home folder, whose every change macOS would report.
@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use toolbooth_api::{Event, Topic};
-use toolbooth_clients::Drift;
+use toolbooth_clients::{Drift, Hooks};
 use toolbooth_core::lock;
 use toolbooth_core::visible;
 
@@ -17,6 +17,7 @@ use crate::Gateway;
 use crate::host::PROTECTED_FILES;
 
 pub const WARNING: &str = "clients";
+pub const HOOKS_WARNING: &str = "hooks";
 const INTERVAL: Duration = Duration::from_secs(2);
 /// A new profile's folder or a launcher that is gone changes none of the known files.
 const ROUNDS_BETWEEN_FULL_LOOKS: u64 = 30;
@@ -51,7 +52,7 @@ async fn watch(gateway: Arc<Gateway>) {
         });
         if let Ok((now, drift)) = look.await {
             stamps = now;
-            if let Some(Drift { unprotected, digest: found, paths: looked_at, protected, secrets }) = drift {
+            if let Some(Drift { unprotected, digest: found, paths: looked_at, protected, secrets, hooks }) = drift {
                 gateway.catalogue.vault.note_seen(secrets).await;
                 paths = Arc::new(looked_at);
                 *lock(&PROTECTED_FILES) = protected.into();
@@ -60,6 +61,7 @@ async fn watch(gateway: Arc<Gateway>) {
                     gateway.catalogue.feed.changed(Topic::Servers);
                 }
                 announce(&gateway, &unprotected);
+                warn_of_hooks(&gateway, &hooks);
             }
         }
         tokio::time::sleep(INTERVAL).await;
@@ -86,4 +88,26 @@ fn announce(gateway: &Gateway, unprotected: &[(String, String)]) {
     // With the app closed nobody hears a notice, so it also stands in `status` until the clients are listed.
     gateway.catalogue.warn(WARNING, Some(format!("{body} In a terminal, run `toolbooth clients protect`.")));
     gateway.catalogue.feed.publish(&Event::Notice { title, body });
+}
+
+/// The warning stands until the user installs the hooks, takes them out or declines them.
+pub fn warn_of_hooks(gateway: &Gateway, hooks: &Hooks) {
+    let lost: Vec<_> = hooks.clients.iter().filter(|own| own.lost).map(|own| own.client_name.as_str()).collect();
+    let (title, body) = if !lost.is_empty() {
+        let clients = lost.join(", ");
+        (
+            "Built-in tools are not checked",
+            format!("Toolbooth's hooks are no longer in force in {clients}. Install them again."),
+        )
+    } else if hooks.offer {
+        let body = "Toolbooth can now check your agents' own shell and file tools too. Install its hooks to have that.";
+        ("Guard built-in tools too", body.into())
+    } else {
+        return gateway.catalogue.warn(HOOKS_WARNING, None);
+    };
+    let warning = format!("{body} In a terminal, run `toolbooth clients protect --hooks-only`.");
+    if gateway.catalogue.warnings().get(HOOKS_WARNING) != Some(&warning) {
+        gateway.catalogue.warn(HOOKS_WARNING, Some(warning));
+        gateway.catalogue.feed.publish(&Event::Notice { title: title.into(), body });
+    }
 }

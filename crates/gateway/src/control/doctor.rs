@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use tokio::sync::Semaphore;
-use toolbooth_api::{Check, CheckResult, Checkup, Error, ErrorCode, Result};
+use toolbooth_api::{Check, CheckResult, Checkup, ClientHooks, Error, ErrorCode, HookState, Result};
 use toolbooth_catalogue::{Active, Server};
 use toolbooth_store::Launch;
 
 use crate::Gateway;
+use crate::clients::HOOKS_WARNING;
+use crate::clients::files::{clients, reading};
 use crate::control::Context;
 
 const SERVERS_AT_ONCE: usize = 8;
@@ -40,6 +42,12 @@ pub async fn run(gateway: Context, _: Checkup) -> Result<Vec<Check>> {
     for trial in trials {
         checks.push(trial.await.map_err(Error::failed)?);
     }
+    if let Ok(clients) = clients(&gateway, None) {
+        match reading(&clients, |clients| clients.hooks(&Default::default())).await {
+            Ok(found) => checks.extend(found.clients.into_iter().map(hooks)),
+            Err(error) => checks.push(check("hooks", Err(error.message))),
+        }
+    }
     Ok(checks.into_iter().map(|check| Check { message: gateway.worded(check.message), ..check }).collect())
 }
 
@@ -50,13 +58,31 @@ fn check(part: &str, outcome: Result<String, String>) -> Check {
 
 fn running(gateway: &Gateway) -> Result<String, String> {
     let warnings = gateway.catalogue.warnings();
-    let mut faults: Vec<_> =
-        warnings.iter().filter(|(subject, _)| **subject != "port").map(|(_, message)| message.as_str()).collect();
+    let mut faults: Vec<_> = warnings
+        .iter()
+        .filter(|(subject, _)| !["port", HOOKS_WARNING].contains(subject))
+        .map(|(_, message)| message.as_str())
+        .collect();
     if gateway.catalogue.settings.is_paused() {
         faults.push("It is paused, so every call is refused. Resume it. In a terminal, run `toolbooth resume`.");
     }
     let fine = format!("Version {} runs in {}.", env!("CARGO_PKG_VERSION"), gateway.catalogue.home.path().display());
     if faults.is_empty() { Ok(fine) } else { Err(faults.join("\n")) }
+}
+
+fn hooks(ClientHooks { client, state, detail, lost, gaps, .. }: ClientHooks) -> Check {
+    let install = format!("In a terminal, run `toolbooth clients protect --hooks-only --client {client}`.");
+    let (result, sentences) = match state {
+        HookState::Active => (CheckResult::Ok, vec![Some("They are active.".into()), gaps]),
+        HookState::WaitingForTrust | HookState::SwitchedOff => (CheckResult::Fault, vec![detail]),
+        HookState::NotAvailable => (CheckResult::Skipped, vec![detail]),
+        HookState::NotInstalled => (
+            if lost { CheckResult::Fault } else { CheckResult::Skipped },
+            vec![Some("They are not installed, so its built-in tools are not checked.".into()), detail, Some(install)],
+        ),
+    };
+    let message = sentences.into_iter().flatten().collect::<Vec<String>>().join(" ");
+    Check { part: "hooks".into(), name: Some(client), result, message }
 }
 
 fn policy(gateway: &Gateway, active: &Active) -> Result<String, String> {

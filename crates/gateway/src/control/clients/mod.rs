@@ -1,5 +1,6 @@
 //! Listing, protecting and restoring the AI clients on this machine.
 
+pub mod hooks;
 mod protect;
 
 use std::collections::BTreeSet;
@@ -15,11 +16,13 @@ use toolbooth_store::Launch;
 
 use crate::Gateway;
 use crate::clients::WARNING;
-use crate::clients::files::{blocking, clients, marker, note_secrets};
+use crate::clients::files::{blocking, clients, marker, note_secrets, reading};
 use crate::control::{Context, Routes};
 
 pub fn routes(routes: &mut Routes) {
     routes.add(list);
+    routes.add(hooks::list);
+    routes.add(hooks::decline);
     routes.add(protect::protect);
     routes.add(restore);
     routes.add(protect::merge);
@@ -32,7 +35,7 @@ async fn list(gateway: Context, ListClients { selection, variables }: ListClient
     let servers: Vec<_> = gateway.catalogue.registry().servers.values().cloned().collect();
     let (home, clients) = (gateway.catalogue.home.clone(), clients(&gateway, variables)?);
     note_secrets(&gateway, &clients, &selection).await;
-    let list = blocking(&clients, move |clients| {
+    let list = reading(&clients, move |clients| {
         let mut files = clients.list(&selection)?;
         files.iter_mut().flat_map(|file| &mut file.entries).for_each(|entry| follow(entry, &servers));
         let last = |client: &String, server: &String| {
@@ -80,6 +83,7 @@ async fn restore(gateway: Context, RestoreClients { selection, dry_run }: Restor
     let done =
         if dry_run { blocking(&clients(&gateway, None)?, restore).await } else { change(&gateway, restore).await };
     let mut changes = done?;
+    hooks::review(&gateway).await;
     toolbooth_api::note_what_stays_behind(&mut changes, |name| {
         match gateway.catalogue.registry().server(name).map(|server| server.launch.clone()) {
             Ok(Launch::Local { env, cwd, .. }) => (env, cwd),

@@ -2,9 +2,10 @@
 
 use tokio::task::JoinSet;
 use toolbooth_api::{AddServer, Error, FileChange, MergeServers, NewLaunch, ProtectClients, Result, Topic};
-use toolbooth_clients::{Candidate, Mode, Reach, Registered, ServerChange};
+use toolbooth_clients::{Candidate, Mode, Reach, Registered, Selection, ServerChange, add_change};
 use toolbooth_store::{GrantRow, Launch};
 
+use super::hooks;
 use crate::Gateway;
 use crate::clients::files::{add_protected_files, blocking, clients, launcher_words, note_secrets};
 use crate::clients::{NAMING, WARNING, commands_of, registered, with_entries};
@@ -20,7 +21,10 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
         (clients(&gateway, variables)?, if dry_run { Mode::DryRun } else { Mode::Write }, registered(&gateway));
     // Before the rewriting, which takes a remote entry's headers away.
     note_secrets(&gateway, &clients, &selection).await;
-    let (chosen, is_everything) = (selection.clone(), selection == Default::default());
+    let (chosen, is_everything) = (
+        selection.clone(),
+        selection.has_servers() && Selection { only: None, ..selection.clone() } == Default::default(),
+    );
     let mut candidates = blocking(&clients, move |clients| {
         if mode == Mode::DryRun {
             return clients.candidates(&chosen, &registered);
@@ -43,7 +47,12 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
             clients.remember(candidates.iter().filter(|candidate| candidate.refusal.is_some()))?;
             clients.forget_all_but(&names(&registered))?;
         }
-        clients.protect(&selection, &candidates, &launcher_words(clients, &home, mode)?, mode)
+        let mut changes = clients.protect(&selection, &candidates, &launcher_words(clients, &home, mode)?, mode)?;
+        clients.install_hooks(&selection, mode)?.into_iter().for_each(|change| add_change(&mut changes, change));
+        if mode == Mode::Write && is_everything && !selection.has_hooks() {
+            clients.decline_hooks()?;
+        }
+        Ok(changes)
     })
     .await?;
     if mode == Mode::Write {
@@ -58,6 +67,13 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
                 }
             }
         }
+        drop(turn);
+        if changes.iter().any(|change| change.hooks)
+            && let Err(error) = gateway.catalogue.start_builtin_on(gateway.catalogue.settings.preset()).await
+        {
+            tracing::warn!("{}", error.message);
+        }
+        hooks::review(&gateway).await;
         gateway.catalogue.feed.changed(Topic::Clients);
         gateway.catalogue.feed.changed(Topic::Servers);
         if is_everything {
