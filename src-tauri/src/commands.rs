@@ -7,8 +7,8 @@ use tauri::{AppHandle, Manager, State, Window};
 use toolbooth_api::{AnswerApproval, ConfirmLockRequest, Error, ListApprovals, ListLockRequests, Method, Result};
 
 use crate::link::Link;
-use crate::windows::{self, Update, Watchers};
-use crate::{demo, notifications, placement};
+use crate::watchers::{Update, Watchers};
+use crate::{demo, notifications, windows};
 
 /// Carries a control method to the gateway that the page shows, so that an answer to the demo never reaches the real one.
 #[tauri::command]
@@ -58,7 +58,7 @@ pub fn start_gateway(link: State<'_, Link>) {
 
 #[tauri::command]
 pub async fn quit(app: AppHandle) {
-    placement::save(&app);
+    windows::save_placement(&app);
     if app.state::<Link>().client().is_ok() {
         let body = "It comes back by itself when a call needs your answer.";
         notifications::tell("Toolbooth still enforces your policies".into(), body.into()).await;

@@ -8,22 +8,16 @@ use std::time::Duration;
 
 use tauri::{AppHandle, Manager};
 use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::process::{ChildStdin, Command};
+use tokio::process::Command;
 use tokio::sync::Mutex;
 use toolbooth_api::{Client, Error, Event, GetStatus, Home, Result};
 
-use crate::link::{self, Link};
-use crate::windows::Watchers;
+use crate::link::{self, Demo, Link};
+use crate::watchers::{self, Watchers};
 
 /// Has `toolbooth demo` print its state folder and play for the app.
 const FOR_APP: &str = "TOOLBOOTH_DEMO_FOR_APP";
 const START_TIME: Duration = Duration::from_secs(60);
-
-/// Dropping it ends the demo.
-pub struct Demo {
-    pub client: Arc<Client>,
-    _input: Option<ChildStdin>,
-}
 
 /// What would reach the user's files, programs or keychain from the demo, or outlast it.
 pub fn refuses(method: &str) -> bool {
@@ -55,7 +49,7 @@ pub async fn start_demo(app: AppHandle) -> Result<()> {
     let client = Arc::new(Client::connect(&Home::at(folder)?).await?);
     let mut events = client.subscribe().await?;
     let own = Arc::downgrade(&client);
-    link::change(&app, |links| links.demo = Some(Demo { client, _input: input }));
+    watchers::change(&app, |links| links.demo = Some(Demo { client, _input: input }));
     tokio::spawn(async move {
         while let Some(event) = events.recv().await {
             if let Event::Changed { topic } = event {
@@ -64,7 +58,7 @@ pub async fn start_demo(app: AppHandle) -> Result<()> {
             }
         }
         // A newer demo may have taken its place.
-        link::change(&app, |links| drop(links.demo.take_if(|demo| own.as_ptr() == Arc::as_ptr(&demo.client))));
+        watchers::change(&app, |links| drop(links.demo.take_if(|demo| own.as_ptr() == Arc::as_ptr(&demo.client))));
     });
     Ok(())
 }
@@ -72,6 +66,6 @@ pub async fn start_demo(app: AppHandle) -> Result<()> {
 #[tauri::command]
 pub async fn leave_demo(app: AppHandle) {
     if app.state::<Link>().demo().is_some() {
-        link::change(&app, |links| links.demo = None);
+        watchers::change(&app, |links| links.demo = None);
     }
 }

@@ -1,26 +1,13 @@
-//! The app's one connection to the gateway: makes it, makes it again when it breaks, and passes its events on.
+//! What the app knows of its gateway, and of the demo's.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use tauri::{AppHandle, Manager};
+use tokio::process::ChildStdin;
 use tokio::sync::{Notify, watch};
-use toolbooth_api::{Client, Error, ErrorCode, Event, Home, Method, Result, Topic};
-
-use crate::demo::Demo;
-use crate::notifications;
-use crate::windows::{self, Watchers};
-
-/// How often to look whether somebody else has started a gateway, while there is none.
-const LOOK_AGAIN: Duration = Duration::from_secs(1);
-/// How often to try one that could not start, since its disk may have room again.
-const TRY_AGAIN: Duration = Duration::from_secs(10);
-/// A gateway that keeps ending sooner than this is not started over and over.
-const SHORT_LIFE: Duration = Duration::from_secs(10);
-const MAX_SHORT_LIVES: u32 = 3;
+use toolbooth_api::{Client, Error, ErrorCode, Home, Method, Result, Topic};
 
 #[derive(Clone, Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
@@ -40,8 +27,14 @@ pub enum State {
     },
 }
 
+/// Dropping it ends the demo.
+pub struct Demo {
+    pub client: Arc<Client>,
+    pub _input: Option<ChildStdin>,
+}
+
 pub struct Links {
-    real: State,
+    pub real: State,
     pub demo: Option<Demo>,
 }
 
@@ -71,6 +64,12 @@ impl Link {
         self.links.borrow()
     }
 
+    /// Use `watchers::change`, which also tells the windows.
+    pub fn change(&self, change: impl FnOnce(&mut Links)) {
+        self.links.send_modify(change);
+        self.stale.notify_one();
+    }
+
     /// Of the real gateway, also during the demo.
     pub fn client(&self) -> Result<Arc<Client>> {
         match &self.links().real {
@@ -94,6 +93,10 @@ impl Link {
         self.stop_expected.store(expected, Ordering::Relaxed);
     }
 
+    pub fn is_stop_expected(&self) -> bool {
+        self.stop_expected.load(Ordering::Relaxed)
+    }
+
     pub async fn call<M: Method>(&self, method: M) -> Result<M::Reply> {
         self.client()?.call(method).await
     }
@@ -104,98 +107,10 @@ impl Link {
             self.start.notify_one();
         }
     }
-}
 
-pub async fn keep(app: AppHandle) {
-    let link = app.state::<Link>();
-    let mut attempt = Client::connect_or_start(&link.home, &program()).await;
-    let mut short_lives = 0;
-    loop {
-        let since = Instant::now();
-        let ended = match attempt {
-            Ok(client) => listen(&app, Arc::new(client)).await,
-            Err(error) => Err(error),
-        };
-        let could_not_start = ended.is_err();
-        short_lives = if since.elapsed() < SHORT_LIFE { short_lives + 1 } else { 0 };
-        let state = match ended {
-            Ok(()) if link.home.stop_marker().exists() || link.stop_expected.load(Ordering::Relaxed) => State::Stopped,
-            Err(error) => State::Failed { message: error.message },
-            Ok(()) if short_lives >= MAX_SHORT_LIVES => {
-                State::Failed { message: format!("The gateway keeps stopping. See {}.", link.home.log().display()) }
-            }
-            Ok(()) => State::Reconnecting,
-        };
-        if let State::Failed { message } = &state
-            && app.get_webview_window(windows::MAIN).is_none()
-        {
-            tokio::spawn(notifications::tell("Toolbooth refuses every call".into(), message.clone()));
-        }
-        let restart = matches!(state, State::Reconnecting);
-        announce(&app, state);
-        attempt = if restart {
-            Client::connect_or_start(&link.home, &program()).await
-        } else {
-            short_lives = 0;
-            wait_for_gateway(&app, could_not_start).await
-        };
+    pub async fn start_wanted(&self) {
+        self.start.notified().await;
     }
-}
-
-/// Returns when the gateway goes.
-async fn listen(app: &AppHandle, client: Arc<Client>) -> Result<()> {
-    let mut events = match client.subscribe().await {
-        // A gateway that is dying can still accept a connection.
-        Err(Error { code: ErrorCode::Down, .. }) => return Ok(()),
-        subscribed => subscribed?,
-    };
-    announce(app, State::Up { client });
-    while let Some(event) = events.recv().await {
-        match event {
-            Event::Changed { topic } => {
-                app.state::<Link>().wake(topic);
-                app.state::<Watchers>().changed(topic);
-            }
-            Event::Notice { title, body } => drop(tokio::spawn(notifications::tell(title, body))),
-        }
-    }
-    Ok(())
-}
-
-async fn wait_for_gateway(app: &AppHandle, mut keep_trying: bool) -> Result<Client> {
-    let link = app.state::<Link>();
-    let last_stop = || link.home.stop_marker().metadata().and_then(|marker| marker.modified()).ok();
-    let (earlier_stop, mut tried) = (last_stop(), Instant::now());
-    loop {
-        if tokio::time::timeout(LOOK_AGAIN, link.start.notified()).await.is_ok() {
-            announce(app, State::Starting);
-            return Client::connect_or_start(&link.home, &program()).await;
-        }
-        // A stop or an uninstall since the failure stands.
-        keep_trying &= last_stop() == earlier_stop && link.home.gateway_lock().exists();
-        let found = if keep_trying && tried.elapsed() >= TRY_AGAIN && !link.stop_expected.load(Ordering::Relaxed) {
-            tried = Instant::now();
-            Client::connect_or_start(&link.home, &program()).await
-        } else {
-            Client::connect(&link.home).await
-        };
-        if found.is_ok() {
-            return found;
-        }
-    }
-}
-
-fn announce(app: &AppHandle, state: State) {
-    change(app, |links| links.real = state);
-}
-
-/// Makes the change, and tells the windows.
-pub fn change(app: &AppHandle, change: impl FnOnce(&mut Links)) {
-    let link = app.state::<Link>();
-    link.links.send_modify(change);
-    link.stale.notify_one();
-    let shown = link.links().shown();
-    app.state::<Watchers>().link(&shown);
 }
 
 /// The `toolbooth` that was installed with this app, or else the one on `PATH`.

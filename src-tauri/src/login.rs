@@ -4,6 +4,7 @@ use tauri::State;
 use toolbooth_api::{Result, autostart, start};
 
 use crate::link::Link;
+use crate::options::{BACKGROUND, HOME};
 
 #[tauri::command]
 pub fn starts_at_login() -> Result<bool> {
@@ -17,8 +18,8 @@ pub fn start_at_login(link: State<'_, Link>, on: bool) -> Result<()> {
     }
     let mut words = vec![start::own_program()?.display().to_string()];
     if !link.home.is_default() {
-        words.extend([crate::HOME.into(), link.home.path().display().to_string()]);
+        words.extend([HOME.into(), link.home.path().display().to_string()]);
     }
-    words.push(crate::BACKGROUND.into());
+    words.push(BACKGROUND.into());
     autostart::turn_on(&words)
 }

@@ -4,6 +4,7 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod commands;
+mod connection;
 mod demo;
 mod dialogs;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
@@ -13,27 +14,23 @@ mod login;
 #[cfg(target_os = "linux")]
 mod network_process;
 mod notifications;
+mod options;
 mod placement;
 mod questions;
 mod remote_control;
 mod tray;
 mod uninstall;
+mod watchers;
 mod windows;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use tauri::{AppHandle, RunEvent};
+use tauri::{AppHandle, Manager, RunEvent, Window, WindowEvent};
 use toolbooth_api::Home;
 
-const BACKGROUND: &str = "--background";
-const HOME: &str = "--home";
-const USAGE: &str = "Usage: toolbooth-desktop [--home DIR] [--background]
-
-Opens Toolbooth's window, and starts the gateway if it is not running.
-
-  --home DIR    The state folder, in place of TOOLBOOTH_HOME or the usual one
-  --background  Start in the tray, without a window";
+use options::{BACKGROUND, HOME, USAGE};
+use watchers::Watchers;
 
 fn main() -> ExitCode {
     remote_control::forbid_unless(cfg!(debug_assertions));
@@ -94,7 +91,7 @@ fn run(folder: Option<OsString>, background: bool) -> Result<(), Box<dyn std::er
     let app = builder
         .plugin(tauri_plugin_single_instance::init(|app, arguments, _| on_second_launch(app, &arguments)))
         .manage(link::Link::new(home))
-        .manage(windows::Watchers::default())
+        .manage(Watchers::default())
         .invoke_handler(tauri::generate_handler![
             commands::call,
             commands::watch,
@@ -111,13 +108,13 @@ fn run(folder: Option<OsString>, background: bool) -> Result<(), Box<dyn std::er
             login::start_at_login,
             uninstall::uninstall
         ])
-        .on_window_event(windows::on_event)
+        .on_window_event(on_window_event)
         .setup(move |app| {
             let app = app.handle();
             tray::create(app);
             notifications::sign();
             windows::show_in_dock(app, !background);
-            tauri::async_runtime::spawn(link::keep(app.clone()));
+            tauri::async_runtime::spawn(connection::keep(app.clone()));
             tauri::async_runtime::spawn(questions::follow(app.clone()));
             if !background {
                 windows::open_main(app);
@@ -134,6 +131,21 @@ fn on_second_launch(app: &AppHandle, arguments: &[String]) {
         // Windows deadlocks if a window is made inside an event's handler.
         let app = app.clone();
         tauri::async_runtime::spawn(async move { windows::open_main(&app) });
+    }
+}
+
+fn on_window_event(window: &Window, event: &WindowEvent) {
+    let (app, main) = (window.app_handle(), window.label() == windows::MAIN);
+    match event {
+        WindowEvent::CloseRequested { .. } | WindowEvent::Focused(false) if main => windows::save_placement(app),
+        WindowEvent::Destroyed => {
+            app.state::<Watchers>().remove(window.label());
+            if main {
+                windows::show_in_dock(app, false);
+                tauri::async_runtime::spawn(demo::leave_demo(app.clone()));
+            }
+        }
+        _ => {}
     }
 }
 

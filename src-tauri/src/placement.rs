@@ -1,11 +1,11 @@
 //! Remembers the main window's size and place. A file that is lost or broken only costs that memory.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use tauri::{AppHandle, Manager};
+use tauri::{AppHandle, WebviewWindow};
 
-use crate::windows;
+const FILE: &str = "window.json";
 
 /// In logical pixels.
 #[derive(Serialize, Deserialize)]
@@ -16,8 +16,8 @@ pub struct Placement {
 }
 
 impl Placement {
-    pub fn load(app: &AppHandle) -> Self {
-        let saved = std::fs::read(file(app)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    pub fn load(folder: &Path) -> Self {
+        let saved = std::fs::read(folder.join(FILE)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         saved.unwrap_or(Self { size: (1120, 720), corner: None, maximized: false })
     }
 
@@ -33,17 +33,15 @@ impl Placement {
     }
 }
 
-pub fn save(app: &AppHandle) -> Option<()> {
-    let window = app.get_webview_window(windows::MAIN).filter(|window| !window.is_minimized().unwrap_or(true))?;
-    let mut placement = Placement { maximized: window.is_maximized().ok()?, ..Placement::load(app) };
+pub fn save(window: &WebviewWindow, folder: &Path) -> Option<()> {
+    if window.is_minimized().unwrap_or(true) {
+        return None;
+    }
+    let mut placement = Placement { maximized: window.is_maximized().ok()?, ..Placement::load(folder) };
     if !placement.maximized {
         let scale = window.scale_factor().ok()?;
         placement.size = window.inner_size().ok()?.to_logical::<u16>(scale).into();
         placement.corner = window.outer_position().ok().map(|corner| corner.to_logical::<i16>(scale).into());
     }
-    std::fs::write(file(app), serde_json::to_vec(&placement).ok()?).ok()
-}
-
-fn file(app: &AppHandle) -> PathBuf {
-    windows::folder(app).join("window.json")
+    std::fs::write(folder.join(FILE), serde_json::to_vec(&placement).ok()?).ok()
 }

@@ -1,16 +1,11 @@
-//! The two windows, and the updates that they are sent. A closed window is destroyed, which frees its webview.
+//! The two windows. A closed window is destroyed, which frees its webview.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use serde::Serialize;
-use tauri::ipc::Channel;
-use tauri::{AppHandle, Manager, Url, WebviewUrl, WebviewWindowBuilder, Window, WindowEvent, Wry};
-use toolbooth_api::Topic;
+use tauri::{AppHandle, Manager, Url, WebviewUrl, WebviewWindowBuilder, WindowEvent, Wry};
 
-use crate::link::{Link, State};
+use crate::link::Link;
 use crate::placement::{self, Placement};
 
 pub const MAIN: &str = "main";
@@ -20,54 +15,12 @@ const PROMPT_SIZE: (f64, f64) = (520.0, 480.0);
 /// From the screen's edges, with room for a title bar.
 const PROMPT_MARGIN: (f64, f64) = (24.0, 56.0);
 
-/// Mirrored by `Update` in `ui/src/api/shell.ts`.
-#[derive(Clone, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Update {
-    Link(State),
-    Changed(Topic),
-}
-
-/// Each open window's channel, by its label.
-#[derive(Default)]
-pub struct Watchers(Mutex<HashMap<String, Channel<Update>>>);
-
-impl Watchers {
-    pub fn insert(&self, window: &str, updates: Channel<Update>) {
-        self.lock().insert(window.into(), updates);
-    }
-
-    pub fn remove(&self, window: &str) {
-        self.lock().remove(window);
-    }
-
-    pub fn link(&self, state: &State) {
-        self.send(&Update::Link(state.clone()));
-    }
-
-    pub fn changed(&self, topic: Topic) {
-        self.send(&Update::Changed(topic));
-    }
-
-    fn send(&self, update: &Update) {
-        // Copied out, since sending may wait for the main thread, which takes this lock too.
-        let channels: Vec<_> = self.lock().values().cloned().collect();
-        for channel in channels {
-            let _ = channel.send(update.clone());
-        }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, Channel<Update>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 pub fn open_main(app: &AppHandle) {
     if let Some(window) = app.get_webview_window(MAIN) {
         return report(window.unminimize().and_then(|()| window.set_focus()));
     }
     show_in_dock(app, true);
-    let placement = Placement::load(app);
+    let placement = Placement::load(&folder(app));
     let (width, height) = placement.size;
     let window = builder(app, MAIN, "index.html")
         .title("Toolbooth")
@@ -82,18 +35,9 @@ pub fn open_main(app: &AppHandle) {
     report(window.build().map(drop));
 }
 
-pub fn on_event(window: &Window, event: &WindowEvent) {
-    let (app, main) = (window.app_handle(), window.label() == MAIN);
-    match event {
-        WindowEvent::CloseRequested { .. } | WindowEvent::Focused(false) if main => _ = placement::save(app),
-        WindowEvent::Destroyed => {
-            app.state::<Watchers>().remove(window.label());
-            if main {
-                show_in_dock(app, false);
-                tauri::async_runtime::spawn(crate::demo::leave_demo(app.clone()));
-            }
-        }
-        _ => {}
+pub fn save_placement(app: &AppHandle) {
+    if let Some(window) = app.get_webview_window(MAIN) {
+        placement::save(&window, &folder(app));
     }
 }
 
