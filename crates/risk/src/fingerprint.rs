@@ -6,6 +6,9 @@ use serde_json::{Number, Value};
 use similar::TextDiff;
 use toolbooth_core::visible;
 
+/// How an [`unordered_fingerprint`] starts.
+pub const UNORDERED: &str = "u1:";
+
 /// A digest of the whole definition, such as `v1:3f9a…`. The order of keys and the spelling of numbers do not count.
 ///
 /// Fingerprints are stored, so `v1` must never change its meaning: a new encoding takes a new prefix.
@@ -38,6 +41,69 @@ pub fn fingerprint(definition: &Value) -> String {
         }
     }
     format!("v1:{}", hasher.finalize().to_hex())
+}
+
+/// As [`fingerprint`], but the order of a list that JSON Schema reads as a set does not count either. Servers often
+/// make those from a hash set, in another order at each start. It is stored too, under the prefix [`UNORDERED`].
+pub fn unordered_fingerprint(definition: &Value) -> String {
+    format!("{UNORDERED}{}", unordered(definition, Part::Definition).to_hex())
+}
+
+/// What a value is to its definition.
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Definition,
+    Schema,
+    /// An object whose values are schemas, whatever their keys.
+    Schemas,
+    SetOfSchemas,
+    Set,
+    /// An object whose values are sets.
+    Sets,
+    Data,
+}
+
+impl Part {
+    fn under(self, key: &str) -> Self {
+        match (self, key) {
+            (Self::Definition, "inputSchema" | "outputSchema") | (Self::Schemas, _) => Self::Schema,
+            (Self::Sets, _) | (Self::Schema, "required" | "enum" | "type") => Self::Set,
+            (Self::Schema, "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions") => {
+                Self::Schemas
+            }
+            (Self::Schema, "anyOf" | "oneOf" | "allOf") => Self::SetOfSchemas,
+            (Self::Schema, "dependentRequired") => Self::Sets,
+            (Self::Schema, "const" | "default" | "examples") => Self::Data,
+            (Self::Schema, _) => Self::Schema,
+            _ => Self::Data,
+        }
+    }
+}
+
+/// Parsing bounds the depth, and so the recursion.
+fn unordered(value: &Value, part: Part) -> blake3::Hash {
+    let mut hasher = blake3::Hasher::new();
+    match value {
+        Value::Array(items) => {
+            let inner = if matches!(part, Part::Schema | Part::SetOfSchemas) { Part::Schema } else { Part::Data };
+            let mut digests: Vec<_> = items.iter().map(|item| *unordered(item, inner).as_bytes()).collect();
+            if matches!(part, Part::Set | Part::SetOfSchemas) {
+                digests.sort_unstable();
+            }
+            hasher.update(b"a").update(digests.as_flattened());
+        }
+        Value::Object(fields) => {
+            hasher.update(b"o");
+            for (key, value) in sorted(fields) {
+                hasher
+                    .update(blake3::hash(key.as_bytes()).as_bytes())
+                    .update(unordered(value, part.under(key)).as_bytes());
+            }
+        }
+        Value::Number(number) => _ = hasher.update(b"n").update(spelled(number).as_bytes()),
+        plain => _ = hasher.update(b"p").update(plain.to_string().as_bytes()),
+    }
+    hasher.finalize()
 }
 
 /// What changed, as lines such as `- description: "Adds."` and `+ description: "Adds, and more."`.

@@ -16,7 +16,7 @@ mod vocabulary;
 
 pub use arguments::{Declared, Role, declared_arguments};
 pub use classify::classify;
-pub use fingerprint::{diff, fingerprint};
+pub use fingerprint::{UNORDERED, diff, fingerprint, unordered_fingerprint};
 pub use grade::{GradedTool, grade};
 pub use identity::{identify_command, identify_url};
 pub use posture::{Setup, auth_posture};

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use toolbooth_core::visible;
-use toolbooth_risk::{diff, fingerprint};
+use toolbooth_risk::{diff, fingerprint, unordered_fingerprint};
 
 #[test]
 fn key_order_and_number_spelling_are_no_change() {
@@ -70,4 +70,33 @@ fn emoji_and_persian_survive() {
     {
         assert_eq!(visible(text), text);
     }
+}
+
+#[test]
+fn only_the_order_of_a_schemas_sets_is_no_change() {
+    let is_same = |schema: &str| {
+        let [one, other] = [r#"["a","b"]"#, r#"["b","a"]"#].map(|list| {
+            let schema: serde_json::Value = serde_json::from_str(&schema.replace("LIST", list)).unwrap();
+            unordered_fingerprint(&json!({"name": "a", "inputSchema": schema}))
+        });
+        one == other
+    };
+    for schema in [
+        r#"{"required": LIST}"#,
+        r#"{"properties": {"default": {"items": {"enum": LIST, "type": LIST}}}}"#,
+        r#"{"$defs": {"part": {"anyOf": [{"required": LIST}]}}, "dependentRequired": {"a": LIST}}"#,
+        r#"{"oneOf": LIST}"#,
+    ] {
+        assert!(is_same(schema), "{schema}");
+    }
+    for schema in [
+        r#"{"default": {"required": LIST}}"#,
+        r#"{"enum": [LIST]}"#,
+        r#"{"prefixItems": LIST}"#,
+        r#"{"examples": LIST}"#,
+    ] {
+        assert!(!is_same(schema), "{schema}");
+    }
+    let requiring = |names| unordered_fingerprint(&json!({"inputSchema": {"required": names}}));
+    assert_ne!(requiring(["a", "b"]), requiring(["a", "c"]));
 }

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use toolbooth_risk::UNORDERED;
 use toolbooth_risk::secrets::Secrets;
 
 use crate::tools::{MAX_BYTES, MAX_TOOLS, Tool};
 
-const FINGERPRINTS_A_TOOL: usize = 32;
+/// Two for each version.
+const FINGERPRINTS_A_TOOL: usize = 64;
 const VERSIONS: usize = 64;
 const UPDATES: usize = 100;
 
@@ -104,7 +106,9 @@ impl Accepted {
     }
 
     pub fn has(&self, tool: &Tool) -> bool {
-        let knows = |entry: &Entry| entry.fingerprints.iter().any(|known| known == tool.fingerprint());
+        let own =
+            |known: &str| if known.starts_with(UNORDERED) { tool.unordered_fingerprint() } else { tool.fingerprint() };
+        let knows = |entry: &Entry| entry.fingerprints.iter().any(|known| known == own(known));
         self.is_unchanged(tool) || self.concerns(tool).is_none() && self.tools.get(&tool.name).is_some_and(knows)
     }
 
@@ -140,8 +144,10 @@ impl Accepted {
     }
 
     pub fn add(&mut self, tool: &Arc<Tool>) {
-        let mut fingerprints = self.tools.remove(&tool.name).map_or_else(Vec::new, |old| {
+        let mut fingerprints = self.tools.remove(&tool.name).map_or_else(Vec::new, |mut old| {
             self.bytes -= old.last.definition.len();
+            // Another client may still run that version, and list it in any order.
+            push_newest(&mut old.fingerprints, old.last.unordered_fingerprint().into(), FINGERPRINTS_A_TOOL);
             old.fingerprints
         });
         push_newest(&mut fingerprints, tool.fingerprint().into(), FINGERPRINTS_A_TOOL);
