@@ -6,7 +6,7 @@ const [log, address] = process.argv.slice(2);
 fs.appendFileSync(log, address + "\n");
 
 const cookies = new Map();
-for (let url = new URL(address); url?.hostname === "127.0.0.1"; ) {
+for (let url = new URL(address); ["127.0.0.1", "localhost"].includes(url?.hostname); ) {
   // A stranger comes first, whose code must not be taken.
   if (url.pathname === "/callback") await fetch(`${url.origin}/callback?code=forged&state=guessed`);
   const response = await fetch(url, { redirect: "manual", headers: { cookie: [...cookies.values()].join("; ") } });

@@ -1,5 +1,6 @@
 //! The state folder, and where each thing lies in it.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
@@ -60,6 +61,15 @@ impl Home {
         })
     }
 
+    /// Whether a file that this process made here would go to a packaged app's private copy of the folder. Windows does
+    /// that to everything that such an app starts, Claude Desktop's servers included.
+    pub fn is_redirected(&self) -> bool {
+        let probe = || tempfile::NamedTempFile::new_in(&self.0).and_then(|file| file.path().canonicalize()).ok();
+        cfg!(windows)
+            && outside_package(&self.0).is_none()
+            && probe().is_some_and(|real| outside_package(&real).is_some())
+    }
+
     pub fn path(&self) -> &Path {
         &self.0
     }
@@ -112,10 +122,29 @@ impl Home {
     /// Depends on the state folder alone, so that every process agrees whatever its environment.
     fn sockets(&self) -> PathBuf {
         let real = self.0.canonicalize().unwrap_or_else(|_| self.0.clone());
-        if cfg!(windows) || real.as_os_str().len() <= LONGEST_SOCKET_FOLDER {
+        if cfg!(windows) {
+            return outside_package(&real).unwrap_or(real).join("run");
+        }
+        if real.as_os_str().len() <= LONGEST_SOCKET_FOLDER {
             return real.join("run");
         }
         let hash = blake3::hash(real.as_os_str().as_encoded_bytes()).to_hex();
         PathBuf::from(format!("/tmp/toolbooth-{}-{hash:.16}", user_tag()))
     }
+}
+
+/// For `AppData/Local/Packages/NAME/LocalCache/Local/REST`, the `AppData/Local/REST` that it is a private copy of.
+fn outside_package(path: &Path) -> Option<PathBuf> {
+    let parts: Vec<_> = path.iter().collect();
+    let is_copy =
+        |parts: &[&OsStr]| parts[1].eq_ignore_ascii_case("Packages") && parts[3].eq_ignore_ascii_case("LocalCache");
+    let start = parts.windows(5).position(is_copy)?;
+    Some(parts[..start].iter().chain(&parts[start + 4..]).collect())
+}
+
+#[test]
+fn a_packaged_apps_copy_stands_for_the_real_folder() {
+    let copy = Path::new("/me/AppData/Local/Packages/Claude_1/LocalCache/Local/toolbooth");
+    assert_eq!(outside_package(copy), Some("/me/AppData/Local/toolbooth".into()));
+    assert_eq!(outside_package(Path::new("/me/AppData/Local/Packages/toolbooth/a/b")), None);
 }

@@ -20,7 +20,11 @@ types! {
         pub client_id: Option<String>,
         #[serde(default)]
         pub client_secret: Option<String>,
-        /// The port in the redirect URL, `http://127.0.0.1:PORT/callback`.
+        /// The host in the redirect URL, `http://HOST:PORT/callback`: `127.0.0.1` or `localhost`.
+        #[serde(default)]
+        #[ts(optional)]
+        pub callback_host: Option<String>,
+        /// The port in that URL.
         #[serde(default)]
         pub callback_port: Option<u16>,
         /// Empty stands for those that the server asks for.

@@ -1,5 +1,6 @@
 //! Reaches the gateway, and starts it in the background when it is not running.
 
+use std::ffi::OsString;
 use std::fs::{File, OpenOptions};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -11,10 +12,13 @@ use tokio::process::Command;
 use tokio::time::timeout;
 use toolbooth_os::Stream;
 
-use crate::{Error, ErrorCode, Home, Result};
+use crate::{Error, ErrorCode, Home, Result, desktop};
 
 /// A gateway that has this variable opens no app for a question.
 pub const NO_APP: &str = "TOOLBOOTH_NO_APP";
+
+/// Set for a command that only starts the gateway, outside a client's job.
+const OUTSIDE: &str = "TOOLBOOTH_OUTSIDE_JOB";
 
 /// Long enough for a database migration on a slow disk.
 const START_TIME: Duration = Duration::from_secs(30);
@@ -47,17 +51,30 @@ pub async fn dial(socket: &Path) -> Result<Stream> {
 }
 
 pub async fn dial_or_start(home: &Home, socket: &Path, program: &Path) -> Result<Stream> {
+    // The control socket's callers are the app and the user's commands. A client's variables are not the user's.
+    let is_users = socket.file_name() == home.control_socket().file_name() && std::env::var_os(OUTSIDE).is_none();
+    let remember = || _ = is_users.then(|| desktop::remember(home));
     if let Ok(stream) = dial(socket).await {
+        remember();
         return Ok(stream);
     }
     // A new folder's real path, which names its sockets, is known only once it exists.
     home.prepare()?;
+    remember();
     let socket = home.control_socket().with_file_name(socket.file_name().unwrap_or_default());
     let failed = |cause: String| Error::new(ErrorCode::Down, format!("The gateway could not start. {cause}"));
     let start = async {
+        #[cfg(windows)]
+        start_outside_job(home, program).await;
         let _starting = lock(&home.start_lock()).await.map_err(|error| failed(format!("{error}.")))?;
         if let Ok(stream) = dial(&socket).await {
             return Ok(stream);
+        }
+        // It would keep a second database there, apart from the user's policies and history.
+        if home.is_redirected() {
+            return Err(failed(
+                "This client gives its programs a private copy of AppData. Open Toolbooth's app first.".into(),
+            ));
         }
         let said = spawn(home, program)
             .await
@@ -95,22 +112,39 @@ async fn wait_for_lock(file: File) -> std::io::Result<File> {
     locked.await.map_err(std::io::Error::other)?
 }
 
-/// Returns once the gateway has closed its standard output: it is ready, or it has written why it is not.
-async fn spawn(home: &Home, program: &Path) -> std::io::Result<String> {
-    if home.log().metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
-        std::fs::rename(home.log(), home.log().with_extension("log.old"))?;
+/// Where that is needed, has a command start the gateway from outside our job. If it cannot, the caller starts its own.
+#[cfg(windows)]
+async fn start_outside_job(home: &Home, program: &Path) {
+    if std::env::var_os(OUTSIDE).is_none() && (toolbooth_os::is_bound_to_job() || home.is_redirected()) {
+        let (program, mut variables) = (program.to_owned(), environment(home));
+        variables.push((OUTSIDE.into(), "1".into()));
+        // `config` starts the gateway like most commands, and then only reads.
+        let run = move || toolbooth_os::run_outside_job(&program, "config", &variables, START_TIME / 2);
+        let _ = tokio::task::spawn_blocking(run).await;
     }
+}
+
+fn environment(home: &Home) -> Vec<(OsString, OsString)> {
     let is_desktop = |name: &str| {
         name.starts_with("XDG_")
             || name.starts_with("LC_")
             || DESKTOP_VARIABLES.split(' ').any(|known| known.eq_ignore_ascii_case(name))
     };
+    let own = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_desktop));
+    let missing = desktop::missing(home).into_iter().map(|(name, value)| (name.into(), value.into()));
+    own.chain(missing).chain([(Home::VARIABLE.into(), home.path().into())]).collect()
+}
+
+/// Returns once the gateway has closed its standard output: it is ready, or it has written why it is not.
+async fn spawn(home: &Home, program: &Path) -> std::io::Result<String> {
+    if home.log().metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+        std::fs::rename(home.log(), home.log().with_extension("log.old"))?;
+    }
     let mut command = Command::new(program);
     command
         .args(["serve", "--background"])
         .env_clear()
-        .envs(std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_desktop)))
-        .env(Home::VARIABLE, home.path())
+        .envs(environment(home))
         .current_dir("/")
         .stdin(Stdio::null())
         .stdout(Stdio::piped())

@@ -81,7 +81,7 @@ impl ServerAccount {
         });
         let forgotten = forgotten.await;
         if let Some(login) = ended {
-            login.revoke().await;
+            login.revoke(&self.http).await;
         }
         forgotten
     }
@@ -146,7 +146,8 @@ impl ServerAccount {
             return Err(Failure::Passing(cause.clone()));
         }
         let refresh = stale.refresh.as_ref().ok_or_else(|| Failure::Withdrawn("It cannot be renewed.".into()))?;
-        let renewed = login.request_tokens(&[("grant_type", "refresh_token"), ("refresh_token", refresh)]).await;
+        let renewed =
+            login.request_tokens(&self.http, &[("grant_type", "refresh_token"), ("refresh_token", refresh)]).await;
         if let Err(Failure::Passing(cause)) = &renewed {
             *failed = Some((Instant::now(), cause.clone()));
             return renewed.map(drop);
@@ -183,6 +184,10 @@ impl Account for ServerAccount {
 
     fn on_acceptance(&self) {
         lock(&self.shared.refusals).needs_login = false;
+    }
+
+    fn on_unreachable(&self, used: &Access) {
+        self.http.forget(&used.url);
     }
 
     fn redact(&self, text: &str) -> String {

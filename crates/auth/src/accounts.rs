@@ -18,7 +18,7 @@ pub struct Accounts {
 
 impl Accounts {
     pub fn new(vault: Arc<Vault>) -> Self {
-        Self { vault, http: Arc::default(), shared: Mutex::default() }
+        Self { http: HttpClients::new(vault.home().clone()).into(), vault, shared: Mutex::default() }
     }
 
     pub fn of(&self, server: RemoteServer) -> ServerAccount {

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
-use reqwest::Client;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, ClientBuilder, NoProxy, Proxy};
 use tokio::sync::OnceCell;
+use toolbooth_api::{Home, desktop};
 use toolbooth_core::lock;
 use toolbooth_mcp::remote::http::Route;
 use url::Url;
@@ -13,15 +14,52 @@ use url::Url;
 const MAX_HEADERS: usize = 100;
 
 /// Each is built when it is first needed, since that reads the system's certificates.
-#[derive(Default)]
-pub struct HttpClients(Mutex<HashMap<Route, Arc<OnceCell<Client>>>>);
+pub struct HttpClients {
+    home: Home,
+    built: Mutex<HashMap<Route, Arc<OnceCell<Client>>>>,
+}
 
 impl HttpClients {
-    pub async fn to(&self, url: &Url) -> Result<Client, String> {
-        let route = Route::to(url);
-        let client = lock(&self.0).entry(route).or_default().clone();
-        client.get_or_try_init(|| route.client(|usual| usual)).await.cloned()
+    pub fn new(home: Home) -> Self {
+        Self { home, built: Mutex::default() }
     }
+
+    pub async fn to(&self, url: &Url) -> Result<Client, String> {
+        let client = lock(&self.built).entry(Route::to(url)).or_default().clone();
+        client.get_or_try_init(|| self.build(url, |usual| usual)).await.cloned()
+    }
+
+    /// Has the next request start afresh: the user may by then have trusted a certificate, or named a proxy.
+    pub fn forget(&self, url: &Url) {
+        lock(&self.built).remove(&Route::to(url));
+    }
+
+    /// One that is not kept.
+    pub async fn build(
+        &self,
+        url: &Url,
+        adjust: impl Fn(ClientBuilder) -> ClientBuilder + Send + 'static,
+    ) -> Result<Client, String> {
+        let home = self.home.clone();
+        Route::to(url).client(move |builder| adjust(with_proxies(builder, &desktop::missing_proxy(&home)))).await
+    }
+}
+
+/// As the HTTP client itself would read these variables, were they in our environment.
+fn with_proxies(builder: ClientBuilder, variables: &desktop::Variables) -> ClientBuilder {
+    let value =
+        |name: &str| variables.get(name).or_else(|| variables.get(&name.to_lowercase())).map(|text| text.trim());
+    let exceptions = value("NO_PROXY").and_then(NoProxy::from_string);
+    let proxies = [
+        value("HTTP_PROXY").map(Proxy::http),
+        value("HTTPS_PROXY").map(Proxy::https),
+        value("ALL_PROXY").map(Proxy::all),
+    ];
+    proxies
+        .into_iter()
+        .flatten()
+        .flatten()
+        .fold(builder, |builder, proxy| builder.proxy(proxy.no_proxy(exceptions.clone())))
 }
 
 pub fn validate(url: &str, headers: &BTreeMap<String, String>) -> Result<(), String> {

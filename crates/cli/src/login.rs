@@ -1,7 +1,7 @@
 //! `server login` and `server logout`.
 
-use anyhow::{Context as _, Result};
-use toolbooth_api::{AwaitLogin, Logout, StartLogin};
+use anyhow::{Context as _, Result, anyhow};
+use toolbooth_api::{AwaitLogin, Cancel, Logout, Method, StartLogin};
 
 use crate::{Context, output};
 
@@ -16,7 +16,10 @@ pub enum Command {
         /// That app's secret; `-` reads it from standard input
         #[arg(long, value_name = "SECRET", requires = "client_id", allow_hyphen_values = true)]
         client_secret: Option<String>,
-        /// The port in the redirect URL, http://127.0.0.1:PORT/callback
+        /// The host in the redirect URL, http://HOST:PORT/callback: 127.0.0.1 or localhost
+        #[arg(long, value_name = "HOST")]
+        callback_host: Option<String>,
+        /// The port in that URL
         #[arg(long, value_name = "PORT")]
         callback_port: Option<u16>,
         /// A scope to ask for, in place of those that the server names
@@ -32,7 +35,15 @@ pub enum Command {
 
 pub async fn run(context: &Context, command: Command) -> Result<()> {
     match command {
-        Command::Login { server, client_id, mut client_secret, callback_port, scope: scopes, no_browser } => {
+        Command::Login {
+            server,
+            client_id,
+            mut client_secret,
+            callback_host,
+            callback_port,
+            scope: scopes,
+            no_browser,
+        } => {
             if let Some(secret) = client_secret.as_mut().filter(|secret| *secret == "-") {
                 secret.clear();
                 std::io::stdin().read_line(secret).context("The secret cannot be read from standard input")?;
@@ -41,6 +52,7 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
                 server: server.clone(),
                 client_id,
                 client_secret,
+                callback_host,
                 callback_port,
                 scopes,
                 open_browser: false,
@@ -53,7 +65,7 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
             if !no_browser && page.open().is_err() {
                 context.tell("No browser could be started, so open it yourself.");
             }
-            let notes = crate::server::call_or_cancel(context, &server, AwaitLogin { server: server.clone() }).await?;
+            let notes = call_or_cancel(context, &server, AwaitLogin { server: server.clone() }).await?;
             notes.iter().for_each(|note| output::warn(note));
             context.tell(&format!("Signed in to `{server}`."));
         }
@@ -63,4 +75,16 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The gateway finishes a request whose caller has left, so Ctrl-C must call it off.
+pub async fn call_or_cancel<M: Method>(context: &Context, server: &str, method: M) -> Result<M::Reply> {
+    let mut reply = std::pin::pin!(context.call(method));
+    tokio::select! {
+        reply = &mut reply => return reply,
+        () = toolbooth_os::ending()? => {}
+    }
+    context.call(Cancel { server: server.into() }).await?;
+    // It may have been too late to call off, and then the reply says what was done.
+    tokio::time::timeout(std::time::Duration::from_secs(5), reply).await.map_err(|_| anyhow!("It was cancelled."))?
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
 use clap::{ArgGroup, Args, Subcommand};
-use toolbooth_api::{AddServer, Cancel, FileChange, GetServerLog, GetSnippets, Launch, ListServers, Method, NewLaunch};
+use toolbooth_api::{AddServer, FileChange, GetServerLog, GetSnippets, Launch, ListServers, NewLaunch};
 use toolbooth_api::{AnswerOffers, ListPresetOffers, TakenOffer};
 use toolbooth_api::{
     EditServer, Preset, PreviewChange, RefreshServer, RemoveServer, Server, SetDisabled, Surroundings,
@@ -184,7 +184,7 @@ async fn add(context: &Context, Add { server, preset, no_check, launch }: Add) -
     let launch = new_launch(launch)?;
     let request =
         AddServer { name: server.clone(), launch, unchecked: no_check, surroundings: surroundings(), preset, cwd };
-    let saved = call_or_cancel(context, &server, request).await?;
+    let saved = login::call_or_cancel(context, &server, request).await?;
     let added = saved.server;
     added.fault.iter().chain(&saved.notes).for_each(|note| output::warn(note));
     if context.json {
@@ -198,18 +198,6 @@ async fn add(context: &Context, Add { server, preset, no_check, launch }: Add) -
         added.name, added.tools
     ));
     Ok(())
-}
-
-/// The gateway finishes a request whose caller has left, so Ctrl-C must call it off.
-pub async fn call_or_cancel<M: Method>(context: &Context, server: &str, method: M) -> Result<M::Reply> {
-    let mut reply = std::pin::pin!(context.call(method));
-    tokio::select! {
-        reply = &mut reply => return reply,
-        () = toolbooth_os::ending()? => {}
-    }
-    context.call(Cancel { server: server.into() }).await?;
-    // It may have been too late to call off, and then the reply says what was done.
-    tokio::time::timeout(std::time::Duration::from_secs(5), reply).await.map_err(|_| anyhow!("It was cancelled."))?
 }
 
 async fn edit(context: &Context, Edit { server, keep, forget, dry_run, launch }: Edit) -> Result<()> {

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use toolbooth_api::{Home, start};
+use toolbooth_api::{Home, desktop, start};
 use toolbooth_catalogue::Catalogue;
-use toolbooth_core::lock;
+use toolbooth_core::{aside, lock};
 
 const NAME: &str = "toolbooth-desktop";
 /// An app that cannot start is not tried again for every question.
@@ -17,11 +17,17 @@ const REST: Duration = Duration::from_secs(20);
 /// Where the app last ran from. A gateway that a client started from its own copy has no app beside it.
 pub const LAST_SEEN: &str = "app";
 
-#[derive(Default)]
 pub struct App {
     /// How many of the feed's subscribers are the app.
     pub listening: AtomicUsize,
     last_try: Mutex<Option<Instant>>,
+    started: SystemTime,
+}
+
+impl Default for App {
+    fn default() -> Self {
+        Self { listening: AtomicUsize::new(0), last_try: Mutex::default(), started: SystemTime::now() }
+    }
 }
 
 /// The one beside this program.
@@ -41,16 +47,21 @@ impl App {
 
     /// Returns whether the app is there, or on its way.
     pub fn summon(&self, catalogue: &Catalogue) -> bool {
-        let has = |name| std::env::var_os(name).is_some();
-        let may_open = !has(start::NO_APP) && (!cfg!(target_os = "linux") || has("DISPLAY") || has("WAYLAND_DISPLAY"));
-        let mut last_try = lock(&self.last_try);
-        if self.is_listening() || last_try.is_some_and(|when| when.elapsed() < REST) {
-            return true;
-        }
+        let is_on_its_way = lock(&self.last_try).is_some_and(|when| when.elapsed() < REST);
+        // Opening it touches the disk, which no other task should wait for.
+        self.is_listening() || is_on_its_way || aside(usize::MAX, || self.open(catalogue))
+    }
+
+    fn open(&self, catalogue: &Catalogue) -> bool {
+        let display = desktop::display(&catalogue.home, self.started);
+        let may_open = std::env::var_os(start::NO_APP).is_none() && (display.is_some() || !cfg!(target_os = "linux"));
         let app = installed().or_else(|| catalogue.settings.text(LAST_SEEN).map(PathBuf::from));
         let Some(app) = app.filter(|_| may_open) else { return false };
-        *last_try = Some(Instant::now());
+        if lock(&self.last_try).replace(Instant::now()).is_some_and(|when| when.elapsed() < REST) {
+            return true;
+        }
         let mut command = tokio::process::Command::new(&app);
+        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").envs(display.unwrap_or_default());
         command.arg("--background").env(Home::VARIABLE, catalogue.home.path());
         let spawned = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
         spawned

@@ -24,6 +24,21 @@ impl Id {
         Self(quote(text))
     }
 
+    /// For a request of our own. It is an integer that fits in 31 bits, since some servers take no other id, and
+    /// random, so that it meets none of a client's.
+    pub fn own() -> Self {
+        let random = u32::from_str_radix(&toolbooth_core::random_id(4), 16).unwrap_or_default();
+        Self((random >> 2 | 1 << 30).to_string())
+    }
+
+    /// `"1"` for `1`, and `1` for `"1"`. Some servers give an id back as the other type.
+    pub fn retyped(&self) -> Option<Self> {
+        match json::string(&self.0) {
+            Some(text) => Self::parse(&text).filter(|number| !number.0.starts_with('"')),
+            None => Some(Self::text(&self.0)),
+        }
+    }
+
     pub fn as_json(&self) -> &str {
         &self.0
     }

@@ -27,7 +27,7 @@ pub struct Findings {
 
 /// Fails with the cause and the fix. The server is ended either way. `log` gets whatever it writes beside its messages.
 pub async fn probe(upstream: Upstream, patience: Duration, log: impl FnMut(&str)) -> Result<Findings, String> {
-    let mut probe = Probe { upstream, log, noise: None, requests: 0 };
+    let mut probe = Probe { upstream, log, noise: None };
     match tokio::time::timeout(patience, probe.run()).await {
         Ok(found) => found,
         Err(_) => Err(format!(
@@ -43,7 +43,6 @@ struct Probe<L> {
     upstream: Upstream,
     log: L,
     noise: Option<String>,
-    requests: usize,
 }
 
 /// A result, or the server's error object.
@@ -93,8 +92,7 @@ impl<L: FnMut(&str)> Probe<L> {
     }
 
     async fn request(&mut self, method: &str, params: &str) -> Result<Answer, String> {
-        self.requests += 1;
-        let own = Id::text(&format!("toolbooth-{}", self.requests));
+        let own = Id::own();
         self.upstream.outgoing.send(message::request(&own, method, params));
         loop {
             let frame = match self.upstream.events.recv().await.ok_or("The server ended.")? {
@@ -107,7 +105,9 @@ impl<L: FnMut(&str)> Probe<L> {
                 }
             };
             match aside(frame.text().len(), || Message::parse(frame.text())) {
-                Ok(Message::Reply { id, result, error }) if id.as_ref() == Some(&own) => {
+                Ok(Message::Reply { id: Some(id), result, error })
+                    if id == own || id.retyped().as_ref() == Some(&own) =>
+                {
                     return Ok(result.map(String::from).ok_or_else(|| error.unwrap_or("{}").into()));
                 }
                 Ok(Message::Request { id, method, .. }) if !self.upstream.outgoing.is_full() => {

@@ -42,10 +42,7 @@ fn name_and_parent(id: u32) -> Option<(String, u32)> {
 
 #[cfg(not(target_os = "linux"))]
 fn name_and_parent(id: u32) -> Option<(String, u32)> {
-    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
-
-    let (mut system, id) = (System::new(), Pid::from_u32(id));
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, ProcessRefreshKind::nothing());
-    let process = system.process(id)?;
-    Some((process.name().to_string_lossy().into_owned(), process.parent().map_or(0, Pid::as_u32)))
+    crate::process_table::look_up_with(id, sysinfo::ProcessRefreshKind::nothing(), |process| {
+        Some((process.name().to_string_lossy().into_owned(), process.parent().map_or(0, sysinfo::Pid::as_u32)))
+    })
 }

@@ -2,15 +2,19 @@ use toolbooth_tests::*;
 
 use crate::{Mock, add, booth, client, free_port};
 
-const LOGIN: [&str; 3] = ["server", "login", "remote"];
+pub const LOGIN: [&str; 3] = ["server", "login", "remote"];
 
 fn protected(settings: Value) -> (Booth, Mock) {
+    with_browser("protected-server", settings)
+}
+
+pub fn with_browser(mock: &str, settings: Value) -> (Booth, Mock) {
     let mut booth = booth();
     let browser = booth.root.join("browser.mjs");
     std::fs::copy(in_tests("mocks/browser.js"), browser).unwrap();
     booth.env.insert("BROWSER".into(), "node browser.mjs opened".into());
     booth.start();
-    let mock = Mock::start(&booth, "protected-server", settings);
+    let mock = Mock::start(&booth, mock, settings);
     add(&booth, &mock.url("/mcp"), &[]);
     (booth, mock)
 }
@@ -150,7 +154,7 @@ fn what_cannot_be_trusted_never_reaches_the_browser() {
         (page("editor://127.0.0.1/open"), "not HTTPS"),
         (page("--flag"), "no URL"),
         (json!({"metadata": {"issuer": "another"}}), "calls itself"),
-        (json!({"metadata": {"code_challenge_methods_supported": null}}), "PKCE"),
+        (json!({"metadata": {"code_challenge_methods_supported": ["plain"]}}), "PKCE"),
         (json!({"described": {"resource": mock.url("/other")}}), "another server"),
     ] {
         mock.set(settings);

@@ -1,6 +1,10 @@
 //! Remote servers: the transport, and signing in.
 
+mod certificates;
+mod desktop;
 mod login;
+mod providers;
+mod quirks;
 mod transport;
 
 use std::io::{BufRead, BufReader};

@@ -178,33 +178,6 @@ fn credentials_stay_with_their_origin_and_loopback_avoids_the_proxy() {
 }
 
 #[test]
-fn https_trusts_the_systems_certificates_and_no_others() {
-    let mut booth = booth();
-    let words = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=mock \
-                 -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
-    assert!(
-        booth
-            .other("openssl")
-            .args(words.split(' '))
-            .current_dir(booth.folder("mock"))
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
-    let mock = Mock::start(&booth, "remote-server", json!({}));
-    let url = mock.url("/legacy").replace("http", "https");
-    booth.start();
-    assert_has(&booth.fail(&["server", "add", "remote", "--url", &url]), "not trusted");
-    assert!(mock.all().is_empty());
-    booth.stop();
-    booth.env.insert("SSL_CERT_FILE".into(), mock.folder.join("cert.pem").display().to_string());
-    booth.start();
-    add(&booth, &url, &[]);
-    assert_eq!(work(&mut client(&booth).initialize(), "nothing"), "done");
-}
-
-#[test]
 fn bad_urls_and_headers_are_refused_with_the_fix() {
     let mut booth = booth();
     booth.start();

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
-use std::net::Ipv4Addr;
+use std::io::{self, ErrorKind};
+use std::net::{Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -10,15 +11,44 @@ use http_body_util::Full;
 use hyper::header::{CACHE_CONTROL, CONTENT_TYPE, HeaderValue, X_CONTENT_TYPE_OPTIONS};
 use hyper::{Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
-use tokio::net::TcpListener;
+use serde::{Deserialize, Serialize};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
 const MAX_VISITORS: usize = 64;
 const VISIT: Duration = Duration::from_secs(90);
 
+/// How the redirect URL names this machine. OAuth recommends the address, but some issuers take only the name.
+#[derive(Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallbackHost {
+    #[default]
+    Address,
+    Localhost,
+}
+
+impl CallbackHost {
+    pub const ALL: [Self; 2] = [Self::Address, Self::Localhost];
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let known = Self::ALL.into_iter().find(|host| host.name().eq_ignore_ascii_case(text.trim()));
+        known.ok_or_else(|| format!("A sign-in cannot return to {text:.80?}. Give `localhost` or `127.0.0.1`."))
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Address => "127.0.0.1",
+            Self::Localhost => "localhost",
+        }
+    }
+}
+
 pub struct Callback {
     listener: TcpListener,
+    /// On `::1`, where a browser tries `localhost` first. Another program there would be handed the answer.
+    second: Option<TcpListener>,
+    host: CallbackHost,
     port: u16,
 }
 
@@ -31,7 +61,7 @@ pub struct Return {
 
 impl Callback {
     /// A port that was registered is never swapped for another, which the issuer would refuse.
-    pub async fn bind(port: Option<u16>) -> Result<Self, String> {
+    pub async fn bind(host: CallbackHost, port: Option<u16>) -> Result<Self, String> {
         let wanted = port.unwrap_or(0);
         let busy = |error| {
             format!(
@@ -41,11 +71,28 @@ impl Callback {
             )
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, wanted)).await.map_err(busy)?;
-        Ok(Self { port: listener.local_addr().map_err(busy)?.port(), listener })
+        let port = listener.local_addr().map_err(busy)?.port();
+        let second = match host {
+            CallbackHost::Address => None,
+            CallbackHost::Localhost => match TcpListener::bind((Ipv6Addr::LOCALHOST, port)).await {
+                Err(error) if error.kind() == ErrorKind::AddrInUse => return Err(busy(error)),
+                // Any other failure means that this machine has no IPv6.
+                bound => bound.ok(),
+            },
+        };
+        Ok(Self { listener, second, host, port })
     }
 
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}/callback", self.port)
+        format!("http://{}:{}/callback", self.host.name(), self.port)
+    }
+
+    async fn accept(&self) -> io::Result<TcpStream> {
+        let accepted = tokio::select! {
+            accepted = self.listener.accept() => accepted,
+            Some(accepted) = async { Some(self.second.as_ref()?.accept().await) } => accepted,
+        };
+        Ok(accepted?.0)
     }
 
     /// Anyone can knock here, so a request without the `state` is turned away and the wait goes on.
@@ -60,8 +107,8 @@ impl Callback {
                     return answer;
                 }
                 Some(_) = visits.join_next() => {}
-                accepted = self.listener.accept(), if visits.len() < MAX_VISITORS => {
-                    let Ok((stream, _)) = accepted else {
+                accepted = self.accept(), if visits.len() < MAX_VISITORS => {
+                    let Ok(stream) = accepted else {
                         tokio::time::sleep(Duration::from_millis(100)).await;
                         continue;
                     };

@@ -4,4 +4,6 @@ pub mod callback;
 pub mod challenge;
 pub mod discovery;
 pub mod reach;
+pub mod registration;
+pub mod requests;
 pub mod tokens;

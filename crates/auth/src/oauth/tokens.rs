@@ -4,7 +4,10 @@ use reqwest::header::HeaderValue;
 use serde::{Deserialize, Serialize};
 use url::form_urlencoded::byte_serialize;
 
-use super::reach::{Answer, Reach};
+use super::callback::CallbackHost;
+use super::reach::Reach;
+use super::requests::{Answer, Requests};
+use crate::http::HttpClients;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Login {
@@ -29,6 +32,8 @@ pub struct App {
     /// The user registered it, so it is used again.
     pub given: bool,
     pub callback_port: Option<u16>,
+    #[serde(default)]
+    pub callback_host: CallbackHost,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -64,9 +69,9 @@ impl Login {
         tokens.chain(&self.app.secret)
     }
 
-    pub async fn request_tokens(&self, grant: &[(&str, &str)]) -> Result<Tokens, Failure> {
+    pub async fn request_tokens(&self, http: &HttpClients, grant: &[(&str, &str)]) -> Result<Tokens, Failure> {
         let form = [grant, &[("resource", &self.resource)]].concat();
-        let answer = self.post(&self.token_endpoint, form).await.map_err(Failure::Passing)?;
+        let answer = self.post(http, &self.token_endpoint, form).await.map_err(Failure::Passing)?;
         // Some issuers report errors with 200.
         let Some(access) = answer.text("access_token").filter(|_| answer.status.is_success()) else {
             let cause = format!("The issuer gave no token ({}).", answer.complaint().escape_debug());
@@ -84,16 +89,21 @@ impl Login {
     }
 
     /// A courtesy: the tokens are forgotten whatever the issuer says.
-    pub async fn revoke(&self) {
+    pub async fn revoke(&self, http: &HttpClients) {
         let Some((endpoint, tokens)) = self.revocation_endpoint.as_ref().zip(self.tokens.as_ref()) else { return };
         for token in tokens.refresh.iter().chain([&tokens.access]) {
-            if self.post(endpoint, vec![("token", token)]).await.is_err() {
+            if self.post(http, endpoint, vec![("token", token)]).await.is_err() {
                 return;
             }
         }
     }
 
-    async fn post<'a>(&'a self, endpoint: &str, mut form: Vec<(&'a str, &'a str)>) -> Result<Answer, String> {
+    async fn post<'a>(
+        &'a self,
+        http: &HttpClients,
+        endpoint: &str,
+        mut form: Vec<(&'a str, &'a str)>,
+    ) -> Result<Answer, String> {
         let App { id, secret, posts_secret, .. } = &self.app;
         let in_header = secret.as_ref().filter(|_| !posts_secret);
         if in_header.is_none() {
@@ -101,7 +111,7 @@ impl Login {
             form.extend(secret.as_deref().map(|secret| ("client_secret", secret)));
         }
         let encoded = |text: &str| byte_serialize(text.as_bytes()).collect::<String>();
-        self.reach
+        Requests { http, reach: self.reach }
             .post(endpoint, |request| match in_header {
                 Some(secret) => request.basic_auth(encoded(id), Some(encoded(secret))).form(&form),
                 None => request.form(&form),

@@ -42,18 +42,28 @@ pub fn delete(account: &str) -> Result<(), Trouble> {
     pieces::write(&Keychain, account, None, LONGEST)
 }
 
+/// Does `work` unless the keychain is locked.
 #[cfg(target_os = "linux")]
-pub fn is_unlocked() -> bool {
+pub fn without_prompt<T>(work: impl FnOnce() -> T) -> Option<T> {
     use secret_service::EncryptionType::Plain;
 
     let service = secret_service::blocking::SecretService::connect(Plain);
-    service.and_then(|service| service.get_default_collection()?.is_locked()).is_ok_and(|locked| !locked)
+    let is_locked = service.and_then(|service| service.get_default_collection()?.is_locked());
+    is_locked.is_ok_and(|locked| !locked).then(work)
 }
 
-/// These are unlocked at login.
-#[cfg(not(target_os = "linux"))]
-pub fn is_unlocked() -> bool {
-    true
+/// Does `work`, in which whatever would raise a prompt fails. After an upgrade that is every entry, since an ad hoc
+/// signature changes with the program.
+#[cfg(target_os = "macos")]
+pub fn without_prompt<T>(work: impl FnOnce() -> T) -> Option<T> {
+    let _quiet = security_framework::os::macos::keychain::SecKeychain::disable_user_interaction().ok()?;
+    Some(work())
+}
+
+/// The Credential Manager has no prompts.
+#[cfg(windows)]
+pub fn without_prompt<T>(work: impl FnOnce() -> T) -> Option<T> {
+    Some(work())
 }
 
 /// Connects anew each time. `Entry::new` shares one connection for the life of the process, which would neither
@@ -66,7 +76,15 @@ fn entry(account: &str) -> Result<Entry, Trouble> {
     store.build(SERVICE, account, None).map(|inner| Entry { inner }).map_err(|error| trouble(&error))
 }
 
-#[cfg(not(target_os = "linux"))]
+/// By default an entry roams, to a company's server and the user's other machines.
+#[cfg(windows)]
+fn entry(account: &str) -> Result<Entry, Trouble> {
+    Entry::store_status().as_ref().map_err(|error| Trouble::Absent(error.to_string()))?;
+    let entry = keyring_core::Entry::new_with_modifiers(SERVICE, account, &[("persistence", "local")].into());
+    entry.map(|inner| Entry { inner }).map_err(|error| trouble(&error))
+}
+
+#[cfg(target_os = "macos")]
 fn entry(account: &str) -> Result<Entry, Trouble> {
     Entry::new(SERVICE, account).map_err(|error| Trouble::Absent(error.to_string()))
 }

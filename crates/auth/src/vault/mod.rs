@@ -1,8 +1,8 @@
 //! Servers' secrets: in the system keychain, or in an owner-only file where there is none.
 //!
-//! The keychain is asked only when a server that has an entry there needs it, on a thread of its own and with a
-//! deadline. So a locked keychain delays that server and nothing else. Secrets are stored under the
-//! server's `vault_key`.
+//! The keychain and the disk are asked only when a server that has secrets needs them, on a thread of its own and with
+//! a deadline. So a locked keychain delays that server and nothing else. Secrets are stored under the server's
+//! `vault_key`.
 
 mod keychain;
 mod known;
@@ -31,7 +31,8 @@ pub use storage::GIVE_AGAIN;
 const PATIENCE: Duration = Duration::from_secs(25);
 
 pub struct Vault {
-    storage: Storage,
+    home: Home,
+    storage: Arc<Storage>,
     has_any: AtomicBool,
     memory: Arc<Mutex<Memory>>,
     /// Held by the one thread that works on a server's entry, even after its caller has stopped waiting.
@@ -46,10 +47,13 @@ struct Memory {
 impl Vault {
     pub fn new(home: &Home) -> Self {
         let memory = Memory { secrets: HashMap::new(), known: known::Known::new(home) };
-        let storage = Storage::new(home);
-        storage.remove_drafts();
+        let storage = Arc::new(Storage::open(home));
         let has_any = AtomicBool::new(!storage.ids().is_empty());
-        Self { storage, has_any, memory: Arc::new(Mutex::new(memory)), turns: Mutex::default() }
+        Self { home: home.clone(), storage, has_any, memory: Arc::new(Mutex::new(memory)), turns: Mutex::default() }
+    }
+
+    pub(crate) fn home(&self) -> &Home {
+        &self.home
     }
 
     /// Empty if the server has none. An error if it has some that cannot be read now.
@@ -105,7 +109,7 @@ impl Vault {
         for key in keys {
             let remove = |storage: &Storage, key: &str| storage.write(key, &Secrets::default(), false);
             let _ = self
-                .in_turn(&key, move |storage, _, key| storage.is_open(key).then(|| remove(storage, key)).transpose())
+                .in_turn(&key, move |storage, _, key| storage.without_prompt(key, || remove(storage, key)).transpose())
                 .await;
         }
     }
@@ -115,7 +119,7 @@ impl Vault {
         for id in keys.iter().filter(|id| self.storage.has(id)) {
             let _ = self
                 .in_turn(id, |storage, memory, id| {
-                    Ok(storage.is_open(id).then(|| load(storage, memory, id)).transpose()?)
+                    Ok(storage.without_prompt(id, || load(storage, memory, id)).transpose()?)
                 })
                 .await;
         }
@@ -205,7 +209,9 @@ impl Vault {
         key: &str,
         work: impl FnOnce(&Storage, &Mutex<Memory>, &str) -> Result<T, String> + Send + 'static,
     ) -> Result<T, String> {
-        let turn = lock(&self.turns).entry(key.into()).or_default().clone();
+        // On macOS prompts are turned off for the whole process, so nothing else may use the keychain meanwhile.
+        let queue = if cfg!(target_os = "macos") { "" } else { key };
+        let turn = lock(&self.turns).entry(queue.into()).or_default().clone();
         let (storage, memory, id) = (self.storage.clone(), self.memory.clone(), key.to_owned());
         let attempt = async {
             let (turn, (sender, result)) = (turn.lock_owned().await, oneshot::channel());

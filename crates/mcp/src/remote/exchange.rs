@@ -3,41 +3,29 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::header::HeaderMap;
+use reqwest::header::{ACCEPT_ENCODING, CONTENT_ENCODING, HeaderMap, HeaderValue};
 use reqwest::{Method, Response, StatusCode};
 use tokio::sync::oneshot;
 use tokio::time::timeout;
 use toolbooth_core::json::{self, Object};
 use toolbooth_core::{aside, lock};
 
+use super::account::{Pending, Refusal};
 use super::outgoing::Outgoing;
 use super::refusal::{HEADER_MISMATCH, Rejection};
 use super::schemas::Schemas;
-use super::session::Session;
-use super::{Pending, Refusal, headers, http};
+use super::session::{Lesson, Session, Waiter};
+use super::streams::Outcome;
+use super::{headers, http};
 use crate::frame::{Assembler, Discarded, Frame, Incoming};
 use crate::id::Id;
-use crate::message::{self, Message};
+use crate::message::{self, METHOD_NOT_FOUND, Message};
 use crate::upstream::{Event, Fault};
 
 /// For a notification or a reply, which the server only has to acknowledge.
 const ACKNOWLEDGING: Duration = Duration::from_secs(30);
 /// For a reply that the server did not put in its response, but may send on the session's stream.
 const DETOUR: Duration = Duration::from_secs(60);
-
-pub struct Waiter {
-    own: bool,
-    lesson: Lesson,
-    /// Gets the reply to a request of our own. The others' go straight to the relay, in the order of their stream.
-    answered: oneshot::Sender<Option<Frame>>,
-}
-
-/// What the session learns from a result.
-enum Lesson {
-    Handshake(String),
-    Tools,
-    Nothing,
-}
 
 /// Takes a request off the table, however its task ends.
 struct Waiting<'a>(&'a Session, &'a Id);
@@ -103,28 +91,38 @@ impl Session {
         let (answered, mut answer) = oneshot::channel();
         lock(&self.waiting).insert(id.clone(), Waiter { own: message.own, lesson, answered });
         let _waiting = Waiting(self, id);
-        let accepted = match self.post(message).await? {
-            Ok(response) => self.read_response(id, message, response).await?,
-            Err(rejection) => {
-                let reply = rejection.reply(id, message).ok_or_else(|| rejection.fault())?;
-                let mut assembler = Assembler::default();
-                assembler.push(self.account.redact(&reply).as_bytes());
-                self.receive(assembler.finish()).await;
-                false
-            }
-        };
+        let mut outcome = self.exchange(id, message).await?;
+        if outcome == Outcome::OlderTransport && message.opens_session() && self.open_older_transport().await? {
+            outcome = self.exchange(id, message).await?;
+        } else if outcome == Outcome::OlderTransport && message.is("server/discover") {
+            // This is the client's cue to try the handshake.
+            let refusal = message::error(Some(id), METHOD_NOT_FOUND, "The server speaks HTTP+SSE.");
+            self.receive(Some(Incoming::Frame(refusal))).await;
+        }
         let (older, listening) = {
             let state = lock(&self.state);
             (state.endpoint.is_some(), state.listener.as_ref().is_some_and(|listener| !listener.is_finished()))
         };
         let reply = if older || !self.awaits(id) {
             answer.await.ok()
-        } else if accepted && listening {
+        } else if outcome == Outcome::Accepted && listening {
             timeout(DETOUR, answer).await.ok().and_then(Result::ok)
         } else {
             answer.try_recv().ok()
         };
         reply.ok_or_else(|| Fault::lost("The server's response held no reply. Check that its URL is an MCP endpoint."))
+    }
+
+    async fn exchange(self: &Arc<Self>, id: &Id, message: &Outgoing) -> Result<Outcome, Fault> {
+        let rejection = match self.post(message).await? {
+            Ok(response) => return self.read_response(id, message, response).await,
+            Err(rejection) => rejection,
+        };
+        let reply = rejection.reply(id, message).ok_or_else(|| rejection.fault())?;
+        let mut assembler = Assembler::default();
+        assembler.push(self.account.redact(&reply).as_bytes());
+        self.receive(assembler.finish()).await;
+        Ok(Outcome::Read)
     }
 
     pub(super) fn awaits(&self, id: &Id) -> bool {
@@ -198,16 +196,28 @@ impl Session {
         let mut last = false;
         loop {
             let access = self.account.access().await.map_err(Fault::unreached)?;
-            let url = lock(&self.state).endpoint.clone().filter(|_| message.is_some());
-            let url = url.unwrap_or_else(|| access.url.clone());
-            let mut request = access.client.request(method.clone(), url).headers(access.headers.clone());
+            let mut all_headers = access.headers.clone();
+            all_headers.extend(headers.clone());
+            // Servers that compress a stream tend to hold its events back. What is compressed anyway is inflated.
+            all_headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+            let endpoint = {
+                let state = lock(&self.state);
+                state.cookies.add_to(&mut all_headers);
+                state.endpoint.clone().filter(|_| message.is_some())
+            };
+            let url = endpoint.unwrap_or_else(|| access.url.clone());
+            let mut request = access.client.request(method.clone(), url).headers(all_headers);
             if let Some(message) = message {
                 request = request.body(message.depart().ok_or_else(|| Fault::unreached("It was cancelled."))?);
             }
-            let response = request.headers(headers.clone()).send().await.map_err(|error| {
+            let response = request.send().await.map_err(|error| {
+                if error.is_connect() {
+                    self.account.on_unreachable(&access);
+                }
                 let cause = http::explain(&access.url, &error);
                 if error.is_connect() || error.is_builder() { Fault::unreached(cause) } else { Fault::lost(cause) }
             })?;
+            lock(&self.state).cookies.keep(response.headers());
             let (status, challenge) = (response.status(), http::challenge(&response));
             let lacks_scope = status == StatusCode::FORBIDDEN && challenge.contains("insufficient_scope");
             // Some servers refuse the optional stream to everyone, which says nothing about the account.
@@ -226,34 +236,42 @@ impl Session {
         }
     }
 
-    /// Returns whether the server only accepted the request, leaving its reply for another stream.
     async fn read_response(
         self: &Arc<Self>,
         id: &Id,
         message: &Outgoing,
         mut response: Response,
-    ) -> Result<bool, Fault> {
+    ) -> Result<Outcome, Fault> {
         let older = lock(&self.state).endpoint.is_some();
         if message.opens_session() {
             lock(&self.state).id = response.headers().get(headers::SESSION).cloned();
         }
         let (status, kind) = (response.status(), http::media_type(&response));
         if older || status == StatusCode::ACCEPTED && kind != "application/json" {
-            return Ok(true);
+            return Ok(Outcome::Accepted);
+        }
+        // The HTTP client takes this header away once it inflates the body.
+        if let Some(coding) = response.headers().get(CONTENT_ENCODING).and_then(|coding| coding.to_str().ok())
+            && ["br", "zstd", "compress"].contains(&coding)
+        {
+            return Err(Fault::lost(format!(
+                "The server compressed its reply with `{coding}`, unasked. Set it to use gzip, or no compression."
+            )));
         }
         if kind == "text/event-stream" {
-            return self.follow(id, message, response).await.map(|()| false);
+            return self.follow(id, message, response).await;
         }
         if kind == "text/html" {
             return Err(Rejection::read(response).await.fault());
         }
         let mut assembler = Assembler::default();
         let url = response.url().clone();
-        while let Some(piece) = response.chunk().await.map_err(|error| Fault::lost(http::explain(&url, &error)))? {
+        let broken = |error| Fault::lost(http::explain(&url, &error));
+        while let Some(piece) = http::next_piece(&mut response).await.map_err(broken)? {
             assembler.push(&piece);
         }
         self.receive(assembler.finish().map(|body| address(body, id))).await;
-        Ok(status == StatusCode::ACCEPTED)
+        Ok(if status == StatusCode::ACCEPTED { Outcome::Accepted } else { Outcome::Read })
     }
 
     /// Hands on whatever the server sent, on any stream.
@@ -283,7 +301,12 @@ impl Session {
                 _ => None,
             },
         };
-        let Some(waiter) = id.and_then(|id| lock(&self.waiting).remove(&id)) else {
+        // The relay mends an id that comes back as another type.
+        let take = |id: Id| {
+            let mut waiting = lock(&self.waiting);
+            waiting.remove(&id).or_else(|| waiting.remove(&id.retyped()?))
+        };
+        let Some(waiter) = id.and_then(take) else {
             return drop(self.events.send(Event::Message(incoming)).await);
         };
         if let Incoming::Frame(frame) = &mut incoming

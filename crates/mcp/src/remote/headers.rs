@@ -6,15 +6,14 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use toolbooth_core::json::{self, Object};
 
 use super::outgoing::Outgoing;
-use super::schemas::Schemas;
-use super::session::State;
+use super::schemas::{PARAM, Schemas};
+use super::state::State;
 
 pub const SESSION: &str = "mcp-session-id";
 pub const LAST_EVENT: &str = "last-event-id";
 const VERSION: &str = "mcp-protocol-version";
 const METHOD: &str = "mcp-method";
 const NAME: &str = "mcp-name";
-pub const PARAM: &str = "mcp-param-";
 
 /// Whether the user's own header of this name would break the protocol.
 pub fn is_reserved(name: &HeaderName) -> bool {

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::time::Duration;
 
+use bytes::Bytes;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder, Response, StatusCode};
@@ -25,7 +26,8 @@ impl Route {
         Self { loopback: is_loopback(url), tls: url.scheme() == "https" }
     }
 
-    /// Reads the system's certificates, on another thread. `adjust` has the last word on the settings.
+    /// Reads the system's certificates, on another thread. `adjust` may touch the disk too. It has the last word on the
+    /// settings, except that loopback is never reached through a proxy.
     pub async fn client(
         self,
         adjust: impl Fn(ClientBuilder) -> ClientBuilder + Send + 'static,
@@ -33,12 +35,13 @@ impl Route {
         let build = move || {
             #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds without CMake")]
             let _ = rustls::crypto::ring::default_provider().install_default();
-            let without_certificates = || adjust(self.builder()).tls_certs_only([]).build();
+            let builder = || if self.loopback { adjust(usual()).no_proxy() } else { adjust(usual()) };
+            let without_certificates = || builder().tls_certs_only([]).build();
             match self {
-                Self { tls: true, .. } => adjust(self.builder()).build(),
+                Self { tls: true, .. } => with_certificates(builder()),
                 Self { loopback: true, .. } => without_certificates(),
                 // Only a proxy could need them.
-                _ => adjust(self.builder()).build().or_else(|_| without_certificates()),
+                _ => with_certificates(builder()).or_else(|_| without_certificates()),
             }
         };
         let built = tokio::task::spawn_blocking(build).await.map_err(|error| error.to_string())?;
@@ -46,23 +49,30 @@ impl Route {
             format!("HTTPS cannot be set up ({}). Check the system's certificates and proxy settings.", root(&error))
         })
     }
+}
 
-    fn builder(self) -> ClientBuilder {
-        // Headers and body follow a redirect, so it must stay with the same server and keep the method.
-        let redirects = Policy::custom(|attempt| {
-            let kept = matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
-            let same = attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
-            if kept && same && attempt.previous().len() <= MAX_REDIRECTS { attempt.follow() } else { attempt.stop() }
-        });
-        let builder = Client::builder()
-            .user_agent(concat!("toolbooth/", env!("CARGO_PKG_VERSION")))
-            .redirect(redirects)
-            .referer(false)
-            .connect_timeout(CONNECTING)
-            .pool_idle_timeout(IDLE)
-            .tcp_keepalive(Duration::from_secs(15));
-        if self.loopback { builder.no_proxy() } else { builder }
+fn with_certificates(builder: ClientBuilder) -> reqwest::Result<Client> {
+    #[cfg(target_os = "linux")]
+    if let Some(config) = super::trust::config() {
+        return builder.tls_backend_preconfigured(config).build();
     }
+    builder.build()
+}
+
+fn usual() -> ClientBuilder {
+    // Headers and body follow a redirect, so it must stay with the same server and keep the method.
+    let redirects = Policy::custom(|attempt| {
+        let kept = matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
+        let same = attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
+        if kept && same && attempt.previous().len() <= MAX_REDIRECTS { attempt.follow() } else { attempt.stop() }
+    });
+    Client::builder()
+        .user_agent(concat!("toolbooth/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirects)
+        .referer(false)
+        .connect_timeout(CONNECTING)
+        .pool_idle_timeout(IDLE)
+        .tcp_keepalive(Duration::from_secs(15))
 }
 
 pub fn is_loopback(url: &Url) -> bool {
@@ -77,10 +87,14 @@ pub fn is_loopback(url: &Url) -> bool {
 /// Names the server by its origin alone, since the rest of a URL may be secret.
 pub fn explain(url: &Url, error: &reqwest::Error) -> String {
     let (server, cause) = (url.origin().ascii_serialization(), root(error));
-    if cause.contains("certificate") {
+    if cause.contains("certificate expired") || cause.contains("certificate not valid") {
+        format!("{server} is not trusted ({cause}). Check the URL and the clock, or give the server a new certificate.")
+    } else if cause.contains("certificate") {
+        let cause = if cause.contains("CaUsedAsEndEntity") { "its certificate is self-signed" } else { &cause };
         format!("{server} is not trusted ({cause}). If its certificate is your own, add it to the system's store.")
     } else if error.is_connect() {
-        format!("{server} cannot be reached ({cause}). Check the URL, the network, and that the server is running.")
+        let way = if is_loopback(url) { "" } else { " the network, your proxy if you use one," };
+        format!("{server} cannot be reached ({cause}). Check the URL,{way} and that the server is running.")
     } else {
         format!("The connection to {server} broke ({cause}).")
     }
@@ -96,6 +110,12 @@ fn root(error: &reqwest::Error) -> String {
 pub(super) fn media_type(response: &Response) -> String {
     let header = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
     header.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+}
+
+/// The next piece of a body. One piece from the network may inflate to thousands, so other tasks get their turn.
+pub(super) async fn next_piece(response: &mut Response) -> reqwest::Result<Option<Bytes>> {
+    tokio::task::coop::consume_budget().await;
+    response.chunk().await
 }
 
 /// As much of a short body as arrives within the limits.

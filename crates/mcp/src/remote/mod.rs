@@ -4,28 +4,31 @@
 //! only after the server has turned it away unread: for its token, its session or its headers.
 //! Where credentials come from is the `Account`'s business.
 
+mod account;
+mod cookies;
 mod exchange;
 mod headers;
 pub mod http;
+mod listing;
 mod outgoing;
 mod refusal;
 mod schemas;
 mod session;
 mod sse;
+mod state;
 mod streams;
+#[cfg(target_os = "linux")]
+mod trust;
 
 use std::collections::HashMap;
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::header::HeaderMap;
-use reqwest::{Client, StatusCode};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::{sleep_until, timeout};
 use toolbooth_core::lock;
-use url::Url;
 
 use crate::frame::Frame;
 use crate::id::Id;
@@ -34,6 +37,7 @@ use crate::upstream::{Event, Fault};
 use outgoing::Outgoing;
 use session::Session;
 
+pub use account::{Access, Account, Pending, Refusal};
 pub use headers::{is_reserved, plain};
 pub use schemas::{Marked, marks};
 
@@ -42,38 +46,6 @@ const MAX_TASKS: usize = 4096;
 /// A cancellation travels on another connection than its request, and means nothing if it arrives first.
 const HEAD_START: Duration = Duration::from_millis(100);
 const FAREWELL: Duration = Duration::from_secs(2);
-
-pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
-
-/// What it takes to send one request.
-pub struct Access {
-    pub client: Client,
-    pub url: Url,
-    pub headers: HeaderMap,
-}
-
-/// The user's standing with one server. Its errors are whole sentences: the cause, and the fix.
-pub trait Account: Send + Sync {
-    /// Asked before every request, since tokens change.
-    fn access(&self) -> Pending<'_, Result<Access, String>>;
-
-    /// The server answered 401, or 403 for lack of a scope. Succeeds if `access` now has something better, which
-    /// it need not look for on the `last` try.
-    fn on_refusal<'a>(&'a self, refusal: Refusal<'a>) -> Pending<'a, Result<(), String>>;
-
-    fn on_acceptance(&self);
-
-    /// The text without the account's secrets, which a server's error may repeat.
-    fn redact(&self, text: &str) -> String;
-}
-
-pub struct Refusal<'a> {
-    pub used: &'a Access,
-    pub status: StatusCode,
-    /// The `WWW-Authenticate` header.
-    pub challenge: &'a str,
-    pub last: bool,
-}
 
 /// The transport for `Upstream::spawn`: one session.
 pub async fn run(account: Arc<dyn Account>, mut frames: Inbox, events: mpsc::Sender<Event>) {

@@ -54,8 +54,7 @@ impl Outgoing {
     }
 
     pub fn own(method: &str, params: &str) -> Self {
-        let id = Id::text(&format!("toolbooth-{}", toolbooth_core::random_id(8)));
-        Self { own: true, ..Self::read(message::request(&id, method, params)) }
+        Self { own: true, ..Self::read(message::request(&Id::own(), method, params)) }
     }
 
     pub fn is(&self, method: &str) -> bool {
@@ -64,6 +63,11 @@ impl Outgoing {
 
     pub fn opens_session(&self) -> bool {
         self.is("initialize") && self.stateless.is_none()
+    }
+
+    /// It is the first request of its era.
+    pub fn is_greeting(&self) -> bool {
+        self.opens_session() || self.is("server/discover")
     }
 
     pub fn size(&self) -> usize {

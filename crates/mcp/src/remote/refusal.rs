@@ -72,9 +72,10 @@ impl Rejection {
         self.status == other.status && self.words() == other.words()
     }
 
+    /// The protocol names 400, 404 and 405. Frameworks turn away a POST to a stream's address in these other ways too.
     pub fn suggests_older_transport(&self) -> bool {
         let stateless = self.code().is_some_and(|code| (UNSUPPORTED_VERSION..=HEADER_MISMATCH).contains(&code));
-        matches!(self.status.as_u16(), 400 | 404 | 405) && !stateless
+        matches!(self.status.as_u16(), 400 | 403..=406 | 415 | 422 | 500 | 501) && !stateless
     }
 
     /// The server's own JSON-RPC error, under the request's id.

@@ -1,31 +1,23 @@
 //! Which arguments of which tools the stateless era wants repeated as headers. A client on stdio does not do that
-//! itself, so the lists of tools are read as they pass, and fetched if none has.
+//! itself, so the lists of tools are read as they pass.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
-use std::time::Duration;
+use std::collections::HashMap;
 
 use reqwest::header::HeaderName;
 use serde_json::Value;
 use toolbooth_core::json::{self, Object};
-use toolbooth_core::lock;
 
-use super::headers::PARAM;
-use super::outgoing::Outgoing;
-use super::session::Session;
-use crate::message::{CAPABILITIES_KEY, VERSION_KEY};
-use crate::probe::MAX_PAGES;
-
+/// How the name of a header that repeats an argument starts.
+pub const PARAM: &str = "mcp-param-";
 const MARK: &str = "x-mcp-header";
 const MAX_TOOLS: usize = 50_000;
-const LISTING: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub struct Schemas {
     /// By the digest of each tool's name, which may be of any length.
     tools: HashMap<blake3::Hash, Vec<Marked>>,
     /// We have asked for the whole list since it last changed.
-    fetched: bool,
+    pub fetched: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -35,6 +27,11 @@ pub struct Marked {
 }
 
 impl Schemas {
+    /// Whether fetching the list would tell nothing new about this tool.
+    pub fn is_settled(&self, tool: &str) -> bool {
+        self.fetched || self.tools.contains_key(&blake3::hash(tool.as_bytes()))
+    }
+
     pub fn marked(&self, tool: &str) -> &[Marked] {
         self.tools.get(&blake3::hash(tool.as_bytes())).map_or(&[], Vec::as_slice)
     }
@@ -57,35 +54,6 @@ impl Schemas {
             kept.push(text);
         }
         (!dropped.is_empty()).then(|| (dropped, format!("[{}]", kept.join(","))))
-    }
-}
-
-impl Session {
-    /// If the list cannot be had, the call goes without the headers and the server says what it thinks of that.
-    pub(super) async fn know_schema(self: &Arc<Self>, call: &Outgoing) {
-        let params = Object::parse(call.params()).unwrap_or_default();
-        let tool = blake3::hash(params.string("name").unwrap_or_default().as_bytes());
-        let known = || {
-            let schemas = &lock(&self.state).schemas;
-            schemas.fetched || schemas.tools.contains_key(&tool)
-        };
-        if known() {
-            return;
-        }
-        let _turn = self.listing.lock().await;
-        let meta = params.object("_meta");
-        let meta = json::object_of(meta.members().filter(|(key, _)| [VERSION_KEY, CAPABILITIES_KEY].contains(key)));
-        let fetch = async {
-            let (mut params, mut cursors) = (json::object_of([("_meta", meta.as_str())]), HashSet::new());
-            while !known() && cursors.len() < MAX_PAGES {
-                let page = self.ask("tools/list", &params).await.unwrap_or_default();
-                match Object::parse(&page).and_then(|page| page.given("nextCursor")) {
-                    Some(next) if cursors.insert(json::digest(next)) => params = json::set(&params, &["cursor"], next),
-                    _ => return lock(&self.state).schemas.fetched = true,
-                }
-            }
-        };
-        let _ = tokio::time::timeout(LISTING, fetch).await;
     }
 }
 

@@ -1,4 +1,4 @@
-//! What one session with a server remembers, how it is renewed when the server forgets it, and how it ends.
+//! One session with a server: how it is renewed when the server forgets it, and how it ends.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -6,16 +6,16 @@ use std::time::Duration;
 
 use reqwest::Method;
 use reqwest::header::HeaderValue;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 use tokio::task::{AbortHandle, JoinSet};
 use toolbooth_core::json::{self, Object};
 use toolbooth_core::lock;
-use url::Url;
 
-use super::exchange::Waiter;
+use super::account::Account;
+use super::headers;
 use super::outgoing::Outgoing;
-use super::schemas::Schemas;
-use super::{Account, headers};
+use super::state::State;
+use crate::frame::Frame;
 use crate::id::Id;
 use crate::message::{self};
 use crate::upstream::{Event, Fault};
@@ -35,24 +35,19 @@ pub struct Session {
     streams: Mutex<JoinSet<()>>,
 }
 
-#[derive(Default)]
-pub struct State {
-    pub id: Option<HeaderValue>,
-    /// What the handshake agreed on.
-    pub revision: Option<String>,
-    /// The parameters of the handshake that the server accepted.
-    pub hello: Option<String>,
-    /// The revision that the last stateless request named.
-    pub stateless: Option<String>,
-    /// Where to post, if the server speaks HTTP+SSE.
-    pub endpoint: Option<Url>,
-    /// The task that reads the session's own stream.
-    pub listener: Option<AbortHandle>,
-    pub schemas: Schemas,
-    /// The log level and subscriptions, by method and parameters.
-    settings: Vec<(&'static str, String)>,
-    /// A renewal was cut short, so the session that `id` names is not ready.
-    unfinished: bool,
+/// A request that has no reply yet.
+pub struct Waiter {
+    pub own: bool,
+    pub lesson: Lesson,
+    /// Gets the reply to a request of our own. The others' go straight to the relay, in the order of their stream.
+    pub answered: oneshot::Sender<Option<Frame>>,
+}
+
+/// What the session learns from a result.
+pub enum Lesson {
+    Handshake(String),
+    Tools,
+    Nothing,
 }
 
 impl Session {

@@ -16,6 +16,8 @@ use crate::frame::Incoming;
 use crate::id::Id;
 use crate::upstream::{Event, Fault};
 
+/// The event in which an HTTP+SSE server says where to post.
+const ENDPOINT: &str = "endpoint";
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const USUAL_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -29,6 +31,16 @@ const DRAINING: Duration = Duration::from_secs(1);
 const OPENING: Duration = Duration::from_millis(250);
 const NAMING_ENDPOINT: Duration = Duration::from_secs(10);
 
+/// What became of a request's own response.
+#[derive(PartialEq)]
+pub enum Outcome {
+    Read,
+    /// The server only accepted the request, and leaves its reply for another stream.
+    Accepted,
+    /// It did not read the greeting, but opened an HTTP+SSE stream as it would for a GET.
+    OlderTransport,
+}
+
 enum Reopened {
     Stream(Response),
     /// It may work later.
@@ -38,9 +50,22 @@ enum Reopened {
 
 impl Session {
     /// Reads a request's stream up to its reply. A stream that breaks is resumed; the request is not sent again.
-    pub(super) async fn follow(self: &Arc<Self>, id: &Id, request: &Outgoing, first: Response) -> Result<(), Fault> {
+    pub(super) async fn follow(
+        self: &Arc<Self>,
+        id: &Id,
+        request: &Outgoing,
+        mut first: Response,
+    ) -> Result<Outcome, Fault> {
         let headers = headers::of_session(&lock(&self.state));
-        let (mut parser, mut next) = (sse::Parser::default(), Reopened::Stream(first));
+        let mut parser = sse::Parser::default();
+        if request.is_greeting() {
+            let events = first_events(&mut first, &mut parser).await;
+            if events.iter().any(|event| event.name == ENDPOINT) {
+                return Ok(Outcome::OlderTransport);
+            }
+            self.receive_events(events).await;
+        }
+        let mut next = Reopened::Stream(first);
         let (mut failures, mut empty) = (0, 0);
         loop {
             match next {
@@ -52,7 +77,7 @@ impl Session {
                         self.spawn(async move {
                             let _ = timeout(DRAINING, session.read(&mut response, &mut parser, None)).await;
                         });
-                        return Ok(());
+                        return Ok(Outcome::Read);
                     }
                     (failures, empty) = (0, if parser.last_id == before { empty + 1 } else { 0 });
                 }
@@ -113,7 +138,7 @@ impl Session {
     /// Hands on a stream's messages until it ends, or the request has its reply.
     async fn read(&self, response: &mut Response, parser: &mut sse::Parser, request: Option<&Id>) {
         while request.is_none_or(|id| self.awaits(id))
-            && let Ok(Some(piece)) = response.chunk().await
+            && let Ok(Some(piece)) = http::next_piece(response).await
         {
             self.receive_events(parser.push(&piece)).await;
         }
@@ -133,16 +158,15 @@ impl Session {
         let (mut parser, headers) = (sse::Parser::default(), headers::of_session(&Default::default()));
         let opening = async {
             let mut response = self.send(Method::GET, headers, None).await?;
-            while response.status().is_success()
-                && http::media_type(&response) == "text/event-stream"
-                && let Ok(Some(piece)) = response.chunk().await
-            {
-                let mut events = parser.push(&piece).into_iter().skip_while(|event| event.name != "endpoint");
-                if let Some(Incoming::Frame(place)) = events.next().map(|event| event.data) {
-                    return Ok::<_, Fault>(Some((response, place, events.collect())));
-                }
+            if !response.status().is_success() || http::media_type(&response) != "text/event-stream" {
+                return Ok(None);
             }
-            Ok(None)
+            let mut events =
+                first_events(&mut response, &mut parser).await.into_iter().skip_while(|event| event.name != ENDPOINT);
+            match events.next().map(|event| event.data) {
+                Some(Incoming::Frame(place)) => Ok::<_, Fault>(Some((response, place, events.collect()))),
+                _ => Ok(None),
+            }
         };
         let opened = timeout(NAMING_ENDPOINT, opening).await.unwrap_or(Ok(None))?;
         let Some((mut response, place, early)) = opened else { return Ok(false) };
@@ -162,6 +186,17 @@ impl Session {
         });
         Ok(true)
     }
+}
+
+/// Reads up to the first message or endpoint, and returns the events that came with it. Empty if the stream ends first.
+async fn first_events(response: &mut Response, parser: &mut sse::Parser) -> Vec<sse::Event> {
+    while let Ok(Some(piece)) = http::next_piece(response).await {
+        let events = parser.push(&piece);
+        if events.iter().any(|event| event.name == "message" || event.name == ENDPOINT) {
+            return events;
+        }
+    }
+    Vec::new()
 }
 
 fn pause(parser: &sse::Parser, failures: u32) -> Duration {

@@ -69,7 +69,7 @@ impl Stream {
     }
 
     pub fn peer_program(&self) -> Option<PathBuf> {
-        crate::program_of(self.peer?.try_into().ok()?)
+        crate::process_table::program_of(self.peer?.try_into().ok()?)
     }
 
     pub fn watch(&self) -> io::Result<Watch> {

@@ -14,8 +14,11 @@ pub struct Group(Box<dyn ChildWrapper>);
 /// The system finds only `.exe` files by itself, and `npx` is `npx.cmd`. Given that path, the standard library
 /// quotes the arguments for `cmd.exe`.
 pub fn command(program: &str, path: Option<&OsStr>, directory: Option<&Path>) -> Command {
-    let found = which::which_in(program, path, directory.unwrap_or(Path::new(".")));
-    let mut command = Command::new(found.unwrap_or_else(|_| program.into()));
+    let find =
+        |extension| which::which_in(format!("{program}{extension}"), path, directory.unwrap_or(Path::new("."))).ok();
+    // `which` tries only the extensions in our `PATHEXT`, which Claude Desktop and Cline do not pass on.
+    let found = ["", ".com", ".exe", ".bat", ".cmd"].into_iter().find_map(find);
+    let mut command = Command::new(found.unwrap_or_else(|| program.into()));
     command.creation_flags(CREATE_NO_WINDOW);
     command
 }

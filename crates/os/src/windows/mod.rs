@@ -1,3 +1,4 @@
 pub mod group;
+pub mod job;
 pub mod process;
 pub mod socket;
