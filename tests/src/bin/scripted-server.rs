@@ -126,6 +126,7 @@ impl Server {
                 json!({"supportedVersions": ["2026-07-28"], "capabilities": capabilities, "ttlMs": 0, "cacheScope": "private", "_meta": {"io.modelcontextprotocol/serverInfo": identity}}),
             ),
             "tools/list" => self.page(params["cursor"].as_str().map_or(0, |cursor| cursor.parse().unwrap())),
+            "resources/list" => json!({"resources": []}),
             "tools/call" => {
                 json!({"content": [{"type": "text", "text": self.text(request, act)}], "isError": act["fail"] == true})
             }
