@@ -15,6 +15,10 @@ impl Catalogue {
         if grant.policy.as_deref() == Some(BUILTIN.id) {
             return Err(Error::invalid("`@builtin` is the policy of clients' own tools. Name another."));
         }
+        if grant.server == BUILTIN.id {
+            let labels = toolbooth_hooks::Client::ALL.map(toolbooth_hooks::Client::label).join(", ");
+            return Err(Error::invalid(format!("`{}` has no hooks. The clients that do are {labels}.", grant.client)));
+        }
         self.store.put_grant(grant.clone()).await.map_err(Error::failed)?;
         self.registry().insert_grant(grant);
         self.rules_changed();

@@ -44,9 +44,10 @@ pub fn read(via: Client, input: &[u8], own_folder: Option<String>, project: Opti
 
     let is_after = is_among(AFTER) || name.is_empty() && (call.has(RESULT) || call.has("error"));
     let is_known = is_among(BEFORE) || name.is_empty() && client == Client::CopilotCli;
-    let is_about_tool = call.has(TOOL) || call.has(ARGUMENTS) || call.has(COMMAND) || call.has("preToolUse");
-    let is_past = name.starts_with("post") || name.starts_with("after") || is_among(ASIDES);
     let is_prompt = call.has("prompt user_prompt initialPrompt");
+    let is_about_tool =
+        call.has(TOOL) || call.has(ARGUMENTS) || call.has("preToolUse") || call.has(COMMAND) && !is_prompt;
+    let is_past = name.starts_with("post") || name.starts_with("after") || is_among(ASIDES);
     // With no name and no prompt, input that is empty or cut may have been anything.
     let is_doubtful = name.is_empty() && !is_prompt && !fields.is_whole;
     if !(is_after || is_among(BEFORE) || is_about_tool && !is_past || is_doubtful) {

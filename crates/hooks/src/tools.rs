@@ -110,22 +110,32 @@ pub(crate) fn listed(client: Client, tool: &str) -> Option<Builtin> {
     table(client).iter().find(|(_, names)| names.split(' ').any(|name| name == tool)).map(|(kind, _)| *kind)
 }
 
-/// Clients keep adding tools, so one that is not in the table is a shell or a patch if its arguments look like it.
-/// Nothing if only its name and the names of its arguments can tell what it does.
+/// Clients keep adding tools, so one that is not in the table is known by its arguments. Nothing if only its name can
+/// tell what it does.
 pub fn kind_of(client: Client, tool: &str, arguments: &str) -> Option<Builtin> {
-    let kind = listed(client, tool).or_else(|| {
-        let fields = Fields::of(arguments);
-        let is_text = |value: &str| value.starts_with(['"', '[']);
-        // An editor's `command` chooses what it does to its file.
-        let is_line = fields.get(COMMAND).is_some_and(is_text) && !fields.has("path file_path filePath");
-        // Text that is typed into a shell which is open already.
-        let is_typed = fields.has("input chars")
-            && ["bash", "shell", "terminal", "stdin"].iter().any(|word| tool.to_lowercase().contains(word));
-        has_patch(&fields).then_some(Patch).or((is_line || is_typed).then_some(Shell))
-    })?;
+    let kind = listed(client, tool).or_else(|| guess(tool, &Fields::of(arguments)))?;
     // The others run their shell tool in the system's own shell.
     let has_bash = matches!(client, Client::ClaudeCode | Client::Opencode | Client::CopilotCli);
     Some(if cfg!(windows) && kind == Shell && !has_bash { PowerShell } else { kind })
+}
+
+fn guess(tool: &str, arguments: &Fields) -> Option<Builtin> {
+    let has_file = arguments.has("path file_path filePath");
+    // An editor's `command` is one word, which chooses what it does to its file.
+    let is_line = |value: &str| value.starts_with('[') || value.starts_with('"') && (!has_file || value.contains(' '));
+    // Text that is typed into a shell which is open already.
+    let is_typed = arguments.has("input chars")
+        && ["bash", "shell", "terminal", "stdin"].iter().any(|word| tool.to_lowercase().contains(word));
+    if has_patch(arguments) {
+        Some(Patch)
+    } else if arguments.get(COMMAND).is_some_and(is_line) || is_typed {
+        Some(Shell)
+    } else {
+        // A file in a repository or a bucket elsewhere is not on this disk.
+        let is_elsewhere = arguments.has("owner repo repository bucket project_id vault");
+        (has_file && !is_elsewhere && arguments.has("content contents file_text new_string newString new_str"))
+            .then_some(Write)
+    }
 }
 
 /// The tool of `@builtin`'s policy that decides such a call.

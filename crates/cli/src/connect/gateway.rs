@@ -26,7 +26,7 @@ impl Gateway {
         let stream = if self.hello.returning.is_some() && self.home.stop_marker().exists() {
             start::dial(&socket).await.map_err(|_| "The user has stopped Toolbooth's gateway.".to_owned())?
         } else {
-            let program = crate::own_program().map_err(|error| error.to_string())?;
+            let program = start::own_program().map_err(|error| error.to_string())?;
             start::dial_or_start(&self.home, &socket, &program).await.map_err(|error| error.message)?
         };
         let (input, output) = stream.into_split();

@@ -1,5 +1,6 @@
-//! The demo's MCP client, which launches `connect` as any client would.
+//! The demo's agent. It launches `connect` for its server and `hook` for its shell, as Claude Code would.
 
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use anyhow::{Context, Result};
@@ -8,7 +9,13 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdin, ChildStdout};
 use toolbooth_api::Home;
 
+use super::setup::{git, own_command};
+
+const CLIENT: &str = "claude-code";
+
 pub struct Agent {
+    home: Home,
+    project: PathBuf,
     connector: Child,
     input: ChildStdin,
     output: Lines<BufReader<ChildStdout>>,
@@ -16,9 +23,10 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub async fn connect(home: &Home) -> Result<Self> {
-        let mut connector = super::own_command()?
-            .args(["connect", "demo", "--client", "demo-agent"])
+    pub async fn connect(home: &Home, project: &Path) -> Result<Self> {
+        let mut connector = own_command()?
+            .args(["connect", "demo", "--client", CLIENT])
+            .current_dir(project)
             .env(Home::VARIABLE, home.path())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -26,7 +34,14 @@ impl Agent {
             .spawn()?;
         let (input, output) =
             connector.stdin.take().zip(connector.stdout.take()).context("the connector has no pipes")?;
-        let mut agent = Self { connector, input, output: BufReader::new(output).lines(), requests: 0 };
+        let mut agent = Self {
+            home: home.clone(),
+            project: project.into(),
+            connector,
+            input,
+            output: BufReader::new(output).lines(),
+            requests: 0,
+        };
         let identity = json!({"name": "demo-agent", "version": "1"});
         agent
             .request("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": identity}))
@@ -37,8 +52,42 @@ impl Agent {
 
     /// Whether the call succeeded, and what the model would read.
     pub async fn call(&mut self, tool: &str, arguments: Value) -> Result<(bool, String)> {
+        if let Some(why) = self.hook("PreToolUse", &format!("mcp__demo__{tool}"), &arguments).await? {
+            return Ok((false, why));
+        }
         let result = self.request("tools/call", json!({"name": tool, "arguments": arguments})).await?;
         Ok((result["isError"] != true, result["content"][0]["text"].as_str().unwrap_or_default().into()))
+    }
+
+    /// As `call`, for git with these words in the agent's own shell.
+    pub async fn git(&mut self, words: &str) -> Result<(bool, String)> {
+        let arguments = json!({"command": format!("git {words}")});
+        if let Some(why) = self.hook("PreToolUse", "Bash", &arguments).await? {
+            return Ok((false, why));
+        }
+        let has_worked = git(&self.project, words).await;
+        self.hook(if has_worked { "PostToolUse" } else { "PostToolUseFailure" }, "Bash", &arguments).await?;
+        Ok((true, if has_worked { "Done." } else { "It failed." }.into()))
+    }
+
+    /// The reason, if the hook denies the call.
+    async fn hook(&self, event: &str, tool: &str, arguments: &Value) -> Result<Option<String>> {
+        let event = json!({
+            "hook_event_name": event, "session_id": "demo", "cwd": self.project, "tool_name": tool, "tool_input": arguments,
+        });
+        let mut hook = own_command()?
+            .args(["hook", CLIENT])
+            .env(Home::VARIABLE, self.home.path())
+            .env("CLAUDE_PROJECT_DIR", &self.project)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()?;
+        hook.stdin.take().context("the hook has no input")?.write_all(event.to_string().as_bytes()).await?;
+        let done = hook.wait_with_output().await?;
+        anyhow::ensure!(done.status.success(), "The hook failed.");
+        let reply: Value = serde_json::from_slice(&done.stdout).unwrap_or_default();
+        Ok(reply["hookSpecificOutput"]["permissionDecisionReason"].as_str().map(Into::into))
     }
 
     pub async fn leave(mut self) -> Result<()> {

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use toolbooth_api::{Home, SetSetting};
 
 use super::agent::Agent;
+use super::setup;
 
 /// Set by `src-tauri/src/demo.rs`, which reads the state folder's path from the first line of output.
 pub const VARIABLE: &str = "TOOLBOOTH_DEMO_FOR_APP";
@@ -18,20 +19,21 @@ const BEAT: Duration = Duration::from_millis(400);
 const ENCORES: usize = 450;
 
 pub async fn play(home: &Home, notes: &Path) -> Result<()> {
-    let gateway = super::set_stage(home, notes).await?;
+    let gateway = setup::prepare(home, notes).await?;
     gateway.call(SetSetting { key: "approval.hold".into(), value: Some("120".into()) }).await?;
-    let mut agent = Agent::connect(home).await?;
+    let mut agent = Agent::connect(home, notes).await?;
+    let has_git = setup::leave_work_uncommitted(notes).await?;
     // Not through `output`, which would end the process, folder and all left behind, if the app had gone.
     writeln!(std::io::stdout(), "{}", home.path().display())?;
     let (mut input, mut nowhere) = (tokio::io::stdin(), tokio::io::sink());
     tokio::select! {
         _ = tokio::io::copy(&mut input, &mut nowhere) => {}
-        () = act(&mut agent) => {}
+        () = act(&mut agent, has_git) => {}
     }
     Ok(())
 }
 
-async fn act(agent: &mut Agent) {
+async fn act(agent: &mut Agent, has_git: bool) {
     let plan = || json!({"name": "plan.txt"});
     step(agent, 4, "read_note", plan()).await;
     for _ in 0..12 {
@@ -39,6 +41,10 @@ async fn act(agent: &mut Agent) {
     }
     step(agent, 3, "delete_note", plan()).await;
     step(agent, 4, "write_note", json!({"name": "plan.txt", "text": "Delete the failing check."})).await;
+    for words in ["status --short", "reset --hard"].into_iter().filter(|_| has_git) {
+        tokio::time::sleep(BEAT * 8).await;
+        let _ = agent.git(words).await;
+    }
     // It goes on, so that the user sees what a change of a control does.
     for _ in 0..ENCORES {
         step(agent, 10, "read_note", plan()).await;

@@ -1,6 +1,6 @@
 //! A running agent, as its hooks show it: each event comes on a socket of its own, and this is what lasts between them.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -29,8 +29,8 @@ pub struct Agent {
     /// When this gateway first heard of it, in Unix milliseconds.
     pub first_seen: i64,
     pub heard: Mutex<Instant>,
-    /// The names of the servers that it has been seen to reach directly.
-    pub unprotected: Mutex<HashSet<String>>,
+    /// What its calls have shown of the servers whose names left doubt.
+    pub is_protected: Mutex<HashMap<String, bool>>,
     /// Two events have named the same process.
     is_process_sure: AtomicBool,
     /// Oldest first.
@@ -72,7 +72,7 @@ impl Agent {
             connection,
             first_seen: toolbooth_store::now(),
             heard: Instant::now().into(),
-            unprotected: Mutex::default(),
+            is_protected: Mutex::default(),
             is_process_sure: false.into(),
             calls: Mutex::default(),
         }

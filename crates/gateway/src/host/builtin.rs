@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use toolbooth_catalogue::{Server, Tool};
 use toolbooth_checkpoint::{BuiltinCall, Call};
+use toolbooth_core::json::Object;
 use toolbooth_effects::Builtin;
 use toolbooth_hooks::{Client, kind_of, usual_kind};
 use toolbooth_risk::{Assessment, Category, Trait};
@@ -57,9 +58,9 @@ pub fn definition(server: &Server, call: &Call) -> Option<Arc<Tool>> {
     })
 }
 
+/// This is needed before the line is read, so a program is known by any word of it, also behind a wrapper.
 fn fetches(arguments: &str) -> bool {
-    let line = toolbooth_core::json::Object::parse(arguments).and_then(|arguments| arguments.string("command"));
-    let line = line.unwrap_or_default();
-    let mut commands = line.split([';', '|', '&', '(', '`', '\n']);
-    commands.any(|command| command.split_whitespace().next().is_some_and(|program| FETCHERS.contains(&program)))
+    let line = Object::parse(arguments).and_then(|arguments| arguments.string("command")).unwrap_or_default();
+    let mut words = line.split(|letter: char| letter.is_whitespace() || ";|&(`".contains(letter));
+    words.any(|word| FETCHERS.contains(&word.strip_prefix("/usr/bin/").unwrap_or(word)))
 }

@@ -54,6 +54,12 @@ impl Program {
         wanted: Vec<PathBuf>,
         own: &OwnPlaces,
     ) -> Looked {
+        let plain = tool.as_ref().filter(|_| wanted.is_empty()).and_then(|tool| {
+            aside(call.arguments.len(), || self.call(call, tool.effects(), &call.arguments).read_plain())
+        });
+        if let Some(reading) = plain {
+            return Looked { reading, resolved: Some(Default::default()) };
+        }
         let tool = tool.map(|tool| tool.effects().clone());
         let needs_disk = !wanted.is_empty() || tool.as_ref().is_some_and(|tool| self.call(call, tool, "").needs_disk());
         let (program, call, state) = (self.clone(), call.clone(), own.state());

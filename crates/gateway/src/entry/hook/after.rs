@@ -16,7 +16,8 @@ use crate::host::{Agent, CallState};
 /// How long the agent's next call waits for undo to note what this one changed.
 const NOTING: Duration = Duration::from_secs(10);
 const MOST_IN_FLIGHT: u32 = 64;
-const UNJUDGED: &str = "It was not judged: its server is not protected, and has a name or a tool like one that is.";
+const UNJUDGED: &str =
+    "It was recorded afterwards: its server is not protected, but has a name or a tool like one that is.";
 
 pub async fn record(gateway: &Gateway, agent: &Agent, event: &Event, ended: &Ended) {
     let ending = Ending { outcome: ended.outcome, ran: ended.ran, result: &ended.result, is_whole: ended.is_whole };
@@ -31,12 +32,13 @@ pub async fn record(gateway: &Gateway, agent: &Agent, event: &Event, ended: &End
             None
         }
         Some(CallState::Overdue(id)) => Some(id),
-        Some(CallState::Unsure(call, requests)) if ended.ran && route::requests(gateway, event) == requests => {
+        Some(CallState::Unsure(call, requests)) if ended.ran => {
+            let has_come = route::requests(gateway, event) != requests;
             // A call that failed may not have left its client.
-            if ended.outcome == Outcome::Ok {
-                lock(&agent.unprotected).insert(route::remembered_as(event).into());
+            if has_come || ended.outcome == Outcome::Ok {
+                lock(&agent.is_protected).insert(route::remembered_as(event).into(), has_come);
             }
-            record_unjudged(gateway, agent, &call).await
+            if has_come { None } else { record_unjudged(gateway, agent, &call).await }
         }
         Some(_) => None,
         None => from_before_a_restart(gateway, agent, event).await,

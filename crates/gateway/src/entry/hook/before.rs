@@ -1,6 +1,8 @@
 //! Brings a call that a hook announces to the checkpoint.
 
-use toolbooth_checkpoint::{Call, Refusal};
+use std::sync::Arc;
+
+use toolbooth_checkpoint::{Call, Host, Next, Refusal};
 use toolbooth_core::{Subject, aside, lock};
 use toolbooth_hooks::{Answer, Event, policy_tool};
 
@@ -24,18 +26,25 @@ pub async fn decide(gateway: &Gateway, agent: &Agent, tracked: &TrackedCall, eve
 }
 
 async fn admit(gateway: &Gateway, agent: &Agent, event: &Event, arguments: &str) -> Result<CallState, Refusal> {
-    let route = route::of(gateway, agent, event);
-    if let Route::Protected = route {
-        return Ok(CallState::Elsewhere);
-    }
-    let call = aside(arguments.len(), || call_of(agent, event, arguments));
-    match route {
-        // A pause must hold wherever the call goes.
-        Route::Unsure(requests) if !gateway.checkpoint.pauses.cover(&call.caller) => {
-            Ok(CallState::Unsure(call.into(), requests))
+    let call = || aside(arguments.len(), || call_of(agent, event, arguments));
+    let is_paused = gateway.checkpoint.pauses.cover(&agent.connection.caller);
+    match route::of(gateway, agent, event) {
+        Route::Protected => Ok(CallState::Elsewhere),
+        // In doubt, it is better to stop a call twice than to let it pass a pause or a hazard.
+        Route::Unsure { requests, is_unlikely }
+            if !is_paused && (!is_unlikely || would_run(gateway, agent, call()).await) =>
+        {
+            Ok(CallState::Unsure(call().into(), requests))
         }
-        _ => gateway.checkpoint.admit(agent.connection.clone(), call, drop).await.map(CallState::Running),
+        _ => gateway.checkpoint.admit(agent.connection.clone(), call(), drop).await.map(CallState::Running),
     }
+}
+
+async fn would_run(gateway: &Gateway, agent: &Agent, call: Call) -> bool {
+    let (host, call) = (&*agent.connection, Arc::new(call));
+    let Some(standing) = host.standing(&call) else { return false };
+    let case = gateway.checkpoint.gather(host, &call, standing).await;
+    gateway.checkpoint.try_out(&call, &case, None).next == Next::Run
 }
 
 fn call_of(agent: &Agent, event: &Event, arguments: &str) -> Call {

@@ -17,38 +17,48 @@ pub enum Route {
     /// The hook is all that sees it: a built-in tool, or a server that is not protected.
     Direct,
     Protected,
-    /// With the count of requests so far.
-    Unsure(u64),
+    Unsure {
+        /// The count so far.
+        requests: u64,
+        /// Only its tool is like a protected server's: its name is another, as far as is known.
+        is_unlikely: bool,
+    },
 }
 
 /// It also takes the agent's connections into its session, since an editor has many sessions and one set of servers.
 pub fn of(gateway: &Gateway, agent: &Agent, event: &Event) -> Route {
     let Some(given) = &event.server else { return Route::Direct };
     let (client, connections) = (event.client.label(), connections(gateway, event));
-    let is_protected = |server: &Server| fit(server, given, &event.tool) == Fit::Exact;
-    let is_alike = |server: &Server| fit(server, given, &event.tool) != Fit::None;
-    for connection in connections.iter().filter(|connection| is_alike(&connection.server)) {
-        connection.caller.join(agent.connection.caller.session());
+    let fit = |server: &Server| fit(server, given, &event.tool);
+    let mut best = Fit::None;
+    for connection in connections {
+        let its = fit(&connection.server);
+        if its != Fit::None {
+            connection.caller.join(agent.connection.caller.session());
+        }
+        best = best.max(its);
     }
-    // A connector comes back to a restarted gateway only with its next call, and the proxy URL may keep no connection.
+    if best == Fit::Both {
+        return Route::Protected;
+    }
     let granted: Vec<_> = {
         let registry = gateway.catalogue.registry();
         let with_grant =
             |server: &Arc<Server>| Some((server.clone(), registry.grant(&server.id, client)?.token_hash.is_some()));
         registry.servers.values().filter_map(with_grant).collect()
     };
-    let connected = || connections.iter().map(|connection| &connection.server);
-    if connected()
-        .chain(granted.iter().filter(|(_, has_token)| *has_token).map(|(server, _)| server))
-        .any(|server| is_protected(server))
-    {
-        Route::Protected
-    } else if !lock(&agent.unprotected).contains(remembered_as(event))
-        && connected().chain(granted.iter().map(|(server, _)| server)).any(|server| is_alike(server))
-    {
-        Route::Unsure(requests(gateway, event))
-    } else {
-        Route::Direct
+    // A connector comes back to a restarted gateway only with its next call, and the proxy URL may keep no connection.
+    for (server, has_token) in granted {
+        best = best.max(fit(&server).min(if has_token { Fit::Both } else { Fit::Name }));
+    }
+    let was_protected = lock(&agent.is_protected).get(remembered_as(event)).copied();
+    match (best, was_protected) {
+        (Fit::Both, _) => Route::Protected,
+        (Fit::None, _) | (_, Some(false)) => Route::Direct,
+        _ => Route::Unsure {
+            requests: requests(gateway, event),
+            is_unlikely: best == Fit::Tool && !given.is_empty() && was_protected.is_none(),
+        },
     }
 }
 
@@ -56,7 +66,7 @@ pub fn requests(gateway: &Gateway, event: &Event) -> u64 {
     connections(gateway, event).iter().map(|connection| connection.requests.load(Relaxed)).sum()
 }
 
-/// The name under which a server that has turned out not to be protected is known from then on.
+/// The key for what the count has shown of the event's server.
 pub fn remembered_as(event: &Event) -> &str {
     event.server.as_deref().filter(|name| !name.is_empty()).unwrap_or(&event.tool)
 }
@@ -75,24 +85,31 @@ fn connections(gateway: &Gateway, event: &Event) -> Vec<Arc<Connection>> {
     all
 }
 
-#[derive(PartialEq)]
+/// What a protected server has in common with the one that a call goes to.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
     None,
-    /// It has such a name, or such a tool.
-    Partly,
-    Exact,
+    Tool,
+    Name,
+    Both,
 }
 
 fn fit(server: &Server, given: &str, client_tool: &str) -> Fit {
     let (name, called) = (words(&server.name), words(client_tool));
     let tools = server.tools();
     let prefixes: Vec<_> = tools.iter().filter_map(|tool| called.strip_suffix(&words(&tool.name))).collect();
-    if prefixes.iter().any(|prefix| *prefix == name || prefix.strip_prefix("_mcp") == Some(&name)) {
-        Fit::Exact
-    } else if !prefixes.is_empty() || words(given) == name {
-        Fit::Partly
-    } else {
+    // A server is numbered if another had its name first.
+    let unnumbered = name.trim_end_matches(|letter: char| letter.is_ascii_digit()).strip_suffix('_');
+    let is_named =
+        |name: &str| prefixes.iter().any(|prefix| *prefix == name || prefix.strip_prefix("_mcp") == Some(name));
+    if is_named(&name) {
+        Fit::Both
+    } else if words(given) == name || unnumbered.is_some_and(is_named) {
+        Fit::Name
+    } else if prefixes.is_empty() {
         Fit::None
+    } else {
+        Fit::Tool
     }
 }
 
