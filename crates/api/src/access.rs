@@ -9,11 +9,11 @@ pub enum Access {
     Open,
     /// Anyone, once the user has confirmed the request in the app.
     Confirmed,
-    /// The method is how the app confirms.
+    /// The method is how the app confirms, or it shows the text of saved files.
     AppOnly,
 }
 
-const APP_ONLY: [&str; 2] = ["lock.answer", "lock.confirm"];
+const APP_ONLY: [&str; 3] = ["lock.answer", "lock.confirm", "undo.diff"];
 
 /// Each open method, with the commands that do nothing but the harmless things that it does.
 pub const OPEN: &[(&str, &[&str])] = &[
@@ -83,6 +83,9 @@ pub const OPEN: &[(&str, &[&str])] = &[
     ("history.overview", &["history summary"]),
     ("history.export", &["history export"]),
     ("history.verify", &["history verify"]),
+    ("undo.changes", &[]),
+    ("undo.counts", &[]),
+    ("undo.preview", &[]),
     ("sessions.list", &["sessions"]),
     ("sessions.get", &["sessions show"]),
 ];

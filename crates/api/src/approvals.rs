@@ -4,7 +4,7 @@ use toolbooth_core::assessment::{Category, Severity};
 
 use toolbooth_core::Hazard;
 
-use crate::{Call, Decision, Preview, methods, types};
+use crate::{Call, Decision, Preview, Undoable, methods, types};
 
 methods! {
     "approvals.list": ListApprovals => Vec<Approval>,
@@ -76,9 +76,12 @@ types! {
         /// Complete, but for secrets.
         pub arguments: String,
         pub preview: Preview,
+        /// Absent for a call that changes nothing.
+        #[serde(default)]
+        pub undo: Option<Undoable>,
         /// The gravest first.
- #[serde(default)]
- pub hazards: Vec<Hazard>,
+        #[serde(default)]
+        pub hazards: Vec<Hazard>,
         /// Why the user is asked. The hazards' sentences come first.
         pub reasons: Vec<String>,
         /// Earlier calls that a reason speaks of, as far as the history still has them.

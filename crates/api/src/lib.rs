@@ -28,6 +28,7 @@ mod sessions;
 pub mod start;
 mod tools;
 mod typescript;
+mod undo;
 pub mod wire;
 
 pub use approvals::*;
@@ -51,6 +52,7 @@ pub use servers::*;
 pub use sessions::*;
 pub use tools::*;
 pub use typescript::typescript;
+pub use undo::*;
 
 /// What the system knows the app by, as in `src-tauri/tauri.conf.json`.
 pub const APP_ID: &str = "app.toolbooth.desktop";

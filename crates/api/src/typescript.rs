@@ -22,6 +22,7 @@ pub fn typescript() -> String {
         crate::login::declare,
         crate::clients::declare,
         crate::record::declare,
+        crate::undo::declare,
     ] {
         declare(&mut bindings);
     }

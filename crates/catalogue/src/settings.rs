@@ -50,7 +50,46 @@ pub const IDLE: Number = Number {
     description: "Seconds that an unused session on the proxy URL keeps its server running",
 };
 
-const NUMBERS: [&Number; 6] = [&HOLD, &START, &PAYLOAD, &DAYS, &MEGABYTES, &IDLE];
+pub const UNDO_DAYS: Number =
+    Number { key: "undo.days", default: 7, range: 1..=3650, description: "Days for which a call can be undone" };
+pub const UNDO_MEGABYTES: Number = Number {
+    key: "undo.megabytes",
+    default: 2048,
+    range: 0..=10_000_000,
+    description: "MiB that the files saved for undo may take on disk. 0 turns undo off, and deletes them",
+};
+pub const UNDO_FILE: Number = Number {
+    key: "undo.file_megabytes",
+    default: 32,
+    range: 1..=100_000,
+    description: "MiB of the largest file that is saved for undo",
+};
+pub const UNDO_FREE: Number = Number {
+    key: "undo.free_megabytes",
+    default: 1024,
+    range: 0..=1_000_000_000,
+    description: "MiB of the disk that saving for undo leaves free",
+};
+pub const UNDO_WAIT: Number = Number {
+    key: "undo.wait",
+    default: 10,
+    range: 1..=25,
+    description: "Seconds that a call waits for its files to be saved. It then runs, and cannot be undone",
+};
+
+const NUMBERS: [&Number; 11] = [
+    &HOLD,
+    &START,
+    &PAYLOAD,
+    &DAYS,
+    &MEGABYTES,
+    &IDLE,
+    &UNDO_DAYS,
+    &UNDO_MEGABYTES,
+    &UNDO_FILE,
+    &UNDO_FREE,
+    &UNDO_WAIT,
+];
 
 const PRESET: &str = "preset";
 

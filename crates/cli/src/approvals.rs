@@ -132,6 +132,10 @@ fn describe(approval: &Approval) -> (String, Vec<String>, Vec<String>) {
     evidence.extend(reasons.iter().map(|reason| format!("Asked because: {reason}")));
     let places: Vec<_> = preview.places.iter().map(|place| format!("{} {}", place.name, place.value)).collect();
     evidence.extend((!places.is_empty()).then(|| format!("Acts in: {}", places.join(", "))));
+    evidence.extend(approval.undo.iter().map(|undo| match &undo.detail {
+        Some(detail) => format!("{}. {detail}", undo.headline),
+        None => undo.headline.clone(),
+    }));
     evidence.push(format!("Arguments: {}", approval.arguments));
     evidence.extend(preview.effects.iter().flat_map(effect));
     evidence.extend(approval.changes.iter().flat_map(|change| change.lines().map(String::from)));

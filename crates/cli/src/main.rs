@@ -20,6 +20,7 @@ mod record;
 mod server;
 mod sessions;
 mod tools;
+mod undo;
 mod uninstall;
 
 use std::error::Error;
@@ -69,6 +70,8 @@ enum Command {
     History(history::Arguments),
     /// Show the runs of agents, newest first
     Sessions(sessions::Arguments),
+    /// Take back what a call or a session did to files
+    Undo(undo::Arguments),
     /// Give a client a token for a server's proxy URL
     #[command(subcommand)]
     Grant(grant::Command),
@@ -167,6 +170,7 @@ async fn run(Arguments { home, json, command }: Arguments) -> Result<()> {
         Command::Approvals(arguments) => approvals::run(context, arguments).await,
         Command::History(arguments) => history::run(context, arguments).await,
         Command::Sessions(arguments) => sessions::run(context, arguments).await,
+        Command::Undo(arguments) => undo::run(context, arguments).await,
         Command::Grant(command) => grant::run(context, command).await,
         Command::Classify(arguments) => record::classify(context, arguments),
         Command::Passes(arguments) => passes::run(context, arguments).await,

@@ -16,6 +16,7 @@ mod rules;
 mod serve;
 mod sockets;
 mod state;
+mod undo;
 mod upkeep;
 
 pub use serve::serve;

@@ -17,6 +17,7 @@ use crate::entry::{connector, proxy};
 use crate::host::{Connections, History, OwnPlaces};
 use crate::port::Port;
 use crate::sockets::{Claim, Peer, Sockets};
+use crate::undo::Keeper;
 use crate::{Gateway, clients, control, log, rules, upkeep};
 
 /// How long servers that run in the gateway are given to end.
@@ -35,6 +36,7 @@ pub async fn serve(home: Home, port: Option<u16>, commands: Vec<String>, ready: 
     proxy::start(&gateway, port).await;
     clients::start(&gateway);
     upkeep::start(&gateway);
+    gateway.undo.start().await;
     learn_secrets(&gateway).await;
     let sockets = Sockets::open(&mut claim)?;
     let _ = std::fs::remove_file(home.stop_marker());
@@ -73,9 +75,10 @@ fn open(home: Home, commands: Vec<String>) -> Result<Gateway> {
     let catalogue = Arc::new(Catalogue::new(home, store, stored));
     log::redact_with(catalogue.vault.clone());
     let app = Arc::new(App::default());
+    let undo = Keeper::new(catalogue.clone());
     let gateway = Gateway {
         checkpoint: Checkpoint::new(History(catalogue.clone()), counters, catalogue.feed.clone()),
-        connections: Connections::new(catalogue.clone(), app.clone(), own_places).into(),
+        connections: Connections::new(catalogue.clone(), app.clone(), undo.clone(), own_places).into(),
         proxy: Port::default(),
         agents: Default::default(),
         logins: Default::default(),
@@ -83,6 +86,7 @@ fn open(home: Home, commands: Vec<String>) -> Result<Gateway> {
         stopping: watch::Sender::new(false),
         catalogue,
         app,
+        undo,
     };
     control::restore(&gateway, &notes);
     Ok(gateway)

@@ -10,6 +10,7 @@ use crate::app::App;
 use crate::host::{Agents, Connection, Connections};
 use crate::pending::{LockRequests, Logins};
 use crate::port::Port;
+use crate::undo::Keeper;
 
 pub struct Gateway {
     pub catalogue: Arc<Catalogue>,
@@ -17,6 +18,7 @@ pub struct Gateway {
     pub connections: Arc<Connections>,
     pub agents: Agents,
     pub app: Arc<App>,
+    pub undo: Arc<Keeper>,
     pub proxy: Port,
     pub logins: Logins,
     pub lock_requests: LockRequests,

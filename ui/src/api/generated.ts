@@ -143,6 +143,10 @@ description: string, category: Category | null, severity: Severity | null,
  */
 arguments: string, preview: Preview, 
 /**
+ * Absent for a call that changes nothing.
+ */
+undo: Undoable | null, 
+/**
  * The gravest first.
  */
 hazards: Array<Hazard>, 
@@ -268,11 +272,57 @@ export type Cancel = { server: string, };
  */
 export type Category = "Read" | "Other" | "Write" | "Execute" | "Destructive" | "Financial";
 
+export type ChangeKind = "added" | "changed" | "deleted";
+
 export type ChangedEntry = { name: string, server: string, target: string, secrets: Array<string>, 
 /**
  * What the user should know of its new server: where its secrets are, or whose rules it has taken over.
  */
 notes: Array<string>, };
+
+/**
+ * A file, a link, an empty folder, or all of one repository's records.
+ */
+export type ChangedFile = { 
+/**
+ * Names it in requests.
+ */
+path: string, name: string, change: ChangeKind, note: string | null, has_diff: boolean, 
+/**
+ * Whether its earlier state was saved.
+ */
+is_saved: boolean, is_undone: boolean, };
+
+export type ChangedFiles = { 
+/**
+ * The folder that the files' names start from.
+ */
+folder: string, 
+/**
+ * The first thousand, by name.
+ */
+files: Array<ChangedFile>, total: number, 
+/**
+ * The calls that changed any.
+ */
+calls: Array<number>, 
+/**
+ * What is missing from the list, or may be in it wrongly.
+ */
+notes: Array<string>, 
+/**
+ * Whether any change still stands.
+ */
+can_undo: boolean, 
+/**
+ * The newest undo of any of them, which can itself be undone.
+ */
+undone_by: number | null, };
+
+/**
+ * Whose changes are meant.
+ */
+export type Changer = { "kind": "call", id: number, } | { "kind": "session", id: string, } | { "kind": "undo", id: number | null, };
 
 export type Channel = "local" | "tls" | "unencrypted";
 
@@ -434,6 +484,11 @@ export type CountCalls = {
  */
 filter: ListCalls, };
 
+/**
+ * For each session, the `total` of its changed files.
+ */
+export type CountChangedFiles = { sessions: Array<string>, };
+
 export type Counted = { calls: number, 
 /**
  * Counting stopped there.
@@ -458,6 +513,8 @@ export type Decisions = Decision | Array<Decision>;
 export type DeclineHooks = Record<symbol, never>;
 
 export type Deduction = { points: number, reason: string, };
+
+export type Deed = "leave" | "merge" | "restore" | "delete";
 
 export type DiffLine = { change: LineChange, text: string, };
 
@@ -612,6 +669,8 @@ export type ExportFormat = "jsonl" | "csv";
 
 export type Exported = { calls: number, };
 
+export type Extent = "nothing" | "part" | "whole";
+
 export type Fact = { name: string, value: string, };
 
 /**
@@ -638,6 +697,15 @@ diff: string, backup: string | null,
  * What to do so that the client notices, if anything changed.
  */
 restart: string | null, };
+
+/**
+ * Redacted, as a question's is.
+ */
+export type FileDiff = { lines: Array<DiffLine>, added: number, removed: number, 
+/**
+ * Why there are no lines, or not all.
+ */
+note: string | null, };
 
 /**
  * What occurs in the history, sorted; at most 1,000 of each.
@@ -693,6 +761,8 @@ export type GetCall = { id: number, };
  * Of the present time away, or of the last one until it is dismissed.
  */
 export type GetDigest = Record<symbol, never>;
+
+export type GetFileDiff = { of: Changer, path: string, };
 
 export type GetFilterValues = { 
 /**
@@ -893,6 +963,8 @@ ran?: boolean,
  * For after a failure: lists what can be listed while the database cannot be written, without the newest.
  */
 partial?: boolean, };
+
+export type ListChangedFiles = { of: Changer, };
 
 export type ListChanges = { server: string, };
 
@@ -1166,6 +1238,11 @@ export type PreviewChange = { "edit": EditServer } | { "remove": RemoveServer };
  */
 export type PreviewEdit = { policy: string, tool: string, edit: Edit, };
 
+/**
+ * Changes nothing.
+ */
+export type PreviewUndo = { request: UndoRequest, };
+
 export type PreviewedEdit = { control: Control, words: Array<Clause>, };
 
 /**
@@ -1359,6 +1436,12 @@ words: string,
  */
 key: string, };
 
+export type RunUndo = { request: UndoRequest, 
+/**
+ * A preview's `digest`. If the undo would now do anything else, it fails with `conflict`.
+ */
+previewed?: string, };
+
 export type SavedServer = { server: Server, 
 /**
  * The clients' files that hold its entries.
@@ -1529,7 +1612,11 @@ export type SessionHost = { host: string,
  */
 reached: number, stopped: number, last_call: number, };
 
-export type SessionServer = { server: string, calls: number, stopped: number, };
+export type SessionServer = { server: string, 
+/**
+ * Only a hook saw its calls. `server` is then the client's name for it, which may be empty.
+ */
+unprotected: boolean, calls: number, stopped: number, };
 
 /**
  * While the user is away, questions are refused at once.
@@ -1844,6 +1931,57 @@ export type UndoChange = { policy: string,
  */
 change: string, };
 
+export type UndoReport = { 
+/**
+ * The folder that the files' names start from.
+ */
+folder: string, 
+/**
+ * Every one, and first those that are left.
+ */
+files: Array<UndoneFile>, notes: Array<string>, 
+/**
+ * False if anything that matters is left.
+ */
+is_whole: boolean, 
+/**
+ * Whether `anyway` would take back more.
+ */
+can_insist: boolean, digest: string, 
+/**
+ * The id under which this undo can be undone. Absent if no file was touched.
+ */
+undo: number | null, };
+
+export type UndoRequest = { of: Changer, 
+/**
+ * Only this path, and what is below it.
+ */
+path?: string, 
+/**
+ * Also takes back what may be the user's own change, or the only copy of something.
+ */
+anyway: boolean, };
+
+/**
+ * What a question says of its call beforehand.
+ */
+export type Undoable = { extent: Extent, 
+/**
+ * Such as "Can be undone".
+ */
+headline: string, 
+/**
+ * Why not, or with which exception.
+ */
+detail: string | null, };
+
+export type UndoneFile = { path: string, name: string, deed: Deed, 
+/**
+ * Why it is left, or what of a repository goes back.
+ */
+note: string | null, };
+
 export type Verified = { events: number, 
 /**
  * The chain's last link. Noted somewhere else, it shows later whether the log was rewritten.
@@ -1957,4 +2095,9 @@ export interface Methods {
   "record.accept": { params: AcceptChanges; reply: Array<ToolChange> };
   "record.overrule": { params: OverruleCategory; reply: Assessment };
   "record.recommend": { params: RecommendPolicy; reply: string };
+  "undo.changes": { params: ListChangedFiles; reply: ChangedFiles };
+  "undo.counts": { params: CountChangedFiles; reply: Array<number> };
+  "undo.diff": { params: GetFileDiff; reply: FileDiff };
+  "undo.preview": { params: PreviewUndo; reply: UndoReport };
+  "undo.run": { params: RunUndo; reply: UndoReport };
 }

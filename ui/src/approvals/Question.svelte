@@ -13,6 +13,7 @@
   import Risk from "../components/Risk.svelte";
   import Text from "../components/Text.svelte";
   import { clientName } from "../text/format";
+  import Outlook from "../undo/Outlook.svelte";
   import Countdown from "./Countdown.svelte";
   import Evidence from "./Evidence.svelte";
   import Guarded from "./Guarded.svelte";
@@ -27,7 +28,7 @@
     children?: Snippet;
   };
 
-  /** These cannot be taken back, and are red. The others are amber. */
+  /** These do the most harm, and are red. The others are amber. */
   const GRAVE: Hazard[] = ["wipe_data", "lose_work", "secret_file", "rewrite_remote", "infrastructure"];
 
   let { approval, onrelated, children }: Props = $props();
@@ -48,7 +49,7 @@
   const wide = $derived(reasons.join().length > 160);
   /** When any of this changes, the buttons wait again. */
   const content = $derived(
-    JSON.stringify([approval.id, waiting, approval.arguments, preview, changes, warning, reasons]),
+    JSON.stringify([approval.id, waiting, approval.arguments, preview, approval.undo, changes, warning, reasons]),
   );
 
   function barred(offered: Lasts[]): boolean {
@@ -92,6 +93,7 @@
   {/if}
 
   <Evidence {approval} />
+  {#if approval.undo}<Outlook undo={approval.undo} />{/if}
 
   <dl class="small">
     {#if reasons.length || approval.related.length}

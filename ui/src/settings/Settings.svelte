@@ -47,6 +47,31 @@
       unit: "bytes",
       text: "Of its arguments, and of its result.",
     },
+    "undo.days": { group: "undo", title: "Undo calls for", unit: "days", text: "Older saved files are removed." },
+    "undo.megabytes": {
+      group: "undo",
+      title: "Space for saved files",
+      unit: "MiB",
+      text: "Beyond it, the oldest go first. 0 turns undo off, and deletes them all.",
+    },
+    "undo.file_megabytes": {
+      group: "undo",
+      title: "Largest saved file",
+      unit: "MiB",
+      text: "A change to a larger one cannot be undone.",
+    },
+    "undo.free_megabytes": {
+      group: "undo",
+      title: "Leave free on the disk",
+      unit: "MiB",
+      text: "With less than this free, nothing is saved.",
+    },
+    "undo.wait": {
+      group: "undo",
+      title: "Time to save",
+      unit: "seconds",
+      text: "After this, a call runs without its files saved, and cannot be undone.",
+    },
     "server.start": {
       group: "gateway",
       title: "Start time",
@@ -109,8 +134,8 @@
         </div>
       </Loaded>
       <p class="faint small">
-        Toolbooth is not a sandbox. It checks the MCP calls that pass through it; a server's own code, and a client's
-        built-in shell and editing tools, run with all your rights.
+        Toolbooth is not a sandbox. It checks the calls to your servers, and the built-in tools of clients whose hooks
+        are active. A server's own code, and any program that a call starts, run with all your rights.
       </p>
     {/if}
   </section>
@@ -126,6 +151,10 @@
     <section>
       <h2>History</h2>
       <div class="sheet">{@render numbers("history")}</div>
+    </section>
+    <section>
+      <h2>Undo</h2>
+      <div class="sheet">{@render numbers("undo")}</div>
     </section>
     <section>
       <h2>Gateway</h2>

@@ -14,7 +14,7 @@
 
 <Dialog
   title="Uninstall Toolbooth?"
-  text="Your clients reach their servers directly again, with nothing checking their calls. The gateway stops and the app quits; you can then remove the program."
+  text="Your clients reach their servers directly again, with nothing checking their calls, and the files saved for undo are deleted. The gateway stops and the app quits; you can then remove the program."
   {onclose}
 >
   <div class="sheet">

@@ -26,6 +26,7 @@ mod sessions;
 mod socket;
 mod status;
 mod tools;
+mod undo;
 
 pub(crate) use context::Context;
 pub use routes::Routes;
@@ -56,6 +57,7 @@ pub fn routes() -> Routes {
         lock::routes,
         history::routes,
         sessions::routes,
+        undo::routes,
         grants::routes,
         login::routes,
         clients::routes,

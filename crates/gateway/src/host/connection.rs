@@ -23,6 +23,7 @@ use super::program::Program;
 use super::prompt::{Asked, Prompt};
 use super::stand_in::stand_in;
 use crate::app::App;
+use crate::undo::Keeper;
 
 /// How long a decision waits for another connection's outcomes.
 const CATCHING_UP: Duration = Duration::from_millis(500);
@@ -53,12 +54,13 @@ pub struct Connections {
     pub own_places: OwnPlaces,
     catalogue: Arc<Catalogue>,
     app: Arc<App>,
+    undo: Arc<Keeper>,
     open: Mutex<Vec<Arc<Connection>>>,
 }
 
 impl Connections {
-    pub fn new(catalogue: Arc<Catalogue>, app: Arc<App>, own_places: OwnPlaces) -> Self {
-        Self { own_places, catalogue, app, open: Mutex::default() }
+    pub fn new(catalogue: Arc<Catalogue>, app: Arc<App>, undo: Arc<Keeper>, own_places: OwnPlaces) -> Self {
+        Self { own_places, catalogue, app, undo, open: Mutex::default() }
     }
 
     pub fn open(
@@ -262,14 +264,21 @@ impl Host for Connection {
         let assessment = catalogue.assessment(&self.server, &tool.clone().unwrap_or_else(|| stand_in(call)));
         let own_disk = self.program.is_on_this_disk();
         let asked = Asked { call: call.clone(), reading: reading.clone(), tool, assessment, own_disk };
-        Prompt::new(catalogue, &self.server, asked.into(), causes, by_limit).await
+        Prompt::new(catalogue, &self.shared.undo, &self.server, asked.into(), causes, by_limit).await
     }
 
     fn call_user(&self) {
         self.shared.app.summon(&self.shared.catalogue);
     }
 
-    async fn save(&self, _: CallId, _: &Call, _: &Arc<Reading>) -> Result<Option<Box<dyn Saved>>, String> {
-        Ok(None)
+    async fn save(&self, id: CallId, call: &Call, reading: &Arc<Reading>) -> Result<Option<Box<dyn Saved>>, String> {
+        if !self.program.is_on_this_disk() {
+            return Ok(None);
+        }
+        let is_for_reading = || {
+            let tool = self.listed(call).unwrap_or_else(|| stand_in(call));
+            self.shared.catalogue.assessment(&self.server, &tool).category == toolbooth_risk::Category::Read
+        };
+        self.shared.undo.save(id, call, reading, is_for_reading).await
     }
 }

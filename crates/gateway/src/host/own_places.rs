@@ -13,7 +13,7 @@ use toolbooth_guards::own_files::{Commands, OwnFiles, Places};
 use super::paths::resolve;
 
 /// How the names begin, in the state folder, of what holds secrets or the history.
-const PRIVATE: [&str; 4] = ["secrets", "clients", "digests.json", "toolbooth.db"];
+const PRIVATE: [&str; 5] = ["secrets", "clients", "digests.json", "toolbooth.db", "undo"];
 /// A link may lead to a drive that does not answer.
 const PATIENCE: Duration = Duration::from_secs(3);
 

@@ -8,9 +8,10 @@ use toolbooth_catalogue::{Catalogue, Change, Server, Tool};
 use toolbooth_checkpoint::{Call, Cause, Scope};
 use toolbooth_core::{Guard, Hazard, Reason, Subject, aside};
 use toolbooth_effects::Reading;
-use toolbooth_risk::Assessment;
-
 use toolbooth_preview as preview;
+use toolbooth_risk::{Assessment, Category};
+
+use crate::undo::Keeper;
 
 /// A preview reads the disk, which may be a dead network drive.
 const PREVIEW_PATIENCE: Duration = Duration::from_secs(2);
@@ -52,6 +53,7 @@ impl Offer {
 impl Prompt {
     pub async fn new(
         catalogue: &Arc<Catalogue>,
+        undo: &Arc<Keeper>,
         server: &Server,
         asked: Arc<Asked>,
         causes: &[Cause],
@@ -64,7 +66,9 @@ impl Prompt {
             Some(tool) => catalogue.changes_to_show(server, tool).await.into_iter().unzip(),
             None => Default::default(),
         };
-        let (preview, drawn) = look(catalogue, &asked).await;
+        let is_for_reading = call.subject != Subject::Tool || assessment.category == Category::Read;
+        let outlook = undo.outlook(call, &asked.reading, asked.own_disk, is_for_reading);
+        let ((preview, drawn), undo) = tokio::join!(look(catalogue, &asked), outlook);
         // A limit is refilled by a yes, and a change is accepted by one, so there is nothing left to remember.
         let (scopes, offers) =
             if by_limit || changed.is_some() { Default::default() } else { scopes(catalogue, call, causes, drawn) };
@@ -99,6 +103,7 @@ impl Prompt {
             severity: is_tool.then_some(assessment.severity),
             arguments: aside(call.arguments.len(), || catalogue.redact(&call.arguments)),
             preview,
+            undo,
             reasons,
             related: related(catalogue, causes).await,
             changes: diffs,

@@ -95,7 +95,7 @@ async fn overview(gateway: Context, request: GetOverview) -> Result<Overview> {
 fn observing(gateway: &Gateway) -> Vec<String> {
     let registry = gateway.catalogue.registry();
     let observes = |id: &String| registry.policies.get(id).is_some_and(|active| active.policy.observes());
-    let servers = registry.servers.values().filter(|server| {
+    let servers = registry.with_builtin().filter(|server| {
         observes(&server.policy)
             || registry.grants_of(&server.id).filter_map(|grant| grant.policy.as_ref()).any(observes)
     });
@@ -118,6 +118,7 @@ async fn forget(gateway: Context, ForgetCall { id }: ForgetCall) -> Result<Forgo
         crate::upkeep::finish_forgetting(&gateway);
     }
     let copies = forgotten.map_err(Error::failed)?.ok_or_else(|| missing(id))?.copies;
+    gateway.undo.forget(id).await?;
     // A question that stays open for a late answer still shows the arguments.
     gateway.checkpoint.questions.drop_late(|question, _| question == id);
     Ok(Forgotten { copies: copies.iter().map(|copy| copy.display().to_string()).collect() })

@@ -1,0 +1,74 @@
+//! What must be saved before a call, as its effects tell.
+
+use toolbooth_effects::{Access, Action, Reading};
+use toolbooth_undo::{Scope, Target};
+
+/// Git's commands that may delete objects for good.
+const PRUNING: [&str; 7] = ["gc", "prune", "repack", "filter-branch", "filter-repo", "maintenance", "reflog"];
+
+/// The paths that the call names, and the project if it may change more than those. Nothing if it changes no file of
+/// this computer. `is_for_reading` tells whether the tool is known to be one that only reads.
+pub fn of(reading: &Reading, is_for_reading: impl FnOnce() -> bool) -> Option<Scope> {
+    if reading.only_reads || reading.effects.is_empty() && reading.lines.is_empty() {
+        return None;
+    }
+    let runs = !reading.lines.is_empty() || commands(reading).next().is_some();
+    let mut scope = Scope { is_exact: !runs, ..Scope::default() };
+    let mut mentioned = Vec::new();
+    for effect in &reading.effects {
+        let Action::Path { access, path, is_recursive, elsewhere: None, .. } = &effect.action else { continue };
+        match (access, path) {
+            (Access::Write | Access::Delete, None) => scope.is_exact = false,
+            (Access::Write | Access::Delete, Some(path)) if !is_shared(path) => {
+                let is_recursive = *is_recursive || *access == Access::Delete || path.ends_with("/.git");
+                scope.doomed.extend((*access == Access::Delete).then(|| path.into()));
+                scope.targets.push(Target { path: path.into(), is_recursive });
+            }
+            (Access::Read, Some(path)) if !runs && !reading.is_described => mentioned.push(path),
+            _ => {}
+        }
+    }
+    // What such a tool does to a file that it is given is not known.
+    if !mentioned.is_empty() && !is_for_reading() {
+        scope.targets.extend(mentioned.into_iter().map(|path| Target { path: path.into(), is_recursive: false }));
+    }
+    if !scope.is_exact {
+        scope.targets.extend(reading.project.iter().map(|folder| Target { path: folder.into(), is_recursive: true }));
+        if commands(reading).filter_map(git_command).any(|command| PRUNING.contains(&command)) {
+            scope.doomed.extend(reading.project.iter().map(Into::into));
+        }
+    }
+    (!scope.is_exact || !scope.targets.is_empty()).then_some(scope)
+}
+
+/// A folder such as `/tmp`, in which other programs' files come and go.
+pub fn is_shared(path: &str) -> bool {
+    ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm", "/usr", "/etc", "/var", "/opt"].contains(&path)
+}
+
+/// Each as its words.
+pub fn commands(reading: &Reading) -> impl Iterator<Item = &[String]> {
+    reading.effects.iter().filter_map(|effect| match &effect.action {
+        Action::Command { words, .. } if !words.is_empty() => Some(&words[..]),
+        _ => None,
+    })
+}
+
+/// Without its folder, if that is the system's.
+pub fn program(words: &[String]) -> &str {
+    let name = words.first().map_or("", String::as_str);
+    ["/usr/bin/", "/bin/"].iter().find_map(|folder| name.strip_prefix(folder)).unwrap_or(name).trim_end_matches(".exe")
+}
+
+/// The word that says what git is to do.
+pub fn git_command(words: &[String]) -> Option<&str> {
+    let mut rest =
+        words.iter().skip(1).map(String::as_str).filter(|_| program(words).rsplit('/').next() == Some("git"));
+    loop {
+        match rest.next()? {
+            "-C" | "-c" | "--git-dir" | "--work-tree" | "--namespace" => drop(rest.next()),
+            flag if flag.starts_with('-') => {}
+            command => return Some(command),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! A call's start and end. What differs between the two is the call's change.
+
+use std::time::Duration;
+
+use rusqlite::Connection;
+use toolbooth_core::CallId;
+
+use crate::change::{self, Change};
+use crate::git;
+use crate::records::{Record, RecordId, insert_changes};
+use crate::saver::Saver;
+use crate::snapshot::{Root, Roots, Snapshot};
+use crate::store::{Limits, Result, Store};
+use crate::system;
+
+/// How long the end of a call waits for another snapshot of the same folder.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+impl Store {
+    /// Keeps the snapshot as the state before the call. It must have been finished before the call is let run.
+    pub fn begin(&self, call: CallId, session: &str, before: &Snapshot) -> Result<RecordId> {
+        self.write(|database| {
+            let record = insert(database, call, session, before.started, before.is_exact)?;
+            let mut insert = database.prepare_cached("INSERT INTO roots VALUES (?, ?, ?, ?)")?;
+            for (path, Root { is_deep, node }) in &before.roots {
+                insert.execute((record, system::bytes(path), is_deep, node.encoded()))?;
+            }
+            Ok(record)
+        })
+    }
+
+    /// Notes that the call runs without having been saved for, and why.
+    pub fn skip(&self, call: CallId, session: &str, why: &str) -> Result<()> {
+        let record = self.write(|database| insert(database, call, session, system::now(), false))?;
+        self.give_up(record, why)
+    }
+
+    /// Notes why the call cannot be undone after all, and lets go of what was saved for it.
+    pub fn give_up(&self, record: RecordId, why: &str) -> Result<()> {
+        self.write(|database| give_up(database, record, why))
+    }
+
+    /// For a call that never ran.
+    pub fn cancel(&self, record: RecordId) -> Result<()> {
+        self.write(|database| database.execute("DELETE FROM records WHERE id = ?", [record]).map(drop))
+    }
+
+    /// Notes what the call changed, and returns whether that is anything. `is_sure` is asked once the files have been
+    /// read: whether that was as soon as the call had ended.
+    pub fn end(&self, record: RecordId, limits: &Limits, is_sure: impl FnOnce() -> bool) -> Result<bool> {
+        let mut saver = Saver::new(self, limits)?;
+        let Some(record) = self.records("id = ? AND ended IS NULL", [record])?.pop() else { return Ok(false) };
+        let before = self.roots(record.id)?;
+        let after = self.snapshot_again(&before, &mut saver, PATIENCE)?;
+        let (ended, is_sure) = (system::now(), is_sure());
+        let changes = change::between(self, &before, &after)?;
+        let mut changes = git::interpret(self, &mut saver, [&before, &after], changes)?;
+        self.leave_out_others(&record, &mut changes)?;
+        change::mark_only_copies(&mut changes, record.started);
+        saver.flush()?;
+        self.write(|database| {
+            // It may have been forgotten meanwhile.
+            let close = "UPDATE records SET ended = ?, is_unsure = ? WHERE id = ? AND ended IS NULL";
+            if database.prepare_cached(close)?.execute((ended, !is_sure, record.id))? == 1 {
+                database.prepare_cached("DELETE FROM roots WHERE record = ?")?.execute([record.id])?;
+                insert_changes(database, record.id, &changes)?;
+            }
+            Ok(!changes.is_empty())
+        })
+    }
+
+    /// Takes out what a file tool or an undo is known to have done while a longer call ran.
+    fn leave_out_others(&self, record: &Record, changes: &mut Vec<Change>) -> Result<()> {
+        if record.is_exact || changes.is_empty() {
+            return Ok(());
+        }
+        for other in self.beside(record)?.iter().filter(|other| other.is_exact && !other.is_unsure) {
+            for theirs in self.changes(other.id)? {
+                let Ok(at) = changes.binary_search_by(|ours| ours.path.cmp(&theirs.path)) else { continue };
+                if changes[at].before.is_like(&theirs.before) && changes[at].together.is_none() {
+                    changes[at].before = theirs.after;
+                }
+            }
+        }
+        changes.retain(|change| change.together.is_some() || !change.is_condition());
+        Ok(())
+    }
+
+    fn roots(&self, record: RecordId) -> Result<Roots> {
+        let database = self.database();
+        let mut query = database.prepare_cached("SELECT path, is_deep, node FROM roots WHERE record = ?")?;
+        let rows = query.query_map([record], |row| {
+            let (path, is_deep, node): (Vec<u8>, _, _) = row.try_into()?;
+            Ok((system::path(&path), Root { is_deep, node }))
+        })?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+}
+
+fn insert(database: &Connection, call: CallId, session: &str, time: i64, is_exact: bool) -> rusqlite::Result<RecordId> {
+    // A history that was lost starts its numbers again.
+    database.prepare_cached("DELETE FROM records WHERE call = ?")?.execute([call])?;
+    let insert = "INSERT INTO records (call, session, started, is_exact) VALUES (?, ?, ?, ?)";
+    database.prepare_cached(insert)?.insert((call, session, time, is_exact))
+}
+
+pub fn give_up(database: &Connection, record: RecordId, why: &str) -> rusqlite::Result<()> {
+    database.prepare_cached("DELETE FROM roots WHERE record = ?")?.execute([record])?;
+    database.prepare_cached("DELETE FROM changes WHERE record = ?")?.execute([record])?;
+    let note = "UPDATE records SET failure = ?, ended = coalesce(ended, started) WHERE id = ?";
+    database.prepare_cached(note)?.execute((why, record)).map(drop)
+}

@@ -1,0 +1,29 @@
+//! Saves files before a call, notes what the call changed, and takes that back. It knows no policy and no MCP.
+//!
+//! [`Store::snapshot`] and [`Store::begin`] come before a call, and [`Store::end`] after it. [`Store::plan`] works out
+//! an undo without touching a file, and [`Store::apply`] carries it out. Everything here blocks on the disk.
+//!
+//! Two rules keep an undo from losing work. What was not saved is never taken to have been absent. And nothing is
+//! replaced or deleted before it has itself been saved.
+
+mod apply;
+mod calls;
+mod change;
+mod git;
+mod git_index;
+mod node;
+mod plan;
+mod records;
+mod saver;
+mod snapshot;
+mod store;
+mod system;
+mod tidy;
+mod view;
+
+pub use change::{Change, Kind};
+pub use node::{File, Gap, Node};
+pub use plan::{Left, Outcome, Plan, Request};
+pub use records::{Record, RecordId};
+pub use snapshot::{Scope, Snapshot, Target};
+pub use store::{Error, Limits, Result, Store};

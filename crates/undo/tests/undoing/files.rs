@@ -1,0 +1,237 @@
+use std::time::Duration;
+
+use toolbooth_undo::{Gap, Left, Request, Target};
+
+use crate::scene::{Scene, left};
+
+const PROJECT: &str = r"mkdir -p src/deep empty; printf 'a\r\nb\r\n' > src/crlf; echo x > src/deep/x; : > nothing
+    echo PIN=1 > .env; chmod 600 .env; echo run > tool; chmod 755 tool; chmod 700 src/deep; ln -s src/crlf link
+    ln -s nowhere dangling; ln -s src shortcut; head -c 1500000 /dev/urandom > photo; seq 1 20 > numbers";
+
+#[test]
+fn each_kind_of_change_is_taken_back_exactly_and_the_undo_can_be_undone() {
+    for line in [
+        "rm -r * .env",
+        "cd ..; rm -r project; mkdir project",
+        "mv src lib",
+        "mv tool Tool; mv src SRC",
+        "chmod 644 .env tool; chmod 555 src",
+        "rm link; ln -s tool link; rm tool; ln -s .env tool",
+        "rm -r src; echo file > src; rm numbers; mkdir -p numbers/in; echo y > numbers/in/y",
+        "rm shortcut; mkdir shortcut; echo z > shortcut/crlf; rm -r src; ln -s shortcut src",
+        "mv tool t; mv numbers tool; mv t numbers",
+        "echo more >> photo; cp photo copy; mkdir -p a/b/c; chmod 555 a/b",
+        "printf x > \"$(printf 'new\\nline')\"; mv nothing ' -rf'",
+        #[cfg(target_os = "linux")]
+        "mv tool \"$(printf 'caf\\351')\"; echo other > \"$(printf 'caf\\350')\"",
+    ] {
+        let scene = Scene::new(PROJECT);
+        let before = scene.tree();
+        let call = scene.call(line);
+        let after = scene.tree();
+        scene.plan(&scene.request(call));
+        assert_eq!(scene.tree(), after, "a plan changed something: {line}");
+        for _ in 0..2 {
+            assert_eq!((scene.undo(call), scene.tree()), (vec![], before.clone()), "{line}");
+            assert!(scene.plan(&scene.request(call)).outcomes.is_empty(), "{line}");
+            assert_eq!((scene.redo(), scene.tree()), (vec![], after.clone()), "redo of {line}");
+        }
+    }
+}
+
+#[test]
+fn a_snapshot_writes_nothing_in_the_project() {
+    let scene = Scene::repository("touch ../mark");
+    scene.call("true");
+    assert_eq!(scene.sh("find . -newer ../mark -o -cnewer ../mark"), "");
+}
+
+#[test]
+fn a_write_that_keeps_the_size_and_the_time_is_seen() {
+    let scene = Scene::new("echo one > a; touch -t 202001010000 a");
+    std::thread::sleep(Duration::from_millis(80));
+    scene.call("true");
+    for text in ["two", "six"] {
+        assert_eq!(scene.changed(scene.call(&format!("echo {text} > a; touch -t 202001010000 a"))), ["a"]);
+    }
+    assert_eq!(scene.changed(scene.call("touch a")), [""; 0]);
+}
+
+#[test]
+fn a_later_edit_is_merged_or_left() {
+    let scene = Scene::new(
+        "for f in apart same gone mode; do seq 1 9 > $f; done; echo old > back; printf '1\\0\\n2\\n3\\n4\\n' > binary",
+    );
+    let call = scene.call(
+        "for f in apart same gone mode; do (echo agent; seq 2 9) > $f; done; rm back; mkdir new; echo a > new/a; echo b > new/b
+         printf 'x\\0\\n2\\n3\\n4\\n' > binary",
+    );
+    scene.sh("echo mine >> apart; echo mine >> binary; (echo mine; seq 2 9) > same; rm gone; chmod 700 mode; echo mine > back; echo mine >> new/b");
+    let edited = |name| left(name, Left::Edited);
+    assert_eq!(
+        scene.undo(call),
+        [
+            edited("back"),
+            edited("binary"),
+            edited("gone"),
+            left("new", Left::NotEmpty),
+            edited("new/b"),
+            edited("same")
+        ]
+    );
+    assert_eq!(
+        scene.sh("echo $(cat apart back) / $(head -1 same) / $(ls new)"),
+        "1 2 3 4 5 6 7 8 9 mine mine / mine / b"
+    );
+    assert_eq!(scene.sh("head -1 mode; find mode -perm 700"), "1\nmode");
+}
+
+#[test]
+fn a_session_keeps_what_the_user_did_between_its_calls() {
+    let scene = Scene::new("seq 1 9 > a");
+    scene.call("(echo first; seq 2 9) > a");
+    scene.sh("echo mine >> a; echo mine > b");
+    scene.call("echo second > a; rm b");
+    assert_eq!(scene.undo_all(), []);
+    assert_eq!(scene.sh("echo $(cat a b)"), "1 2 3 4 5 6 7 8 9 mine mine");
+}
+
+#[test]
+fn nothing_is_written_or_deleted_through_a_folder_that_became_a_link() {
+    let scene = Scene::new("mkdir src ../other; echo old > src/a; echo new > ../other/made");
+    let call = scene.call("rm src/a; echo new > src/made");
+    let mut early = scene.plan(&scene.request(call));
+    scene.sh("mv src kept; ln -s ../other src");
+    assert_eq!(scene.undo(call), [left("src/a", Left::NoFolder(scene.project.join("src")))]);
+    scene.store.apply(&mut early, &scene.limits).unwrap();
+    assert_eq!(scene.sh("ls ../other"), "made");
+}
+
+#[test]
+fn another_name_of_a_file_outside_the_project_is_not_written_through() {
+    let scene = Scene::new("echo old > a");
+    let call = scene.call("echo new > a");
+    scene.sh("ln a ../backup");
+    assert_eq!((scene.undo(call), scene.sh("cat a ../backup")), (vec![], "old\nnew".into()));
+}
+
+#[test]
+fn a_moved_file_stays_if_it_cannot_go_back() {
+    let scene = Scene::new("echo work > a; echo more > c");
+    let call = scene.call("mv a b; cp c d; rm c");
+    scene.sh("echo mine > a; echo mine > c");
+    let from = |name| Left::MovedFrom(scene.project.join(name));
+    assert_eq!(
+        scene.undo(call),
+        [left("a", Left::Edited), left("b", from("a")), left("c", Left::Edited), left("d", from("c"))]
+    );
+    assert_eq!(scene.sh("cat b d"), "work\nmore");
+}
+
+#[test]
+fn what_was_not_saved_is_never_deleted_under_its_new_name() {
+    let scene = Scene::new("head -c 3000000 /dev/zero > big; cp big huge; echo only > ../elsewhere");
+    std::thread::sleep(Duration::from_millis(150));
+    let too_large = Left::NotSaved(Gap::TooLarge);
+    assert_eq!(scene.undo(scene.call("gzip big")), [left("big", too_large.clone()), left("big.gz", Left::OnlyCopy)]);
+    assert_eq!(scene.undo(scene.call("mv huge moved")), [left("huge", too_large), left("moved", Left::OnlyCopy)]);
+    let call = scene.call("mv ../elsewhere here; echo made > made");
+    assert_eq!(scene.undo(call), [left("here", Left::OnlyCopy)]);
+    assert_eq!(scene.sh("echo *"), "big.gz here moved");
+    assert_eq!(scene.carry_out(&Request { anyway: true, ..scene.request(call) }), []);
+    assert_eq!(scene.sh("echo *"), "big.gz moved");
+}
+
+#[test]
+fn a_file_that_the_call_made_too_large_is_saved_before_it_is_replaced() {
+    let scene = Scene::new("echo small > a");
+    let call = scene.call("head -c 3000000 /dev/urandom > a");
+    let after = scene.tree();
+    assert_eq!((scene.undo(call), scene.sh("cat a")), (vec![], "small".into()));
+    assert_eq!((scene.redo(), scene.tree()), (vec![], after));
+}
+
+#[test]
+fn a_rebuilt_folder_is_passed_over_but_for_a_file_that_is_named() {
+    let scene =
+        Scene::new("mkdir -p node_modules/x target build; echo old > node_modules/x/index.js; echo hand > target/a");
+    let mut scope = scene.whole();
+    scope.targets.push(Target { path: scene.project.join("node_modules/x/index.js"), is_recursive: false });
+    let call = scene.call_in(&scope, "echo new > node_modules/x/index.js; touch node_modules/y");
+    assert_eq!((scene.undo(call), scene.sh("cat node_modules/x/index.js")), (vec![], "old".into()));
+    assert_eq!(scene.undo(scene.call("rm -r *")), [left("node_modules", Left::NotSaved(Gap::Rebuilt))]);
+    assert_eq!(scene.sh("cat target/a"), "hand");
+    assert_eq!(scene.undo(scene.call("mkdir .venv; touch .venv/a")), [left(".venv", Left::CannotKeep(Gap::Rebuilt))]);
+}
+
+#[test]
+fn a_file_tool_takes_back_the_folders_that_it_made_and_nothing_beside() {
+    let scene = Scene::new("");
+    let (first, record) = scene.begin(&scene.naming(&["new/deep/a"]));
+    let second =
+        scene.call_in(&scene.naming(&["new/b"]), "mkdir -p new/deep; echo a > new/deep/a; echo b > new/b; echo c > c");
+    scene.end(record);
+    assert_eq!(scene.undo(first), [left("new", Left::NotEmpty)]);
+    assert_eq!((scene.undo(second), scene.sh("echo *")), (vec![], "c".into()));
+}
+
+#[test]
+fn what_a_file_tool_did_during_a_long_call_is_not_that_calls() {
+    let scene = Scene::new("echo old > a");
+    let (long, record) = scene.begin(&scene.whole());
+    std::thread::sleep(Duration::from_millis(3));
+    scene.call_in(&scene.naming(&["a"]), "echo other > a");
+    scene.sh("echo built > b");
+    scene.end(record);
+    assert_eq!((scene.undo(long), scene.sh("cat *")), (vec![], "other".into()));
+}
+
+#[test]
+fn a_call_whose_end_was_not_seen_is_taken_back_only_on_request() {
+    let scene = Scene::new("echo old > a");
+    let (call, record) = scene.begin(&scene.whole());
+    scene.sh("echo whose > a");
+    let scene = scene.reopened();
+    assert_eq!(scene.undo(call), []);
+    scene.store.end(record, &scene.limits, || false).unwrap();
+    assert_eq!((scene.undo(call), scene.sh("cat a")), (vec![left("a", Left::Unsure)], "whose".into()));
+    assert_eq!(
+        (scene.carry_out(&Request { anyway: true, ..scene.request(call) }), scene.sh("cat a")),
+        (vec![], "old".into())
+    );
+}
+
+#[test]
+fn one_file_comes_back_with_its_folders_and_the_rest_later() {
+    let scene = Scene::new(PROJECT);
+    let before = scene.tree();
+    let call = scene.call("rm -r src tool");
+    assert_eq!(scene.carry_out(&Request { only: Some(scene.project.join("src/deep/x")), ..scene.request(call) }), []);
+    assert_eq!(scene.sh("echo $(find src) $(ls | grep -c tool)"), "src src/deep src/deep/x 0");
+    assert_eq!((scene.undo(call), scene.tree()), (vec![], before));
+}
+
+#[test]
+fn an_undo_that_was_killed_is_finished_without_losing_an_edit_made_meanwhile() {
+    let scene = Scene::new("for f in a b c swap; do echo old > $f; done");
+    let call = scene.call("for f in a b c; do echo new > $f; done; rm swap; mkdir swap; echo in > swap/in");
+    let undo = scene.store.commit(&scene.plan(&scene.request(call))).unwrap();
+    scene.sh(&format!("echo old > a; echo ol > .toolbooth-undo-{undo}; rm -r swap; echo mine > c"));
+    let scene = scene.reopened();
+    assert_eq!(scene.store.open_records().unwrap().iter().map(|record| record.id).collect::<Vec<_>>(), [undo]);
+    scene.store.finish(undo, &scene.limits).unwrap();
+    assert_eq!(scene.sh("echo $(ls -A) $(cat *)"), "a b c swap old old mine old");
+    assert_eq!(scene.undo(call), [left("c", Left::Edited)]);
+    assert_eq!((scene.redo(), scene.sh("echo $(cat a b c swap/in)")), (vec![], "new new mine in".into()));
+}
+
+#[test]
+fn a_damaged_copy_is_never_written_and_the_moved_file_stays() {
+    let scene = Scene::new("head -c 1500000 /dev/urandom > a");
+    let call = scene.call("mv a b");
+    let mut plan = scene.plan(&scene.request(call));
+    scene.sh("for f in ../state/undo/files/*; do echo damage >> $f; done");
+    assert_eq!(scene.store.apply(&mut plan, &scene.limits).unwrap(), None);
+    assert_eq!(plan.outcomes[0].left, Some(Left::Failed("the saved copy is damaged or missing".into())));
+    assert_eq!(scene.sh("ls -A"), "b");
+}
