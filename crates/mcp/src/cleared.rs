@@ -7,7 +7,7 @@ use crate::checkpoint::{CallId, Verdict};
 use crate::frame::Frame;
 use crate::id::Id;
 use crate::message;
-use crate::method::{Class, classify};
+use crate::method::{Class, LISTEN, classify, resources_listened_to};
 use crate::queue::Outbox;
 
 pub struct Cleared(Frame);
@@ -34,6 +34,10 @@ impl Cleared {
     pub fn unjudged(frame: Frame) -> Option<Self> {
         let object = Object::parse(frame.text()).filter(|_| frame.is_utf8())?;
         let is_harmless = |method: &str| match classify(method) {
+            Class::Housekeeping if method == LISTEN => {
+                json::check_strictly(frame.text()).is_ok()
+                    && resources_listened_to(&object.object("params")).is_ok_and(|uris| uris.is_empty())
+            }
             Class::Housekeeping => true,
             Class::Unknown => method.starts_with("notifications/") && object.get("id").is_none(),
             Class::Governed(_) | Class::Lookalike(_) => false,
@@ -86,12 +90,8 @@ impl Settings {
         Some(())
     }
 
-    /// Their ids start with `prefix`.
-    pub fn requests(&self, prefix: &str) -> Vec<Cleared> {
-        let request = |(number, (method, params)): (usize, &(String, String))| {
-            Cleared(message::request(&Id::text(&format!("{prefix}{number}")), method, params))
-        };
-        self.0.iter().enumerate().map(request).collect()
+    pub fn requests(&self) -> Vec<Cleared> {
+        self.0.iter().map(|(method, params)| Cleared(message::request(&Id::own(), method, params))).collect()
     }
 }
 
@@ -104,6 +104,7 @@ fn only_replies_housekeeping_and_notifications_need_no_verdict() {
     for text in [
         r#"{"id":1,"method":"tools/call"}"#,
         r#"{"method":"tools/execute"}"#,
+        r#"{"method":"subscriptions/listen","params":{"notifications":{"resourceSubscriptions":["a:b"]}}}"#,
         r#"{"id":1,"method":"notifications/progress"}"#,
         r#"{"id":1,"method":"tools/call","method":"ping"}"#,
         r#"{"id":1,"result":{},"Method":"tools/call"}"#,

@@ -39,6 +39,11 @@ impl Id {
         }
     }
 
+    /// The integer id of a reply that spells it as a fraction, such as `1.0`.
+    pub fn of_fraction(reply: &str) -> Option<Self> {
+        Self::parse(&json::Object::parse(reply)?.get("id")?.parse::<f64>().ok()?.to_string())
+    }
+
     pub fn as_json(&self) -> &str {
         &self.0
     }

@@ -104,10 +104,12 @@ impl<L: FnMut(&str)> Probe<L> {
                     continue;
                 }
             };
+            let is_own = |id: &Option<Id>| {
+                let id = id.clone().or_else(|| aside(frame.text().len(), || Id::of_fraction(frame.text())));
+                id.is_some_and(|id| id == own || id.retyped().as_ref() == Some(&own))
+            };
             match aside(frame.text().len(), || Message::parse(frame.text())) {
-                Ok(Message::Reply { id: Some(id), result, error })
-                    if id == own || id.retyped().as_ref() == Some(&own) =>
-                {
+                Ok(Message::Reply { id, result, error }) if is_own(&id) => {
                     return Ok(result.map(String::from).ok_or_else(|| error.unwrap_or("{}").into()));
                 }
                 Ok(Message::Request { id, method, .. }) if !self.upstream.outgoing.is_full() => {

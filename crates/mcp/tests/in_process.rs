@@ -236,7 +236,9 @@ async fn a_crashed_server_gets_the_handshake_and_the_subscriptions_again_but_no_
     peers.server = peers.starts.recv().await.unwrap();
     let hello = peers.server_gets().await;
     assert_eq!((&hello["method"], peers.server_gets().await), (&json!("initialize"), Value::Null));
-    peers.server_says(json!({"id": hello["id"], "result": {}})).await;
+    // Some servers take only integer ids, and some give them back as text.
+    let id = i32::try_from(hello["id"].as_i64().unwrap()).unwrap();
+    peers.server_says(json!({"id": id.to_string(), "result": {}})).await;
     assert_eq!(peers.server_gets().await["params"], json!({"uri": "note:a"}));
     assert_eq!([peers.server_gets().await, peers.server_gets().await], [call(3), Value::Null]);
 }
@@ -294,5 +296,70 @@ async fn a_watched_result_waits_for_its_verdict_and_is_never_lost() {
         assert_eq!(peers.client_gets().await, Value::Null);
         verdict.into_iter().for_each(|verdict| peers.rule(ticket, verdict));
         assert_eq!(parsed(next(&mut peers.to_client, FOR_EVER).await)["result"], json!({"n": 1}));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_id_that_comes_back_as_another_type_is_mended_but_a_late_reply_is_not() {
+    let mut peers = Peers::initialized().await;
+    for (sent, back) in
+        [(json!(1), json!("1")), (json!("2"), json!(2)), (json!(3), json!(3.0)), (json!("4"), json!(4.0))]
+    {
+        peers.forward(json!({"id": sent, "method": "tools/call", "params": {"name": "a"}})).await;
+        peers.server_says(json!({"id": back, "result": {}})).await;
+        assert_eq!(peers.client_gets().await, json!({"id": sent, "result": {}}));
+        assert_eq!(peers.ended().await, (7, Ending::Ok, true));
+    }
+    peers.forward(json!({"id": "5", "method": "tools/call", "params": {"name": "a"}})).await;
+    peers.client_says(json!({"method": "notifications/cancelled", "params": {"requestId": "5"}})).await;
+    peers.server_gets().await;
+    peers.forward(call(5)).await;
+    peers.server_says(json!({"id": "5", "result": {}})).await;
+    assert_eq!(peers.client_gets().await, Value::Null);
+}
+
+fn listen(filter: Value) -> Value {
+    json!({"id": 1, "method": "subscriptions/listen", "params": {"notifications": filter}})
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_listen_is_sent_only_if_each_of_its_resources_is_let_through() {
+    for passes in [true, false] {
+        let mut peers = Peers::new().await;
+        let request = listen(json!({"toolsListChanged": true, "resourceSubscriptions": ["note:a", "note:b"]}));
+        peers.client_says(request.clone()).await;
+        let last = if passes { Verdict::Forward(8) } else { Verdict::Refuse("No.".into()) };
+        for (uri, verdict) in [("note:a", Verdict::Forward(7)), ("note:b", last)] {
+            let ask = peers.asked().await.unwrap();
+            assert_eq!(
+                (&*ask.method, &*ask.name, peers.server_gets().await),
+                ("resources/subscribe", uri, Value::Null)
+            );
+            peers.rule(ask.ticket, verdict);
+        }
+        if passes {
+            assert_eq!(peers.server_gets().await, request);
+            let params = json!({"_meta": {"io.modelcontextprotocol/subscriptionId": 1}});
+            peers.server_says(json!({"method": "notifications/subscriptions/acknowledged", "params": params})).await;
+            assert_eq!([peers.ended().await, peers.ended().await], [(7, Ending::Ok, true), (8, Ending::Ok, true)]);
+        } else {
+            assert_eq!((text(&peers.client_gets().await), peers.server_gets().await), ("No.", Value::Null));
+            assert_eq!(peers.ended().await, (7, Ending::Cancelled, false));
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_listen_whose_resources_cannot_be_read_is_refused() {
+    let mut peers = Peers::new().await;
+    for filter in [
+        json!({"ResourceSubscriptions": ["a:b"]}),
+        json!({"resourceSubscriptions": "a:b"}),
+        json!({"resourceSubscriptions": [["a:b"]]}),
+        json!([["a:b"]]),
+    ] {
+        peers.client_says(listen(filter)).await;
+        assert!(text(&peers.client_gets().await).contains("nothing ran"));
+        assert!(peers.asked().await.is_none() && peers.server_gets().await.is_null());
     }
 }

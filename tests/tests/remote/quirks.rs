@@ -80,3 +80,40 @@ fn a_reordered_schema_is_no_change_and_keeps_its_pass() {
     booth.question();
     assert_eq!(script.ran(), 1);
 }
+
+#[test]
+fn a_server_may_take_only_integer_ids_and_give_them_back_as_text() {
+    for (path, streams) in [("/mcp", false), ("/mcp", true), ("/sse", true)] {
+        let (booth, _mock) =
+            serving(path, json!({"integer_ids": true, "text_ids": true, "streams": streams, "on_post": 405}), &[]);
+        assert_eq!(booth.rows(&["server", "list"])[0]["tools"], 1);
+        // The call comes before any list, so the relay asks for one itself.
+        assert_eq!(work(&mut client(&booth).initialize()), "done");
+        booth.recorded("outcome", "ok");
+    }
+}
+
+#[test]
+fn a_stateless_client_is_promised_changes_and_may_not_cache_the_tools() {
+    let booth = Booth::started();
+    let mut client =
+        Client::spawn(&mut booth.connector(&booth.add(&["work"], allow_all()).name, "agent"), None).stateless();
+    assert_eq!(client.request("server/discover", json!({}))["result"]["capabilities"]["tools"]["listChanged"], true);
+    let page = client.request("tools/list", json!({}))["result"].take();
+    assert_eq!(json!([page["tools"][0]["name"], page["ttlMs"], page["cacheScope"]]), json!(["work", 0, "private"]));
+}
+
+#[test]
+fn listening_to_a_resource_is_recorded_and_paused_like_a_subscription() {
+    let booth = Booth::started();
+    let script = booth.add(&["work"], allow_all());
+    let mut client = Client::spawn(&mut booth.connector(&script.name, "agent"), Some(&script)).stateless();
+    let mut listen =
+        |uri| client.request("subscriptions/listen", json!({"notifications": {"resourceSubscriptions": [uri]}}));
+    listen("note:before");
+    booth.recorded("tool", "note:before");
+    booth.run(&["pause"]);
+    assert_has(&text(&listen("note:after")), "paused");
+    booth.recorded("tool", "note:after");
+    assert_eq!((script.received("note:before").len(), script.received("note:after").len()), (1, 0));
+}

@@ -71,7 +71,7 @@ impl Relay {
                 self.list_page(Listing { id: Id::text(""), deadline, cursors: HashSet::new(), stale: false }, None);
             }
             Fact::Roots if self.facts.roots_request.is_none() => {
-                let id = self.own_id();
+                let id = Id::own();
                 self.to_client.send(message::request(&id, "roots/list", "{}"));
                 self.facts.roots_request = Some((id, self.wake_in(ROOTS_PATIENCE)));
             }
@@ -89,7 +89,7 @@ impl Relay {
     }
 
     fn list_page(&mut self, listing: Listing, cursor: Option<&str>) {
-        let (id, params) = (self.own_id(), self.facts.stateless_params.as_deref().unwrap_or("{}"));
+        let (id, params) = (Id::own(), self.facts.stateless_params.as_deref().unwrap_or("{}"));
         let params = cursor.map_or_else(|| params.into(), |cursor| json::set(params, &["cursor"], cursor));
         let request = message::request(&id, "tools/list", &params);
         self.facts.listing = Some(Listing { id: id.clone(), ..listing });

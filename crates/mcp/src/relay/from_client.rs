@@ -8,12 +8,11 @@ use crate::checkpoint::{Ending, Report, Subject};
 use crate::frame::{Discarded, Frame, Incoming};
 use crate::id::Id;
 use crate::message::{self, INVALID_PARAMS, INVALID_REQUEST, Malformed, Message, REFUSED, VERSION_KEY};
-use crate::method::{Class, classify};
+use crate::method::{Class, LISTEN, LONGEST_NAME, classify};
 use crate::upstream::Fault;
 
 /// The parameters that we read or rewrite.
 const JUDGED_KEYS: [&str; 7] = ["name", "arguments", "uri", "_meta", "task", "requestState", "inputResponses"];
-const LONGEST_NAME: usize = 8192;
 
 impl Relay {
     pub(super) fn on_client(&mut self, message: Incoming) {
@@ -103,6 +102,10 @@ impl Relay {
             self.facts.note_stateless(&meta);
         }
         let subject = match classify(method) {
+            Class::Housekeeping if method == LISTEN => {
+                let (kind, question) = super::listen::read(&object).map_err(|cause| (INVALID_PARAMS, cause))?;
+                return Ok((kind, stateless, question));
+            }
             Class::Housekeeping => return Ok((housekeeping(method, params, &object), stateless, None)),
             Class::Lookalike(real) => {
                 return Err((INVALID_REQUEST, format!("its method {:.80} only resembles {real}", quote(method))));
@@ -173,6 +176,7 @@ impl Relay {
         if let Some(call) = request.call {
             self.report_outcome(call, Ending::Cancelled, request.stage != Stage::Queued || request.is_resumed(), "");
         }
+        self.end_subscriptions(&request, Ending::Cancelled, "");
         self.answer(request.batch, None);
     }
 
@@ -202,10 +206,6 @@ fn housekeeping(method: &str, params: Option<&str>, object: &Object) -> Kind {
         "initialize" => Kind::Initialize { params: params.unwrap_or("{}").into() },
         "server/discover" => Kind::Discover,
         "tools/list" => Kind::ListTools { first: object.given("cursor").is_none() },
-        "subscriptions/listen" => {
-            let wants_tools = object.object("notifications").get("toolsListChanged") == Some("true");
-            Kind::Listen { wants_tools, acknowledged: false }
-        }
         "tasks/result" => Kind::Task { result_of: object.string("taskId").map(Into::into) },
         "tasks/get" | "tasks/cancel" | "tasks/update" => Kind::Task { result_of: None },
         _ => Kind::Plain,

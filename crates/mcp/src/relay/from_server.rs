@@ -78,6 +78,32 @@ impl Relay {
             self.on_tools(None);
         } else if self.requests.get(id).is_some_and(|request| request.stage == Stage::Sent) {
             self.fail(id, fault);
+        } else if let Some(meant) = self.meant_by(id) {
+            self.on_lost_reply(&meant, fault);
+        }
+    }
+
+    /// No request that the server has been sent has this id.
+    fn on_stray_reply(&mut self, id: Id, reply: &Frame) {
+        match self.meant_by(&id) {
+            Some(meant) => self.on_reply_under(&meant, reply),
+            None if self.cancelled.contains(&id) => self.cancelled.retain(|cancelled| *cancelled != id),
+            None => self.cancelled.retain(|cancelled| Some(cancelled) != id.retyped().as_ref()),
+        }
+    }
+
+    /// The open request whose id the server has given back as another type. A late reply is not taken for it.
+    fn meant_by(&self, id: &Id) -> Option<Id> {
+        let meant = id.retyped().filter(|_| !self.cancelled.contains(id))?;
+        let is_sent = self.requests.get(&meant).is_some_and(|request| request.stage == Stage::Sent);
+        (is_sent || self.server.is_greeting(&meant) || self.facts.asked_for_tools(&meant)).then_some(meant)
+    }
+
+    fn on_reply_under(&mut self, id: &Id, reply: &Frame) {
+        let mended = Frame::new(json::set(reply.text(), &["id"], id.as_json()));
+        // A reply that repeats its `id` could read as before, and come here without end.
+        if matches!(Message::parse(mended.text()), Ok(Message::Reply { id: Some(read), .. }) if read == *id) {
+            self.on_server_frame(mended, false);
         }
     }
 
@@ -89,7 +115,7 @@ impl Relay {
             Ok(Message::Reply { id: Some(id), result, .. }) if self.facts.asked_for_tools(&id) => self.on_tools(result),
             Ok(Message::Reply { id: Some(id), result, error }) => {
                 if !self.requests.get(&id).is_some_and(|request| request.stage == Stage::Sent) {
-                    return self.cancelled.retain(|cancelled| *cancelled != id);
+                    return self.on_stray_reply(id, &frame);
                 }
                 self.note_answer();
                 let object = result.and_then(Object::parse).unwrap_or_default();
@@ -107,6 +133,9 @@ impl Relay {
                     (Next::Introduce(instructions), None) => self.review_instructions(id, frame, instructions),
                     (Next::Fail(cause), _) => self.fail(&id, &Fault::lost(cause)),
                 }
+            }
+            Ok(Message::Reply { id: None, .. }) if Id::of_fraction(frame.text()).is_some() => {
+                Id::of_fraction(frame.text()).into_iter().for_each(|id| self.on_reply_under(&id, &frame));
             }
             Ok(Message::Reply { id: None, error: Some(_), .. }) => self.to_client.send(frame),
             Ok(Message::Request { id, method, params }) => {
@@ -213,8 +242,9 @@ impl Relay {
             }
             (Kind::Initialize { .. } | Kind::Discover, _) if result.is_some() => {
                 self.introduce(result);
-                return (Next::Introduce(instructions()), None);
+                return (Next::Introduce(instructions()), super::changes::advertise(text, object));
             }
+            (Kind::Listen { .. }, _) => self.settle_subscriptions(id, ending, shown),
             (Kind::Task { result_of: Some(task) }, _) => self.close_task(&task.clone(), ending, shown),
             (Kind::Task { result_of: None }, _) => self.note_task(object, shown),
             _ => {}
@@ -234,7 +264,8 @@ impl Relay {
                 // This is also how a server may end a subscription.
                 let listens = self.requests.get(&id).is_some_and(|request| matches!(request.kind, Kind::Listen { .. }));
                 if !self.server_requests.remove(&id) && listens {
-                    self.requests.remove(&id);
+                    let request = self.requests.remove(&id)?;
+                    self.end_subscriptions(&request, Ending::Error, text);
                 }
             }
             _ => {}

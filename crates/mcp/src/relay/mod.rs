@@ -8,6 +8,7 @@ mod changes;
 mod facts;
 mod from_client;
 mod from_server;
+mod listen;
 mod rounds;
 mod state;
 mod supervise;
@@ -107,7 +108,6 @@ impl Relay {
             server_requests: HashSet::new(),
             waiting: BTreeMap::new(),
             next_number: 0,
-            own_prefix: format!("toolbooth-{}-", toolbooth_core::random_id(8)),
             batches: Default::default(),
             facts: Default::default(),
             rounds: Default::default(),
@@ -152,11 +152,6 @@ impl Relay {
         self.next_number
     }
 
-    fn own_id(&mut self) -> Id {
-        let number = self.number();
-        Id::text(&format!("{}{number}", self.own_prefix))
-    }
-
     /// False if the checkpoint is gone or hopelessly behind.
     fn report(&self, report: Report) -> bool {
         self.reports.try_send(report).is_ok()
@@ -183,6 +178,7 @@ impl Relay {
 
     /// Answers a request in the server's place, in a form whose text the model will see.
     fn deliver_failure(&mut self, id: &Id, code: i64, text: &str) {
+        self.settle_subscriptions(id, Ending::Error, text);
         let reply = match self.requests.get(id) {
             Some(Request {
                 kind: Kind::Governed(Governed { subject: Subject::Tool, as_task: false, .. }),

@@ -33,8 +33,6 @@ pub struct Relay {
     /// What waits for the checkpoint, in the order that it was asked.
     pub waiting: BTreeMap<Ticket, Waiting>,
     pub next_number: u64,
-    /// Starts the ids of our own requests, which no peer can guess.
-    pub own_prefix: String,
     pub batches: Batches,
     pub facts: Facts,
     pub rounds: Rounds,
@@ -71,6 +69,10 @@ pub enum Kind {
     Listen {
         wants_tools: bool,
         acknowledged: bool,
+        /// The resources that are still to be judged, the next one last.
+        unjudged: Vec<String>,
+        /// One for each resource that was let through, until the server has said what it makes of them.
+        calls: Vec<CallId>,
     },
     /// A `tasks/…` request, with the task if its reply is that task's result.
     Task {

@@ -111,7 +111,7 @@ impl Relay {
         let Upstream { outgoing, events, task } = (self.server.launcher)();
         let outgoing = ToServer::new(outgoing);
         let greeting = self.server.handshake.as_ref().map(|handshake| handshake.params.clone()).map(|params| {
-            let id = self.own_id();
+            let id = Id::own();
             Cleared::unjudged(message::request(&id, "initialize", &params))
                 .into_iter()
                 .for_each(|hello| outgoing.send(hello));
@@ -204,8 +204,7 @@ impl Relay {
         if handshake.initialized {
             self.server.notify(message::notification("notifications/initialized", "{}"));
         }
-        let prefix = format!("{}setting-{}-", self.own_prefix.clone(), self.number());
-        let settings = self.server.handshake.iter().flat_map(|handshake| handshake.settings.requests(&prefix));
+        let settings = self.server.handshake.iter().flat_map(|handshake| handshake.settings.requests());
         settings.for_each(|request| self.server.send_if_running(request));
         self.send_backlog();
     }

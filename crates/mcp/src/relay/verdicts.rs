@@ -169,6 +169,9 @@ impl Relay {
         match purpose {
             Purpose::Request(id) => {
                 let Some(request) = self.requests.get_mut(&id) else { return };
+                if let Kind::Listen { .. } = request.kind {
+                    return self.forward_listen(id, frame, clearance);
+                }
                 (request.call, request.is_watched) = (Some(call), is_watched);
                 let frame = match &mut request.kind {
                     Kind::Governed(governed) => governed.prepare(frame, request.stateless),
@@ -270,7 +273,8 @@ impl Relay {
 /// The page as the client may see it. Its cursor stays, even if nothing else does.
 fn reviewed(reply: Frame, hide: &[String], instead: &[(String, String)], stateless: bool) -> Frame {
     if hide.is_empty() && instead.is_empty() {
-        return reply;
+        // Another grant may be shown fewer, and this one fewer in a moment, so a whole list is no more fit to cache.
+        return if stateless { altered(reply.into_text(), true) } else { reply };
     }
     let hidden = hide.iter().map(|name| (name.as_str(), None));
     let changes: HashMap<_, _> =

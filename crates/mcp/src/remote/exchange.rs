@@ -293,7 +293,9 @@ impl Session {
         let id = match &incoming {
             Incoming::Discarded(Discarded { id, has_method, .. }) => id.clone().filter(|_| !has_method),
             Incoming::Frame(frame) => match aside(frame.text().len(), || Message::parse(frame.text())) {
-                Ok(Message::Reply { id, .. }) => id,
+                Ok(Message::Reply { id, .. }) => {
+                    id.or_else(|| aside(frame.text().len(), || Id::of_fraction(frame.text())))
+                }
                 Ok(Message::Notification { method, .. }) if method == "notifications/tools/list_changed" => {
                     lock(&self.state).schemas = Schemas::default();
                     None
