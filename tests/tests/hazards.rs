@@ -135,3 +135,16 @@ fn an_always_that_wrote_a_rule_is_listed_and_revoked_with_the_passes() {
     assert_eq!(rules(), before);
     asked(&booth, &mut client, "ls", &["deny"]);
 }
+
+#[test]
+fn coming_back_says_what_was_stopped_and_why() {
+    let booth = Booth::started();
+    let (_server, mut client) = workshop(&booth);
+    booth.run(&["away"]);
+    for command in ["npm publish", "ls", "git push --force origin main", "npm publish"] {
+        assert_eq!(client.passes_with("run_command", line(command)), command == "ls");
+    }
+    let said = booth.run(&["back"]);
+    assert_has(&said, "This force-pushes main to origin");
+    assert_eq!([r#""npm publish""#, r#""ls""#].map(|command| said.matches(command).count()), [1, 0], "{said}");
+}

@@ -1,9 +1,14 @@
 //! `away` and `back`: refusing questions at once, and seeing afterwards what was stopped.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
-use toolbooth_api::{Digest, DismissDigest, GetDigest, SetAway};
+use toolbooth_api::{Call, Digest, DismissDigest, GetDigest, ListCalls, SetAway};
 
 use crate::{Context, output};
+
+const MOST_CALLS: usize = 20;
+const LONGEST_TEXT: usize = 200;
 
 pub async fn leave(context: &Context) -> Result<()> {
     context.call(SetAway { away: true }).await?;
@@ -23,7 +28,15 @@ pub async fn back(context: &Context) -> Result<()> {
     if context.json {
         output::json(digests)?;
     } else {
-        digests.for_each(show);
+        for digest in digests {
+            // One that was waiting when the user left is older than the digest.
+            let since = digest.stopped.iter().map(|row| row.since).min();
+            let filter =
+                ListCalls { since, until: digest.until, ran: Some(false), limit: Some(1000), ..Default::default() };
+            let stopped = if since.is_some() { gateway.call(filter).await? } else { Vec::new() };
+            show(digest);
+            show_calls(stopped);
+        }
     }
     Ok(gateway.call(DismissDigest {}).await?)
 }
@@ -36,4 +49,21 @@ fn show(digest: Digest) {
         [row.calls.to_string(), output::word(row.decision), row.client, row.server, row.tool, row.last.to_string()]
     });
     output::table(["STOPPED", "AS", "CLIENT", "SERVER", "TOOL", "LAST CALL"], rows, "None was stopped.");
+}
+
+/// What each asked for and why it was stopped, the newest first. A retry is not shown again.
+fn show_calls(mut calls: Vec<Call>) {
+    let mut seen = HashSet::new();
+    calls.retain(|call| seen.insert((call.server.clone(), call.tool.clone(), call.arguments.clone())));
+    let line = |text: &str| match text.char_indices().nth(LONGEST_TEXT) {
+        Some((end, _)) => format!("{}…", &text[..end]).replace('\n', " "),
+        None => text.replace('\n', " "),
+    };
+    for Call { id, tool, arguments, message, .. } in calls.iter().take(MOST_CALLS) {
+        let (asked, why) = (line(&format!("{tool} {arguments}")), line(message.as_deref().unwrap_or_default()));
+        output::say(&format!("\nCall {id}: {asked}\n  {why}"));
+    }
+    if calls.len() > MOST_CALLS {
+        output::say("\n`toolbooth history` has the earlier ones.");
+    }
 }

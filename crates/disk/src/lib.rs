@@ -1,7 +1,8 @@
 //! The real disk, as `toolbooth-effects` asks about it. Nothing here writes.
 //!
 //! A look at a dead network drive can block for as long as the system lets it, so the caller needs a thread and a
-//! time limit of its own. Once the time here is up, every further look answers "cannot tell" at once.
+//! time limit of its own. Once the time here is up, every further look answers "cannot tell" at once,
+//! but for following links: a slow git must not hide where a path leads.
 
 mod git;
 
@@ -31,16 +32,24 @@ impl RealDisk {
         Self { deadline: Instant::now() + patience, names_left: Cell::new(MAX_NAMES), text_left: Cell::new(MAX_TEXT) }
     }
 
-    /// Merely looking at `//host/share` would offer that host the user's credentials on Windows.
     fn at<'a>(&self, path: &'a str) -> Option<&'a Path> {
-        let is_shared = cfg!(windows) && path.starts_with("//");
-        (Instant::now() < self.deadline && !is_shared && Path::new(path).is_absolute()).then(|| Path::new(path))
+        local(path).filter(|_| Instant::now() < self.deadline)
     }
 
     fn git(&self, work_tree: &str) -> Option<git::Git> {
         self.at(work_tree)?;
         Some(git::Git { work_tree: work_tree.into(), deadline: self.deadline })
     }
+}
+
+/// Merely looking at `\\host\share` would offer that host the user's credentials on Windows.
+pub fn is_shared(path: &Path) -> bool {
+    use std::path::Prefix::{Disk, VerbatimDisk};
+    matches!(path.components().next(), Some(Component::Prefix(prefix)) if !matches!(prefix.kind(), Disk(_) | VerbatimDisk(_)))
+}
+
+fn local(path: &str) -> Option<&Path> {
+    Some(Path::new(path)).filter(|path| path.is_absolute() && !is_shared(path))
 }
 
 fn is_absent(error: &std::io::Error) -> bool {
@@ -60,7 +69,7 @@ impl Disk for RealDisk {
     fn real(&self, path: &str) -> Option<String> {
         let parts =
             |path: &Path| path.components().rev().map(|part| PathBuf::from(part.as_os_str())).collect::<Vec<_>>();
-        let (mut real, mut waiting, mut links) = (PathBuf::new(), parts(self.at(path)?), 0);
+        let (mut real, mut waiting, mut links) = (PathBuf::new(), parts(local(path)?), 0);
         while let Some(part) = waiting.pop() {
             match part.components().next()? {
                 Component::CurDir => {}
@@ -74,7 +83,7 @@ impl Disk for RealDisk {
                             return None;
                         }
                         Ok(found) if found.is_symlink() => {
-                            waiting.extend(parts(&real.read_link().ok()?));
+                            waiting.extend(parts(&real.read_link().ok().filter(|target| !is_shared(target))?));
                             links += 1;
                             real.pop();
                         }

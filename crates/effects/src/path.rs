@@ -105,3 +105,13 @@ fn class(pattern: &[u8], byte: u8) -> Option<usize> {
         set.contains(&byte) || set.windows(3).any(|range| range[1] == b'-' && (range[0]..=range[2]).contains(&byte));
     (holds != is_negated).then_some(end + 1)
 }
+
+/// The path of a `file:` URL. Any other text stays as it is.
+pub fn without_scheme(text: &str) -> String {
+    let is_url = text.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("file:/"));
+    let Some(rest) = text.get(5..).filter(|_| is_url) else { return text.into() };
+    let rest = rest.strip_prefix("//").map_or(rest, |rest| rest.trim_start_matches("localhost"));
+    let path = percent_encoding::percent_decode_str(rest).decode_utf8_lossy();
+    // A drive follows the slash.
+    path.strip_prefix('/').filter(|rest| rest.get(1..3) == Some(":/")).unwrap_or(&path).into()
+}

@@ -13,6 +13,8 @@ const MAX_MADE: usize = 10_000;
 pub struct Place {
     /// The session's folder.
     pub folder: String,
+    /// Where the session began, if its agent has moved since. The project is worked out from it.
+    pub began: Option<String>,
     pub home: String,
     /// The client's roots.
     pub roots: Vec<String>,
@@ -43,7 +45,7 @@ impl Place {
         let own = match &self.project {
             Some(project) => real(project),
             None => {
-                let folder = real(&self.folder);
+                let folder = real(self.began.as_ref().unwrap_or(&self.folder));
                 work_tree(&folder, home, disk).unwrap_or(folder)
             }
         };

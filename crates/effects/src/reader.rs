@@ -1,9 +1,10 @@
 //! The state of one reading: where the call has got to, what was found, and how much work is left.
 
 use std::cell::Cell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
+use crate::mention::Mention;
 use crate::shell::Node;
 use crate::site::Site;
 use crate::word::{Word, is_mark, shown};
@@ -17,6 +18,7 @@ const MAX_DEPTH: usize = 48;
 const BASE_FUEL: usize = 2 << 20;
 const FUEL_PER_BYTE: usize = 32;
 const MAX_LOOKS: usize = 8000;
+const MENTIONS_ROOM: usize = 16 << 20;
 /// The home folder of another machine, whose real name is not known.
 pub const FOREIGN_HOME: &str = "/~";
 
@@ -67,6 +69,13 @@ pub struct Reader<'a> {
     /// The last variable of the current command that the line does not set.
     pub unset: Option<String>,
     pub changes: HashMap<String, Option<Rc<[Change]>>>,
+    /// The branches that the call has made, and that hold no work of their own.
+    pub branches: HashSet<(String, String)>,
+    pub mentions: BTreeSet<Mention>,
+    /// How much more may be searched for mentions.
+    pub room: usize,
+    /// Here-documents, which a later program may take for its code.
+    pub documents: Vec<Rc<str>>,
     found: HashSet<(Hazard, String)>,
     located: HashSet<Location>,
     depth: usize,
@@ -101,6 +110,10 @@ impl<'a> Reader<'a> {
             deleted: 0,
             unset: None,
             changes: HashMap::new(),
+            branches: HashSet::new(),
+            mentions: BTreeSet::new(),
+            room: MENTIONS_ROOM,
+            documents: Vec::new(),
             found: HashSet::new(),
             located: HashSet::new(),
             depth: 0,
@@ -109,6 +122,11 @@ impl<'a> Reader<'a> {
             gave_up: false,
             call: None,
         }
+    }
+
+    /// Whether some of the call could not be read.
+    pub fn is_lost(&self) -> bool {
+        self.gave_up || self.out.findings.iter().any(|finding| finding.hazard == Hazard::Opaque)
     }
 
     pub fn finish(mut self) -> Reading {

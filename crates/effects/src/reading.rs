@@ -3,7 +3,7 @@
 use serde::Serialize;
 use toolbooth_core::Hazard;
 
-use crate::{Finding, Span, Statement};
+use crate::{Finding, Mention, Span, Statement};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Reading {
@@ -21,11 +21,14 @@ pub struct Reading {
     pub is_described: bool,
     /// Whether it provably changes nothing.
     pub only_reads: bool,
+    /// What it may reach besides its effects.
+    #[serde(skip)]
+    pub mentions: Vec<Mention>,
     /// Files and folders that were absent, and that it makes.
     pub creates: Vec<String>,
     /// Where it moves work that was there before.
     pub moves_to: Vec<String>,
-    /// The project's folders, as the hazards saw them.
+    /// The project's folders, as the hazards saw them. A call without effects may have none.
     pub project: Vec<String>,
 }
 
@@ -56,6 +59,8 @@ pub enum Action {
         written: String,
         is_recursive: bool,
         elsewhere: Option<String>,
+        /// If it cannot be resolved: a real folder that it surely lies below.
+        within: Option<String>,
     },
     /// A wrapper and what it wraps are one each, and a variable that programs may heed is set by an `export`.
     /// A part that is known only when it runs is written `…`.

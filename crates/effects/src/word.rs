@@ -1,4 +1,4 @@
-//! A word after expansion. A part that is known only when the line runs is one of four marks in its text, so that it
+//! A word after expansion. A part that is known only when the line runs is one of five marks in its text, so that it
 //! travels through variables, quoted lines and scripts as text does.
 
 /// Some value.
@@ -9,6 +9,8 @@ pub const UNSET: char = '\u{2}';
 pub const DOWNLOADED: char = '\u{3}';
 /// The ids of processes that were picked by a broad name.
 pub const MANY_PROCESSES: char = '\u{4}';
+/// Some name, or a path of names, which cannot lead out of the folder that it is in.
+pub const BELOW: char = '\u{5}';
 
 const LONGEST_SHOWN: usize = 100;
 
@@ -48,7 +50,12 @@ impl Word {
 }
 
 pub fn is_mark(letter: char) -> bool {
-    (UNKNOWN..=MANY_PROCESSES).contains(&letter)
+    (UNKNOWN..=BELOW).contains(&letter)
+}
+
+/// Whether it may be any text at all, such as `/` or `..`.
+pub fn is_open_mark(letter: char) -> bool {
+    is_mark(letter) && letter != BELOW
 }
 
 pub fn unmarked(text: &str) -> String {

@@ -13,6 +13,7 @@ use crate::typed::any_case_text;
 const MAX_ITEMS: usize = 8;
 const MAX_LENGTH: usize = 120;
 const MAX_ENTRIES: usize = 20;
+const ABSOLUTE_PATH: &str = "^([/~]|[A-Za-z]+:)";
 
 /// One sentence of a rule.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -118,6 +119,17 @@ fn either(mut items: impl Iterator<Item = String>) -> String {
     if named.is_empty() { "one of an empty list".into() } else { named.join(" or ") }
 }
 
+/// `**/{a,b}` is `a` and `b`, since a bare name matches in any folder.
+fn each_choice(glob: String) -> Vec<String> {
+    let parts =
+        glob.strip_prefix("**/{").and_then(|rest| rest.split_once('}')).filter(|(list, _)| !list.contains(['{', '/']));
+    match parts {
+        Some((list, "")) => list.split(',').map(Into::into).collect(),
+        Some((list, end)) => list.split(',').map(|name| format!("**/{name}{end}")).collect(),
+        None => vec![glob],
+    }
+}
+
 fn joined(conditions: &[&Condition], permits: bool) -> String {
     let mut previous = None;
     let part = |condition: &&Condition| {
@@ -206,8 +218,24 @@ impl Condition {
     pub(crate) fn in_plain_words(&self) -> Option<String> {
         match self.op {
             "path_within" if self.values == [r#""${project}""#] => Some("is inside the project".into()),
-            _ => self.any_case_text().map(|text| format!("contains {} in any case", code(&text))),
+            _ => self
+                .any_case_text()
+                .map(|text| format!("contains {} in any case", code(&text)))
+                .or_else(|| self.pattern_in_words()),
         }
+    }
+
+    /// For a pattern that would say little as it is written.
+    fn pattern_in_words(&self) -> Option<String> {
+        let pattern: String = serde_json::from_str(self.values.first().filter(|_| self.op == "regex")?).ok()?;
+        if pattern == ABSOLUTE_PATH {
+            return Some("is an absolute path".into());
+        }
+        // One that is too long to show is mostly a list of names.
+        let list = pattern.split(['(', ')']).max_by_key(|group| group.len()).filter(|list| list.len() > MAX_LENGTH)?;
+        let list = list.replace("[.]", ".").replace("\\.", ".").replace("[^/]*", "*");
+        (list.contains('|') && !list.contains(['[', '\\', '{', '+', '?']))
+            .then(|| format!("matches a pattern for {}", either(list.split('|').map(code))))
     }
 
     fn hosts(&self) -> String {
@@ -225,11 +253,15 @@ impl Condition {
         // A missing argument meets no operator, not even these.
         let given = if self.subject.counter().is_some() { "" } else { "is given and " };
         let verb = match self.op {
-            "regex" if self.any_case_text().is_some() => return self.in_plain_words().unwrap_or_default(),
+            "regex" if self.in_plain_words().is_some() => return self.in_plain_words().unwrap_or_default(),
             "contains"
                 if self.values.iter().any(|value| value.starts_with('"') && value.contains(char::is_alphabetic)) =>
             {
                 "contains, in exactly this case,"
+            }
+            "path_matches" => {
+                let globs = self.values.iter().filter_map(|json| serde_json::from_str::<String>(json).ok());
+                return format!("is named like {}", either(globs.flat_map(each_choice).map(|glob| code(&glob))));
             }
             "host_in" => return format!("is on {}", self.hosts()),
             "exists" if self.values == ["true"] => return "is given".into(),
@@ -242,7 +274,6 @@ impl Condition {
             "gte" => "is at least",
             "regex" => "matches the pattern",
             "path_within" => "is inside",
-            "path_matches" => "is named like",
             "sql_is" if permits => "is SQL that only",
             "sql_is" => "is SQL that",
             "command_is" if permits => "runs only commands that start with",

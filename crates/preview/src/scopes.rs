@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use toolbooth_effects::{Access, Action, sql_only_reads};
+use toolbooth_effects::{Access, Action};
 use toolbooth_risk::{Declared, Role, Trait};
 
 use super::arguments::{Arguments, absolute, plain, real, short};
@@ -20,7 +20,7 @@ const CHANNEL: &[&str] = &["channel", "channelid", "channelname", "chatid", "roo
 pub fn scopes(subject: &Subject) -> Vec<Scope> {
     let Some(arguments) = Arguments::read(subject) else { return Vec::new() };
     let mut scopes: Vec<_> =
-        [commands::scope(subject, &arguments), read_only_sql(&arguments)].into_iter().flatten().collect();
+        [commands::scope(subject, &arguments), read_only_sql(subject)].into_iter().flatten().collect();
     // Where code runs, a folder or a host beside it limits nothing.
     let is_code = |role| matches!(role, Some(Role::Command | Role::Code | Role::Sql));
     if subject.reading.lines.is_empty()
@@ -45,7 +45,7 @@ fn folders(subject: &Subject, arguments: &Arguments) -> Option<Vec<Scope>> {
     let given: Vec<_> = arguments.with_role(Role::Path).collect();
     let mut folders = Vec::new();
     for effect in &subject.reading.effects {
-        let Action::Path { path, written, access, is_recursive, elsewhere } = &effect.action else { continue };
+        let Action::Path { path, written, access, is_recursive, elsewhere, .. } = &effect.action else { continue };
         let path = if elsewhere.is_some() {
             absolute(written).filter(|_| !written.contains(".."))?
         } else {
@@ -93,13 +93,14 @@ fn host(subject: &Subject) -> Option<Scope> {
         .then(|| on_effects("host", format!("addresses on {}", hosts.join(", ")), "hosts", "host_in", json!(hosts)))
 }
 
-fn read_only_sql(arguments: &Arguments) -> Option<Scope> {
-    let given: Vec<_> = arguments.with_role(Role::Sql).collect();
-    let is_code = |declared: &Declared| matches!(declared.role, Some(Role::Sql | Role::Command | Role::Code));
-    let conditions = covering(arguments, &given, is_code, "sql_is", json!(["read"]))?;
-    let runs_more = arguments.with_role(Role::Command).chain(arguments.with_role(Role::Code)).next().is_some();
-    let reads = !runs_more && given.iter().all(|sql| sql_only_reads(&sql.text()));
-    reads.then(|| scope("read_only_sql", "SQL that only reads".into(), conditions))
+fn read_only_sql(subject: &Subject) -> Option<Scope> {
+    let has = |is_it: fn(&Action) -> bool| subject.reading.effects.iter().any(|effect| is_it(&effect.action));
+    let is_only_sql =
+        has(|action| matches!(action, Action::Sql { .. })) && !has(|action| matches!(action, Action::Command { .. }));
+    let reads = json!({"path": "effects.only_reads", "op": "eq", "value": true});
+    let runs_nothing = json!({"path": "effects.commands.*", "op": "exists", "value": false});
+    (is_only_sql && subject.reading.only_reads)
+        .then(|| scope("read_only_sql", "SQL that only reads".into(), vec![reads, runs_nothing]))
 }
 
 /// The same value of the arguments in `names`, and of those in `qualifiers`.

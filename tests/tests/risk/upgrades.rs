@@ -152,3 +152,19 @@ fn a_pass_does_not_cover_the_next_version_of_its_tool() {
     let (mut client, _) = upgrade(&booth, &script, &twinned);
     assert!(!client.passes_with("get_file", json!({"path": "notes", "file": "secret"})));
 }
+
+#[test]
+fn a_rule_for_all_servers_is_not_lifted_either() {
+    let booth = away();
+    let on_effects =
+        json!({"deny_if": [{"conditions": [{"path": "effects.paths.*", "op": "path_matches", "value": ["secret"]}]}]});
+    let old = json!([taking("get_file", json!({"path": of_type("string")}))]);
+    for (rule, warning) in [(no_secrets(), "no longer has"), (on_effects, "can no longer be read")] {
+        booth.set_policy("@all", &json!({"version": "1", "default": "allow", "all_tools": rule}));
+        let script = booth.register(offering(&booth, old.clone()), rules("off", json!({})));
+        let (mut client, shown) =
+            upgrade(&booth, &script, &json!([taking("get_file", json!({"which": of_type("string")}))]));
+        assert!(shown == old && !client.passes_with("get_file", json!({"which": "secret"})), "{warning}: {shown}");
+        assert_has(&record_of(&booth, &script.name)["changes"][0]["warnings"].to_string(), warning);
+    }
+}

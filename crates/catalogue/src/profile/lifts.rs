@@ -60,7 +60,7 @@ impl Rules<'_> {
     /// In sentences for the user. They quote names only.
     pub fn lifted_by(&self, Change { old, new }: &Change) -> Vec<String> {
         let lifted = |(policy, restricted): &(&Policy, Vec<Outline>)| match old {
-            Some(old) => by_arguments(policy, old, new),
+            Some(old) => by_arguments(policy, old, new).or_else(|| by_effects(policy, old, new)),
             None => by_name(policy, restricted, new),
         };
         self.0.iter().filter_map(lifted).collect::<BTreeSet<_>>().into_iter().collect()
@@ -179,6 +179,13 @@ fn by_arguments(policy: &Policy, old: &Tool, new: &Tool) -> Option<String> {
         rest
     };
     if rest(before) == rest(after) { None } else { lifted(first, "and the form of its arguments has changed") }
+}
+
+/// A rule on effects holds whatever an argument is called, but only while Toolbooth can tell what it is for.
+fn by_effects(policy: &Policy, old: &Tool, new: &Tool) -> Option<String> {
+    let is_lost = policy.reads_effects(&new.name) && old.effects().is_described() && !new.effects().is_described();
+    is_lost
+        .then(|| "Your rule is about what its calls do, which can no longer be read, so the rule may not hold.".into())
 }
 
 fn arguments(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {

@@ -12,6 +12,7 @@ use toolbooth_core::visible;
 use toolbooth_risk::{OtherTool, scan};
 
 use super::lifts::Lists;
+use crate::active::Active;
 use crate::catalogue::Catalogue;
 use crate::findings::{alarms, other_tools};
 use crate::server::accepted::Concerns;
@@ -45,7 +46,7 @@ impl Catalogue {
             accepted.definitions()
         };
         let lists = Lists { accepted, previous: server.tools(), listed };
-        let (policies, neighbours) = (self.governing(server), self.neighbours(server));
+        let (policies, neighbours) = (self.with_all(server), self.neighbours(server));
         let examining = tokio::task::spawn_blocking(move || {
             let (alarms, rules) = (alarms_of(&tools, &other_tools(&neighbours)), lists.rules(&policies));
             let lifts = changes.iter().map(|change| change.iter().flat_map(|change| rules.lifted_by(change)).collect());
@@ -54,6 +55,13 @@ impl Catalogue {
         });
         self.withhold(server, examining.await.map_err(Error::failed)?);
         Ok(())
+    }
+
+    /// Every policy whose rules a change could lift.
+    fn with_all(&self, server: &Server) -> Vec<Arc<Active>> {
+        let mut policies = self.governing(server);
+        policies.push(self.registry().all());
+        policies
     }
 
     /// Scans, once, the definitions that were accepted without a scan.
@@ -153,7 +161,7 @@ impl Catalogue {
         let changes: Vec<(_, Vec<_>)> = changes.iter().map(|change| (change.clone(), recorded(change))).collect();
         let (accepted, previous) = (lock(&server.profile.accepted).definitions(), server.tools());
         let lists = Lists { accepted, listed: previous.iter().cloned().collect(), previous };
-        let policies = self.governing(server);
+        let policies = self.with_all(server);
         // The rules may have changed since it was examined.
         let examining = tokio::task::spawn_blocking(move || {
             let rules = lists.rules(&policies);

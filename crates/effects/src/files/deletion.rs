@@ -75,7 +75,15 @@ impl Reader<'_> {
 
     /// A yes to deleting some of a folder's files is no yes for the folder.
     fn target_of(&self, pattern: &str) -> Target {
-        self.target(if pattern.contains(['*', '?']) { "file" } else { "folder" }, pattern)
+        if !pattern.contains(['*', '?']) {
+            return self.target("folder", pattern);
+        }
+        let (folder, rest) = path::split_pattern(pattern);
+        let words = match rest.trim_start_matches("**/") {
+            "*" | "**" => format!("the files of {}", self.show(folder)),
+            name => format!("the files named {name} in {}", self.show(folder)),
+        };
+        Target::new("file", pattern, &words)
     }
 
     /// `found` is what `pattern` stands for, which may be one folder.

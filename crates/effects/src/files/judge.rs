@@ -9,6 +9,9 @@ use crate::{Access, Entry, Hazard, path};
 
 impl Reader<'_> {
     pub(super) fn judge(&mut self, how: Touch, full: &str) {
+        if how.changes() {
+            self.adopt_work_tree_around(full);
+        }
         self.judge_name(how, full);
         if matches!(how, Touch::Copy | Touch::Send) {
             self.search_below(how.verb(), full, &Search::everything());
@@ -62,7 +65,13 @@ impl Reader<'_> {
                 self.uses_secret(verb, full);
             }
         }
-        if how.changes() && how != Touch::Create && !is_temporary && kinds::starts_programs(full) {
+        let takes_hooks = || {
+            matches!(how, Touch::DeleteAll | Touch::MoveAway | Touch::Write)
+                && kinds::holds_hooks(full)
+                && !self.is_made(full)
+                && (how == Touch::Write || self.disk().entry(full) != Entry::Absent)
+        };
+        if how.changes() && how != Touch::Create && !is_temporary && (kinds::starts_programs(full) || takes_hooks()) {
             let deed = format!("{} {}, which decides what runs later", how.verb(), self.show(full));
             self.flag(Hazard::StartupFile, &deed, self.target("file", full));
         }

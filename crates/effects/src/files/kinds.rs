@@ -63,7 +63,9 @@ static STARTUP: Names = Names::new(
      .codex/config.toml .codex/hooks* .codex/rules .gemini/settings.json .gemini/extensions opencode.json \
      opencode.jsonc .opencode/plugin* .config/opencode/plugin* .config/opencode/config.json mcp_config.json \
      cline_mcp_settings.json .clinerules/hooks .windsurf/hooks.json .github/hooks .copilot/hooks \
-     .copilot/mcp-config.json .roo/mcp.json .kiro/settings .zed/settings.json .zed/tasks.json zed/settings.json \
+     .copilot/*.json .github/copilot/settings*.json documents/cline/hooks .cline/hooks .cline/data/settings \
+     .codeium/hooks.json windsurf/hooks.json .opencode/tool* .codex/*.config.toml \
+     .roo/mcp.json .kiro/settings .zed/settings.json .zed/tasks.json zed/settings.json \
      goose/config.yaml .vscode/tasks.json .vscode/settings.json .vscode/mcp.json code/user/settings.json \
      code/user/tasks.json code/user/mcp.json .envrc .bashrc .bash_profile .bash_login .bash_logout .bash_aliases \
      .profile .zshrc .zshenv .zprofile .zlogin .zlogout .kshrc .cshrc .tcshrc .xinitrc .xprofile .config/fish \
@@ -72,6 +74,9 @@ static STARTUP: Names = Names::new(
      spool/cron etc/profile* etc/bash.bashrc etc/zsh* etc/environment etc/systemd etc/init.d etc/rc.local \
      etc/ld.so.preload",
 );
+/// Folders that hold a client's hooks, so that taking one away switches them off.
+static CLIENTS: Names =
+    Names::new(".claude .codex .gemini .cursor .copilot .opencode .windsurf .codeium .clinerules .cline");
 /// What a build, an install or a test run makes again.
 static BUILT: Names = Names::new(
     "node_modules dist dist-* build _build .build builddir cmake-build-* cmakefiles target out .out obj coverage \
@@ -103,7 +108,8 @@ static SCRATCH: Names = Names::new(
      ~/.yarn/berry/cache ~/.bun/install/cache ~/.node-gyp ~/.cargo/registry ~/.cargo/git ~/go/pkg ~/.m2/repository \
      ~/.gradle/caches ~/.gradle/daemon ~/.ivy2/cache ~/.nuget/packages ~/.pub-cache ~/.composer/cache \
      ~/.cocoapods/repos ~/library/developer/xcode/deriveddata ~/.claude/plans ~/.claude/todos \
-     ~/.claude/projects/*/memory ~/.gemini/tmp ~/.cursor/plans",
+     ~/.claude/projects/*/memory ~/.claude/tasks ~/.gemini/tmp ~/.cursor/plans ~/.copilot/session-state \
+     ~/.local/share/opencode/plans ~/.local/share/opencode/tool-output",
 );
 pub const TEMPORARY: [&str; 7] =
     ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/var/folders", "/private/var/folders", "/dev/shm"];
@@ -135,6 +141,12 @@ pub fn is_secret_name(written: &str) -> bool {
 pub fn starts_programs(full: &str) -> bool {
     let full = full.to_lowercase();
     STARTUP.hold(&full) && !full.ends_with(".sample") && !full.ends_with(".md") && !SAMPLES.hold(&full)
+}
+
+pub fn holds_hooks(full: &str) -> bool {
+    let full = full.to_lowercase();
+    CLIENTS.has(path::name(&full))
+        || ["/.config/opencode", "/.codeium/windsurf", "/documents/cline"].iter().any(|folder| full.ends_with(folder))
 }
 
 /// `inner` is the path from the project's folder.

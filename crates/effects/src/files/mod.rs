@@ -3,16 +3,19 @@
 mod deletion;
 mod judge;
 mod kinds;
+mod mentions;
 mod search;
 mod walk;
+mod work_trees;
 
 pub use kinds::{is_credential_name, is_rebuilt, is_rebuilt_if_ignored as is_output_name, is_secret_name};
+pub use mentions::followed;
 pub use search::Search;
 
 use crate::names::among;
 use crate::reader::Reader;
 use crate::site::Site;
-use crate::word::{UNSET, Word, is_mark, shown, unmarked};
+use crate::word::{UNSET, Word, is_mark, is_open_mark, shown, unmarked};
 use crate::{Access, Action, Entry, Hazard, Target, path};
 
 /// No system opens a longer one.
@@ -88,8 +91,8 @@ impl Reader<'_> {
         self.absolute(word).map(|full| path::normal(&full))
     }
 
-    fn absolute(&self, word: &Word) -> Option<String> {
-        if word.text.starts_with(is_mark) || word.text.len() > LONGEST_PATH {
+    pub(crate) fn absolute(&self, word: &Word) -> Option<String> {
+        if word.text.starts_with(is_open_mark) || word.text.len() > LONGEST_PATH {
             return None;
         }
         let is_windows = !self.place.home.starts_with('/') && self.is_here();
@@ -122,6 +125,7 @@ impl Reader<'_> {
             return self.request(socket);
         }
         self.out.only_reads &= !how.changes();
+        self.mention_reach(how, word, &written);
         if let Site::Fresh(mounts) = self.scope.site.clone() {
             for (inside, ours) in mounts.iter() {
                 let Some(rest) = path::below(&full, inside) else { continue };
@@ -136,6 +140,17 @@ impl Reader<'_> {
             self.touch_pattern(how, word, &full);
         } else {
             self.touch_named(how, word, &written);
+        }
+    }
+
+    /// Where the effect's path does not tell all that may be reached.
+    fn mention_reach(&mut self, how: Touch, word: &Word, written: &str) {
+        // What is copied or moved to a path may be a folder.
+        let is_deep = how.is_recursive() && how != Touch::Fill || how == Touch::Write;
+        let is_guess = !self.caveat.is_empty() || self.scope.scripts > 0 && !word.is_known();
+        let is_inexact = is_deep || word.is_pattern || written.contains(is_mark) || !self.is_here();
+        if is_inexact && !is_guess && how.access() != Access::List {
+            self.mention_path(written, how.changes(), is_deep);
         }
     }
 
@@ -157,6 +172,7 @@ impl Reader<'_> {
     }
 
     fn record(&mut self, how: Touch, word: &Word, path: Option<&str>, is_recursive: bool) {
+        let within = path.is_none().then(|| self.folder_around(word)).flatten();
         let (written, elsewhere) = (unmarked(&word.text), self.elsewhere().map(unmarked));
         self.effect(Action::Path {
             access: how.access(),
@@ -164,7 +180,17 @@ impl Reader<'_> {
             written,
             is_recursive,
             elsewhere,
+            within,
         });
+    }
+
+    /// The real folder that a partly known path cannot leave.
+    fn folder_around(&self, word: &Word) -> Option<String> {
+        let full = self.absolute(word).filter(|full| self.is_here() && !full.contains(is_open_mark))?;
+        let (known, rest) =
+            full.split_at(full.find(|letter| is_mark(letter) || word.is_pattern && "*?[".contains(letter))?);
+        let folder = &known[..=known.rfind('/')?];
+        (!rest.contains("..")).then(|| self.disk().real(folder).unwrap_or_else(|| path::normal(folder)))
     }
 
     fn touch_unresolved(&mut self, how: Touch, word: &Word) {

@@ -5,7 +5,7 @@ use crate::files::{Search, Touch};
 use crate::reader::{Reader, command_target};
 use crate::shell::Stream;
 use crate::site::Site;
-use crate::word::{Word, is_mark, shown};
+use crate::word::{BELOW, Word, is_mark, shown};
 use crate::{Entry, Hazard, path};
 
 pub const HANDLERS: &[(&str, Handler)] = &[
@@ -35,7 +35,7 @@ fn landing(reader: &Reader, source: &Word, to: &Word, is_folder: bool) -> Word {
                 || reader.folders.contains(&full)
                 || reader.disk().entry(&full) == Entry::Folder
         });
-    let name = path::name(&source.text).replace(['*', '?'], "\u{1}");
+    let name = path::name(&source.text).replace(['*', '?'], &BELOW.to_string());
     if is_folder { to.with_text(format!("{}/{name}", to.text.trim_end_matches('/'))) } else { to.clone() }
 }
 
@@ -135,6 +135,7 @@ fn sync(reader: &mut Reader, run: &Run) -> Stream {
                 let whole = source.text.ends_with('/') || verb.ends_with("sync");
                 let landed =
                     if whole { to.clone() } else { landing(reader, source, to, run.name == "rsync" && deletes) };
+                reader.mention_path(&landed.text, true, true);
                 reader.touch(
                     if deletes {
                         Touch::DeleteAll
@@ -184,7 +185,7 @@ fn unpacks(reader: &mut Reader, folder: &Word) {
     let is_temporary = reader.locate(folder).is_some_and(|full| reader.is_temporary(&path::join(&full, "x")));
     reader.touch(
         Touch::Fill,
-        &if is_temporary { folder.with_text(format!("{}/\u{1}", folder.text)) } else { folder.clone() },
+        &if is_temporary { folder.with_text(format!("{}/{BELOW}", folder.text)) } else { folder.clone() },
     );
 }
 
@@ -237,6 +238,7 @@ fn chmod(reader: &mut Reader, run: &Run) -> Stream {
     let (mode, files) = operands.split_at(usize::from(!run.has("-x -w -r --reference")).min(operands.len()));
     for file in files {
         reader.touch(Touch::Fill, file);
+        reader.mention_path(&file.text, true, true);
         let Some(full) = reader.locate(file).filter(|_| run.has("-R --recursive")) else { continue };
         let is_open =
             mode.first().is_some_and(|mode| crate::names::among(&mode.text, "777 0777 666 000 a+rwx a+w o+w"));

@@ -6,7 +6,7 @@ use crate::names::among;
 use crate::path;
 use crate::reader::Reader;
 use crate::shell::{Stream, values_of};
-use crate::word::{UNKNOWN, Word};
+use crate::word::{BELOW, Word};
 
 pub const HANDLERS: &[(&str, Handler)] = &[("find", find), ("fd", fd), ("xargs", xargs), ("ls", ls)];
 
@@ -18,7 +18,7 @@ fn ls(reader: &mut Reader, run: &Run) -> Stream {
         listed.push(&here);
     }
     listed.iter().for_each(|folder| reader.touch(Touch::List, folder));
-    let names = |word: &&Word| if word.is_pattern || run.has("-d") { (*word).clone() } else { Word::new(UNKNOWN) };
+    let names = |word: &&Word| if word.is_pattern || run.has("-d") { (*word).clone() } else { Word::new(BELOW) };
     Stream::Paths(if run.operands().is_empty() {
         [Word::pattern("*")].into()
     } else {
@@ -138,9 +138,9 @@ fn for_each(reader: &mut Reader, command: &[Word], stands_in: Option<&str>, valu
                     }
                     let filled = |word: &Word| match word.text.contains(mark) {
                         // In a quoted line the name may be quoted again, and then it is no pattern.
-                        true if value.is_pattern && word.text.contains(' ') => {
-                            Word::new(word.text.replace(mark, &value.text.replace("**/", "").replace('*', "\u{1}")))
-                        }
+                        true if value.is_pattern && word.text.contains(' ') => Word::new(
+                            word.text.replace(mark, &value.text.replace("**/", "").replace('*', &BELOW.to_string())),
+                        ),
                         true => value.with_text(word.text.replace(mark, &value.text)),
                         false => word.clone(),
                     };

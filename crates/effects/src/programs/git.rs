@@ -5,7 +5,7 @@ use crate::files::Touch;
 use crate::names::{Names, among};
 use crate::reader::{Reader, command_in, command_target};
 use crate::shell::Stream;
-use crate::word::{UNKNOWN, Word, shown};
+use crate::word::{BELOW, UNKNOWN, Word, shown};
 use crate::{ChangeKind, Hazard, path};
 
 pub const HANDLERS: &[(&str, Handler)] = &[
@@ -48,11 +48,7 @@ pub fn records(reader: &mut Reader) -> String {
 fn writes(reader: &mut Reader, how: Touch, part: &str) -> String {
     reader.out.only_reads = false;
     let tree = work_tree(reader);
-    // Another work tree of the project's own repository is the project too.
-    let link = reader.is_outside(&tree).then(|| reader.disk().text(&path::join(&tree, ".git"))).flatten();
-    if link.is_none_or(|link| reader.inner(link.trim_start_matches("gitdir:").trim()).is_none())
-        && !reader.is_made(&tree)
-    {
+    if !reader.is_made(&tree) {
         reader.touch(how, &Word::new(path::join(&tree, part)));
     }
     tree
@@ -90,8 +86,14 @@ fn root(reader: &mut Reader, _: &Run) -> Stream {
 
 fn files(reader: &mut Reader, run: &Run) -> Stream {
     reader.out.only_reads &= run.is_safe();
-    // Its names are what git tracks, which ignored credentials are not among.
-    Stream::Paths([Word::new(format!("./{UNKNOWN}"))].into())
+    listed(run)
+}
+
+/// The names are what git tracks, which ignored credentials are not among.
+fn listed(run: &Run) -> Stream {
+    let is_plain = |word: &Word| word.is_known() && !word.text.contains("../") && !word.text.starts_with([':', '/']);
+    let stays = run.words.iter().all(|word| is_plain(word) && word.text != "..") && !run.has("--format --pretty");
+    Stream::Paths([Word::new(format!("./{}", if stays { BELOW } else { UNKNOWN }))].into())
 }
 
 fn show(reader: &mut Reader, run: &Run) -> Stream {
@@ -109,6 +111,14 @@ fn show(reader: &mut Reader, run: &Run) -> Stream {
         }
     }
     match run.operands().as_slice() {
+        _ if verb == "diff" && run.has("--name-only") => listed(run),
+        [one]
+            if verb == "rev-parse"
+                && one.text == "HEAD"
+                && run.options.flags.iter().all(|flag| flag.is("--short --abbrev-ref")) =>
+        {
+            Stream::Text(BELOW.to_string().into())
+        }
         [one] if verb == "show" && one.text.len() < 4096 => {
             one.text.split_once(':').map_or(Stream::Unknown, |(_, file)| Stream::Committed(Word::new(file)))
         }
@@ -129,6 +139,10 @@ fn add(reader: &mut Reader, run: &Run) -> Stream {
         &operands.iter().copied().filter(|spec| !spec.text.starts_with(":!")).collect::<Vec<_>>(),
     );
     specs.iter().for_each(|spec| reader.touch(Touch::Scan, &Word::new(spec)));
+    let is_work = |change: &crate::Change| change.kind != ChangeKind::Ignored;
+    if is_commit && reader.changes_in(&tree).is_none_or(|changes| changes.iter().any(is_work)) {
+        reader.branches.clear();
+    }
     let mut taken = specs.clone();
     for change in reader.changes_in(&tree).unwrap_or_default().iter() {
         let is_taken = match change.kind {

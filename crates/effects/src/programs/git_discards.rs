@@ -8,7 +8,7 @@ use super::run::{Handler, Run};
 use crate::files::Touch;
 use crate::reader::{Reader, command_in};
 use crate::shell::Stream;
-use crate::word::{Word, count, shown};
+use crate::word::{Word, count, is_mark, shown};
 use crate::{ChangeKind, Entry, Hazard, Target, path};
 
 const MOST_NAMED: usize = 4;
@@ -96,6 +96,12 @@ fn is_file(reader: &Reader, word: &Word) -> bool {
 /// Also `switch`.
 fn checkout(reader: &mut Reader, run: &Run) -> Stream {
     let (tree, operands) = (changes(reader), run.operands());
+    let switches_to = run.value("-c").filter(|name| !name.contains('='));
+    if let Some(name) =
+        switches_to.or(operands.first().filter(|_| run.has("-b --create")).map(|name| name.text.as_str()))
+    {
+        note_branch(reader, &tree, name);
+    }
     let after_dashes = run.options.end.map(|end| run.options.operands.iter().filter(|&&at| at > end).count());
     let names_a_branch = run.subcommand()[0].text == "switch" || run.has("-b -B --orphan -t --track --detach");
     let (sources, files) = operands.split_at(match (after_dashes, operands.first()) {
@@ -169,9 +175,21 @@ fn clean(reader: &mut Reader, run: &Run) -> Stream {
     Stream::Unknown
 }
 
+/// Git refuses the name if it is taken, and a later `-D` would then delete the older branch.
+fn note_branch(reader: &mut Reader, tree: &str, name: &str) {
+    if !name.contains(is_mark)
+        && reader.disk().commits_beyond(tree, &format!("refs/heads/{name}"), "HEAD").unwrap_or(0) == 0
+    {
+        reader.branches.insert((tree.into(), name.into()));
+    }
+}
+
 fn branch(reader: &mut Reader, run: &Run) -> Stream {
     let tree = records(reader);
     let is_forced = run.has("-D") || run.has("-d --delete") && run.has("-f --force");
+    if let Some(name) = run.operands().first().filter(|_| run.options.flags.is_empty()) {
+        note_branch(reader, &tree, &name.text);
+    }
     for name in run
         .operands()
         .into_iter()
@@ -183,6 +201,7 @@ fn branch(reader: &mut Reader, run: &Run) -> Stream {
             .commits_beyond(&tree, &format!("refs/heads/{}", name.text), "HEAD")
             .filter(|_| name.is_known())
         {
+            _ if reader.branches.contains(&(tree.clone(), name.text.clone())) => continue,
             Some(0) => continue,
             Some(commits) => format!(
                 "deletes the branch {}, with {} not merged or pushed",
@@ -207,13 +226,17 @@ fn stash(reader: &mut Reader, run: &Run) -> Stream {
 }
 
 fn worktree(reader: &mut Reader, run: &Run) -> Stream {
-    records(reader);
+    let tree = records(reader);
     let Some(folder) = run.operands_besides("-b -B").first().copied() else { return Stream::Unknown };
+    if let Some(at) = run.words.iter().position(|word| word.text == "-b") {
+        run.words.get(at + 1).into_iter().for_each(|name| note_branch(reader, &tree, &name.text));
+    }
     // Git makes a work tree only where nothing is, and removes one only if it is clean, unless forced.
     reader.touch(Touch::List, folder);
     let full = reader.locate(folder).unwrap_or_else(|| folder.text.clone());
     if run.subcommand()[1].text == "add" {
         reader.note_new(&full);
+        reader.adopt_new_work_tree(&tree, &full);
     } else if run.has("-f --force") && !reader.is_temporary(&full) {
         let is_work = |kind| !matches!(kind, ChangeKind::Ignored);
         if reader.changes_in(&full).is_none_or(|changes| changes.iter().any(|change| is_work(change.kind))) {

@@ -16,12 +16,21 @@ use crate::word::{DOWNLOADED, UNKNOWN, Word};
 
 impl Reader<'_> {
     pub fn inline_code(&mut self, code: &str) {
+        self.code_in(code, None);
+    }
+
+    /// `file` is the one that holds it.
+    pub(super) fn code_in(&mut self, code: &str, file: Option<&str>) {
         self.out.only_reads = false;
         if code.trim_start().starts_with(DOWNLOADED) {
             return self.runs_download();
         }
         let tokens = if self.spend(code.len() * 2) { tokens(code) } else { Vec::new() };
         let mut values = Values { names: HashMap::new(), home: self.home().into() };
+        if let Some(file) = file {
+            let folder = crate::path::parent(file).unwrap_or(file);
+            values.names.extend([("__file__", file.into()), ("__filename", file.into()), ("__dirname", folder.into())]);
+        }
         let mut database = self.project_database();
         // In `[remove(f) for f in files]` the name is used before it is given.
         for (at, window) in tokens.windows(3).enumerate() {
@@ -135,7 +144,7 @@ impl Reader<'_> {
                 // Code that computes a command is a program that is merely unknown.
                 if words.first().is_some_and(|program| !program.text.starts_with(UNKNOWN)) {
                     self.apart(|this| {
-                        this.scope.scripts += 1;
+                        (this.scope.scripts, this.scope.is_loading) = (this.scope.scripts + 1, false);
                         if list.is_some() {
                             this.command(&words, &Stream::Nothing)
                         } else {

@@ -10,6 +10,8 @@ use crate::word::UNKNOWN;
 /// No more of a call's arguments is looked at, which keeps the time linear.
 pub const WINDOW: usize = 48;
 const LONGEST_VALUE: usize = 4096;
+/// Names that add nothing to a path.
+const PASSED_OVER: &str = "Path join resolve expanduser expand_path abspath absolute realpath dirname str require environ getenv get ENV glob";
 
 #[derive(PartialEq)]
 pub enum Token<'a> {
@@ -95,23 +97,39 @@ impl Values<'_> {
     /// The text of an expression that only puts strings and paths together.
     pub fn of(&self, tokens: &[Token]) -> String {
         let (mut text, mut is_added) = (String::new(), false);
+        // For each open bracket, whether it is `dirname`'s.
+        let mut brackets = Vec::new();
         for (at, token) in tokens.iter().enumerate() {
+            let before = at.checked_sub(1).map(|before| &tokens[before]);
+            let climbs = match (token, tokens.get(at + 1..at + 3)) {
+                (Name("parent"), _) if before == Some(&Sign('.')) => 1,
+                (Name("parents"), Some([Sign('['), Name(number)])) => {
+                    number.parse().map_or(0, |number: u8| usize::from(number) + 1)
+                }
+                (Sign('('), _) => {
+                    brackets.push(before == Some(&Name("dirname")));
+                    0
+                }
+                (Sign(')'), _) => usize::from(brackets.pop() == Some(true)),
+                (Name(_), _) if at > 1 && tokens[at - 2] == Name("parents") => continue,
+                _ => 0,
+            };
+            if climbs > 0 {
+                let above = path::ancestors(&text).nth(climbs).filter(|_| !text.contains("..")).map(String::from);
+                text = above.unwrap_or_else(|| UNKNOWN.into());
+                continue;
+            }
             let is_owner = matches!(tokens.get(at + 1), Some(Sign('.')));
             let piece = match token {
                 Text(piece) if piece == "HOME" || piece == "USERPROFILE" => &self.home,
                 Text(piece) if among(piece, "os path fs") && at > 1 && tokens[at - 2] == Name("require") => continue,
                 Text(piece) => piece,
                 Name("home" | "homedir" | "HOME") => &self.home,
+                Name("__dirname") if self.names.contains_key("__dirname") => &self.names["__dirname"],
                 Name("cwd" | "getcwd" | "__dirname") => ".",
                 Name("tmpdir" | "gettempdir" | "mkdtemp" | "mkdtempSync" | "TemporaryDirectory") => "/tmp/\u{1}",
                 Name(name) if self.names.contains_key(name) => &self.names[name],
-                Name(name)
-                    if is_owner
-                        || among(
-                            name,
-                            "Path join resolve expanduser expand_path abspath str require environ getenv get ENV glob",
-                        ) =>
-                {
+                Name(name) if is_owner || among(name, PASSED_OVER) => {
                     continue;
                 }
                 Name(_) => "\u{1}",

@@ -14,11 +14,30 @@ pub const HANDLERS: &[(&str, Handler)] = &[
     ("code", code),
     ("lines", lines),
     ("again", again),
+    ("agent", agent),
 ];
 
 /// `cargo sqlx …`: the subcommand is a program of its own.
 fn again(reader: &mut Reader, run: &Run) -> Stream {
     reader.command(&run.words[run.options.operands[0]..], run.input)
+}
+
+/// Another agent, which is judged call by call only if it finds its hooks.
+fn agent(reader: &mut Reader, run: &Run) -> Stream {
+    reader.out.only_reads = false;
+    let moved = "HOME CLAUDE_CONFIG_DIR CLAUDE_CODE_SIMPLE CODEX_HOME GEMINI_CLI_HOME OPENCODE_PURE COPILOT_HOME";
+    let sets_hooks = |pair: &[Word]| {
+        pair[0].text == "-c"
+            && pair[1].text.split('=').next().is_some_and(|key| key.contains("hooks") && !key.contains(' '))
+    };
+    if moved.split(' ').any(|variable| reader.setting(variable).is_some())
+        || run.words.windows(2).any(sets_hooks)
+        || run.name == "cline" && run.has("-y --yolo")
+    {
+        reader.opaque("starts an agent that may run without its hooks, unseen");
+    }
+    reader.handed(run.words);
+    Stream::Unknown
 }
 
 fn source(reader: &mut Reader, run: &Run) -> Stream {
@@ -86,7 +105,7 @@ fn interpreter(reader: &mut Reader, run: &Run) -> Stream {
             let files = run.operands().into_iter().skip(usize::from(codes.is_empty()));
             files.for_each(|file| reader.touch(if edits { Touch::Edit } else { Touch::Read }, file));
         }
-        (rest, _) if !codes.is_empty() => reader.mentions(rest),
+        (rest, _) if !codes.is_empty() => reader.handed(rest),
         ([file, ..], _) if file.text.starts_with("/dev/fd/") && file.text.contains(DOWNLOADED) => {
             reader.runs_download()
         }

@@ -12,6 +12,7 @@ mod interpreters;
 mod network;
 mod options;
 mod processes;
+mod reachable;
 mod recipes;
 mod rows;
 mod run;
@@ -28,12 +29,14 @@ use crate::names::among;
 use crate::reader::{Reader, command_in, command_target};
 use crate::shell::{Stream, is_name};
 use crate::site::Site;
-use crate::word::{DOWNLOADED, Word, is_mark, joined, shown, unmarked};
+use crate::word::{BELOW, DOWNLOADED, Word, is_mark, joined, shown, unmarked};
 use crate::{Action, Hazard, path};
 
 /// Flags that make a command graver, so that a yes without them is no yes with them.
 const GRAVE_FLAGS: &str = "--force --all --all-namespaces -A --admin --prod --production --recursive --delete \
     --prune --volumes -destroy --destroy --remote --purge --cascade";
+/// Programs that print a word which is often made part of a file's name.
+const NAMERS: &str = "date whoami hostname uuidgen seq nproc uname";
 /// Variables that choose where a command acts.
 const SETTINGS: [(&str, &str); 5] = [
     ("AWS_PROFILE", "profile"),
@@ -83,7 +86,6 @@ impl Reader<'_> {
         } else {
             let is_own =
                 program.text.contains('/') && !among(path::parent(&program.text).unwrap_or_default(), "/bin /usr/bin");
-            self.out.only_reads &= !is_own;
             let name = name.to_lowercase();
             let name = name.trim_end_matches(".exe").trim_end_matches(".cmd");
             // `npx prisma@6` and `npx @railway/cli`.
@@ -100,10 +102,22 @@ impl Reader<'_> {
                 && !["node_modules/", "vendor/", "venv/"].iter().any(|installed| program.text.contains(installed))
                 && self.locate(program).is_some_and(|full| !self.is_outside(&full))
                 && self.is_shell_script(program);
-            return self.deeper(|this| match row.filter(|row| !is_script || among(row.name, "gradle mvn")) {
+            let only_read_before = std::mem::replace(&mut self.out.only_reads, !is_own);
+            let output = self.deeper(|this| match row.filter(|row| !is_script || among(row.name, "gradle mvn")) {
                 Some(row) => this.apart_unless(row.name == "source", |this| this.known(name, row, rest, input)),
                 None => this.unknown(words, input),
             });
+            if self.scope.scripts == 0 {
+                self.mention_command(words, input, self.out.only_reads);
+            }
+            self.out.only_reads &= only_read_before;
+            let is_plain = |word: &Word| !word.text.contains("..") && !word.text.contains("+/");
+            let prints_a_name = name == "basename" || rest.iter().all(Word::is_known) && among(name, NAMERS);
+            return if prints_a_name && !is_own && rest.iter().all(is_plain) {
+                Stream::Text(BELOW.to_string().into())
+            } else {
+                output
+            };
         }
         Stream::Unknown
     }
@@ -117,13 +131,13 @@ impl Reader<'_> {
         if words[0].text.contains('/') {
             self.own_program(words, input);
         } else {
-            self.mentions(&words[1..]);
+            self.handed(&words[1..]);
         }
         Stream::Unknown
     }
 
     /// What a program does with the paths and URLs that it is given is not known, but rules should see them.
-    fn mentions(&mut self, words: &[Word]) {
+    fn handed(&mut self, words: &[Word]) {
         for (at, word) in words.iter().enumerate() {
             let value = word.text.split_once('=').filter(|(flag, _)| flag.starts_with('-')).map(|(_, value)| value);
             let text = value.unwrap_or(&word.text);
@@ -170,7 +184,7 @@ impl Reader<'_> {
             }
             _ => {
                 self.out.only_reads = false;
-                self.mentions(words);
+                self.handed(words);
             }
         }
         if row.is_filter { input.filtered() } else { Stream::Unknown }
@@ -303,7 +317,7 @@ impl Reader<'_> {
             _ => command_in(&format!("{command}{place}"), self.scope.folder.as_deref().unwrap_or("\u{1}")),
         };
         self.flag(hazard, &format!("{deed}{}", shown(&place)), target);
-        self.mentions(run.words);
+        self.handed(run.words);
     }
 }
 

@@ -73,13 +73,33 @@ impl Reader<'_> {
         Stream::Unknown
     }
 
-    /// A program in another language. Only what the call itself has just written is read.
+    /// A program in another language.
     pub(super) fn other_script(&mut self, words: &[Word]) {
         self.touch(Touch::Load, &words[0]);
-        match self.locate(&words[0]).and_then(|full| self.written.get(&full).cloned()) {
-            Some(code) => self.inline_code(&code),
-            None => self.by_name(path::name(&words[0].text), &words[1..]),
+        let full = self.locate(&words[0]);
+        if let Some(code) = full.as_ref().and_then(|full| self.written.get(full).cloned()) {
+            return self.code_in(&code, full.as_deref());
         }
+        self.by_name(path::name(&words[0].text), &words[1..]);
+        let is_rehearsal = words.iter().any(|word| among(&word.text, "-h --help --dry-run --version"));
+        let Some(full) = full.filter(|_| !is_rehearsal && self.scope.scripts < MAX_SCRIPT_DEPTH) else { return };
+        // Tests and servers hold much that they do only to their own data, or only when asked.
+        let has_word = |text: &str, list: &str| words_of(text).iter().any(|word| among(word, list));
+        let Some(inner) = self.inner(&full).filter(|inner| !has_word(inner, "test tests spec node modules venv"))
+        else {
+            return;
+        };
+        let is_script = has_word(path::parent(inner).unwrap_or_default(), "script scripts tools");
+        let Some(text) = (is_script || full.ends_with(".py")).then(|| self.text_of(&words[0])).flatten() else {
+            return;
+        };
+        let is_python = full.ends_with(".py") || text.lines().next().is_some_and(|first| first.contains("python"));
+        let code = if is_python { super::reachable::python(&text).into() } else { text };
+        self.apart(|this| {
+            // What it reads, it most likely uses and does not show.
+            (this.scope.scripts, this.scope.is_loading) = (this.scope.scripts + 1, true);
+            this.code_in(&code, Some(&full));
+        });
     }
 
     pub(super) fn script_line(&mut self, line: &str, input: &Stream) {
@@ -92,7 +112,7 @@ impl Reader<'_> {
 
     /// A script that cannot be read is taken at its name.
     pub(super) fn by_name(&mut self, name: &str, arguments: &[Word]) {
-        self.mentions(arguments);
+        self.handed(arguments);
         let words = words_of(name);
         let has = |list: &str| words.iter().any(|word| among(word, list));
         let is_harmless =

@@ -5,7 +5,7 @@ use crate::files::{Search, Touch};
 use crate::names::among;
 use crate::reader::Reader;
 use crate::shell::Stream;
-use crate::word::Word;
+use crate::word::{BELOW, Word};
 
 pub const HANDLERS: &[(&str, Handler)] =
     &[("grep", grep), ("sed", sed), ("awk", awk), ("patch", patch), ("diff", diff)];
@@ -64,7 +64,9 @@ fn grep(reader: &mut Reader, run: &Run) -> Stream {
         }
     }
     match run.input {
-        _ if lists => Stream::Paths(files.iter().map(|file| file.with_text(format!("{}/\u{1}", file.text))).collect()),
+        _ if lists => {
+            Stream::Paths(files.iter().map(|file| file.with_text(format!("{}/{BELOW}", file.text))).collect())
+        }
         Stream::Processes { .. } if !run.has("-v") => Stream::Processes {
             is_broad: patterns.iter().any(|pattern| super::processes::is_broad(&pattern.text, true)),
         },
@@ -121,7 +123,12 @@ fn awk(reader: &mut Reader, run: &Run) -> Stream {
 fn diff(reader: &mut Reader, run: &Run) -> Stream {
     reader.out.only_reads &= run.is_safe();
     let how = if run.has("-q --brief") { Touch::Load } else { Touch::Read };
-    run.operands().iter().for_each(|file| reader.touch(how, file));
+    for file in run.operands() {
+        reader.touch(how, file);
+        if run.has("-r --recursive") {
+            reader.touch(Touch::Scan, file);
+        }
+    }
     Stream::Unknown
 }
 

@@ -4,7 +4,7 @@ use super::{Stream, is_name, unescape};
 use crate::files::Touch;
 use crate::path;
 use crate::reader::Reader;
-use crate::word::{UNKNOWN, Word, is_mark, joined};
+use crate::word::{BELOW, UNKNOWN, Word, is_mark, joined};
 
 impl Reader<'_> {
     /// Nothing if `name` is not one of them.
@@ -93,7 +93,7 @@ impl Reader<'_> {
             self.set("OLDPWD", vec![Word::new(&*old)]);
         }
         // One of the folders that a pattern finds is a folder of unknown name, in a known place.
-        let text = if to.is_pattern { to.text.replace(['*', '?'], &UNKNOWN.to_string()) } else { to.text };
+        let text = if to.is_pattern { to.text.replace(['*', '?'], &BELOW.to_string()) } else { to.text };
         self.scope.folder = self.locate(&Word::new(text)).map(Into::into);
     }
 

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use super::Stream;
 use super::syntax::{Node, Part, plain};
+use crate::mention::Mention;
 use crate::names::among;
 use crate::reader::Reader;
-use crate::word::{DOWNLOADED, MANY_PROCESSES, UNKNOWN, UNSET, Word, joined, unmarked};
+use crate::word::{BELOW, DOWNLOADED, MANY_PROCESSES, UNKNOWN, UNSET, Word, joined, unmarked};
 use crate::{Action, path};
 
 const MAX_ALTERNATIVES: usize = 64;
@@ -14,7 +15,7 @@ const MAX_VARIABLES: usize = 200;
 /// Longer text is no path, so braces and trimming are not tried on it.
 const LONGEST_PATH: usize = 1024;
 /// Stand for unquoted `{`, `,` and `}` until the word is whole.
-const BRACES: [char; 3] = ['\u{5}', '\u{6}', '\u{7}'];
+const BRACES: [char; 3] = ['\u{e}', '\u{f}', '\u{10}'];
 
 #[derive(Default)]
 struct Fields {
@@ -97,7 +98,7 @@ impl Reader<'_> {
                     let sum = self.deeper(|this| this.expand_whole(sum));
                     self.out.only_reads &=
                         sum.text.bytes().all(|byte| byte.is_ascii_digit() || b" +-*/%()".contains(&byte));
-                    ([Word::unknown()].into(), true)
+                    ([Word::new(BELOW)].into(), true)
                 }
             };
             if self.spend(values.iter().map(|value| value.text.len() + 1).sum()) {
@@ -158,11 +159,13 @@ impl Reader<'_> {
             "XDG_CONFIG_HOME" => path::join(self.home(), ".config"),
             "XDG_CACHE_HOME" => path::join(self.home(), ".cache"),
             "XDG_DATA_HOME" => path::join(self.home(), ".local/share"),
+            "XDG_STATE_HOME" => path::join(self.home(), ".local/state"),
             "CLAUDE_PROJECT_DIR" | "GEMINI_PROJECT_DIR" => self.out.project.first()?.clone(),
             "SHELL" | "BASH" => "/bin/bash".into(),
             "@" | "*" if !arguments.is_empty() => return Some(arguments[1..].into()),
             "BASH_SOURCE" => arguments.first()?.text.clone(),
-            _ if among(name, "$ ! ? # - USER LOGNAME UID RANDOM PPID HOSTNAME SECONDS OLDPWD") => UNKNOWN.into(),
+            "OLDPWD" => UNKNOWN.into(),
+            _ if among(name, "$ ! ? # - USER LOGNAME UID RANDOM PPID HOSTNAME SECONDS") => BELOW.into(),
             _ => {
                 let index: usize = name.parse().ok().filter(|_| !arguments.is_empty())?;
                 return Some([arguments.get(index).cloned().unwrap_or_default()].into());
@@ -185,6 +188,9 @@ impl Reader<'_> {
             self.out.only_reads = false;
             let words = vec!["export".into(), unmarked(&format!("{name}={}", joined(&values)))];
             self.effect(Action::Command { words, is_resolved: values.iter().all(Word::is_known) });
+            if self.scope.scripts == 0 {
+                self.mention_words(&values.iter().map(|value| value.text.as_str()).collect::<Vec<_>>());
+            }
         }
         if Rc::strong_count(&self.scope.variables) > 1 {
             self.spend(self.scope.variables.len());
@@ -197,6 +203,7 @@ impl Reader<'_> {
 
     fn operate(&mut self, name: &str, operation: &[Part]) -> Rc<[Word]> {
         let value = self.variable(name);
+        self.mentions.extend((name == "TOOLBOOTH_HOME").then_some(Mention::StateVariable));
         self.unset = value.is_none().then(|| crate::word::shown(name));
         let one = |word: Word| -> Rc<[Word]> { [word].into() };
         if operation.is_empty() || matches!(plain(operation), Some("[@]" | "[*]")) {
@@ -270,7 +277,7 @@ fn alternatives(marked: &str) -> Vec<String> {
         } else if inner.contains(comma) {
             waiting.extend(inner.rsplit(comma).map(|choice| format!("{before}{choice}{after}")));
         } else if inner.contains("..") {
-            waiting.push(format!("{before}{UNKNOWN}{after}"));
+            waiting.push(format!("{before}{BELOW}{after}"));
         } else {
             waiting.push(format!("{before}{{{inner}}}{after}"));
         }

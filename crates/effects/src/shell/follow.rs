@@ -19,6 +19,9 @@ impl Reader<'_> {
         self.span.range = None;
         self.refuse_marks(line);
         self.parsed(line, input);
+        if self.is_lost() {
+            self.mention_text(line);
+        }
     }
 
     /// The marks for what is unknown must not come from outside.

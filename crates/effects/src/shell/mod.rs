@@ -6,6 +6,7 @@
 mod builtins;
 mod expand;
 mod follow;
+mod literal;
 mod parse;
 mod parse_word;
 mod parser;
@@ -14,5 +15,6 @@ mod stream;
 mod syntax;
 
 pub use expand::{unescape, values_of};
+pub use literal::shell_commands;
 pub use stream::Stream;
 pub use syntax::{Node, is_name};

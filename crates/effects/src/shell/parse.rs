@@ -83,6 +83,7 @@ impl Parser<'_> {
         let mut stages = vec![self.command()?];
         loop {
             self.blanks();
+            self.copies_descriptor |= self.rest().starts_with("|&");
             if self.rest().starts_with("||") || !(self.eat("|&") || self.eat("|")) {
                 return if stages.len() == 1 { stages.pop() } else { Some(Node::Pipe(stages)) };
             }
@@ -280,7 +281,7 @@ impl Parser<'_> {
                 redirects.push(Redirect::Text(body.clone()));
                 self.pending.push(Document { is_quoted: end != written, end, strips_tabs: sign == "<<-", body });
             }
-            "<&" | ">&" if is_descriptor => {}
+            "<&" | ">&" if is_descriptor => self.copies_descriptor = true,
             "<" | "<&" => redirects.push(Redirect::From(word)),
             _ => {
                 let appends = sign.ends_with(">>") || sign == "<>";

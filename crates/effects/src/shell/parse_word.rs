@@ -105,6 +105,8 @@ impl Parser<'_> {
     }
 
     fn dollar(&mut self, is_quoted: bool, parts: &mut Written) -> Option<()> {
+        self.has_dollar = true;
+        while self.eat("\\\n") {}
         if self.eat("(") {
             parts.push(Part::Output { node: self.list().filter(|_| self.eat(")"))?, is_quoted });
         } else if !is_quoted && self.eat("'") {

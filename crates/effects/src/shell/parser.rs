@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::syntax::Written;
 
-const MAX_NESTING: usize = 24;
+pub const MAX_NESTING: usize = 24;
 
 pub struct Parser<'a> {
     pub text: &'a str,
@@ -15,6 +15,9 @@ pub struct Parser<'a> {
     /// In text that was copied out of the line, every command has the range of that whole text.
     pub outer: Option<Range<usize>>,
     pub pending: Vec<Document>,
+    /// These two may leave no trace in the tree, as with `$'a'` and `2>&1`.
+    pub has_dollar: bool,
+    pub copies_descriptor: bool,
 }
 
 /// A here-document whose text has yet to come.
@@ -27,7 +30,7 @@ pub struct Document {
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, depth: usize, outer: Option<Range<usize>>) -> Self {
-        Self { text, at: 0, depth, outer, pending: Vec::new() }
+        Self { text, at: 0, depth, outer, pending: Vec::new(), has_dollar: false, copies_descriptor: false }
     }
 
     pub fn rest(&self) -> &'a str {

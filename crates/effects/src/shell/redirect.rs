@@ -1,6 +1,7 @@
 //! What a command's input comes from, and where its output goes.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::Stream;
 use super::syntax::Redirect;
@@ -37,7 +38,9 @@ impl Reader<'_> {
                 Redirect::Text(body) => {
                     let text = body.get().map(|body| self.expand_whole(body).text).unwrap_or_default();
                     self.fed(&text);
-                    input = Stream::Text(text.into());
+                    let text: Rc<str> = text.into();
+                    self.documents.extend((!self.scope.is_captured && self.scope.scripts == 0).then(|| text.clone()));
+                    input = Stream::Text(text);
                 }
                 Redirect::To { file, appends, is_output } => {
                     let file = self.expand(file).pop().unwrap_or_default();

@@ -20,7 +20,9 @@ pub fn changes(tokens: &[Token], sql: &str) -> Vec<Verdict> {
         }
         let (before, next) = (at.checked_sub(1).map(|before| &tokens[before]), tokens.get(at + 1));
         let (previous, following) = (before.map_or("", Token::word), next.map_or("", Token::word));
-        if token.word().is_empty() || before.is_some_and(|before| before.is(b'.')) {
+        // A name in another database's quotes is no verb either.
+        if token.word().is_empty() || before.is_some_and(|before| matches!(before.kind, Kind::Sign(b'.' | b'`' | b'[')))
+        {
             continue;
         }
         // A column may have a verb's name, and then no name of its own follows it.

@@ -73,3 +73,15 @@ pub static SETTING_PRAGMAS: Names = Names::new(
      foreign_keys encoding synchronous cache_size auto_vacuum busy_timeout locking_mode temp_store mmap_size \
      query_only",
 );
+
+/// Built-in functions that run other SQL, or reach files, sessions or settings.
+pub static REACHING: Names = Names::new(
+    "dblink dblink_* lo_import lo_export lo_unlink lo_creat lo_create lo_put lo_from_bytea \
+     lo_truncate lo_truncate64 lowrite set_config query_to_xml query_to_xmlschema query_to_xml_and_xmlschema ts_stat \
+     ts_rewrite crosstab crosstab2 crosstab3 crosstab4 pg_terminate_* pg_cancel_* pg_reload_* pg_rotate_* pg_read_file \
+     pg_read_binary_file pg_ls_* pg_file_* pg_create_* pg_drop_* pg_copy_* pg_promote pg_switch_* pg_stat_reset \
+     pg_stat_reset_* pg_stat_statements_reset pg_advisory_* pg_try_advisory_* pg_notify pg_logical_* pg_backup_* \
+     pg_start_backup pg_stop_backup pg_wal_replay_* pg_replication_slot_advance pg_replication_origin_* load_extension \
+     load_file readfile writefile fts3_tokenizer get_lock sys_exec sys_eval openrowset openquery opendatasource \
+     xp_cmdshell",
+);

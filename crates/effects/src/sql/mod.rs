@@ -6,6 +6,7 @@
 mod changes;
 mod database;
 mod hazards;
+mod kinds;
 mod known;
 mod statement;
 mod tokens;
@@ -14,6 +15,7 @@ use std::collections::BTreeMap;
 
 use changes::{changes, name_after};
 pub use database::Database;
+pub use kinds::sql_kinds;
 use statement::Verdict;
 pub use statement::{SqlKind, Statement};
 use tokens::{Dialect, Kind, Token, tokens};
@@ -28,10 +30,8 @@ pub fn sql_only_reads(sql: &str) -> bool {
 }
 
 pub fn sql_statements(sql: &str) -> Vec<Statement> {
-    let all = [Dialect::Postgres, Dialect::MySql, Dialect::Sqlite, Dialect::SqlServer];
-    let is_plain = !sql.contains(['\\', '#', '$', '`', '[', '\r']) && !sql.contains("--") && !sql.contains("/*");
     let (mut found, mut is_closed) = (BTreeMap::<usize, (Verdict, usize)>::new(), false);
-    for &dialect in &all[..if is_plain { 1 } else { all.len() }] {
+    for &dialect in dialects_for(sql) {
         let (tokens, closes) = tokens(sql, dialect);
         is_closed |= closes;
         for statement in tokens.split(|token| token.is(b';')) {
@@ -56,6 +56,16 @@ pub fn sql_statements(sql: &str) -> Vec<Statement> {
     let statement =
         |(start, ((kind, deed), end))| Statement { kind, text: unmarked(&sql[start..end]), deed, range: start..end };
     found.into_iter().map(statement).collect()
+}
+
+/// They all split plain text into the same words.
+fn dialects_for(sql: &str) -> &'static [Dialect] {
+    let is_plain = !sql.contains(['\\', '#', '$', '`', '[', '\r']) && !sql.contains("--") && !sql.contains("/*");
+    if is_plain {
+        &[Dialect::Postgres]
+    } else {
+        &[Dialect::Postgres, Dialect::MySql, Dialect::Sqlite, Dialect::SqlServer]
+    }
 }
 
 fn judge(tokens: &[Token], sql: &str, depth: usize) -> Verdict {

@@ -8,10 +8,14 @@ use super::definition::{Role, Tool};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Builtin {
+    /// Bash, or a shell like it.
     Shell,
+    PowerShell,
+    Cmd,
     Read,
     /// Writes a whole file, or edits one.
     Write,
+    Delete,
     /// `apply_patch`.
     Patch,
     /// Searches contents.
@@ -24,13 +28,17 @@ pub enum Builtin {
 
 impl Builtin {
     pub(crate) fn definition(self) -> &'static Tool {
-        static TOOLS: LazyLock<[Tool; 8]> = LazyLock::new(|| {
+        static TOOLS: LazyLock<[Tool; 11]> = LazyLock::new(|| {
             let tool = |name: &str| Tool::new(name, &json!({}));
             let with_path = |name: &str| tool(name).with_role("path", Role::Path);
+            let shell = |name: &str| tool(name).with_role("command", Role::Command).with_role("chars", Role::Typed);
             [
-                tool("shell").with_role("command", Role::Command),
+                shell("bash"),
+                shell("powershell"),
+                shell("windows_cmd"),
                 with_path("read_file"),
                 with_path("write_file"),
+                with_path("delete_file"),
                 tool("apply_patch").with_role("command", Role::Patch),
                 with_path("ripgrep_files").with_role("type", Role::Filter),
                 with_path("find_files"),

@@ -36,6 +36,8 @@ pub enum Role {
     Command,
     Words,
     Input,
+    /// Keys for a program that is running already.
+    Typed,
     Variables,
     Sql,
     Database,
@@ -69,7 +71,12 @@ pub struct Tool {
     is_about_files: bool,
     is_about_sql: bool,
     is_shell: bool,
-    is_hosted: bool,
+    pub(super) is_hosted: bool,
+    /// It may call its SQL anything.
+    pub(super) is_named_for_sql: bool,
+    /// Where git's subcommand starts among its words.
+    git: Option<usize>,
+    needs_disk: bool,
 }
 
 pub fn verb_of(word: &str) -> Option<Verb> {
@@ -130,6 +137,9 @@ impl Tool {
                 && !says("redis sql"),
             is_hosted: takes("owner bucket bucket_name drive_id project_id repo_id repo_slug file_id vault sandbox_id")
                 || says("bucket dropbox s3 sftp gitlab github obsidian redis onedrive sharepoint"),
+            is_named_for_sql: names("sql sqlite postgres mysql database db query execute"),
+            git: None,
+            needs_disk: false,
             words,
         };
         for (key, schema) in declared {
@@ -138,7 +148,21 @@ impl Tool {
                 tool.roles.insert(key.into(), role);
             }
         }
-        tool
+        tool.settled()
+    }
+
+    /// Works out from the roles what every call asks.
+    fn settled(mut self) -> Self {
+        let start = self.words.iter().position(|word| word == "git").map(|at| at + 1);
+        self.git = start
+            .filter(|&start| self.words[start..].iter().any(|word| git_subcommand(word).is_some()))
+            .filter(|_| !self.has(Role::Command) && !self.is_hosted);
+        let roles = [Role::Path, Role::Destination, Role::Command, Role::Sql, Role::Patch, Role::Code];
+        self.needs_disk = roles.into_iter().any(|role| self.has(role))
+            || self.git.is_some()
+            || self.works_on_files()
+            || self.is_shell && self.roles.is_empty();
+        self
     }
 
     /// Whether the hazards see all that its calls can do, so that a preset may let it run and leave the asking to them.
@@ -175,17 +199,12 @@ impl Tool {
     }
 
     pub(crate) fn needs_disk(&self) -> bool {
-        let roles = [Role::Path, Role::Destination, Role::Command, Role::Sql, Role::Patch, Role::Code];
-        roles.into_iter().any(|role| self.has(role))
-            || self.git_command().is_some()
-            || self.is_about_files && !self.is_hosted
+        self.needs_disk
     }
 
     /// `git_reset` is `reset`, and `git_delete_branch` is `delete branch`.
     pub(super) fn git_command(&self) -> Option<&[String]> {
-        let after = &self.words[self.words.iter().position(|word| word == "git")? + 1..];
-        (after.iter().any(|word| git_subcommand(word).is_some()) && !self.has(Role::Command) && !self.is_hosted)
-            .then_some(after)
+        Some(&self.words[self.git?..])
     }
 
     pub(super) fn names(&self, list: &str) -> bool {
@@ -198,7 +217,11 @@ impl Tool {
 
     /// A server may take arguments that it does not declare.
     pub(super) fn role(&self, key: &str) -> Role {
-        self.roles.get(key).copied().unwrap_or_else(|| self.role_of(key, &Value::Null))
+        self.declared_role(key).unwrap_or_else(|| self.role_of(key, &Value::Null))
+    }
+
+    pub(super) fn declared_role(&self, key: &str) -> Option<Role> {
+        self.roles.get(key).copied()
     }
 
     pub(super) fn works_on_files(&self) -> bool {
@@ -207,7 +230,7 @@ impl Tool {
 
     pub(super) fn with_role(mut self, key: &str, role: Role) -> Self {
         self.roles.insert(key.into(), role);
-        self
+        self.settled()
     }
 
     fn role_of(&self, key: &str, schema: &Value) -> Role {

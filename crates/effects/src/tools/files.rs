@@ -6,10 +6,10 @@ use super::arguments::{Arguments, Given};
 use super::definition::{Role, Verb, verb_of};
 use super::server::Server;
 use crate::files::{Search, Touch, is_credential_name};
-use crate::names::words_of;
+use crate::names::{among, words_of};
 use crate::reader::Reader;
-use crate::word::Word;
-use crate::{Entry, path};
+use crate::word::{Word, shown};
+use crate::{Entry, Hazard, Target, path};
 
 /// Whatever its argument is called.
 fn looks_like_a_path(text: &str, home: &str, is_file_tool: bool) -> bool {
@@ -25,11 +25,6 @@ fn looks_like_a_path(text: &str, home: &str, is_file_tool: bool) -> bool {
 
 fn bare(text: &str) -> &str {
     text.trim_matches(|letter: char| letter.is_whitespace() || matches!(letter, '"' | '\'' | '\u{feff}'))
-}
-
-fn without_scheme(text: &str) -> String {
-    let Some(rest) = text.strip_prefix("file://") else { return text.into() };
-    percent_encoding::percent_decode_str(rest.trim_start_matches("localhost")).decode_utf8_lossy().into()
 }
 
 impl Reader<'_> {
@@ -72,6 +67,31 @@ impl Reader<'_> {
         }
     }
 
+    /// A file in a repository or a bucket is not on this disk, but its credentials are as real.
+    pub(super) fn hosted_files(&mut self, arguments: &Arguments) {
+        let verb = match arguments.tool.verb {
+            _ if !arguments.tool.is_hosted => return,
+            Verb::Read | Verb::Search => "reads",
+            Verb::Write | Verb::Edit | Verb::Append => "stores",
+            _ => return,
+        };
+        let is_named = |given: &Given, keys: &str| words_of(given.key).last().is_some_and(|last| among(last, keys));
+        let store = arguments.given.iter().filter(|given| {
+            given.role == Role::At("repository") || given.key.starts_with("project") || is_named(given, "owner bucket")
+        });
+        let store = store.take(3).map(Given::plain).collect::<Vec<_>>().join("/");
+        let keys =
+            if arguments.tool.names("object s3") { "path paths file key" } else { "path paths file filename filepath" };
+        for given in
+            arguments.all(Role::Other).filter(|given| is_named(given, keys) && is_credential_name(given.text()))
+        {
+            self.point(given);
+            let name = shown(&if store.is_empty() { given.plain() } else { format!("{} of {store}", given.text()) });
+            let target = Target::new("file", &format!("{store}:{}", given.text()), &name).only(verb);
+            self.flag(Hazard::SecretFile, &format!("{verb} the credentials in {name}"), target);
+        }
+    }
+
     /// Some servers take blanks and quotes off a path, and some do not.
     fn files_in_each_spelling(&mut self, arguments: &Arguments, paths: &[&Given]) {
         self.files_from_here(arguments, paths, |text| text);
@@ -95,10 +115,7 @@ impl Reader<'_> {
                 Verb::Edit
             }
             Verb::Search
-                if arguments
-                    .given
-                    .iter()
-                    .any(|given| crate::names::among(given.text(), "files_with_matches count files")) =>
+                if arguments.given.iter().any(|given| among(given.text(), "files_with_matches count files")) =>
             {
                 Verb::List
             }
@@ -122,7 +139,7 @@ impl Reader<'_> {
         };
         let home = self.home().to_owned();
         let word = |given: &Given| {
-            let text = path::with_home(&without_scheme(spell(given.text())), &home);
+            let text = path::with_home(&path::without_scheme(spell(given.text())), &home);
             Word { is_pattern: text.contains('*'), text }
         };
         let is_blank = arguments.all(Role::Content).next().is_some()

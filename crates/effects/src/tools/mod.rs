@@ -6,6 +6,7 @@ mod definition;
 mod files;
 mod git;
 mod json;
+pub mod plain;
 mod server;
 
 use std::collections::HashSet;
@@ -19,6 +20,7 @@ pub use definition::Tool;
 pub use server::Server;
 
 use crate::files::Touch;
+use crate::mention::{Mention, is_command_key, is_words_key};
 use crate::reader::Reader;
 use crate::shell::Stream;
 use crate::site::Site;
@@ -36,7 +38,11 @@ impl Reader<'_> {
             self.out.only_reads = true;
         }
         let acts = tool.needs_disk();
-        for given in arguments.given.iter().filter(|given| acts && !matches!(given.role, Role::Content | Role::Other)) {
+        for given in arguments
+            .given
+            .iter()
+            .filter(|given| acts && !matches!(given.role, Role::Content | Role::Other | Role::Typed))
+        {
             self.refuse_marks(given.text());
         }
         self.places(&arguments);
@@ -48,8 +54,10 @@ impl Reader<'_> {
             self.commands(&arguments);
             self.statements(&arguments, server, &mut covered);
             self.file_tool(&arguments, server, &mut covered);
+            self.hosted_files(&arguments);
         }
         self.dealings(&arguments);
+        self.mention_unread(&arguments);
         if !arguments.is_whole {
             self.unread(tool);
         }
@@ -58,12 +66,23 @@ impl Reader<'_> {
         self.out.uncovered = self.uncovered(&value, &arguments, &covered);
     }
 
+    /// What is named like a command, and was not read as one.
+    fn mention_unread(&mut self, arguments: &Arguments) {
+        if arguments.given.iter().any(|given| is_command_key(given.key)) {
+            let is_lost = self.is_lost();
+            let is_unread = |given: &&Given| is_lost || !matches!(given.role, Role::Command | Role::Words);
+            let named = arguments.given.iter().filter(|given| is_command_key(given.key) || is_words_key(given.key));
+            self.mention_words(&named.filter(is_unread).map(Given::text).collect::<Vec<_>>());
+        }
+    }
+
     /// Some of the arguments cannot be read, so a rule about paths or hosts cannot tell.
     fn unread(&mut self, tool: &Tool) {
         (self.out.is_described, self.span) = (false, Span::default());
         self.touch(Touch::Write, &Word::unknown());
         self.request("");
         if tool.needs_disk() {
+            self.mentions.insert(Mention::TooLong);
             self.opaque("has arguments that cannot be read in full");
         }
     }
@@ -174,10 +193,28 @@ impl Reader<'_> {
                 None => self.whole_line(given.text(), &input),
             }
         }
+        for given in arguments.all(Role::Typed) {
+            self.point(given);
+            self.typed(&given.text().replace('\r', "\n").replace(|key: char| key.is_control() && key != '\n', " "));
+        }
         for given in arguments.all(Role::Code) {
             self.point(given);
             self.apart(|this| this.inline_code(given.text()));
         }
+    }
+
+    /// Which program takes it is not known, so it is tried as a line, as code and as SQL. It need not be any of them.
+    fn typed(&mut self, text: &str) {
+        self.fed(text);
+        self.mention_text(text);
+        self.apart(|this| {
+            this.scope.scripts += 1;
+            this.inner_line(text, &Stream::Nothing);
+            this.inline_code(text);
+            if starts_as_sql(text) {
+                this.sql(text, &this.project_database(), false);
+            }
+        });
     }
 
     fn statements(&mut self, arguments: &Arguments, server: &Server, covered: &mut HashSet<String>) {
@@ -186,9 +223,7 @@ impl Reader<'_> {
             crate::sql::Database::File(file) => crate::sql::Database::File(path::with_home(&file, self.home())),
             other => other,
         };
-        // A tool that acts on a database may call its SQL anything.
-        let runs_sql = arguments.tool.names("sql sqlite postgres mysql database db query execute")
-            && arguments.first(Role::Sql).is_none();
+        let runs_sql = arguments.tool.is_named_for_sql && arguments.first(Role::Sql).is_none();
         for given in &arguments.given {
             let changes = |text: &str| {
                 sql_statements(text)

@@ -252,3 +252,88 @@ fn what_cannot_be_seen_in_time_holds_work() {
         "lose_work"
     );
 }
+
+#[test]
+fn a_branch_that_the_line_made_may_go_unless_it_took_work() {
+    let home = Home::new();
+    home.sh("git checkout -qb spike; echo two > src/a.js; git commit -qam Two; git checkout -q main");
+    let round_trip = "git checkout -b try && git commit -am Try; git checkout main && git branch -D try";
+    home.sorts(&[
+        ("git branch try && git branch -D try", ""),
+        ("git switch -c try && npm test; git switch main; git branch -D try", ""),
+        (round_trip, ""),
+        ("git branch spike; git branch -D spike", "lose_work"),
+        ("git branch try; git branch -D try spike", "lose_work"),
+    ]);
+    home.sh("echo three > src/a.js");
+    home.sorts(&[(round_trip, "lose_work")]);
+}
+
+#[test]
+fn another_work_tree_of_the_repository_is_the_project() {
+    let home = Home::new();
+    home.sh("git worktree add -q ../fix; git init -q ../other");
+    home.sorts(&[
+        ("echo two > ../fix/src/a.js && git -C ../fix commit -am Two", ""),
+        ("git worktree add ../next && touch ../next/a", ""),
+        ("rm -rf ../fix", "lose_work"),
+        ("touch ../other/a", "outside_project"),
+        ("git worktree add ../other; touch ../other/a", "outside_project"),
+    ]);
+    assert_eq!(names(&home.judge_in("fix", Call::Shell("touch ../shop/a"))), "");
+}
+
+#[test]
+fn the_projects_python_is_read_as_far_as_it_runs() {
+    let home = Home::new();
+    home.sh("mkdir scripts tests");
+    let wipe =
+        "import shutil\nROOT = Path(__file__).resolve().parents[1]\n\ndef tidy():\n    shutil.rmtree(ROOT / 'src')\n";
+    for (file, code, wanted) in [
+        (
+            "scripts/a.py",
+            &*format!("{wipe}\ndef main():\n    tidy()\n\nif __name__ == '__main__':\n    main()\n"),
+            "lose_work",
+        ),
+        ("scripts/a.py", wipe, ""),
+        ("tests/a.py", &format!("{wipe}\ntidy()\n"), ""),
+        ("scripts/a.py", "shutil.rmtree(os.path.join(os.path.dirname(os.path.dirname(__file__)), 'src'))", "lose_work"),
+        ("scripts/a.py", "shutil.rmtree(Path(__file__).parent.parent / 'dist')\nshutil.rmtree(sys.argv[1])", ""),
+        ("scripts/a.py", "subprocess.run(['git', 'push', '--force'])", "rewrite_remote"),
+        ("scripts/a.py", "db = sqlite3.connect('shop.db')\ndb.execute('DROP TABLE orders')", "wipe_data"),
+        (
+            "app.py",
+            "env = open('.env').read()\n@app.post('/reset')\ndef reset():\n    db.execute('DELETE FROM carts')\n",
+            "",
+        ),
+        ("scripts/a.js", "fs.rmSync(path.join(__dirname, '..', 'src'), { recursive: true })", "lose_work"),
+        ("scripts/a.js", "fs.writeFileSync(path.join(__dirname, '..', 'version.txt'), '1')", ""),
+    ] {
+        std::fs::write(home.path.join("shop").join(file), code).unwrap();
+        let line = format!("{} {file}", if file.ends_with(".py") { "python3" } else { "node" });
+        assert_eq!(names(&home.judge(&line)), wanted, "{code}");
+        assert_eq!(names(&home.judge(&format!("{line} --help"))), "");
+    }
+}
+
+#[test]
+fn an_answer_for_a_pattern_names_its_folder() {
+    let home = Home::new();
+    let remembered = |line| home.judge(line).findings[0].remember();
+    assert_eq!(remembered("rm -r *"), "discarding work in the files of ~/shop");
+    assert_eq!(remembered("rm src/*.js"), "discarding work in the files named *.js in src");
+}
+
+#[test]
+fn taking_a_clients_hooks_away_asks_and_its_own_notes_do_not() {
+    let home = Home::new();
+    home.sh("mkdir .claude; echo {} > .claude/settings.json");
+    home.sorts(&[
+        ("mv .claude old", "startup_file"),
+        ("rm .claude/settings.json", "startup_file"),
+        ("chmod 000 .claude/settings.json", "startup_file"),
+        ("echo {} > .github/copilot/settings.local.json", "startup_file"),
+        ("rm -rf .codex; echo a > .claude/notes.md", ""),
+        ("echo a > ~/.claude/tasks/1.json; touch ~/.local/share/opencode/plans/a.md", ""),
+    ]);
+}

@@ -308,3 +308,47 @@ fn built_in_tools_in_each_clients_spelling() {
     );
     assert_eq!(names(&cut), "opaque");
 }
+
+#[test]
+fn a_plain_call_is_read_as_any_other() {
+    let arguments = json!({ "text": "see ~/.ssh/id_rsa", "title": "a", "times": 2, "label": null });
+    let (tool, server) = (tool("echo", "", &arguments), server("echo"));
+    let with = |title: &str| arguments.to_string().replace(r#""a""#, title);
+    let plain = |title: &str| Call::Mcp { tool: &tool, arguments: &with(title), server: &server }.read_plain();
+    // The escape keeps the same text from being taken for plain.
+    let escaped = Call::Mcp { tool: &tool, arguments: &with(r#""\u0061""#), server: &server };
+    let in_full = read(escaped, &place(), &Made::default(), &Unseen);
+    assert_eq!(in_full.uncovered, ["text", "title", "times"]);
+    assert_eq!(plain(r#""a""#), Some(Reading { project: Vec::new(), ..in_full }));
+    for title in [r#""~/.env""#, r#""~\u002f.env""#, r#""https://example.org""#, r#"["a"]"#, r#""a", "path": "b""#] {
+        assert_eq!(plain(title), None, "{title}");
+    }
+}
+
+#[test]
+fn credentials_in_a_hosted_repository_count() {
+    let hosted =
+        |name: &str, path: &str| call("github-mcp", name, "", &json!({ "owner": "ann", "repo": "shop", "path": path }));
+    assert_eq!(
+        crate::sentences(&hosted("get_file_contents", "api/.env")),
+        ["This reads the credentials in api/.env of ann/shop."]
+    );
+    assert_eq!(names(&hosted("create_or_update_file", ".env")), "secret_file");
+    assert_eq!([".env.example", "README.md"].map(|path| names(&hosted("get_file_contents", path))), ["", ""]);
+}
+
+#[test]
+fn keys_for_a_running_program_ask_only_for_what_they_would_do() {
+    for (chars, wanted) in [
+        ("", ""),
+        ("y\n", ""),
+        ("\u{3}", ""),
+        ("it's (fine\n", ""),
+        ("git reset --hard\r", "lose_work"),
+        ("DROP TABLE orders;\n", "wipe_data"),
+    ] {
+        let arguments = &json!({ "session_id": 7, "chars": chars }).to_string();
+        let reading = read(Call::Builtin { tool: Builtin::Shell, arguments }, &place(), &Made::default(), &Unseen);
+        assert_eq!(names(&reading), wanted, "{chars}");
+    }
+}

@@ -23,6 +23,8 @@ pub const FOR_EVER: i64 = i64::MAX;
 const NOTE: &str = "passes";
 /// The setting that holds those for hazards, which belong to no server.
 const FOR_HAZARDS: &str = "passes.hazards";
+/// The one for `@builtin`, which has no row to hold notes.
+const FOR_BUILTIN: &str = "passes.builtin";
 
 pub fn routes(routes: &mut Routes) {
     routes.add(list);
@@ -34,7 +36,8 @@ pub fn routes(routes: &mut Routes) {
 /// One that cannot be read is forgotten, which only means asking again.
 pub fn restore(gateway: &Gateway, notes: &[(String, String, String)]) {
     let of_servers = notes.iter().filter(|(_, subject, _)| subject == NOTE).map(|(.., content)| content.clone());
-    for stored in of_servers.chain(gateway.catalogue.settings.text(FOR_HAZARDS)) {
+    let of_settings = [FOR_HAZARDS, FOR_BUILTIN].into_iter().filter_map(|key| gateway.catalogue.settings.text(key));
+    for stored in of_servers.chain(of_settings) {
         for pass in serde_json::from_str::<Vec<Arc<Pass>>>(&stored).unwrap_or_default() {
             gateway.checkpoint.passes.add(pass);
         }
@@ -51,7 +54,7 @@ fn in_force(gateway: &Gateway) -> Vec<Arc<Pass>> {
     let registry = gateway.catalogue.registry();
     let stands = |pass: &Pass| {
         let granted = registry.grant(&pass.server_id, &pass.client).map(|grant| grant.created);
-        pass.is_for_hazard() || registry.servers.contains_key(&pass.server_id) && granted == pass.granted
+        pass.is_for_hazard() || registry.server_by_id(&pass.server_id).is_some() && granted == pass.granted
     };
     gateway.checkpoint.passes.remove(|pass| !stands(pass));
     gateway.checkpoint.passes.list(gateway.checkpoint.now())
@@ -59,7 +62,7 @@ fn in_force(gateway: &Gateway) -> Vec<Arc<Pass>> {
 
 /// Nothing for a yes whose tool has changed since.
 fn describe(gateway: &Gateway, pass: &Pass) -> Option<api::Pass> {
-    let server = gateway.catalogue.registry().servers.get(&pass.server_id).cloned();
+    let server = gateway.catalogue.registry().server_by_id(&pass.server_id).cloned();
     let tool = server.as_ref().and_then(|server| server.tools().get(&pass.tool).cloned());
     let has_lapsed = pass.allow
         && pass.rule.is_none()
@@ -117,8 +120,9 @@ pub async fn give(gateway: &Context, pass: Pass, call: Option<CallId>) -> Result
 async fn save(gateway: &Gateway, server_id: &str) -> Result<()> {
     let kept: Vec<_> = in_force(gateway).into_iter().filter(|pass| pass.server_id == server_id && !pass.once).collect();
     let text = serde_json::to_string(&kept).map_err(Error::failed)?;
-    if server_id.is_empty() {
-        return gateway.catalogue.put_setting(FOR_HAZARDS, Some(text)).await;
+    let is_builtin = server_id == gateway.catalogue.registry().builtin.id;
+    if is_builtin || server_id.is_empty() {
+        return gateway.catalogue.put_setting(if is_builtin { FOR_BUILTIN } else { FOR_HAZARDS }, Some(text)).await;
     }
     let saved = gateway.catalogue.store.put_note(server_id.into(), NOTE, text).await;
     saved.map_err(|error| Error::failed(format!("This holds only until the gateway stops. {error}")))
@@ -128,7 +132,7 @@ async fn add(
     gateway: Context,
     AddPass { server, client, tool, project, conditions, minutes }: AddPass,
 ) -> Result<api::Pass> {
-    let server = gateway.catalogue.registry().server(&server)?;
+    let server = gateway.catalogue.registry().server_or_builtin(&server)?;
     let client = client_meant(&gateway, client)?;
     let expires = expiry(&gateway, minutes)?;
     let definition = server.tools().get(&tool).cloned().ok_or_else(|| {

@@ -1,10 +1,11 @@
 //! The Protections screen: the hazards and the rules for all servers, and a shell line tried against them.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use toolbooth_api::{Call, Objection, Protections, Result, TryShellLine};
 use toolbooth_api::{Decision as Recorded, Decisions, Error, GetProtections, HazardAction, HazardSetting, ListCalls};
-use toolbooth_api::{Objection, Protections, Result, TryShellLine};
 use toolbooth_catalogue::Active;
 use toolbooth_checkpoint::{Judgement, Next};
 use toolbooth_core::{Hazard, Reason};
@@ -42,16 +43,25 @@ async fn get(gateway: Context, _: GetProtections) -> Result<Protections> {
     let since = Some(toolbooth_store::now() - RECENT);
     let filter =
         ListCalls { limit: Some(1000), since, decision: Some(stopped), partial: Some(true), ..ListCalls::default() };
-    let calls = gateway.catalogue.store.calls(filter).await.map_err(Error::failed)?;
+    // A hazard that is set to Log leaves only a note.
+    let noted = ListCalls { decision: None, search: Some("hazard was noted".into()), ..filter.clone() };
+    let mut calls = HashMap::new();
+    for filter in [filter, noted] {
+        let found = gateway.catalogue.store.calls(filter).await.map_err(Error::failed)?;
+        calls.extend(found.into_iter().map(|call| (call.id, call)));
+    }
     let setting = |hazard: Hazard| {
         let action = usual(&all.policy, hazard);
-        let rule = format!("/hazards/{}", hazard.name());
+        let (rule, note) = (format!("/hazards/{}", hazard.name()), format!("The hazard {} was noted", hazard.name()));
+        let has_it = |call: &&Call| {
+            call.rule.as_ref() == Some(&rule) || call.message.as_ref().is_some_and(|said| said.contains(&note))
+        };
         HazardSetting {
             name: hazard.name().into(),
             title: hazard.title().into(),
             example: hazard.example().into(),
             action: shown(action),
-            recent: calls.iter().filter(|call| call.rule.as_ref() == Some(&rule)).count() as u64,
+            recent: calls.values().filter(has_it).count() as u64,
             exceptions: others.iter().filter_map(|other| exception(other, hazard, action)).collect(),
         }
     };

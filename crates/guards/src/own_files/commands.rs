@@ -25,7 +25,7 @@ impl Commands {
                 .then(|| (*first).into());
         }
         // The shell may put any subcommand in such a word's place.
-        let is_computed = rest.first().is_some_and(|word| word.contains(['$', '`']));
+        let is_computed = rest.first().is_some_and(|word| word.contains(['$', '`', '…']));
         // Options may stand between a command's words.
         let may_run = |command: &[String]| {
             let mut given = rest.iter();

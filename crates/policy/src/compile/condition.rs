@@ -228,7 +228,7 @@ impl Compiler<'_> {
                 pattern
             })?),
             _ => Test::Command(self.each(value, &what, |this, item, text| {
-                let why = match shell::shell_commands(text) {
+                let why = match toolbooth_effects::shell_commands(text) {
                     Ok(mut commands) if commands.len() == 1 => return commands.pop(),
                     Ok(_) => "it holds several commands",
                     Err(why) => why,

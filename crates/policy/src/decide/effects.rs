@@ -8,7 +8,7 @@ use super::Judge;
 use crate::call::{Found, Raw};
 use crate::entries::List;
 use crate::model::{Condition, Derived};
-use crate::operators::path::Files;
+use crate::operators::path::{Files, PathTest};
 use crate::operators::{Need, Test, Verdict, shell};
 use crate::read::json;
 
@@ -43,6 +43,13 @@ impl Judge<'_, '_> {
             _ => {}
         }
         need.of(actions.map(|action| match (action, test) {
+            (Action::Path { path: None, within: Some(folder), .. }, Test::Path(test)) => {
+                match test.holds(folder.as_ref(), files) {
+                    Verdict::Yes if matches!(test, PathTest::Within(_)) => Verdict::Yes,
+                    Verdict::No if !test.may_hold_below(folder.as_ref(), files) => Verdict::No,
+                    _ => UNRESOLVED,
+                }
+            }
             (Action::Path { path, written, is_recursive, elsewhere, .. }, Test::Path(test)) => {
                 let Some(path) = path.as_deref().map(Path::new) else { return UNRESOLVED };
                 match test.holds(path, files) {

@@ -4,13 +4,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use toolbooth_effects::shell_commands;
+
 use super::folders::{self, Folders};
 use super::past::{Fared, PastCall, Resolve};
 use crate::call::Raw;
 use crate::number::{MAX_UNITS, UNIT, round_up};
 use crate::operators::host::{HostPattern, host_of};
 use crate::operators::path::Folder;
-use crate::operators::shell::{runs_anything, shell_commands};
+use crate::operators::shell::runs_anything;
 use crate::operators::sql::{SqlKind, sql_kinds};
 use crate::operators::{MAX_PARSED_BYTES, MIN_PARSE_COST};
 use crate::read::json;

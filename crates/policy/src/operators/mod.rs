@@ -103,7 +103,7 @@ impl Test {
             Test::Command(listed) => as_text(&mut |text| match readings
                 .shell
                 .entry(text.into())
-                .or_insert_with(|| shell::shell_commands(text))
+                .or_insert_with(|| toolbooth_effects::shell_commands(text))
             {
                 Ok(commands) => need.of(commands.iter().map(|words| shell::judge(words, listed))),
                 Err(why) => Verdict::Unclear(why),

@@ -1,21 +1,7 @@
-//! `command_is`: the simple commands of a POSIX shell line, if all its words are literal.
-
-use brush_parser::ast::{AndOr, Command, CommandPrefixOrSuffixItem, CompoundCommand, CompoundList};
-use brush_parser::{ParserOptions, Token};
+//! `command_is`: whether a command is one of those listed.
 
 use super::options;
 use super::verdict::{Need, Verdict};
-
-const MAX_BYTES: usize = 32 * 1024;
-/// The parser recurses and backtracks at each of these, so a line may hold only a few.
-const OPENERS: [&str; 6] = ["(", "{", "if", "while", "until", "[["];
-const MAX_OPENERS: usize = 8;
-
-const NOT_SHELL: &str = "it does not parse as a shell command";
-const EXPANSION: &str = "it uses substitution or expansion";
-const REDIRECTION: &str = "it uses redirection";
-const ASSIGNMENT: &str = "it assigns a variable";
-const TOO_COMPLEX: &str = "it is too long or too complex a script";
 
 /// Programs whose commands come from text that we do not see as commands.
 const SHELLS: &[&str] =
@@ -29,136 +15,6 @@ const TAKE_VARIABLES: &[&str] =
     &["test", "[", "printf", "read", "unset", "let", "wait", "mapfile", "readarray", "getopts"];
 const INTERPRETERS: &[&str] = &["python", "node", "deno", "bun", "perl", "ruby", "php", "lua", "awk", "osascript"];
 
-/// The words of each simple command in a shell line, or why they cannot be known.
-pub fn shell_commands(line: &str) -> Result<Vec<Vec<String>>, &'static str> {
-    if line.len() > MAX_BYTES {
-        return Err(TOO_COMPLEX);
-    }
-    refuse_substitution(line)?;
-    // The parser unwraps inside, and a panic here would take every connection down.
-    let commands = std::panic::catch_unwind(|| stacker::maybe_grow(1 << 20, 4 << 20, || parse(line)));
-    let commands = commands.unwrap_or(Err(NOT_SHELL))?;
-    if commands.is_empty() { Err("it holds no command") } else { Ok(commands) }
-}
-
-/// Runs before the tokenizer, which recurses into substitutions.
-fn refuse_substitution(line: &str) -> Result<(), &'static str> {
-    // `cmd.exe` gives these other meanings, and we cannot tell which shell a server uses.
-    let foreign = cfg!(windows) && (line.contains(['\'', '%', '^', '#']) || line.contains('\\'));
-    if foreign || line.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')) {
-        return Err("it holds characters that shells read differently");
-    }
-    let mut chars = line.chars().peekable();
-    let (mut quote, mut starts_word) = (None, true);
-    while let Some(c) = chars.next() {
-        match (quote, c) {
-            (Some(open), _) if c == open => quote = None,
-            (Some('\''), _) => {}
-            (_, '\\') if chars.next() == Some('\n') => continue,
-            (_, '\\') => {}
-            (_, '$' | '`') => return Err(EXPANSION),
-            (None, '\'' | '"') => quote = Some(c),
-            (None, '<' | '>') => return Err(REDIRECTION),
-            (None, '(') if !starts_word || chars.peek() == Some(&'(') => return Err(EXPANSION),
-            (None, '#') if starts_word => while chars.next_if(|c| *c != '\n').is_some() {},
-            _ => {}
-        }
-        starts_word = quote.is_none() && matches!(c, ' ' | '\t' | '\n' | ';' | '&' | '|' | '(' | ')');
-    }
-    Ok(())
-}
-
-fn parse(line: &str) -> Result<Vec<Vec<String>>, &'static str> {
-    let options = ParserOptions { enable_extended_globbing: false, ..ParserOptions::default() };
-    let tokens = brush_parser::uncached_tokenize_str(line, &options.tokenizer_options()).map_err(|_| NOT_SHELL)?;
-    let (mut openers, mut previous) = (0, "");
-    for token in &tokens {
-        let (Token::Word(text, _) | Token::Operator(text, _)) = token;
-        openers += usize::from(
-            OPENERS.contains(&text.as_str()) || ["case", "for", "coproc", "function"].contains(&text.as_str()),
-        );
-        if openers > MAX_OPENERS || (previous == "!" && text == "!") {
-            return Err(TOO_COMPLEX);
-        }
-        if matches!(token, Token::Word(..)) && !["[", "]"].contains(&text.as_str()) {
-            // Refused here, since the parser would also recurse into an index such as `a[b[c]]=1`.
-            unquote(text)?;
-        }
-        previous = text;
-    }
-    let program = brush_parser::parse_tokens(&tokens, &options).map_err(|_| NOT_SHELL)?;
-    let mut commands = Vec::new();
-    program.complete_commands.iter().try_for_each(|list| collect(list, &mut commands))?;
-    Ok(commands)
-}
-
-fn collect(list: &CompoundList, commands: &mut Vec<Vec<String>>) -> Result<(), &'static str> {
-    let pipelines = list.0.iter().flat_map(|item| {
-        let more = item.0.additional.iter().map(|(AndOr::And(pipeline) | AndOr::Or(pipeline))| pipeline);
-        [&item.0.first].into_iter().chain(more)
-    });
-    for command in pipelines.flat_map(|pipeline| &pipeline.seq) {
-        match command {
-            Command::Simple(simple) => {
-                let name = simple.word_or_name.as_ref().filter(|_| simple.prefix.is_none()).ok_or(ASSIGNMENT)?;
-                let name = unquote(&name.value)?;
-                let assigns = ["export", "declare", "typeset", "local", "readonly", "alias"].contains(&name.as_str());
-                if assigns || name.contains('=') {
-                    return Err(ASSIGNMENT);
-                }
-                let mut words = vec![name];
-                for item in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
-                    use CommandPrefixOrSuffixItem::{AssignmentWord, Word};
-                    let (Word(word) | AssignmentWord(_, word)) = item else { return Err(REDIRECTION) };
-                    words.push(unquote(&word.value)?);
-                }
-                commands.push(words);
-            }
-            Command::Compound(CompoundCommand::Subshell(group), None) => collect(&group.list, commands)?,
-            Command::Compound(CompoundCommand::BraceGroup(group), None) => collect(&group.list, commands)?,
-            Command::Compound(CompoundCommand::IfClause(clause), None) => {
-                let elses = clause.elses.iter().flatten().flat_map(|other| other.condition.iter().chain([&other.body]));
-                [&clause.condition, &clause.then]
-                    .into_iter()
-                    .chain(elses)
-                    .try_for_each(|list| collect(list, commands))?;
-            }
-            Command::Compound(CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause), None) => {
-                [&clause.0, &clause.1.list].into_iter().try_for_each(|list| collect(list, commands))?;
-            }
-            _ => return Err(TOO_COMPLEX),
-        }
-    }
-    Ok(())
-}
-
-/// A word as the program receives it, unless the shell would expand it.
-fn unquote(word: &str) -> Result<String, &'static str> {
-    let (mut out, mut quote, mut in_braces) = (String::new(), None, false);
-    let mut chars = word.chars().peekable();
-    while let Some(c) = chars.next() {
-        match (quote, c) {
-            (Some(open), _) if c == open => quote = None,
-            (Some('\''), _) => out.push(c),
-            (Some(_), '\\') if !matches!(chars.peek(), Some('$' | '`' | '"' | '\\' | '\n')) => out.push(c),
-            (_, '\\') => out.extend(chars.next().filter(|c| *c != '\n')),
-            (_, '$' | '`') | (None, '*' | '?') => return Err(EXPANSION),
-            (None, '\'' | '"') => quote = Some(c),
-            (None, '[') if word != "[" => return Err(EXPANSION),
-            (None, '~') if out.is_empty() || out.ends_with(['=', ':']) => return Err(EXPANSION),
-            // Braces expand only around a comma or a range, so `HEAD@{1}` is literal.
-            (None, ',' | '.') if in_braces && (c == ',' || out.ends_with('.')) && word.contains('}') => {
-                return Err(EXPANSION);
-            }
-            _ => {
-                in_braces |= quote.is_none() && c == '{';
-                out.push(c);
-            }
-        }
-    }
-    Ok(out)
-}
-
 fn program(word: &str) -> String {
     let name = word.rsplit(['/', '\\']).next().unwrap_or(word).to_lowercase();
     name.strip_suffix(".exe").map_or_else(|| name.clone(), str::to_owned)
@@ -167,13 +23,13 @@ fn program(word: &str) -> String {
 /// Whether a command starts with one of the listed ones. One that may be a listed command in
 /// disguise is unclear, so that it passes neither an allow-list nor a deny-list.
 pub(super) fn judge(words: &[String], listed: &[Vec<String>]) -> Verdict {
-    let Some((name, arguments)) = words.split_first() else { return Verdict::Unclear(NOT_SHELL) };
+    let Some((name, arguments)) = words.split_first() else { return Verdict::Unclear("it holds no command") };
     let name = program(name);
     // Bash runs a substitution in the index of a variable's name, however that is quoted: `test -v 'a[$(cmd)]'`.
     if TAKE_VARIABLES.contains(&name.as_str())
         && arguments.iter().any(|word| word.contains('[') && word.contains(['$', '`']))
     {
-        return Verdict::Unclear(EXPANSION);
+        return Verdict::Unclear("it uses substitution or expansion");
     }
     Need::Any.of(listed.iter().map(|start| {
         let wanted = start.first().map(|wanted| program(wanted)).unwrap_or_default();

@@ -155,3 +155,30 @@ fn sql_only_reads_if_its_functions_are_known_and_a_test_runs_no_substitution() {
     let mut booth = Booth::of(json!({ "require": when("x", "command_is", json!(["test"])) }));
     assert_eq!(["test -f a", "test -v 'a[$(id)]'"].map(|x| booth.call("a", json!({ "x": x }))), ["allow", "deny"]);
 }
+
+#[test]
+fn a_name_that_cannot_leave_its_folder_is_judged_by_that_folder() {
+    decides(
+        json!({ "deny_if": on("effects.paths.*", "path_within", json!(["~/tax", "~/shop/private"])) }),
+        "allow grep -rl old src | xargs sed -i s/old/new/
+         allow cd src && git ls-files | xargs wc -l
+         allow cd src && cat $(git diff --name-only)
+         allow cp a.db /tmp/a-$(date +%F)-$$.db
+         allow for n in $(seq 3); do touch logs/$n; done
+         deny touch ~/tax/$(date +%F)
+         ask git ls-files | xargs wc -l
+         ask cd src && git ls-files ../private | xargs cat
+         ask cat src/$(date +../%F)
+         ask cat src/$(date)/../../private/a
+         ask cat src/$name
+         ask cat list | xargs cat",
+    );
+    decides(
+        json!({ "require": on("effects.writes.*", "path_within", json!(["${project}"])) }),
+        "allow git ls-files | xargs sed -i s/a/b/\n ask touch ~/$(date +%F)",
+    );
+    decides(
+        json!({ "deny_if": on("effects.writes.*", "path_matches", json!(["*.lock"])) }),
+        "ask touch $(git ls-files)",
+    );
+}

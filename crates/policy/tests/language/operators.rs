@@ -337,3 +337,35 @@ fn sql_that_is_both_long_and_deep_is_not_parsed() {
     assert!(sql_kinds(&nested(1, 5000)).is_ok() && sql_kinds(&nested(11, 1)).is_ok());
     assert_eq!(sql_kinds(&nested(11, 5000)), Err("it is too long or too deeply nested"));
 }
+
+#[test]
+fn every_kind_in_a_statement_counts() {
+    use toolbooth_policy::SqlKind::{Read, Schema, Write};
+    for (sql, kinds) in [
+        ("# note\nSELECT 1", &[Read][..]),
+        ("WITH n AS (INSERT INTO t (a) VALUES (1) RETURNING *) SELECT * FROM n", &[Write]),
+        ("INSERT INTO backup VALUES (mine(1)) ON CONFLICT (a) DO UPDATE SET b = 1", &[Write]),
+        ("SELECT * FROM t FOR UPDATE", &[Write]),
+        ("START TRANSACTION READ ONLY; ROLLBACK TO a", &[Write]),
+        ("CREATE TABLE t (a int REFERENCES u ON DELETE CASCADE)", &[Schema]),
+        ("GRANT SELECT, DELETE ON t TO u", &[Schema]),
+        ("UPDATE t SET a = 1 CREATE TABLE u (a int)", &[Write, Schema]),
+        ("CREATE TABLE policy (a int) DELETE FROM t", &[Write, Schema]),
+        ("SELECT * INTO u FROM t", &[Write, Schema]),
+        ("INSERT INTO t VALUES (dblink_exec('drop table u'))", &[]),
+        ("UPDATE t SET a = 1 EXEC p", &[]),
+        ("BEGIN p; END", &[]),
+        ("DO $$ BEGIN DELETE FROM t; END $$", &[]),
+        ("SELECT 1;\n.shell make", &[]),
+        ("VACUUM INTO '/tmp/a'", &[]),
+    ] {
+        assert_eq!(sql_kinds(sql).unwrap_or_default(), kinds, "{sql}");
+    }
+}
+
+#[test]
+fn a_line_break_hides_no_substitution_or_keyword() {
+    for line in ["echo \"$\\\n(make)\"", "!\\\n make", "A\\\n=b make"] {
+        assert!(shell_commands(line).is_err(), "{line}");
+    }
+}

@@ -156,3 +156,21 @@ fn a_value_that_the_schema_rules_out_gets_a_warning() {
     assert_eq!(warned("n", json!("$5")), "it is a number, so write digits alone");
     assert_eq!([warned("to", json!("staging")), warned("n", json!("5"))], ["", ""]);
 }
+
+#[test]
+fn a_long_pattern_is_worded_by_the_names_in_it() {
+    let words = |op: &str, value: serde_json::Value| {
+        toolbooth_policy::conditions_in_words(
+            &serde_json::json!([{ "path": "args.path", "op": op, "value": value }]).to_string(),
+        )
+        .unwrap()
+    };
+    let names = format!("[.]env|[^/]*[.]pem{}", "|credentials".repeat(12));
+    let long = words("regex", format!(r"(?i)(^|[/\s])({names})([/\s]|$)").into());
+    assert!(
+        long.starts_with("`path` matches a pattern for `.env` or `*.pem` or") && long.ends_with("or 6 more"),
+        "{long}"
+    );
+    assert_eq!(words("regex", "^(fix|feat)/".into()), "`path` matches the pattern `^(fix|feat)/`");
+    assert_eq!(words("path_matches", ["**/{.env,*.pem}"].into()), "`path` is named like `.env` or `*.pem`");
+}

@@ -10,7 +10,7 @@ use crate::control::Context;
 use crate::host::Program;
 
 pub async fn learn(gateway: Context, LearnPolicy { server, since }: LearnPolicy) -> Result<Learned> {
-    let server = gateway.catalogue.registry().server(&server)?;
+    let server = gateway.catalogue.registry().server_or_builtin(&server)?;
     let active = gateway.catalogue.registry().policies.get(&server.policy).cloned();
     let active = active.ok_or_else(|| Error::not_found(format!("`{}` has just been removed.", server.name)))?;
     Past::study(&gateway, active, vec![server.clone()], since, move |past| {

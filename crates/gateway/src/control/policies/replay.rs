@@ -12,7 +12,7 @@ use toolbooth_policy::{Counters, Ground};
 
 use super::past::{Past, Seen};
 use crate::control::context::Context;
-use crate::host::Program;
+use crate::host::{Program, builtin_call};
 
 const LISTED: u32 = 200;
 const MAX_LISTED: u32 = 100_000;
@@ -26,7 +26,7 @@ pub async fn replay(
     let policy = super::find::draft(&policy, content).await?.policy.into();
     let draft = Layer { policy, id: active.row.id.clone(), revision: active.row.revision, unsettled: None };
     let servers = match active.row.name == toolbooth_catalogue::ALL {
-        true => gateway.catalogue.registry().servers.values().cloned().collect(),
+        true => gateway.catalogue.registry().with_builtin().cloned().collect(),
         false => gateway.catalogue.registry().servers_under(&active.row.id),
     };
     let limit = limit.unwrap_or(LISTED).min(MAX_LISTED) as usize;
@@ -105,13 +105,12 @@ impl Replay<'_> {
         let connection =
             gateway.connections.imagine(seen.caller.clone(), server.clone(), Program::new(server, None, &[]));
         let (method, name) = (recorded.method.clone(), recorded.tool.clone());
-        let call = Arc::new(Call::new(
-            connection.caller.clone(),
-            seen.subject(),
-            method,
-            name,
-            recorded.arguments.as_str().into(),
-        ));
+        let mut call =
+            Call::new(connection.caller.clone(), seen.subject(), method, name, recorded.arguments.as_str().into());
+        if let Some(client_tool) = recorded.client_tool.as_deref().filter(|_| server.is_builtin()) {
+            call.builtin = builtin_call(&recorded.client, client_tool, &recorded.arguments, None);
+        }
+        let call = Arc::new(call);
         let layers = connection.layers_with(&seen.policy).with(self.draft.clone());
         let is_whole = check_kept(seen, &layers)?;
         let standing = connection.standing_under(&call, layers);
