@@ -1,6 +1,7 @@
 // The Clients screen, on real settings files.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { Booth, DIALOG } from "./support/booth.js";
@@ -34,6 +35,29 @@ describe("clients", () => {
     assert.equal(entries(cursor).other.command, process.execPath);
   });
 
+  test("one click moves the secret to the keychain", async () => {
+    await app.click(button("Move the secrets of files to the keychain"));
+    await app.sees("Its secrets are in the keychain");
+    assert.notEqual(entries(cursor).files.env.GITHUB_TOKEN, secret);
+  });
+
+  test("hooks are installed after a preview, and Codex's wait for the user's trust", async () => {
+    booth.write(".codex/config.toml", "");
+    await booth.go("Settings");
+    await booth.go("Clients");
+    await app.click(button("Install the hooks of Codex"));
+    await app.sees("PreToolUse", DIALOG);
+    assert.equal(fs.existsSync(booth.path(".codex/hooks.json")), false);
+    await app.click(DIALOG + button("Protect"));
+    await app.click(DIALOG + button("Close"));
+    await app.sees("Waiting for your trust");
+    await app.click(button("Remove the hooks of Codex"));
+    await app.click(DIALOG + button("Restore"));
+    await app.find(button("Install the hooks of Codex"));
+    assert.equal(fs.existsSync(booth.path(".codex/hooks.json")), false);
+    fs.rmSync(booth.path(".codex"), { recursive: true });
+  });
+
   test("a project folder is added with the system's dialog, and all is protected", async () => {
     await app.click(button("Add project folder"));
     await booth.choose("Choose a folder", booth.path("code/blog"));
@@ -63,6 +87,28 @@ describe("clients", () => {
     await app.click(DIALOG + button("Protect"));
     await app.find('//section[contains(@aria-label, "~/tools/agent.json")]');
     assert.ok(entries(file).stray.args.includes("connect"));
+  });
+
+  test("a file that git tracks is protected by a copy, and stays as it is", async () => {
+    const own = booth.write(".claude.json", JSON.stringify({ projects: { [booth.path("code/team")]: {} } }));
+    const tracked = booth.configure("code/team/.mcp.json", ["team"]);
+    const original = fs.readFileSync(tracked, "utf8");
+    for (const words of [["init"], ["add", "."]]) execFileSync("git", words, { cwd: booth.path("code/team"), stdio: "ignore" });
+    await booth.go("Settings");
+    await booth.go("Clients");
+    await app.click(button("Protect team"));
+    await app.click(DIALOG + button("Protect"));
+    await app.click(DIALOG + button("Close"));
+    await app.sees("Claude Code takes a protected copy in its place");
+    assert.equal(fs.readFileSync(tracked, "utf8"), original);
+    assert.match(fs.readFileSync(own, "utf8"), /"connect"/);
+  });
+
+  test("Restore puts a moved secret back", async () => {
+    await app.click(button("Restore files"));
+    await app.click(DIALOG + button("Restore"));
+    await app.find(button("Move the secrets of files to the keychain"));
+    assert.equal(entries(cursor).files.env.GITHUB_TOKEN, secret);
   });
 
   test("a file that cannot be read is named with its cause", async () => {

@@ -31,6 +31,7 @@ describe("the first run", () => {
     await app.sees("Strict", '//*[@role="radio"][@aria-checked="true"]');
     await app.click(button("Protect 1 server"));
     await app.sees("Waiting for its restart");
+    assert.match(read(booth.path(".cursor/hooks.json")), /hook cursor/);
 
     client = await booth.connect("files", "Cursor", JSON.parse(read(file)).mcpServers.files);
     await app.sees("Connected, no call yet");
@@ -51,9 +52,10 @@ describe("the first run", () => {
   test("Restore puts the file back byte for byte", async () => {
     const { app } = booth;
     await booth.go("Clients");
-    await app.click(button("Restore"));
+    await app.click(button("Restore all…"));
     await app.click(DIALOG + button("Restore"));
     await app.sees("Not protected");
+    assert.equal(fs.existsSync(booth.path(".cursor/hooks.json")), false);
     assert.equal(read(file), original);
   });
 
@@ -71,7 +73,7 @@ describe("a first run that finds nothing", () => {
   before(() => booth.start());
   after(() => booth.stop());
 
-  test("scans again, and leaves the lock off if its box is cleared", async () => {
+  test("scans again, and leaves the lock and the hooks out if their boxes are cleared", async () => {
     const { app } = booth;
     await app.click(button("Scan again"));
     await app.sees("Found no server to protect");
@@ -79,9 +81,11 @@ describe("a first run that finds nothing", () => {
     await app.click(button("Scan again"));
     await app.sees("Found 1 server to protect");
     await app.click('//label[contains(., "Turn the lock on")]');
+    await app.click('//label[contains(., "with hooks")]');
     await app.click(button("Protect 1 server"));
     await app.sees("Waiting for its restart");
     await booth.toolbooth("config", "set", "preset", "strict");
+    assert.equal(fs.existsSync(booth.path(".cursor/hooks.json")), false);
   });
 });
 

@@ -321,3 +321,100 @@ fn uninstalling_keeps_the_data_while_an_entry_depends_on_it() {
     assert_has(&booth.fail(&["uninstall", "--delete-data"]), "`a` in ");
     assert!(booth.home.join("toolbooth.db").exists());
 }
+
+#[test]
+fn a_secret_moves_to_the_keychain_reaches_its_server_and_comes_back_without_the_gateway() {
+    let mut booth = Booth::started();
+    let script = booth.script(&["a"], &[]);
+    let (token, url) = ("Aspen2Raven9Quartz", "postgres://me:Birch4Heron7Slate@db/shop");
+    let mut direct = entry(&script);
+    direct["args"].as_array_mut().unwrap().push(url.into());
+    direct["env"] = json!({"API_TOKEN": token});
+    let path = write(&booth, CURSOR, json!({"db": direct}));
+    let original = read(&path);
+    assert_has(&booth.run(&["clients", "list"]), "clients move-secrets");
+    booth.run(&["clients", "move-secrets", "--dry-run"]);
+    assert_eq!(read(&path), original);
+    assert_has(&booth.run(&["clients", "move-secrets"]), "moved variable API_TOKEN, argument");
+    for secret in [token, "Birch4Heron7Slate"] {
+        let holding = booth.files_holding(secret);
+        assert!(!read(&path).contains(secret) && holding.iter().all(|file| file.contains("/secrets/")), "{holding:?}");
+    }
+
+    booth.set_policy("db", &allow_all());
+    let given = |booth: &mut Booth| {
+        let entry = read(&path).parse::<Value>().unwrap()["mcpServers"]["db"].clone();
+        booth.env.insert("API_TOKEN".into(), entry["env"]["API_TOKEN"].as_str().unwrap().into());
+        let seen = launch(booth, &path, "db", Some(&script)).inspect("a");
+        json!([seen["environment"]["API_TOKEN"], seen["arguments"].as_array().unwrap().last()])
+    };
+    assert_eq!(given(&mut booth), json!([token, url]));
+
+    booth.stop();
+    booth.run(&["clients", "restore"]);
+    assert_eq!(read(&path), original);
+    booth.run(&["clients", "protect"]);
+    fs::write(&path, read(&path).replace(token, "Rotated5Token8Here")).unwrap();
+    assert_eq!(given(&mut booth), json!(["Rotated5Token8Here", url]), "the stored one stayed in force");
+}
+
+#[test]
+fn a_question_ends_before_the_entrys_own_timeout() {
+    let booth = Booth::started();
+    let script = booth.script(&["a"], &[]);
+    let mut hasty = entry(&script);
+    hasty["timeout"] = json!(1000);
+    let path = write(&booth, GEMINI, json!({"db": hasty}));
+    booth.run(&["clients", "protect"]);
+    booth.set_policy("db", &policy("ask", json!({})));
+    // The client's usual timeout is ten minutes, which the test would not sit out.
+    assert!(!launch(&booth, &path, "db", Some(&script)).passes("a"));
+    assert_eq!(script.ran(), 0);
+}
+
+#[test]
+fn hooks_are_offered_after_an_upgrade_and_their_loss_is_a_fault() {
+    let mut booth = Booth::started();
+    write(&booth, CURSOR, json!({"db": {"command": "run"}}));
+    let hooks = booth.root.join(".cursor/hooks.json");
+    let state = |booth: &Booth| column(booth, &["clients", "list", "--hooks-only"], "state");
+    booth.run(&["clients", "protect", "--no-hooks"]);
+    assert_eq!((hooks.exists(), state(&booth)), (false, json!(["not_installed"])));
+    assert!(!booth.run(&["status"]).contains("hooks"));
+
+    booth.stop();
+    let kept = booth.home.join("clients/state.json");
+    fs::write(&kept, read(&kept).replace("hooks_chosen", "unknown")).unwrap();
+    booth.start();
+    eventually("the hooks are offered", || booth.run(&["status"]).contains("clients protect --hooks-only"));
+    booth.run(&["clients", "protect", "--hooks-only"]);
+    assert_eq!((state(&booth), booth.run(&["status"]).contains("hooks")), (json!(["active"]), false));
+
+    fs::write(&hooks, "{}").unwrap();
+    eventually("the loss is noticed", || booth.run(&["status"]).contains("no longer in force in Cursor"));
+    let checks = String::from_utf8(booth.attempt(&["doctor"]).stdout).unwrap();
+    assert_has(&checks, "FAULT    hooks `cursor`: They are not installed");
+    booth.run(&["clients", "protect"]);
+    booth.run(&["uninstall", "--keep-data"]);
+    assert_eq!(read(&hooks), "{}");
+}
+
+#[test]
+fn the_commands_folder_is_a_project_and_its_variables_are_remembered_for_the_app() {
+    let mut booth = Booth::started();
+    write(&booth, "shop/.cursor/mcp.json", json!({"here": {"command": "run"}}));
+    write(&booth, "moved/.claude.json", json!({"moved": {"command": "run"}}));
+    booth.env.insert("CLAUDE_CONFIG_DIR".into(), booth.root.join("moved").display().to_string());
+    let listed = booth.command(&["clients", "list"]).current_dir(booth.root.join("shop")).output().unwrap();
+    assert_has(&String::from_utf8(listed.stdout).unwrap(), "UNPROTECTED  here");
+    booth.env.remove("CLAUDE_CONFIG_DIR");
+    assert_eq!(column(&booth, &["clients", "list"], "name"), json!(["moved"]));
+}
+
+#[test]
+fn a_remote_entry_with_scopes_asks_for_a_sign_in_with_only_those() {
+    let booth = Booth::started();
+    let url = remote_server(Arc::default(), "401 Who\r\nwww-authenticate: Bearer");
+    write(&booth, GEMINI, json!({"web": {"url": url, "oauth": {"scopes": ["read"], "clientId": "mine"}}}));
+    assert_has(&booth.run(&["clients", "protect"]), "`toolbooth server login web --scope read --client-id mine`");
+}

@@ -1,7 +1,7 @@
 //! The AI clients on this machine, and routing their servers through the gateway.
 //!
 //! `variables` are the caller's `HOME` and those that move clients' files, such as `CODEX_HOME`. The gateway keeps
-//! few of its own, so the command line passes its own on. The app leaves them out.
+//! few of its own, so the command line passes its own on, and its folder as `PWD`. The app leaves them out.
 
 use std::collections::BTreeMap;
 
@@ -16,6 +16,7 @@ methods! {
     "clients.decline_hooks": DeclineHooks => (),
     "clients.protect": ProtectClients => Vec<FileChange>,
     "clients.restore": RestoreClients => Vec<FileChange>,
+    "clients.move_secrets": MoveSecrets => Vec<FileChange>,
     "clients.merge": MergeServers => Vec<FileChange>,
     "clients.merge_lifts": ListMergeLifts => Vec<String>,
     "clients.add_project": AddProject => (),
@@ -51,6 +52,17 @@ types! {
 
     /// Starts no server. Unless it is a dry run, it asks each remote one for its tools before rewriting its entry.
     pub struct ProtectClients {
+        #[serde(default)]
+        pub selection: Selection,
+        #[serde(default)]
+        pub dry_run: bool,
+        #[serde(default)]
+        #[ts(optional)]
+        pub variables: Option<BTreeMap<String, String>>,
+    }
+
+    /// Moves the entries' plain-text secrets to the keychain. An entry that is not protected yet is protected first.
+    pub struct MoveSecrets {
         #[serde(default)]
         pub selection: Selection,
         #[serde(default)]
@@ -107,7 +119,8 @@ types! {
 /// Adds to each restored entry what its server gets from Toolbooth alone: these stored variables, and a folder.
 pub fn note_what_stays_behind(changes: &mut [FileChange], stored: impl Fn(&str) -> (Vec<String>, Option<String>)) {
     for entry in changes.iter_mut().flat_map(|change| &mut change.changed) {
-        let (variables, folder) = stored(&entry.server);
+        let (mut variables, folder) = stored(&entry.server);
+        variables.retain(|name| !entry.secrets.contains(&format!("variable {name}")));
         let parts: Vec<_> = variables.into_iter().chain(folder.map(|folder| format!("the folder {folder}"))).collect();
         entry.notes.extend((!parts.is_empty()).then(|| {
             format!(

@@ -1,6 +1,6 @@
 //! `clients`: routing AI clients' servers and built-in tools through Toolbooth, and back.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
@@ -9,9 +9,9 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 use toolbooth_api::{AddProject, ClientEntry, ClientFile, ClientList, FileChange, ListClients, MergeServers};
 use toolbooth_api::{Client, GetStatus, ProtectClients, RemoveProject, Selection};
-use toolbooth_api::{ClientHooks, HookList, HookState, ListHooks, Part};
+use toolbooth_api::{ClientHooks, HookList, HookState, ListHooks, MoveSecrets, Part};
 use toolbooth_api::{Launch, ListMergeLifts, ListServers, note_what_stays_behind};
-use toolbooth_clients::{Clients, Machine, Mode};
+use toolbooth_clients::{Clients, Machine, Mode, Stored};
 
 use crate::Context;
 use crate::output::{self, clip, say};
@@ -28,6 +28,8 @@ pub enum Command {
     Protect(Edit),
     /// Put the entries back as they were and take the hooks out; works without the gateway
     Restore(Edit),
+    /// Move plain-text secrets from entries to the keychain; `restore` puts them back
+    MoveSecrets(Edit),
     /// Point the entries of one server at another, whose policy they then share
     Merge {
         /// The server to remove
@@ -82,7 +84,7 @@ pub struct Edit {
 }
 
 pub async fn run(context: &Context, command: Command) -> Result<()> {
-    let variables = || Machine::this().map(|machine| Some(machine.variables));
+    let variables = || this_machine().map(|machine| Some(machine.variables));
     match command {
         Command::List(choice) => {
             let (selection, variables) = (choice.selection()?, variables()?);
@@ -108,6 +110,9 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
                 let request = ListClients { selection: selection.clone(), variables: variables.clone() };
                 let files = context.call(request).await?.files;
                 context.tell(match files.iter().any(|file| !file.entries.is_empty()) {
+                    _ if files.iter().any(|file| file.problem.is_some()) => {
+                        "Some files cannot be read. `toolbooth clients list` names them."
+                    }
                     true => "Every server that was found is protected already.",
                     false if files.is_empty() => NONE_FOUND,
                     false => "No client has a server yet, so there is nothing to protect.",
@@ -126,6 +131,20 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
             finish(&changes, was_named && changes.iter().all(|change| change.changed.is_empty()))
         }
         Command::Restore(Edit { choice, dry_run }) => restore(context, &choice.selection()?, dry_run).await,
+        Command::MoveSecrets(Edit { choice, dry_run }) => {
+            let request = MoveSecrets { selection: choice.selection()?, dry_run, variables: variables()? };
+            let mut changes = context.call(request).await?;
+            if !context.json {
+                for entry in changes.iter_mut().flat_map(|change| &mut change.changed) {
+                    entry.name = format!("{} of {}", std::mem::take(&mut entry.secrets).join(", "), entry.name);
+                }
+            }
+            report(context, &changes, if dry_run { "would move" } else { "moved" }, dry_run)?;
+            if changes.is_empty() {
+                context.tell("No entry has a plain-text secret that can move.");
+            }
+            finish(&changes, true)
+        }
         Command::Merge { from, into } => {
             let lifted = context.call(ListMergeLifts { from: from.clone(), into: into.clone() }).await?;
             if !lifted.is_empty() {
@@ -155,6 +174,26 @@ impl Choice {
     }
 }
 
+/// The folder that the command runs in counts as a project.
+fn this_machine() -> Result<Machine> {
+    let mut machine = Machine::this()?;
+    machine.variables.extend(absolute(Path::new(".")).ok().map(|folder| ("PWD".into(), folder)));
+    Ok(machine)
+}
+
+/// The secrets that were moved out of entries, read from the keychain itself: the gateway hands them to nobody.
+async fn stored_secrets(context: &Context, clients: &Clients) -> BTreeMap<String, Result<Stored, String>> {
+    let mut all = BTreeMap::new();
+    for (server, moved) in clients.moved().into_iter().filter(|(_, moved)| !moved.returned) {
+        let vault = toolbooth_auth::Vault::new(&context.home);
+        if let Some(key) = vault.keys().into_iter().find(|key| key.split('.').next() == Some(&moved.server_id)) {
+            let secrets = vault.get(&key).await;
+            all.insert(server, secrets.map(|secrets| Stored { variables: secrets.env, command: secrets.command }));
+        }
+    }
+    all
+}
+
 /// The gateway works in another folder.
 fn absolute(path: &Path) -> Result<String> {
     let full = std::path::absolute(path).ok().and_then(|full| full.into_os_string().into_string().ok());
@@ -166,10 +205,14 @@ pub async fn restore(context: &Context, selection: &Selection, dry_run: bool) ->
     let status = async { Client::connect(&context.home).await.ok()?.call(GetStatus {}).await.ok() };
     let status = tokio::time::timeout(std::time::Duration::from_secs(3), status).await.ok().flatten();
     let proxy_port = status.and_then(|status| status.port);
-    let clients = Clients { machine: Machine::this()?, state_folder: context.home.path().into(), proxy_port };
+    let clients = Clients { machine: this_machine()?, state_folder: context.home.path().into(), proxy_port };
     let servers = async { Client::connect(&context.home).await.ok()?.call(ListServers {}).await.ok() };
     let servers = tokio::time::timeout(std::time::Duration::from_secs(3), servers).await.ok().flatten();
-    let mut changes = clients.restore(selection, if dry_run { Mode::DryRun } else { Mode::Write })?;
+    let mut changes = clients.restore(
+        selection,
+        &stored_secrets(context, &clients).await,
+        if dry_run { Mode::DryRun } else { Mode::Write },
+    )?;
     note_what_stays_behind(&mut changes, |name| {
         match servers.iter().flatten().find(|server| server.name == name).map(|server| server.launch.clone()) {
             Some(Launch::Local { env, cwd, .. }) => (env, cwd),
@@ -241,6 +284,9 @@ fn list(context: &Context, ClientList { files, connected, .. }: ClientList) -> R
     let next = entries.clone().any(|entry| !entry.protected && entry.reason.is_none());
     let next = if next { " Run `toolbooth clients protect` for the others." } else { "" };
     say(&if files.is_empty() { NONE_FOUND.into() } else { format!("{protected} of {all} protected.{next}") });
+    if entries.clone().any(|entry| entry.movable) {
+        say("Run `toolbooth clients move-secrets` to move plain-text secrets to the keychain.");
+    }
     say(OUT_OF_REACH);
     Ok(())
 }

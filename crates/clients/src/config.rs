@@ -1,61 +1,89 @@
-//! Finds clients' files and reads them.
+//! One client's file, and the servers in it.
 
-use std::collections::HashSet;
-use std::io::ErrorKind;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use crate::disk::same_place;
-use crate::document::{Document, Format};
-use crate::entry::{Entry, Kind, entries, pairs};
-use crate::machine::Machine;
-use crate::platform::Platform;
+use crate::Selection;
+use crate::disk::{Seen, same_place};
+use crate::document::{Document, Format, Node};
+use crate::entry::{Entry, Kind, SETTINGS_KEYS, entries, pairs};
 use crate::state::State;
-use crate::table::{self, CLIENTS, Client, OTHER};
-use crate::{Error, Result, Selection, disk};
+use crate::table::{CLIENTS, Client, OTHER, Origin, Sections};
 
-/// One client's file, as it was when it was read.
+/// As it was when it was read.
 pub(crate) struct Config {
     pub client: &'static Client,
     pub path: PathBuf,
+    /// The file that the path leads to.
+    pub real: PathBuf,
     pub project: Option<PathBuf>,
+    pub origin: Origin,
     /// Or else why it cannot be read.
     pub document: Result<Document, String>,
     pub entries: Vec<Entry>,
+    /// What other files and the client's own rules mean for an entry, by its keys.
+    pub remarks: BTreeMap<Vec<String>, Remark>,
     sections: Vec<&'static [&'static str]>,
 }
 
-/// What a search found, and every path where it looked.
-#[derive(Default)]
-pub(crate) struct Search {
-    pub configs: Vec<Config>,
-    pub paths: Vec<PathBuf>,
-    pub projects: Vec<PathBuf>,
-    real_paths: HashSet<PathBuf>,
+#[derive(Clone, Default)]
+pub(crate) struct Remark {
+    /// Why wrapping it would break it or lift a restriction.
+    pub obstacle: Option<String>,
+    /// What wrapping it gives up. It is wrapped only if the user names it or its file.
+    pub price: Option<String>,
+    /// It is wrapped, and the client reaches its server directly all the same, for this reason.
+    pub leak: Option<String>,
+    /// How the user stands to a server in a project's `.mcp.json`.
+    pub approval: Approval,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Approval {
+    #[default]
+    Pending,
+    Given,
+    Refused,
 }
 
 impl Config {
-    fn read(client: &'static Client, path: &Path, sections: Vec<&'static [&'static str]>) -> Option<Self> {
-        let document = match disk::read(path) {
-            Ok(bytes) => Document::read(&bytes, Format::of(path)).map_err(|problem| match path.extension() {
-                Some(suffix) if suffix == "json" || suffix == "jsonc" || Format::of(path) != Format::Json => problem,
+    /// Absent if there is no such file.
+    pub fn read(
+        client: &'static Client,
+        seen: Seen,
+        origin: Origin,
+        sections: &[&'static [&'static str]],
+    ) -> Option<Self> {
+        let Seen { path, real, bytes } = seen;
+        let document = bytes.transpose()?.and_then(|bytes| {
+            Document::read(&bytes, Format::of(&path)).map_err(|problem| match path.extension() {
+                Some(suffix) if suffix == "json" || suffix == "jsonc" || Format::of(&path) != Format::Json => problem,
                 _ => format!("{problem} If it is TOML or YAML, its name must end in .toml or .yaml."),
-            }),
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return None,
-            Err(error) => Err(format!("It cannot be read: {error}. Mend that and try again.")),
-        };
+            })
+        });
+        let mut sections = sections.to_vec();
+        if document.as_ref().is_ok_and(|document| document.root.get("mcpServers").is_some()) {
+            sections.retain(|keys| !keys.is_empty());
+        }
         let entries = document.as_ref().map(|document| entries(document, &sections)).unwrap_or_default();
-        Some(Self { client, path: path.into(), project: None, document, entries, sections })
+        Some(Self { client, path, real, project: None, origin, document, entries, remarks: BTreeMap::new(), sections })
     }
 
     /// A file in no usual place. Its name or else its content tells whose it is.
-    fn named(path: &Path, client: Option<&'static Client>) -> Option<Self> {
-        let mut sections: Vec<_> = CLIENTS.iter().flat_map(|client| client.sections.iter().copied()).collect();
+    pub fn named(seen: Seen, client: Option<&'static Client>) -> Option<Self> {
+        let own = CLIENTS.iter().map(|client| client.sections);
+        let extras = CLIENTS.iter().flat_map(|client| client.extras).filter(|(_, origin, _)| *origin == Origin::Own);
+        let all = own.chain(extras.map(|(_, _, sections): &(_, _, Sections)| *sections));
+        let mut sections: Vec<_> = all.flatten().copied().collect();
         sections.sort();
         sections.dedup();
-        let mut config = Self::read(&OTHER, path, sections)?;
+        let mut config = Self::read(&OTHER, seen, Origin::Own, &sections)?;
         let by_name = CLIENTS.iter().find(|client| {
             let places = client.places.iter().filter_map(|(_, place)| Some(place.split_once('/')?.1));
-            places.chain(client.project_places.iter().copied()).any(|place| path.ends_with(place))
+            // A name as common as `config.toml` tells nothing by itself.
+            let mut places = places.chain(client.project_places.iter().copied());
+            places.any(|place| config.path.ends_with(place) && !place.starts_with("config"))
         });
         let section = config.entries.first().and_then(|entry| entry.keys.split_last()).map(|(_, section)| section);
         // Many clients share `mcpServers`, so that tells nothing.
@@ -72,14 +100,32 @@ impl Config {
 
     /// What stands for the file in the state, whichever link led to it.
     pub fn key(&self) -> String {
-        disk::real(&self.path).to_string_lossy().into()
+        self.real.to_string_lossy().into()
+    }
+
+    pub fn root(&self) -> Option<&Node> {
+        self.document.as_ref().ok().map(|document| &document.root)
+    }
+
+    pub fn node(&self, entry: &Entry) -> Option<&Node> {
+        self.root()?.at(&entry.keys)
+    }
+
+    pub fn remark(&self, entry: &Entry) -> Remark {
+        self.remarks.get(&entry.keys).cloned().unwrap_or_default()
+    }
+
+    /// An extension's one server goes by the extension's name.
+    pub fn name_of<'a>(&'a self, entry: &'a Entry) -> &'a str {
+        self.root()
+            .and_then(|root| root.setting("name"))
+            .filter(|_| entry.name() == "mcp_config")
+            .unwrap_or(entry.name())
     }
 
     pub fn secret_values(&self) -> Vec<String> {
         let of_entry = |entry: &Entry| {
-            let node = self.document.as_ref().ok().and_then(|document| document.root.at(&entry.keys));
-            // Zed's extensions have `settings`, and some clients take an OAuth app's secret.
-            let mut named = node.map(|node| pairs(node, &["settings", "oauth", "auth"])).unwrap_or_default();
+            let mut named = self.node(entry).map(|node| pairs(node, &SETTINGS_KEYS)).unwrap_or_default();
             named.extend(entry.surroundings.variables.clone());
             let words = match &entry.kind {
                 Kind::Remote(remote) => {
@@ -93,13 +139,24 @@ impl Config {
         self.entries.iter().flat_map(of_entry).collect()
     }
 
+    /// When the client gives up on a call of this entry, if the file says.
+    pub fn timeout(&self, entry: &Entry) -> Option<Duration> {
+        let own = ["tool_timeout_sec", "timeout"].iter().find_map(|key| self.node(entry)?.setting(key));
+        let of_file =
+            || ["context_server_timeout", "experimental.mcp_timeout"].iter().find_map(|key| self.root()?.setting(key));
+        let amount: f64 = own.or_else(of_file)?.replace('_', "").parse().ok().filter(|amount| *amount > 0.0)?;
+        // Nobody means a timeout of under a second, so a small number is seconds.
+        let unit = self.client.timeout_unit.unwrap_or(if amount < 1000.0 { 1000 } else { 1 });
+        Duration::try_from_secs_f64(amount * unit as f64 / 1000.0).ok()
+    }
+
     pub fn was_protected(&self, state: &State) -> bool {
         state.files.get(&self.key()).is_some_and(|record| !record.released)
     }
 
-    /// A project's file that the user never protected may have come with a stranger's repository.
+    /// A project's or a plugin's file that the user never protected may be a stranger's work.
     pub fn is_users_own(&self, state: &State) -> bool {
-        self.project.is_none() || state.files.contains_key(&self.key())
+        (self.project.is_none() && self.origin == Origin::Own) || state.files.contains_key(&self.key())
     }
 
     pub fn project_of(&self, entry: &Entry) -> Option<PathBuf> {
@@ -108,122 +165,10 @@ impl Config {
 
     pub fn chosen(&self, selection: &Selection) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| {
-            let is_named = |name: &String| entry.name() == name || entry.connect().is_some_and(|c| c.server == *name);
-            let is_in = |folder: &String| self.project_of(entry).is_some_and(|own| same_place(&own, folder.as_ref()));
+            let is_named =
+                |name: &String| self.name_of(entry) == name || entry.connect().is_some_and(|c| c.server == *name);
+            let is_in = |folder: &String| self.project_of(entry).is_some_and(|own| same_place(&own, Path::new(folder)));
             selection.server.as_ref().is_none_or(is_named) && selection.project.as_ref().is_none_or(is_in)
         })
-    }
-
-    /// Why none of its entries may be rewritten, even if the user names the file.
-    pub fn foreign(&self, machine: &Machine) -> Option<&'static str> {
-        let real = self.key();
-        let parts: Vec<_> = real.split('/').take(6).collect();
-        let is_windows = matches!(parts.as_slice(), ["", "mnt", drive, "Users", _, inside]
-            if drive.len() == 1 && (*inside == "AppData" || inside.starts_with('.')));
-        (is_windows && machine.platform == Platform::Linux).then_some(
-            "It belongs to a client on Windows, which cannot start a program by its path inside WSL. \
-             Protect the client's copy inside WSL instead.",
-        )
-    }
-}
-
-impl Search {
-    /// The users' files, then projects' files, then files that were named before.
-    pub fn run(machine: &Machine, state: &State) -> Self {
-        let (mut search, machine) = (Self::default(), machine.remembering(state));
-        for client in &CLIENTS {
-            let places = client.places.iter().filter(|(platforms, _)| platforms.contains(&machine.platform));
-            for path in places.flat_map(|(_, place)| machine.expand(place)) {
-                search.look(path, |path| Config::read(client, path, client.sections.into()));
-            }
-        }
-        // Claude Code and Codex both keep the folders that they have worked in as keys under `projects`.
-        let documents = search.configs.iter().filter_map(|config| config.document.as_ref().ok());
-        let known = documents.filter_map(|document| document.root.get("projects")).flat_map(|node| node.members());
-        let projects = state.projects.iter().chain(known.map(|member| &member.key)).map(PathBuf::from);
-        let projects: Vec<_> = projects.filter(|folder| folder.is_absolute()).collect();
-        for (project, client) in projects.iter().flat_map(|project| CLIENTS.iter().map(move |client| (project, client)))
-        {
-            for place in client.project_places {
-                search.look(place.split('/').fold(project.clone(), |path, part| path.join(part)), |path| {
-                    Some(Config {
-                        project: Some(project.clone()),
-                        ..Config::read(client, path, client.sections.into())?
-                    })
-                });
-            }
-        }
-        search.projects = projects;
-        for record in state.files.values() {
-            let client = table::client(&record.client).unwrap_or(&OTHER);
-            search.look(record.path.clone().into(), |path| Config::named(path, Some(client)));
-        }
-        search
-    }
-
-    fn look(&mut self, path: PathBuf, read: impl FnOnce(&Path) -> Option<Config>) {
-        if self.real_paths.insert(disk::real(&path)) {
-            self.configs.extend(read(&path));
-        }
-        self.paths.push(path);
-    }
-
-    /// The files that the selection covers, then the others.
-    pub fn split(mut self, selection: &Selection) -> Result<(Vec<Config>, Vec<Config>)> {
-        let client = selection.client.as_deref().map(client_called).transpose()?;
-        let file = selection.file.as_deref().map(Path::new);
-        if let Some(file) = file.filter(|file| !self.configs.iter().any(|config| same_place(&config.path, file))) {
-            let config = Config::named(file, client)
-                .ok_or_else(|| Error::NotFound(format!("There is no file {}. Check the path.", file.display())))?;
-            self.configs.push(config);
-        }
-        let (chosen, others): (Vec<_>, _) = self.configs.into_iter().partition(|config| match file {
-            Some(file) => same_place(&config.path, file),
-            None => client.is_none_or(|client| client.label == config.client.label),
-        });
-        if !selection.has_servers() {
-            return Ok((Vec::new(), chosen.into_iter().chain(others).collect()));
-        }
-        let is_empty = chosen.iter().all(|config| config.document.is_ok() && config.chosen(selection).next().is_none());
-        match selection.server.as_ref().filter(|_| is_empty) {
-            Some(name) => Err(Error::NotFound(format!(
-                "None of these files has a server called `{name}`. In a terminal, `toolbooth clients list` shows their \
-                 servers."
-            ))),
-            None => Ok((chosen, others)),
-        }
-    }
-}
-
-pub(crate) fn client_called(name: &str) -> Result<&'static Client> {
-    let is_it = |client: &&Client| [client.label, client.name].iter().any(|own| own.eq_ignore_ascii_case(name));
-    CLIENTS.iter().chain([&OTHER]).find(is_it).ok_or_else(|| {
-        let labels: Vec<_> = CLIENTS.iter().map(|client| client.label).collect();
-        Error::Invalid(format!("There is no client called `{name}`. Write one of: {}.", labels.join(", ")))
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_windows_clients_file_gets_no_launcher_from_inside_wsl() {
-        let machine = Machine {
-            platform: Platform::Linux,
-            root: "/".into(),
-            home: "/home/me".into(),
-            variables: Default::default(),
-        };
-        for (path, is_foreign) in [
-            ("/mnt/c/Users/me/AppData/Roaming/Claude/claude_desktop_config.json", true),
-            ("/mnt/c/Users/me/.cursor/mcp.json", true),
-            ("/mnt/c/Users/me/shop/.mcp.json", false),
-            ("/home/me/.cursor/mcp.json", false),
-        ] {
-            let (document, entries, sections) = (Err(String::new()), Vec::new(), Vec::new());
-            let config = Config { client: &OTHER, path: path.into(), project: None, document, entries, sections };
-            assert_eq!(config.foreign(&machine).is_some(), is_foreign, "{path}");
-        }
     }
 }

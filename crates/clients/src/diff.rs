@@ -80,7 +80,7 @@ impl Walk<'_> {
             for line in self.document.slice(at..span.start).split_inclusive(['\r', '\n']) {
                 let opening = match self.document.format {
                     Format::Json => line.find(char::is_alphanumeric),
-                    Format::Toml | Format::Yaml => line.find('#').map(|mark| mark + 1),
+                    _ => line.find('#').map(|mark| mark + 1),
                 };
                 let comment = opening.and_then(|opening| line.get(opening..)).unwrap_or_default().trim_end();
                 let named = comment.split([' ', '=', ':']).any(is_secret_name);

@@ -15,6 +15,29 @@ pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
     if bytes.len() as u64 > MAX_FILE_BYTES { Err(io::Error::other("it is larger than 64 MiB")) } else { Ok(bytes) }
 }
 
+/// One look at a path.
+pub(crate) struct Seen {
+    pub path: PathBuf,
+    pub real: PathBuf,
+    /// Absent if there is no such file. An error says why it cannot be read.
+    pub bytes: Result<Option<Vec<u8>>, String>,
+}
+
+impl Seen {
+    pub fn at(path: PathBuf) -> Self {
+        let bytes = read_if_there(&path);
+        Self { real: if bytes == Ok(None) { path.clone() } else { real(&path) }, path, bytes }
+    }
+}
+
+pub(crate) fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>, String> {
+    match read(path) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error) => Err(format!("It cannot be read: {error}. Mend that and try again.")),
+    }
+}
+
 /// The file that a path leads to, or the path itself if it leads nowhere.
 pub(crate) fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())

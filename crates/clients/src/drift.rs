@@ -1,11 +1,15 @@
 //! Notices servers and hooks that have stopped being protected.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::time::Duration;
 
-use crate::config::{Config, Search};
+use crate::config::Config;
 use crate::entry::Entry;
+use crate::search::Search;
 use crate::state::{State, digest};
+use crate::table::hold_within;
+use crate::verdict::Judge;
 use crate::{Clients, Hooks, Result, disk};
 
 /// One look at the files, for a watcher.
@@ -22,6 +26,8 @@ pub struct Drift {
     /// As `secret_values` gives them.
     pub secrets: Vec<String>,
     pub hooks: Hooks,
+    /// How long a question may wait where an entry has a timeout of its own, by its client's label and its server.
+    pub holds: BTreeMap<(String, String), Duration>,
 }
 
 impl Clients {
@@ -38,8 +44,9 @@ impl Clients {
             let known = before.as_ref().map(|known| known.get(&config.key()));
             let is_new =
                 |entry: &&Entry| known.is_some_and(|marks| marks.is_none_or(|marks| !marks.contains(&mark(entry))));
-            let new = self.exposed(&config.entries).filter(is_new);
-            unprotected.extend(new.map(|entry| (config.client.name.into(), entry.name().into())));
+            let judge = Judge::new(self, config, &search.configs, &state);
+            let new = self.exposed(&config.entries).filter(is_new).filter(|entry| judge.stand_in(entry).is_none());
+            unprotected.extend(new.map(|entry| (config.client.name.into(), config.name_of(entry).into())));
             // A file that is half written says nothing about its entries.
             if config.document.as_ref().is_ok_and(|document| !document.text.trim().is_empty()) {
                 self.acknowledge(&mut state, config, &config.entries);
@@ -58,13 +65,26 @@ impl Clients {
             config.entries.iter().any(|entry| self.is_protected(entry))
                 || (config.document.is_err() && config.was_protected(&state))
         };
-        let protected = search.configs.iter().filter(holds).map(|config| disk::real(&config.path));
+        let protected = search.configs.iter().filter(holds).map(|config| config.real.clone());
         let protected = protected.chain(state.hooks.keys().map(|path| disk::real(path.as_ref()))).collect();
         let hooks = self.hooks_in(&search, &state);
         seen += &format!("{:?}", hooks.clients);
         let paths = search.paths.into_iter().chain(hooks.paths.clone()).chain([self.folder().state()]).collect();
         let secrets = search.configs.iter().flat_map(Config::secret_values).collect();
-        Ok(Drift { unprotected, digest: digest(seen.as_bytes()), paths, protected, secrets, hooks })
+        Ok(Drift {
+            unprotected,
+            digest: digest(seen.as_bytes()),
+            paths,
+            protected,
+            secrets,
+            hooks,
+            holds: own_holds(&search.configs),
+        })
+    }
+
+    /// As in a [`Drift`].
+    pub fn holds(&self) -> BTreeMap<(String, String), Duration> {
+        own_holds(&Search::run(&self.machine, &self.folder().load()).configs)
     }
 
     /// Starts the watching. What is unprotected at this moment is no news.
@@ -91,6 +111,21 @@ impl Clients {
     pub(crate) fn exposed<'a>(&self, entries: &'a [Entry]) -> impl Iterator<Item = &'a Entry> {
         entries.iter().filter(|entry| !self.is_protected(entry) && !entry.disabled)
     }
+}
+
+/// Of several entries of one client, the first to give up counts.
+fn own_holds(configs: &[Config]) -> BTreeMap<(String, String), Duration> {
+    let mut timeouts: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for config in configs {
+        for (entry, connect) in config.entries.iter().filter_map(|entry| Some((entry, entry.connect()?))) {
+            let usual = config.client.timeout.map(Duration::from_secs);
+            let key = (config.client.label.to_owned(), connect.server.clone());
+            timeouts.entry(key).or_default().push((config.timeout(entry), usual));
+        }
+    }
+    timeouts.retain(|_, all| all.iter().any(|(own, _)| own.is_some()));
+    let shortest = |all: Vec<(Option<_>, _)>| all.into_iter().filter_map(|(own, usual)| own.or(usual)).min();
+    timeouts.into_iter().filter_map(|(key, all)| Some((key, hold_within(shortest(all)?)))).collect()
 }
 
 /// A known entry that is pointed at something else is a new one.

@@ -9,16 +9,21 @@ use crate::disk::same_place;
 use crate::document::{Document, Layout, Member, Node};
 use crate::secrets::{has_placeholder, hide_value, without_secrets};
 use crate::state::digest;
+use crate::target::is_masked;
 
 pub(crate) const URL_KEYS: [&str; 4] = ["httpUrl", "url", "serverUrl", "uri"];
 pub(crate) const HEADER_KEYS: [&str; 2] = ["headers", "http_headers"];
 pub(crate) const ENVIRONMENT_KEYS: [&str; 3] = ["env", "environment", "envs"];
 /// Besides the command and its variables, these decide what a local server reaches.
 const SURROUNDING_KEYS: [&str; 4] = ["envFile", "env_vars", "env_keys", "cwd"];
+/// Zed's extensions have `settings`, and some clients take an OAuth app's secret.
+pub(crate) const SETTINGS_KEYS: [&str; 3] = ["settings", "oauth", "auth"];
 const HOME_VARIABLES: [&str; 3] = ["HOME", "XDG_DATA_HOME", "TOOLBOOTH_HOME"];
 /// With these the client fetches a remote server's credentials itself.
 pub(crate) const CLIENT_CREDENTIAL_KEYS: [&str; 4] =
     ["bearer_token_env_var", "env_http_headers", "headersHelper", "authProviderType"];
+/// So does Codex with these. They are apart because the stored identities were made without them.
+pub(crate) const HELPER_KEYS: [&str; 2] = ["http_headers_helper", "http_headers_helper_env_vars"];
 
 #[derive(Clone, PartialEq)]
 pub(crate) struct Entry {
@@ -60,6 +65,14 @@ pub(crate) struct Remote {
     pub headers: BTreeMap<String, String>,
     /// Its URL or credentials depend on something that only the client can look up.
     pub needs_client: bool,
+    pub sign_in: SignIn,
+}
+
+/// What a remote entry says of its sign-in, which Toolbooth's must keep to.
+#[derive(Clone, Default, PartialEq)]
+pub struct SignIn {
+    pub scopes: Vec<String>,
+    pub client_id: Option<String>,
 }
 
 /// `PROGRAM connect SERVER [FLAGS] [-- COMMAND…]`. Users' files hold this for ever, so it may only grow flags.
@@ -139,6 +152,9 @@ pub(crate) fn entries(document: &Document, sections: &[&[&str]]) -> Vec<Entry> {
 }
 
 fn children<'a>(keys: &[String], node: &'a Node, key: &str) -> Vec<(Vec<String>, &'a Node)> {
+    if let Some(items) = node.items().filter(|_| key == "#") {
+        return items.iter().enumerate().map(|(at, item)| ([keys, &[at.to_string()]].concat(), item)).collect();
+    }
     let mut seen = HashSet::new();
     let last_first = node.members().iter().rev().filter(|member| key == "*" || member.key == key);
     let counted = last_first.filter(|member| seen.insert(&member.key));
@@ -204,14 +220,21 @@ pub(crate) fn read(keys: Vec<String>, node: &Node) -> Option<Entry> {
     let identity = match &kind {
         Kind::Connect(Connect { command, server, .. }) if command.is_empty() => json!(["connect", server]),
         Kind::Local(command) | Kind::Connect(Connect { command, .. }) => json!([command, variables, surroundings]),
-        Kind::Remote(Remote { url, headers, .. }) => {
-            json!([url, headers, CLIENT_CREDENTIAL_KEYS.map(|key| map.get(key).map(Node::meaning))])
+        Kind::Remote(Remote { url, headers, sign_in, .. }) => {
+            let helper = HELPER_KEYS.iter().filter_map(|key| map.get(key)).map(Node::meaning);
+            let narrowing = sign_in.scopes.iter().chain(&sign_in.client_id).map(|word| json!(word));
+            let usual =
+                [json!(url), json!(headers), json!(CLIENT_CREDENTIAL_KEYS.map(|key| map.get(key).map(Node::meaning)))];
+            usual.into_iter().chain(helper).chain(narrowing).collect()
         }
         Kind::Unsupported(_) => node.meaning(),
     };
     let identity = digest(identity.to_string().as_bytes());
     let moves_home = HOME_VARIABLES.iter().any(|name| variables.contains_key(*name)) || holder.get("envFile").is_some();
-    let secrets = secrets(&kind, &variables);
+    let mut secrets = secrets(&kind, &variables);
+    for key in SETTINGS_KEYS {
+        secrets.extend(named_secrets("setting", &pairs(node, &[key])));
+    }
     let lists = ["env_vars", "env_keys"].into_iter().filter_map(|key| holder.get(key)?.items());
     let surroundings = Surroundings {
         variables,
@@ -255,9 +278,13 @@ fn local(line: &CommandLine) -> Kind {
 
 /// Some clients split `npx -y server` into words. A path with spaces in it is one word.
 fn is_whole_line(program: &str) -> bool {
-    program.split_once(' ').is_some_and(|(first, rest)| {
+    let is_file = || Path::new(program).is_absolute() && Path::new(program).is_file();
+    program.split_once(' ').filter(|_| !is_file()).is_some_and(|(first, rest)| {
         let is_name = !first.contains(['/', '\\', '{']);
-        let has_flag = rest.split(' ').any(|word| word.len() > 1 && word.starts_with('-'));
+        // In `Tools -old/serve` the dash is part of a folder's name.
+        let is_flag =
+            |word: &str| word.len() > 1 && word.starts_with('-') && (word.contains('=') || !word.contains(['/', '\\']));
+        let has_flag = rest.split(' ').any(is_flag);
         is_name || has_flag || (Path::new(first).is_absolute() && Path::new(first).is_file())
     })
 }
@@ -285,10 +312,15 @@ fn remote(map: &Node, url: &str) -> Remote {
     let mut headers = pairs(map, &HEADER_KEYS);
     let token = map.given("bearer_token").and_then(|token| token.node.scalar());
     headers.extend(token.map(|token| ("Authorization".into(), format!("Bearer {token}"))));
-    let needs_client = CLIENT_CREDENTIAL_KEYS.iter().any(|key| map.given(key).is_some())
+    let needs_client = CLIENT_CREDENTIAL_KEYS.iter().chain(&HELPER_KEYS).any(|key| map.given(key).is_some())
         || has_placeholder(url)
         || headers.values().any(|value| has_placeholder(value));
-    Remote { url: url.into(), headers, needs_client }
+    let scopes = ["scopes", "oauth.scopes", "oauth.scope", "auth.scopes"].into_iter();
+    let scopes = scopes.flat_map(|key| map.listed(key).chain(map.setting(key).filter(|text| *text != "null")));
+    let ids = ["client_id", "oauth.client_id", "oauth.clientId", "auth.CLIENT_ID"];
+    let client_id = ids.iter().find_map(|key| map.setting(key)).filter(|id| *id != "null").map(String::from);
+    let sign_in = SignIn { scopes: scopes.flat_map(str::split_whitespace).map(String::from).collect(), client_id };
+    Remote { url: url.into(), headers, needs_client, sign_in }
 }
 
 pub(crate) fn pairs(map: &Node, keys: &[&str]) -> BTreeMap<String, String> {
@@ -297,19 +329,23 @@ pub(crate) fn pairs(map: &Node, keys: &[&str]) -> BTreeMap<String, String> {
     members.map(|member| (member.key.clone(), text(&member.node))).collect()
 }
 
+fn named_secrets(what: &str, pairs: &BTreeMap<String, String>) -> Vec<String> {
+    let secret = pairs.iter().filter(|(name, value)| hide_value(name, value) != **value);
+    secret.map(|(name, _)| format!("{what} {name}")).collect()
+}
+
 fn secrets(kind: &Kind, variables: &BTreeMap<String, String>) -> Vec<String> {
-    let named = |what: &str, pairs: &BTreeMap<String, String>| -> Vec<String> {
-        let secret = pairs.iter().filter(|(name, value)| hide_value(name, value) != **value);
-        secret.map(|(name, _)| format!("{what} {name}")).collect()
-    };
-    let mut found = named("variable", variables);
+    let mut found = named_secrets("variable", variables);
     match kind {
         Kind::Local(command) | Kind::Connect(Connect { command, .. }) => {
-            let changed = without_secrets(command).into_iter().zip(command).map(|(shown, word)| shown != *word);
+            let changed = without_secrets(command)
+                .into_iter()
+                .zip(command)
+                .map(|(shown, word)| shown != *word && !is_masked(word));
             found.extend(changed.enumerate().filter(|(_, changed)| *changed).map(|(at, _)| format!("argument {at}")));
         }
         Kind::Remote(remote) => {
-            found.extend(named("header", &remote.headers));
+            found.extend(named_secrets("header", &remote.headers));
             found.extend((hide_value("", &remote.url) != remote.url).then(|| "URL".into()));
         }
         Kind::Unsupported(_) => {}

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::config::Search;
-use crate::entry::{Entry, Kind, Remote, Surroundings};
+use crate::entry::{Entry, Kind, Remote, SignIn, Surroundings};
+use crate::search::Search;
 use crate::secrets::{has_placeholder, without_secrets};
 use crate::target::same_words;
+use crate::verdict::{Judge, Verdict};
 use crate::{Clients, Result, Selection};
 
 const LONGEST_NAME: usize = 100;
@@ -41,6 +42,7 @@ pub enum Reach {
     Remote {
         url: String,
         headers: BTreeMap<String, String>,
+        sign_in: SignIn,
     },
 }
 
@@ -48,9 +50,9 @@ impl Clients {
     /// The first step of protecting. It writes nothing and starts nothing.
     pub fn candidates(&self, selection: &Selection, registered: &[Registered]) -> Result<Vec<Candidate>> {
         let state = self.folder().load();
-        let (chosen, others) = Search::run(&self.machine, &state).split(selection)?;
+        let search = Search::including(&self.machine, &state, selection);
         // Protected entries say what they are, even if the state is lost.
-        let entries = chosen.iter().chain(&others).flat_map(|config| &config.entries);
+        let entries = search.configs.iter().flat_map(|config| &config.entries);
         let mut names = Names { bound: BTreeMap::new(), in_use: BTreeSet::new(), registered };
         for (entry, connect) in entries.filter_map(|entry| Some((entry, entry.connect()?))) {
             names.in_use.insert(connect.server.clone());
@@ -58,16 +60,18 @@ impl Clients {
                 names.bound.insert(entry.identity.clone(), connect.server.clone());
             }
         }
-        names.bound.extend(state.servers);
+        names.bound.extend(state.servers.clone());
 
         let mut candidates: Vec<Candidate> = Vec::new();
-        for config in chosen.iter().filter(|config| self.barred(config, selection).is_none()) {
-            for entry in config.chosen(selection).filter(|entry| !self.is_protected(entry)) {
+        for config in search.chosen(selection)? {
+            let judge = Judge::new(self, config, &search.configs, &state);
+            let is_due =
+                |entry: &&Entry| matches!(judge.verdict(entry, selection), Verdict::Wrap(_) | Verdict::Shadow(_));
+            for entry in config.chosen(selection).filter(is_due) {
                 if candidates.iter().all(|candidate| candidate.identity != entry.identity) {
                     candidates.extend(names.candidate(entry));
                 }
-                let same_client =
-                    chosen.iter().chain(&others).filter(|other| other.client.label == config.client.label);
+                let same_client = search.configs.iter().filter(|other| other.client.label == config.client.label);
                 let orphans = names.left_behind(entry, same_client.flat_map(|config| &config.entries));
                 if let Some(own) = candidates.iter_mut().find(|candidate| candidate.identity == entry.identity) {
                     own.replaces.extend(orphans.into_iter().map(|server| (server, config.client.label)));
@@ -98,7 +102,11 @@ impl Names<'_> {
             Kind::Remote(remote) if !entry.disabled => {
                 let is_same = |name: &&String| self.find(name).is_some_and(|server| leads_to(server, remote));
                 let before = self.bound.get(&entry.identity).filter(is_same);
-                let reach = Reach::Remote { url: remote.url.clone(), headers: remote.headers.clone() };
+                let reach = Reach::Remote {
+                    url: remote.url.clone(),
+                    headers: remote.headers.clone(),
+                    sign_in: remote.sign_in.clone(),
+                };
                 (reach, before, remote.needs_client)
             }
             _ => return None,

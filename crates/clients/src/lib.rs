@@ -4,26 +4,31 @@
 //! It never knows the gateway. Protecting therefore takes two steps, between which the caller registers servers:
 //! [`Clients::candidates`], then [`Clients::protect`]. Everything here blocks.
 
-mod change;
 mod clients;
 mod config;
 mod diff;
 mod disk;
 mod document;
+mod draft;
 mod drift;
 mod entry;
 mod fill;
 mod hooks;
 mod identity;
+mod keychain;
 mod launcher;
 mod list;
 mod machine;
 mod paste;
 mod patient;
 mod platform;
+mod plugins;
 mod projects;
+mod protect;
 mod restore;
+mod restrictions;
 mod rewrite;
+mod search;
 mod secrets;
 mod setup;
 mod snippet;
@@ -32,18 +37,22 @@ mod table;
 mod target;
 mod together;
 mod upgrade;
+mod verdict;
 
-pub use change::{Mode, add_change};
 pub use clients::Clients;
+pub use draft::{Mode, add_change};
 pub use drift::Drift;
+pub use entry::SignIn;
 pub use hooks::Hooks;
 pub use identity::{Candidate, Reach, Registered};
+pub use keychain::{Move, Stored};
 pub use machine::{MOVING_VARIABLES, Machine};
 pub use paste::{Paste, Pasted, read_pasted};
 pub use platform::Platform;
 pub use secrets::without_secrets;
 pub use setup::{Launching, Setup, Source};
 pub use snippet::{Snippet, snippets};
+pub use state::Moved;
 pub use table::{approval_hold, display_name};
 pub use target::{is_masked, same_target, same_words};
 pub use together::ServerChange;

@@ -1,73 +1,97 @@
 //! Says which entries are protected.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use crate::config::{Config, Search};
+use crate::config::Config;
 use crate::entry::{Entry, Kind};
 use crate::identity::needs_client;
+use crate::keychain::{has_moved_secrets, is_movable};
+use crate::search::Search;
 use crate::secrets::without_secrets;
 use crate::state::State;
 use crate::target::same_words;
-use crate::{ClientEntry, ClientFile, Clients, Registered, Result, Selection, disk};
+use crate::verdict::{Judge, Verdict};
+use crate::{ClientEntry, ClientFile, Clients, Registered, Result, Selection};
 
-const TRACKED: &str = "Git tracks this file, and Toolbooth's launcher would break it for everyone else \
-    who uses the repository. Protect this file by itself to do so anyway. In a terminal, name it with `--file`.";
-const MAYBE_TRACKED: &str = "The file lies in a git repository, and `git` could not say whether it is tracked. \
-    Protect this file by itself to do so anyway. In a terminal, name it with `--file`.";
+const STANDS_IN: &str =
+    "Claude Code takes a protected copy in its place. Another client that reads this file does not.";
+const IN_KEYCHAIN: &str = "Its secrets are in the keychain.";
 
 impl Clients {
     pub fn list(&self, selection: &Selection) -> Result<Vec<ClientFile>> {
         let state = self.folder().load();
-        let (configs, _) = Search::run(&self.machine, &state).split(selection)?;
-        let files = configs.iter().map(|config| self.describe(config, selection, &state));
+        let search = Search::including(&self.machine, &state, selection);
         // A project's settings file without servers is of no interest. A client without any is.
         let worth_showing = |(config, file): &(&Config, ClientFile)| {
             let is_narrowed = config.project.is_some() || selection.server.is_some() || selection.project.is_some();
             !file.entries.is_empty() || file.problem.is_some() || !is_narrowed
         };
-        Ok(configs.iter().zip(files).filter(worth_showing).map(|(_, file)| file).collect())
+        let files = search
+            .chosen(selection)?
+            .into_iter()
+            .map(|config| (config, self.describe(config, &search.configs, selection, &state)));
+        Ok(files.filter(worth_showing).map(|(_, file)| file).collect())
     }
 
-    fn describe(&self, config: &Config, selection: &Selection, state: &State) -> ClientFile {
-        let barred = self.barred(config, &Selection::default());
-        let describe = |entry: &Entry| ClientEntry {
-            name: entry.name().into(),
-            project: config.project_of(entry).map(|folder| folder.to_string_lossy().into()),
-            protected: self.is_protected(entry),
-            orphaned: false,
-            former_server: state.servers.get(&entry.identity).cloned(),
-            elsewhere: entry.connect().is_some_and(|connect| !connect.leads_to(&self.state_folder)),
-            server: entry.connect().map(|connect| connect.server.clone()),
-            target: target(entry),
-            disabled: entry.disabled,
-            reason: match &entry.kind {
-                _ if self.is_protected(entry) => None,
-                Kind::Connect(connect) => {
-                    Some(format!("Its launcher, {}, is gone. Protect it again to mend that.", connect.program))
-                }
-                Kind::Unsupported(reason) => Some((*reason).into()),
-                Kind::Local(_) | Kind::Remote(_) => barred.map(String::from).or_else(|| own_reason(entry)),
-            },
-            note: None,
-            secrets: entry.secrets.clone(),
-            movable: false,
+    fn describe(&self, config: &Config, configs: &[Config], selection: &Selection, state: &State) -> ClientFile {
+        let judge = Judge::new(self, config, configs, state);
+        let is_copy =
+            |entry: &Entry| state.files.get(&config.key()).is_some_and(|record| record.shadow(&entry.keys).is_some());
+        let describe = |entry: &Entry| {
+            let verdict = judge.verdict(entry, &Selection::default());
+            let stand_in = if let Verdict::Protected(stand_in) = verdict { stand_in } else { None };
+            let connect = stand_in.unwrap_or(entry).connect();
+            let note = match stand_in {
+                Some(_) => Some(STANDS_IN),
+                None if is_copy(entry) => Some("It stands in for the entry in the project's `.mcp.json`."),
+                None => has_moved_secrets(entry).then_some(IN_KEYCHAIN),
+            };
+            ClientEntry {
+                name: config.name_of(entry).into(),
+                project: config.project_of(entry).map(|folder| folder.to_string_lossy().into()),
+                protected: matches!(verdict, Verdict::Protected(_)),
+                orphaned: false,
+                former_server: state.servers.get(&entry.identity).cloned(),
+                elsewhere: connect.is_some_and(|connect| !connect.leads_to(&self.state_folder)),
+                server: connect.map(|connect| connect.server.clone()),
+                target: target(entry),
+                disabled: entry.disabled,
+                movable: match verdict {
+                    Verdict::Wrap(_) => {
+                        is_movable(entry)
+                            || (matches!(&entry.kind, Kind::Remote(remote) if !remote.needs_client)
+                                && !entry.secrets.is_empty())
+                    }
+                    _ => is_movable(entry) && self.own_server(config, entry, state).is_some(),
+                },
+                reason: match verdict {
+                    Verdict::Protected(_) => None,
+                    Verdict::Mend => connect.map(|connect| {
+                        format!("Its launcher, {}, is gone. Protect it again to mend that.", connect.program)
+                    }),
+                    Verdict::Leave(reason) => Some(reason),
+                    Verdict::Wrap(_) | Verdict::Shadow(_) => own_reason(entry),
+                },
+                note: note.map(String::from),
+                secrets: entry.secrets.clone(),
+            }
         };
+        let has_direct = config.entries.iter().any(|entry| !self.is_protected(entry));
         ClientFile {
             client: config.client.label.into(),
             client_name: config.client.name.into(),
             path: config.path.to_string_lossy().into(),
             problem: config.document.as_ref().err().cloned(),
-            tracked: matches!(barred, Some(TRACKED | MAYBE_TRACKED)),
-            shadowed: false,
+            tracked: has_direct && judge.is_tracked(),
+            shadowed: has_direct && judge.can_shadow(),
             entries: config.chosen(selection).map(describe).collect(),
         }
     }
 
     /// The secrets in every entry that is found, chosen or not. They are for redacting, and must never be stored.
     pub fn secret_values(&self, selection: &Selection) -> Result<Vec<String>> {
-        let (chosen, others) = Search::run(&self.machine, &self.folder().load()).split(selection)?;
-        Ok(chosen.iter().chain(&others).flat_map(Config::secret_values).collect())
+        let configs = Search::including(&self.machine, &self.folder().load(), selection).configs;
+        Ok(configs.iter().flat_map(Config::secret_values).collect())
     }
 
     /// Which servers are also reached around Toolbooth: a server's name, and that of the client that does so.
@@ -80,7 +104,8 @@ impl Clients {
         let is_accounted_for = |name: &String| routed.contains(name) && state.servers.values().any(|own| own == name);
         let mut found = BTreeSet::new();
         for config in &configs {
-            for entry in self.exposed(&config.entries) {
+            let judge = Judge::new(self, config, &configs, &state);
+            for entry in self.exposed(&config.entries).filter(|entry| judge.stand_in(entry).is_none()) {
                 let words = match &entry.kind {
                     Kind::Local(command) => command.as_slice(),
                     Kind::Remote(remote) => std::slice::from_ref(&remote.url),
@@ -95,32 +120,6 @@ impl Clients {
             }
         }
         found.into_iter().collect()
-    }
-
-    pub(crate) fn is_protected(&self, entry: &Entry) -> bool {
-        match &entry.kind {
-            Kind::Connect(connect) => {
-                !Path::new(&connect.program).is_absolute() || Path::new(&connect.program).exists()
-            }
-            Kind::Remote(remote) => self.proxy_port.is_some_and(|port| {
-                ["127.0.0.1", "localhost", "[::1]"]
-                    .iter()
-                    .any(|host| remote.url.starts_with(&format!("http://{host}:{port}/")))
-            }),
-            Kind::Local(_) | Kind::Unsupported(_) => false,
-        }
-    }
-
-    /// Why the file's direct entries must stay as they are.
-    pub(crate) fn barred(&self, config: &Config, selection: &Selection) -> Option<&'static str> {
-        let has_direct = config.entries.iter().any(|entry| !self.is_protected(entry));
-        config.foreign(&self.machine).or_else(|| {
-            match if has_direct && selection.file.is_none() { disk::is_tracked(&config.path) } else { Some(false) } {
-                Some(false) => None,
-                Some(true) => Some(TRACKED),
-                None => Some(MAYBE_TRACKED),
-            }
-        })
     }
 }
 

@@ -69,12 +69,20 @@ impl Machine {
 
     /// The paths that a place may stand for. Only a `*` looks at the disk.
     pub(crate) fn expand(&self, place: &str) -> Vec<PathBuf> {
-        let (root, rest) = place.split_once('/').unwrap_or((place, ""));
-        self.roots(root).into_iter().flat_map(|root| below(root, rest)).collect()
+        self.starts(place).into_iter().flat_map(|(start, rest)| below(start, rest)).collect()
+    }
+
+    /// Without looking at the disk: each path up to the place's first `*`, and the rest of the place.
+    pub(crate) fn starts<'a>(&self, place: &'a str) -> Vec<(PathBuf, &'a str)> {
+        let (root, parts) = place.split_once('/').unwrap_or((place, ""));
+        let fixed =
+            parts.split_once('*').map_or(parts, |(head, _)| head.rsplit_once('/').map_or("", |(fixed, _)| fixed));
+        let rest = parts.strip_prefix(fixed).unwrap_or_default();
+        self.roots(root).into_iter().flat_map(|root| below(root, fixed)).map(|start| (start, rest)).collect()
     }
 
     /// A variable adds to the usual folder and does not replace it: the client may be started without it.
-    pub(crate) fn roots(&self, root: &str) -> Vec<PathBuf> {
+    fn roots(&self, root: &str) -> Vec<PathBuf> {
         if let Some((_, [linux, macos, windows])) = SYSTEM_FOLDERS.iter().find(|(name, _)| *name == root) {
             return self.expand(match self.platform {
                 Linux => linux,
@@ -91,6 +99,7 @@ impl Machine {
             ("$LOCALAPPDATA", _) => ("LOCALAPPDATA", Some(self.home.join("AppData").join("Local"))),
             ("$CLAUDE", _) => ("CLAUDE_CONFIG_DIR", Some(self.home.join(".claude"))),
             ("$CODEX", _) => ("CODEX_HOME", Some(self.home.join(".codex"))),
+            ("$GEMINI", _) => ("GEMINI_CLI_HOME", Some(self.home.clone())),
             _ => (root.trim_start_matches('$'), None),
         };
         let set = self.variables.get(variable).map(PathBuf::from).filter(|path| path.is_absolute());

@@ -1,13 +1,13 @@
-//! The project folders that the user added, and the files that were protected.
+//! What is remembered of where to look: project folders, variables, and the files that were protected.
 
 use std::path::{Path, PathBuf};
 
-use crate::config::Search;
 use crate::disk::same_place;
-use crate::{Clients, Error, Result};
+use crate::search::Search;
+use crate::{Clients, Error, MOVING_VARIABLES, Result};
 
 impl Clients {
-    /// The project folders that the user added. Those that Claude Code and Codex know are searched anyway.
+    /// The project folders that the user added. Those that the clients know are searched anyway.
     pub fn projects(&self) -> Vec<String> {
         self.folder().load().projects.into_iter().collect()
     }
@@ -17,6 +17,17 @@ impl Clients {
         let state = self.folder().load();
         let configs = state.files.into_iter().filter(|(_, record)| !record.released).map(|(key, _)| key);
         configs.chain(state.hooks.into_keys()).map(PathBuf::from).collect()
+    }
+
+    /// Keeps the variables that move clients' files, for the times when there are none: the app's and the watcher's.
+    pub fn remember_variables(&self) -> Result<()> {
+        let moving = self.machine.variables.iter().filter(|(name, _)| MOVING_VARIABLES.contains(&name.as_str()));
+        let known = self.folder().load().variables;
+        let new: Vec<_> = moving.filter(|(name, value)| known.get(*name) != Some(value)).collect();
+        if new.is_empty() {
+            return Ok(());
+        }
+        self.update(|state| state.variables.extend(new.into_iter().map(|(name, value)| (name.clone(), value.clone()))))
     }
 
     pub fn add_project(&self, folder: &Path) -> Result<()> {

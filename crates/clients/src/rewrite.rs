@@ -6,11 +6,13 @@ use serde_json::Value;
 
 use crate::document::{Document, Member, New, Node, Splice};
 use crate::entry::{
-    self, CLIENT_CREDENTIAL_KEYS, CommandLine, ENVIRONMENT_KEYS, Entry, HEADER_KEYS, Kind, URL_KEYS, transport,
+    self, CLIENT_CREDENTIAL_KEYS, CommandLine, ENVIRONMENT_KEYS, Entry, HEADER_KEYS, HELPER_KEYS, Kind, URL_KEYS,
+    transport,
 };
 
 /// Clients refuse these beside a command.
-const OTHER_REMOTE_KEYS: [&str; 7] = ["type", "transport", "bearer_token", "oauth", "oauth_resource", "auth", "scopes"];
+const OTHER_REMOTE_KEYS: [&str; 8] =
+    ["client_id", "type", "transport", "bearer_token", "oauth", "oauth_resource", "auth", "scopes"];
 
 pub(crate) enum Rewrite {
     /// Puts these words, from the launcher to the last flag, before a command or in place of a URL.
@@ -138,7 +140,11 @@ fn the_rest(document: &Document, edits: &[(&Entry, Rewrite)]) -> Option<Value> {
             forget(&mut meaning, &entry.keys);
             continue;
         }
-        let members = entry.keys.iter().try_fold(&mut meaning, |value, key| value.get_mut(key))?.as_object_mut()?;
+        let members = entry.keys.iter().try_fold(&mut meaning, |value, key| match value {
+            Value::Array(items) => items.get_mut(key.parse::<usize>().ok()?),
+            map => map.get_mut(key),
+        });
+        let members = members?.as_object_mut()?;
         // `is_as_meant` has compared its variables.
         if let Rewrite::Run { .. } = rewrite {
             members.retain(|key, _| !ENVIRONMENT_KEYS.contains(&key.as_str()));
@@ -159,7 +165,9 @@ fn forget(meaning: &mut Value, keys: &[String]) {
 }
 
 fn is_remote_key(key: &str) -> bool {
-    [&URL_KEYS[..], &HEADER_KEYS, &CLIENT_CREDENTIAL_KEYS, &OTHER_REMOTE_KEYS].iter().any(|keys| keys.contains(&key))
+    [&URL_KEYS[..], &HEADER_KEYS, &CLIENT_CREDENTIAL_KEYS, &HELPER_KEYS, &OTHER_REMOTE_KEYS]
+        .iter()
+        .any(|keys| keys.contains(&key))
 }
 
 /// `all` ends with the words that are there already, which keep their text.

@@ -4,6 +4,9 @@ use toolbooth_risk::secrets::redact;
 
 pub(crate) const HIDDEN: &str = "[hidden]";
 
+/// Stands in an entry for a variable's value that is stored. No format needs quotes around it.
+pub(crate) const MOVED: &str = "moved-to-the-keychain-by-toolbooth";
+
 const SECRET_ENDINGS: [&str; 9] =
     ["token", "secret", "password", "passwd", "passphrase", "credential", "credentials", "apikey", "authorization"];
 const SECRET_WORDS: [&str; 11] = ["key", "pat", "pass", "pwd", "pw", "auth", "bearer", "cookie", "sig", "dsn", "jwt"];
@@ -66,7 +69,7 @@ pub(crate) fn hide_value(name: &str, value: &str) -> String {
 }
 
 fn is_named_secret(name: &str, value: &str) -> bool {
-    let says_nothing = ["", "true", "false", "null", "none", "0", "1"].contains(&value) || is_placeholder(value);
+    let says_nothing = ["", "true", "false", "null", "none", "0", "1", MOVED].contains(&value) || is_placeholder(value);
     let is_path = value.starts_with(['/', '~', '.']) && (value.contains('.') || value.starts_with("/run/"));
     is_secret_name(name) && !says_nothing && !is_path
 }

@@ -6,10 +6,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::Clients;
-use crate::config::{Config, Search};
+use crate::config::Config;
 use crate::entry::{Entry, Surroundings, bare_identity};
 use crate::fill::Filler;
-use crate::secrets::has_placeholder;
+use crate::search::Search;
+use crate::secrets::{MOVED, has_placeholder};
 use crate::target::same_words;
 
 pub enum Source {
@@ -90,7 +91,7 @@ impl Launching {
 
     /// Whether the entry itself gives the variable a value.
     pub fn sets(&self, variable: &str) -> bool {
-        self.surroundings.variables.contains_key(variable)
+        self.surroundings.variables.get(variable).is_some_and(|value| value != MOVED)
     }
 
     pub fn variable_names(&self) -> Vec<String> {

@@ -31,8 +31,22 @@ pub(crate) struct State {
     pub known: Option<BTreeMap<String, BTreeSet<String>>>,
     /// The files that hooks were put in, by the path at which their client looks.
     pub hooks: BTreeMap<String, HookRecord>,
+    /// The secrets that went from entries to the keychain, by their server's name.
+    pub moved: BTreeMap<String, Moved>,
     /// The user has chosen for or against hooks. False for one who protected clients before there were any.
     pub hooks_chosen: bool,
+}
+
+/// Which of a server's stored secrets came from its entries.
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Moved {
+    /// The keychain knows the server by this.
+    pub server_id: String,
+    pub variables: BTreeSet<String>,
+    pub command: bool,
+    /// They are back in the entries, so the stored ones can go.
+    pub returned: bool,
 }
 
 #[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -60,8 +74,16 @@ pub(crate) struct Record {
     pub without_args: BTreeSet<Vec<String>>,
     /// Newest last.
     pub remotes: Vec<WasRemote>,
+    /// The entries that were added in place of a project's, each with the identity of the one that it copies.
+    pub shadows: Vec<(Vec<String>, String)>,
     /// It holds no entry of ours any more, and is only watched.
     pub released: bool,
+}
+
+impl Record {
+    pub fn shadow(&self, keys: &[String]) -> Option<&str> {
+        self.shadows.iter().find(|(own, _)| own == keys).map(|(_, identity)| identity.as_str())
+    }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -131,12 +153,16 @@ impl Folder {
         self.prune_all_but(key, &remotes.chain(&record.original).collect::<Vec<_>>());
     }
 
-    pub fn prune_all_but(&self, key: &str, needed: &[&String]) {
+    /// Oldest first.
+    pub fn backups_of(&self, key: &str) -> BTreeSet<String> {
         let prefix = format!("{:.16}-", digest(key.as_bytes()));
         let files = self.0.join("backups").read_dir().into_iter().flatten().flatten();
         let names = files.filter_map(|file| file.file_name().into_string().ok());
-        let names: BTreeSet<_> = names.filter(|name| name.starts_with(&prefix)).collect();
-        for name in names.iter().rev().skip(BACKUPS_KEPT) {
+        names.filter(|name| name.starts_with(&prefix)).collect()
+    }
+
+    pub fn prune_all_but(&self, key: &str, needed: &[&String]) {
+        for name in self.backups_of(key).iter().rev().skip(BACKUPS_KEPT) {
             if !needed.contains(&name) {
                 let _ = std::fs::remove_file(self.backup_path(name));
             }
@@ -151,6 +177,11 @@ impl Folder {
         let folder = self.0.display();
         Error::Failed(format!("{folder} cannot be written: {error}. Free some space or mend its permissions."))
     }
+}
+
+/// The key of the backups from installing a file's hooks, apart from those that its servers need.
+pub(crate) fn hooks_key(real: &Path) -> String {
+    format!("hooks:{}", real.display())
 }
 
 pub(crate) fn digest(bytes: &[u8]) -> String {

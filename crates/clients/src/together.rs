@@ -8,12 +8,13 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::Draft;
-use crate::config::{Config, Search};
+use crate::config::Config;
 use crate::diff::diff;
+use crate::draft::Draft;
 use crate::entry::{Connect, Entry};
 use crate::identity::server_name;
 use crate::rewrite::Rewrite;
+use crate::search::Search;
 use crate::state::{Record, State, digest};
 use crate::target::same_words;
 use crate::{Clients, Error, FileChange, Mode, Result, disk};

@@ -1061,6 +1061,11 @@ export type Logout = { server: string, };
  */
 export type MergeServers = { from: string, into: string, };
 
+/**
+ * Moves the entries' plain-text secrets to the keychain. An entry that is not protected yet is protected first.
+ */
+export type MoveSecrets = { selection: Selection, dry_run: boolean, variables?: { [key in string]: string }, };
+
 export type NewLaunch = { "kind": "local", command: Array<string>, env: { [key in string]: string }, } | { "kind": "line", line: string, env: { [key in string]: string }, } | { "kind": "remote", url: string, headers: { [key in string]: string }, };
 
 /**
@@ -2085,6 +2090,7 @@ export interface Methods {
   "clients.decline_hooks": { params: DeclineHooks; reply: null };
   "clients.protect": { params: ProtectClients; reply: Array<FileChange> };
   "clients.restore": { params: RestoreClients; reply: Array<FileChange> };
+  "clients.move_secrets": { params: MoveSecrets; reply: Array<FileChange> };
   "clients.merge": { params: MergeServers; reply: Array<FileChange> };
   "clients.merge_lifts": { params: ListMergeLifts; reply: Array<string> };
   "clients.add_project": { params: AddProject; reply: null };

@@ -5,14 +5,18 @@
   import ShieldCheck from "@lucide/svelte/icons/shield-check";
   import ShieldOff from "@lucide/svelte/icons/shield-off";
   import Unplug from "@lucide/svelte/icons/unplug";
-  import type { ClientEntry, ClientFile, LastConnected } from "../api/generated";
+  import { Action } from "../api/action.svelte";
+  import type { ClientEntry, ClientFile, LastConnected, Selection } from "../api/generated";
   import { link } from "../api/link.svelte";
+  import { call } from "../api/shell";
   import Badge from "../components/Badge.svelte";
   import Button from "../components/Button.svelte";
   import Message from "../components/Message.svelte";
   import Notice from "../components/Notice.svelte";
   import Text from "../components/Text.svelte";
+  import { toast } from "../components/toast.svelte";
   import { date } from "../text/format";
+  import { changedEntries, notesOf, restarts, troubled } from "./changes";
   import Monogram from "./Monogram.svelte";
   import type { Job } from "./Rewrite.svelte";
 
@@ -22,14 +26,25 @@
 
   const isRouted = (entry: ClientEntry) => entry.protected || entry.orphaned;
 
+  const moving = new Action();
+
+  /** A file that a copy stands in for is reached by its project, since naming the file would rewrite it. */
+  function select(entry?: ClientEntry): Selection {
+    const project = (entry ?? (file.shadowed ? file.entries[0] : undefined))?.project ?? undefined;
+    const which = { client: file.client, server: entry?.name, project };
+    return file.shadowed ? { ...which, only: "servers" } : { ...which, file: file.path };
+  }
+
   function start(verb: Job["verb"], entry?: ClientEntry) {
-    const selection = {
-      client: file.client,
-      file: file.path,
-      server: entry?.name,
-      project: entry?.project ?? undefined,
-    };
-    onjob({ verb, selection, tracked: file.tracked });
+    onjob({ verb, selection: select(entry), tracked: file.tracked && !file.shadowed });
+  }
+
+  async function move(entry: ClientEntry) {
+    const changes = await call("clients.move_secrets", { selection: select(entry), dry_run: false });
+    const causes = troubled(changes).flatMap(({ problem, left }) => problem ?? left.map(({ reason }) => reason));
+    if (!changedEntries(changes)) throw new Error(causes.join(" ") || "There is no secret to move.");
+    const done = `Moved the secrets of ${entry.name} to the keychain. Restore puts them back.`;
+    toast.show({ text: [done, ...notesOf(changes), ...restarts(changes)].join(" ") });
   }
 </script>
 
@@ -65,9 +80,19 @@
             <KeyRound size={12} /><span class="wrap">
               Secret in plain text: <Text text={entry.secrets.join(", ")} />
             </span>
+            {#if entry.movable}
+              <Button
+                label="Move the secrets of {entry.name} to the keychain"
+                busy={moving.busy}
+                onclick={() => moving.run(() => move(entry).catch(toast.fail))}
+              >
+                {entry.protected ? "Move to keychain" : "Protect and move to keychain"}
+              </Button>
+            {/if}
           </p>
         {/if}
         {#if entry.reason}<p class="small wrap"><Message text={entry.reason} /></p>{/if}
+        {#if entry.note}<p class="faint small wrap"><Message text={entry.note} /></p>{/if}
       </div>
       {#if entry.disabled}<Badge label="Switched off" />{/if}
       {#if entry.orphaned}
@@ -118,6 +143,7 @@
   }
 
   .secret {
+    --control: 24px;
     display: flex;
     align-items: center;
     gap: 5px;

@@ -41,6 +41,21 @@ impl Document {
         Splice(node.span.clone(), self.spell(new))
     }
 
+    /// Keeps the scalar's kind of quotes where the text allows, so that putting the old text back gives the old bytes.
+    pub fn replace_in_style(&self, node: &Node, text: &str) -> Splice {
+        let written = self.slice(node.span.clone());
+        let is_plain = text.chars().all(|letter| letter.is_ascii_alphanumeric() || "/._-~+=:@".contains(letter));
+        match node.scalar() {
+            _ if written.starts_with('\'') && !text.contains(|letter: char| letter == '\'' || letter.is_control()) => {
+                Splice(node.span.clone(), format!("'{text}'"))
+            }
+            Some(old) if old == written && is_plain && matches!(self.format, Format::Yaml | Format::Markdown) => {
+                Splice(node.span.clone(), text.into())
+            }
+            _ => self.replace(node, New::Text(text)),
+        }
+    }
+
     pub fn prepend(&self, list: &Node, words: &[New]) -> Splice {
         let words = words.iter().map(|word| self.spell(*word));
         let items = list.items().unwrap_or_default();
@@ -154,7 +169,7 @@ impl Document {
         let written = source.slice(node.span.clone());
         // YAML without quotes reads differently between brackets, or at another depth.
         let plain = |letter: char| letter.is_alphanumeric() || "/._-~+=\\".contains(letter);
-        let movable = self.format != Format::Yaml
+        let movable = !matches!(self.format, Format::Yaml | Format::Markdown)
             || (written.starts_with(['"', '\'']) && !written.contains(['\r', '\n']))
             || (!written.is_empty() && written.chars().all(plain));
         let as_written = movable && source.format == self.format && source.encoding == self.encoding;

@@ -1,8 +1,9 @@
 //! Reads JSON, with comments and trailing commas.
 
 use jsonc_parser::common::Ranged;
-use jsonc_parser::{CollectOptions, ParseOptions, ast, parse_to_ast};
+use jsonc_parser::{CollectOptions, ParseOptions, Scanner, ScannerOptions, ast, parse_to_ast};
 
+use super::mistakes::is_odd_space;
 use super::node::{Layout, MAX_DEPTH, Member, Mistake, Node, Value, too_deep};
 
 /// What the most lenient client accepts. A file that its client cannot read should be reported, not edited.
@@ -23,7 +24,25 @@ pub(super) fn parse(text: &str) -> Result<Node, Mistake> {
     let text = without_lone_surrogates(text);
     let parsed = parse_to_ast(&text, &CollectOptions::default(), &JSONC)
         .map_err(|error| Mistake(error.range().start, error.kind().to_string().to_lowercase()))?;
+    if let Some(at) = odd_space(&text) {
+        return Err(Mistake(at, "this is not a plain space".into()));
+    }
     parsed.value.map_or(Ok(Node::empty()), |value| node(&value, &text, 0))
+}
+
+/// The parser takes any Unicode space between tokens, and the clients' parsers do not.
+fn odd_space(text: &str) -> Option<usize> {
+    text.contains(is_odd_space).then_some(())?;
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let mut end = 0;
+    loop {
+        let is_last = scanner.scan().ok()?.is_none();
+        let gap = text.get(end..if is_last { text.len() } else { scanner.token_start() })?;
+        match gap.find(is_odd_space) {
+            None if !is_last => end = scanner.token_end(),
+            found => return found.map(|at| end + at),
+        }
+    }
 }
 
 fn node(value: &ast::Value, text: &str, depth: usize) -> Result<Node, Mistake> {

@@ -3,6 +3,7 @@
 mod append;
 mod edit;
 mod json;
+mod mistakes;
 mod node;
 mod toml;
 mod yaml;
@@ -21,6 +22,8 @@ pub(crate) enum Format {
     Json,
     Toml,
     Yaml,
+    /// Its front matter, which is YAML. Subagents are defined so.
+    Markdown,
 }
 
 #[derive(Clone)]
@@ -32,11 +35,12 @@ pub(crate) struct Document {
 }
 
 impl Format {
-    /// By the file's suffix. Any other than TOML's or YAML's stands for JSON.
+    /// By the file's suffix. An unknown one stands for JSON.
     pub fn of(path: &Path) -> Self {
         match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
             "toml" => Self::Toml,
             "yaml" | "yml" => Self::Yaml,
+            "md" => Self::Markdown,
             _ => Self::Json,
         }
     }
@@ -55,6 +59,7 @@ impl Document {
             Format::Json => ("JSON", json::parse(&source)),
             Format::Toml => ("TOML", toml::parse(&source)),
             Format::Yaml => ("YAML", yaml::parse(&source)),
+            Format::Markdown => ("YAML", yaml::parse(front_matter(&source))),
         };
         let root = root.and_then(|root| match root.value {
             Value::Map(_) => Ok(root),
@@ -64,13 +69,8 @@ impl Document {
             let before = source.get(..at).unwrap_or(&source);
             let line = before.matches('\n').count() + 1;
             let column = before.chars().rev().take_while(|letter| *letter != '\n').count() + 1;
-            let cause = match source.lines().nth(line - 1).unwrap_or_default() {
-                text if text.starts_with("```") => "this line is a Markdown code fence".into(),
-                text if text.contains('\u{a0}') => {
-                    "this line has a no-break space (U+00A0) in place of a plain one".into()
-                }
-                _ => cause.trim().trim_end_matches('.').replace('\n', "; "),
-            };
+            let cause = mistakes::usual_cause(&source, at, format == Format::Json)
+                .unwrap_or_else(|| cause.trim().trim_end_matches('.').replace('\n', "; "));
             format!("It is not valid {name} at line {line}, column {column}: {cause}. Mend that and try again.")
         })
     }
@@ -82,6 +82,12 @@ impl Document {
     pub fn slice(&self, span: Range<usize>) -> &str {
         self.text.get(span).unwrap_or_default()
     }
+}
+
+/// From its opening line, so that offsets stay the same.
+fn front_matter(text: &str) -> &str {
+    let end = text.find("\n---").filter(|_| text.starts_with("---"));
+    end.and_then(|end| text.get(..=end)).unwrap_or_default()
 }
 
 /// A lone carriage return ends a line too. Offsets stay the same.

@@ -62,8 +62,9 @@ impl Node {
         self.member(key).map(|member| &member.node)
     }
 
+    /// In a list, a key is an item's number.
     pub fn at(&self, keys: &[String]) -> Option<&Self> {
-        keys.iter().try_fold(self, |node, key| node.get(key))
+        keys.iter().try_fold(self, |node, key| node.get(key).or_else(|| node.items()?.get(key.parse::<usize>().ok()?)))
     }
 
     /// The scalar under keys that are joined by dots.
@@ -96,6 +97,16 @@ impl Node {
 
     pub fn scalar(&self) -> Option<&str> {
         if let Value::Text(text) | Value::Literal(text) = &self.value { Some(text) } else { None }
+    }
+
+    /// For a node of a JSON file, with its numbers and booleans.
+    pub fn to_json(&self) -> serde_json::Value {
+        match &self.value {
+            Value::Text(text) => text.as_str().into(),
+            Value::Literal(text) => text.parse().unwrap_or_default(),
+            Value::List(items) => items.iter().map(Self::to_json).collect(),
+            Value::Map(members) => members.iter().map(|member| (member.key.as_str(), member.node.to_json())).collect(),
+        }
     }
 
     /// What it means, without its layout or the order of its keys. Every scalar is a string.

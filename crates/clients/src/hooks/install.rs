@@ -8,11 +8,11 @@ use super::site::Site;
 use super::table::Form;
 use super::trust::{self, Trust};
 use super::{script, settings};
-use crate::change::CHANGED;
-use crate::config::{Search, client_called};
 use crate::diff::{diff, diff_of_texts};
 use crate::document::{Document, Format};
-use crate::state::{HookRecord, State, digest};
+use crate::draft::CHANGED;
+use crate::search::{Search, client_called};
+use crate::state::{HookRecord, State, digest, hooks_key};
 use crate::{Clients, FileChange, Mode, Result, Selection, disk};
 
 const LAYOUT: &str = "Its `hooks` is not laid out as its client reads it: a list of hooks under each event's name. \
@@ -153,7 +153,7 @@ impl Clients {
 
     fn removing(&self, site: &Site, state: &State) -> Result<Option<Edit>, String> {
         let record = state.hooks.get(&site.key());
-        let old = match site.read() {
+        let old = match disk::read_if_there(&site.path) {
             Err(_) if record.is_none() => return Ok(None),
             read => read?,
         };
@@ -236,7 +236,7 @@ impl Clients {
 
 /// Absent if the hooks are there already.
 fn adding(site: &Site) -> Result<Option<Edit>, String> {
-    let old = site.read()?;
+    let old = disk::read_if_there(&site.path)?;
     let (new, had_ours, diff) = match site.script() {
         Some(text) => {
             let ours = old.as_deref().filter(|old| script::is_ours(old));
@@ -273,9 +273,8 @@ fn adding(site: &Site) -> Result<Option<Edit>, String> {
     Ok(Some(Edit { old, new: Some(new), had_ours, diff, step }))
 }
 
-/// Apart from the backups that the same file's servers need.
 fn backup_key(site: &Site) -> String {
-    format!("hooks:{}", site.key())
+    hooks_key(&disk::real(&site.path))
 }
 
 fn outcome(written: io::Result<bool>) -> Result<(), String> {

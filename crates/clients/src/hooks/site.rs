@@ -1,6 +1,5 @@
 //! The files that hooks go in on this machine.
 
-use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use super::command::Command;
@@ -67,15 +66,6 @@ fn files_at(agent: &Agent, place: PathBuf, platform: Platform) -> Vec<PathBuf> {
 impl Site {
     pub fn key(&self) -> String {
         self.path.to_string_lossy().into()
-    }
-
-    /// Absent if there is no such file.
-    pub fn read(&self) -> Result<Option<Vec<u8>>, String> {
-        match disk::read(&self.path) {
-            Ok(bytes) => Ok(Some(bytes)),
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-            Err(error) => Err(format!("It cannot be read: {error}. Mend that and try again.")),
-        }
     }
 
     /// Fails too if the client would pass over the file, and every hook in it.

@@ -6,8 +6,8 @@ use super::settings;
 use super::site::Site;
 use super::table::{Form, Switch};
 use super::trust::{self, Trust};
-use crate::config::{Search, client_called};
 use crate::document::{Document, Format, Node};
+use crate::search::{Search, client_called};
 use crate::state::State;
 use crate::{ClientHooks, Clients, HookState, Result, Selection, disk, patient};
 
@@ -31,7 +31,7 @@ impl Clients {
             return Ok(Hooks::default());
         }
         let state = self.folder().load();
-        let mut hooks = self.hooks_in(&Search::run(&self.machine, &state), &state);
+        let mut hooks = self.hooks_in(&Search::including(&self.machine, &state, selection), &state);
         hooks.clients.retain(|own| client.is_none_or(|client| client.label == own.client));
         Ok(hooks)
     }
@@ -122,7 +122,7 @@ impl Clients {
 
 /// By the file with the hooks alone, and for Codex its trust.
 fn installed(site: &Site) -> Result<Verdict, String> {
-    let bytes = site.read()?;
+    let bytes = disk::read_if_there(&site.path)?;
     if let Some(text) = site.script() {
         return Ok(match bytes.as_deref() == Some(text.as_bytes()) {
             true if site.agent.form == Form::Scripts && !disk::is_executable(&site.path) => (

@@ -182,7 +182,7 @@ fn one_server_at_a_time_still_ends_in_the_original_bytes() {
         laptop.protect_some(&only(name), Mode::Write);
         assert_eq!(laptop.servers(), protected);
     }
-    laptop.clients.restore(&only("web"), Mode::Write).unwrap();
+    laptop.clients.restore(&only("web"), &Default::default(), Mode::Write).unwrap();
     assert_eq!(laptop.servers(), ["a"]);
     laptop.restore();
     assert_eq!(laptop.read(&path), text);
@@ -219,7 +219,7 @@ fn old_backups_go_but_not_those_that_a_restore_needs() {
     let path = laptop.write(CURSOR, &text);
     laptop.protect();
     for _ in 0..8 {
-        laptop.clients.restore(&only("a"), Mode::Write).unwrap();
+        laptop.clients.restore(&only("a"), &Default::default(), Mode::Write).unwrap();
         laptop.protect();
     }
     assert_eq!(laptop.path("state/clients/backups").read_dir().unwrap().count(), 11);

@@ -114,7 +114,7 @@ fn yaml(random: &mut Rng, servers: &[Server]) -> String {
         let members = members(random, server, ["cmd", "envs", "uri", "headers"], list, map);
         let end = pick(random, &["\n", " # note\n", "\n\n"]);
         let lines: String = members.iter().map(|(key, value)| format!("    {key}: {value}{end}")).collect();
-        let lines = if random.bool() { lines.replace("\"npx\"", "npx").replace("\"-y\"", "-y") } else { lines };
+        let lines = if random.bool() { lines.replace("\"bunx\"", "bunx").replace("\"-y\"", "-y") } else { lines };
         format!("  {}:\n{lines}", server.name)
     };
     format!("# é\nextensions:\n{}", servers.iter().map(entry).collect::<String>().trim_end())
@@ -133,7 +133,7 @@ fn encode(text: &str, encoding: u8) -> Vec<u8> {
 /// The file's place, its text, and its servers.
 fn generate(random: &mut Rng) -> (&'static str, String, Vec<Server>) {
     let server = |number| {
-        let mut command = vec![pick(random, &["npx", "/opt/é/run", "C:\\Program Files\\run.exe"])];
+        let mut command = vec![pick(random, &["bunx", "/opt/é/run", "C:\\Program Files\\run.exe"])];
         command.extend((0..random.usize(..4)).map(|_| pick(random, &WORDS)));
         let has_args = command.len() > 1 || random.bool();
         Server { name: format!("s{number}"), command: (random.u8(..4) > 0).then_some(command), has_args }

@@ -143,7 +143,9 @@ fn naming_a_file_or_a_server_leaves_the_hooks_as_they_are() {
     let narrow = [file(&path), only("a"), no_hooks];
     narrow.iter().for_each(|selection| assert_eq!(laptop.clients.install_hooks(selection, Mode::Write).unwrap(), []));
     laptop.install();
-    narrow.iter().for_each(|selection| assert_eq!(laptop.clients.restore(selection, Mode::Write).unwrap(), []));
+    narrow.iter().for_each(|selection| {
+        assert_eq!(laptop.clients.restore(selection, &Default::default(), Mode::Write).unwrap(), [])
+    });
     assert_eq!(laptop.states(), [HookState::Active]);
 }
 

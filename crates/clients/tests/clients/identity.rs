@@ -116,7 +116,8 @@ fn a_url_that_leads_to_the_proxy_is_not_wrapped_again() {
 #[test]
 fn a_wrong_choice_is_an_error_that_names_the_right_ones() {
     let laptop = Laptop::new();
-    let error = |selection| laptop.clients.restore(&selection, Mode::DryRun).unwrap_err().to_string();
+    let error =
+        |selection| laptop.clients.restore(&selection, &Default::default(), Mode::DryRun).unwrap_err().to_string();
     assert!(error(Selection { client: Some("curser".into()), ..Selection::default() }).contains("cursor, vscode"));
     assert!(error(only("db")).contains("clients list"));
     assert!(error(file(&laptop.path("none.json"))).contains("no file"));

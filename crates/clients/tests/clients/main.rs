@@ -5,8 +5,12 @@ mod files;
 mod generated;
 mod hooks;
 mod identity;
+mod keychain;
 mod paste;
+mod places;
+mod restrictions;
 mod round_trip;
+mod shadows;
 mod together;
 mod upgrade;
 
@@ -69,7 +73,7 @@ impl Laptop {
     }
 
     fn restore(&self) -> Vec<FileChange> {
-        self.clients.restore(&Selection::default(), Mode::Write).unwrap()
+        self.clients.restore(&Selection::default(), &Default::default(), Mode::Write).unwrap()
     }
 
     fn entries(&self) -> Vec<ClientEntry> {
@@ -78,6 +82,20 @@ impl Laptop {
 
     fn servers(&self) -> Vec<String> {
         self.entries().into_iter().filter_map(|entry| entry.server).collect()
+    }
+
+    /// Has git track all that is in the folder.
+    fn track(&self, below_home: &str) {
+        for words in [&["init", "-q"][..], &["add", "-f", "."]] {
+            let git = std::process::Command::new("git").args(words).current_dir(self.path(below_home)).status();
+            assert!(git.unwrap().success());
+        }
+    }
+
+    /// As if the command ran in this folder.
+    fn work_in(&mut self, below_home: &str) {
+        fs::create_dir_all(self.path(below_home)).unwrap();
+        self.clients.machine.variables.insert("PWD".into(), self.path(below_home).to_str().unwrap().into());
     }
 
     fn lose_state(&self) {

@@ -137,10 +137,10 @@ fn projects_that_clients_know_are_searched_and_the_home_folder_counts_once() {
         laptop.write(place, USUAL.0);
     }
     let projects: Vec<_> = laptop.entries().into_iter().map(|entry| entry.project.map(PathBuf::from)).collect();
-    assert_eq!(projects, [None, Some(shop.clone()), Some(blog)]);
+    assert_eq!(projects, [None, Some(blog), Some(shop.clone())]);
 
     laptop.protect_some(&Selection { project: shop.to_str().map(String::from), ..Selection::default() }, Mode::Write);
-    assert_eq!(laptop.entries().iter().map(|entry| entry.protected).collect::<Vec<_>>(), [false, true, false]);
+    assert_eq!(laptop.entries().iter().map(|entry| entry.protected).collect::<Vec<_>>(), [false, false, true]);
 }
 
 #[test]

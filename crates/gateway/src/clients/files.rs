@@ -56,7 +56,9 @@ pub fn clients(gateway: &Gateway, variables: Option<BTreeMap<String, String>>) -
 }
 
 fn clients_in(home: &Home, variables: Option<BTreeMap<String, String>>) -> Result<Clients> {
-    let machine = variables.map_or_else(Machine::this, Machine::with_variables)?;
+    let mut machine = variables.map_or_else(Machine::this, Machine::with_variables)?;
+    // A command that was given another home folder must not take the usual one for a project.
+    machine.variables.retain(|name, value| name != "PWD" || std::env::home_dir() != Some(value.as_str().into()));
     Ok(Clients { machine, state_folder: home.path().into(), proxy_port: None })
 }
 

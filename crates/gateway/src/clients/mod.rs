@@ -2,6 +2,7 @@
 
 mod entries;
 pub mod files;
+pub mod keychain;
 mod watch;
 
 pub use entries::{NAMING, bypasses, commands_of, preview, registered, settle, source, with_entries};

@@ -12,9 +12,10 @@ use toolbooth_clients::{Drift, Hooks};
 use toolbooth_core::lock;
 use toolbooth_core::visible;
 
-use super::files::{PROGRAM, add_protected_files, blocking, clients};
+use super::files::{PROGRAM, add_protected_files, blocking, clients, reading};
+use super::keychain::release_returned;
 use crate::Gateway;
-use crate::host::PROTECTED_FILES;
+use crate::host::{OWN_HOLDS, PROTECTED_FILES};
 
 pub const WARNING: &str = "clients";
 pub const HOOKS_WARNING: &str = "hooks";
@@ -32,7 +33,9 @@ pub fn start(gateway: &Arc<Gateway>) {
     add_protected_files(clients.recorded_files());
     let gateway = gateway.clone();
     tokio::spawn(async move {
-        if let Err(error) = blocking(&clients, |clients| clients.refresh_launcher(&PROGRAM)).await {
+        if let Err(error) =
+            blocking(&clients, |clients| clients.refresh_launcher(&PROGRAM).and(clients.remember_variables())).await
+        {
             tracing::warn!("{}", error.message);
         }
         watch(gateway).await;
@@ -44,17 +47,25 @@ async fn watch(gateway: Arc<Gateway>) {
     for round in 0_u64.. {
         let Ok(clients) = clients(&gateway, None) else { return };
         let (known_paths, known_stamps) = (paths.clone(), std::mem::take(&mut stamps));
-        let look = blocking(&clients, move |clients| {
+        let look = reading(&clients, move |clients| {
             // Taken before the files are read, so that a save during the reading counts next time.
             let stamps: Vec<_> = known_paths.iter().map(|path: &PathBuf| stamp(path)).collect();
             let is_due = stamps != known_stamps || round % ROUNDS_BETWEEN_FULL_LOOKS == 0;
             Ok((stamps, is_due.then(|| clients.drift()).transpose()?))
         });
-        if let Ok((now, drift)) = look.await {
+        let looked = look.await;
+        if looked.is_err() {
+            // One of them may be on a drive that has stopped answering, which the next full look passes over.
+            (paths, stamps) = (Arc::default(), vec![None]);
+        }
+        if let Ok((now, drift)) = looked {
             stamps = now;
-            if let Some(Drift { unprotected, digest: found, paths: looked_at, protected, secrets, hooks }) = drift {
+            if let Some(Drift { unprotected, digest: found, paths: looked_at, protected, secrets, hooks, holds }) =
+                drift
+            {
                 gateway.catalogue.vault.note_seen(secrets).await;
                 paths = Arc::new(looked_at);
+                *lock(&OWN_HOLDS) = holds;
                 *lock(&PROTECTED_FILES) = protected.into();
                 if digest.replace(found.clone()).is_some_and(|before| before != found) {
                     gateway.catalogue.feed.changed(Topic::Clients);
@@ -62,6 +73,7 @@ async fn watch(gateway: Arc<Gateway>) {
                 }
                 announce(&gateway, &unprotected);
                 warn_of_hooks(&gateway, &hooks);
+                release_returned(&gateway, &clients).await;
             }
         }
         tokio::time::sleep(INTERVAL).await;

@@ -2,6 +2,7 @@
 
 pub mod hooks;
 mod protect;
+mod secrets;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -15,8 +16,8 @@ use toolbooth_clients::{Clients, Mode};
 use toolbooth_store::Launch;
 
 use crate::Gateway;
-use crate::clients::WARNING;
 use crate::clients::files::{blocking, clients, marker, note_secrets, reading};
+use crate::clients::{WARNING, keychain};
 use crate::control::{Context, Routes};
 
 pub fn routes(routes: &mut Routes) {
@@ -25,6 +26,7 @@ pub fn routes(routes: &mut Routes) {
     routes.add(hooks::decline);
     routes.add(protect::protect);
     routes.add(restore);
+    routes.add(secrets::move_secrets);
     routes.add(protect::merge);
     routes.add(merge_lifts);
     routes.add(add_project);
@@ -36,6 +38,8 @@ async fn list(gateway: Context, ListClients { selection, variables }: ListClient
     let (home, clients) = (gateway.catalogue.home.clone(), clients(&gateway, variables)?);
     note_secrets(&gateway, &clients, &selection).await;
     let list = reading(&clients, move |clients| {
+        // Listing works on a full disk too.
+        let _ = clients.remember_variables();
         let mut files = clients.list(&selection)?;
         files.iter_mut().flat_map(|file| &mut file.entries).for_each(|entry| follow(entry, &servers));
         let last = |client: &String, server: &String| {
@@ -79,11 +83,13 @@ fn follow(entry: &mut ClientEntry, servers: &[Arc<Server>]) {
 
 async fn restore(gateway: Context, RestoreClients { selection, dry_run }: RestoreClients) -> Result<Vec<FileChange>> {
     let mode = if dry_run { Mode::DryRun } else { Mode::Write };
-    let restore = move |clients: &Clients| clients.restore(&selection, mode);
-    let done =
-        if dry_run { blocking(&clients(&gateway, None)?, restore).await } else { change(&gateway, restore).await };
+    let clients = clients(&gateway, None)?;
+    let stored = keychain::stored(&gateway, &clients).await;
+    let restore = move |clients: &Clients| clients.restore(&selection, &stored, mode);
+    let done = if dry_run { blocking(&clients, restore).await } else { change(&gateway, restore).await };
     let mut changes = done?;
     hooks::review(&gateway).await;
+    keychain::release_returned(&gateway, &clients).await;
     toolbooth_api::note_what_stays_behind(&mut changes, |name| {
         match gateway.catalogue.registry().server(name).map(|server| server.launch.clone()) {
             Ok(Launch::Local { env, cwd, .. }) => (env, cwd),

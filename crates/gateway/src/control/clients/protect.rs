@@ -2,19 +2,24 @@
 
 use tokio::task::JoinSet;
 use toolbooth_api::{AddServer, Error, FileChange, MergeServers, NewLaunch, ProtectClients, Result, Topic};
-use toolbooth_clients::{Candidate, Mode, Reach, Registered, Selection, ServerChange, add_change};
+use toolbooth_clients::{Candidate, Mode, Reach, Registered, Selection, ServerChange, SignIn, add_change};
+use toolbooth_core::lock;
 use toolbooth_store::{GrantRow, Launch};
 
 use super::hooks;
 use crate::Gateway;
 use crate::clients::files::{add_protected_files, blocking, clients, launcher_words, note_secrets};
-use crate::clients::{NAMING, WARNING, commands_of, registered, with_entries};
+use crate::clients::{NAMING, WARNING, commands_of, keychain, registered, with_entries};
 use crate::control::Context;
 use crate::control::servers::add as add_server;
+use crate::host::OWN_HOLDS;
 
 const PROBES_AT_ONCE: usize = 8;
 
 pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<FileChange>> {
+    if !request.dry_run {
+        keychain::release_returned(&gateway, &clients(&gateway, None)?).await;
+    }
     let _naming = NAMING.lock().await;
     let ProtectClients { selection, dry_run, variables } = request;
     let (clients, mode, registered) =
@@ -29,6 +34,7 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
         if mode == Mode::DryRun {
             return clients.candidates(&chosen, &registered);
         }
+        clients.remember_variables()?;
         clients.forget_all_but(&names(&registered))?;
         let candidates = clients.candidates(&chosen, &registered)?;
         // Before their servers exist, so that after a crash the next attempt finds them and makes no twins.
@@ -57,6 +63,9 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
     .await?;
     if mode == Mode::Write {
         add_protected_files(blocking(&clients, |clients| Ok(clients.recorded_files())).await?);
+        // A client may connect before the watcher's next look.
+        let holds = blocking(&clients, |clients| Ok(clients.holds())).await?;
+        *lock(&OWN_HOLDS) = holds;
         let turn = gateway.catalogue.turn().await;
         for change in &changes {
             for entry in &change.changed {
@@ -105,11 +114,12 @@ async fn register_all(gateway: &Context, candidates: Vec<Candidate>) -> Vec<Cand
                 }
                 done.push(candidate);
             }
-            Reach::Remote { url, headers } => {
+            Reach::Remote { url, headers, sign_in } => {
+                let sign_in = sign_in.clone();
                 let (gateway, launch) =
                     (gateway.clone(), NewLaunch::Remote { url: url.clone(), headers: headers.clone() });
                 probes.spawn(async move {
-                    match try_remote(gateway, &candidate.server, launch).await {
+                    match try_remote(gateway, &candidate.server, launch, &sign_in).await {
                         Ok(notes) => candidate.notes = notes,
                         Err(refusal) => candidate.refusal = Some(refusal),
                     }
@@ -163,7 +173,7 @@ async fn register_local(gateway: &Gateway, name: &str, launch: Launch) -> Result
 }
 
 /// As `register_local`, but it succeeds only if the server lists its tools through the gateway, right now.
-async fn try_remote(gateway: Context, name: &str, launch: NewLaunch) -> Result<Vec<String>, String> {
+async fn try_remote(gateway: Context, name: &str, launch: NewLaunch, sign_in: &SignIn) -> Result<Vec<String>, String> {
     let existing = gateway.catalogue.registry().server(name);
     let (fault, notes) = match existing {
         Ok(server) => (gateway.refresh(&server, None).await.err().map(|error| error.message), Vec::new()),
@@ -172,9 +182,45 @@ async fn try_remote(gateway: Context, name: &str, launch: NewLaunch) -> Result<V
             Err(error) => (Some(error.message), Vec::new()),
         },
     };
+    if let Some(refusal) = check_sign_in(&gateway, name, sign_in, fault.is_some()).await {
+        return Err(refusal);
+    }
     let Some(fault) = fault else { return Ok(notes) };
     let refusal = format!("It does not work through Toolbooth yet. {fault} Then protect it again.");
     Err([refusal].into_iter().chain(notes).collect::<Vec<_>>().join(" "))
+}
+
+/// Toolbooth's sign-in takes the place of the client's, so it may not get more than the entry asks for.
+async fn check_sign_in(gateway: &Gateway, name: &str, wanted: &SignIn, has_fault: bool) -> Option<String> {
+    if *wanted == SignIn::default() {
+        return None;
+    }
+    let server = gateway.catalogue.registry().server(name).ok()?;
+    let login = gateway.catalogue.vault.get(&server.vault_key).await.ok().and_then(|secrets| secrets.login);
+    let is_extra =
+        |scope: &&String| !wanted.scopes.is_empty() && !wanted.scopes.contains(scope) && *scope != "offline_access";
+    let extra: Vec<_> = login.iter().flat_map(|login| &login.scopes).filter(is_extra).map(String::as_str).collect();
+    let cause = if !extra.is_empty() {
+        format!("Toolbooth's sign-in to it also has {}, which the entry does not ask for.", extra.join(", "))
+    } else if has_fault && gateway.catalogue.accounts.needs_login(&server.id) {
+        "It wants a sign-in.".into()
+    } else {
+        return None;
+    };
+    let scopes = (!wanted.scopes.is_empty()).then(|| format!("only the scopes `{}`", wanted.scopes.join(" ")));
+    let terms: Vec<_> =
+        scopes.into_iter().chain(wanted.client_id.as_ref().map(|id| format!("the client ID `{id}`"))).collect();
+    let flags = wanted
+        .scopes
+        .iter()
+        .map(|scope| ["--scope", scope])
+        .chain(wanted.client_id.iter().map(|id| ["--client-id", id]));
+    let line =
+        shlex::try_join(["toolbooth", "server", "login", name].into_iter().chain(flags.flatten())).unwrap_or_default();
+    Some(format!(
+        "{cause} Sign in to `{name}` with {}, then protect it again. In a terminal, run `{line}`.",
+        terms.join(" and ")
+    ))
 }
 
 pub async fn merge(gateway: Context, MergeServers { from, into }: MergeServers) -> Result<Vec<FileChange>> {
@@ -189,6 +235,10 @@ pub async fn merge(gateway: Context, MergeServers { from, into }: MergeServers) 
         let kept = registry.grant(&target.id, &grant.client).map(|kept| kept.policy.as_ref().unwrap_or(&target.policy));
         grant.policy.as_ref().zip(kept).is_some_and(|(own, kept)| own != kept)
     };
+    let has_moved_secrets = clients(&gateway, None)?
+        .moved()
+        .get(&from)
+        .is_some_and(|moved| moved.server_id == source.id && !moved.returned);
     let obstacle = match (&source.launch, &target.launch) {
         _ if source.id == target.id => Some("they are one server already"),
         (Launch::Remote { .. }, _) | (_, Launch::Remote { .. }) => {
@@ -197,6 +247,7 @@ pub async fn merge(gateway: Context, MergeServers { from, into }: MergeServers) 
         (Launch::Local { env, .. }, _) if !env.is_empty() => {
             Some("its stored variables would be lost. Merge the other way round")
         }
+        _ if has_moved_secrets => Some("its entries need its stored secrets. Restore them first"),
         _ if grants.iter().any(|grant| grant.token_hash.is_some()) => {
             Some("its tokens would stop working. Revoke them first")
         }
