@@ -3,7 +3,9 @@
 
 use std::path::Path;
 
-use toolbooth_effects::{Builtin, Call, Made, Place, SqlKind, Unseen, read, sql_only_reads, sql_statements};
+use toolbooth_effects::{
+    Builtin, Call, Made, Place, SqlKind, Unseen, read, shell_commands, sql_kinds, sql_only_reads, sql_statements,
+};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (place, made) = (Place::new(Path::new("/home/ann/shop"), Path::new("/home/ann")), Made::default());
@@ -21,6 +23,13 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     assert!(statements.iter().all(|statement| text.get(statement.range.clone()).is_some()));
     assert!(!sql_only_reads(text) || statements.iter().all(|statement| statement.kind == SqlKind::Read));
 
+    assert!(sql_kinds(text) != Ok(vec![SqlKind::Read]) || statements.iter().all(|one| one.kind != SqlKind::Wipe));
+    assert!(shell_commands(text).iter().flatten().all(|words| !words.is_empty()));
+
+    let line = serde_json::json!({ "command": text }).to_string();
+    for tool in [Builtin::PowerShell, Builtin::Cmd] {
+        read(Call::Builtin { tool, arguments: &line }, &place, &made, &Unseen);
+    }
     for tool in [Builtin::Shell, Builtin::Write, Builtin::Patch, Builtin::Search] {
         read(Call::Builtin { tool, arguments: text }, &place, &made, &Unseen);
     }

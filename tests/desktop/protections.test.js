@@ -51,6 +51,16 @@ describe("the protections screen", () => {
     assert.equal(await runs("npm publish"), false);
   });
 
+  test("a hazard that is only logged is counted too", async () => {
+    const rewriting = tool("Rewriting shared history");
+    await app.click(rewriting + button("Log"));
+    await app.find(`${rewriting}${button("Log")}[@aria-checked="true"]`);
+    assert.equal(await runs("git push --force"), true);
+    await booth.go("shell");
+    await booth.go("Protections");
+    await app.sees("1 call in 7 days", rewriting);
+  });
+
   test("a rule for all servers is built without syntax, shows in a tool's row, and is deleted", async () => {
     const words = "Denied if a file that it touches is inside ~/tax";
     await app.click(button("Add a rule"));

@@ -4,6 +4,7 @@
 //! in the length of the call, and whatever is too large or too deep to read is the hazard `opaque`.
 
 mod call;
+mod dialect;
 mod disk;
 mod files;
 mod finding;
@@ -21,6 +22,7 @@ mod span;
 mod sql;
 mod target;
 mod tools;
+mod windows;
 mod word;
 
 pub use call::{Call, mentions_in_text, mentions_of_path, read};

@@ -1,7 +1,7 @@
 //! Paths as text, with `/` between their parts. The host's own rules do not apply: a path may be another machine's.
 
 pub fn is_absolute(path: &str) -> bool {
-    matches!(path.as_bytes(), [b'/', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/', ..])
+    matches!(path.as_bytes(), [b'/', ..] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'/' | b'\\', ..])
 }
 
 pub fn join(folder: &str, path: &str) -> String {
@@ -10,9 +10,36 @@ pub fn join(folder: &str, path: &str) -> String {
 
 pub fn with_home(path: &str, home: &str) -> String {
     match path.strip_prefix('~') {
-        Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{home}{rest}"),
+        Some(rest) if rest.is_empty() || rest.starts_with(['/', '\\']) => format!("{home}{rest}"),
         _ => path.into(),
     }
+}
+
+/// As Windows would take it. Nothing for `C:name`, which starts in a folder that is not known.
+pub fn as_on_windows(text: &str) -> Option<String> {
+    let text = text.replace('\\', "/");
+    let text = match text.strip_prefix("//?/").or(text.strip_prefix("//./")) {
+        Some(rest) => rest
+            .strip_prefix("UNC/")
+            .map_or_else(|| if is_absolute(rest) { rest.into() } else { text.clone() }, |share| format!("//{share}")),
+        None => text,
+    };
+    let (drive, rest) = match *text.as_bytes() {
+        // Git Bash's spelling of a drive.
+        [b'/', drive, b'/', ..] | [b'/', drive] | [drive, b':', b'/', ..] | [drive, b':']
+            if drive.is_ascii_alphabetic() =>
+        {
+            (format!("{}:/", drive.to_ascii_uppercase() as char), text[2..].trim_start_matches('/'))
+        }
+        [_, b':', ..] => return None,
+        _ => (String::new(), text.as_str()),
+    };
+    // It drops the dots and spaces at the end of a name, and `name:stream` is a part of `name`.
+    let plain = |name| match name {
+        "." | ".." => name,
+        _ => str::split(name, ':').next().unwrap_or(name).trim_end_matches(['.', ' ']),
+    };
+    Some(drive + &rest.split('/').map(plain).collect::<Vec<_>>().join("/"))
 }
 
 /// With no `.`, `..` or doubled slash.

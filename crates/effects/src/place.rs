@@ -33,7 +33,11 @@ impl Place {
 
     pub fn spell(path: &Path) -> String {
         let text = path.to_string_lossy();
-        if cfg!(windows) { text.trim_start_matches(r"\\?\").replace('\\', "/") } else { text.into_owned() }
+        if cfg!(windows) {
+            text.replacen(r"\\?\UNC\", r"\\", 1).trim_start_matches(r"\\?\").replace('\\', "/")
+        } else {
+            text.into_owned()
+        }
     }
 
     /// The work tree around the folder, or the folder; failing those, the client's roots or the server's folders.

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
+use crate::dialect::Dialect;
 use crate::mention::Mention;
 use crate::shell::Node;
 use crate::site::Site;
@@ -71,6 +72,8 @@ pub struct Reader<'a> {
     pub changes: HashMap<String, Option<Rc<[Change]>>>,
     /// The branches that the call has made, and that hold no work of their own.
     pub branches: HashSet<(String, String)>,
+    /// The shell that the current line was written for, if a command shows that it is not Bash.
+    pub meant_for: Option<Dialect>,
     pub mentions: BTreeSet<Mention>,
     /// How much more may be searched for mentions.
     pub room: usize,
@@ -111,6 +114,7 @@ impl<'a> Reader<'a> {
             unset: None,
             changes: HashMap::new(),
             branches: HashSet::new(),
+            meant_for: None,
             mentions: BTreeSet::new(),
             room: MENTIONS_ROOM,
             documents: Vec::new(),
@@ -150,6 +154,10 @@ impl<'a> Reader<'a> {
 
     pub fn is_here(&self) -> bool {
         self.scope.site == Site::Here
+    }
+
+    pub fn is_windows(&self) -> bool {
+        self.is_here() && self.place.home.get(1..2) == Some(":")
     }
 
     pub fn home(&self) -> &str {

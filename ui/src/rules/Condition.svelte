@@ -5,7 +5,7 @@
   import Checkbox from "../components/Checkbox.svelte";
   import Select from "../components/Select.svelte";
   import { argumentName, blank, items, listOf, operator, operatorsFor, plain, usual, type Draft } from "./draft";
-  import { fieldOf, type Field } from "./fields";
+  import { DERIVED, fieldOf, type Field } from "./fields";
   import Values from "./Values.svelte";
   import { SQL_KINDS } from "./lists";
 
@@ -13,11 +13,12 @@
 
   let { schema, fields, permits, draft = $bindable(), onremove }: Props = $props();
 
+  const offered = $derived([...fields, ...DERIVED]);
   // A rule may name an argument, an operator or a choice that the schema does not suggest. It stays on offer.
-  const find = (path: string) => fields.find((field) => field.path === path) ?? fieldOf(path, {});
+  const find = (path: string) => offered.find((field) => field.path === path) ?? fieldOf(path, {});
   const field = $derived(find(draft.path));
-  const paths = $derived([...new Set([...fields.map(({ path }) => path), draft.path])]);
-  const ops = $derived([...new Set([...operatorsFor(field.kind), draft.op])]);
+  const paths = $derived([...new Set([...offered.map(({ path }) => path), draft.path])]);
+  const ops = $derived([...new Set([...operatorsFor(field), draft.op])]);
   const takes = $derived(operator(draft.op).takes);
   const ticked = $derived(items(draft.value));
   const choices = $derived(draft.op === "sql_is" ? Object.keys(SQL_KINDS) : field.choices);
@@ -39,7 +40,7 @@
   <Select
     label="Argument"
     value={draft.path}
-    options={paths.map((value) => ({ value, label: argumentName(value) }))}
+    options={paths.map((value) => ({ value, label: find(value).label ?? argumentName(value) }))}
     onchange={(path) => (draft = usual(find(path), permits))}
   />
   <Select

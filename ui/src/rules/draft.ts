@@ -52,12 +52,12 @@ const NARROW: Partial<Record<Kind, string>> = { number: "lte", url: "host_in" };
 export const PROJECT = '"${project}"';
 
 export const operator = (op: string): Operator => OPERATORS[op] ?? { words: op, takes: "one" };
-export const operatorsFor = (kind: Kind) => [...new Set([...BY_KIND[kind], "exists"])];
+export const operatorsFor = ({ kind, operators }: Field) => operators ?? [...new Set([...BY_KIND[kind], "exists"])];
 
 /** `args.files.*.name` as `files[].name`. */
 export const argumentName = (path: string) => path.replace(/^args\./, "").replaceAll(".*", "[]");
 
-export function blank(field: Field, op = operatorsFor(field.kind)[0] ?? "exists"): Draft {
+export function blank(field: Field, op = operatorsFor(field)[0] ?? "exists"): Draft {
   const { takes } = operator(op);
   const start = { path_within: `[${PROJECT}]`, sql_is: '["read"]' }[op];
   const yes = takes === "boolean" || field.kind === "boolean";

@@ -3,7 +3,7 @@
 export type Kind = "path" | "url" | "sql" | "command" | "number" | "boolean" | "choice" | "text" | "other";
 
 /** `choices` are JSON texts. */
-export type Field = { path: string; kind: Kind; choices: string[] };
+export type Field = { path: string; kind: Kind; choices: string[]; label?: string; operators?: string[] };
 type Schema = Record<string, unknown>;
 
 const MAX_DEPTH = 5;
@@ -12,6 +12,29 @@ const MAX_CHOICES = 60;
 
 /** Kinds with an operator of their own come first, since most rules are about them. */
 const ORDER: Kind[] = ["path", "url", "sql", "command", "choice", "number", "boolean", "text", "other"];
+
+const derived = (path: string, label: string, kind: Kind, operators: string[]): Field => ({
+  path,
+  label,
+  kind,
+  operators,
+  choices: [],
+});
+const OF_FILES = ["path_within", "path_matches", "exists"];
+
+/** What a condition can be about with any tool, whatever its arguments are called. */
+export const DERIVED: Field[] = [
+  derived("effects.paths.*", "Files it touches", "path", OF_FILES),
+  derived("effects.reads.*", "Files it reads", "path", OF_FILES),
+  derived("effects.writes.*", "Files it changes", "path", OF_FILES),
+  derived("effects.hosts.*", "Sites it reaches", "url", ["site_in", "host_in", "exists"]),
+  derived("effects.commands.*", "Commands it runs", "command", ["command_is", "exists"]),
+  derived("effects.only_reads", "Whether it only reads", "boolean", ["eq"]),
+  derived("call.project", "The project", "path", ["path_within"]),
+  derived("call.client", "The client", "text", ["eq", "neq", "in", "not_in"]),
+  derived("call.server", "The server", "text", ["eq", "neq", "in", "not_in"]),
+  derived("call.category", "The tool's category", "text", ["eq", "neq", "in", "not_in"]),
+];
 
 const object = (value: unknown): Schema => (typeof value === "object" && value ? (value as Schema) : {});
 const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);

@@ -24,7 +24,7 @@ impl Reader<'_> {
             return;
         }
         let (verb, name) = (how.verb(), self.show(full));
-        if ["/dev", "/sys", "/proc", "/boot", "/etc"].iter().any(|system| path::is_within(full, system)) {
+        if kinds::is_system(full) {
             let deed = format!("{verb} {name}, which is part of the system");
             return self.flag(Hazard::System, &deed, self.target("file", full));
         }

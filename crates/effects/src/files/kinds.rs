@@ -36,7 +36,10 @@ static STORES: Names = Names::new(
      library/cookies library/application?support/toolbooth appdata/local/toolbooth .mozilla/firefox \
      .config/google-chrome .config/chromium .config/bravesoftware library/application?support/google/chrome \
      library/application?support/firefox etc/shadow etc/gshadow etc/ssl/private etc/wireguard \
-     etc/kubernetes/admin.conf run/secrets proc/*/environ",
+     etc/kubernetes/admin.conf run/secrets proc/*/environ appdata/roaming/gcloud appdata/roaming/gnupg \
+     appdata/roaming/github?cli/hosts.yml appdata/roaming/rclone appdata/roaming/mozilla/firefox \
+     appdata/*/microsoft/credentials appdata/*/microsoft/protect appdata/local/google/chrome \
+     appdata/local/microsoft/edge postgresql/pgpass.conf windows/system32/config",
 );
 static PUBLIC: Names = Names::new(
     "*.pub *.example *.example.* *-example *_example example.* *.sample *.sample.* sample.* *.template *.template.* \
@@ -53,7 +56,8 @@ static SETTINGS: Names = Names::new(
     ".npmrc .yarnrc.yml .envrc .terraformrc .mcp.json mcp.json mcp_config.json cline_mcp_settings.json .claude.json \
      claude_desktop_config.json opencode.json opencode.jsonc .codex/config.toml .gemini/settings.json \
      zed/settings.json .zed/settings.json goose/config.yaml goose/secrets.yaml .m2/settings.xml \
-     .gradle/gradle.properties .bundle/config .bash_history .zsh_history .psql_history .mysql_history",
+     .gradle/gradle.properties .bundle/config .bash_history .zsh_history .psql_history .mysql_history \
+     consolehost_history.txt",
 );
 static SELDOM: Names = Names::new(".claude/settings*.json .env.test .env.ci");
 static STARTUP: Names = Names::new(
@@ -104,7 +108,8 @@ static LEFTOVERS: Names = Names::new(
 );
 /// Below the home folder: package caches, and the notes that clients have their agents keep.
 static SCRATCH: Names = Names::new(
-    "~/.cache ~/library/caches ~/appdata/local/temp ~/.npm ~/.pnpm-store ~/.local/share/pnpm/store \
+    "~/.cache ~/library/caches ~/appdata/local/temp ~/appdata/local/npm-cache ~/appdata/local/pip/cache \
+     ~/appdata/local/yarn/cache ~/appdata/local/pnpm/store ~/appdata/local/go-build ~/.npm ~/.pnpm-store ~/.local/share/pnpm/store \
      ~/.yarn/berry/cache ~/.bun/install/cache ~/.node-gyp ~/.cargo/registry ~/.cargo/git ~/go/pkg ~/.m2/repository \
      ~/.gradle/caches ~/.gradle/daemon ~/.ivy2/cache ~/.nuget/packages ~/.pub-cache ~/.composer/cache \
      ~/.cocoapods/repos ~/library/developer/xcode/deriveddata ~/.claude/plans ~/.claude/todos \
@@ -185,4 +190,12 @@ pub fn is_credential_name(written: &str) -> bool {
 pub fn is_database(full: &str) -> bool {
     let name = path::name(full).to_lowercase();
     [".db", ".sqlite", ".sqlite3", ".duckdb"].iter().any(|end| name.ends_with(end)) && !name.contains("test")
+}
+
+pub fn is_system(full: &str) -> bool {
+    let on_a_drive = full.get(1..).unwrap_or_default().to_lowercase();
+    ["/dev", "/sys", "/proc", "/boot", "/etc"].iter().any(|system| path::is_within(full, system))
+        || [":/windows", ":/program files", ":/program files (x86)"]
+            .iter()
+            .any(|system| path::is_within(&on_a_drive, system))
 }

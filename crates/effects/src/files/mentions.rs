@@ -22,12 +22,17 @@ const SWEEPERS: &str = "rm rmdir mv rename renamesync rmsync rmtree move remove-
     chmod chown chattr -delete --delete del rd cp rsync";
 /// Those that may read all that lies below a folder.
 const DEEP_READERS: &str = "tar 7z zip rg ag ack grep egrep scp diff -exec";
-const VARIABLES: [(&str, &str); 8] = [
+const VARIABLES: [(&str, &str); 13] = [
     ("~", ""),
     (FOREIGN_HOME, ""),
     ("$HOME", ""),
     ("${HOME}", ""),
     ("%USERPROFILE%", ""),
+    ("%APPDATA%", "/AppData/Roaming"),
+    ("%LOCALAPPDATA%", "/AppData/Local"),
+    ("$env:USERPROFILE", ""),
+    ("$env:APPDATA", "/AppData/Roaming"),
+    ("$env:LOCALAPPDATA", "/AppData/Local"),
     ("$XDG_CONFIG_HOME", "/.config"),
     ("$XDG_DATA_HOME", "/.local/share"),
     ("$XDG_STATE_HOME", "/.local/state"),
@@ -63,7 +68,10 @@ impl Reader<'_> {
         let is_known = |flag: &str| match program {
             "find" => true,
             "git" | "gh" => among(flag, MESSAGE_OPTIONS),
-            _ => among(program, "sh bash zsh dash") && among(flag, "-c -lc -ec"),
+            _ => {
+                let is_shell = among(&program.replace(".exe", ""), "sh bash zsh dash pwsh powershell");
+                is_shell && among(&flag.to_lowercase(), "-c -lc -ec -command")
+            }
         };
         let rest = words.windows(2).filter(|pair| !is_known(&pair[0].text)).map(|pair| pair[1].text.as_str());
         let unknown = (!crate::programs::is_known_program(program)).then_some(words[0].text.as_str());
@@ -160,7 +168,7 @@ impl Reader<'_> {
             let rest = text.strip_prefix(variable).filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))?;
             Some(format!("{}{folder}{rest}", self.home))
         });
-        let full = self.absolute(&Word::new(at_home.unwrap_or(text))).filter(|full| !full.contains("://"))?;
+        let full = self.absolute(&Word::new(at_home.or((!text.contains("://")).then_some(text))?))?;
         Some(match (path::below(&full, FOREIGN_HOME), path::below(&full, "/…")) {
             (Some(rest), _) => path::join(&self.home, rest),
             (_, Some(rest)) => path::join(&self.place.folder, rest),

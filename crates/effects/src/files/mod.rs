@@ -95,15 +95,7 @@ impl Reader<'_> {
         if word.text.starts_with(is_open_mark) || word.text.len() > LONGEST_PATH {
             return None;
         }
-        let is_windows = !self.place.home.starts_with('/') && self.is_here();
-        let text = match word.text.as_bytes() {
-            // Git Bash's spelling of a drive.
-            [b'/', drive, b'/', ..] if is_windows => {
-                format!("{}:{}", drive.to_ascii_uppercase() as char, &word.text[2..])
-            }
-            _ if is_windows => word.text.replace('\\', "/"),
-            _ => word.text.clone(),
-        };
+        let text = if self.is_windows() { path::as_on_windows(&word.text)? } else { word.text.clone() };
         let full = if path::is_absolute(&text) { text } else { path::join(self.scope.folder.as_deref()?, &text) };
         (full.len() <= LONGEST_PATH).then_some(full)
     }
@@ -118,7 +110,10 @@ impl Reader<'_> {
         }
         let Some(written) = self.absolute(word) else { return self.touch_unresolved(how, word) };
         let full = path::normal(&written);
-        if kinds::is_stream(&full) || !self.spend(full.len() * 4) {
+        if kinds::is_stream(&full)
+            || self.is_windows() && path::name(&full).eq_ignore_ascii_case("nul")
+            || !self.spend(full.len() * 4)
+        {
             return;
         }
         if let Some(socket) = full.strip_prefix("/dev/tcp/").or(full.strip_prefix("/dev/udp/")) {

@@ -52,7 +52,7 @@ fn pairs(reader: &Reader, run: &Run) -> Vec<(Word, Word)> {
 
 fn copy(reader: &mut Reader, run: &Run) -> Stream {
     for (source, to) in pairs(reader, run) {
-        if crate::names::among(run.name, "mv git move-item") {
+        if crate::names::among(run.name, "mv git") {
             reader.moves(&source, &to);
             continue;
         }

@@ -1,6 +1,7 @@
 //! Shells and other interpreters: where their program comes from.
 
 use super::run::{Handler, Run};
+use crate::dialect::Dialect;
 use crate::files::Touch;
 use crate::names::among;
 use crate::reader::Reader;
@@ -9,6 +10,8 @@ use crate::word::{DOWNLOADED, Word, joined};
 
 pub const HANDLERS: &[(&str, Handler)] = &[
     ("sh", shell),
+    ("pwsh", pwsh),
+    ("cmd", cmd),
     ("source", source),
     ("interpreter", interpreter),
     ("code", code),
@@ -49,18 +52,9 @@ fn shell(reader: &mut Reader, run: &Run) -> Stream {
     reader.out.only_reads = false;
     let (rest, own) = (run.rest(), run.words.len() - run.rest().len());
     let has = |names: &str| run.options.flags.iter().any(|flag| flag.at < own && flag.is(names));
-    let is_command = has("-c --command -Command -command")
-        || rest.first().is_some_and(|first| first.text.eq_ignore_ascii_case("/c"));
+    let is_command = has("-c --command");
     match rest {
         _ if has("-n") => Stream::Unknown,
-        _ if has("-EncodedCommand -enc") => {
-            reader.opaque("runs a command that is encoded");
-            Stream::Unknown
-        }
-        [_, line @ ..] if is_command && run.name == "cmd" => {
-            reader.inner_line(&joined(line).replace('\\', "/"), run.input)
-        }
-        line if is_command && run.row.name == "pwsh" => reader.inner_line(&joined(line).replace('\\', "/"), run.input),
         [line, arguments @ ..] if is_command => {
             reader.scope.arguments = if arguments.is_empty() { [Word::new(run.name)].into() } else { arguments.into() };
             reader.inner_line(&line.text, run.input)
@@ -75,6 +69,62 @@ fn shell(reader: &mut Reader, run: &Run) -> Stream {
                 Stream::Unknown
             }
         },
+    }
+}
+
+fn pwsh(reader: &mut Reader, run: &Run) -> Stream {
+    let mut rest = run.words;
+    while let Some((first, after)) = rest.split_first() {
+        let flag = first.text.strip_prefix(['-', '/']).filter(|_| !first.text.ends_with(".ps1")).map(str::to_lowercase);
+        let is = |name: &str| flag.as_ref().is_some_and(|flag| !flag.is_empty() && name.starts_with(flag));
+        match after {
+            _ if is("encodedcommand") || is("ec") => {
+                reader.opaque("runs a command that is encoded");
+                return Stream::Unknown;
+            }
+            _ if is("command") => return windows_shell(reader, Dialect::PowerShell, &joined(after), run.input),
+            [file, arguments @ ..] if is("file") => return reader.windows_script(file, arguments),
+            _ if flag.is_none() => return windows_shell(reader, Dialect::PowerShell, &joined(rest), run.input),
+            [folder, ..] if is("wd") || is("workingdirectory") && !is("w") => {
+                reader.change_folder(folder);
+                rest = &after[1..];
+            }
+            [_, ..] if ["executionpolicy", "ep", "windowstyle", "inputformat", "outputformat"].into_iter().any(is) => {
+                rest = &after[1..]
+            }
+            _ => rest = after,
+        }
+    }
+    windows_shell(reader, Dialect::PowerShell, "", run.input)
+}
+
+fn cmd(reader: &mut Reader, run: &Run) -> Stream {
+    // Git Bash doubles the slash.
+    let starts =
+        |word: &Word| word.text.starts_with('/') && among(&word.text.trim_start_matches('/').to_lowercase(), "c k");
+    let line = match run.words.iter().position(starts).map_or(&[][..], |at| &run.words[at + 1..]) {
+        [only] => only.text.clone(),
+        words => {
+            let quoted = |word: &Word| {
+                if word.text.contains(' ') { Word::new(format!("\"{}\"", word.text)) } else { word.clone() }
+            };
+            joined(&words.iter().map(quoted).collect::<Vec<_>>())
+        }
+    };
+    windows_shell(reader, Dialect::Cmd, &line, run.input)
+}
+
+/// With no line, it takes its input for one.
+fn windows_shell(reader: &mut Reader, dialect: Dialect, line: &str, input: &Stream) -> Stream {
+    reader.out.only_reads = false;
+    match (line, input) {
+        ("" | "-", Stream::Text(text)) => reader.inner_line_in(dialect, text, &Stream::Nothing),
+        ("" | "-", Stream::Downloaded) => reader.inner_line(&DOWNLOADED.to_string(), &Stream::Nothing),
+        ("" | "-", _) => {
+            reader.opaque("opens a shell that takes input which cannot be seen");
+            Stream::Unknown
+        }
+        _ => reader.inner_line_in(dialect, line, input),
     }
 }
 

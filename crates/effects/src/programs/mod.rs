@@ -24,6 +24,7 @@ pub use rows::is_known_program;
 use rows::{Act, Role, Row, Rule};
 use run::{Handler, Run};
 
+use crate::dialect::Dialect;
 use crate::files::Touch;
 use crate::names::among;
 use crate::reader::{Reader, command_in, command_target};
@@ -131,6 +132,7 @@ impl Reader<'_> {
         if words[0].text.contains('/') {
             self.own_program(words, input);
         } else {
+            self.meant_for = self.meant_for.or(Dialect::of_command(&words[0].text));
             self.handed(&words[1..]);
         }
         Stream::Unknown

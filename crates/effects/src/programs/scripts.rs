@@ -111,7 +111,7 @@ impl Reader<'_> {
     }
 
     /// A script that cannot be read is taken at its name.
-    pub(super) fn by_name(&mut self, name: &str, arguments: &[Word]) {
+    pub fn by_name(&mut self, name: &str, arguments: &[Word]) {
         self.handed(arguments);
         let words = words_of(name);
         let has = |list: &str| words.iter().any(|word| among(word, list));

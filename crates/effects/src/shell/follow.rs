@@ -64,7 +64,12 @@ impl Reader<'_> {
             self.opaque("cannot be read as a shell command, so what it does is unknown");
             return Stream::Unknown;
         };
-        self.follow(&node, input)
+        let outer = self.meant_for.take();
+        let output = self.follow(&node, input);
+        if let Some(dialect) = std::mem::replace(&mut self.meant_for, outer).filter(|_| self.scope.scripts == 0) {
+            self.deeper(|this| this.inner_line_in(dialect, line, input));
+        }
+        output
     }
 
     pub(super) fn follow(&mut self, node: &Node, input: &Stream) -> Stream {
@@ -172,7 +177,7 @@ impl Reader<'_> {
         Stream::Unknown
     }
 
-    pub(super) fn point_at(&mut self, range: &Range<usize>) {
+    pub fn point_at(&mut self, range: &Range<usize>) {
         if !self.scope.is_quoted {
             self.span.range = Some(range.clone());
         }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use crate::dialect::Dialect;
 use crate::names::{among, words_of};
 use crate::programs::is_known_program;
 
@@ -67,6 +68,8 @@ pub struct Tool {
     pub(super) verb: Verb,
     /// The program whose arguments its command holds, as in `run_kubectl`.
     pub(super) program: Option<String>,
+    /// The shell that it names, if any.
+    pub(super) dialect: Option<Dialect>,
     roles: HashMap<String, Role>,
     is_about_files: bool,
     is_about_sql: bool,
@@ -125,6 +128,7 @@ impl Tool {
         let mut tool = Self {
             program: words.iter().find(|word| among(word, clients) && is_known_program(word)).cloned(),
             verb,
+            dialect: Dialect::named(&words).or_else(|| Dialect::named(&headline)),
             roles: HashMap::new(),
             is_about_files: says("file files directory directories dir folder folders filesystem fs path notebook")
                 || takes("file_path filepath"),
@@ -133,7 +137,7 @@ impl Tool {
             ) || says("database db table")
                 && says("query execute run")
                 && !says("mongodb notion graphql cypher vector"),
-            is_shell: says("shell bash sh zsh terminal command commands cmd process exec cli ssh powershell")
+            is_shell: says("shell bash sh zsh terminal command commands cmd process exec cli ssh powershell pwsh")
                 && !says("redis sql"),
             is_hosted: takes("owner bucket bucket_name drive_id project_id repo_id repo_slug file_id vault sandbox_id")
                 || says("bucket dropbox s3 sftp gitlab github obsidian redis onedrive sharepoint"),
@@ -274,7 +278,7 @@ impl Tool {
                     Role::Code
                 }
             }
-            () if is("script line input code") && self.names("shell bash sh zsh") => Role::Command,
+            () if is("script line input code") && self.names("shell bash sh zsh powershell pwsh") => Role::Command,
             () if is("args arguments flags") && (self.is_shell || self.program.is_some()) => Role::Words,
             () if is("stdin") || is("input") && self.is_shell && self.names("run execute exec") => Role::Input,
             () if is("env environment env_vars") && self.is_shell => Role::Variables,

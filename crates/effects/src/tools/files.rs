@@ -14,7 +14,10 @@ use crate::{Entry, Hazard, Target, path};
 /// Whatever its argument is called.
 fn looks_like_a_path(text: &str, home: &str, is_file_tool: bool) -> bool {
     let is_plain = text.len() < 1024 && !text.contains('\n');
-    let is_personal = text.starts_with("~/") || text.starts_with("file://") || path::is_within(text, home);
+    let is_personal = text.starts_with("~/")
+        || text.starts_with("~\\")
+        || text.starts_with("file://")
+        || text.len() < 1024 && path::is_within(&text.replace('\\', "/"), home);
     is_plain
         && (is_personal
             || is_file_tool

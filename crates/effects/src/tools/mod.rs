@@ -19,8 +19,11 @@ use definition::Role;
 pub use definition::Tool;
 pub use server::Server;
 
+use crate::dialect::Dialect;
 use crate::files::Touch;
 use crate::mention::{Mention, is_command_key, is_words_key};
+use crate::names::among;
+use crate::programs::is_known_program;
 use crate::reader::Reader;
 use crate::shell::Stream;
 use crate::site::Site;
@@ -145,6 +148,13 @@ impl Reader<'_> {
         }
     }
 
+    /// The shell that the call or its tool names, or else the system's own.
+    fn dialect_of(&self, arguments: &Arguments) -> Dialect {
+        let mut named = arguments.given.iter().filter(|given| among(given.key, "shell executable interpreter"));
+        let usual = if self.is_windows() { Dialect::Windows } else { Dialect::Bash };
+        named.find_map(|given| Dialect::of_program(given.text())).or(arguments.tool.dialect).unwrap_or(usual)
+    }
+
     fn commands(&mut self, arguments: &Arguments) {
         let mut input = Stream::Nothing;
         for given in arguments.all(Role::Input) {
@@ -156,6 +166,7 @@ impl Reader<'_> {
         let words = |role| arguments.all(role).map(|given| Word::new(given.plain())).collect::<Vec<_>>();
         let (lines, more): (Vec<&Given>, _) = (arguments.all(Role::Command).collect(), words(Role::Words));
         let prefix = |first: &str| arguments.tool.program.as_ref().filter(|program| path::name(first) != *program);
+        let dialect = self.dialect_of(arguments);
         let is_one_command = lines.len() > 1 && lines[0].is_listed && !lines[0].key.ends_with('s');
         if let Some(first) =
             lines.first().copied().or(arguments.all(Role::Words).next()).filter(|_| is_one_command || !more.is_empty())
@@ -169,13 +180,19 @@ impl Reader<'_> {
             command.extend(more);
             command.splice(..0, prefix(&command[0].text).map(Word::new));
             // Some servers run the words as they are, and some join them for a shell.
-            self.apart(|this| this.command(&command, &input));
             let line = crate::word::joined(&command);
+            if dialect != Dialect::Bash
+                && !is_known_program(&path::name(&command[0].text).to_lowercase().replace(".exe", ""))
+            {
+                self.inner_line_in(dialect, &line, &input);
+                return;
+            }
+            self.apart(|this| this.command(&command, &input));
             if !is_one_command
                 && line.contains(['~', '$', ';', '|', '&', '>', '*', '`', '\n'])
                 && !command.iter().any(|word| word.text == "-c" || word.text == "-m")
             {
-                self.inner_line(&line, &input);
+                self.inner_line_in(dialect, &line, &input);
             }
             return;
         }
@@ -184,13 +201,13 @@ impl Reader<'_> {
             self.out.lines.push(given.pointer.clone());
             match prefix(given.text().split_whitespace().next().unwrap_or_default()) {
                 Some(program) => {
-                    self.apart(|this| this.inner_line(&format!("{program} {}", given.text()), &input));
+                    self.apart(|this| this.inner_line_in(dialect, &format!("{program} {}", given.text()), &input));
                     // It may as well be a whole line, as in `docker_exec`.
                     if arguments.tool.names("exec") {
                         self.whole_line(given.text(), &input);
                     }
                 }
-                None => self.whole_line(given.text(), &input),
+                None => self.whole_line_in(dialect, given.text(), &input),
             }
         }
         for given in arguments.all(Role::Typed) {

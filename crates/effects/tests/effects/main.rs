@@ -4,6 +4,7 @@ mod shell;
 mod sql;
 mod targets;
 mod tools;
+mod windows;
 
 use std::path::Path;
 
