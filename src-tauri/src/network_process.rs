@@ -3,7 +3,7 @@
 //! It lives as long as its web context, which Tauri keeps for the life of the app, and WebKitGTK has no call to end it.
 //! WebKit does start another when the next window needs one, as it would after a crash.
 //!
-//! Without this, the app keeps a webview process for as long as it sits in the tray.
+//! It buys the 0 webview processes in the tray of `docs/performance.md`: otherwise 1 stays, with 11 MB of its own.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
