@@ -29,7 +29,7 @@ fn a_connection_without_hooks_is_a_session_that_can_be_listed_shown_and_exported
         json!([run["id"], run["client"], run["project"], run["started"], run["latest"], run["servers"]]),
         json!([
             calls[0]["session"], "one", calls[0]["project"], calls[3]["time"], calls[0]["time"],
-            [{"server": server.name, "calls": 3, "stopped": 1}]
+            [{"server": server.name, "unprotected": false, "calls": 3, "stopped": 1}]
         ])
     );
     assert_eq!(booth.rows(&["sessions", "--limit", "1"]), sessions[..1]);

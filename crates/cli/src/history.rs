@@ -12,7 +12,7 @@ use toolbooth_api::{
     VerifyHistory,
 };
 
-use crate::sessions::{project_name, short_id};
+use crate::sessions::{project_name, short_id, unprotected};
 use crate::{Context, output};
 
 const PAGE: u64 = 1000;
@@ -317,8 +317,7 @@ fn cells(call: &Call) -> [String; 9] {
 
 fn server(call: &Call, letters: usize) -> String {
     match &call.unprotected {
-        Some(name) if name.is_empty() => "(not protected)".into(),
-        Some(name) => format!("{} (not protected)", output::clip(name, letters)),
+        Some(name) => unprotected(&output::clip(name, letters)),
         None => output::clip(&call.server, letters.max(39)),
     }
 }

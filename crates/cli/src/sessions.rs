@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::Value;
-use toolbooth_api::{GetSession, ListSessions, Session, SessionDetail};
+use toolbooth_api::{GetSession, ListSessions, Session, SessionDetail, SessionServer};
 
 use crate::{Context, output};
 
@@ -74,7 +74,7 @@ async fn list(context: &Context, limit: u32, mut page: ListSessions) -> Result<(
     if context.json {
         return output::json(sessions.iter().map(row));
     }
-    let headings = ["ID", "STARTED", "LASTED", "CLIENT", "PROJECT", "CALLS", "STOPPED", "SERVERS"];
+    let headings = ["ID", "LAST CALL", "LASTED", "CLIENT", "PROJECT", "CALLS", "STOPPED", "SERVERS"];
     output::table(headings, sessions.iter().map(cells), "No sessions.");
     if has_more {
         output::say(&format!("\nThe {limit} with the newest calls. Add --limit for more."));
@@ -93,10 +93,10 @@ fn row(session: &Session) -> Value {
 }
 
 fn cells(session: &Session) -> [String; 8] {
-    let servers: Vec<_> = session.servers.iter().map(|used| &*used.server).collect();
+    let servers: Vec<_> = session.servers.iter().map(server).collect();
     [
         short_id(&session.id).into(),
-        output::local_time(session.started),
+        output::local_time(session.latest),
         length(session),
         output::clip(&session.client, 39),
         session.project.clone().unwrap_or_default(),
@@ -104,6 +104,15 @@ fn cells(session: &Session) -> [String; 8] {
         stopped(session),
         output::clip(&servers.join(", "), 60),
     ]
+}
+
+fn server(used: &SessionServer) -> String {
+    if used.unprotected { unprotected(&used.server) } else { used.server.clone() }
+}
+
+/// The name is empty if the client did not give it.
+pub fn unprotected(server: &str) -> String {
+    format!("{server} (not protected)").trim_start().into()
 }
 
 fn stopped(Session { stopped, waiting, .. }: &Session) -> String {
@@ -140,8 +149,7 @@ async fn show(context: &Context, id: String) -> Result<()> {
         output::line(&format!("{name:8} {value}"));
     }
     output::say("");
-    let servers =
-        session.servers.into_iter().map(|used| [used.server, used.calls.to_string(), used.stopped.to_string()]);
+    let servers = session.servers.iter().map(|used| [server(used), used.calls.to_string(), used.stopped.to_string()]);
     output::table(["SERVER", "CALLS", "STOPPED"], servers, "");
     output::say("");
     let hosts = hosts.into_iter().map(|host| [host.host, host.reached.to_string(), host.stopped.to_string()]);

@@ -43,6 +43,8 @@ pub struct Session {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, TS)]
 pub struct SessionServer {
     pub server: String,
+    /// Only a hook saw its calls. `server` is then the client's name for it, which may be empty.
+    pub unprotected: bool,
     pub calls: u64,
     pub stopped: u64,
 }

@@ -47,6 +47,8 @@ CREATE TABLE former_servers (
 
 -- A hash of its session's name. Null for a call whose connection is its session.
 ALTER TABLE calls ADD session INTEGER;
+-- For a call to an MCP server that is not protected: the client's name for that server.
+ALTER TABLE calls ADD unprotected TEXT;
 
 -- Each run of an agent. It goes with its last call.
 CREATE TABLE sessions (
@@ -63,9 +65,10 @@ CREATE TABLE sessions (
 CREATE TABLE session_totals (
     session INTEGER NOT NULL,
     server TEXT NOT NULL,
+    unprotected INTEGER NOT NULL, -- if so, `server` is the client's name for it
     calls INTEGER NOT NULL,
     refused INTEGER NOT NULL,
-    PRIMARY KEY (session, server)
+    PRIMARY KEY (session, server, unprotected)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE session_hosts (
@@ -83,4 +86,5 @@ JOIN calls AS closing ON closing.id = last
 JOIN kinds ON kinds.id = opening.kind;
 
 INSERT INTO session_totals
-SELECT connection, server, count(*), sum(NOT ran) FROM calls JOIN kinds ON kinds.id = kind GROUP BY connection, server;
+SELECT connection, server, FALSE, count(*), sum(NOT ran)
+FROM calls JOIN kinds ON kinds.id = kind GROUP BY connection, server;

@@ -245,7 +245,7 @@ fn read(connection: &Connection, id: i64) -> Result<Option<Call>> {
 /// What the index knows of a call, so that a list never leaves one out in silence.
 fn unreadable(connection: &Connection, id: i64) -> Result<Option<Call>> {
     let query = "SELECT time, server, client, nullif(project, ''), tool, decision, outcome, ran,
-                        ifnull(session, connection)
+                        ifnull(session, connection), unprotected
                  FROM calls JOIN kinds ON kinds.id = kind WHERE calls.id = ?";
     let call = connection.query_row(query, [id], |row| {
         let word = |column| row.get::<_, String>(column).map(serde_json::Value::from);
@@ -261,7 +261,7 @@ fn unreadable(connection: &Connection, id: i64) -> Result<Option<Call>> {
             method: String::new(),
             tool: row.get(4)?,
             client_tool: None,
-            unprotected: None,
+            unprotected: row.get(9)?,
             hosts: Vec::new(),
             arguments: "null".into(),
             cut: true,

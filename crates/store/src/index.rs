@@ -7,6 +7,7 @@ use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use toolbooth_core::{Decision, Outcome};
 
 use crate::log::{Event, Log, Record, Ruling, indexed, record_in};
+use crate::session_totals::Place;
 use crate::{Result, counters, keys, search, session_totals, totals};
 
 /// An append that arrives meanwhile waits for this many events to be indexed.
@@ -76,6 +77,7 @@ struct Call {
     connection: i64,
     /// Absent if that is its connection.
     session: Option<i64>,
+    unprotected: Option<String>,
     forwarded: Option<i64>,
     answer: Option<i64>,
     ended: Option<i64>,
@@ -106,7 +108,8 @@ impl Slice<'_> {
                 let connection = keys::key(&made.connection);
                 let session = made.session.as_deref().map(keys::key);
                 session_totals::add_hosts(self.connection, session.unwrap_or(connection), seq, &made.hosts)?;
-                let mut call = Call { time, kind, connection, session, ..Default::default() };
+                let mut call =
+                    Call { time, kind, connection, session, unprotected: made.unprotected, ..Default::default() };
                 call.rule(&made.ruling, seq, time);
                 self.calls.insert(seq, call);
                 made.ruling.charges
@@ -146,25 +149,25 @@ impl Slice<'_> {
         let (mut kinds, mut blocks, mut totals) = (HashMap::new(), BTreeMap::new(), totals::Sums::default());
         let mut counts = KindCounts::default();
         let mut sessions = session_totals::Sums::default();
-        let mut store = connection.prepare_cached("INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        let mut store =
+            connection.prepare_cached("INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
         for (&id, call) in &self.calls {
             let kind = match kinds.get(&call.kind) {
                 Some(&kind) => kind,
                 None => *kinds.entry(&call.kind).or_insert(call.kind.id(connection)?),
             };
             let Call { time, connection: key, session, forwarded, answer, ended, reason, .. } = *call;
-            store.execute(params![id, time, kind, key, forwarded, answer, ended, reason, session])?;
-            let session = session.unwrap_or(key);
-            sessions.count(session, &call.kind.server, call.kind.ran, 1);
+            store.execute(params![id, time, kind, key, forwarded, answer, ended, reason, session, call.unprotected])?;
+            sessions.count(call.place(), call.kind.ran, 1);
             totals.add(time, kind, 1);
             counts.add(kind, 1);
             if let Some((was, had_run)) = call.was {
-                sessions.count(session, &call.kind.server, had_run, -1);
+                sessions.count(call.place(), had_run, -1);
                 totals.add(time, was, -1);
                 counts.add(was, -1);
                 search::outdate(connection, id, id)?;
             } else {
-                sessions.extend(session, id, time, &call.kind.client, &call.kind.project);
+                sessions.extend(session.unwrap_or(key), id, time, &call.kind.client, &call.kind.project);
             }
             let (earliest, latest) = blocks.entry(id / BLOCK).or_insert((call.time, call.time));
             (*earliest, *latest) = (call.time.min(*earliest), call.time.max(*latest));
@@ -187,7 +190,7 @@ impl Call {
     fn stored(connection: &Connection, id: i64) -> Result<Option<Self>> {
         let mut query = connection.prepare_cached(
             "SELECT server_id, server, client, project, tool, decision, outcome, ran,
-                    time, connection, forwarded, answer, ended, reason, kind, session
+                    time, connection, forwarded, answer, ended, reason, kind, session, unprotected
              FROM calls JOIN kinds ON kinds.id = kind WHERE calls.id = ?",
         )?;
         let call = query.query_row([id], |row| {
@@ -203,10 +206,16 @@ impl Call {
             };
             let (time, connection, forwarded) = (row.get(8)?, row.get(9)?, row.get(10)?);
             let (answer, ended, reason) = (row.get(11)?, row.get(12)?, row.get(13)?);
+            let (session, unprotected) = (row.get(15)?, row.get(16)?);
             let was = Some((row.get(14)?, kind.ran));
-            Ok(Self { time, kind, connection, session: row.get(15)?, forwarded, answer, ended, reason, was })
+            Ok(Self { time, kind, connection, session, unprotected, forwarded, answer, ended, reason, was })
         });
         Ok(call.optional()?)
+    }
+
+    fn place(&self) -> Place {
+        let server = self.unprotected.as_ref().unwrap_or(&self.kind.server).clone();
+        Place { session: self.session.unwrap_or(self.connection), server, unprotected: self.unprotected.is_some() }
     }
 
     fn rule(&mut self, ruling: &Ruling, seq: i64, time: i64) {

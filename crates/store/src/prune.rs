@@ -254,18 +254,11 @@ impl Slice<'_> {
         let (mut counts, mut times) = (index::KindCounts::default(), Vec::new());
         let mut sessions = session_totals::Sums::default();
         for &id in calls {
-            session_totals::remove_hosts(connection, id)?;
-            let mut delete = connection.prepare_cached(
-                "DELETE FROM calls WHERE id = ?
-                 RETURNING kind, time, ifnull(session, connection), forwarded IS NOT NULL,
-                           (SELECT server FROM kinds WHERE kinds.id = kind)",
-            )?;
-            delete.query_row([id], |row| {
-                counts.add(row.get(0)?, -1);
-                times.push(row.get(1)?);
-                sessions.count_pruned(row.get(2)?, row.get_ref(4)?.as_str().unwrap_or_default(), row.get(3)?);
-                Ok(())
-            })?;
+            sessions.prune(connection, id)?;
+            let mut delete = connection.prepare_cached("DELETE FROM calls WHERE id = ? RETURNING kind, time")?;
+            let (kind, time) = delete.query_row([id], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            counts.add(kind, -1);
+            times.push(time);
         }
         sessions.write(connection)?;
         counts.write(connection)?;

@@ -4,7 +4,8 @@
 //! changes. Parts are never merged into larger ones, as FTS5's are, so no write takes long. Calls that are in no sound
 //! part, as the newest are, are searched by reading them.
 //!
-//! With a million calls, FTS5 takes 0.3 s for a common prefix, and its merges hold up calls for most of a second.
+//! It finds a common word that is still being typed in a time that stays flat, where FTS5's grows with the history:
+//! five times ours at 200,000 calls. The bench's part `fts5` times both.
 
 use std::fmt::Write;
 

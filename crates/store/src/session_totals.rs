@@ -2,16 +2,33 @@
 
 use std::collections::HashMap;
 
-use rusqlite::{Connection, params};
+use rusqlite::{Connection, Row, params};
 
 use crate::Result;
+
+/// What `Place::at` reads, from `calls` and `kinds`.
+pub const PLACE: &str = "ifnull(session, connection), ifnull(unprotected, server), unprotected IS NOT NULL";
+
+/// The row of the totals that a call counts in.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub session: i64,
+    pub server: String,
+    pub unprotected: bool,
+}
+
+impl Place {
+    pub fn at(row: &Row) -> rusqlite::Result<Self> {
+        Ok(Self { session: row.get(0)?, server: row.get(1)?, unprotected: row.get(2)? })
+    }
+}
 
 /// One slice's changes.
 #[derive(Default)]
 pub struct Sums {
     runs: HashMap<i64, Run>,
-    /// By session and server: the calls, and how many of them did not run.
-    counts: HashMap<(i64, String), (i64, i64)>,
+    /// The calls, and how many of them did not run.
+    counts: HashMap<Place, (i64, i64)>,
     pruned: HashMap<i64, i64>,
 }
 
@@ -34,15 +51,21 @@ impl Sums {
         }
     }
 
-    pub fn count(&mut self, session: i64, server: &str, ran: bool, calls: i64) {
-        let (all, refused) = self.counts.entry((session, server.into())).or_default();
+    pub fn count(&mut self, place: Place, ran: bool, calls: i64) {
+        let (all, refused) = self.counts.entry(place).or_default();
         *all += calls;
         *refused += if ran { 0 } else { calls };
     }
 
-    pub fn count_pruned(&mut self, session: i64, server: &str, ran: bool) {
-        self.count(session, server, ran, -1);
-        *self.pruned.entry(session).or_default() += 1;
+    /// For a call that is about to leave the table of calls.
+    pub fn prune(&mut self, connection: &Connection, call: i64) -> Result<()> {
+        let mut query = connection.prepare_cached(&format!(
+            "SELECT {PLACE}, ran FROM calls JOIN kinds ON kinds.id = kind WHERE calls.id = ?"
+        ))?;
+        let (place, ran) = query.query_row([call], |row| Ok((Place::at(row)?, row.get(3)?)))?;
+        *self.pruned.entry(place.session).or_default() += 1;
+        self.count(place, ran, -1);
+        remove_hosts(connection, call)
     }
 
     pub fn write(self, connection: &Connection) -> Result<()> {
@@ -54,11 +77,11 @@ impl Sums {
             extend.execute(params![session, client, project, first.0, last.0, first.1, last.1])?;
         }
         let mut count = connection.prepare_cached(
-            "INSERT INTO session_totals VALUES (?1, ?2, ?3, ?4)
-             ON CONFLICT DO UPDATE SET calls = calls + ?3, refused = refused + ?4",
+            "INSERT INTO session_totals VALUES (?1, ?2, ?3, ?4, ?5)
+             ON CONFLICT DO UPDATE SET calls = calls + ?4, refused = refused + ?5",
         )?;
-        for ((session, server), (calls, refused)) in self.counts.into_iter().filter(|(_, sums)| *sums != (0, 0)) {
-            count.execute(params![session, server, calls, refused])?;
+        for (place, (calls, refused)) in self.counts.into_iter().filter(|(_, sums)| *sums != (0, 0)) {
+            count.execute(params![place.session, place.server, place.unprotected, calls, refused])?;
         }
         for (session, calls) in self.pruned {
             let run = |statement| connection.prepare_cached(statement)?.execute([session]);

@@ -6,6 +6,7 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use toolbooth_core::history::ListCalls;
 use toolbooth_core::sessions::{ListSessions, Session, SessionDetail, SessionHost, SessionServer};
 
+use crate::session_totals::{PLACE, Place};
 use crate::totals::count;
 use crate::writer::Depth;
 use crate::{Result, Store, filter, keys};
@@ -74,24 +75,26 @@ impl Store {
     }
 }
 
-/// The session and the server of each of these calls that is still counted as refused.
-fn held(connection: &Connection, waiting: &[i64]) -> Result<Vec<(i64, String)>> {
-    let mut query = connection.prepare(
-        "SELECT ifnull(session, connection), server FROM calls JOIN kinds ON kinds.id = kind
-         WHERE calls.id = ? AND decision = 'unanswered' AND NOT ran",
-    )?;
-    let place = |row: &Row| Ok((row.get(0)?, row.get(1)?));
-    Ok(waiting.iter().filter_map(|id| query.query_row([id], place).optional().transpose()).collect::<Result<_, _>>()?)
+/// Where those of these calls count that are still counted as refused.
+fn held(connection: &Connection, waiting: &[i64]) -> Result<Vec<Place>> {
+    let mut query = connection.prepare(&format!(
+        "SELECT {PLACE} FROM calls JOIN kinds ON kinds.id = kind
+         WHERE calls.id = ? AND decision = 'unanswered' AND NOT ran"
+    ))?;
+    Ok(waiting
+        .iter()
+        .filter_map(|id| query.query_row([id], Place::at).optional().transpose())
+        .collect::<Result<_, _>>()?)
 }
 
-fn session(connection: &Connection, row: &Row, held: &[(i64, String)]) -> Result<Session> {
+fn session(connection: &Connection, row: &Row, held: &[Place]) -> Result<Session> {
     let key: i64 = row.get(0)?;
-    let waiting: Vec<_> = held.iter().filter(|(session, _)| *session == key).map(|(_, server)| server).collect();
-    let mut query = connection.prepare_cached("SELECT server, calls, refused FROM session_totals WHERE session = ?")?;
+    let mut query = connection
+        .prepare_cached("SELECT session, server, unprotected, calls, refused FROM session_totals WHERE session = ?")?;
     let servers = query.query_map([key], |row| {
-        let server: String = row.get(0)?;
-        let waiting = waiting.iter().filter(|&&name| *name == server).count() as u64;
-        Ok(SessionServer { server, calls: count(row, 1)?, stopped: count(row, 2)?.saturating_sub(waiting) })
+        let place = Place::at(row)?;
+        let stopped = count(row, 4)?.saturating_sub(held.iter().filter(|&other| *other == place).count() as u64);
+        Ok(SessionServer { server: place.server, unprotected: place.unprotected, calls: count(row, 3)?, stopped })
     })?;
     let mut servers: Vec<_> = servers.collect::<Result<_, _>>()?;
     servers.sort_by_key(|server| Reverse(server.calls));
@@ -104,7 +107,7 @@ fn session(connection: &Connection, row: &Row, held: &[(i64, String)]) -> Result
         last_call: row.get(5)?,
         calls: servers.iter().map(|server| server.calls).sum(),
         stopped: servers.iter().map(|server| server.stopped).sum(),
-        waiting: waiting.len() as u64,
+        waiting: held.iter().filter(|place| place.session == key).count() as u64,
         pruned: count(row, 6)?,
         servers,
     })

@@ -50,7 +50,10 @@ impl Scratch {
                 [calls.len() as u64, refused.len() as u64, made[&session.id]]
             );
             for used in &session.servers {
-                let own = calls.iter().filter(|call| call.server == used.server);
+                let own = calls.iter().filter(|call| {
+                    (call.unprotected.as_ref().unwrap_or(&call.server), call.unprotected.is_some())
+                        == (&used.server, used.unprotected)
+                });
                 assert_eq!(
                     [used.calls, used.stopped],
                     [own.clone().count(), own.filter(stopped).count()].map(|n| n as u64)
@@ -82,6 +85,7 @@ async fn sessions_add_up_through_late_answers_forgetting_and_pruning() {
             call.connection = format!("connection{}", number / 200 + pick(2));
             call.session = (pick(3) > 0).then(|| format!("run{}", number / 100 + pick(2)));
             call.server = ["@builtin", "files", "web"][pick(3)].into();
+            call.unprotected = (pick(4) == 0).then(|| ["files", ""][pick(2)].into());
             call.hosts = ["a.test", "b.test"][..pick(3)].iter().map(|&host| host.into()).collect();
             *made.entry(call.session_id()).or_default() += 1;
         };

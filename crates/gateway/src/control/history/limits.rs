@@ -13,7 +13,7 @@ const SHOWN: usize = 20;
 
 /// Fullest first.
 pub fn nearly_spent(gateway: &Gateway) -> Vec<SpentLimit> {
-    let servers: Vec<_> = gateway.catalogue.registry().servers.values().cloned().collect();
+    let servers: Vec<_> = gateway.catalogue.registry().with_builtin().cloned().collect();
     let mut limits: Vec<_> = servers.iter().flat_map(|server| of_server(gateway, server)).collect();
     limits.sort_by(|one, other| {
         share(other).total_cmp(&share(one)).then_with(|| (&one.server, &one.tool).cmp(&(&other.server, &other.tool)))
