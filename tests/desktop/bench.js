@@ -150,7 +150,7 @@ async function frameGaps(app, eachFrame = "") {
 async function frames(booth) {
   const client = await connectToServer(booth);
   const app = (booth.app = await launch(booth));
-  await booth.go("History");
+  await booth.goToCalls();
   await app.sees("No calls yet");
   print("Longest frame gap in History, idle", await frameGaps(app));
 

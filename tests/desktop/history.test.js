@@ -39,7 +39,7 @@ describe("the history", () => {
   });
   beforeEach(async () => {
     await booth.go("Overview");
-    await booth.go("History");
+    await booth.goToCalls();
     await app.find(SEARCH);
     if ((await app.texts(CLEAR)).length) await app.click(CLEAR);
     await lists("tool", "move_file", "read_text_file", "write_file");
@@ -76,7 +76,7 @@ describe("the history", () => {
     await app.type(SEARCH, "quokka");
     await booth.go("Overview");
     await app.gone(SEARCH);
-    await booth.go("History");
+    await booth.goToCalls();
     await lists("write_file");
     await app.find(matches("1 call matches"));
     await app.find(button("Decision: Ran"));
@@ -146,6 +146,21 @@ describe("the history", () => {
     assert.match(head, /,tool,/);
     assert.equal(rows.length, 1);
     assert.match(rows[0], /,"move_file",/);
+  });
+
+  test("cancelling the system's dialog exports nothing, and the export can still be made", async () => {
+    const files = fs.readdirSync(booth.home);
+    await app.click(button("Export"));
+    await app.click(button("Save as…"));
+    await booth.close(await until("the dialog", async () => (await booth.windows("Save as"))[0]));
+    await app.find(`${button("Save as…")}[@aria-busy="false"]`);
+    assert.deepEqual(
+      fs.readdirSync(booth.home).filter((name) => name.startsWith("toolbooth-") && !files.includes(name)),
+      [],
+    );
+    await app.click(button("Save as…"));
+    await booth.choose("Save as", booth.path("all calls é.jsonl"));
+    await app.sees("Exported 4 calls to ~/all calls é.jsonl");
   });
 
   test("Verify gives the chain's last link", async () => {

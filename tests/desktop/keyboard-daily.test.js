@@ -186,7 +186,7 @@ describe("a day by keyboard", () => {
     assert.match(link, /^[\da-f]{64}$/);
     assert.ok((await booth.toolbooth("history", "verify")).includes(link));
     await keys.use("Hide");
-    await keys.isOn(/^Decision: /);
+    await keys.isOn("All calls");
 
     await keys.select("Time", "Between…");
     await keys.isOn("From");

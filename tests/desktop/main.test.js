@@ -48,7 +48,7 @@ describe("from an empty app", () => {
     assert.equal((await second).refused, false);
     assert.equal(fs.readFileSync(path.join(booth.project, "note.txt"), "utf8"), "second try");
 
-    await booth.go("History");
+    await booth.goToCalls();
     await app.sees("Approved", CALLS);
     const rows = await app.texts(CALLS);
     assert.equal(rows.length, 2);

@@ -216,7 +216,7 @@ describe("the policy editor", () => {
     assert.equal(await runs(), true);
     const { revision } = JSON.parse(await booth.toolbooth("history", "--json", "--limit", "1"));
     await booth.setPolicy("notes", { default: "deny" });
-    await booth.go("History");
+    await booth.goToCalls();
     await app.click(CALLS);
     await app.click(button(`Revision ${revision}`));
     await app.find(`${DIALOG}//h2[normalize-space()="Revision ${revision}"]`);

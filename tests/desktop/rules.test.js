@@ -264,7 +264,7 @@ describe("rules without syntax", () => {
   test("a rule is made from a call in the history", async () => {
     await booth.setPolicy("shop", { default: "deny" });
     assert.equal(await runs("fetch_page", { url: "https://wiki.example/a" }), false);
-    await booth.go("History");
+    await booth.goToCalls();
     await app.click(`${CALLS}[contains(., "wiki.example")]`);
     await app.click(button("Make a rule from this"));
     await select(app, "Effect", "Deny unless");
@@ -280,7 +280,7 @@ describe("rules without syntax", () => {
       ["refund_payment", { amount: 7001 }, { amount: 9000 }, { amount: 20 }, "is at least 7001"],
     ]) {
       assert.equal(await runs(name, made), true);
-      await booth.go("History");
+      await booth.goToCalls();
       await app.click(`${CALLS}[contains(., "${Object.values(made)[0]}")]`);
       await app.click(button("Make a rule from this"));
       await app.sees(words, `${DIALOG}//*[@role="status"]`);

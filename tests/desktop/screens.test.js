@@ -77,7 +77,7 @@ for (const dark of [false, true]) {
 
       await booth.answer("Allow");
       await call;
-      await booth.go("History");
+      await booth.goToCalls();
       await app.click(CALLS);
       await shows(app, "client", "tool", "key", "value", "result");
     });

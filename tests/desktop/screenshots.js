@@ -3,12 +3,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Agent } from "./support/agent.js";
 import { Booth, CALLS, callTool, PROMPT } from "./support/booth.js";
 import { binary, ROOT } from "./support/desktop.js";
 import { until } from "./support/wait.js";
 import { button } from "./support/webdriver.js";
 
 const SCALE = 2;
+const PROTECT = '//button[starts-with(normalize-space(), "Protect 3 servers")]';
 const CART = `import type { Cart } from "./types";
 
 export function total(cart: Cart) {
@@ -126,20 +128,62 @@ async function work(loops, files) {
   await callTool(files, "search_files", { path: "src", pattern: "*.ts" });
 }
 
+/** Runs of agents that use their own tools: one that was stopped, and two earlier ones. */
+async function runs(loops) {
+  const minutesAgo = (minutes) => booth.write("clock", `-${minutes}m`);
+  const file = (name) => path.join(booth.project, name);
+  const write = (agent, name, content) =>
+    agent.call("Write", { file_path: file(name), content }, () => booth.write(`code/shop/${name}`, content));
+  for (const [client, folder, minutes, lines] of [
+    ["claude-code", "blog", 205, ["ls posts", "npm run build", "git status", "git diff --stat"]],
+    ["codex", "api", 96, ["rg TODO", "cargo test", "cargo clippy", "git log -3", "git diff", "cargo fmt"]],
+  ]) {
+    const project = path.dirname(booth.write(`code/${folder}/README.md`, ""));
+    const earlier = new Agent(booth, folder, { client, project });
+    for (const [step, command] of lines.entries()) {
+      minutesAgo(minutes - 4 * step);
+      await earlier.call("Bash", { command });
+    }
+  }
+  const agent = new Agent(booth, "tax");
+  const refused = (command) => Promise.all([agent.call("Bash", { command }), booth.answer("Deny")]);
+  const steps = [
+    () => agent.call("Grep", { pattern: "tax", path: "src" }),
+    () => agent.call("Read", { file_path: file("src/cart.ts") }),
+    () => agent.call("WebFetch", { url: "https://taxation-customs.example.eu/vat-rates", prompt: "List the rates" }),
+    () => write(agent, "src/tax.ts", 'export const rateFor = (country: string) => (country === "DE" ? 0.19 : 0.2);\n'),
+    () => write(agent, "src/types.ts", "export type Cart = { sum: number; country: string };\n"),
+    () => agent.use(loops, "agent-loops", "repo.run_tests", { command: "npm test -- cart" }),
+    () => refused("git fetch && git reset --hard origin/main"),
+    () => agent.shell("git status --short"),
+    () => agent.shell("mv NOTES.txt NOTES.md"),
+    () => agent.use(loops, "agent-loops", "repo.run_tests", { command: "npm test" }),
+  ];
+  for (const [number, step] of steps.entries()) {
+    minutesAgo(2 * (steps.length - number));
+    await step();
+  }
+  hoursAgo(0);
+}
+
 try {
   configureClients();
   booth.write("code/shop/src/cart.ts", CART);
+  booth.write("code/shop/src/types.ts", "export type Cart = { sum: number };\n");
+  booth.write("code/shop/NOTES.txt", "Tax depends on the country.\n");
+  const identity = "-c user.name=dev -c user.email=dev@shop.test";
+  await booth.run("sh", "-c", `cd code/shop && git init -q && git add . && git ${identity} commit -qm "Add the cart"`);
   await startGateway();
   await booth.start();
   const { app } = booth;
   const [main] = await booth.windows("Toolbooth");
   const resize = (width, height) => booth.run("xdotool", "windowsize", main, `${width * SCALE}`, `${height * SCALE}`);
   await resize(960, 600);
-  await app.find(button("Protect 3 servers"));
+  await app.find(PROTECT);
   await photograph("Toolbooth", "first-run");
   // The policies below are set by command.
   await app.click('//label[contains(., "Turn the lock on")]');
-  await app.click(button("Protect 3 servers"));
+  await app.click(PROTECT);
   await app.click(button("Done"));
 
   await resize(1200, 820);
@@ -148,6 +192,23 @@ try {
   await connect(".claude.json", "everything");
   await setPolicies();
   await earlierWork(loops, files);
+  await runs(loops);
+
+  await booth.go("Built-in tools");
+  await app.sees("Checked in");
+  await photograph("Toolbooth", "builtin");
+
+  await booth.go("History");
+  await app.sees("Codex in api");
+  await photograph("Toolbooth", "sessions");
+  await app.click('//main//li/button[contains(., "Claude Code in shop")][contains(., "Built-in")]');
+  await app.sees("git reset --hard", CALLS);
+  await photograph("Toolbooth", "session");
+  await app.click('//*[@role="tab"][contains(., "Files changed")]');
+  await app.click('//*[@role="tabpanel"]//button[@aria-expanded][contains(., "types.ts")]');
+  await app.sees("country: string");
+  await photograph("Toolbooth", "session-files");
+
   await work(loops, files);
 
   await booth.go("agent-loops");
@@ -159,7 +220,7 @@ try {
   await app.sees("Busiest tools");
   await photograph("Toolbooth", "overview");
 
-  await booth.go("History");
+  await booth.goToCalls();
   await app.click(`${CALLS}[contains(., "start_loop")]`);
   await app.sees("Did not run");
   await app.run("document.activeElement.blur()");

@@ -84,7 +84,7 @@ describe("the app and the gateway", () => {
 
   test("the history pages back to the first call", async () => {
     for (let number = 1; number <= 230; number++) await booth.writeFile(client, "paged", `call ${number}.`);
-    await booth.go("History");
+    await booth.goToCalls();
     await app.sees("call 230.", CALLS);
     await until("the oldest call", async () => {
       await app.run('document.querySelector("[role=listbox]").scrollTop += 100000');
@@ -97,7 +97,7 @@ describe("the app and the gateway", () => {
 
   test("a gateway that is killed is started again, and the screens stay live", async () => {
     await client.close();
-    await booth.go("History");
+    await booth.goToCalls();
     const { pid } = await status(booth);
     process.kill(pid, "SIGKILL");
     await until("a new gateway", async () => (await status(booth)).pid !== pid);
@@ -157,6 +157,36 @@ describe("the app and the gateway", () => {
 });
 
 describe("starting and quitting", () => {
+  test("the tray opens the window and a closed prompt, starts a stopped gateway, and quits", async (t) => {
+    const booth = new Booth();
+    t.after(() => booth.stop());
+    await booth.start();
+    const tray = await findTray(booth);
+    await booth.addFilesystem();
+    await booth.setPolicy("files", { default: "ask", tools: {} });
+    const call = booth.writeFile(await booth.connect("files"), "asked");
+    for (const [title, item] of [
+      [PROMPT, "1 call is waiting"],
+      ["Toolbooth", "Open Toolbooth"],
+    ]) {
+      await windows(booth, title, 1);
+      await booth.close((await booth.windows(title))[0]);
+      await windows(booth, title, 0);
+      await tray.click(item);
+      await windows(booth, title, 1);
+    }
+    await booth.toolbooth("stop");
+    await Promise.allSettled([call]);
+    assert.equal(booth.wrote("asked"), false);
+    await tray.click("Start the gateway");
+    await tray.shows("Checking every call");
+    const { pid } = await status(booth);
+    // The app may have gone before it replies.
+    await tray.click("Quit").catch(() => {});
+    await windows(booth, "Toolbooth", 0);
+    assert.equal((await status(booth)).pid, pid);
+  });
+
   test("--background starts the gateway and no window", async (t) => {
     const desktop = new Desktop();
     t.after(() => desktop.stop());

@@ -24,7 +24,7 @@ describe("the tools screen", () => {
     policyFile = await booth.toolbooth("policy", "path", "files");
   });
   beforeEach(async () => {
-    await booth.go("History");
+    await booth.goToCalls();
     await booth.setPolicy("files", { default: "deny", tools: {} });
     await booth.go("files");
     await booth.search("write_file");
@@ -75,7 +75,7 @@ describe("the tools screen", () => {
   test("Undo goes back step by step, and leaves an outside edit", async () => {
     for (const control of ["Ask", "Limit", "Allow"]) await booth.setControl("write_file", control);
     await booth.toolbooth("policy", "rule", "files", "read_file", "hide");
-    await booth.go("History");
+    await booth.goToCalls();
     await booth.go("files");
     await booth.search("write_file");
     for (const control of ["Limit", "Ask", "Deny"]) {

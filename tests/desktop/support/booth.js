@@ -98,6 +98,11 @@ export class Booth extends Desktop {
     return this.app.click(`//nav//button[span[normalize-space()="${place}"]]`);
   }
 
+  async goToCalls() {
+    await this.go("History");
+    await this.app.click(button("All calls"));
+  }
+
   /** Brings the tool's row into view, since the list renders only what shows. */
   async search(name) {
     await this.app.fill('//input[@type="search"]', name);

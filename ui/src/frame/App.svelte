@@ -6,6 +6,8 @@
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
   import Approvals from "../approvals/Approvals.svelte";
+  import Builtin from "../builtin/Builtin.svelte";
+  import { coverage } from "../builtin/coverage";
   import Clients from "../clients/Clients.svelte";
   import Empty from "../components/Empty.svelte";
   import Loaded from "../components/Loaded.svelte";
@@ -17,7 +19,9 @@
   import Protections from "../protections/Protections.svelte";
   import ServerScreen from "../servers/ServerScreen.svelte";
   import Servers from "../servers/Servers.svelte";
+  import SessionScreen from "../sessions/SessionScreen.svelte";
   import Settings from "../settings/Settings.svelte";
+  import { BUILTIN } from "../text/format";
   import Banners from "./Banners.svelte";
   import { enterScreen, keepFocus } from "./focus";
   import GatewayDown from "./GatewayDown.svelte";
@@ -26,15 +30,22 @@
 
   const status = new Live(["status", "approvals", "servers"], () => call("status", {}));
   const servers = new Live(["servers", "status"], () => call("servers.list", {}));
+  const hooks = new Live(["clients"], () => call("clients.hooks", {}));
+  const covered = $derived(hooks.value && !link.demo ? coverage(hooks.value.hooks) : undefined);
+  /** Absent until it is known. Someone with hooks and no server has started too. */
+  const started = $derived.by(() => {
+    if (servers.value?.length || covered?.active.length || covered?.lapsed.length) return true;
+    return servers.value && (hooks.value || hooks.failure) ? false : undefined;
+  });
   const at = $derived(route());
   const server = $derived(at.screen === "server" ? servers.value?.find(({ name }) => name === at.server) : undefined);
 
   let offerLock = $state(false);
 
   $effect(() => {
-    if (at.screen !== "start" || !servers.value) return;
-    offerLock = !link.demo && servers.value.length > 0;
-    go({ screen: link.demo ? "history" : servers.value.length ? "overview" : "first-run" });
+    if (at.screen !== "start" || started === undefined) return;
+    offerLock = !link.demo && started;
+    go(link.demo ? { screen: "history", view: "calls" } : { screen: started ? "overview" : "first-run" });
   });
 
   keepFocus();
@@ -45,7 +56,12 @@
 </script>
 
 <div class="app">
-  <Sidebar status={link.up ? status.value : undefined} servers={servers.value ?? []} />
+  <Sidebar
+    status={link.up ? status.value : undefined}
+    servers={servers.value ?? []}
+    {covered}
+    isNew={link.up && started === false}
+  />
   <main tabindex="-1">
     {#if link.up && status.value}<Banners status={status.value} servers={servers.value ?? []} {server} />{/if}
     {#if at.screen === "settings" && !link.demo}
@@ -60,7 +76,7 @@
       {:else if at.screen === "first-run"}
         <FirstRun />
       {:else if at.screen === "overview"}
-        <Overview servers={servers.value ?? []} status={status.value} />
+        <Overview servers={servers.value ?? []} status={status.value} {covered} />
       {:else if at.screen === "clients"}
         <Clients servers={servers.value ?? []} />
       {:else if at.screen === "protections"}
@@ -69,10 +85,14 @@
         <Approvals />
       {:else if at.screen === "history"}
         {#key at}<History servers={servers.value ?? []} initial={at.filters} />{/key}
+      {:else if at.screen === "session"}
+        {#key at}<SessionScreen id={at.id} opened={at.call} servers={servers.value ?? []} />{/key}
+      {:else if at.screen === "server" && at.server === BUILTIN}
+        {#key at}<Builtin {covered} />{/key}
       {:else if server}
         {#key at}<ServerScreen {server} />{/key}
       {:else}
-        <Servers {servers} />
+        <Servers {servers} {covered} />
       {/if}
     {/if}
     <Toast />

@@ -15,7 +15,7 @@
   import { reachable } from "../components/scrolling";
   import { toast } from "../components/toast.svelte";
   import type { Icon, Tone } from "../components/tones";
-  import { clientName, count } from "../text/format";
+  import { BUILTIN, clientName, count } from "../text/format";
   import { go, route } from "./route.svelte";
 
   type Banner = { tone: Tone; icon: Icon; text: string; button?: string; act?: () => unknown };
@@ -27,6 +27,11 @@
   /** A server's own screen shows its broken policy in full, and a held edit has a banner of its own. */
   function warn({ subject, message }: Warning): Banner[] {
     const banner = { tone: "ask", icon: TriangleAlert, text: message } as const;
+    if (subject === "hooks") {
+      return route().screen === "clients"
+        ? []
+        : [{ ...banner, button: "Review", act: () => go({ screen: "clients" }) }];
+    }
     const about = servers.find(({ name }) => name === subject);
     if (about?.unreviewed && !about.policy_broken && !held.value?.some(({ policy }) => policy === subject)) {
       return [{ ...banner, button: "Review", act: () => go({ screen: "server", server: about.name, tab: "record" }) }];
@@ -39,7 +44,11 @@
 
   function paused(only?: Pause): Banner {
     const { client, server, connection } = only ?? {};
-    const which = [client && `from ${clientName(client)}`, server && `to ${server}`, connection && "on one connection"];
+    const which = [
+      client && `from ${clientName(client)}`,
+      server && `to ${server === BUILTIN ? "a built-in tool" : server}`,
+      connection && "on one connection",
+    ];
     const others = !only && status.pauses.length ? ` ${count(status.pauses.length, "narrower pause")} will stay.` : "";
     const text = `Paused. ${["Every call", ...which].filter(Boolean).join(" ")} is refused until you resume.${others}`;
     return { tone: "deny", icon: PauseIcon, text, button: "Resume", act: () => call("pause", { paused: false, only }) };

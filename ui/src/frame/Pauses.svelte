@@ -8,20 +8,28 @@
   import Dialog from "../components/Dialog.svelte";
   import Text from "../components/Text.svelte";
   import Toggle from "../components/Toggle.svelte";
-  import { clientName } from "../text/format";
+  import { BUILTIN, clientName, serverName } from "../text/format";
 
   let { pauses, servers, onclose }: { pauses: Pause[]; servers: Server[]; onclose: () => void } = $props();
   const connections = new Live(["status", "servers"], () => call("connections.list", {}));
   const setting = new Action();
 
   const groups = $derived<Record<string, { name: string; only: Pause }[]>>({
-    Clients: [...new Set(servers.flatMap(({ clients }) => clients))].map((client) => ({
+    Clients: [
+      ...new Set([
+        ...servers.flatMap(({ clients }) => clients),
+        ...(connections.value ?? []).map(({ client }) => client),
+      ]),
+    ].map((client) => ({
       name: client === "other" ? "Other clients" : clientName(client),
       only: { client },
     })),
-    Servers: servers.map(({ name }) => ({ name, only: { server: name } })),
+    Servers: [BUILTIN, ...servers.map(({ name }) => name)].map((server) => ({
+      name: serverName(server),
+      only: { server },
+    })),
     Connections: (connections.value ?? []).map(({ id, client, server, project }) => ({
-      name: `${clientName(client)} on ${server}${project ? `, in ${link.shorten(project)}` : ""}`,
+      name: `${clientName(client)} on ${serverName(server)}${project ? `, in ${link.shorten(project)}` : ""}`,
       only: { connection: id },
     })),
   });
@@ -55,8 +63,6 @@
         {/each}
       </div>
     </section>
-  {:else}
-    <p>There is no server to pause yet.</p>
   {/each}
 </Dialog>
 

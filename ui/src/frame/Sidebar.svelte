@@ -1,5 +1,6 @@
 <script lang="ts">
   import AppWindow from "@lucide/svelte/icons/app-window";
+  import Bot from "@lucide/svelte/icons/bot";
   import ChartColumn from "@lucide/svelte/icons/chart-no-axes-column";
   import Settings from "@lucide/svelte/icons/settings-2";
   import Flag from "@lucide/svelte/icons/flag";
@@ -13,8 +14,10 @@
   import TriangleAlert from "@lucide/svelte/icons/triangle-alert";
   import logo from "../../../src-tauri/icons/icon.svg";
   import type { Server, Status } from "../api/generated";
+  import type { Coverage } from "../builtin/coverage";
   import Badge from "../components/Badge.svelte";
   import Text from "../components/Text.svelte";
+  import { BUILTIN } from "../text/format";
   import GatewayCard from "./GatewayCard.svelte";
   import { go, route } from "./route.svelte";
 
@@ -28,28 +31,42 @@
     { screen: "settings", label: "Settings", icon: Settings },
   ] as const;
 
-  let { status, servers }: { status?: Status; servers: Server[] } = $props();
+  type Props = { status?: Status; servers: Server[]; covered?: Coverage; isNew: boolean };
+
+  let { status, servers, covered, isNew }: Props = $props();
   const at = $derived(route());
+  const entry = $derived(at.screen === "session" ? "history" : at.screen);
   const waiting = $derived(status ? status.waiting + status.held_changes + status.lock_requests : 0);
 </script>
 
 <aside>
   <p class="brand"><img src={logo} alt="" width="26" height="26" />Toolbooth</p>
   <nav aria-label="Screens">
-    {#if status?.servers === 0 || at.screen === "first-run"}
+    {#if isNew || at.screen === "first-run"}
       <button aria-current={at.screen === "first-run" && "page"} onclick={() => go({ screen: "first-run" })}>
         <Flag size={15} /><span class="spacer">Get started</span>
       </button>
     {/if}
     {#each SCREENS as { screen, label, icon: Glyph } (screen)}
-      <button aria-current={at.screen === screen && "page"} onclick={() => go({ screen })}>
+      <button aria-current={entry === screen && "page"} onclick={() => go({ screen })}>
         <Glyph size={15} /><span class="spacer">{label}</span>
         {#if screen === "approvals" && waiting}<Badge tone="ask" label={String(waiting)} />{/if}
       </button>
     {/each}
   </nav>
   <nav class="servers" aria-label="Servers">
-    {#if servers.length}<p class="faint small">Your servers</p>{/if}
+    <p class="faint small">Your agents' tools</p>
+    <button
+      aria-current={at.screen === "server" && at.server === BUILTIN && "page"}
+      onclick={() => go({ screen: "server", server: BUILTIN })}
+    >
+      <Bot size={15} /><span class="spacer one-line">Built-in tools</span>
+      {#if covered?.lapsed.length}
+        <TriangleAlert size={14} color="var(--ask)" role="img" aria-label="Some hooks do not run" />
+      {:else if covered?.active.length === 0}
+        <span class="small figures">Off</span>
+      {/if}
+    </button>
     {#each servers as server (server.id)}
       {const Glyph = $derived(server.launch.kind === "remote" ? Globe : SquareTerminal)}
       <button

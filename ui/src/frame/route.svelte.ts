@@ -3,7 +3,8 @@
 import type { Call, ListCalls } from "../api/generated";
 
 export type Filters = Omit<ListCalls, "limit" | "before" | "after">;
-export type ServerTab = "tools" | "policy" | "record" | "connect" | "proxy" | "log";
+export type ServerTab = "tools" | "policy" | "record" | "connect" | "proxy" | "log" | "hooks";
+export type HistoryView = "sessions" | "calls";
 
 export type Route =
   /** Until it is known whether this is a first run. */
@@ -23,8 +24,9 @@ export type Route =
     }
   | { screen: "protections" }
   | { screen: "approvals" }
-  /** `call` opens the call with that id. */
-  | { screen: "history"; filters?: Filters; call?: number }
+  /** `filters` and `call` lead to the list of calls, and `call` opens the one with that id. */
+  | { screen: "history"; view?: HistoryView; filters?: Filters; call?: number }
+  | { screen: "session"; id: string; call?: number }
   | { screen: "clients" }
   | { screen: "settings" };
 

@@ -1,6 +1,7 @@
 <script lang="ts">
   import Eraser from "@lucide/svelte/icons/eraser";
   import ListPlus from "@lucide/svelte/icons/list-plus";
+  import ShieldOff from "@lucide/svelte/icons/shield-off";
   import X from "@lucide/svelte/icons/x";
   import type { Call, Server } from "../api/generated";
   import { link } from "../api/link.svelte";
@@ -12,31 +13,37 @@
   import Loaded from "../components/Loaded.svelte";
   import LongText from "../components/LongText.svelte";
   import Message from "../components/Message.svelte";
+  import Notice from "../components/Notice.svelte";
   import Text from "../components/Text.svelte";
   import { toast } from "../components/toast.svelte";
   import { go } from "../frame/route.svelte";
-  import { clientName, date, duration } from "../text/format";
+  import { BUILTIN, clientName, date, duration } from "../text/format";
   import { pretty } from "../text/json";
+  import Changes from "../undo/Changes.svelte";
   import { look, would } from "./fates";
   import { OUTCOMES, RAN } from "./filters";
   import Forget from "./Forget.svelte";
+  import { serverOf, toolOf } from "./naming";
 
   type Props = {
     id: number;
     servers: Server[];
+    /** It is shown within its session, so it needs no link there. */
+    inSession: boolean;
     onconnection: (id: string) => void;
     onforgotten: (call: Call) => void;
     onclose: () => void;
   };
 
-  let { id, servers, onconnection, onforgotten, onclose }: Props = $props();
+  let { id, servers, inSession, onconnection, onforgotten, onclose }: Props = $props();
   let forgetting = $state(false);
   const detail = new Live(["history"], () => call("history.get", { id }));
   // Through a plain string, so that it is laid out once however often the history changes.
   const result = $derived(detail.value?.result ?? null);
 
   async function openRevision({ server, client, revision }: Call) {
-    const policy = (await call("grants.list", { server })).find((grant) => grant.client === client)?.policy;
+    const grants = server === BUILTIN ? [] : await call("grants.list", { server });
+    const policy = grants.find((grant) => grant.client === client)?.policy;
     go({ screen: "server", server, tab: "policy", policy, revision: revision ?? undefined });
   }
 
@@ -51,7 +58,9 @@
       Outcome: outcome(call),
       Time: date(call.time),
       Client: clientName(call.client),
-      Server: call.server,
+      Server: serverOf(call),
+      Tool: call.client_tool,
+      Hosts: call.hosts.join(", "),
       Project: call.project && link.shorten(call.project),
       Method: call.method === "tools/call" ? null : call.method,
     };
@@ -61,14 +70,24 @@
 
 <Loaded live={detail} what="the call">
   {#snippet children({ call })}
-    {const known = $derived(servers.some(({ name }) => name === call.server))}
+    {const known = $derived(call.server === BUILTIN || servers.some(({ name }) => name === call.server))}
     <header>
-      <h2 class="code wrap spacer"><Text text={call.tool} /></h2>
+      <h2 class="code wrap spacer"><Text text={toolOf(call)} /></h2>
       <Badge {...look(call)} />
       <Button kind="quiet" icon={X} label="Close" onclick={onclose} />
     </header>
     <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
     <div class="body" role="region" aria-label="Details" tabindex="0">
+      {#if call.unprotected !== null}
+        <Notice
+          tone="ask"
+          icon={ShieldOff}
+          title="This server is not protected"
+          text="The client's hook reported the call, and the built-in tool `other` decided it. The server's tools have no rules of their own until you protect it."
+        >
+          <button class="link" onclick={() => go({ screen: "clients" })}>Open Clients</button>
+        </Notice>
+      {/if}
       {#if call.observed}
         <p>The policy only observed, so the call ran{would(call) ? " in spite of its rules" : ""}.</p>
       {/if}
@@ -90,8 +109,18 @@
         {/each}
         <dt class="faint">Call</dt>
         <dd class="figures">{call.id}</dd>
-        <dt class="faint">Connection</dt>
-        <dd><button class="link" onclick={() => onconnection(call.connection)}>Show all its calls</button></dd>
+        {#if !inSession}
+          <dt class="faint">Session</dt>
+          <dd>
+            <button class="link" onclick={() => go({ screen: "session", id: call.session, call: id })}>
+              Show the whole run
+            </button>
+          </dd>
+        {/if}
+        {#if call.server !== BUILTIN}
+          <dt class="faint">Connection</dt>
+          <dd><button class="link" onclick={() => onconnection(call.connection)}>Show all its calls</button></dd>
+        {/if}
         {#if call.rule}
           <dt class="faint">Rule</dt>
           <dd class="wrap"><code><Text text={call.rule} /></code></dd>
@@ -109,6 +138,8 @@
           </dd>
         {/if}
       </dl>
+      <!-- It loads later, so it stands below what can be clicked. -->
+      <Changes of={{ kind: "call", id }} />
       {#if result !== null}
         <div>
           <h3>Result</h3>

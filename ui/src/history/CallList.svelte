@@ -1,29 +1,28 @@
 <script lang="ts">
   import ArrowUp from "@lucide/svelte/icons/arrow-up";
-  import History from "@lucide/svelte/icons/history";
-  import SearchX from "@lucide/svelte/icons/search-x";
-  import { untrack } from "svelte";
+  import FileDiff from "@lucide/svelte/icons/file-diff";
+  import ShieldOff from "@lucide/svelte/icons/shield-off";
+  import { untrack, type Snippet } from "svelte";
   import { VList, type VListHandle } from "virtua/svelte";
   import type { Call } from "../api/generated";
   import Badge from "../components/Badge.svelte";
   import Button from "../components/Button.svelte";
-  import Empty from "../components/Empty.svelte";
   import Loaded from "../components/Loaded.svelte";
+  import Message from "../components/Message.svelte";
   import Notice from "../components/Notice.svelte";
   import Text from "../components/Text.svelte";
-  import { go, type Filters } from "../frame/route.svelte";
+  import type { Filters } from "../frame/route.svelte";
   import { clientName, date, when } from "../text/format";
-  import { gist } from "../text/json";
   import { look, would } from "./fates";
   import { Feed } from "./feed.svelte";
+  import { gistOf, serverOf, toolOf } from "./naming";
 
   const ROW = 38;
 
-  let {
-    filters,
-    onclear,
-    selected = $bindable(),
-  }: { filters: Filters; onclear?: () => void; selected?: number } = $props();
+  /** `timeline` is for one session's calls: each says why it was stopped, and none names its client. */
+  type Props = { filters: Filters; timeline?: boolean; changers?: Set<number>; empty: Snippet; selected?: number };
+
+  let { filters, timeline = false, changers, empty, selected = $bindable() }: Props = $props();
   let list = $state<VListHandle>();
   const feed = new Feed(untrack(() => filters));
 
@@ -51,16 +50,15 @@
   }
 </script>
 
-<div class="fill calls">
+<div class={["fill calls", { timeline }]}>
   <Loaded live={feed.newest} what="the history">
     {#if feed.incomplete}
       <div class="incomplete"><Notice title="This list is not complete" text={feed.incomplete} /></div>
     {/if}
     {#if feed.calls.length}
       <div class="row head faint small" aria-hidden="true">
-        <span>Time</span><span>Decision</span><span>Call</span><span class="wide">Server</span><span class="wide">
-          Client
-        </span>
+        <span>Time</span><span>Decision</span><span>Call</span><span class="wide">Server</span>
+        {#if !timeline}<span class="wide">Client</span>{/if}
       </div>
       <div class="fill">
         <VList
@@ -83,22 +81,35 @@
               id="call-{call.id}"
               role="option"
               aria-selected={call.id === selected}
-              style:height="{ROW}px"
+              style:grid-template-rows="{ROW - 1}px"
               onclick={() => (selected = call.id)}
             >
               <time class="faint small figures" title={date(call.time)}>{when(call.time)}</time>
               <span class="decision"><Badge {...look(call)} /></span>
               <span class="call">
-                <code class="tool one-line"><Text text={call.tool} /></code>
+                <code class="tool one-line"><Text text={toolOf(call)} /></code>
+                {#if call.unprotected !== null}<Badge tone="ask" icon={ShieldOff} label="Not protected" />{/if}
                 {#if call.observed}<Badge label={would(call) ?? "Not enforced"} />{/if}
                 {#if call.forgotten}<Badge label="Forgotten" />{/if}
                 {#if call.outcome === "error"}<Badge label="Failed" />{/if}
                 {#if !call.forgotten}<code class="gist faint one-line">
-                    <Text text={gist(call.arguments, call.project)} />
+                    <Text text={gistOf(call)} />
                   </code>{/if}
+                {#if changers?.has(call.id)}<FileDiff
+                    size={14}
+                    class="faint"
+                    role="img"
+                    aria-label="Changed files"
+                  />{/if}
               </span>
-              <span class="wide one-line"><Text text={call.server} /></span>
-              <span class="wide one-line"><Text text={clientName(call.client)} /></span>
+              <span class="wide one-line"><Text text={serverOf(call)} /></span>
+              {#if !timeline}
+                <span class="wide one-line"><Text text={clientName(call.client)} /></span>
+              {:else if call.message && call.decision !== "allowed"}
+                <span class="why small one-line" data-tone={look(call).tone}>
+                  <Message text={call.message.slice(0, 300)} />
+                </span>
+              {/if}
             </div>
           {/snippet}
         </VList>
@@ -108,18 +119,8 @@
           <Button kind="primary" icon={ArrowUp} onclick={() => list?.scrollTo(0)}>New calls</Button>
         </div>
       {/if}
-    {:else if !feed.incomplete && onclear}
-      <Empty icon={SearchX} title="No call matches" text="New calls that match will appear here.">
-        <Button onclick={onclear}>Clear the filters</Button>
-      </Empty>
     {:else if !feed.incomplete}
-      <Empty
-        icon={History}
-        title="No calls yet"
-        text="Connect a client to one of your servers, and each call appears here with what became of it."
-      >
-        <Button onclick={() => go({ screen: "servers" })}>Go to Servers</Button>
-      </Empty>
+      {@render empty()}
     {/if}
   </Loaded>
 </div>
@@ -138,9 +139,19 @@
     display: grid;
     grid-template-columns: 58px 104px 1fr 14% 14%;
     align-items: center;
-    gap: 10px;
+    gap: 0 10px;
     padding: 0 6px 0 var(--gutter);
     border-bottom: 1px solid var(--line);
+  }
+
+  .timeline .row {
+    grid-template-columns: 58px 104px 1fr 16%;
+  }
+
+  .why {
+    grid-column: 3 / -1;
+    margin: -8px 0 9px;
+    color: var(--tone);
   }
 
   .head {
@@ -187,7 +198,8 @@
   }
 
   @container (max-width: 660px) {
-    .row {
+    .row,
+    .timeline .row {
       grid-template-columns: 58px 104px 1fr;
     }
 

@@ -6,7 +6,7 @@
   import Button from "../components/Button.svelte";
   import Select from "../components/Select.svelte";
   import type { Filters } from "../frame/route.svelte";
-  import { clientName } from "../text/format";
+  import { clientName, serverName } from "../text/format";
   import { fateLabel, FATES, spanLabel, TIMES } from "./filters";
   import TimeSpan from "./TimeSpan.svelte";
 
@@ -14,7 +14,7 @@
   const MENUS = [
     { field: "client", label: "Client", list: "clients", spell: clientName },
     { field: "project", label: "Project", list: "projects", spell: (path: string) => link.shorten(path) },
-    { field: "server", label: "Server", list: "servers", spell: String },
+    { field: "server", label: "Server", list: "servers", spell: serverName },
     { field: "tool", label: "Tool", list: "tools", spell: String },
   ] as const;
 
@@ -73,6 +73,9 @@
   <span class={{ set: filters.since ?? filters.until }}>
     <Select label="Time" value={time} options={named([...Object.keys(TIMES), BETWEEN])} onchange={chooseTime} />
   </span>
+  {#if filters.session}
+    <Button icon={X} onclick={() => onchange({ session: undefined })}>One session</Button>
+  {/if}
   {#if filters.connection}
     <Button icon={X} onclick={() => onchange({ connection: undefined })}>One connection</Button>
   {/if}
@@ -86,7 +89,7 @@
     --control: 27px;
     flex-wrap: wrap;
     gap: 6px;
-    padding-top: 0;
+    padding-block: 10px;
     font-size: var(--text-small);
   }
 

@@ -1,31 +1,37 @@
 <script lang="ts" module>
-  import type { Filters } from "../frame/route.svelte";
+  import type { Filters, HistoryView } from "../frame/route.svelte";
 
   /** What the user last searched and filtered by. A link to some calls brings its own filters. */
   let remembered: Filters = {};
+  let lastView: HistoryView = "sessions";
 </script>
 
 <script lang="ts">
   import Download from "@lucide/svelte/icons/download";
+  import History from "@lucide/svelte/icons/history";
+  import SearchX from "@lucide/svelte/icons/search-x";
   import ShieldCheck from "@lucide/svelte/icons/shield-check";
   import X from "@lucide/svelte/icons/x";
   import { untrack } from "svelte";
   import type { Server, Verified } from "../api/generated";
   import { call } from "../api/shell";
   import Button from "../components/Button.svelte";
+  import Empty from "../components/Empty.svelte";
   import Header from "../components/Header.svelte";
   import Notice from "../components/Notice.svelte";
   import Search from "../components/Search.svelte";
+  import Tabs from "../components/Tabs.svelte";
   import { toast } from "../components/toast.svelte";
-  import { route } from "../frame/route.svelte";
+  import { go, route } from "../frame/route.svelte";
+  import Sessions from "../sessions/Sessions.svelte";
   import { count } from "../text/format";
-  import CallDetail from "./CallDetail.svelte";
-  import CallList from "./CallList.svelte";
+  import Calls from "./Calls.svelte";
   import Export from "./Export.svelte";
   import FilterBar from "./FilterBar.svelte";
   import Matches from "./Matches.svelte";
 
   const TYPING_MS = 150;
+  const VIEWS = { sessions: "Sessions", calls: "All calls" };
 
   let { servers, initial }: { servers: Server[]; initial?: Filters } = $props();
   const at = route();
@@ -34,7 +40,8 @@
   let filters = $state.raw(first);
   let typed = $state(first.search ?? "");
   let selected = $state(opened);
-  let list = $state<CallList>();
+  const linked = untrack(() => initial) || opened !== undefined ? "calls" : undefined;
+  let view = $state((at.screen === "history" && at.view) || linked || lastView);
   let exporting = $state(false);
   let verifying = $state(false);
   let verified = $state.raw<Verified>();
@@ -45,9 +52,20 @@
     if (search === filters.search) return;
     // At once, since the user may leave before the search is made.
     remembered = { ...filters, search };
+    show("calls");
     const timer = setTimeout(() => filter({ search }), TYPING_MS);
     return () => clearTimeout(timer);
   });
+
+  function show(chosen: HistoryView) {
+    view = lastView = chosen;
+  }
+
+  function startExport() {
+    // It takes the calls that the filters leave, so those must be in sight.
+    show("calls");
+    exporting = true;
+  }
 
   function filter(change: Filters) {
     filters = remembered = { ...filters, ...change };
@@ -71,10 +89,10 @@
   }
 </script>
 
-<Header title="History" subtitle="Every call, as it happens.">
+<Header title="History" subtitle="Every run of an agent, and every call as it happens.">
   <Search label="Search every call" bind:value={typed} />
   <Button icon={ShieldCheck} busy={verifying} title="Check that no record was altered" onclick={verify}>Verify</Button>
-  <Button icon={Download} onclick={() => (exporting = true)}>Export</Button>
+  <Button icon={Download} onclick={startExport}>Export</Button>
 </Header>
 
 {#if verified}
@@ -90,46 +108,36 @@
   </div>
 {/if}
 
-<FilterBar {filters} onchange={filter} onclear={filtered ? clear : undefined} />
-{#key filters}<Matches {filters} {filtered} onname={chooseName} />{/key}
-
-<!-- svelte-ignore a11y_no_static_element_interactions (it takes the keys of the controls inside it) -->
-<div class="panes" onkeydown={({ key }) => key === "Escape" && (selected = undefined)}>
-  {#key filters}<CallList bind:this={list} {filters} onclear={filtered ? clear : undefined} bind:selected />{/key}
-  {#if selected !== undefined}
-    <section aria-label="The chosen call">
-      {#key selected}
-        <CallDetail
-          id={selected}
-          {servers}
-          onconnection={(connection) => ([filters, typed] = [{ connection }, ""])}
-          onforgotten={(call) => list?.replace(call)}
-          onclose={() => (selected = undefined)}
-        />
-      {/key}
-    </section>
+<Tabs label="What to list" tabs={VIEWS} bind:value={() => view, show} inset>
+  {#if view === "sessions"}
+    <Sessions />
+  {:else}
+    <FilterBar {filters} onchange={filter} onclear={filtered ? clear : undefined} />
+    {#key filters}<Matches {filters} {filtered} onname={chooseName} />{/key}
+    <Calls {filters} {servers} bind:selected onconnection={(connection) => ([filters, typed] = [{ connection }, ""])}>
+      {#snippet empty()}
+        {#if filtered}
+          <Empty icon={SearchX} title="No call matches" text="New calls that match will appear here.">
+            <Button onclick={clear}>Clear the filters</Button>
+          </Empty>
+        {:else}
+          <Empty
+            icon={History}
+            title="No calls yet"
+            text="Protect a client, and each call that it makes appears here with what became of it."
+          >
+            <Button onclick={() => go({ screen: "clients" })}>Go to Clients</Button>
+          </Empty>
+        {/if}
+      {/snippet}
+    </Calls>
   {/if}
-</div>
+</Tabs>
 
 {#if exporting}<Export {filters} {filtered} onclose={() => (exporting = false)} />{/if}
 
 <style>
   .verified {
     padding: 0 var(--gutter) 12px;
-  }
-
-  .panes {
-    display: flex;
-    flex: 1;
-    min-height: 0;
-    border-top: 1px solid var(--line);
-  }
-
-  section {
-    display: flex;
-    flex: none;
-    flex-direction: column;
-    width: clamp(330px, 38%, 460px);
-    border-left: 1px solid var(--line);
   }
 </style>

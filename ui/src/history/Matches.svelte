@@ -4,7 +4,7 @@
   import { call } from "../api/shell";
   import Text from "../components/Text.svelte";
   import type { Filters } from "../frame/route.svelte";
-  import { clientName, count } from "../text/format";
+  import { BUILTIN, clientName, count } from "../text/format";
 
   let { filters, filtered, onname }: { filters: Filters; filtered: boolean; onname: (name: Filters) => void } =
     $props();
@@ -21,7 +21,7 @@
     </span>
     {#each counted.servers as server (server)}
       <button class="link one-line" onclick={() => onname({ server, tool: undefined })}>
-        Show the calls to the server <Text text={server} />
+        Show the calls to {#if server === BUILTIN}built-in tools{:else}the server <Text text={server} />{/if}
       </button>
     {/each}
     {#each counted.clients as client (client)}

@@ -5,7 +5,8 @@
   import Text from "../components/Text.svelte";
   import { DECISIONS } from "../components/tones";
   import { go, type Filters } from "../frame/route.svelte";
-  import { clientName, period, when } from "../text/format";
+  import { serverOf, toolOf } from "../history/naming";
+  import { clientName, period, serverName, when } from "../text/format";
   import Rows from "./Rows.svelte";
 
   let { overview, span }: { overview: Overview; span: Filters } = $props();
@@ -29,7 +30,7 @@
       open({ server, tool, client, ran: true, since: Date.now() - seconds * 1000 })}
   >
     {#snippet row({ server, tool, client, spent, max, seconds, observed })}
-      {@render name(tool, `${server} · ${clientName(client)}`)}
+      {@render name(tool, `${serverName(server)} · ${clientName(client)}`)}
       {#if observed}<Badge label="Not enforced" />{/if}
       <span class="figure figures">
         {spent.toLocaleString()} of {max.toLocaleString()} <span class="faint">per {period(seconds)}</span>
@@ -49,7 +50,7 @@
     onopen={({ server, tool }) => open({ server, tool, ...span })}
   >
     {#snippet row({ server, tool, calls, refused })}
-      {@render name(tool, server)}
+      {@render name(tool, serverName(server))}
       {#if refused}<span class="figure faint small figures">{refused.toLocaleString()} stopped</span>{/if}
       <span class="bar optional">
         <span style:width="{((calls - refused) / most) * 100}%"></span>
@@ -66,7 +67,7 @@
   >
     {#snippet row(call)}
       <span class="decision"><Badge {...DECISIONS[call.decision]} /></span>
-      {@render name(call.tool, call.server)}
+      {@render name(toolOf(call), serverOf(call))}
       <time class="figure optional faint small figures">{when(call.time)}</time>
     {/snippet}
   </Rows>

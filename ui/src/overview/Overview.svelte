@@ -13,12 +13,13 @@
   import type { Server, Status } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
+  import type { Coverage } from "../builtin/coverage";
   import Header from "../components/Header.svelte";
   import Loaded from "../components/Loaded.svelte";
   import Notice from "../components/Notice.svelte";
   import Select from "../components/Select.svelte";
   import { go } from "../frame/route.svelte";
-  import { count } from "../text/format";
+  import { count, serverName } from "../text/format";
   import Activity from "./Activity.svelte";
   import Lists from "./Lists.svelte";
   import { total } from "./series";
@@ -27,7 +28,7 @@
   /** Without any event, time moves on and limits refill. */
   const REFRESH_MS = 15_000;
 
-  let { servers, status }: { servers: Server[]; status?: Status } = $props();
+  let { servers, status, covered }: { servers: Server[]; status?: Status; covered?: Coverage } = $props();
   const live = new Live(["history", "servers"], () => call("history.overview", RANGES[range]()));
   const clients = new Live(["clients", "servers"], () => call("clients.list", { selection: {} }));
   // The list that its tile opens, which has the questions that stay open for a late answer too.
@@ -84,10 +85,12 @@
           label="Protected"
           figure={guarded.length}
           text={guarded.length
-            ? `${guarded.length === 1 ? "server" : "servers"}, ${count(tools, "tool")}`
-            : "Add a server"}
+            ? `${guarded.length === 1 ? "server" : "servers"}, ${covered?.active.length ? "and built-in tools" : count(tools, "tool")}`
+            : covered?.active.length
+              ? "servers, but built-in tools are"
+              : "Add a server"}
           icon={ShieldCheck}
-          tone={guarded.length ? "allow" : undefined}
+          tone={guarded.length || covered?.active.length ? "allow" : undefined}
           onclick={() => go({ screen: "servers" })}
         />
         <Tile
@@ -117,7 +120,7 @@
       {#if overview.observing.length}
         <Notice
           tone="ask"
-          title="Only observed: {overview.observing.join(', ')}"
+          title="Only observed: {overview.observing.map(serverName).join(', ')}"
           text="Under a policy that only observes, calls run whatever its rules say. History shows what it would have stopped."
         />
       {/if}

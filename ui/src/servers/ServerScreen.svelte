@@ -41,7 +41,7 @@
   const at = route();
   /** Where the route points within the first tab. Coming back to that tab does not point there again. */
   let start = $state.raw(at.screen === "server" ? at : undefined);
-  let tab = $state<keyof typeof tabs>((at.screen === "server" && at.tab) || "tools");
+  let tab = $state<keyof typeof tabs>((at.screen === "server" && at.tab !== "hooks" && at.tab) || "tools");
   let dialog = $state<"edit" | "sign-in" | "remove">();
   const refreshing = new Action();
   const onclose = () => (dialog = undefined);

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import Bot from "@lucide/svelte/icons/bot";
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
   import Globe from "@lucide/svelte/icons/globe";
   import Layers from "@lucide/svelte/icons/layers";
@@ -6,6 +7,8 @@
   import SquareTerminal from "@lucide/svelte/icons/square-terminal";
   import type { Server } from "../api/generated";
   import type { Live } from "../api/live.svelte";
+  import type { Coverage } from "../builtin/coverage";
+  import Badge from "../components/Badge.svelte";
   import Button from "../components/Button.svelte";
   import Empty from "../components/Empty.svelte";
   import Grade from "../components/Grade.svelte";
@@ -13,7 +16,7 @@
   import Loaded from "../components/Loaded.svelte";
   import Text from "../components/Text.svelte";
   import { go } from "../frame/route.svelte";
-  import { clientName, count } from "../text/format";
+  import { BUILTIN, clientName, count } from "../text/format";
   import { visible } from "../text/visible";
   import AddServer from "./AddServer.svelte";
   import Health from "./Health.svelte";
@@ -21,7 +24,7 @@
   import PresetOffer from "./PresetOffer.svelte";
   import { shortLine } from "./short";
 
-  let { servers }: { servers: Live<Server[]> } = $props();
+  let { servers, covered }: { servers: Live<Server[]>; covered?: Coverage } = $props();
   let adding = $state(false);
 </script>
 
@@ -37,37 +40,53 @@
 
 <Loaded live={servers} what="the servers">
   {#snippet children(list)}
-    {#if list.length}
-      <ul>
-        {#each list as server (server.id)}
-          {const Glyph = $derived(server.launch.kind === "remote" ? Globe : SquareTerminal)}
-          <li>
-            <button onclick={() => go({ screen: "server", server: server.name })}>
-              <span class="glyph well"><Glyph size={17} strokeWidth={1.8} /></span>
-              <span class="lines">
-                <strong class="one-line" title={visible(server.name)}><Text text={server.name} /></strong>
-                <code class="faint one-line"><Text text={shortLine(server.launch)} /></code>
+    <ul>
+      <li>
+        <button onclick={() => go({ screen: "server", server: BUILTIN })}>
+          <span class="glyph well"><Bot size={17} strokeWidth={1.8} /></span>
+          <span class="lines">
+            <strong class="one-line">Built-in tools</strong>
+            <span class="faint small one-line">Your agents' own shell, file and web tools</span>
+          </span>
+          <span class="faint small one-line">{covered && (covered.active.join(", ") || "No client yet")}</span>
+          <span class="lines states">
+            {#if covered?.lapsed.length}<Badge tone="ask" label="Hooks need you" />
+            {:else if covered?.active.length}<Badge tone="allow" label="Checked" />
+            {:else if covered}<Badge label="Not checked" />{/if}
+          </span>
+          <span></span>
+          <ChevronRight size={15} class="faint" />
+        </button>
+      </li>
+      {#each list as server (server.id)}
+        {const Glyph = $derived(server.launch.kind === "remote" ? Globe : SquareTerminal)}
+        <li>
+          <button onclick={() => go({ screen: "server", server: server.name })}>
+            <span class="glyph well"><Glyph size={17} strokeWidth={1.8} /></span>
+            <span class="lines">
+              <strong class="one-line" title={visible(server.name)}><Text text={server.name} /></strong>
+              <code class="faint one-line"><Text text={shortLine(server.launch)} /></code>
+            </span>
+            <span class="lines">
+              <span>{server.tools ? count(server.tools, "tool") : "No tools yet"}</span>
+              <span class="faint small one-line">
+                <Text text={server.clients.map(clientName).join(", ") || "No client yet"} />
               </span>
-              <span class="lines">
-                <span>{server.tools ? count(server.tools, "tool") : "No tools yet"}</span>
-                <span class="faint small one-line">
-                  <Text text={server.clients.map(clientName).join(", ") || "No client yet"} />
-                </span>
-              </span>
-              <span class="lines states"><Health {server} /><Observing {server} /></span>
-              <span>
-                {#if server.grade}<Grade letter={server.grade} />{/if}
-              </span>
-              <ChevronRight size={15} class="faint" />
-            </button>
-          </li>
-        {/each}
-      </ul>
-    {:else}
+            </span>
+            <span class="lines states"><Health {server} /><Observing {server} /></span>
+            <span>
+              {#if server.grade}<Grade letter={server.grade} />{/if}
+            </span>
+            <ChevronRight size={15} class="faint" />
+          </button>
+        </li>
+      {/each}
+    </ul>
+    {#if !list.length}
       <Empty
         icon={Layers}
         title="Put your first server behind the booth"
-        text="Add an MCP server, choose what each of its tools may do, then point your AI client at Toolbooth. A client's own shell and editing tools do not pass through here."
+        text="Add an MCP server, choose what each of its tools may do, then point your AI client at Toolbooth."
       >
         {@render add()}
       </Empty>

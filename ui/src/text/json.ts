@@ -50,9 +50,18 @@ function readsAsText(text: string): boolean {
   return text.trim() !== "" && !/^[ \t]|[ \t]$/.test(text) && !tree(text);
 }
 
-/** The start of the arguments on one line, for a list. The project's folder, which most paths share, is left out. */
+/** The start of the arguments on one line, for a list. */
 export function gist(json: string, project: string | null = null): string {
-  const short = (text: string) => (project && text.startsWith(`${project}/`) ? `…${text.slice(project.length)}` : text);
-  const text = fields(json)?.map((field) => `${field.name}: ${short(field.text).slice(0, 120)}`);
-  return (chunks(text?.slice(0, 12).join(", ") ?? json.slice(0, 200), 160)[0] ?? "").replace(/\n */g, " ");
+  const text = fields(json)?.map((field) => `${field.name}: ${within(field.text, project).slice(0, 120)}`);
+  return shortened(text?.slice(0, 12).join(", ") ?? json);
+}
+
+/** The start of a value on one line. */
+export function shortened(text: string, project: string | null = null): string {
+  return (chunks(within(text, project).slice(0, 400), 160)[0] ?? "").replace(/\n */g, " ");
+}
+
+/** Leaves out the project's folder, which most paths share. */
+function within(text: string, project: string | null): string {
+  return project && text.startsWith(`${project}/`) ? `…${text.slice(project.length)}` : text;
 }

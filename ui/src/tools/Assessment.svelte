@@ -6,6 +6,7 @@
   import Select from "../components/Select.svelte";
   import Text from "../components/Text.svelte";
   import { toast } from "../components/toast.svelte";
+  import { BUILTIN } from "../text/format";
   import { CATEGORIES } from "./groups";
 
   const TRAITS: Record<Trait, string> = {
@@ -41,20 +42,22 @@
     <dd class="wrap"><Text text="“{quote}”" /></dd>
   {/each}
 </dl>
-<div class="row small">
-  <Select
-    label="Category"
-    value={assessment.category}
-    options={CATEGORIES.map((value) => ({ value, label: value }))}
-    onchange={overrule}
-  />
-  {#if tool.overruled}
-    <span class="faint">Your choice.</span>
-    <button class="link" onclick={() => overrule(null)}>Let Toolbooth decide</button>
-  {:else}
-    <span class="faint">{assessment.confidence} confidence</span>
-  {/if}
-</div>
+{#if server !== BUILTIN}
+  <div class="row small">
+    <Select
+      label="Category"
+      value={assessment.category}
+      options={CATEGORIES.map((value) => ({ value, label: value }))}
+      onchange={overrule}
+    />
+    {#if tool.overruled}
+      <span class="faint">Your choice.</span>
+      <button class="link" onclick={() => overrule(null)}>Let Toolbooth decide</button>
+    {:else}
+      <span class="faint">{assessment.confidence} confidence</span>
+    {/if}
+  </div>
+{/if}
 
 <style>
   .row {

@@ -11,7 +11,7 @@
   import type { Start } from "../rules/Builder.svelte";
   import Clauses from "../rules/Clauses.svelte";
   import Entries from "../rules/Entries.svelte";
-  import { count } from "../text/format";
+  import { BUILTIN, count } from "../text/format";
   import { visible } from "../text/visible";
   import Assessment from "./Assessment.svelte";
   import Control from "./Control.svelte";
@@ -37,6 +37,8 @@
   const reason = new Typed(() => (control.kind === "deny" ? (control.reason ?? "") : ""));
   const set = (rule: Rule) => editor.setTool(tool.name, rule);
 
+  /** A client lists its own tools, so none of them can be hidden. */
+  const kinds = $derived(KINDS.filter((kind) => kind !== "hide" || server !== BUILTIN || control.kind === kind));
   const rule = $derived(rules.of(tool.name));
   const refused = $derived(control.kind === "deny" || control.kind === "hide");
   const general = $derived(tool.words.filter(({ kind, brief }) => kind === "general" && brief));
@@ -85,7 +87,7 @@
     {/if}
     <Control
       label="What {visible(tool.name)} may do"
-      kinds={KINDS}
+      {kinds}
       value={control.kind}
       inherited={!tool.listed}
       onchoose={(kind) => editor.choose(tool, kind)}

@@ -25,7 +25,7 @@
   import { toast } from "../components/toast.svelte";
   import { go } from "../frame/route.svelte";
   import Builder, { type Start } from "../rules/Builder.svelte";
-  import { clientName } from "../text/format";
+  import { BUILTIN, clientName } from "../text/format";
   import Control from "./Control.svelte";
   import { Editor } from "./editor.svelte";
   import GroupRow from "./GroupRow.svelte";
@@ -41,13 +41,14 @@
   const LONGEST_WAIT_MS = 3_600_000;
 
   /** `tool` is shown open, and `from` starts a condition for it from that call. `unlisted` stands in for no tools. */
-  type Props = { server: string; tool?: string; from?: Call; unlisted: Snippet };
+  type Props = { server: string; tool?: string; from?: Call; unlisted?: Snippet };
 
   let { server, tool, from, unlisted }: Props = $props();
+  const isBuiltin = untrack(() => server === BUILTIN);
   const wanted = untrack(() => tool ?? from?.tool);
   const opened = new SvelteSet(wanted ? [wanted] : []);
   let building = $state.raw<Start | undefined>(untrack(() => from && { tool: from.tool, from }));
-  let search = $state(wanted ?? "");
+  let search = $state((!isBuiltin && wanted) || "");
   let browsing = $state(false);
   let list = $state<Lines>();
 
@@ -57,7 +58,7 @@
     tools,
   );
   const rules = new Rules(untrack(() => server));
-  const grants = new Live(["servers"], () => call("grants.list", { server }));
+  const grants = new Live(["servers"], async () => (isBuiltin ? [] : call("grants.list", { server })));
   const exempt = $derived(grants.value?.filter(({ policy }) => policy !== server) ?? []);
   const built = $derived(building && tools.value?.tools.find(({ name }) => name === building?.tool));
   const found = $derived.by(() => {
@@ -115,7 +116,15 @@
       </div>
     {/if}
     <div class="toolbar">
-      <Search label="Search tools" bind:value={search} ondown={() => list?.focusLine(0)} />
+      {#if isBuiltin}
+        <p class="faint">
+          Whatever you allow here, <button class="link" onclick={() => go({ screen: "protections" })}>
+            Protections
+          </button> still apply.
+        </p>
+      {:else}
+        <Search label="Search tools" bind:value={search} ondown={() => list?.focusLine(0)} />
+      {/if}
       <Tally tools={policy.tools} />
       <Button
         icon={Undo}
@@ -124,12 +133,14 @@
         disabled={!editor.changes.last}
         onclick={editor.changes.undo}
       />
-      <Button icon={ListTree} onclick={() => (grouped = !grouped)}>{grouped ? "Ungroup" : "Group by risk"}</Button>
-      <Button icon={BookOpen} onclick={() => (browsing = true)}>Ready policies</Button>
+      {#if !isBuiltin}
+        <Button icon={ListTree} onclick={() => (grouped = !grouped)}>{grouped ? "Ungroup" : "Group by risk"}</Button>
+        <Button icon={BookOpen} onclick={() => (browsing = true)}>Ready policies</Button>
+      {/if}
     </div>
     <div class="fill list">
       {#if found.length}
-        <Lines bind:this={list} lines={lines(found, grouped)}>
+        <Lines bind:this={list} lines={lines(found, grouped && !isBuiltin)}>
           {#snippet children(line)}
             {#if "tool" in line}
               <ToolRow
@@ -152,13 +163,15 @@
           <Button onclick={() => (search = "")}>Clear the search</Button>
         </Empty>
       {:else}
-        {@render unlisted()}
+        {@render unlisted?.()}
       {/if}
     </div>
     <div class="default">
       <div class="spacer">
         <strong>Tools without a rule</strong>
-        <p class="faint small one-line">Those with a dashed outline, and any that the server adds later.</p>
+        <p class="faint small one-line">
+          Those with a dashed outline{isBuiltin ? "" : ", and any that the server adds later"}.
+        </p>
       </div>
       <Control
         label="What tools without a rule may do"
