@@ -194,6 +194,7 @@ types! {
         /// Whether its policy's file is broken.
         pub policy_broken: bool,
         pub disabled: bool,
+        pub sandbox: crate::SandboxState,
         /// With its policy. Absent while no tools are known.
         pub grade: Option<Letter>,
         /// How many new or changed definitions wait for review.

@@ -10,6 +10,7 @@ pub fn typescript() -> String {
     for declare in [
         crate::gateway::declare,
         crate::servers::declare,
+        crate::sandbox::declare,
         crate::tools::declare,
         crate::policies::declare,
         crate::protections::declare,

@@ -17,6 +17,7 @@ mod output;
 mod passes;
 mod policy;
 mod record;
+mod sandbox;
 mod server;
 mod sessions;
 mod tools;
@@ -116,6 +117,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    if let Some(code) = toolbooth_sandbox::run_as_launcher() {
+        return code;
+    }
     let arguments = Arguments::try_parse_from(with_server_named(std::env::args_os().collect()))
         .unwrap_or_else(|error| in_plain_words(error).exit());
     // It has exit codes of its own, and most clients run a call whose hook merely fails.

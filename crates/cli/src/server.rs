@@ -36,6 +36,8 @@ pub enum Command {
         #[arg(long, conflicts_with = "apply")]
         decline: bool,
     },
+    /// Confine a local server to the folders and hosts that it needs, from its next start
+    Sandbox(crate::sandbox::Arguments),
     /// Show what each of a server's tools may do
     Tools { server: String },
     /// Start a server once, to list its tools again
@@ -128,6 +130,7 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
         }
         Command::Remove(arguments) => remove(context, arguments).await?,
         Command::Upgrade { apply, decline } => upgrade(context, apply, decline).await?,
+        Command::Sandbox(arguments) => crate::sandbox::run(context, arguments).await?,
         Command::Tools { server } => tools::list(context, server).await?,
         Command::Refresh { server } => {
             list(context, vec![context.call(RefreshServer { server, surroundings: surroundings() }).await?])?
@@ -301,6 +304,7 @@ fn list(context: &Context, servers: Vec<Server>) -> Result<()> {
             (false, []) => state,
             (false, clients) => format!("{state}, only observes {}", clients.join(" and ")),
         };
+        let state = state + crate::sandbox::in_list(server.sandbox);
         let state = match server.bypassed_by.as_slice() {
             [] => state,
             clients => format!("{state}, UNPROTECTED in {}", clients.join(" and ")),

@@ -9,7 +9,7 @@ use toolbooth_api::{Error, Result, Surroundings};
 use toolbooth_auth::{GIVE_AGAIN, Secrets};
 use toolbooth_catalogue::{Server, Tools, settings};
 use toolbooth_clients::{Setup, Source, is_masked, same_words};
-use toolbooth_launch::{Environment, Process};
+use toolbooth_launch::{Environment, Process, Sandbox};
 use toolbooth_mcp::probe::{Findings, probe};
 use toolbooth_mcp::queue::Inbox;
 use toolbooth_mcp::stream;
@@ -38,7 +38,9 @@ impl Gateway {
     /// needs what only the gateway has.
     pub async fn connectors_command(&self, server: &Server, given: Option<&Vec<String>>) -> Option<Vec<String>> {
         let Launch::Local { command, redacted, env, cwd, .. } = &server.launch else { return given.cloned() };
-        let needs_more = !env.is_empty() || cwd.is_some();
+        // An entry whose secret has moved to the keychain holds the command as it is shown.
+        let is_masked = *redacted && given == Some(command);
+        let needs_more = !env.is_empty() || cwd.is_some() || is_masked;
         if let Some(given) = given {
             // `process` compares word for word before it hands over a secret. This only spares other commands the trip.
             return (!needs_more || !same_words(given, command)).then(|| given.clone());
@@ -102,9 +104,19 @@ impl Gateway {
         Err(format!("Stored secrets of `{}` are missing: {}. {GIVE_AGAIN}", server.name, missing.join(", ")))
     }
 
+    /// The process that a refresh would start, or why only its client can.
+    pub async fn probing_process(
+        self: &Arc<Self>,
+        server: &Arc<Server>,
+        surroundings: Option<Surroundings>,
+    ) -> Result<Process, String> {
+        self.process(server, self.secrets_of(server).await?, Setting { surroundings, command: None }, Purpose::Probe)
+            .await
+    }
+
     async fn process(
-        &self,
-        server: &Server,
+        self: &Arc<Self>,
+        server: &Arc<Server>,
         secrets: Secrets,
         Setting { surroundings, command: given }: Setting,
         purpose: Purpose,
@@ -129,10 +141,12 @@ impl Gateway {
             None => {
                 let source = clients::source(self, server).await;
                 let entry = setup(server, &source, &surroundings, purpose == Purpose::Probe)?;
-                let command = entry.as_ref().map(|entry| entry.command.clone()).or(stored);
+                let command = entry.as_ref().map(|entry| entry.command.clone()).or(stored.clone());
                 (command.ok_or_else(|| only_its_client(server))?, entry)
             }
         };
+        let missing = || format!("The stored command of `{}` is missing. {GIVE_AGAIN}", server.name);
+        let command = if *redacted && command == *shown { stored.ok_or_else(missing)? } else { command };
         let (entry_folder, project, variables) =
             entry.map(|entry| (entry.directory, entry.project, entry.variables)).unwrap_or_default();
         let (here, environment) = match surroundings {
@@ -145,7 +159,7 @@ impl Gateway {
         let usual = if purpose == Purpose::Probe { project.or(here) } else { here.or(project) };
         let added_in = || directory.as_ref().map(PathBuf::from).filter(|directory| directory.is_dir());
         let directory = cwd.as_ref().map(PathBuf::from).or(entry_folder).or(usual).or_else(added_in);
-        let vault = self.catalogue.vault.clone();
+        let (vault, gateway, confined) = (self.catalogue.vault.clone(), self.clone(), server.clone());
         Ok(Process {
             command,
             directory: directory.or_else(std::env::home_dir),
@@ -153,6 +167,13 @@ impl Gateway {
             variables: variables.into_iter().chain(secrets.env).collect(),
             echo_stderr: false,
             redact: Arc::new(move |text: &str| vault.known().redact(text).into()),
+            sandbox: Sandbox {
+                site: self.sandbox_site(),
+                server_id: server.id.clone(),
+                terms: self.sandbox_terms(server).await?,
+                is_probe: purpose == Purpose::Probe,
+                blocked: Arc::new(move |host| gateway.note_blocked(&confined, &host.to_string())),
+            },
         })
     }
 

@@ -13,6 +13,7 @@ mod log;
 mod pending;
 mod port;
 mod rules;
+mod sandbox;
 mod serve;
 mod sockets;
 mod state;

@@ -36,6 +36,7 @@ pub async fn serve(home: Home, port: Option<u16>, commands: Vec<String>, ready: 
     proxy::start(&gateway, port).await;
     clients::start(&gateway);
     upkeep::start(&gateway);
+    crate::sandbox::start_sweeping(&gateway);
     gateway.undo.start().await;
     learn_secrets(&gateway).await;
     let sockets = Sockets::open(&mut claim)?;

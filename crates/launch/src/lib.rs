@@ -1,4 +1,5 @@
-//! Starts a server's process, and ends it with all that it has started. What is said on its pipes is the caller's.
+//! Starts a server's process, in its sandbox if it has one, and ends it with all that it has started. What is said on
+//! its pipes is the caller's.
 
 mod shell;
 mod stderr;
@@ -13,6 +14,7 @@ use std::time::Duration;
 use tokio::process::Command;
 use tokio::time::timeout;
 use toolbooth_os::{Input, Output};
+use toolbooth_sandbox::{Host, Launch, Mark, Site, Start, Terms, WayOut};
 
 use tree::Tree;
 
@@ -31,6 +33,19 @@ pub struct Process {
     pub echo_stderr: bool,
     /// For the end of its standard error, which a model will read if it fails.
     pub redact: Arc<dyn Fn(&str) -> String + Send + Sync>,
+    pub sandbox: Sandbox,
+}
+
+#[derive(Clone)]
+pub struct Sandbox {
+    pub site: Site,
+    pub server_id: String,
+    /// Absent for a server that is not confined.
+    pub terms: Option<Terms>,
+    /// It only lists its tools and ends, so it does not count among the server's running processes.
+    pub is_probe: bool,
+    /// Is told of each host that the server was kept from. It must not block.
+    pub blocked: Arc<dyn Fn(Host) + Send + Sync>,
 }
 
 #[derive(Clone)]
@@ -46,6 +61,8 @@ pub struct Running {
     process: Process,
     tree: Tree,
     errors: stderr::Drain,
+    way_out: Option<WayOut>,
+    _mark: Option<Mark>,
 }
 
 /// How a server ended by itself.
@@ -70,7 +87,7 @@ impl Running {
             }
         };
         let tail = (self.process.redact)(&self.errors.tail(LAST_OUTPUT).await);
-        let cause = self.process.explain_exit(status, &stderr::last_lines(&tail));
+        let cause = self.explain_exit(status, &stderr::last_lines(&tail));
         Exit { cause, success: status.is_some_and(|status| status.success()) }
     }
 
@@ -78,19 +95,93 @@ impl Running {
     pub async fn end(self) {
         self.tree.end().await;
     }
+
+    fn explain_exit(&self, status: Option<ExitStatus>, last_lines: &str) -> String {
+        let how = status.map_or("closed its output".into(), |status| format!("exited ({status})"));
+        let advice = match self.way_out.as_ref().map(WayOut::blocked) {
+            None => ". If that goes on, run its command in a terminal, and check its arguments and environment.".into(),
+            Some(hosts) if hosts.is_empty() => {
+                " in its sandbox. It may need a folder or a variable that the sandbox does not give it.".into()
+            }
+            Some(hosts) => {
+                let hosts: Vec<_> = hosts.into_iter().take(5).map(String::from).collect();
+                format!(
+                    " in its sandbox, which kept it from {}. It may need that allowed.",
+                    (self.process.redact)(&hosts.join(", "))
+                )
+            }
+        };
+        let said = if last_lines.is_empty() { String::new() } else { format!(" It last wrote:\n{last_lines}") };
+        format!("The server `{}` {how}{advice}{said}", self.process.program())
+    }
 }
 
 impl Process {
     /// Returns the server with its standard input and output, or the cause and the fix. `log` gets whole lines of its
     /// standard error, and must not block.
-    pub async fn start(self, log: impl Fn(String) + Send + 'static) -> Result<(Running, Output, Input), String> {
-        let mut tree = self.spawn().await.map_err(|error| self.explain(&error))?;
+    pub async fn start(self, log: impl Fn(String) + Send + Sync + 'static) -> Result<(Running, Output, Input), String> {
+        let (Sandbox { site, server_id, terms, is_probe, .. }, log) = (&self.sandbox, Arc::new(log));
+        let is_marked = cfg!(target_os = "linux") && !is_probe;
+        let mark = is_marked.then(|| Mark::new(site, server_id, terms.as_ref().map(|terms| &terms.profile))).flatten();
+        let (mut tree, way_out) = match terms {
+            Some(terms) => {
+                self.spawn_confined(terms.clone(), log.clone()).await.map(|(tree, way_out)| (tree, Some(way_out)))?
+            }
+            None => (self.spawn().await.map_err(|error| self.explain(&error))?, None),
+        };
         let Some((stdin, stdout, stderr)) = tree.group.take_pipes() else {
             tree.end().await;
             return Err(format!("The pipes of `{}` could not be opened. Try again.", self.program()));
         };
-        let errors = stderr::Drain::start(stderr, log, self.echo_stderr);
-        Ok((Running { process: self, tree, errors }, Box::new(stdin), Box::new(stdout)))
+        let errors = stderr::Drain::start(stderr, move |lines| log(lines), self.echo_stderr);
+        Ok((Running { process: self, tree, errors, way_out, _mark: mark }, Box::new(stdin), Box::new(stdout)))
+    }
+
+    /// The command, folder and variables that it would get without a sandbox.
+    pub async fn unconfined(&self) -> Start {
+        let own =
+            || std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let mut start = Start {
+            command: self.command.clone(),
+            directory: self.directory.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_else(|| "/".into()),
+            environment: match &self.environment {
+                Environment::Exactly(variables) => variables.iter().cloned().collect(),
+                Environment::Inherited | Environment::Desktop => own().collect(),
+            },
+        };
+        if matches!(self.environment, Environment::Desktop) || start.find(self.program()).is_none() {
+            start.environment.extend(shell::login_path().await.map(|path| ("PATH".into(), path)));
+        }
+        start.environment.extend(self.variables.iter().cloned());
+        start
+    }
+
+    /// Whatever goes wrong, the server does not run outside its sandbox.
+    async fn spawn_confined(
+        &self,
+        mut terms: Terms,
+        log: Arc<impl Fn(String) + Send + Sync + 'static>,
+    ) -> Result<(Tree, WayOut), String> {
+        let Sandbox { site, server_id, blocked, .. } = self.sandbox.clone();
+        let failed =
+            |cause: String| format!("The server could not be started in its sandbox, so it was not started. {cause}");
+        let start = self.unconfined().await;
+        let is_found = start.find(self.program()).is_some() && start.directory.is_dir();
+        terms.variables.extend(self.variables.iter().map(|(name, _)| name.clone()));
+        let launch = Launch::new(&site, &server_id, start, terms).await.map_err(failed)?;
+        if !is_found {
+            return Err(self.explain(&io::ErrorKind::NotFound.into()));
+        }
+        let tree = Tree::confined(launch.command()).map_err(|error| {
+            failed(format!("{} does not run: {error}. Reinstall Toolbooth.", site.launcher.display()))
+        })?;
+        match launch.finish(move |host| blocked(host), move |line| log(line)).await {
+            Ok(way_out) => Ok((tree, way_out)),
+            Err(cause) => {
+                tree.end().await;
+                Err(failed(cause))
+            }
+        }
     }
 
     async fn spawn(&self) -> io::Result<Tree> {
@@ -138,15 +229,5 @@ impl Process {
             }
             _ => format!("The command `{program}` could not start: {error}. Check that it runs in a terminal."),
         }
-    }
-
-    fn explain_exit(&self, status: Option<ExitStatus>, last_lines: &str) -> String {
-        let how = status.map_or("closed its output".into(), |status| format!("exited ({status})"));
-        let said = if last_lines.is_empty() { String::new() } else { format!(" It last wrote:\n{last_lines}") };
-        format!(
-            "The server `{}` {how}. If that goes on, run its command in a terminal, and check its arguments and \
-             environment.{said}",
-            self.program()
-        )
     }
 }

@@ -51,6 +51,15 @@ impl Tree {
         Ok(Self { group: Group::spawn(command, &prepare, boxed)?, container })
     }
 
+    /// The watchdog stays outside the sandbox, so it gets neither the server's `PATH` nor its folder.
+    pub fn confined(mut launcher: Command) -> io::Result<Self> {
+        launcher.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let prepare = |watchdog: &mut Command| {
+            watchdog.env_clear().current_dir("/").stdout(Stdio::null()).stderr(Stdio::null());
+        };
+        Ok(Self { group: Group::spawn(launcher, prepare, None)?, container: None })
+    }
+
     /// Call it once the server's input is closed: waits, terminates, waits, kills.
     pub async fn end(self) {
         let Self { mut group, container } = self;

@@ -47,6 +47,8 @@ pub enum Report {
     /// Why the server does not work, or nothing once it does.
     Health(Option<String>),
     Log(String),
+    /// The server's sandbox kept it from this host.
+    Blocked(String),
     /// Answers `Ruling::Sync`: every outcome that the client has seen was reported before this.
     Synced(u64),
 }
@@ -102,6 +104,8 @@ pub enum Ruling {
     ToolsChanged,
     /// Asks for `Report::Synced` with this number.
     Sync(u64),
+    /// Ends the server's process, so that the next request starts a new one.
+    Restart,
     /// Ends the connection, for this reason.
     Close(String),
 }

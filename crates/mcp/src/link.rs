@@ -34,6 +34,9 @@ pub struct Hello {
     pub process: Option<u32>,
     /// The id from an earlier welcome. A server that has been removed since is not registered again.
     pub returning: Option<Returning>,
+    /// It wants only the welcome, to learn the server's sandbox before it starts the server again.
+    #[serde(default)]
+    pub only_asks: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -50,6 +53,8 @@ pub enum Welcome {
     Run {
         server_id: String,
         command: Vec<String>,
+        /// The terms of its sandbox, as JSON text, if it has one.
+        sandbox: Option<String>,
     },
     /// The relay runs in the gateway: send it the frames.
     Carry {

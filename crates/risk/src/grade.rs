@@ -12,12 +12,47 @@ pub struct GradedTool<'a> {
     pub treatment: Treatment,
 }
 
-pub fn grade(identity: &Identity, auth: &AuthPosture, findings: &[Finding], tools: &[GradedTool]) -> Grades {
-    let bare: Vec<_> = tools.iter().map(|tool| GradedTool { treatment: Treatment::Allowed, ..*tool }).collect();
-    Grades { without_policy: one(identity, auth, findings, &bare), with_policy: one(identity, auth, findings, tools) }
+/// A sandbox counts only while it holds for every process of the server.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Confinement {
+    None,
+    WithHosts,
+    /// It can reach no host at all.
+    Offline,
 }
 
-fn one(identity: &Identity, auth: &AuthPosture, findings: &[Finding], tools: &[GradedTool]) -> Grade {
+pub fn grade(identity: &Identity, auth: &AuthPosture, findings: &[Finding], tools: &[GradedTool]) -> Grades {
+    grade_confined(identity, auth, findings, tools, Confinement::None)
+}
+
+/// The grade without a policy is without the sandbox too.
+pub fn grade_confined(
+    identity: &Identity,
+    auth: &AuthPosture,
+    findings: &[Finding],
+    tools: &[GradedTool],
+    confinement: Confinement,
+) -> Grades {
+    let bare: Vec<_> = tools.iter().map(|tool| GradedTool { treatment: Treatment::Allowed, ..*tool }).collect();
+    Grades {
+        without_policy: one(identity, auth, findings, &bare, Confinement::None),
+        with_policy: one(identity, auth, findings, tools, confinement),
+    }
+}
+
+fn one(
+    identity: &Identity,
+    auth: &AuthPosture,
+    findings: &[Finding],
+    tools: &[GradedTool],
+    confinement: Confinement,
+) -> Grade {
+    let (share, place) = match confinement {
+        Confinement::None => (100, ""),
+        Confinement::WithHosts => (75, ", in a sandbox"),
+        Confinement::Offline => (50, ", in a sandbox with no network"),
+    };
+    let exposure = |tool: &GradedTool| exposure(tool) * share / 100;
     let mut deductions = Vec::new();
     let mut deduct = |points: u32, reason: &str| {
         if points > 0 {
@@ -27,11 +62,11 @@ fn one(identity: &Identity, auth: &AuthPosture, findings: &[Finding], tools: &[G
     if let Some(worst) = tools.iter().rev().max_by_key(|tool| exposure(tool)) {
         let (name, category) = (quote(worst.name), worst.assessment.category);
         let treatment = format!("{:?}", worst.treatment).to_lowercase();
-        deduct(exposure(worst), &format!("The most exposed tool is {name}: {category}, {treatment}."));
+        deduct(exposure(worst), &format!("The most exposed tool is {name}: {category}, {treatment}{place}."));
         let others = tools.iter().map(exposure).fold(0, u32::saturating_add) - exposure(worst);
         deduct((others / 20).min(15), "Other tools can change things too.");
     }
-    let unasked = tools.iter().filter(|tool| tool.treatment < Treatment::Asked);
+    let unasked = tools.iter().filter(|tool| tool.treatment < Treatment::Asked && confinement != Confinement::Offline);
     if let Some(note) = flow_note(unasked.map(|tool| (tool.name, tool.assessment))) {
         deduct(10, &note.message);
     }

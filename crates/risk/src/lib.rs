@@ -17,7 +17,7 @@ mod vocabulary;
 pub use arguments::{Declared, Role, declared_arguments};
 pub use classify::classify;
 pub use fingerprint::{UNORDERED, diff, fingerprint, unordered_fingerprint};
-pub use grade::{GradedTool, grade};
+pub use grade::{Confinement, GradedTool, grade, grade_confined};
 pub use identity::{identify_command, identify_url};
 pub use posture::{Setup, auth_posture};
 pub use recommend::recommend;

@@ -13,7 +13,7 @@ use crate::active::Active;
 use crate::catalogue::Catalogue;
 use crate::off_thread::off_thread;
 use crate::policies::Draft;
-use crate::server::profile::{DISABLED, PRESET};
+use crate::server::profile::{DISABLED, PRESET, SANDBOX};
 use crate::server::{INHERITED_NOTE, Inherited, Server};
 use crate::tools::size;
 
@@ -27,6 +27,7 @@ impl Catalogue {
             notes.push((INHERITED_NOTE, serde_json::to_string(inherited).map_err(Error::failed)?));
         }
         notes.extend(inherited.disabled.then(|| (DISABLED, "true".into())));
+        notes.extend(inherited.sandbox.clone().map(|profile| (SANDBOX, profile)));
         let others = inherited.presets.iter().map(|&preset| recommend(preset, [])).collect();
         Ok((joined(inherited, recommend(preset, []), others).await?, notes))
     }

@@ -5,7 +5,9 @@ use std::sync::{Arc, Weak};
 use toolbooth_api::{ClientFlow, RecordedTool, Result, ServerRecord, ToolChange, ToolUpdate};
 use toolbooth_core::lock;
 use toolbooth_policy::{Control, Policy};
-use toolbooth_risk::{Assessment, AuthPosture, Finding, GradedTool, Grades, Treatment, flow_note, grade};
+use toolbooth_risk::{
+    Assessment, AuthPosture, Confinement, Finding, GradedTool, Grades, Treatment, flow_note, grade_confined,
+};
 
 use super::identity;
 use crate::catalogue::Catalogue;
@@ -17,7 +19,7 @@ use crate::server::{Change, Server, size_of_changes};
 use crate::tools::{Tools, size};
 
 impl Catalogue {
-    pub async fn profile(&self, server: &Server) -> Result<ServerRecord> {
+    pub async fn profile(&self, server: &Server, confinement: Confinement) -> Result<ServerRecord> {
         let (tools, identity) = (server.tools(), identity::of(server));
         let assessments = self.assessments(server, &tools).await?;
         let (program, claims) = (identity::program(server, &identity).await, self.claims(server));
@@ -32,7 +34,7 @@ impl Catalogue {
         let updates = lock(&server.profile.accepted).updates.iter().rev().map(update).collect();
         Ok(ServerRecord {
             server: server.name.clone(),
-            grades: self.grades(server, &auth).await?,
+            grades: self.grades(server, &auth, confinement).await?,
             findings: self.findings(server).await?,
             client_flows: self.client_flows(server).await?,
             tools: self.profiled_tools(server, tools, assessments).await?,
@@ -89,7 +91,12 @@ impl Catalogue {
     }
 
     /// Nothing while no tools are known, since a server that has not been seen deserves no A.
-    pub async fn grades(&self, server: &Server, auth: &AuthPosture) -> Result<Option<Grades>> {
+    pub async fn grades(
+        &self,
+        server: &Server,
+        auth: &AuthPosture,
+        confinement: Confinement,
+    ) -> Result<Option<Grades>> {
         let tools = server.tools();
         if tools.iter().len() == 0 {
             return Ok(None);
@@ -99,7 +106,7 @@ impl Catalogue {
         let graded: Vec<_> = rows
             .map(|((tool, assessment), treatment)| GradedTool { name: &tool.name, assessment, treatment })
             .collect();
-        Ok(Some(grade(&identity::of(server), auth, &findings, &graded)))
+        Ok(Some(grade_confined(&identity::of(server), auth, &findings, &graded, confinement)))
     }
 
     fn treatments(&self, server: &Server, tools: &Tools) -> Vec<Treatment> {

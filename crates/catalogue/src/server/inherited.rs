@@ -20,15 +20,18 @@ pub struct Inherited {
     /// The presets of servers whose rules had yet to be made.
     pub presets: Vec<Preset>,
     pub disabled: bool,
+    /// The profile of the first of them that had a sandbox.
+    pub sandbox: Option<String>,
 }
 
 impl Inherited {
     pub(crate) fn add(&mut self, from: String, other: Self, own_preset: Preset) {
         let presets: Vec<_> = other.presets.into_iter().filter(|preset| *preset != own_preset).collect();
-        if other.policies.is_empty() && presets.is_empty() && !other.disabled {
+        if other.policies.is_empty() && presets.is_empty() && !other.disabled && other.sandbox.is_none() {
             return;
         }
         self.disabled |= other.disabled;
+        self.sandbox = self.sandbox.take().or(other.sandbox);
         add_new(&mut self.from, [from]);
         add_new(&mut self.policies, other.policies);
         add_new(&mut self.presets, presets);
@@ -40,7 +43,10 @@ impl Inherited {
         let names = self.from.iter().take(NAMES_SHOWN).map(|name| visible(name).to_string());
         let names = names.reduce(|names, name| format!("{names}, and {name}"))?;
         let disabled = if self.disabled { " It starts disabled for the same reason." } else { "" };
-        Some(format!("Its first rules are the stricter of the preset's and those of {names}{others}.{disabled}"))
+        let confined = if self.sandbox.is_some() { " It starts with the same sandbox." } else { "" };
+        Some(format!(
+            "Its first rules are the stricter of the preset's and those of {names}{others}.{disabled}{confined}"
+        ))
     }
 
     /// The stricter of the preset's rules, those of `presets`, and these policies. It may take a while.

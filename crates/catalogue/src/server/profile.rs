@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, Weak};
 
 use serde::de::DeserializeOwned;
+use toolbooth_api::BlockedHost;
 use toolbooth_risk::{Category, Finding, Preset};
 
 use super::accepted::Accepted;
@@ -17,6 +18,8 @@ pub const INSTRUCTIONS: &str = "instructions";
 pub const OVERRULED: &str = "overruled";
 pub const PRESET: &str = "preset";
 pub const DISABLED: &str = "disabled";
+pub const SANDBOX: &str = "sandbox";
+pub const BLOCKED: &str = "blocked";
 
 /// What is kept of one server.
 pub struct Profile {
@@ -27,6 +30,10 @@ pub struct Profile {
     /// The preset that its policy's first revision stands in for.
     pub preset: Mutex<Option<Preset>>,
     pub disabled: AtomicBool,
+    /// The profile of its sandbox, as it is stored. It is read at each start, so one that is damaged stops the server.
+    pub sandbox: Mutex<Option<String>>,
+    /// The hosts that its sandbox kept it from, newest first.
+    pub blocked: Mutex<Vec<BlockedHost>>,
     pub scanned: Mutex<Scanned>,
     /// The lists of its processes that are running.
     pub listings: Mutex<Vec<Arc<Listing>>>,
@@ -52,6 +59,8 @@ impl Profile {
             overruled: Mutex::new(read(notes.get(OVERRULED)).unwrap_or_default()),
             preset: Mutex::new(read(notes.get(PRESET))),
             disabled: AtomicBool::new(notes.get(DISABLED).is_some_and(|note| *note != "false")),
+            sandbox: Mutex::new(notes.get(SANDBOX).filter(|note| **note != "null").map(|&note| note.into())),
+            blocked: Mutex::new(read(notes.get(BLOCKED)).unwrap_or_default()),
             scanned: Default::default(),
             listings: Mutex::default(),
             saving: Default::default(),

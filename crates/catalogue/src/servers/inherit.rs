@@ -69,7 +69,9 @@ impl Catalogue {
             old.iter().filter_map(read).for_each(|old| add_new(&mut lifted, toolbooth_policy::loosenings(&old, &new)));
             lifted
         });
-        comparing.await.map_err(Error::failed)
+        let sandbox = (from.sandbox().is_some() && from.sandbox() != into.sandbox())
+            .then(|| format!("The sandbox of `{:.80}`", from.name));
+        Ok(comparing.await.map_err(Error::failed)?.into_iter().chain(sandbox).collect())
     }
 
     /// What to keep of a server that no longer has its command or URL, or these `others` that its entries had.
@@ -83,6 +85,7 @@ impl Catalogue {
     fn rules_of(&self, server: &Server) -> Inherited {
         let mut rules = Inherited { from: vec![server.name.clone()], ..Inherited::default() };
         rules.disabled = server.is_disabled();
+        rules.sandbox = server.sandbox();
         let awaited = self.awaited_preset(server);
         if let Some(preset) = awaited {
             // Its placeholder asks about every tool, which nobody chose.

@@ -3,3 +3,4 @@
 mod inherit;
 mod notes;
 mod register;
+mod sandbox;

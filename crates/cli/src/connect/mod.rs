@@ -47,15 +47,17 @@ pub async fn run(home: &Home, Arguments { server, named, client, command }: Argu
         environment: crate::server::environment(),
         process: toolbooth_os::client_process(),
         returning: None,
+        only_asks: false,
     };
     let mut gateway = Gateway { home: home.clone(), hello };
     let (link, welcome) = gateway.open().await.map_err(|cause| anyhow!(cause))?;
     let (checkpoint, relay_side) = checkpoint::pair();
     let (launcher, deciding): (Launcher, _) = match welcome {
         Welcome::Refused(cause) => return Err(anyhow!(cause)),
-        Welcome::Run { server_id, command } => {
-            gateway.hello.returning = Some(Returning { server_id, local: true });
-            (local::launcher(command), tokio::spawn(questions::ask(gateway, link, relay_side)))
+        Welcome::Run { server_id, command, sandbox } => {
+            gateway.hello.returning = Some(Returning { server_id: server_id.clone(), local: true });
+            let launcher = local::launcher(&gateway, server_id, command, sandbox, checkpoint.reports.downgrade());
+            (launcher, tokio::spawn(questions::ask(gateway, link, relay_side)))
         }
         Welcome::Carry { server_id } => {
             gateway.hello.returning = Some(Returning { server_id, local: false });

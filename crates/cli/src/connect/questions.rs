@@ -109,7 +109,7 @@ impl Asker {
             Report::Ended(ended) => {
                 ended.result = ended.result[..ended.result.floor_char_boundary(MAX_KEPT_RESULT)].into()
             }
-            Report::Roots(_) | Report::Health(_) => {}
+            Report::Roots(_) | Report::Health(_) | Report::Blocked(_) => {}
             _ => return,
         }
         if self.kept.len() < MAX_KEPT {

@@ -28,7 +28,7 @@ pub async fn run(gateway: Context, _: Checkup) -> Result<Vec<Check>> {
             Check { part: "server".into(), name: Some(tried.name.clone()), result, message }
         })
     };
-    let trials: Vec<_> = servers.into_iter().map(start).collect();
+    let trials: Vec<_> = servers.iter().cloned().map(start).collect();
 
     let listening = gateway.proxy.port().map(|port| format!("The proxy URL is open on 127.0.0.1:{port}."));
     let mut checks = vec![
@@ -41,6 +41,11 @@ pub async fn run(gateway: Context, _: Checkup) -> Result<Vec<Check>> {
     }
     for trial in trials {
         checks.push(trial.await.map_err(Error::failed)?);
+    }
+    for server in servers.iter().filter(|server| server.sandbox().is_some() && server.remote().is_none()) {
+        let standing = gateway.standing_alone(server).await;
+        let outcome = if standing.state == toolbooth_api::SandboxState::Confined { Ok } else { Err };
+        checks.push(Check { name: Some(server.name.clone()), ..check("sandbox", outcome(standing.summary())) });
     }
     if let Ok(clients) = clients(&gateway, None) {
         match reading(&clients, |clients| clients.hooks(&Default::default())).await {

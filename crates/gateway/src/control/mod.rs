@@ -21,6 +21,7 @@ mod profile;
 mod protections;
 mod remember;
 mod routes;
+mod sandbox;
 mod servers;
 mod sessions;
 mod socket;
@@ -45,6 +46,7 @@ pub fn routes() -> Routes {
     for add in [
         status::routes,
         servers::routes,
+        sandbox::routes,
         profile::routes,
         tools::routes,
         policies::routes,

@@ -17,7 +17,17 @@ pub fn routes(routes: &mut Routes) {
 
 async fn get(gateway: Context, GetRecord { server }: GetRecord) -> Result<ServerRecord> {
     let server = gateway.catalogue.registry().server(&server)?;
-    gateway.catalogue.profile(&server).await
+    let standing = gateway.standing_alone(&server).await;
+    let mut record = gateway.catalogue.profile(&server, standing.confinement()).await?;
+    if server.remote().is_none() {
+        let sentences = if standing.state == toolbooth_api::SandboxState::Confined {
+            &mut record.verified
+        } else {
+            &mut record.unverified
+        };
+        sentences.push(standing.summary());
+    }
+    Ok(record)
 }
 
 async fn text(gateway: Context, GetRecordText { server, markdown }: GetRecordText) -> Result<String> {

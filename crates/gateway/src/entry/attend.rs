@@ -105,6 +105,7 @@ impl Attendant {
             }
             Report::Health(fault) => catalogue.set_fault(server, fault.as_deref()),
             Report::Synced(number) => drop(connection.synced.send_replace(number)),
+            Report::Blocked(host) => gateway.note_blocked(server, &host),
             Report::Log(text) => server.add_to_log(&catalogue.redact(&text)),
         }
     }

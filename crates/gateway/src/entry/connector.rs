@@ -43,7 +43,7 @@ pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
         Err(error) => return drop(link::send(&mut output, &[Welcome::Refused(error.message)]).await),
     };
     let carried = matches!(welcome, Welcome::Carry { .. });
-    if link::send(&mut output, &[welcome]).await.is_err() {
+    if link::send(&mut output, &[welcome]).await.is_err() || hello.only_asks {
         return;
     }
     let Hello { client, connection, directory, command, environment, process, .. } = hello;
@@ -83,9 +83,11 @@ async fn welcome(gateway: &Gateway, hello: &Hello) -> Result<(Arc<Server>, Welco
     }
     let command = gateway.connectors_command(&server, hello.command.as_ref()).await;
     let server_id = server.id.clone();
+    let terms = gateway.sandbox_terms(&server).await.map_err(Error::failed)?;
+    let sandbox = terms.as_ref().map(serde_json::to_string).transpose().map_err(Error::failed)?;
     let welcome = match (command, hello.returning.as_ref().map(|returning| returning.local)) {
-        (command, Some(true)) => Welcome::Run { server_id, command: command.unwrap_or_default() },
-        (Some(command), None) => Welcome::Run { server_id, command },
+        (command, Some(true)) => Welcome::Run { server_id, command: command.unwrap_or_default(), sandbox },
+        (Some(command), None) => Welcome::Run { server_id, command, sandbox },
         _ => Welcome::Carry { server_id },
     };
     Ok((server, welcome))

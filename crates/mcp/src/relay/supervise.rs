@@ -222,6 +222,12 @@ impl Relay {
         self.report(Report::Health(Some(cause.into())));
     }
 
+    pub(super) fn restart_server(&mut self) {
+        let Some(running) = &mut self.server.running else { return };
+        running.outgoing = None;
+        self.on_server_closed(&Fault { orderly: true, ..Fault::lost("The user restarted the server.") });
+    }
+
     pub(super) fn on_server_closed(&mut self, fault: &Fault) {
         let expected = self.server.running.take().is_some_and(|running| running.outgoing.is_none());
         self.server.next_start = Instant::now() + self.server.backoff;

@@ -156,6 +156,7 @@ impl Relay {
             Ruling::Sync(number) => drop(self.report(Report::Synced(number))),
             Ruling::ToolsChanged if self.failure.is_some() => {}
             Ruling::ToolsChanged => self.announce_tool_change(),
+            Ruling::Restart => self.restart_server(),
             Ruling::Close(cause) => self.failure = Some(cause),
         }
     }

@@ -41,6 +41,11 @@ pub fn of(
             );
             flatten("", &no.unwrap_or_default(), &mut details);
         }
+        "sandbox.change" => {
+            let request = serde_json::from_value(params.clone()).map_err(Error::failed)?;
+            flatten("server", &params["server"], &mut details);
+            details.push(("it could then".into(), gateway.sandbox_gains(&request)?.join("\n")));
+        }
         _ if has_diff => flatten("policy", &params["policy"], &mut details),
         "policies.set" if params["content"]["kind"] == "file" => {
             let content = BASE64_STANDARD
@@ -73,6 +78,8 @@ fn headline(method: &str, params: &Value) -> String {
         "servers.disable" if params["disabled"] == true => "disable a server",
         "servers.disable" => "enable a server",
         "servers.remove" => "remove a server",
+        "sandbox.change" => "loosen a server's sandbox",
+        "sandbox.remove" => "take a server out of its sandbox",
         "servers.logout" => "sign out of a server",
         "grants.add" => "give a client a token",
         "grants.rotate" => "replace a client's token",

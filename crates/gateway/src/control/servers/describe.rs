@@ -26,12 +26,16 @@ pub async fn describe(gateway: &Context, server: &Server) -> Result<api::Server>
 }
 
 pub async fn describe_with(gateway: &Context, server: &Server, files: &InFiles) -> Result<api::Server> {
+    let bypasses = files.bypasses.iter().filter(|(name, _)| *name == server.name);
+    let standing = gateway.standing(server, &files.bypasses).await;
     // The grade does not depend on the kind of sign-in, so the keychain need not be asked.
-    let grades = gateway.catalogue.grades(server, &gateway.catalogue.posture(server, &files.secrets, false)).await?;
+    let grades = gateway
+        .catalogue
+        .grades(server, &gateway.catalogue.posture(server, &files.secrets, false), standing.confinement())
+        .await?;
     let unreviewed = gateway.catalogue.pending_changes(server).await?.len();
     let connections = gateway.connections.all().iter().filter(|connection| connection.server.id == server.id).count();
     let fault = server.fault().map(|fault| gateway.worded(fault));
-    let bypasses = files.bypasses.iter().filter(|(name, _)| *name == server.name);
     let registry = gateway.catalogue.registry();
     let own = registry.policies.get(&server.policy);
     let clients: Vec<_> = registry.grants_of(&server.id).map(|grant| grant.client.clone()).collect();
@@ -55,6 +59,7 @@ pub async fn describe_with(gateway: &Context, server: &Server, files: &InFiles) 
         // The second revision is the first rules fitted to the tools, or else the user's first change.
         inherited: server.inherited.origin().filter(|_| own.is_some_and(|own| own.row.revision <= 2)),
         disabled: server.is_disabled(),
+        sandbox: standing.state,
         grade: grades.map(|grades| grades.with_policy.letter),
         unreviewed,
     })
