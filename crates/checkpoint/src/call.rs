@@ -9,6 +9,10 @@ use toolbooth_core::{Subject, aside, json, lock};
 use toolbooth_effects::{Builtin, Made, Reading};
 use toolbooth_guards::own_files::without_dots;
 use toolbooth_policy::Owners;
+use toolbooth_risk::secrets::Secrets;
+
+/// Longer arguments are cut for the history, so the guard's search and the history's are not of the same text.
+const SEARCHED_ONCE: usize = 4096;
 
 static HOME: LazyLock<Option<PathBuf>> = LazyLock::new(std::env::home_dir);
 
@@ -25,6 +29,8 @@ pub struct Call {
     /// Set if it is a call to one of the client's own tools.
     pub builtin: Option<Box<BuiltinCall>>,
     digest: OnceLock<String>,
+    /// What its arguments were searched for, if nothing was found.
+    free_of: OnceLock<Option<Arc<Secrets>>>,
 }
 
 pub struct BuiltinCall {
@@ -78,6 +84,7 @@ impl Call {
             arguments,
             builtin: None,
             digest: OnceLock::new(),
+            free_of: OnceLock::new(),
         }
     }
 
@@ -94,6 +101,14 @@ impl Call {
             Subject::Sampling => "{}".into(),
             Subject::Tool | Subject::Prompt | Subject::Other => Cow::Borrowed(&self.arguments),
         }
+    }
+
+    /// Whether its arguments are sure to hold nothing to redact. The secrets guard and the history share this search.
+    pub fn is_known_free_of(&self, secrets: &Arc<Secrets>) -> bool {
+        let search =
+            || self.arguments.len() <= SEARCHED_ONCE && matches!(secrets.redact(&self.arguments), Cow::Borrowed(_));
+        let free_of = self.free_of.get_or_init(|| search().then(|| secrets.clone()));
+        free_of.as_ref().is_some_and(|searched| Arc::ptr_eq(searched, secrets))
     }
 
     /// The same for arguments that differ only in spacing, escapes and the order of keys.

@@ -98,6 +98,7 @@ pub(crate) async fn gather(
         let raise = |guard| match guard {
             _ if !layers.use_guard(guard) || call.subject == Subject::Sampling => None,
             Guard::Schema => schema::check(tool.schema.as_deref()?, &arguments),
+            Guard::Secrets if call.subject == Subject::Tool && call.is_known_free_of(&standing.secrets) => None,
             Guard::Secrets => secrets::check(&text, &standing.secrets),
             Guard::Flow => memory.check_flow(&seen, &reading),
             Guard::Loop => memory.check_loop(&seen),

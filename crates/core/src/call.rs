@@ -37,22 +37,3 @@ pub enum Outcome {
     Cancelled,
     Unknown,
 }
-
-/// Text whose secrets have been taken out. The history accepts no other.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Redacted(String);
-
-impl Redacted {
-    /// Only for the code that redacts, and for text that never held anything from outside.
-    pub fn assume(text: String) -> Self {
-        Self(text)
-    }
-}
-
-impl std::ops::Deref for Redacted {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
-    }
-}

@@ -98,7 +98,9 @@ pub fn each_item<'a>(text: &'a str, visit: impl FnMut(&'a str)) {
 }
 
 pub fn string(text: &str) -> Option<Cow<'_, str>> {
-    serde_json::from_str::<Text>(text).ok().map(|text| text.0)
+    let is_plain = |inside: &&str| inside.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\');
+    let plain = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(is_plain);
+    plain.map(Cow::Borrowed).or_else(|| serde_json::from_str::<Text>(text).ok().map(|text| text.0))
 }
 
 pub fn quote(text: &str) -> String {

@@ -12,6 +12,7 @@ pub mod json;
 mod pause;
 pub mod profile;
 mod reason;
+mod redacted;
 pub mod sessions;
 pub mod text;
 mod together;
@@ -19,12 +20,13 @@ mod together;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use aside::aside;
-pub use call::{CallId, Decision, Outcome, Redacted, Subject};
+pub use call::{CallId, Decision, Outcome, Subject};
 pub use feed::{Event, Feed, Subscriber, Topic};
 pub use hazard::Hazard;
 pub use hidden::visible;
 pub use pause::Pause;
 pub use reason::{Guard, Reason};
+pub use redacted::Redacted;
 pub use together::together;
 
 /// That many random bytes, in hexadecimal.

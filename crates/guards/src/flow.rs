@@ -2,7 +2,7 @@
 
 mod prints;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -23,6 +23,7 @@ const PRINTS_PER_PAGE: usize = 57_344;
 const SOURCES_PER_PAGE: usize = 1024;
 /// A page is written for this long at most, and read for twice as long.
 const PAGE_MS: i64 = 2 * 3_600_000;
+const MOST_WRITTEN: usize = 32_768;
 const OWN_TEXT_BYTES: usize = 16 * 1024;
 /// In place of a source: the agent wrote this text before it read it anywhere.
 const HARMLESS: u16 = u16::MAX;
@@ -36,7 +37,16 @@ const NETWORK_WORDS: &str = "http https ftp ws wss curl wget ssh scp sftp rsync 
     requests urllib httpx smtplib axios net dns iwr irm webrequest restmethod webclient";
 
 #[derive(Default)]
-pub struct Flow(Recent<Arc<Read>, MOST_CLIENTS>);
+pub struct Flow(Recent<Client, MOST_CLIENTS>);
+
+#[derive(Default)]
+struct Client {
+    read: Arc<Read>,
+    /// The prints of what it has written since it last read anything private. They matter only once it does.
+    written: VecDeque<u64>,
+    /// When it wrote the first of them. What it had read by then is not its own.
+    since: i64,
+}
 
 /// What one client has read. It is shared, so that a long check needs no lock, and copied if it changes during one.
 #[derive(Default, Clone)]
@@ -117,19 +127,18 @@ impl OwnText {
 
 impl Flow {
     /// What the agent wrote itself does not become private by being shown back to it, as a path or a commit message is.
-    pub fn note_arguments(&mut self, call: &Seen, OwnText(mut prints): OwnText) {
-        let memory = self.0.touch(hash(call.client));
-        prints.retain(|print| memory.find(*print, call.now).is_none());
-        if !prints.is_empty() {
-            Arc::make_mut(memory)
-                .page(prints.len(), call.now)
-                .prints
-                .extend(prints.into_iter().map(|print| (short(print), HARMLESS)));
+    pub fn note_arguments(&mut self, call: &Seen, OwnText(prints): OwnText) {
+        let Client { written, since, .. } = self.0.touch(hash(call.client));
+        if written.is_empty() {
+            *since = call.now;
         }
+        written.drain(..(written.len() + prints.len()).saturating_sub(MOST_WRITTEN).min(written.len()));
+        written.extend(prints);
     }
 
     pub fn note_result(&mut self, client: u64, source: Source, call: i64, result: &str, now: i64) {
-        let memory = Arc::make_mut(self.0.touch(client));
+        let Client { read, written, since } = self.0.touch(client);
+        let memory = Arc::make_mut(read);
         let source = Source { call, ..source };
         if source.untrusted {
             memory.untrusted = Some((source.clone(), now));
@@ -137,6 +146,8 @@ impl Flow {
         if !source.private {
             return;
         }
+        let own: Vec<_> = written.drain(..).filter(|print| memory.find(*print, *since).is_none()).collect();
+        memory.page(own.len(), now).prints.extend(own.into_iter().map(|print| (short(print), HARMLESS)));
         let pieces: Vec<_> = texts(result).filter(|text| text.key != "type").map(|text| text.value).collect();
         let mut prints = winnow(pieces.iter());
         prints.retain(|print| !matches!(memory.find(*print, now), Some(None)));
@@ -161,7 +172,7 @@ impl Flow {
     }
 
     pub fn read_by(&self, client: &str) -> Option<Arc<Read>> {
-        self.0.get(hash(client)).cloned()
+        self.0.get(hash(client)).map(|client| client.read.clone())
     }
 }
 

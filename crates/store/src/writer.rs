@@ -413,5 +413,5 @@ fn refunds(event: &Event) -> bool {
 }
 
 fn payload_bytes(event: &Event) -> usize {
-    event.payload.as_deref().map_or(0, str::len)
+    event.payload.as_ref().map_or(0, |payload| payload.size())
 }

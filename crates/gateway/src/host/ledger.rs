@@ -33,8 +33,12 @@ impl History {
     fn call_event(&self, call: &Call, reading: &Reading, ruling: Ruling) -> Event {
         let secrets = self.0.vault.known();
         let caller = &call.caller;
-        let (arguments, cut) =
-            aside(call.arguments.len(), || payload::arguments(&call.arguments, self.limit(), &secrets));
+        let limit = self.limit();
+        let (arguments, cut) = if call.arguments.len() <= limit && call.is_known_free_of(&secrets) {
+            (call.arguments.to_string(), false)
+        } else {
+            aside(call.arguments.len(), || payload::arguments(&call.arguments, limit, &secrets))
+        };
         let record = CallRecord {
             server_id: caller.server_id.clone(),
             server: caller.server.clone(),
@@ -91,8 +95,13 @@ impl Ledger for History {
     }
 
     fn write_outcome(&self, call: CallId, Ending { outcome, result, is_whole, .. }: Ending, refunds: Vec<Charge>) {
-        let redacted = || Redacted::assume(self.0.vault.known().redact_start(result, self.limit(), is_whole));
-        let payload = (!result.is_empty()).then(redacted);
+        let (secrets, limit) = (self.0.vault.known(), self.limit());
+        let redact = move |result: &str| secrets.redact_start(result, limit, is_whole);
+        let payload = match result.len() {
+            0 => None,
+            length if length <= limit => Some(Redacted::later(result.into(), redact)),
+            _ => Some(Redacted::assume(redact(result))),
+        };
         self.0.store.append_soon(Event { record: Record::Outcome { call, outcome, refunds }, payload });
         self.0.feed.changed(Topic::History);
     }
