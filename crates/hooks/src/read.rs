@@ -127,7 +127,8 @@ fn tool_of(client: Client, event: &str, call: &Fields) -> Option<(String, String
         return Some((format!("mcp__{server}__{tool}"), as_object(call.get("mcp_tool_arguments"))));
     }
     if let Some(tool) = call.text(TOOL) {
-        return Some((tool, as_object(call.get(ARGUMENTS))));
+        let arguments = tools::with_equivalent(&tool, as_object(call.get(ARGUMENTS)));
+        return Some((tool, arguments));
     }
     // The event is named after the tool, and its members are the arguments.
     let tool = match client {

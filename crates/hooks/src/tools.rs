@@ -1,5 +1,6 @@
 //! What each client's tools do.
 
+use toolbooth_core::json;
 use toolbooth_effects::Builtin::{
     self, Cmd, Delete, Fetch, List, Other, Patch, PowerShell, Read, Search, Shell, Write,
 };
@@ -8,7 +9,7 @@ use crate::client::Client;
 use crate::fields::Fields;
 
 /// The arguments that a shell line comes in.
-pub(crate) const COMMAND: &str = "command commands cmd command_line";
+pub(crate) const COMMAND: &str = "command commands cmd command_line equivalent_command";
 const PATCH: &str = "*** Begin Patch";
 
 /// `Other` is for tools that touch nothing by themselves: plans, questions, waiting, and subagents, whose own calls
@@ -26,7 +27,8 @@ fn table(client: Client) -> &'static [(Builtin, &'static str)] {
             (
                 Other,
                 "Agent Task TodoWrite TaskCreate TaskGet TaskList TaskUpdate TaskOutput TaskStop BashOutput KillShell \
-                 AskUserQuestion EnterPlanMode ExitPlanMode Skill SlashCommand ToolSearch SendMessage StructuredOutput",
+                 AskUserQuestion EnterPlanMode ExitPlanMode Skill SlashCommand ToolSearch SendMessage StructuredOutput \
+                 Workflow ListAgents ReportFindings ScheduleWakeup CronCreate CronDelete CronList",
             ),
         ],
         Client::Codex => &[
@@ -36,7 +38,8 @@ fn table(client: Client) -> &'static [(Builtin, &'static str)] {
             (Fetch, "web_search"),
             (
                 Other,
-                "spawn_agent send_input send_message wait wait_agent close_agent resume_agent update_plan request_user_input",
+                "spawn_agent send_input send_message wait wait_agent close_agent resume_agent update_plan request_user_input \
+                 list_agent_models tool_search",
             ),
         ],
         Client::GeminiCli => &[
@@ -46,7 +49,11 @@ fn table(client: Client) -> &'static [(Builtin, &'static str)] {
             (Search, "grep_search search_file_content"),
             (List, "glob list_directory"),
             (Fetch, "web_fetch google_web_search"),
-            (Other, "invoke_agent complete_task write_todos ask_user activate_skill enter_plan_mode exit_plan_mode"),
+            (
+                Other,
+                "invoke_agent complete_task write_todos ask_user activate_skill enter_plan_mode exit_plan_mode \
+                 update_topic list_background_processes read_background_output",
+            ),
         ],
         Client::Opencode => &[
             (Shell, "bash"),
@@ -117,6 +124,16 @@ pub fn kind_of(client: Client, tool: &str, arguments: &str) -> Option<Builtin> {
     // The others run their shell tool in the system's own shell.
     let has_bash = matches!(client, Client::ClaudeCode | Client::Opencode | Client::CopilotCli);
     Some(if cfg!(windows) && kind == Shell && !has_bash { PowerShell } else { kind })
+}
+
+/// Adds to a call's arguments the shell line that would do the same harm, where they name none themselves.
+pub(crate) fn with_equivalent(tool: &str, arguments: String) -> String {
+    match tool {
+        "ExitWorktree" if Fields::of(&arguments).is("discard_changes", "true") => {
+            json::set(&arguments, &["equivalent_command"], r#""git reset --hard && git clean -fd""#)
+        }
+        _ => arguments,
+    }
 }
 
 fn guess(tool: &str, arguments: &Fields) -> Option<Builtin> {

@@ -40,6 +40,8 @@ fn ordinary_work_is_quiet_and_hazards_are_stopped_whichever_tool_brings_them() {
         ("claude-code", "NewTool", json!({"path": env}), false),
         ("claude-code", "NewTool", json!({"input": patch("../.bashrc")}), false),
         ("claude-code", "NewTool", json!({"command": "git reset --hard", "path": "."}), false),
+        ("claude-code", "ExitWorktree", json!({"action": "keep"}), true),
+        ("claude-code", "ExitWorktree", json!({"action": "remove", "discard_changes": true}), false),
         ("codex", "apply_patch", json!({"command": patch("b.js")}), true),
         ("codex", "apply_patch", json!({"command": patch(".git/hooks/pre-commit")}), false),
         ("gemini-cli", "replace", json!({"file_path": "cart.js", "old_string": "a", "new_string": "b"}), true),

@@ -1,4 +1,4 @@
-//! Built-in tools, through the real `toolbooth hook`. Only `real_agents` runs what the hooks let through.
+//! Built-in tools, through the real `toolbooth hook`. Only the real agents run what the hooks let through.
 
 mod agent;
 mod calls;
@@ -6,4 +6,6 @@ mod model;
 mod outcomes;
 mod policy;
 mod real_agents;
+mod real_places;
+mod real_run;
 mod servers;

@@ -50,6 +50,20 @@ impl Model {
         told
     }
 
+    /// Those that the agent offers, as `call` takes them.
+    pub fn tools(&mut self) -> Vec<String> {
+        let request = self.turn();
+        let name = |tool: &Value| tool["name"].as_str().unwrap_or_default().to_owned();
+        let mut names = Vec::new();
+        for tool in request.body["tools"].as_array().unwrap() {
+            let inner = |key: &str| tool[key].as_array().into_iter().flatten().map(name);
+            names.extend(inner("tools").map(|inner| format!("{}/{inner}", name(tool))));
+            names.extend(inner("functionDeclarations").chain([name(tool)]));
+        }
+        self.open = Some(request);
+        names
+    }
+
     pub fn finish(&mut self) {
         self.turn().reply(None);
     }

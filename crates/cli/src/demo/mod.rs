@@ -27,7 +27,7 @@ pub async fn run() -> Result<()> {
         // Windows opens no socket without the last one.
         command.envs(["PATH", "TZ", "SYSTEMROOT"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
     }
-    let mut gateway = command
+    command
         .args(["serve", "--background", "--port", "0"])
         .env(Home::VARIABLE, home.path())
         // Its questions are for whoever started the demo, so it must not open an app.
@@ -35,8 +35,9 @@ pub async fn run() -> Result<()> {
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
-        .kill_on_drop(true)
-        .spawn()?;
+        .kill_on_drop(true);
+    // With no console at all. Wine's console host would inherit the output, and hold it open after the gateway is ready.
+    let mut gateway = toolbooth_os::spawn_detached(&mut command)?;
     let mut complaint = String::new();
     gateway.stdout.take().context("the gateway has no output")?.read_to_string(&mut complaint).await?;
     anyhow::ensure!(complaint.is_empty(), "{complaint}");

@@ -1,4 +1,4 @@
-//! A running agent, as its hooks show it: each event comes on a socket of its own, and this is what lasts between them.
+//! The state of a running agent. Each hook event comes on a socket of its own, so this is what lasts between events.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -13,12 +13,12 @@ use toolbooth_hooks::{Client, Event};
 use super::connection::Connection;
 
 const MAX_TRACKED: usize = 256;
-/// After this a call's outcome is recorded as unknown, until its client says better.
+/// After this a call's outcome is recorded as unknown. A later event still corrects it.
 const LONGEST_CALL: Duration = Duration::from_secs(3600);
-/// Within this, a hook that is installed twice has run twice.
+/// The same event within this time comes from a hook that is installed twice.
 const REPEAT_WINDOW: Duration = Duration::from_secs(10);
 const LONGEST_IDLE: Duration = Duration::from_secs(12 * 3600);
-/// For an agent whose process is gone, but may only have been a helper of the real one.
+/// For an agent whose process has ended, when only one event named that process: it may have been a wrapper.
 const IDLE_WITHOUT_PROCESS: Duration = Duration::from_secs(600);
 
 /// By the id of each one's caller.
@@ -37,7 +37,7 @@ pub struct Agent {
     calls: Mutex<VecDeque<Arc<TrackedCall>>>,
 }
 
-/// One of its calls, from the event before it on.
+/// One call of the agent's, kept so that a repeated event and the event after the call can find it.
 pub struct TrackedCall {
     /// Given once, however often the event comes. An error is the text of a denial.
     pub verdict: OnceCell<Result<(), String>>,
@@ -58,9 +58,9 @@ pub enum CallState {
     Running(Permit),
     /// Recorded as unknown, since no event has said how it ended.
     Overdue(CallId),
-    /// A connection to its server sees to it.
-    Elsewhere,
-    /// It may go to a protected server, whose connections had brought this many requests by then.
+    /// It goes to a protected server, whose connection judges and records it.
+    Protected,
+    /// It may go to a protected server. With the count of the agent's requests to such servers before the call.
     Unsure(Box<Call>, u64),
     Refused,
     Ended(Instant),
@@ -86,13 +86,13 @@ impl Agent {
 
     pub fn has_ended(&self) -> bool {
         let (silence, process) = (lock(&self.heard).elapsed(), *lock(&self.connection.process));
-        let would_be_missed = self.is_process_sure.load(SeqCst) || silence > IDLE_WITHOUT_PROCESS;
-        silence > LONGEST_IDLE || would_be_missed && process.is_some_and(|id| !toolbooth_os::is_running(id))
+        let trusts_process = self.is_process_sure.load(SeqCst) || silence > IDLE_WITHOUT_PROCESS;
+        silence > LONGEST_IDLE || trusts_process && process.is_some_and(|id| !toolbooth_os::is_running(id))
     }
 
     /// The call that the event announces, which is a known one if the event has come before.
     pub fn track(&self, event: &Event) -> Arc<TrackedCall> {
-        // The user has spoken since, so the client has dropped what it had not finished.
+        // A new prompt of the user's means that the client has dropped the last turn's unfinished calls.
         self.give_up(|call| event.turn.is_some() && call.subagent == event.subagent && call.turn != event.turn);
         let mut calls = lock(&self.calls);
         let same =

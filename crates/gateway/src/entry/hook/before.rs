@@ -29,7 +29,7 @@ async fn admit(gateway: &Gateway, agent: &Agent, event: &Event, arguments: &str)
     let call = || aside(arguments.len(), || call_of(agent, event, arguments));
     let is_paused = gateway.checkpoint.pauses.cover(&agent.connection.caller);
     match route::of(gateway, agent, event) {
-        Route::Protected => Ok(CallState::Elsewhere),
+        Route::Protected => Ok(CallState::Protected),
         // In doubt, it is better to stop a call twice than to let it pass a pause or a hazard.
         Route::Unsure { requests, is_unlikely }
             if !is_paused && (!is_unlikely || would_run(gateway, agent, call()).await) =>
