@@ -57,8 +57,17 @@ impl Gateway {
         Ok(())
     }
 
-    fn run(&self, words: &[&str]) -> Result<String> {
-        let done = command(&self.program, &self.scratch, words).output()?;
+    /// The user's home folder.
+    pub fn folder(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    pub fn command(&self, words: &[&str]) -> Command {
+        command(&self.program, &self.scratch, words)
+    }
+
+    pub fn run(&self, words: &[&str]) -> Result<String> {
+        let done = self.command(words).output()?;
         ensure!(done.status.success(), "`{}` failed: {}", words.join(" "), String::from_utf8_lossy(&done.stderr));
         Ok(String::from_utf8(done.stdout)?)
     }

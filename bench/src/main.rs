@@ -6,6 +6,7 @@ mod http;
 mod peer;
 mod route;
 mod stdio;
+mod undo;
 mod usage;
 
 use std::process::Command;
@@ -40,9 +41,10 @@ const FULL: Effort =
 const QUICK: Effort =
     Effort { round_trips: 20, flood: 64, large_results: 1, starts: 1, endurance: 200, oversize: 70_000_000 };
 
-const USAGE: &str = "Usage: toolbooth-bench PATH_OF_TOOLBOOTH [PATH_OF_MCP_PROXY] [--million] [--quick]
+const USAGE: &str = "Usage: toolbooth-bench PATH_OF_TOOLBOOTH [PATH_OF_MCP_PROXY] [--million] [--undo] [--quick]
   With the second path, it only compares the speed of the two.
   --million  Also compare latency and memory before and after 1,000,000 calls
+  --undo     Only compare saving for undo with a shadow git repository, on 20,000 and on 200,000 files
   --quick    Do a little of everything, to check that it works";
 
 fn main() -> Result<()> {
@@ -51,13 +53,17 @@ fn main() -> Result<()> {
         return echo::serve();
     }
     let ([program] | [program, _], true) =
-        (&paths[..], flags.iter().all(|flag| flag == "--million" || flag == "--quick"))
+        (&paths[..], flags.iter().all(|flag| ["--million", "--undo", "--quick"].contains(&flag.as_str())))
     else {
         bail!(USAGE);
     };
     let given = |wanted: &str| flags.iter().any(|flag| flag == wanted);
     let effort = if given("--quick") { QUICK } else { FULL };
 
+    if given("--undo") {
+        let sizes: &[usize] = if given("--quick") { &[400] } else { &[20_000, 200_000] };
+        return sizes.iter().try_for_each(|&files| undo::compare(&Gateway::start(program.as_ref())?, files));
+    }
     let gateway = Gateway::start(program.as_ref())?;
     if let Some(peer) = paths.get(1) {
         let peer = Peer::start(peer.as_ref())?;

@@ -1,5 +1,6 @@
 //! A call's start and end. What differs between the two is the call's change.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use rusqlite::Connection;
@@ -55,7 +56,7 @@ impl Store {
         let (ended, is_sure) = (system::now(), is_sure());
         let changes = change::between(self, &before, &after)?;
         let mut changes = git::interpret(self, &mut saver, [&before, &after], changes)?;
-        self.leave_out_others(&record, &mut changes)?;
+        self.leave_out_others(&record, is_sure, &mut changes)?;
         change::mark_only_copies(&mut changes, record.started);
         saver.flush()?;
         self.write(|database| {
@@ -69,20 +70,25 @@ impl Store {
         })
     }
 
-    /// Takes out what a file tool or an undo is known to have done while a longer call ran.
-    fn leave_out_others(&self, record: &Record, changes: &mut Vec<Change>) -> Result<()> {
-        if record.is_exact || changes.is_empty() {
+    /// Takes out what a file tool or an undo is known to have done while a longer call ran. A call whose end was missed
+    /// may have ended long ago, so there every other call's changes are taken out.
+    fn leave_out_others(&self, record: &Record, is_sure: bool, changes: &mut Vec<Change>) -> Result<()> {
+        if record.is_exact && is_sure || changes.is_empty() {
             return Ok(());
         }
-        for other in self.beside(record)?.iter().filter(|other| other.is_exact && !other.is_unsure) {
+        for other in self.beside(record)?.iter().filter(|other| (other.is_exact || !is_sure) && !other.is_unsure) {
             for theirs in self.changes(other.id)? {
                 let Ok(at) = changes.binary_search_by(|ours| ours.path.cmp(&theirs.path)) else { continue };
-                if changes[at].before.is_like(&theirs.before) && changes[at].together.is_none() {
-                    changes[at].before = theirs.after;
+                if git::is_same(self, theirs.kind, &changes[at].before, &theirs.before) {
+                    let is_all_theirs = git::is_same(self, theirs.kind, &changes[at].after, &theirs.after);
+                    changes[at].before = if is_all_theirs { changes[at].after.clone() } else { theirs.after };
                 }
             }
         }
-        changes.retain(|change| change.together.is_some() || !change.is_condition());
+        let tied: HashSet<_> =
+            changes.iter().filter(|it| !it.is_condition()).filter_map(|it| it.together.clone()).collect();
+        changes
+            .retain(|change| !change.is_condition() || change.together.as_ref().is_some_and(|key| tied.contains(key)));
         Ok(())
     }
 

@@ -94,6 +94,7 @@ fn compare(store: &Store, path: &Path, before: &Node, after: &Node, changes: &mu
 pub fn mark_only_copies(changes: &mut [Change], started: i64) {
     let is_lost = |change: &Change| {
         matches!(change.before, Node::Unsaved { gap, .. } if !matches!(gap, Gap::Rebuilt | Gap::Special))
+            && !matches!(change.after, Node::Unsaved { .. })
             && !change.kind.is_gits()
     };
     let has_lost_any = changes.iter().any(is_lost);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::change::{Change, Kind};
 use crate::git;
-use crate::node::{File, Folder, Gap, Node};
+use crate::node::{File, Folder, Gap, Hash, Node};
 use crate::records::{Record, RecordId};
 use crate::saver::Saver;
 use crate::store::{Lease, Limits, Result, Store};
@@ -89,6 +89,7 @@ struct Planner<'a> {
     store: &'a Store,
     view: View<'a>,
     request: &'a Request,
+    stranded: Stranded,
     outcomes: BTreeMap<PathBuf, Outcome>,
     settled: Vec<(RecordId, PathBuf)>,
 }
@@ -112,7 +113,14 @@ impl Round {
 impl Store {
     pub fn plan(&self, request: &Request, limits: &Limits) -> Result<Plan> {
         let view = View::new(Saver::for_undo(self, limits)?);
-        let mut planner = Planner { store: self, view, request, outcomes: BTreeMap::new(), settled: Vec::new() };
+        let mut planner = Planner {
+            store: self,
+            view,
+            request,
+            stranded: Stranded::default(),
+            outcomes: BTreeMap::new(),
+            settled: Vec::new(),
+        };
         for record in request.records.iter().rev().filter(|record| record.ended.is_some()) {
             planner.take_back(record)?;
         }
@@ -129,7 +137,7 @@ impl Planner<'_> {
         let verdicts = changes.iter().map(|change| self.judge(record, change)).collect::<Result<_>>()?;
         let mut round = Round { changes, verdicts };
         // Leaving one change may be a reason to leave another.
-        while self.leave_blocked(&mut round)? | leave_tied(&mut round) | leave_moved(&mut round) {}
+        while self.leave_blocked(&mut round)? | leave_tied(&mut round) | leave_moved(&mut round, &mut self.stranded) {}
 
         for (change, verdict) in round.all() {
             match verdict {
@@ -328,22 +336,29 @@ fn leave_tied(round: &mut Round) -> bool {
     leave(round, |change| change.together.as_ref().is_some_and(|key| broken.contains(key)).then_some(Left::GitMovedOn))
 }
 
+/// Where the files were that do not come back, in this record or a later one.
+#[derive(Default)]
+struct Stranded {
+    by_origin: HashMap<u64, PathBuf>,
+    by_text: HashMap<Hash, PathBuf>,
+}
+
 /// Leaves a file that was moved or copied from a path that does not come back, since nothing else has its text.
-fn leave_moved(round: &mut Round) -> bool {
-    let (mut origins, mut texts) = (HashMap::new(), HashMap::new());
+fn leave_moved(round: &mut Round, stranded: &mut Stranded) -> bool {
     for (change, verdict) in round.all().filter(|(change, _)| !change.is_undone && !change.is_condition()) {
         let is_left = matches!(verdict, Verdict::Leave(_));
         let Some(file) = change.before.file().filter(|_| is_left || *verdict == Verdict::Skip) else { continue };
-        if file.origin != 0 {
-            origins.insert(file.origin, change.path.clone());
+        if file.origin != 0 && change.after.file().is_none_or(|after| after.origin != file.origin) {
+            stranded.by_origin.insert(file.origin, change.path.clone());
         }
         if is_left && file.size > 0 && !change.kind.is_gits() {
-            texts.insert(file.hash, change.path.clone());
+            stranded.by_text.insert(file.hash, change.path.clone());
         }
     }
     leave(round, |change| {
         let file = change.after.file().filter(|after| change.before.file().is_none_or(|old| old.hash != after.hash))?;
-        origins.get(&file.origin).or_else(|| texts.get(&file.hash)).cloned().map(Left::MovedFrom)
+        let from = stranded.by_origin.get(&file.origin).or_else(|| stranded.by_text.get(&file.hash));
+        from.filter(|from| **from != change.path).cloned().map(Left::MovedFrom)
     })
 }
 

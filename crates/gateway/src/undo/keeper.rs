@@ -1,6 +1,6 @@
 //! Saves files before each call that may change them, and notes the change when the call ends.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -22,6 +22,7 @@ use super::{outlook, scope};
 const OUTLOOK_PATIENCE: Duration = Duration::from_secs(2);
 /// How long an entry holds a result back while the call's change is noted.
 const END_PATIENCE: Duration = Duration::from_secs(10);
+const NOTE_PATIENCE: Duration = Duration::from_secs(1);
 const TIDY_SPACING: Duration = Duration::from_secs(1);
 const HOUR: Duration = Duration::from_secs(3600);
 const MAX_PROMISES: usize = 512;
@@ -42,6 +43,9 @@ pub struct Keeper {
     /// Calls that were not saved for, until the store can take a note of it.
     skipped: Mutex<Vec<Skipped>>,
     untidy: Notify,
+    /// How many files each session changed, and when that was counted: how many of its calls had ended, and how many
+    /// could no longer be undone. The app asks after every call.
+    pub counts: Mutex<HashMap<String, ([usize; 2], usize)>>,
 }
 
 struct Promise {
@@ -74,6 +78,7 @@ impl Keeper {
             promises: Mutex::default(),
             skipped: Mutex::default(),
             untidy: Notify::new(),
+            counts: Mutex::default(),
         })
     }
 
@@ -97,7 +102,7 @@ impl Keeper {
         }
     }
 
-    pub fn is_off(&self) -> bool {
+    fn is_off(&self) -> bool {
         self.catalogue.settings.get(&UNDO_MEGABYTES) == 0
     }
 
@@ -205,14 +210,30 @@ impl Keeper {
                  Try again, and the user will be asked afresh."
             )),
             Err(why) => {
-                let mut skipped = lock(&self.skipped);
-                if skipped.len() < MAX_SKIPPED && why != OFF {
-                    skipped.push(Skipped { call: id, session, why });
-                    self.untidy.notify_one();
-                }
+                Box::pin(self.skip(Skipped { call: id, session, why })).await;
                 Ok(None)
             }
         }
+    }
+
+    /// Without such a note, an undo of the call's session would pass for complete.
+    async fn skip(self: &Arc<Self>, call: Skipped) {
+        if lock(&self.skipped).len() < MAX_SKIPPED {
+            lock(&self.skipped).push(call);
+        }
+        self.untidy.notify_one();
+        if !self.is_off() {
+            let keeper = self.clone();
+            let _ = timeout(NOTE_PATIENCE, self.with(move |store, _| keeper.store_skipped(store))).await;
+        }
+    }
+
+    fn store_skipped(&self, store: &Store) -> Result<()> {
+        for Skipped { call, session, why } in self.skipped() {
+            store.skip(call, &session, &why)?;
+            lock(&self.skipped).retain(|other| other.call != call);
+        }
+        Ok(())
     }
 
     /// The error goes on from "since".
@@ -311,23 +332,18 @@ impl Keeper {
     async fn keep_tidy(self: &Arc<Self>) {
         let settings = self.catalogue.feed.subscribe_to(Topic::Status);
         loop {
-            let skipped = self.skipped();
-            if self.is_used() || !skipped.is_empty() {
+            if self.is_used() || !lock(&self.skipped).is_empty() {
                 let keeper = self.clone();
                 let tidied = self.with(move |store, limits| {
                     let is_done = store.tidy(limits)?;
-                    for Skipped { call, session, why } in &skipped {
-                        store.skip(*call, session, why)?;
-                        lock(&keeper.skipped).retain(|other| other.call != *call);
-                    }
-                    Ok(is_done)
+                    keeper.store_skipped(store).map(|()| is_done)
                 });
                 let tidied = tidied.await;
                 if matches!(tidied, Ok(false)) {
                     self.untidy.notify_one();
                 }
                 let trouble =
-                    tidied.err().map(|error| format!("The files that are saved for undo are in trouble: {error}."));
+                    tidied.err().map(|error| format!("Files cannot be saved for undo, or old ones removed: {error}."));
                 self.catalogue.warn("undo", trouble);
             }
             sleep(TIDY_SPACING).await;

@@ -13,11 +13,11 @@ use super::words::not_saved;
 
 /// Programs that act on nothing but the files that the hazards see them name. What a wrapper runs is judged by itself.
 const FILE_PROGRAMS: &str = "rm rmdir unlink mv cp ln mkdir touch chmod truncate tee sed patch find xargs env timeout \
-    sh bash zsh cd pushd popd pwd export set true false test [ : echo printf cat ls head tail grep rg sort uniq cut tr \
+    cd pushd popd pwd export set true false test [ : echo printf cat ls head tail grep rg sort uniq cut tr \
     wc diff stat du basename dirname date sleep jq";
 /// Git's commands that change nothing but the repository and its work tree.
 const LOCAL_GIT: &str = "add am apply branch checkout checkout-index cherry-pick clean commit config diff fetch \
-    filter-branch gc init log ls-files merge mv prune pull read-tree rebase remote reset restore rev-parse revert rm \
+    gc init log ls-files merge mv prune pull read-tree rebase remote reset restore rev-parse revert rm \
     show stash status switch tag update-ref";
 
 pub fn nothing(why: &str) -> Undoable {
@@ -71,9 +71,10 @@ pub fn of(store: &Store, reading: &Reading, scope: &Scope, saved: &Snapshot) -> 
     };
     let (mut written, mut is_unresolved) = (BTreeSet::new(), false);
     for effect in &reading.effects {
-        if let Action::Path { access: Access::Write | Access::Delete, path, .. } = &effect.action {
-            is_unresolved |= path.as_ref().is_none_or(|path| is_shared(path));
-            written.extend(path.as_deref().map(Path::new));
+        if let Action::Path { access: Access::Write | Access::Delete, path, within, .. } = &effect.action {
+            let path = path.as_ref().or(within.as_ref());
+            is_unresolved |= path.is_none_or(|path| is_shared(path));
+            written.extend(path.map(Path::new));
         }
     }
     let doubt = doubt(reading, is_unresolved);
@@ -112,6 +113,8 @@ fn doubt(reading: &Reading, is_unresolved: bool) -> Option<String> {
     let saved = if reading.project.is_empty() { "Only the files that it names are" } else { "The project's files are" };
     let is_plain = |words: &&[String]| match git_command(words) {
         Some(command) => among(command, LOCAL_GIT),
+        // A script may be one that was not read.
+        None if among(program(words), "sh bash zsh") => words.get(1).is_some_and(|flag| among(flag, "-c -lc -ec")),
         None => among(program(words), FILE_PROGRAMS),
     };
     let sends = reading.effects.iter().any(|effect| matches!(effect.action, Action::Request { .. }));

@@ -16,9 +16,13 @@ pub fn of(reading: &Reading, is_for_reading: impl FnOnce() -> bool) -> Option<Sc
     let mut scope = Scope { is_exact: !runs, ..Scope::default() };
     let mut mentioned = Vec::new();
     for effect in &reading.effects {
-        let Action::Path { access, path, is_recursive, elsewhere: None, .. } = &effect.action else { continue };
+        let Action::Path { access, path, is_recursive, elsewhere: None, within, .. } = &effect.action else { continue };
         match (access, path) {
-            (Access::Write | Access::Delete, None) => scope.is_exact = false,
+            (Access::Write | Access::Delete, None) => {
+                scope.is_exact = false;
+                let around = within.iter().filter(|folder| !is_shared(folder));
+                scope.targets.extend(around.map(|folder| Target { path: folder.into(), is_recursive: true }));
+            }
             (Access::Write | Access::Delete, Some(path)) if !is_shared(path) => {
                 let is_recursive = *is_recursive || *access == Access::Delete || path.ends_with("/.git");
                 scope.doomed.extend((*access == Access::Delete).then(|| path.into()));

@@ -126,6 +126,12 @@ fn a_moved_file_stays_if_it_cannot_go_back() {
         [left("a", Left::Edited), left("b", from("a")), left("c", Left::Edited), left("d", from("c"))]
     );
     assert_eq!(scene.sh("cat b d"), "work\nmore");
+
+    let scene = Scene::new("echo work > a");
+    scene.call("cp a b");
+    scene.call("rm a");
+    scene.sh("echo mine > a");
+    assert_eq!(scene.undo_all(), [left("a", Left::Edited), left("b", Left::MovedFrom(scene.project.join("a")))]);
 }
 
 #[test]
@@ -133,6 +139,7 @@ fn what_was_not_saved_is_never_deleted_under_its_new_name() {
     let scene = Scene::new("head -c 3000000 /dev/zero > big; cp big huge; echo only > ../elsewhere");
     std::thread::sleep(Duration::from_millis(150));
     let too_large = Left::NotSaved(Gap::TooLarge);
+    assert_eq!(scene.undo(scene.call("echo line >> big; touch made")), [left("big", too_large.clone())]);
     assert_eq!(scene.undo(scene.call("gzip big")), [left("big", too_large.clone()), left("big.gz", Left::OnlyCopy)]);
     assert_eq!(scene.undo(scene.call("mv huge moved")), [left("huge", too_large), left("moved", Left::OnlyCopy)]);
     let call = scene.call("mv ../elsewhere here; echo made > made");

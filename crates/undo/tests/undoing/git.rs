@@ -139,3 +139,15 @@ fn nothing_is_moved_under_a_running_git() {
     scene.sh("rm .git/index.lock");
     assert_eq!((scene.undo(call), scene.sh("git log --format=%s; git status --porcelain")), (vec![], "one".into()));
 }
+
+#[test]
+fn a_call_that_never_ran_does_not_keep_the_later_ones_from_being_undone() {
+    let scene = Scene::repository("");
+    let before = (state(&scene), scene.tree());
+    let (denied, record) = scene.begin(&scene.whole());
+    scene.call("echo new > a; mkdir c; touch c/d; git add .; git commit -qm two");
+    scene.call("echo newer > a; git commit -qam three");
+    scene.store.end(record, &scene.limits, || false).unwrap();
+    assert_eq!(scene.changed(denied), [""; 0]);
+    assert_eq!((scene.undo_all(), (state(&scene), scene.tree())), (vec![], before));
+}

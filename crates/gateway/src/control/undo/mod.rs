@@ -11,6 +11,7 @@ use toolbooth_api::{
     ChangedFiles, Changer, CountChangedFiles, Error, ErrorCode, FileDiff, GetFileDiff, ListChangedFiles, PreviewUndo,
     Result, RunUndo, Topic, UndoReport, UndoRequest, spell_path,
 };
+use toolbooth_core::lock;
 use toolbooth_undo::{Record, Request, Store};
 
 use super::context::Context;
@@ -81,7 +82,22 @@ async fn counts(gateway: Context, CountChangedFiles { sessions }: CountChangedFi
     } else if !gateway.undo.is_used() {
         return Ok(vec![0; sessions.len()]);
     }
-    let count = |store: &Store, session: &String| list::count(store, &store.session(session, None)?);
+    let keeper = gateway.undo.clone();
+    let count = move |store: &Store, session: &String| {
+        let records = store.session(session, None)?;
+        let ended = records.iter().filter(|record| record.ended.is_some()).count();
+        let state = [ended, records.iter().filter(|record| record.failure.is_some()).count()];
+        if let Some(&(_, count)) = lock(&keeper.counts).get(session).filter(|(counted, _)| *counted == state) {
+            return Ok(count);
+        }
+        let count = list::count(store, &records)?;
+        let mut counts = lock(&keeper.counts);
+        if counts.len() > 2 * MAX_COUNTED {
+            counts.clear();
+        }
+        counts.insert(session.clone(), (state, count));
+        Ok(count)
+    };
     gateway
         .undo
         .with(move |store, _| sessions.iter().map(|session| count(store, session)).collect())
@@ -125,7 +141,7 @@ async fn undo(gateway: &Gateway, UndoRequest { of, path, anyway }: UndoRequest, 
     gateway.undo.settled().await;
     let _turn = gateway.undo.turn.lock().await;
     let records = records(gateway, &of).await?;
-    if let Some(refusal) = refusal(gateway, &of, &records) {
+    if let Some(refusal) = refusal(&of, &records) {
         return Err(refusal);
     }
     let undoing = gateway.undo.with(move |store, limits| {
@@ -153,16 +169,13 @@ async fn undo(gateway: &Gateway, UndoRequest { of, path, anyway }: UndoRequest, 
 }
 
 /// Why there is nothing to work from.
-fn refusal(gateway: &Gateway, of: &Changer, records: &[Record]) -> Option<Error> {
-    let off = if gateway.undo.is_off() { " Undo is turned off in the settings." } else { "" };
+fn refusal(of: &Changer, records: &[Record]) -> Option<Error> {
     Some(match (of, records) {
         (Changer::Call { id }, []) => Error::not_found(format!(
             "No files were saved for call {id}. Files are saved only for a call that runs, and that may change some \
-             on this computer.{off}"
+             on this computer."
         )),
-        (Changer::Session { .. }, []) => {
-            Error::not_found(format!("No files were saved for any call of that session.{off}"))
-        }
+        (Changer::Session { .. }, []) => Error::not_found("No files were saved for any call of that session."),
         (Changer::Undo { id: Some(id) }, []) => Error::not_found(format!("There is no undo {id}.")),
         (Changer::Undo { id: None }, []) => Error::not_found("Nothing has been undone."),
         (Changer::Session { .. }, _) => return None,

@@ -111,7 +111,7 @@ pub fn notes(store: &Store, records: &[Record], changed: &[&Record]) -> Result<V
     notes.dedup();
     if notes.len() > MAX_NOTES {
         let more = notes.drain(MAX_NOTES - 1..).count();
-        notes.push(format!("The like holds for {more} more calls."));
+        notes.push(format!("There are such notes on {more} more calls."));
     }
     Ok(notes)
 }
