@@ -3,6 +3,7 @@
 mod agent;
 mod builtin;
 mod connection;
+mod holds;
 mod ledger;
 mod own_places;
 mod paths;
@@ -14,6 +15,7 @@ mod stand_in;
 pub use agent::{Agent, Agents, CallState, TrackedCall};
 pub use builtin::builtin_call;
 pub use connection::{Connection, Connections, layer};
+pub use holds::OWN_HOLDS;
 pub use ledger::History;
 pub use own_places::{OwnPlaces, PROTECTED_FILES};
 pub use payload::is_whole;
