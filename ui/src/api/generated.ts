@@ -191,6 +191,15 @@ plain_text_secrets: Array<string>, };
  */
 export type AwaitLogin = { server: string, };
 
+/**
+ * This is a stored format too.
+ */
+export type BlockedHost = { host: string, 
+/**
+ * When it was last tried.
+ */
+time: number, };
+
 export type BusyTool = { server: string, tool: string, calls: number, 
 /**
  * How many of them did not run.
@@ -273,6 +282,24 @@ export type Cancel = { server: string, };
 export type Category = "Read" | "Other" | "Write" | "Execute" | "Destructive" | "Financial";
 
 export type ChangeKind = "added" | "changed" | "deleted";
+
+/**
+ * Confines the server from its next start, with these added to what it has, and tries it; `fault` says how that
+ * went. Under the lock, what loosens a sandbox must be confirmed.
+ */
+export type ChangeSandbox = { server: string, add: Array<Permission>, 
+/**
+ * Paths, hosts and variables, as they are listed.
+ */
+remove: Array<string>, 
+/**
+ * The proposal's essential hosts, allowed or not. They count only when the sandbox is first turned on.
+ */
+registries?: Array<string>, 
+/**
+ * Relative paths start in its folder, and the server is tried there.
+ */
+surroundings?: Surroundings, };
 
 export type ChangedEntry = { name: string, server: string, target: string, secrets: Array<string>, 
 /**
@@ -798,6 +825,8 @@ export type GetRecord = { server: string, };
  */
 export type GetRecordText = { server: string, markdown: boolean, };
 
+export type GetSandbox = { server: string, };
+
 export type GetServerLog = { server: string, };
 
 export type GetSession = { 
@@ -1172,6 +1201,14 @@ export type Period = {
  */
 time: number, until: number, calls: CallCounts, };
 
+export type Permission = { kind: PermissionKind, 
+/**
+ * A path, a host, or a variable's name.
+ */
+value: string, };
+
+export type PermissionKind = "read" | "write" | "host" | "variable";
+
 /**
  * A part of a text.
  */
@@ -1266,6 +1303,17 @@ span: TextSpan | null, };
 export type Program = { path: string, sha256: string, };
 
 /**
+ * What the server seems to need and does not have, from its command line, its variables and its history.
+ */
+export type ProposeSandbox = { server: string, surroundings?: Surroundings, };
+
+export type Proposed = { permission: Permission, why: string, 
+/**
+ * The server cannot start without it.
+ */
+essential: boolean, };
+
+/**
  * Starts no server. Unless it is a dry run, it asks each remote one for its tools before rewriting its entry.
  */
 export type ProtectClients = { selection: Selection, dry_run: boolean, variables?: { [key in string]: string }, };
@@ -1342,6 +1390,11 @@ scope: string, lasts: Lasts, };
 export type RemoveProject = { folder: string, };
 
 /**
+ * Its private home and cache are deleted once nothing runs in them.
+ */
+export type RemoveSandbox = { server: string, };
+
+/**
  * Ends the server's connections, forgets its grants and secrets, and takes its entries out of clients' files.
  * Its calls stay in the history, and what it was forbidden binds a later server with its command or URL.
  */
@@ -1375,6 +1428,11 @@ now: Decision | null, rule: string | null,
  * The draft's reason, or why the call cannot be judged.
  */
 message: string | null, };
+
+/**
+ * Ends the server's running processes. Their clients stay connected, and each one's next request starts a new one.
+ */
+export type RestartInSandbox = { server: string, };
 
 /**
  * Servers and their policies stay, for the next time.
@@ -1447,6 +1505,42 @@ export type RunUndo = { request: UndoRequest,
  */
 previewed?: string, };
 
+export type Sandbox = { server: string, state: SandboxState, 
+/**
+ * The state, in sentences.
+ */
+summary: string, 
+/**
+ * Why this server cannot be confined here, with the fix.
+ */
+obstacle: string | null, 
+/**
+ * Where the sandbox as it is now does not hold, each with the fix.
+ */
+gaps: Array<string>, 
+/**
+ * A process of it runs under other terms than these.
+ */
+needs_restart: boolean, permissions: Array<Permission>, 
+/**
+ * The paths among them that are gone or have become links, and are left out.
+ */
+missing: Array<string>, 
+/**
+ * What it may read besides the system, so that its program can run.
+ */
+runtime: Array<string>, 
+/**
+ * Those of the last week that are still not allowed, newest first.
+ */
+blocked: Array<BlockedHost>, 
+/**
+ * Why it last failed, with its last lines.
+ */
+fault: string | null, };
+
+export type SandboxState = "off" | "confined" | "partial" | "unenforceable";
+
 export type SavedServer = { server: Server, 
 /**
  * The clients' files that hold its entries.
@@ -1516,7 +1610,7 @@ needs_login: boolean,
 /**
  * Whether its policy's file is broken.
  */
-policy_broken: boolean, disabled: boolean, 
+policy_broken: boolean, disabled: boolean, sandbox: SandboxState, 
 /**
  * With its policy. Absent while no tools are known.
  */
@@ -2031,6 +2125,11 @@ export interface Methods {
   "servers.refresh": { params: RefreshServer; reply: Server };
   "servers.snippets": { params: GetSnippets; reply: Array<Snippet> };
   "servers.log": { params: GetServerLog; reply: Array<LogLine> };
+  "sandbox.get": { params: GetSandbox; reply: Sandbox };
+  "sandbox.propose": { params: ProposeSandbox; reply: Array<Proposed> };
+  "sandbox.change": { params: ChangeSandbox; reply: Sandbox };
+  "sandbox.remove": { params: RemoveSandbox; reply: Sandbox };
+  "sandbox.restart": { params: RestartInSandbox; reply: Sandbox };
   "servers.tools": { params: ListTools; reply: Tools };
   "policies.list": { params: ListPolicies; reply: Array<PolicyInfo> };
   "policies.get": { params: GetPolicy; reply: PolicyText };
