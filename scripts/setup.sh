@@ -60,6 +60,15 @@ need_modules() {
     (cd "$1" && npm ci --no-audit --no-fund >&2 && cp package-lock.json node_modules/.installed)
 }
 
+# Given a Python, a folder and a list of requirements, installs those there, unless they are there already.
+need_python_packages() {
+    cmp -s "$3" "$2/.installed" && return
+    step "Installing the Python packages of $3"
+    "$1" -m venv --clear "$2"
+    "$2/bin/pip" install --quiet --disable-pip-version-check --requirement "$3"
+    cp "$3" "$2/.installed"
+}
+
 # The app embeds its screens, so they are built first.
 build_screens() {
     need_node
