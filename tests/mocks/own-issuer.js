@@ -11,7 +11,7 @@ let asked;
 function describe(path, response) {
   const { silent, named = "", own = "", metadata } = settings();
   if (silent) return response.writeHead(404).end();
-  if (path.includes("protected-resource")) return json(response, 200, { resource: `${origin}/mcp`, authorization_servers: [origin + named] });
+  if (path.includes("protected-resource")) return json(response, 200, { resource: `${origin}/mcp`, authorization_servers: [origin + named], scopes_supported: ["read", "write"] });
   const endpoints = { authorization_endpoint: `${origin}/authorize`, token_endpoint: `${origin}/token`, registration_endpoint: `${origin}/register` };
   json(response, 200, { issuer: origin + own, code_challenge_methods_supported: ["S256"], ...endpoints, ...metadata });
 }

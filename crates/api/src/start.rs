@@ -30,6 +30,10 @@ const DESKTOP_VARIABLES: &str = "HOME USER LOGNAME SHELL PATH TMPDIR TZ LANG LAN
     XAUTHORITY DBUS_SESSION_BUS_ADDRESS SSH_AUTH_SOCK BROWSER SSL_CERT_FILE SSL_CERT_DIR HTTP_PROXY HTTPS_PROXY \
     ALL_PROXY NO_PROXY SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT TEMP TMP USERNAME USERPROFILE HOMEDRIVE HOMEPATH \
     APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES";
+/// These move clients' configs, which the gateway must find.
+const CLIENT_VARIABLES: &str = "CLAUDE_CONFIG_DIR CLAUDE_CODE_PLUGIN_CACHE_DIR CODEX_HOME COPILOT_HOME GEMINI_CLI_HOME \
+    GEMINI_CLI_SYSTEM_SETTINGS_PATH GEMINI_CLI_SYSTEM_DEFAULTS_PATH CLINE_MCP_SETTINGS_PATH CLINE_DATA_DIR CLINE_DIR \
+    OPENCODE_CONFIG OPENCODE_CONFIG_DIR GOOSE_PATH_ROOT VSCODE_PORTABLE VSCODE_APPDATA";
 
 /// The installed program, if this is the copy of it that clients launch.
 pub fn own_program() -> Result<PathBuf> {
@@ -128,7 +132,10 @@ fn environment(home: &Home) -> Vec<(OsString, OsString)> {
     let is_desktop = |name: &str| {
         name.starts_with("XDG_")
             || name.starts_with("LC_")
-            || DESKTOP_VARIABLES.split(' ').any(|known| known.eq_ignore_ascii_case(name))
+            || DESKTOP_VARIABLES
+                .split(' ')
+                .chain(CLIENT_VARIABLES.split(' '))
+                .any(|known| known.eq_ignore_ascii_case(name))
     };
     let own = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_desktop));
     let missing = desktop::missing(home).into_iter().map(|(name, value)| (name.into(), value.into()));

@@ -75,9 +75,11 @@ impl ServerAccount {
         let mut ended = None;
         let forgotten = self.vault.update(&self.server.vault_key, |secrets| {
             ended = secrets.login.take();
-            // An app that the user registered serves the next sign-in too.
-            let kept = ended.clone().filter(|login| login.app.given);
-            secrets.login = kept.map(|login| Login { tokens: None, scopes: Vec::new(), ..login });
+            // An app that the user registered, and scopes that they chose, serve the next sign-in too.
+            secrets.login = ended.clone().filter(|login| login.app.given || login.has_chosen_scopes).map(|login| {
+                let scopes = if login.has_chosen_scopes { login.scopes } else { Vec::new() };
+                Login { tokens: None, scopes, ..login }
+            });
         });
         let forgotten = forgotten.await;
         if let Some(login) = ended {

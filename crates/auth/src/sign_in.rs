@@ -44,6 +44,8 @@ impl SignIn {
         let (reach, authority, challenge) = explore(account).await?;
         let earlier = account.secrets().await?.login.filter(|login| login.issuer == authority.issuer);
         let scopes = scopes(wish, challenge, &authority, earlier.as_ref(), &lock(&account.shared.refusals).lacking);
+        let has_chosen_scopes =
+            !wish.scopes.is_empty() || earlier.as_ref().is_some_and(|login| login.has_chosen_scopes);
         let http = account.http.clone();
         let (app, callback) = match given_app(wish, host, &authority, earlier.map(|login| login.app)) {
             Some(app) => {
@@ -65,7 +67,17 @@ impl SignIn {
             // OpenID providers ignore that scope otherwise.
             .extend_pairs(scopes.iter().any(|scope| scope == OFFLINE).then_some(("prompt", "consent")));
         let (token_endpoint, revocation_endpoint) = (token_endpoint.into(), metadata.text("revocation_endpoint"));
-        let login = Login { issuer, resource, token_endpoint, revocation_endpoint, reach, app, scopes, tokens: None };
+        let login = Login {
+            issuer,
+            resource,
+            token_endpoint,
+            revocation_endpoint,
+            reach,
+            app,
+            scopes,
+            has_chosen_scopes,
+            tokens: None,
+        };
         let names_itself = metadata.body["authorization_response_iss_parameter_supported"] == true;
         Ok((Self { page, state, http, login, verifier, redirect, names_itself }, callback))
     }
@@ -125,7 +137,11 @@ fn scopes(
     if !wish.scopes.is_empty() {
         return wish.scopes.iter().flat_map(|scopes| scopes.split_whitespace()).map(String::from).collect();
     }
-    let mut scopes = if challenge.scopes.is_empty() { authority.scopes.clone() } else { challenge.scopes };
+    let mut scopes = match earlier {
+        Some(login) if login.has_chosen_scopes => Vec::new(),
+        _ if challenge.scopes.is_empty() => authority.scopes.clone(),
+        _ => challenge.scopes,
+    };
     // A token for one more scope must not lose those that it had.
     scopes.extend(earlier.iter().flat_map(|login| &login.scopes).chain(lacking).cloned());
     // Alone, it would replace the issuer's default scopes.

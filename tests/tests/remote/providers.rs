@@ -70,3 +70,11 @@ fn the_address_of_a_metadata_document_serves_as_the_client_id() {
         assert_eq!(sign_in(&booth, &mock, flags)["client_id"], document);
     }
 }
+
+#[test]
+fn scopes_that_the_user_chose_do_not_widen_at_the_next_sign_in() {
+    let (booth, mock) = with_browser("own-issuer", json!({}));
+    for (flags, wanted) in [(&[][..], "read write"), (&["--scope", "read"], "read"), (&[], "read")] {
+        assert_eq!(sign_in(&booth, &mock, flags)["scope"], wanted);
+    }
+}

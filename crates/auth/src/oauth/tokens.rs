@@ -18,6 +18,9 @@ pub struct Login {
     pub reach: Reach,
     pub app: App,
     pub scopes: Vec<String>,
+    /// The user named the scopes, so a later sign-in does not ask for all that the server offers.
+    #[serde(default)]
+    pub has_chosen_scopes: bool,
     /// Absent once the user has signed out, or the issuer has withdrawn them.
     pub tokens: Option<Tokens>,
 }
