@@ -19,6 +19,8 @@ pub struct Standing {
     pub obstacle: Option<String>,
     pub gaps: Vec<String>,
     pub needs_restart: bool,
+    /// It runs on another computer, or in a container.
+    is_elsewhere: bool,
 }
 
 pub fn profile_of(server: &Server) -> Result<Option<Profile>, String> {
@@ -100,7 +102,11 @@ impl Gateway {
             _ if gaps.is_empty() => SandboxState::Confined,
             _ => SandboxState::Partial,
         };
-        Standing { state, profile, obstacle, gaps, needs_restart: unconfined + outdated > 0 }
+        let is_elsewhere = match &server.launch {
+            Launch::Local { command, .. } => toolbooth_sandbox::unconfinable(command).is_some(),
+            Launch::Remote { .. } => true,
+        };
+        Standing { state, profile, obstacle, gaps, is_elsewhere, needs_restart: unconfined + outdated > 0 }
     }
 
     /// The profile that the request would leave. It looks at the disk.
@@ -164,6 +170,7 @@ impl Standing {
             (SandboxState::Unenforceable, _) => {
                 "Its sandbox cannot be enforced, so Toolbooth does not start it.".into()
             }
+            _ if self.is_elsewhere => "Toolbooth checks its calls, and does not confine it.".into(),
             _ => "It has no sandbox, so its program runs with all your rights, whatever its calls are.".into(),
         }
     }

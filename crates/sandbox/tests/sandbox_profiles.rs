@@ -131,7 +131,9 @@ fn a_folder_is_stored_by_its_real_path_however_it_was_typed() {
 #[test]
 fn every_loosening_is_seen_and_no_tightening() {
     let scene = Scene::new();
-    ["work/keys/a", "work/.git/hooks/a", "docs/inner/a", "other/a"].map(|name| scene.file(name, ""));
+    for name in ["work/keys/a", "work/.git/hooks/a", "docs/inner/a", "other/a"] {
+        scene.file(name, "");
+    }
     let given = Change {
         write: words(&["work"]),
         read: words(&["work/keys", "docs"]),
@@ -170,15 +172,16 @@ fn every_loosening_is_seen_and_no_tightening() {
 #[test]
 fn the_runtime_is_a_programs_installation_and_not_the_data_beside_it() {
     let scene = Scene::new();
-    [
+    for name in [
         "python/bin/python3.12",
         "python/lib/os.py",
         "python/share/diary",
         "app/.venv/lib/a.py",
         "app/.env",
         "app/server.py",
-    ]
-    .map(|name| scene.file(name, ""));
+    ] {
+        scene.file(name, "");
+    }
     scene.file("app/.venv/pyvenv.cfg", &format!("home = {}/python/bin\r\n", scene.root.display()));
     scene.file("app/.venv/bin/tool", &format!("#!{}/app/.venv/bin/python\n", scene.root.display()));
     symlink(scene.root.join("python/bin/python3.12"), scene.root.join("app/.venv/bin/python")).unwrap();
@@ -200,7 +203,8 @@ fn what_a_server_can_rewrite_wins_it_nothing_at_its_next_start() {
     let profile = Profile { write: [scene.root.join("work")].into(), ..Profile::default() };
     for command in [&["work/by-first-line"][..], &["work/by-link"], &["/bin/sh", "work/server.js"], &["work/bin/tool"]]
     {
-        let reaches = |profile: &Profile| scene.runtime(command, profile).iter().any(|path| path.starts_with("private"));
+        let reaches =
+            |profile: &Profile| scene.runtime(command, profile).iter().any(|path| path.starts_with("private"));
         assert!(reaches(&Profile::default()) && !reaches(&profile), "{command:?}");
     }
 }
@@ -208,7 +212,7 @@ fn what_a_server_can_rewrite_wins_it_nothing_at_its_next_start() {
 #[test]
 fn a_proposal_comes_from_the_command_the_variables_and_the_calls() {
     let scene = Scene::new();
-    [
+    for name in [
         "app/package.json",
         "app/dist/index.js",
         "notes/a",
@@ -216,8 +220,9 @@ fn a_proposal_comes_from_the_command_the_variables_and_the_calls() {
         "keys/google.json",
         "repo/.git/HEAD",
         "repo/src/a",
-    ]
-    .map(|name| scene.file(name, ""));
+    ] {
+        scene.file(name, "");
+    }
     let mut start = scene.start(&[
         "node",
         "app/dist/index.js",

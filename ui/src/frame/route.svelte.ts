@@ -3,7 +3,7 @@
 import type { Call, ListCalls } from "../api/generated";
 
 export type Filters = Omit<ListCalls, "limit" | "before" | "after">;
-export type ServerTab = "tools" | "policy" | "record" | "connect" | "proxy" | "log" | "hooks";
+export type ServerTab = "tools" | "policy" | "record" | "sandbox" | "connect" | "proxy" | "log" | "hooks";
 export type HistoryView = "sessions" | "calls";
 
 export type Route =

@@ -24,6 +24,8 @@
   import { drafts } from "../policy/draft.svelte";
   import Policy from "../policy/Policy.svelte";
   import Record from "../record/Record.svelte";
+  import Confined from "../sandbox/Confined.svelte";
+  import Sandbox from "../sandbox/Sandbox.svelte";
   import { count } from "../text/format";
   import Tools from "../tools/Tools.svelte";
   import Connect from "./Connect.svelte";
@@ -50,6 +52,7 @@
     tools: "Tools",
     policy: drafts.get(server.name)?.changed ? "Policy (not saved)" : "Policy",
     record: "Record",
+    sandbox: "Sandbox",
     connect: "Connect a client",
     proxy: "Proxy URL",
     log: "Log",
@@ -83,7 +86,9 @@
 
 <Header title={server.name} subtitle={shortLine(server.launch)} code>
   <span class="health">
-    <Observing {server} /><Health {server} />{#if server.grade}<Grade letter={server.grade} />{/if}
+    <Confined state={server.sandbox} /><Observing {server} /><Health {server} />{#if server.grade}<Grade
+        letter={server.grade}
+      />{/if}
   </span>
   <Button icon={RefreshCw} label="Refresh tools" busy={refreshing.busy} onclick={() => refreshing.run(refresh)} />
   {#if server.launch.kind === "remote"}
@@ -175,6 +180,8 @@
     />
   {:else if tab === "record"}
     <Record server={server.name} />
+  {:else if tab === "sandbox"}
+    <Sandbox server={server.name} />
   {:else if tab === "connect"}
     <Connect server={server.name} />
   {:else if tab === "proxy"}

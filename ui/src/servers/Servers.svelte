@@ -20,6 +20,7 @@
   import { visible } from "../text/visible";
   import AddServer from "./AddServer.svelte";
   import Health from "./Health.svelte";
+  import Confined from "../sandbox/Confined.svelte";
   import Observing from "./Observing.svelte";
   import PresetOffer from "./PresetOffer.svelte";
   import { shortLine } from "./short";
@@ -73,7 +74,9 @@
                 <Text text={server.clients.map(clientName).join(", ") || "No client yet"} />
               </span>
             </span>
-            <span class="lines states"><Health {server} /><Observing {server} /></span>
+            <span class="lines states">
+              <Health {server} /><Observing {server} /><Confined state={server.sandbox} />
+            </span>
             <span>
               {#if server.grade}<Grade letter={server.grade} />{/if}
             </span>

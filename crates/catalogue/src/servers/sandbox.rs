@@ -44,6 +44,11 @@ impl Catalogue {
         self.feed.changed(Topic::Servers);
     }
 
+    pub async fn forget_blocked_hosts(&self, server: &Server, is_allowed: impl Fn(&str) -> bool) {
+        lock(&server.profile.blocked).retain(|blocked| !is_allowed(&blocked.host));
+        self.store_blocked_hosts(server).await;
+    }
+
     /// What cannot be stored is recorded again when the server next tries it.
     pub async fn store_blocked_hosts(&self, server: &Server) {
         let _in_order = server.profile.saving.lock().await;

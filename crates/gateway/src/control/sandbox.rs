@@ -56,6 +56,7 @@ async fn change(gateway: Context, request: ChangeSandbox) -> Result<Sandbox> {
     }
     gateway.catalogue.set_sandbox(&server, Some(serde_json::to_string(&new).map_err(Error::failed)?)).await?;
     drop(turn);
+    gateway.catalogue.forget_blocked_hosts(&server, |host| host.parse().is_ok_and(|host| new.allows(&host))).await;
     gateway.note(match gains.is_empty() {
         true => format!("`{}` was confined", server.name),
         false => {

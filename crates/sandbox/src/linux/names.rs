@@ -7,8 +7,9 @@ use std::net::{Ipv4Addr, SocketAddrV4};
 use crate::host::read_name;
 use crate::profile::Profile;
 
-/// The sandbox's own address, which the made-up ones follow. The range is set aside for tests (RFC 2544).
-pub const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 1);
+/// The sandbox's own address, which the made-up ones follow. They must look public, since a server that fetches URLs
+/// refuses every private or reserved range. They mean nothing outside the sandbox.
+pub const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(28, 0, 0, 1);
 const MAX_NAMES: usize = 16_384;
 const HEADER: usize = 12;
 const ADDRESS_QUESTION: [u8; 4] = [0, 1, 0, 1];
@@ -88,6 +89,6 @@ fn a_query_that_is_cut_short_anywhere_gets_no_answer() {
     let query = b"\x12\x34\x01\0\0\x01\0\0\0\0\0\0\x03API\x07example\0\0\x01\0\x01";
     let mut names = Names(Vec::new());
     assert!((0..query.len()).all(|length| names.answer(&query[..length]).is_none()));
-    assert!(names.answer(query).unwrap().ends_with(&[198, 18, 0, 2]));
-    assert_eq!(names.name(Ipv4Addr::new(198, 18, 0, 2)), "api.example");
+    assert!(names.answer(query).unwrap().ends_with(&[28, 0, 0, 2]));
+    assert_eq!(names.name(Ipv4Addr::new(28, 0, 0, 2)), "api.example");
 }

@@ -75,7 +75,12 @@ impl Plan {
             links,
         };
         let left_out = plan.give(site, terms);
-        for path in system.into_iter().chain(own).filter(|path| !path.starts_with("/proc")) {
+        let hidden = site.hidden();
+        for path in system
+            .into_iter()
+            .chain(own)
+            .filter(|path| !path.starts_with("/proc") && !hidden.iter().any(|own| path.starts_with(own)))
+        {
             if plan.around(&path).is_none() {
                 plan.mounts.insert(path, Mount::Read);
             }

@@ -1,0 +1,126 @@
+// A server's sandbox: the switch, what it is given, and what was blocked.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import http from "node:http";
+import path from "node:path";
+import { after, before, describe, test } from "node:test";
+import { Booth, callTool, DIALOG } from "./support/booth.js";
+import { ROOT } from "./support/desktop.js";
+import { tab } from "./support/listing.js";
+import { accessible } from "./support/screens.js";
+import { until } from "./support/wait.js";
+import { button } from "./support/webdriver.js";
+
+const SWITCH = button("Confine this server");
+const row = (name) => `//*[@role="group"][@aria-label="${name}"]`;
+
+describe("the sandbox", () => {
+  const booth = new Booth();
+  const site = http.createServer((_, response) => response.end("the page"));
+  let app, host;
+
+  async function open(server) {
+    await booth.go("Servers");
+    await app.click(`//button[contains(., "${server}")]`);
+    await app.click(tab("Sandbox"));
+  }
+
+  before(async () => {
+    await booth.start();
+    ({ app } = booth);
+    await new Promise((ready) => site.listen(0, "127.0.0.1", ready));
+    host = `127.0.0.1:${site.address().port}`;
+  });
+  after(async () => {
+    site.close();
+    await booth.stop();
+  });
+
+  test("the switch proposes the server's folder, and says that a running process is not confined yet", async () => {
+    await booth.addFilesystem();
+    await booth.setPolicy("files", { default: "allow" });
+    const client = await booth.connect("files");
+    await open("files");
+    await app.sees("runs with all your rights");
+    await app.click(SWITCH);
+    await app.sees("In its command", DIALOG);
+    await accessible(app);
+    await app.click(`${DIALOG}${button("Confine")}`);
+    await app.sees("Sandbox incomplete");
+    await app.click(button("Restart server"));
+    await app.sees("It is confined, with 1 folder of yours and no host.");
+    await booth.writeFile(client, "first");
+    assert.ok(booth.wrote("first"));
+
+    await app.click(button("Access: Read and write"));
+    await app.click('//*[@role="option"][contains(., "Read only")]');
+    await app.click(button("Restart server"));
+    await app.sees("It is confined");
+    assert.match(
+      JSON.stringify(await booth.writeFile(client, "second")),
+      /read-only/,
+    );
+    assert.ok(!booth.wrote("second"));
+    await accessible(app);
+  });
+
+  test("a folder that cannot be given is refused in place, and what was typed stays", async () => {
+    const field = '//input[@aria-label="New folder"]';
+    await app.fill(field, "~/notes");
+    await app.click(button("Add folder"));
+    await app.sees("does not exist");
+    fs.mkdirSync(path.join(booth.project, "../../notes"));
+    await app.click(button("Add folder"));
+    await app.click(`${row("~/notes")}${button("Remove")}`);
+    await app.gone(row("~/notes"));
+  });
+
+  test("a blocked host is shown with Allow, and the switch takes the sandbox away", async () => {
+    await booth.toolbooth(
+      "server",
+      "add",
+      "web",
+      "--",
+      process.execPath,
+      path.join(ROOT, "tests/tests/sandbox/fetch.mjs"),
+    );
+    await booth.setPolicy("web", { default: "allow" });
+    await booth.toolbooth("server", "sandbox", "web");
+    const client = await booth.connect("web");
+    const fetched = async () =>
+      JSON.stringify(
+        await callTool(client, "fetch", { url: `http://${host}/` }),
+      );
+    await open("web");
+    assert.match(await fetched(), /ECONNREFUSED/);
+    await app.click(`${row(`Blocked: ${host}`)}${button("Allow")}`);
+    await app.find(row(host));
+    await app.click(button("Restart server"));
+    await app.sees("It is confined");
+    assert.match(await fetched(), /the page/);
+
+    await app.click(SWITCH);
+    await app.click(`${DIALOG}${button("Take it out")}`);
+    await until("it is off", () =>
+      app.find(`${SWITCH}[@aria-checked="false"]`),
+    );
+  });
+
+  test("a server that cannot be confined says why, and has no switch", async () => {
+    await booth.toolbooth(
+      "server",
+      "add",
+      "boxed",
+      "--no-check",
+      "--",
+      "docker",
+      "run",
+      "-i",
+      "image",
+    );
+    await open("boxed");
+    await app.sees("runs in a container");
+    await app.gone(SWITCH);
+  });
+});
