@@ -10,13 +10,16 @@ import { button } from "./support/webdriver.js";
 describe("clients", () => {
   const booth = new Booth();
   const secret = "ghp_" + "a1B2c3D4e5".repeat(4).slice(0, 36);
-  const entries = (file) => JSON.parse(fs.readFileSync(file, "utf8")).mcpServers;
+  const entries = (file) =>
+    JSON.parse(fs.readFileSync(file, "utf8")).mcpServers;
   let app, cursor, project;
 
   before(async () => {
     await booth.start();
     ({ app } = booth);
-    cursor = booth.configure(".cursor/mcp.json", ["files", "other"], { env: { GITHUB_TOKEN: secret } });
+    cursor = booth.configure(".cursor/mcp.json", ["files", "other"], {
+      env: { GITHUB_TOKEN: secret },
+    });
     project = booth.configure("code/blog/.mcp.json", ["blog"]);
     await booth.go("Clients");
   });
@@ -26,7 +29,10 @@ describe("clients", () => {
     await app.sees("Secret in plain text: variable GITHUB_TOKEN");
     await app.click(button("Protect files"));
     await app.sees("connect", DIALOG);
-    assert.equal((await app.run("return document.body.innerHTML")).includes(secret), false);
+    assert.equal(
+      (await app.run("return document.body.innerHTML")).includes(secret),
+      false,
+    );
     assert.equal(entries(cursor).files.command, process.execPath);
     await app.click(DIALOG + button("Protect"));
     await app.sees("1 of 2 servers goes around");
@@ -70,7 +76,10 @@ describe("clients", () => {
 
   test("two servers are merged", async () => {
     await app.click(button("Merge…"));
-    for (const [role, name] of Object.entries({ Remove: "blog", Keep: "files" })) {
+    for (const [role, name] of Object.entries({
+      Remove: "blog",
+      Keep: "files",
+    })) {
       await app.click(button(`${role}: Choose…`));
       await app.click(`//*[@role="option"][normalize-space()="${name}"]`);
     }
@@ -90,10 +99,17 @@ describe("clients", () => {
   });
 
   test("a file that git tracks is protected by a copy, and stays as it is", async () => {
-    const own = booth.write(".claude.json", JSON.stringify({ projects: { [booth.path("code/team")]: {} } }));
+    const own = booth.write(
+      ".claude.json",
+      JSON.stringify({ projects: { [booth.path("code/team")]: {} } }),
+    );
     const tracked = booth.configure("code/team/.mcp.json", ["team"]);
     const original = fs.readFileSync(tracked, "utf8");
-    for (const words of [["init"], ["add", "."]]) execFileSync("git", words, { cwd: booth.path("code/team"), stdio: "ignore" });
+    for (const words of [["init"], ["add", "."]])
+      execFileSync("git", words, {
+        cwd: booth.path("code/team"),
+        stdio: "ignore",
+      });
     await booth.go("Settings");
     await booth.go("Clients");
     await app.click(button("Protect team"));
@@ -104,18 +120,20 @@ describe("clients", () => {
     assert.match(fs.readFileSync(own, "utf8"), /"connect"/);
   });
 
-  test("Restore puts a moved secret back", async () => {
-    await app.click(button("Restore files"));
-    await app.click(DIALOG + button("Restore"));
-    await app.find(button("Move the secrets of files to the keychain"));
-    assert.equal(entries(cursor).files.env.GITHUB_TOKEN, secret);
-  });
-
   test("a file that cannot be read is named with its cause", async () => {
     booth.write(".gemini/settings.json", '{"mcpServers": {');
     await booth.go("Settings");
     await booth.go("Clients");
     await app.sees("A client's settings cannot be read");
-    await app.find('//section[contains(@aria-label, ".gemini")]//*[@role="alert"]');
+    await app.find(
+      '//section[contains(@aria-label, ".gemini")]//*[@role="alert"]',
+    );
+  });
+
+  test("Restore puts a moved secret back", async () => {
+    await app.click(button("Restore files"));
+    await app.click(DIALOG + button("Restore"));
+    await app.find(button("Move the secrets of files to the keychain"));
+    assert.equal(entries(cursor).files.env.GITHUB_TOKEN, secret);
   });
 });

@@ -33,18 +33,32 @@ describe("the first run", () => {
     await app.sees("Waiting for its restart");
     assert.match(read(booth.path(".cursor/hooks.json")), /hook cursor/);
 
-    client = await booth.connect("files", "Cursor", JSON.parse(read(file)).mcpServers.files);
+    client = await booth.connect(
+      "files",
+      "Cursor",
+      JSON.parse(read(file)).mcpServers.files,
+    );
     await app.sees("Connected, no call yet");
     await client.listTools();
-    assert.equal((await callTool(client, "list_directory", { path: booth.project })).refused, false);
+    assert.equal(
+      (await callTool(client, "list_directory", { path: booth.project }))
+        .refused,
+      false,
+    );
     await app.sees("First call seen");
     assert.match(await booth.toolbooth("config"), /preset\s+strict/);
 
     // The lock's box was ticked from the start, so an agent's own command does not get through.
-    const unlocking = assert.rejects(booth.toolbooth("lock", "off"), /refused there/);
+    const unlocking = assert.rejects(
+      booth.toolbooth("lock", "off"),
+      /refused there/,
+    );
     await booth.answer("Refuse");
     await unlocking;
-    assert.equal(JSON.parse(await booth.toolbooth("status", "--json")).locked, true);
+    assert.equal(
+      JSON.parse(await booth.toolbooth("status", "--json")).locked,
+      true,
+    );
     await app.click(button("Done"));
     await app.sees("Overview", "//h1");
   });
@@ -89,6 +103,23 @@ describe("a first run that finds nothing", () => {
   });
 });
 
+describe("a first run from the menu, without the shell's variables", () => {
+  const booth = new Booth();
+
+  after(() => booth.stop());
+
+  test("finds a client that the shell's start-up file has moved", async () => {
+    booth.env.SHELL = "/bin/sh";
+    booth.write(
+      ".profile",
+      "echo Welcome; export CLAUDE_CONFIG_DIR=$HOME/work",
+    );
+    booth.configure("work/.claude.json", ["files"]);
+    await booth.start();
+    await booth.app.sees("~/work/.claude.json");
+  });
+});
+
 describe("the first opening after servers were added by command", () => {
   const booth = new Booth();
 
@@ -103,14 +134,21 @@ describe("the first opening after servers were added by command", () => {
     await accessible(app);
     await app.click(DIALOG + button("Save"));
     await app.gone(DIALOG);
-    assert.equal(JSON.parse(await booth.toolbooth("status", "--json")).locked, true);
+    assert.equal(
+      JSON.parse(await booth.toolbooth("status", "--json")).locked,
+      true,
+    );
   });
 });
 
 describe("the demo", () => {
   const booth = new Booth();
-  const scratch = () => fs.readdirSync(booth.home).filter((name) => name.startsWith("toolbooth-demo-"));
-  const cleaned = () => until("the demo's folder to go", () => scratch().length === 0);
+  const scratch = () =>
+    fs
+      .readdirSync(booth.home)
+      .filter((name) => name.startsWith("toolbooth-demo-"));
+  const cleaned = () =>
+    until("the demo's folder to go", () => scratch().length === 0);
 
   async function start() {
     await booth.go("Settings");
@@ -129,7 +167,10 @@ describe("the demo", () => {
     await (await app.other()).sees("Delete the failing check.");
     await booth.answer("Allow");
     await app.sees("Approved", CALLS);
-    assert.equal(fs.readFileSync(booth.path(scratch()[0], "notes/plan.txt"), "utf8"), "Delete the failing check.");
+    assert.equal(
+      fs.readFileSync(booth.path(scratch()[0], "notes/plan.txt"), "utf8"),
+      "Delete the failing check.",
+    );
     await app.click(button("Leave the demo"));
     await app.sees("No MCP servers found yet");
     await shows(app);
@@ -153,7 +194,9 @@ describe("the demo", () => {
 
   test("starts once however often it is asked for", async () => {
     const { app } = booth;
-    await app.run('for (let i = 0; i < 3; i++) window.__TAURI_INTERNALS__.invoke("start_demo");');
+    await app.run(
+      'for (let i = 0; i < 3; i++) window.__TAURI_INTERNALS__.invoke("start_demo");',
+    );
     await app.sees("This is the demo");
     assert.equal(scratch().length, 1);
     await app.click(button("Leave the demo"));
@@ -164,7 +207,10 @@ describe("the demo", () => {
   test("leaves nothing when the app is killed", async () => {
     await start();
     const [window] = await booth.windows("Toolbooth");
-    process.kill(Number(await booth.run("xdotool", "getwindowpid", window)), "SIGKILL");
+    process.kill(
+      Number(await booth.run("xdotool", "getwindowpid", window)),
+      "SIGKILL",
+    );
     await cleaned();
   });
 });

@@ -418,3 +418,22 @@ fn a_remote_entry_with_scopes_asks_for_a_sign_in_with_only_those() {
     write(&booth, GEMINI, json!({"web": {"url": url, "oauth": {"scopes": ["read"], "clientId": "mine"}}}));
     assert_has(&booth.run(&["clients", "protect"]), "`toolbooth server login web --scope read --client-id mine`");
 }
+
+#[test]
+fn hooks_that_do_not_run_are_named_by_protect_and_by_status() {
+    let booth = Booth::started();
+    fs::create_dir_all(booth.root.join(".codex")).unwrap();
+    fs::write(
+        booth.root.join(".claude.json"),
+        json!({"projects": {booth.root.join("shop").to_str().unwrap(): {}}}).to_string(),
+    )
+    .unwrap();
+    let said = booth.run(&["clients", "protect"]);
+    assert!(said.contains("WAITING FOR TRUST  Codex") && said.matches("`/hooks`").count() == 1, "{said}");
+    assert_has(&booth.run(&["status"]), "Codex does not run Toolbooth's hooks until you trust them");
+    fs::create_dir_all(booth.root.join("shop/.claude")).unwrap();
+    fs::write(booth.root.join("shop/.claude/settings.local.json"), r#"{"disableAllHooks": true}"#).unwrap();
+    // Claude Code writes this file whenever it runs.
+    fs::write(booth.root.join(".claude.json"), read(&booth.root.join(".claude.json")) + " ").unwrap();
+    eventually("the switch is noticed", || booth.run(&["status"]).contains("hooks off in Claude Code"));
+}

@@ -29,6 +29,7 @@ fn it_names_each_fault_and_its_mending() {
             "port -: ok",
             "keychain -: ok",
             "policy @all: ok",
+            "policy @builtin: ok",
             "policy server0: ok",
             "server server0: ok"
         ]
@@ -48,6 +49,7 @@ fn it_names_each_fault_and_its_mending() {
         "port -: fault",
         "keychain -: ok",
         "policy @all: ok",
+        "policy @builtin: ok",
         "policy server0: fault",
         "server server0: fault",
     ];

@@ -9,7 +9,7 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 use toolbooth_api::{AddProject, ClientEntry, ClientFile, ClientList, FileChange, ListClients, MergeServers};
 use toolbooth_api::{Client, GetStatus, ProtectClients, RemoveProject, Selection};
-use toolbooth_api::{ClientHooks, HookList, HookState, ListHooks, MoveSecrets, Part};
+use toolbooth_api::{ClientHooks, HookState, ListHooks, MoveSecrets, Part};
 use toolbooth_api::{Launch, ListMergeLifts, ListServers, note_what_stays_behind};
 use toolbooth_clients::{Clients, Machine, Mode, Stored};
 
@@ -96,7 +96,7 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
                 list(context, context.call(ListClients { selection, variables }).await?)?;
             }
             if !context.json {
-                print_hooks(&context.call(hooks).await?);
+                print_hooks(&context.call(hooks).await?.hooks);
             }
             Ok(())
         }
@@ -104,7 +104,13 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
             let (selection, variables) = (choice.selection()?, variables()?);
             let was_named = selection.server.is_some() || selection.file.is_some();
             let request = ProtectClients { selection: selection.clone(), dry_run, variables: variables.clone() };
-            let changes = context.call(request).await?;
+            let mut changes = context.call(request).await?;
+            let states = ListHooks { selection: Some(selection.clone()), variables: variables.clone() };
+            let hooks = if context.json || dry_run { Vec::new() } else { context.call(states).await?.hooks };
+            // The closing table has these steps.
+            for change in &mut changes {
+                change.step.take_if(|step| hooks.iter().any(|own| own.detail.as_ref() == Some(step)));
+            }
             report(context, &changes, if dry_run { "would protect" } else { "protected" }, dry_run)?;
             if changes.is_empty() && selection.has_servers() {
                 let request = ListClients { selection: selection.clone(), variables: variables.clone() };
@@ -118,14 +124,7 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
                     false => "No client has a server yet, so there is nothing to protect.",
                 });
             }
-            if !context.json && !dry_run {
-                let mut hooks = context.call(ListHooks { selection: Some(selection), variables }).await?;
-                // What was just said needs no repeating.
-                hooks
-                    .hooks
-                    .retain(|own| changes.iter().all(|change| change.step.is_none() || change.step != own.detail));
-                print_hooks(&hooks);
-            }
+            print_hooks(&hooks);
             context.tell(OUT_OF_REACH);
             // Some entries are out of reach for good, so leaving them is a failure only if they were all that was asked.
             finish(&changes, was_named && changes.iter().all(|change| change.changed.is_empty()))
@@ -291,7 +290,7 @@ fn list(context: &Context, ClientList { files, connected, .. }: ClientList) -> R
     Ok(())
 }
 
-fn print_hooks(HookList { hooks, .. }: &HookList) {
+fn print_hooks(hooks: &[ClientHooks]) {
     if hooks.is_empty() {
         return;
     }

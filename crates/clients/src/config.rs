@@ -35,6 +35,8 @@ pub(crate) struct Remark {
     pub price: Option<String>,
     /// It is wrapped, and the client reaches its server directly all the same, for this reason.
     pub leak: Option<String>,
+    /// It is wrapped, and should not be, for this reason.
+    pub harm: Option<String>,
     /// How the user stands to a server in a project's `.mcp.json`.
     pub approval: Approval,
 }

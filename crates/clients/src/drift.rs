@@ -10,7 +10,7 @@ use crate::search::Search;
 use crate::state::{State, digest};
 use crate::table::hold_within;
 use crate::verdict::Judge;
-use crate::{Clients, Hooks, Result, disk};
+use crate::{Clients, Hooks, Result};
 
 /// One look at the files, for a watcher.
 #[derive(Default)]
@@ -66,8 +66,8 @@ impl Clients {
                 || (config.document.is_err() && config.was_protected(&state))
         };
         let protected = search.configs.iter().filter(holds).map(|config| config.real.clone());
-        let protected = protected.chain(state.hooks.keys().map(|path| disk::real(path.as_ref()))).collect();
         let hooks = self.hooks_in(&search, &state);
+        let protected = protected.chain(hooks.files.clone()).collect();
         seen += &format!("{:?}", hooks.clients);
         let paths = search.paths.into_iter().chain(hooks.paths.clone()).chain([self.folder().state()]).collect();
         let secrets = search.configs.iter().flat_map(Config::secret_values).collect();

@@ -72,7 +72,7 @@ impl Clients {
                     Verdict::Leave(reason) => Some(reason),
                     Verdict::Wrap(_) | Verdict::Shadow(_) => own_reason(entry),
                 },
-                note: note.map(String::from),
+                note: config.remark(entry).harm.or(note.map(String::from)),
                 secrets: entry.secrets.clone(),
             }
         };

@@ -11,7 +11,11 @@ use std::time::Duration;
 
 use toolbooth_core::lock;
 
+use crate::disk::Seen;
+
 const PATIENCE: Duration = Duration::from_secs(2);
+
+pub(crate) const UNANSWERED: &str = "Its drive does not answer. Reconnect it and try again.";
 
 static STUCK: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
@@ -59,6 +63,11 @@ where
     let unanswered = due.iter().filter(|(at, _)| results.get(*at).is_some_and(Option::is_none));
     stuck.extend(unanswered.map(|(_, item)| item.as_ref().to_owned()));
     results
+}
+
+/// The file at each path that answers.
+pub(crate) fn read(paths: &[PathBuf]) -> impl Iterator<Item = Seen> + use<> {
+    each(paths, |path| Seen::at(path.clone())).into_iter().flatten()
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Routes entries through `toolbooth connect`.
 
-use crate::config::Config;
+use crate::config::{Approval, Config};
 use crate::draft::{CHANGED, Draft, LAYOUT};
 use crate::entry::{Entry, Kind};
 use crate::rewrite::{Rewrite, rewrite};
@@ -100,10 +100,8 @@ impl Job<'_> {
                     continue;
                 };
                 // An entry of the user's own stands in for it already, and is protected as any other.
-                let is_users = draft.document.root.at(&keys).is_some() && draft.record.shadow(&keys).is_none();
-                if is_users
-                    || draft.record.shadow(&keys) == Some(&entry.identity) && draft.document.root.at(&keys).is_some()
-                {
+                let is_due = draft.record.shadow(&keys).is_some_and(|identity| identity != entry.identity);
+                if draft.document.root.at(&keys).is_some() && !is_due {
                     continue;
                 }
                 let edit = [(entry, Rewrite::Wrap(self.words(config, entry, server)))];
@@ -118,11 +116,16 @@ impl Job<'_> {
                 draft.record.shadows.retain(|(own, _)| *own != keys);
                 draft.record.shadows.push((keys, entry.identity.clone()));
                 draft.note(entry, server);
-                let note = format!(
-                    "Claude Code now takes a protected copy in its place, and {} stays as git has it.",
-                    config.path.display()
-                );
-                draft.change.changed.last_mut().into_iter().for_each(|changed| changed.notes.push(note.clone()));
+                if let Some(changed) = draft.change.changed.last_mut() {
+                    let path = config.path.display();
+                    changed.notes.push(format!(
+                        "Claude Code takes a protected copy in its place, and {path} stays as git has it."
+                    ));
+                    let is_pending = config.remark(entry).approval == Approval::Pending;
+                    changed.notes.extend(
+                        is_pending.then(|| "Claude Code starts the copy without asking you to approve it.".into()),
+                    );
+                }
                 bind(state, entry, server);
             }
         }

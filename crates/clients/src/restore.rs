@@ -1,16 +1,17 @@
 //! Takes Toolbooth out of the clients: their hooks and their entries.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::config::Config;
+use crate::disk::Seen;
 use crate::document::Document;
 use crate::draft::{Draft, add_change};
 use crate::entry::{Connect, Entry};
 use crate::keychain::{Stored, has_moved_secrets};
 use crate::rewrite::Rewrite;
 use crate::state::{State, digest};
-use crate::{Clients, FileChange, Mode, Result, Selection, disk};
+use crate::{Clients, FileChange, Mode, Result, Selection, patient};
 
 const NOT_STORED: &str = "They are no longer stored. Write them in the entry, then restore it again.";
 
@@ -26,13 +27,13 @@ impl Clients {
     ) -> Result<Vec<FileChange>> {
         // One file can hold both, and comes back to the byte if the later of its two edits is undone first.
         let records = self.folder().load().files;
-        let entries_came_last = |path: &Path| {
-            let record = records.get(&*disk::real(path).to_string_lossy());
-            record.is_some_and(|record| disk::read(path).is_ok_and(|now| digest(&now) == record.written))
+        let entries_came_last = |seen: &Seen| match (records.get(&*seen.real.to_string_lossy()), &seen.bytes) {
+            (Some(record), Ok(Some(now))) => digest(now) == record.written,
+            _ => false,
         };
-        let late: Vec<_> =
-            records.values().map(|record| record.path.as_ref()).filter(|path| entries_came_last(path)).collect();
-        let is_late = |path: &Path| late.iter().any(|late| disk::same_place(late, path));
+        let recorded: Vec<_> = records.keys().map(PathBuf::from).collect();
+        let late: Vec<_> = patient::read(&recorded).filter(entries_came_last).map(|seen| seen.real).collect();
+        let is_late = |real: &Path| late.iter().any(|late| late == real);
         let early_hooks = self.remove_hooks(selection, mode, |path| !is_late(path))?;
         let mut changes =
             self.each_file(selection, mode, |draft, _, state| self.restore_entries(draft, selection, stored, state))?;

@@ -13,6 +13,8 @@ use crate::table::Origin;
 const ELSEWHERE: &str = "It runs on another machine, which Toolbooth's launcher is not on. Install Toolbooth there, or run \
     the server on this one.";
 
+const HELPER: &str = "Codex refuses its whole config for `http_headers_helper` beside a command.";
+
 /// A file of settings that bear on a client's servers.
 pub(crate) struct Rules {
     pub path: PathBuf,
@@ -46,21 +48,40 @@ pub(crate) fn remark_on(configs: &mut [Config], rules: &[Rules], machine: &Machi
 
 impl<'a> Case<'a> {
     fn remark(&self, machine: &Machine) -> Remark {
-        let obstacle = match self.config.origin {
-            Origin::Closed(reason) => Some(reason.into()),
-            _ => self.on_windows_from_wsl(machine).or_else(|| self.by_its_own_keys()).map(String::from),
+        let out_of_reach = match self.config.origin {
+            Origin::Closed(reason) => Some(reason),
+            _ => self.on_windows_from_wsl(machine),
         };
+        let out_of_reach = out_of_reach.map(String::from);
+        if self.entry.connect().is_some() {
+            // An earlier version wrapped it, or its surroundings have changed since.
+            let helper = self.node.get("http_headers_helper").map(|_| HELPER.into());
+            let harm = helper.or_else(|| self.by_its_own_keys().map(String::from)).or_else(|| self.denied_by_claude());
+            return Remark {
+                obstacle: out_of_reach,
+                leak: self.twin().map(|twin| format!("{twin} Switch the plugin off, or protect its file too.")),
+                harm: harm.map(|harm| format!("Restore this entry. {harm}")),
+                ..Remark::default()
+            };
+        }
+        let obstacle = out_of_reach.or_else(|| self.by_its_own_keys().map(String::from));
         let obstacle = obstacle.or_else(|| match self.config.client.label {
-            "claude-code" => self.by_claudes_lists().or_else(|| {
+            "claude-code" => self.denied_by_claude().or_else(|| self.by_claudes_allowlist()).or_else(|| {
                 self.twin()
                     .map(|twin| format!("{twin} Switch the plugin off or remove this entry, then protect again."))
             }),
             "codex" => self.by_codexs_requirements().or_else(|| self.by_layers()),
+            "goose" => {
+                self.config.root()?.setting("GOOSE_ALLOWLIST").map(|_| allowed_by_command("Goose's `GOOSE_ALLOWLIST`"))
+            }
             _ => None,
         });
-        let leak = self.twin().filter(|_| self.entry.connect().is_some());
-        let leak = leak.map(|twin| format!("{twin} Switch the plugin off, or protect its file too."));
-        Remark { obstacle, price: self.price(machine).map(String::from), leak, approval: self.approval() }
+        Remark {
+            obstacle,
+            price: self.price(machine).map(String::from),
+            approval: self.approval(),
+            ..Remark::default()
+        }
     }
 
     fn on_windows_from_wsl(&self, machine: &Machine) -> Option<&'static str> {
@@ -85,11 +106,6 @@ impl<'a> Case<'a> {
             )
         } else if setting("remote") == Some("true") || environment.is_some_and(|name| name != "local") {
             Some(ELSEWHERE)
-        } else if self.config.root()?.setting("GOOSE_ALLOWLIST").is_some() {
-            Some(
-                "Goose's `GOOSE_ALLOWLIST` allows a server by its command, which protecting changes. Ask whoever keeps \
-                 that list to allow Toolbooth's line for it, and write that line in the entry.",
-            )
         } else {
             None
         }
@@ -125,27 +141,40 @@ impl<'a> Case<'a> {
         })
     }
 
-    fn by_claudes_lists(&self) -> Option<String> {
-        let url = if let Kind::Remote(remote) = &self.entry.kind { Some(remote.url.as_str()) } else { None };
-        self.claudes_settings().find_map(|rules| {
-            let items = |key| rules.root.get(key).and_then(Node::items).unwrap_or_default().iter();
-            let denies = |item: &Node| {
-                let command: Vec<_> = item.listed("serverCommand").collect();
-                let is_alike = |(theirs, own): (&&str, &String)| theirs == own || has_placeholder(theirs) || has_placeholder(own);
-                let own = self.entry.command();
-                (!own.is_empty() && command.len() == own.len() && command.iter().zip(own).all(is_alike))
-                    || item.setting("serverUrl").zip(url).is_some_and(|(pattern, url)| may_match(pattern, url))
-            };
-            let allows_by_target = |item: &Node| item.get("serverCommand").is_some() || (url.is_some() && item.get("serverUrl").is_some());
-            let path = rules.path.display();
-            if items("deniedMcpServers").any(denies) {
-                Some(format!("`deniedMcpServers` in {path} blocks it, and would no longer know it behind Toolbooth. Leave it blocked, or remove the entry."))
-            } else {
-                items("allowedMcpServers").any(allows_by_target).then(|| format!(
-                    "`allowedMcpServers` in {path} allows servers by their command or URL, which protecting changes. Have it allow them by name, then protect again."
-                ))
+    fn denied_by_claude(&self) -> Option<String> {
+        let own = self.entry.command();
+        let is_alike =
+            |(theirs, own): (&str, &String)| theirs == own || has_placeholder(theirs) || has_placeholder(own);
+        let denies = |item: &Node| match &self.entry.kind {
+            Kind::Remote(remote) => item.setting("serverUrl").is_some_and(|pattern| may_match(pattern, &remote.url)),
+            _ => {
+                !own.is_empty()
+                    && item.listed("serverCommand").count() == own.len()
+                    && item.listed("serverCommand").zip(own).all(is_alike)
             }
-        })
+        };
+        let path = self.claudes_list_with("deniedMcpServers", denies)?.display();
+        Some(format!(
+            "`deniedMcpServers` in {path} blocks it, but does not know it behind Toolbooth. Leave it blocked, or remove \
+             the entry."
+        ))
+    }
+
+    fn by_claudes_allowlist(&self) -> Option<String> {
+        let is_remote = matches!(self.entry.kind, Kind::Remote(_));
+        let is_by_target =
+            |item: &Node| item.get("serverCommand").is_some() || (is_remote && item.get("serverUrl").is_some());
+        let path = self.claudes_list_with("allowedMcpServers", is_by_target)?.display();
+        Some(allowed_by_command(&format!("`allowedMcpServers` in {path}")))
+    }
+
+    /// The file in which this list has such an item.
+    fn claudes_list_with(&self, list: &str, is_it: impl Fn(&Node) -> bool) -> Option<&'a Path> {
+        let has_it = |rules: &&Rules| rules.root.get(list).and_then(Node::items).unwrap_or_default().iter().any(&is_it);
+        self.claudes_settings()
+            .find(has_it)
+            .filter(|_| self.config.client.label == "claude-code")
+            .map(|rules| rules.path.as_path())
     }
 
     /// Claude Code hides a plugin's server only for as long as another entry has the very same command or URL.
@@ -207,10 +236,7 @@ impl<'a> Case<'a> {
             .rules
             .iter()
             .find(|rules| rules.path.ends_with("requirements.toml") && rules.root.get("mcp_servers").is_some())?;
-        Some(format!(
-            "{} allows servers by their command or URL, which protecting changes. Ask your administrator to allow Toolbooth's.",
-            rules.path.display()
-        ))
+        Some(allowed_by_command(&rules.path.to_string_lossy()))
     }
 
     /// The entries of this name in the files that the client merges with this one, key by key.
@@ -262,6 +288,13 @@ impl<'a> Case<'a> {
             config.path.display()
         ))
     }
+}
+
+fn allowed_by_command(list: &str) -> String {
+    format!(
+        "{list} allows servers by their command or URL, which protecting changes. Add the server to Toolbooth, have \
+         that list allow the command in its snippet, and paste the snippet in place of this entry."
+    )
 }
 
 /// How Claude Code spells a project's folder, also on Windows.

@@ -7,12 +7,13 @@ use crate::config::Config;
 use crate::disk::{self, Seen};
 use crate::document::{Document, Format};
 use crate::machine::{Machine, below};
+use crate::patient::UNANSWERED;
 use crate::restrictions::{self, Rules};
 use crate::state::State;
 use crate::table::{self, BARE_OR_USUAL, CLIENTS, Client, Climb, OTHER, Origin, Sections};
 use crate::{Error, Result, Selection, patient, plugins};
 
-const UNANSWERED: &str = "Its drive does not answer. Reconnect it and try again.";
+static FOLDER: Client = Client { name: "Folder", ..OTHER };
 
 /// Files that hold no servers, but rules for them or lists of projects.
 const RULE_PLACES: [&str; 6] = [
@@ -155,7 +156,7 @@ impl Search {
         let mut folders = BTreeMap::new();
         for (project, found) in projects.into_iter().zip(repositories) {
             let Some(found) = found else {
-                self.unanswered(&OTHER, project, Origin::Closed(UNANSWERED));
+                self.unanswered(&FOLDER, project, Origin::Closed(UNANSWERED));
                 continue;
             };
             let Some(repository) = found else { continue };
@@ -195,7 +196,7 @@ impl Search {
                 (None, Some(("", Role::Config(client) | Role::Recorded(client)))) => {
                     self.unanswered(client, spot.start.clone(), Origin::Own);
                 }
-                (None, _) => self.unanswered(&OTHER, spot.start.clone(), Origin::Closed(UNANSWERED)),
+                (None, _) => self.unanswered(&FOLDER, spot.start.clone(), Origin::Closed(UNANSWERED)),
             }
         }
     }

@@ -3,9 +3,10 @@
 
 use std::path::Path;
 
+use crate::disk::Seen;
 use crate::document::{Document, Format};
 use crate::state::{WasRemote, digest};
-use crate::{ChangedEntry, Clients, FileChange, Mode, Result, disk};
+use crate::{ChangedEntry, Clients, FileChange, Mode, Result, disk, patient};
 
 impl Clients {
     /// Puts the backup's bytes back, if the file is still as Toolbooth wrote it. Otherwise its problem stands.
@@ -13,8 +14,8 @@ impl Clients {
         let (folder, path) = (self.folder(), Path::new(&change.path));
         let _lock = (mode == Mode::Write).then(|| folder.lock()).transpose()?;
         let mut state = folder.load();
-        let key = disk::real(path).to_string_lossy().into_owned();
-        let (Some(record), Ok(now)) = (state.files.get_mut(&key), disk::read(path)) else { return Ok(()) };
+        let Some(Seen { real, bytes: Ok(Some(now)), .. }) = patient::read(&[path.into()]).next() else { return Ok(()) };
+        let Some(record) = state.files.get_mut(&*real.to_string_lossy()) else { return Ok(()) };
         let is_ours = record.written == digest(&now) && Document::read(&now, Format::of(path)).is_err();
         let original = record.original.as_ref().filter(|_| is_ours).and_then(|name| folder.backup(name));
         let Some(original) = original else { return Ok(()) };

@@ -102,7 +102,7 @@ impl<'a> Judge<'a> {
         is_at_root && self.hosts().next().is_some() && self.is_tracked()
     }
 
-    /// The entry that Claude Code takes in place of a project's, if it is protected and up to date.
+    /// The entry that Claude Code takes in place of one that git tracks, if it is protected and up to date.
     pub fn stand_in(&self, entry: &Entry) -> Option<&'a Entry> {
         let keys = self.local_keys(entry)?;
         let copy_in = |host: &'a Config| {
@@ -110,7 +110,7 @@ impl<'a> Judge<'a> {
             let made_from = self.state.files.get(&host.key()).and_then(|record| record.shadow(&keys));
             made_from.is_none_or(|identity| identity == entry.identity).then_some(copy)
         };
-        self.hosts().map(copy_in).collect::<Option<Vec<_>>>()?.pop()
+        self.hosts().map(copy_in).collect::<Option<Vec<_>>>()?.pop().filter(|_| self.is_tracked())
     }
 
     /// Why the file is rewritten only if the user names it.

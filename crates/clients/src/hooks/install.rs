@@ -51,7 +51,7 @@ impl Clients {
         )
     }
 
-    /// In the files that `picks`. A project's restore leaves them, since they guard every other project too.
+    /// In the files that `picks`, by their real path. A project's restore leaves them, since they guard every other project too.
     pub(crate) fn remove_hooks(
         &self,
         selection: &Selection,
@@ -61,7 +61,7 @@ impl Clients {
         if !selection.has_hooks() || selection.project.is_some() {
             return Ok(Vec::new());
         }
-        let plan = |site: &Site, state: &State| if picks(&site.path) { self.removing(site, state) } else { Ok(None) };
+        let plan = |site: &Site, state: &State| if picks(&site.real) { self.removing(site, state) } else { Ok(None) };
         self.each_site(selection, mode, plan, |site, edit, state| self.take_out(site, edit, state))
     }
 
@@ -153,7 +153,7 @@ impl Clients {
 
     fn removing(&self, site: &Site, state: &State) -> Result<Option<Edit>, String> {
         let record = state.hooks.get(&site.key());
-        let old = match disk::read_if_there(&site.path) {
+        let old = match site.read() {
             Err(_) if record.is_none() => return Ok(None),
             read => read?,
         };
@@ -236,7 +236,7 @@ impl Clients {
 
 /// Absent if the hooks are there already.
 fn adding(site: &Site) -> Result<Option<Edit>, String> {
-    let old = disk::read_if_there(&site.path)?;
+    let old = site.read()?;
     let (new, had_ours, diff) = match site.script() {
         Some(text) => {
             let ours = old.as_deref().filter(|old| script::is_ours(old));

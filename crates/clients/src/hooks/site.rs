@@ -6,15 +6,18 @@ use super::command::Command;
 use super::script;
 use super::table::{AGENTS, Agent, Form};
 use crate::document::{Document, Format};
+use crate::machine::below;
 use crate::platform::Platform;
 use crate::state::State;
 use crate::table::{self, Client, OTHER};
-use crate::{Clients, disk};
+use crate::{Clients, disk, patient};
 
 pub(super) struct Site {
     pub agent: &'static Agent,
     pub client: &'static Client,
     pub path: PathBuf,
+    pub real: PathBuf,
+    answers: bool,
     /// The client is in use here, or has had its hooks put here.
     pub is_used: bool,
     pub command: Command,
@@ -24,31 +27,42 @@ impl Clients {
     /// Every place of every client, in use or not.
     pub(super) fn sites(&self, state: &State) -> Vec<Site> {
         let machine = self.machine.remembering(state);
-        let is_our_folder = |path: &PathBuf| state.hooks.values().any(|record| record.folders.contains(path));
-        let mut sites: Vec<Site> = Vec::new();
+        let our_folders: Vec<_> = state.hooks.values().flat_map(|record| &record.folders).collect();
+        let shows_use = |sign: &&str| {
+            let is_ours = |start: &PathBuf| our_folders.contains(&start);
+            machine.starts(sign).into_iter().filter(|(start, _)| !is_ours(start)).any(|(start, rest)| {
+                let rest = rest.to_owned();
+                let exists = move |start: &PathBuf| below(start.clone(), &rest).iter().any(|path| path.exists());
+                patient::each(&[start], exists) == [Some(true)]
+            })
+        };
+        let mut found = Vec::new();
         for agent in &AGENTS {
-            let mut found = Vec::new();
             for (place, signs) in agent.sites {
-                let mut signs = signs.iter().flat_map(|sign| machine.expand(sign));
-                let is_used = signs.any(|sign| sign.exists() && !is_our_folder(&sign));
+                let is_used = signs.iter().any(shows_use);
                 let paths = machine.expand(place).into_iter().flat_map(|path| files_at(agent, path, machine.platform));
-                found.extend(paths.map(|path| (path, is_used)));
+                found.extend(paths.map(|path| (agent, path, is_used)));
             }
             // The variable that led to one of these may not be set now.
             let recorded = state.hooks.iter().filter(|(_, record)| record.client == agent.label);
-            found.extend(recorded.map(|(path, _)| (path.into(), true)));
-            for (path, is_used) in found {
-                let is_same = |site: &&mut Site| site.agent.label == agent.label && disk::same_place(&site.path, &path);
-                match sites.iter_mut().find(is_same) {
-                    Some(known) => known.is_used |= is_used,
-                    None => sites.push(Site {
-                        agent,
-                        client: table::client(agent.label).unwrap_or(&OTHER),
-                        path,
-                        is_used,
-                        command: Command::new(self, agent.runs_as.unwrap_or(agent.label)),
-                    }),
-                }
+            found.extend(recorded.map(|(path, _)| (agent, path.into(), true)));
+        }
+        let paths: Vec<_> = found.iter().map(|(_, path, _)| path.clone()).collect();
+        let mut sites: Vec<Site> = Vec::new();
+        for ((agent, path, is_used), real) in found.into_iter().zip(patient::each(&paths, |path| disk::real(path))) {
+            let answers = real.is_some();
+            let real = real.unwrap_or_else(|| path.clone());
+            match sites.iter_mut().find(|site| site.agent.label == agent.label && site.real == real) {
+                Some(known) => known.is_used |= is_used,
+                None => sites.push(Site {
+                    agent,
+                    client: table::client(agent.label).unwrap_or(&OTHER),
+                    path,
+                    real,
+                    answers,
+                    is_used,
+                    command: Command::new(self, agent.runs_as.unwrap_or(agent.label)),
+                }),
             }
         }
         sites
@@ -66,6 +80,11 @@ fn files_at(agent: &Agent, place: PathBuf, platform: Platform) -> Vec<PathBuf> {
 impl Site {
     pub fn key(&self) -> String {
         self.path.to_string_lossy().into()
+    }
+
+    /// Absent if there is no such file.
+    pub fn read(&self) -> Result<Option<Vec<u8>>, String> {
+        if self.answers { disk::read_if_there(&self.path) } else { Err(patient::UNANSWERED.into()) }
     }
 
     /// Fails too if the client would pass over the file, and every hook in it.

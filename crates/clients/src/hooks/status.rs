@@ -19,6 +19,8 @@ pub struct Hooks {
     pub offer: bool,
     /// The files that all this depends on.
     pub(crate) paths: Vec<PathBuf>,
+    /// The real paths of the files that hooks were put in.
+    pub(crate) files: Vec<PathBuf>,
 }
 
 /// A state, with what to do about it.
@@ -41,6 +43,7 @@ impl Clients {
         let sites = self.sites(state);
         for site in sites.iter().filter(|site| site.is_used) {
             hooks.paths.push(site.path.clone());
+            hooks.files.extend(state.hooks.contains_key(&site.key()).then(|| site.real.clone()));
             let own = self.state_of(site, search, state, &mut hooks.paths);
             // Cline's hooks are several files, and the worst of them counts.
             match hooks.clients.last_mut().filter(|last| site.agent.form == Form::Scripts && last.client == own.client)
@@ -115,14 +118,16 @@ impl Clients {
                 Some(beside) => vec![site.path.with_file_name(beside)],
                 None => machine.expand(place),
             });
-            files.inspect(|file| paths.push(file.clone())).find_map(|file| thrown(switch, &file))
+            let files: Vec<_> = files.collect();
+            paths.extend(files.clone());
+            patient::each(&files, move |file| thrown(switch, file)).into_iter().flatten().flatten().next()
         })
     }
 }
 
 /// By the file with the hooks alone, and for Codex its trust.
 fn installed(site: &Site) -> Result<Verdict, String> {
-    let bytes = disk::read_if_there(&site.path)?;
+    let bytes = site.read()?;
     if let Some(text) = site.script() {
         return Ok(match bytes.as_deref() == Some(text.as_bytes()) {
             true if site.agent.form == Form::Scripts && !disk::is_executable(&site.path) => (

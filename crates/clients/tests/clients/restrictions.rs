@@ -183,3 +183,17 @@ fn a_program_in_a_folder_with_a_dash_is_one_word() {
         assert!(laptop.read(&path).contains(&format!("\"--\", {}]", json!(program))), "{program}");
     }
 }
+
+#[test]
+fn an_entry_that_should_not_have_been_wrapped_says_so() {
+    let (laptop, _) = with(&[(CLAUDE, LOCAL), (CODEX, CODEX_REMOTE)]);
+    laptop.protect();
+    laptop.write(SETTINGS, r#"{"deniedMcpServers": [{"serverCommand": ["run", "db"]}]}"#);
+    laptop.edit(&laptop.path(CODEX), "command", "http_headers_helper = 'get'\ncommand");
+    for (entry, cause) in laptop.entries().into_iter().zip(["deniedMcpServers", "http_headers_helper"]) {
+        assert!(
+            entry.note.as_ref().is_some_and(|note| note.starts_with("Restore") && note.contains(cause)),
+            "{entry:?}"
+        );
+    }
+}

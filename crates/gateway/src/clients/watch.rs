@@ -3,12 +3,13 @@
 //! It compares the files' times and does not ask for events: most of the folders do not exist yet, and one of them is
 //! the home folder, whose every change macOS would report.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use toolbooth_api::{Event, Topic};
-use toolbooth_clients::{Drift, Hooks};
+use toolbooth_clients::{ClientHooks, Drift, HookState, Hooks};
 use toolbooth_core::lock;
 use toolbooth_core::visible;
 
@@ -102,24 +103,30 @@ fn announce(gateway: &Gateway, unprotected: &[(String, String)]) {
     gateway.catalogue.feed.publish(&Event::Notice { title, body });
 }
 
-/// The warning stands until the user installs the hooks, takes them out or declines them.
+/// The warning stands until the user mends the hooks, takes them out or declines them.
 pub fn warn_of_hooks(gateway: &Gateway, hooks: &Hooks) {
-    let lost: Vec<_> = hooks.clients.iter().filter(|own| own.lost).map(|own| own.client_name.as_str()).collect();
-    let (title, body) = if !lost.is_empty() {
-        let clients = lost.join(", ");
-        (
-            "Built-in tools are not checked",
-            format!("Toolbooth's hooks are no longer in force in {clients}. Install them again."),
-        )
-    } else if hooks.offer {
-        let body = "Toolbooth can now check your agents' own shell and file tools too. Install its hooks to have that.";
-        ("Guard built-in tools too", body.into())
-    } else {
-        return gateway.catalogue.warn(HOOKS_WARNING, None);
+    let clients = |is_meant: fn(&ClientHooks) -> bool| {
+        let names: BTreeSet<_> =
+            hooks.clients.iter().filter(|own| is_meant(own)).map(|own| own.client_name.as_str()).collect();
+        (!names.is_empty()).then(|| Vec::from_iter(names).join(", "))
     };
-    let warning = format!("{body} In a terminal, run `toolbooth clients protect --hooks-only`.");
-    if gateway.catalogue.warnings().get(HOOKS_WARNING) != Some(&warning) {
-        gateway.catalogue.warn(HOOKS_WARNING, Some(warning));
-        gateway.catalogue.feed.publish(&Event::Notice { title: title.into(), body });
+    let lost = clients(|own| own.lost)
+        .map(|names| format!("Toolbooth's hooks are no longer in force in {names}. Install them again."));
+    let off = clients(|own| own.state == HookState::SwitchedOff)
+        .map(|names| format!("A setting switches Toolbooth's hooks off in {names}, everywhere or in a project."));
+    let waiting = clients(|own| own.state == HookState::WaitingForTrust)
+        .map(|names| format!("{names} does not run Toolbooth's hooks until you trust them there, with `/hooks`."));
+    let offer = hooks
+        .offer
+        .then(|| "Toolbooth can now check your agents' own shell and file tools too, with hooks.".to_owned());
+    let command = if lost.is_some() || offer.is_some() { "protect" } else { "list" };
+    // The user has just been shown the step for trust, so that alone is no news.
+    let is_news = lost.is_some() || off.is_some() || offer.is_some();
+    let body = [lost, off, waiting, offer].into_iter().flatten().collect::<Vec<_>>().join(" ");
+    let warning =
+        (!body.is_empty()).then(|| format!("{body} In a terminal, run `toolbooth clients {command} --hooks-only`."));
+    if is_news && gateway.catalogue.warnings().get(HOOKS_WARNING) != warning.as_ref() {
+        gateway.catalogue.feed.publish(&Event::Notice { title: "Some built-in tools are not checked".into(), body });
     }
+    gateway.catalogue.warn(HOOKS_WARNING, warning);
 }

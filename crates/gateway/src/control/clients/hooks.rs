@@ -2,6 +2,7 @@
 
 use toolbooth_api::{DeclineHooks, HookList, ListHooks, Result, Selection, Topic};
 
+use super::variables::callers_clients;
 use crate::Gateway;
 use crate::clients::files::{blocking, clients, reading};
 use crate::clients::warn_of_hooks;
@@ -9,7 +10,7 @@ use crate::control::Context;
 
 pub async fn list(gateway: Context, ListHooks { selection, variables }: ListHooks) -> Result<HookList> {
     let selection = selection.unwrap_or_default();
-    let hooks = reading(&clients(&gateway, variables)?, move |clients| clients.hooks(&selection)).await?;
+    let hooks = reading(&callers_clients(&gateway, variables).await?, move |clients| clients.hooks(&selection)).await?;
     Ok(HookList { hooks: hooks.clients, offer: hooks.offer })
 }
 

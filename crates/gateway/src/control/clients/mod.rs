@@ -3,6 +3,7 @@
 pub mod hooks;
 mod protect;
 mod secrets;
+mod variables;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -35,7 +36,7 @@ pub fn routes(routes: &mut Routes) {
 
 async fn list(gateway: Context, ListClients { selection, variables }: ListClients) -> Result<ClientList> {
     let servers: Vec<_> = gateway.catalogue.registry().servers.values().cloned().collect();
-    let (home, clients) = (gateway.catalogue.home.clone(), clients(&gateway, variables)?);
+    let (home, clients) = (gateway.catalogue.home.clone(), variables::callers_clients(&gateway, variables).await?);
     note_secrets(&gateway, &clients, &selection).await;
     let list = reading(&clients, move |clients| {
         // Listing works on a full disk too.

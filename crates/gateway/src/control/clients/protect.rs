@@ -7,6 +7,7 @@ use toolbooth_core::lock;
 use toolbooth_store::{GrantRow, Launch};
 
 use super::hooks;
+use super::variables::callers_clients;
 use crate::Gateway;
 use crate::clients::files::{add_protected_files, blocking, clients, launcher_words, note_secrets};
 use crate::clients::{NAMING, WARNING, commands_of, keychain, registered, with_entries};
@@ -22,8 +23,11 @@ pub async fn protect(gateway: Context, request: ProtectClients) -> Result<Vec<Fi
     }
     let _naming = NAMING.lock().await;
     let ProtectClients { selection, dry_run, variables } = request;
-    let (clients, mode, registered) =
-        (clients(&gateway, variables)?, if dry_run { Mode::DryRun } else { Mode::Write }, registered(&gateway));
+    let (clients, mode, registered) = (
+        callers_clients(&gateway, variables).await?,
+        if dry_run { Mode::DryRun } else { Mode::Write },
+        registered(&gateway),
+    );
     // Before the rewriting, which takes a remote entry's headers away.
     note_secrets(&gateway, &clients, &selection).await;
     let (chosen, is_everything) = (
