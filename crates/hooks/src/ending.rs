@@ -42,6 +42,7 @@ pub fn ended(name: &str, call: &Fields) -> Ended {
         ran: !was_refused,
         result: kept[..kept.floor_char_boundary(MAX_RESULT)].into(),
         is_whole: kept.len() <= MAX_RESULT,
+        took: call.get("duration_ms").and_then(|milliseconds| milliseconds.parse().ok()),
     }
 }
 

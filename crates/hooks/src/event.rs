@@ -49,6 +49,8 @@ pub struct Ended {
     /// The start of the result, as JSON text.
     pub result: String,
     pub is_whole: bool,
+    /// Milliseconds that it ran, without the time at the client's own prompt.
+    pub took: Option<u64>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

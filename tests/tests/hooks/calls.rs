@@ -124,6 +124,10 @@ fn the_project_is_where_the_run_began_and_paths_start_where_the_agent_is() {
     assert!(runs_in(agent.project.join("src"), "touch ../a"));
     assert!(!runs_in(agent.project.join("src"), "cat ../.env"));
     assert!(booth.history().iter().all(|call| call["project"] == json!(agent.project)));
+    assert!(runs_in(agent.project.clone(), "ls"));
+    let folders: Vec<_> = booth.history().iter().rev().map(|call| call["arguments"]["cwd"].clone()).collect();
+    let src = agent.project.join("src");
+    assert_eq!(json!(folders), json!([booth.root.join("other"), src, src, null]));
 }
 
 #[test]
@@ -245,4 +249,18 @@ fn the_demo_stops_a_hard_reset_beside_its_loop() {
         "STOPPED git reset --hard Toolbooth stopped this call. This discards your uncommitted changes in draft.txt.",
     );
     assert_has(&shown, "Your draft now reads: A morning's work.");
+}
+
+#[test]
+fn a_yes_to_an_exact_line_holds_only_in_its_folder() {
+    let booth = Booth::started();
+    booth.set_policy("@builtin", &policy("ask", json!({})));
+    let agent = Agent::new(&booth, "codex", "run");
+    let waiting = agent.start(&booth, agent.line("make clean"));
+    booth.run(&["approvals", "allow", &booth.question(), "--remember", "exact", "--for", "today"]);
+    assert_eq!(denial(waiting), None);
+    booth.run(&["away"]);
+    let mut moved = agent.line("make clean");
+    moved["cwd"] = json!(booth.folder("other"));
+    assert_eq!([moved, agent.line("make clean")].map(|event| agent.send(&booth, event).is_none()), [false, true]);
 }

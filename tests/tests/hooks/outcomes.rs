@@ -48,11 +48,11 @@ fn an_agent_that_exits_is_no_longer_connected_and_its_last_call_is_unknown() {
     let agent = Agent::new(&booth, "claude-code", "run");
     let script = "const [program, ...events] = process.argv.slice(1); \
         for (const input of events) require('child_process').execSync(`'${program}' hook claude-code; true`, {input});";
-    let events = ["ls", "make"].map(|line| agent.line(line).to_string());
+    let events = [agent.line("make").to_string()];
     assert!(
         booth.other("node").args(["-e", script]).arg(program("toolbooth")).args(events).status().unwrap().success()
     );
-    assert_calls(&booth, ["outcome"], json!([["unknown"], ["unknown"]]));
+    assert_calls(&booth, ["outcome"], json!([["unknown"]]));
     eventually("its connection ends", || booth.rows(&["connections"]).is_empty());
 }
 

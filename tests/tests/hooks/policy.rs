@@ -11,6 +11,7 @@ fn it_has_a_policy_and_tools_but_is_not_among_the_servers() {
     let tools = booth.rows(&["server", "tools", "@builtin"]);
     let names: Vec<_> = tools.iter().map(|tool| tool["name"].as_str().unwrap()).collect();
     assert_eq!(names, ["shell", "read", "write", "search", "fetch", "other"]);
+    assert_has(&booth.run(&["server", "tools", "@builtin"]), "At most 300 calls per minute in one session");
     for words in [
         &["server", "remove", "@builtin"][..],
         &["connect", "@builtin"],

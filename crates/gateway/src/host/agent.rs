@@ -18,7 +18,7 @@ const LONGEST_CALL: Duration = Duration::from_secs(3600);
 /// The same event within this time comes from a hook that is installed twice.
 const REPEAT_WINDOW: Duration = Duration::from_secs(10);
 const LONGEST_IDLE: Duration = Duration::from_secs(12 * 3600);
-/// For an agent whose process has ended, when only one event named that process: it may have been a wrapper.
+/// For an agent whose process has ended, when that process may only have been a wrapper.
 const IDLE_WITHOUT_PROCESS: Duration = Duration::from_secs(600);
 
 /// By the id of each one's caller.
@@ -31,7 +31,7 @@ pub struct Agent {
     pub heard: Mutex<Instant>,
     /// What its calls have shown of the servers whose names left doubt.
     pub is_protected: Mutex<HashMap<String, bool>>,
-    /// Two events have named the same process.
+    /// Its client is known to start hooks itself, or two events have named the same process.
     is_process_sure: AtomicBool,
     /// Oldest first.
     calls: Mutex<VecDeque<Arc<TrackedCall>>>,
@@ -67,13 +67,13 @@ pub enum CallState {
 }
 
 impl Agent {
-    pub fn new(connection: Arc<Connection>) -> Self {
+    pub fn new(client: Client, connection: Arc<Connection>) -> Self {
         Self {
             connection,
             first_seen: toolbooth_store::now(),
             heard: Instant::now().into(),
             is_protected: Mutex::default(),
-            is_process_sure: false.into(),
+            is_process_sure: (!client.is_editor()).into(),
             calls: Mutex::default(),
         }
     }

@@ -18,6 +18,7 @@ use toolbooth_guards::changed_tool::Review;
 use toolbooth_mcp::checkpoint::Ruling;
 
 use super::builtin;
+use super::holds::OWN_HOLDS;
 use super::own_places::OwnPlaces;
 use super::program::Program;
 use super::prompt::{Asked, Prompt};
@@ -253,6 +254,10 @@ impl Host for Connection {
             self.caller.client.parse::<toolbooth_hooks::Client>().ok().filter(|_| self.server.is_builtin())
         {
             return settings.chosen(&HOLD).map_or(Duration::MAX, Duration::from_secs).min(client.longest_hold());
+        }
+        // A later yes would run a call that the client has given up on.
+        if let Some(own) = lock(&OWN_HOLDS).get(&(self.caller.client.clone(), self.server.name.clone())) {
+            return settings.chosen(&HOLD).map_or(*own, Duration::from_secs).min(*own);
         }
         let known = toolbooth_clients::approval_hold(&self.caller.client).filter(|_| settings.chosen(&HOLD).is_none());
         known.unwrap_or_else(|| Duration::from_secs(settings.get(&HOLD)))

@@ -20,7 +20,13 @@ const UNJUDGED: &str =
     "It was recorded afterwards: its server is not protected, but has a name or a tool like one that is.";
 
 pub async fn record(gateway: &Gateway, agent: &Agent, event: &Event, ended: &Ended) {
-    let ending = Ending { outcome: ended.outcome, ran: ended.ran, result: &ended.result, is_whole: ended.is_whole };
+    let ending = Ending {
+        outcome: ended.outcome,
+        ran: ended.ran,
+        result: &ended.result,
+        is_whole: ended.is_whole,
+        took: ended.took.map(Duration::from_millis),
+    };
     let state = agent
         .find(event)
         .map(|tracked| std::mem::replace(&mut *lock(&tracked.state), CallState::Ended(Instant::now())));
@@ -77,6 +83,8 @@ async fn from_before_a_restart(gateway: &Gateway, agent: &Agent, event: &Event) 
     calls.retain(|call| {
         call.client_tool.as_ref() == Some(&event.tool) && matches!(call.outcome, None | Some(Outcome::Unknown))
     });
-    let same = calls.iter().find(|call| json::digest(&call.arguments).to_string() == event.digest);
+    let is_same = |arguments: &str| json::digest(arguments).to_string() == event.digest;
+    let as_given = |arguments: &str| json::Object::parse(arguments).unwrap_or_default().with("cwd", None);
+    let same = calls.iter().find(|call| is_same(&call.arguments) || is_same(&as_given(&call.arguments)));
     same.or(calls.first()).map(|call| call.id)
 }

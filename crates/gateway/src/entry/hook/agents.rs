@@ -30,7 +30,10 @@ pub async fn of(gateway: &Arc<Gateway>, event: &Event) -> Arc<Agent> {
         let caller = Caller::new(id.clone(), server.id.clone(), server.name.clone(), client.into(), began);
         caller.join(Session::new(session));
         let (program, nowhere) = (Program::new(&server, None, &[]), tokio::sync::mpsc::unbounded_channel().0);
-        let agent = Arc::new(Agent::new(gateway.connections.open(caller, server, program, event.process, nowhere)));
+        let agent = Arc::new(Agent::new(
+            event.client,
+            gateway.connections.open(caller, server, program, event.process, nowhere),
+        ));
         let idlest =
             agents.values().filter(|_| agents.len() >= MAX_AGENTS).min_by_key(|other| *lock(&other.heard)).cloned();
         agents.insert(id, agent.clone());

@@ -1,9 +1,12 @@
 //! Brings a call that a hook announces to the checkpoint.
 
+use std::path::Path;
 use std::sync::Arc;
 
-use toolbooth_checkpoint::{Call, Host, Next, Refusal};
+use toolbooth_checkpoint::{BuiltinCall, Call, Host, Next, Refusal};
+use toolbooth_core::json::{self, Object};
 use toolbooth_core::{Subject, aside, lock};
+use toolbooth_effects::Builtin;
 use toolbooth_hooks::{Answer, Event, policy_tool};
 
 use super::route::{self, Route};
@@ -52,7 +55,22 @@ fn call_of(agent: &Agent, event: &Event, arguments: &str) -> Call {
     let mut builtin = builtin_call(&caller.client, &event.tool, arguments, event.directory.clone().map(Into::into));
     builtin.iter_mut().for_each(|builtin| builtin.unprotected.clone_from(&event.server));
     let tool = policy_tool(builtin.as_ref().and_then(|builtin| builtin.kind).filter(|_| event.server.is_none()));
-    let mut call = Call::new(caller, Subject::Tool, "tools/call".into(), tool.into(), arguments.into());
+    let moved = builtin.as_ref().and_then(|builtin| with_folder(builtin, caller.directory.as_deref(), arguments));
+    let arguments = moved.as_deref().unwrap_or(arguments).into();
+    let mut call = Call::new(caller, Subject::Tool, "tools/call".into(), tool.into(), arguments);
     call.builtin = builtin;
     call
+}
+
+/// The arguments with `cwd`, if the agent has left the folder where it began and they do not show where the call acts.
+/// The history and the question then name that folder, and a yes to this exact call holds only there.
+fn with_folder(builtin: &BuiltinCall, began: Option<&Path>, arguments: &str) -> Option<String> {
+    let folder = builtin.directory.as_deref().filter(|folder| Some(*folder) != began)?;
+    let given = Object::parse(arguments)?;
+    let is_absolute = |key: &str| given.string(key).is_some_and(|path| Path::new(&*path).is_absolute());
+    let shows_place = ["file_path", "filePath", "notebook_path", "path"].into_iter().any(is_absolute)
+        || ["cwd", "workdir", "dir_path", "working_directory"].into_iter().any(|key| given.given(key).is_some());
+    let uses_folder =
+        builtin.unprotected.is_none() && !matches!(builtin.kind, None | Some(Builtin::Fetch | Builtin::Other));
+    (uses_folder && !shows_place).then(|| given.with("cwd", Some(&json::quote(&folder.to_string_lossy()))))
 }
