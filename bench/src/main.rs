@@ -5,6 +5,7 @@ mod gateway;
 mod http;
 mod peer;
 mod route;
+mod sandbox;
 mod stdio;
 mod undo;
 mod usage;
@@ -41,10 +42,12 @@ const FULL: Effort =
 const QUICK: Effort =
     Effort { round_trips: 20, flood: 64, large_results: 1, starts: 1, endurance: 200, oversize: 70_000_000 };
 
-const USAGE: &str = "Usage: toolbooth-bench PATH_OF_TOOLBOOTH [PATH_OF_MCP_PROXY] [--million] [--undo] [--quick]
+const USAGE: &str =
+    "Usage: toolbooth-bench PATH_OF_TOOLBOOTH [PATH_OF_MCP_PROXY] [--million] [--undo] [--sandbox] [--quick]
   With the second path, it only compares the speed of the two.
   --million  Also compare latency and memory before and after 1,000,000 calls
   --undo     Only compare saving for undo with a shadow git repository, on 20,000 and on 200,000 files
+  --sandbox  Only compare a confined start with a plain one and with bubblewrap
   --quick    Do a little of everything, to check that it works";
 
 fn main() -> Result<()> {
@@ -53,7 +56,7 @@ fn main() -> Result<()> {
         return echo::serve();
     }
     let ([program] | [program, _], true) =
-        (&paths[..], flags.iter().all(|flag| ["--million", "--undo", "--quick"].contains(&flag.as_str())))
+        (&paths[..], flags.iter().all(|flag| ["--million", "--undo", "--sandbox", "--quick"].contains(&flag.as_str())))
     else {
         bail!(USAGE);
     };
@@ -61,10 +64,13 @@ fn main() -> Result<()> {
     let effort = if given("--quick") { QUICK } else { FULL };
 
     if given("--undo") {
-        let sizes: &[usize] = if given("--quick") { &[400] } else { &[20_000, 200_000] };
+        let sizes: &[usize] = if given("--quick") { &[20_000] } else { &[20_000, 200_000] };
         return sizes.iter().try_for_each(|&files| undo::compare(&Gateway::start(program.as_ref())?, files));
     }
     let gateway = Gateway::start(program.as_ref())?;
+    if given("--sandbox") {
+        return sandbox::compare(&gateway, 2 * ROUNDS * effort.starts);
+    }
     if let Some(peer) = paths.get(1) {
         let peer = Peer::start(peer.as_ref())?;
         return speed(&gateway, ("Peer", Box::new(peer.session()?)), &effort);
