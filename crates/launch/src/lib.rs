@@ -5,6 +5,8 @@ mod shell;
 mod stderr;
 mod tree;
 
+pub use shell::login_variables;
+
 use std::io;
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
