@@ -45,6 +45,10 @@ pub enum Reason {
     Hazard(Hazard),
     /// One of the above, in the policy for all servers.
     Shared(Box<Reason>),
+    /// One of the same, in the team's baseline.
+    Team(Box<Reason>),
+    /// This machine is in a team, and has no good copy of its baseline.
+    NoBaseline,
     /// By the pass's id.
     Pass(Arc<str>),
     Paused,
@@ -58,7 +62,7 @@ pub enum Reason {
     UnknownCall,
 }
 
-const PLAIN: [(Reason, &str); 10] = [
+const PLAIN: [(Reason, &str); 11] = [
     (Reason::DefaultDeny, "(default deny)"),
     (Reason::DefaultAsk, "(default ask)"),
     (Reason::Hidden, "(hidden)"),
@@ -66,6 +70,7 @@ const PLAIN: [(Reason, &str); 10] = [
     (Reason::Paused, "(paused)"),
     (Reason::Disabled, "(disabled)"),
     (Reason::Removed, "(no policy)"),
+    (Reason::NoBaseline, "(no baseline)"),
     (Reason::Away, "(away)"),
     (Reason::Memory, "(memory)"),
     (Reason::UnknownCall, "(unknown call)"),
@@ -73,7 +78,12 @@ const PLAIN: [(Reason, &str); 10] = [
 
 impl Reason {
     pub fn is_guard(&self) -> bool {
-        matches!(self, Self::Guard(_) | Self::OwnFiles)
+        matches!(self.plain(), Self::Guard(_) | Self::OwnFiles)
+    }
+
+    /// The same, whether or not it is the team's.
+    pub fn plain(&self) -> &Self {
+        if let Self::Team(reason) = self { reason } else { self }
     }
 }
 
@@ -85,6 +95,7 @@ impl fmt::Display for Reason {
             Self::Guard(guard) => write!(formatter, "/guards/{}", guard.name()),
             Self::Hazard(hazard) => write!(formatter, "/hazards/{}", hazard.name()),
             Self::Shared(reason) => write!(formatter, "@all{reason}"),
+            Self::Team(reason) => write!(formatter, "@team{reason}"),
             Self::Pass(id) => write!(formatter, "(pass {id})"),
             _ => PLAIN.iter().filter(|(reason, _)| reason == self).try_for_each(|(_, text)| text.fmt(formatter)),
         }
@@ -101,6 +112,9 @@ impl From<String> for Reason {
     fn from(text: String) -> Self {
         if let Some(reason) = text.strip_prefix("@all").filter(|rest| !rest.starts_with('@')) {
             return Self::Shared(Box::new(reason.to_owned().into()));
+        }
+        if let Some(reason) = text.strip_prefix("@team").filter(|rest| !rest.starts_with('@')) {
+            return Self::Team(Box::new(reason.to_owned().into()));
         }
         if let Some(hazard) = text.strip_prefix("/hazards/").and_then(Hazard::named) {
             return Self::Hazard(hazard);
@@ -121,6 +135,7 @@ fn a_stored_reason_reads_back_as_itself() {
         Reason::Pass("9f".into()),
         Reason::Hazard(Hazard::LoseWork),
         Reason::Shared(Reason::DefaultDeny.into()),
+        Reason::Team(Reason::Hazard(Hazard::Publish).into()),
     ];
     for reason in PLAIN.map(|(reason, _)| reason).into_iter().chain(Guard::ALL.map(Reason::Guard)).chain(named) {
         assert_eq!(Reason::from(reason.to_string()), reason);
