@@ -278,6 +278,13 @@ describe("rules without syntax", () => {
     for (const [name, made, larger, milder, words] of [
       ["run_query", { sql: "TRUNCATE notes" }, { sql: "DROP TABLE a" }, { sql: "SELECT 1" }, "changes tables"],
       ["refund_payment", { amount: 7001 }, { amount: 9000 }, { amount: 20 }, "is at least 7001"],
+      [
+        "run_command",
+        { command: "cd api && make docs 2>&1" },
+        { command: "make docs" },
+        { command: "ls *.ts" },
+        "it runs make docs",
+      ],
     ]) {
       assert.equal(await runs(name, made), true);
       await booth.goToCalls();

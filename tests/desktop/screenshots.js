@@ -135,8 +135,8 @@ async function runs(loops) {
   const write = (agent, name, content) =>
     agent.call("Write", { file_path: file(name), content }, () => booth.write(`code/shop/${name}`, content));
   for (const [client, folder, minutes, lines] of [
-    ["claude-code", "blog", 205, ["ls posts", "npm run build", "git status", "git diff --stat"]],
-    ["codex", "api", 96, ["rg TODO", "cargo test", "cargo clippy", "git log -3", "git diff", "cargo fmt"]],
+    ["claude-code", "blog", 58, ["ls posts", "npm run build", "git status", "git diff --stat"]],
+    ["codex", "api", 44, ["rg TODO", "cargo test", "cargo clippy", "git log -3", "git diff", "cargo fmt"]],
   ]) {
     const project = path.dirname(booth.write(`code/${folder}/README.md`, ""));
     const earlier = new Agent(booth, folder, { client, project });

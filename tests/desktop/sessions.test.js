@@ -82,7 +82,7 @@ describe("sessions", () => {
     await rows(
       CALLS,
       /mcp__db__query Not protected .* db$/,
-      /shell curl .* downloads a script from get.test/,
+      /shell curl .* downloads a script from get.test.* you were away\.$/,
       /fetch https:..docs.test.tax Built-in/,
       /shell echo agent/,
     );
@@ -137,6 +137,7 @@ describe("sessions", () => {
     await booth.answer("Deny");
     assert.equal(await ran, false);
     await app.sees("2 git push --force", part("Stopped"));
+    await app.sees("You declined it.", CALLS);
   });
 
   test("the keyboard reaches a run, each of its parts and a call, and comes back", async () => {
@@ -199,6 +200,7 @@ describe("sessions", () => {
     await app.sees("Checked in Claude Code");
     booth.write("code/shop/.claude/settings.local.json", '{"disableAllHooks": true}');
     await app.sees("Not checked in Claude Code, in 1 project");
+    await app.sees("They are active in other projects");
     await app.find('//nav//*[@aria-label="Some hooks do not run"]');
     await app.click(button("Show the hooks"));
     await app.sees("code/shop", '//*[@role="tabpanel"]');
@@ -213,6 +215,9 @@ describe("sessions", () => {
     await app.sees("Every call to a built-in tool is refused");
     assert.equal(await agent.shell("touch paused"), false);
     assert.equal((await callTool(other, "list_directory", { path: booth.project })).refused, false);
+    await booth.goToCalls();
+    await app.click(`${CALLS}[contains(., "touch paused")]`);
+    await app.sees("You had paused these calls.", DETAIL);
     await app.click(button("Resume"));
     await until("the tools to run again", () => agent.shell("true"));
   });

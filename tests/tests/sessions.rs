@@ -78,3 +78,35 @@ fn an_id_that_fits_no_session_or_several_is_refused_with_the_fix() {
     }
     assert!(!booth.folder(".").join("calls.csv").exists());
 }
+
+#[test]
+fn a_run_with_hooks_shows_its_clients_tools_its_unprotected_server_and_its_changed_files() {
+    let booth = Booth::started();
+    let project = booth.folder("project");
+    let send = |event: &str, tool: &str, input: Value| {
+        let event = json!({
+            "hook_event_name": event, "session_id": "6f1c-of-the-client", "cwd": project,
+            "tool_name": tool, "tool_input": input, "tool_use_id": tool, "tool_response": "",
+        });
+        let event = fs::File::open(booth.file(event.to_string())).unwrap();
+        let done = booth.command(&["hook", "claude-code"]).stdin(event).output().unwrap();
+        assert!(done.status.success() && done.stdout.is_empty(), "{done:?}");
+    };
+    let write = json!({"file_path": project.join("a.txt"), "content": "a"});
+    send("PreToolUse", "Write", write.clone());
+    fs::write(project.join("a.txt"), "a").unwrap();
+    send("PostToolUse", "Write", write);
+    for event in ["PreToolUse", "PostToolUse"] {
+        send(event, "mcp__db__query", json!({"sql": "SELECT 1"}));
+    }
+
+    let calls = booth.rows(&["history", "--session", "6f1c-of-the-client"]);
+    let calls =
+        calls.iter().map(|call| json!([call["server"], call["tool"], call["client_tool"], call["unprotected"]]));
+    let expected = json!([["@builtin", "other", "mcp__db__query", "db"], ["@builtin", "write", "Write", null]]);
+    assert_eq!(Value::from_iter(calls), expected);
+    let listed = booth.run(&["history"]);
+    assert!(listed.contains("db (not protected)") && listed.contains("write (Write)"), "{listed}");
+    assert_eq!(booth.rows(&["sessions"])[0]["files"], 1);
+    assert_has(&booth.run(&["sessions"]), "2      0        1      @builtin, db (not protected)");
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use serde_json::Value;
-use toolbooth_api::{GetSession, ListSessions, Session, SessionDetail, SessionServer};
+use toolbooth_api::{CountChangedFiles, GetSession, ListSessions, Session, SessionDetail, SessionServer};
 
 use crate::{Context, output};
 
@@ -71,11 +71,12 @@ async fn list(context: &Context, limit: u32, mut page: ListSessions) -> Result<(
     }
     let has_more = sessions.len() > limit as usize;
     sessions.truncate(limit as usize);
+    let files = changed_files(context, &sessions).await;
     if context.json {
-        return output::json(sessions.iter().map(row));
+        return output::json(sessions.iter().zip(files).map(|(session, files)| row(session, files)));
     }
-    let headings = ["ID", "LAST CALL", "LASTED", "CLIENT", "PROJECT", "CALLS", "STOPPED", "SERVERS"];
-    output::table(headings, sessions.iter().map(cells), "No sessions.");
+    let headings = ["ID", "LAST CALL", "LASTED", "CLIENT", "PROJECT", "CALLS", "STOPPED", "FILES", "SERVERS"];
+    output::table(headings, sessions.iter().zip(files).map(|(session, files)| cells(session, files)), "No sessions.");
     if has_more {
         output::say(&format!("\nThe {limit} with the newest calls. Add --limit for more."));
     }
@@ -85,14 +86,34 @@ async fn list(context: &Context, limit: u32, mut page: ListSessions) -> Result<(
     Ok(())
 }
 
-fn row(session: &Session) -> Value {
+/// How many files each changed. The sessions are worth listing even if undo's records cannot be read.
+async fn changed_files(context: &Context, sessions: &[Session]) -> Vec<Option<usize>> {
+    let mut files = Vec::new();
+    for page in sessions.chunks(PAGE as usize) {
+        match context
+            .call(CountChangedFiles { sessions: page.iter().map(|session| session.id.clone()).collect() })
+            .await
+        {
+            Ok(counts) => files.extend(counts.into_iter().map(Some)),
+            Err(error) => {
+                output::warn(&format!("The changed files cannot be counted. {error}"));
+                break;
+            }
+        }
+    }
+    files.resize(sessions.len(), None);
+    files
+}
+
+fn row(session: &Session, files: Option<usize>) -> Value {
     let mut row = serde_json::json!(session);
     row["started"] = output::timestamp(session.started).into();
     row["latest"] = output::timestamp(session.latest).into();
+    row["files"] = files.into();
     row
 }
 
-fn cells(session: &Session) -> [String; 8] {
+fn cells(session: &Session, files: Option<usize>) -> [String; 9] {
     let servers: Vec<_> = session.servers.iter().map(server).collect();
     [
         short_id(&session.id).into(),
@@ -102,6 +123,7 @@ fn cells(session: &Session) -> [String; 8] {
         session.project.clone().unwrap_or_default(),
         session.calls.to_string(),
         stopped(session),
+        files.map_or("?".into(), |files| files.to_string()),
         output::clip(&servers.join(", "), 60),
     ]
 }
@@ -130,8 +152,9 @@ fn length(session: &Session) -> String {
 
 async fn show(context: &Context, id: String) -> Result<()> {
     let SessionDetail { session, hosts } = context.call(GetSession { id }).await?;
+    let files = changed_files(context, std::slice::from_ref(&session)).await.pop().flatten();
     if context.json {
-        let mut row = row(&session);
+        let mut row = row(&session, files);
         row["hosts"] = serde_json::json!(hosts);
         return output::json([row]);
     }
@@ -143,6 +166,7 @@ async fn show(context: &Context, id: String) -> Result<()> {
         ("Lasted", Some(length(&session))),
         ("Calls", Some(session.calls.to_string())),
         ("Stopped", Some(stopped(&session))),
+        ("Files", files.map(|files| format!("{files} changed"))),
         ("Pruned", (session.pruned > 0).then(|| format!("{} more, which retention has removed", session.pruned))),
     ];
     for (name, value) in fields.into_iter().filter_map(|(name, value)| Some((name, value?))) {

@@ -18,6 +18,7 @@ const MAX_DEPTH: usize = 48;
 /// Work is counted in bytes handled: this much for any call, and some more for each of its bytes.
 const BASE_FUEL: usize = 2 << 20;
 const FUEL_PER_BYTE: usize = 32;
+const MOST_AT_STAKE: usize = 100;
 const MAX_LOOKS: usize = 8000;
 const MENTIONS_ROOM: usize = 16 << 20;
 /// The home folder of another machine, whose real name is not known.
@@ -246,6 +247,11 @@ impl<'a> Reader<'a> {
             let sentence = format!("This {deed}{site}{}.", self.caveat);
             self.out.findings.push(Finding { hazard, sentence, target, span: self.span.clone() });
         }
+    }
+
+    pub fn risks(&mut self, files: &[String]) {
+        let room = MOST_AT_STAKE.saturating_sub(self.out.at_stake.len());
+        self.out.at_stake.extend(files.iter().take(room).filter(|_| files.len() > 1).cloned());
     }
 
     /// The project's own scripts compute programs' names all the time, and the agent did not choose that.

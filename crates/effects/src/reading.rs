@@ -24,6 +24,8 @@ pub struct Reading {
     /// What it may reach besides its effects.
     #[serde(skip)]
     pub mentions: Vec<Mention>,
+    /// The first of the files whose work it would lose, where a hazard only counts them.
+    pub at_stake: Vec<String>,
     /// Files and folders that were absent, and that it makes.
     pub creates: Vec<String>,
     /// Where it moves work that was there before.

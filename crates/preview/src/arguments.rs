@@ -1,8 +1,11 @@
 //! A call's values, each with what it is for.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::{Map, Value, json};
+use toolbooth_disk::RealDisk;
+use toolbooth_effects::{Disk, Place};
 use toolbooth_risk::{Declared, Role, declared_arguments};
 
 use super::subject::Subject;
@@ -156,8 +159,11 @@ pub fn short(path: &Path) -> String {
     }
 }
 
-/// With links followed as far as the path exists.
+/// With links followed as far as the path exists. Nothing where that cannot be seen, or must not be looked at.
+pub fn followed(path: &Path) -> Option<PathBuf> {
+    RealDisk::new(Duration::ZERO).real(&Place::spell(path)).map(Into::into)
+}
+
 pub fn real(path: &Path) -> PathBuf {
-    let found = path.ancestors().find_map(|above| Some((above.canonicalize().ok()?, path.strip_prefix(above).ok()?)));
-    found.map_or(path.into(), |(above, rest)| above.components().chain(rest.components()).collect())
+    followed(path).unwrap_or_else(|| path.into())
 }

@@ -7,9 +7,10 @@ use std::time::Duration;
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 use toolbooth_api::{DiffLine, Effect, LineChange};
+use toolbooth_effects::Action;
 use toolbooth_risk::{Role, Trait};
 
-use super::arguments::{Arguments, CONTENT, NEW, OLD, absolute, plain};
+use super::arguments::{Arguments, CONTENT, NEW, OLD, absolute, followed, plain};
 use super::display::Display;
 use super::subject::Subject;
 
@@ -30,7 +31,7 @@ pub fn of(subject: &Subject, arguments: &Arguments, display: &Display) -> Option
     let on_disk = match absolute(&path.text()) {
         _ if !subject.own_disk || !path.is_local => Err("The file is not on this computer."),
         Some(path) => read(&path),
-        None => subject.directory.map_or(Err("The file could not be found."), |base| read(&base.join(path.text()))),
+        None => read_relative(subject, &path.text()),
     };
     let says = |word| subject.tool.to_lowercase().contains(word) || arguments.named(&["mode"]).any(|m| m.value == word);
     let appends = says("append") || arguments.named(&["append"]).any(|flag| flag.value == true);
@@ -129,11 +130,23 @@ fn apply(text: &str, edits: &[Edit]) -> Option<String> {
     Some(text)
 }
 
+/// A file server may start from a folder of its own, which the effects have tried too.
+fn read_relative(subject: &Subject, written: &str) -> Result<Option<String>, &'static str> {
+    let tried = subject.reading.effects.iter().filter_map(|effect| match &effect.action {
+        Action::Path { path: Some(path), written: same, .. } if same == written => Some(path.into()),
+        _ => None,
+    });
+    let mut found =
+        subject.directory.map(|base| base.join(written)).into_iter().chain(tried).map(|path| read(&path)).peekable();
+    found.peek().ok_or("The file could not be found.")?;
+    found.find(|found| *found != Ok(None)).unwrap_or(Ok(None))
+}
+
 /// `Ok(None)` when there is no such file.
 fn read(path: &Path) -> Result<Option<String>, &'static str> {
     const UNREADABLE: &str = "The file that is there could not be read.";
     const SPECIAL: &str = "What is there is not an ordinary file.";
-    let real = match path.canonicalize() {
+    let real = match followed(path).ok_or(UNREADABLE)?.canonicalize() {
         Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => return Ok(None),
         real => real.map_err(|_| UNREADABLE)?,
     };

@@ -87,7 +87,7 @@ pub fn of(subject: &Subject, tree: &Value, has_diff: bool, display: &Display) ->
             break;
         }
     }
-    let paths = display.list(paths.into_iter().map(|path| display.path(path, subject)));
+    let paths = display.list(paths.into_iter().chain(&reading.at_stake).map(|path| display.path(path, subject)));
     effects.extend((!paths.is_empty()).then_some(Effect::Paths { paths }));
     effects
 }

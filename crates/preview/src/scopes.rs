@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use toolbooth_effects::{Access, Action};
 use toolbooth_risk::{Declared, Role, Trait};
 
-use super::arguments::{Arguments, absolute, plain, real, short};
+use super::arguments::{Arguments, absolute, followed, plain, real, short};
 use super::commands;
 use super::scope::{Scope, covering, on_effects, scope};
 use super::subject::Subject;
@@ -51,7 +51,9 @@ fn folders(subject: &Subject, arguments: &Arguments) -> Option<Vec<Scope>> {
         } else {
             path.as_ref()?.into()
         };
-        let is_folder = subject.own_disk && (*is_recursive || *access != Access::Write) && path.is_dir();
+        let is_folder = subject.own_disk
+            && (*is_recursive || *access != Access::Write)
+            && followed(&path).is_some_and(|real| real.is_dir());
         folders.push(if is_folder { path } else { path.parent()?.into() });
     }
     let common = folders.first()?.ancestors().find(|above| folders.iter().all(|folder| folder.starts_with(above)))?;

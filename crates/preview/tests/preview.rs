@@ -335,3 +335,29 @@ fn no_scope_is_wider_than_its_label() {
     }
     assert!(offered("query", &json!({"sql": "DELETE FROM a"}), &[]).is_empty());
 }
+
+#[test]
+fn a_relative_path_is_compared_with_the_file_that_its_server_would_write() {
+    let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let [project, served] = folders.each_ref().map(|folder| folder.path().canonicalize().unwrap());
+    std::fs::write(served.join("a.txt"), "old\n").unwrap();
+    let arguments = json!({"path": "a.txt", "content": "new\n"});
+    let reading = reading("write_file", &arguments, &served);
+    let headline = with("write_file", &arguments, &[], &project, |subject| {
+        preview(&Subject { reading: &reading, ..*subject }, &|text| text.into()).headline
+    });
+    assert_eq!(headline, "overwrite a file");
+}
+
+#[test]
+fn the_files_that_a_hazard_counts_are_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let project = folder.path().canonicalize().unwrap();
+    std::fs::create_dir(project.join("src")).unwrap();
+    ["src/a.ts", "src/b.ts"].iter().for_each(|file| std::fs::write(project.join(file), "work").unwrap());
+    let effects = shown("run_command", json!({"command": "rm -r src"}), &project).effects;
+    assert!(
+        matches!(&effects[..], [Effect::Command { .. }, Effect::Paths { paths }] if paths == &["src/a.ts", "src/b.ts"]),
+        "{effects:?}"
+    );
+}

@@ -12,7 +12,7 @@
   import Notice from "../components/Notice.svelte";
   import Risk from "../components/Risk.svelte";
   import Text from "../components/Text.svelte";
-  import { clientName } from "../text/format";
+  import { clientName, serverName } from "../text/format";
   import Outlook from "../undo/Outlook.svelte";
   import Countdown from "./Countdown.svelte";
   import Evidence from "./Evidence.svelte";
@@ -78,7 +78,7 @@
     {#if approval.category && !warning}<Risk category={approval.category} />{/if}
     <p class="faint">
       {#if warning}<Text text={clientName(approval.client)} /> ·{/if}
-      <Text text={approval.server} /> · <code><Text text={subject} /></code>
+      <Text text={serverName(approval.server)} /> · <code><Text text={subject} /></code>
       {#if approval.project}· in&nbsp;<Text text={link.shorten(approval.project)} />{/if}
     </p>
   </div>

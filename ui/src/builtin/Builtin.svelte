@@ -50,12 +50,12 @@
 
 {#if covered && tab !== "hooks"}
   <div class="notices">
-    {#each covered.lapsed as { client, client_name, projects } (client)}
+    {#each covered.lapsed as { client, client_name, projects, detail } (client)}
       <Notice
         tone="ask"
         icon={ShieldOff}
         title="Not checked in {client_name}{projects.length ? `, in ${count(projects.length, 'project')}` : ''}"
-        text="Its hooks do not run there, so none of these rules apply."
+        text={detail ?? "Its hooks do not run, so none of these rules apply."}
         action={toHooks}
       />
     {:else}

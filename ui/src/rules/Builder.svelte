@@ -102,7 +102,7 @@
 
 <Dialog
   title="{old ? 'Change a condition of' : 'A condition for'} {tool.name}"
-  text={from ? "Suggested from the call's arguments." : "Decide each call by its arguments."}
+  text={from ? "Suggested from the call's arguments." : "Decide each call by its arguments, or by what it would do."}
   width={580}
   failure={saving.failure}
   {onclose}

@@ -35,11 +35,12 @@ test.each([
   ['{"path": "/home/ann/notes.txt"}', "path_within", '["/home/ann/notes.txt"]'],
   ['{"urls": ["https://a.example/1", "https://a.example:8/2"]}', "host_in", '["a.example"]'],
   ['{"command": "git status -s"}', "command_is", '["git status"]'],
+  ['{"command": "cd api && CI=1 npm test; ls"}', "command_is", '["npm test"]'],
   ['{"sql": "DELETE FROM t"}', "sql_like", '["DELETE FROM t"]'],
   ['{"amount": 9007199254740993}', "gte", "9007199254740993"],
   ['{"key": "[redacted GitHub token]", "branch": "main"}', "eq", '"main"'],
 ])("%s suggests %s %s", (json, op, value) => {
-  expect(suggest({ arguments: json, project: "/srv/app" }, [])).toMatchObject([{ op, value }]);
+  expect(suggest({ tool: "a", arguments: json, project: "/srv/app" }, [])).toMatchObject([{ op, value }]);
 });
 
 test("a list's items keep their spelling", () => {

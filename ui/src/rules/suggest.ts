@@ -9,13 +9,18 @@ const MAX_CONDITIONS = 3;
 const MAX_ITEMS = 12;
 /** Longer text is content, which no later call repeats. */
 const MAX_TEXT = 80;
+const SHELL = /(^|[_-])(shell|bash|terminal|command|process)($|[_-])/i;
 
 type Seen = Field & { texts: string[]; sources: string[] };
-type Past = { arguments: string; project: string | null };
+type Past = { tool: string; arguments: string; project: string | null };
 
 /** Where, what or how much; or failing that, the call's short values. */
 export function suggest(call: Past, fields: Field[]): Draft[] {
-  const drafts = seenIn(call.arguments, fields).flatMap((seen) => describe(seen, call.project) ?? []);
+  const isShell = SHELL.test(call.tool) && !/sql|redis/i.test(call.tool);
+  const drafts = seenIn(call.arguments, fields)
+    .flatMap((seen) => describe(seen, call.project) ?? [])
+    // On the argument, the rule would also stop every line with a variable or a redirection.
+    .map((draft) => (isShell && draft.op === "command_is" ? { ...draft, path: "effects.commands.*" } : draft));
   const telling = drafts.filter(({ op }) => !["eq", "in", "gte"].includes(op));
   return (telling.length ? telling : drafts).slice(0, MAX_CONDITIONS);
 }
@@ -71,10 +76,12 @@ function folderOf(path: string, project: string | null): string {
   return JSON.stringify(inside ? "${project}" + folder.slice(project.length) : folder);
 }
 
+/** The first command that does more than prepare for the next. */
 function programOf(line: string): string {
   const [program = "", next = ""] = line
     .trim()
-    .replace(/^(\w+=\S*\s+)+/, "")
+    .replace(/^(cd\s+[^\s;&|]+\s*(&&|;)\s*|\w+=\S*\s+)+/, "")
+    .replace(/[;&|<>][^]*/, "")
     .split(/\s+/);
   return /^[a-z][a-z-]*$/.test(next) ? `${program} ${next}` : program;
 }

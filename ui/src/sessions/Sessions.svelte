@@ -22,6 +22,8 @@
   import SessionRow from "./SessionRow.svelte";
 
   const PAGE = 50;
+  /** The gateway counts the files of no more sessions at once. */
+  const MAX_COUNTED = 1000;
   const MENUS = [
     { field: "client", label: "Client", list: "clients", spell: clientName },
     { field: "project", label: "Project", list: "projects", spell: (path: string) => link.shorten(path) },
@@ -34,7 +36,7 @@
 
   /** By session. The list does not wait for it. */
   const files = new Live([], async () => {
-    const sessions = live.value?.sessions.map(({ id }) => id) ?? [];
+    const sessions = live.value?.sessions.slice(0, MAX_COUNTED).map(({ id }) => id) ?? [];
     const counts = await call("undo.counts", { sessions });
     return new Map(sessions.map((id, index) => [id, counts[index]]));
   });

@@ -122,7 +122,10 @@ impl Reader<'_> {
             (_, []) => return,
             (_, [only]) if !self.is_uncommitted(folder, only) => return,
             (_, [only]) => format!("deletes {}, which git cannot bring back", self.show(only)),
-            (_, all) => format!("deletes {} in {name}", count(all.len(), "file")),
+            (_, all) => {
+                self.risks(all);
+                format!("deletes {} in {name}", count(all.len(), "file"))
+            }
         };
         self.flag(Hazard::LoseWork, &deed, self.target_of(pattern));
     }

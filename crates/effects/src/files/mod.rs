@@ -222,8 +222,8 @@ impl Reader<'_> {
             let deed = format!("deletes everything in {folder}, which other programs use too");
             self.flag(Hazard::OutsideProject, &deed, self.target("folder", folder));
         }
-        // Neither shows any contents, so the folder says enough.
-        let found = if matches!(how, Touch::List | Touch::Load) && pattern.contains("**") {
+        // Neither shows any contents, so the folder says enough. So it does for what a variable only might be.
+        let found = if matches!(how, Touch::List | Touch::Load) && pattern.contains("**") || !self.caveat.is_empty() {
             None
         } else {
             self.matching(pattern)

@@ -44,7 +44,7 @@ pub fn of_project(reader: &mut Reader, run: &Run, hazard: Hazard) -> Option<Data
         run.words.iter().filter_map(|word| word.text.split_once('=')).find(|(name, _)| variables.contains(name));
     let environment = written.map(|(_, value)| value).or(run.value("--env --environment -e"));
     let environment = environment.or_else(|| variables.iter().find_map(|name| reader.setting(name))).map(String::from);
-    let folder = reader.scope.folder.as_deref().unwrap_or("\u{1}").to_owned();
+    let folder = reader.database_owner();
     match environment.as_deref() {
         Some("test" | "testing") => return None,
         None | Some("development" | "dev" | "local") if reader.setting("DATABASE_URL").is_none() => {}

@@ -6,6 +6,7 @@
 use super::git::{changes, covers, pathspecs, records};
 use super::run::{Handler, Run};
 use crate::files::Touch;
+use crate::names::among;
 use crate::reader::{Reader, command_in};
 use crate::shell::Stream;
 use crate::word::{Word, count, is_mark, shown};
@@ -51,7 +52,10 @@ fn discards(reader: &mut Reader, tree: &str, specs: &[&Word], only_unstaged: boo
             let lost = changes.iter().filter(|change| is_lost(change.kind) && covers(&specs, &change.path));
             match lost.map(|change| change.path.clone()).collect::<Vec<_>>() {
                 lost if lost.is_empty() => return,
-                lost => format!("discards your uncommitted changes in {}", describe(reader, &lost)),
+                lost => {
+                    reader.risks(&lost);
+                    format!("discards your uncommitted changes in {}", describe(reader, &lost))
+                }
             }
         }
         None if specs.iter().all(|spec| spec == tree) => "discards your uncommitted changes".into(),
@@ -96,6 +100,16 @@ fn is_file(reader: &Reader, word: &Word) -> bool {
 /// Also `switch`.
 fn checkout(reader: &mut Reader, run: &Run) -> Stream {
     let (tree, operands) = (changes(reader), run.operands());
+    // Before the subcommand, `-C` names a folder.
+    let flag = run
+        .words
+        .iter()
+        .enumerate()
+        .skip(run.options.operands[0])
+        .find(|(_, word)| among(&word.text, "-B -C --force-create"));
+    if let Some([name, rest @ ..]) = flag.map(|(at, _)| &run.words[at + 1..]) {
+        moves_branch(reader, &tree, &name.text, rest.iter().map(|to| to.text.as_str()).find(|to| !to.starts_with('-')));
+    }
     let switches_to = run.value("-c").filter(|name| !name.contains('='));
     if let Some(name) =
         switches_to.or(operands.first().filter(|_| run.has("-b --create")).map(|name| name.text.as_str()))
@@ -168,6 +182,9 @@ fn clean(reader: &mut Reader, run: &Run) -> Stream {
         if lost.is_empty() {
             return Stream::Unknown;
         }
+        if lost.len() > MOST_NAMED {
+            reader.risks(&lost);
+        }
         deed = format!("deletes {}, which git does not track", list(reader, &lost));
     }
     let command = if run.has("-x -X") { "git clean -x" } else { "git clean" };
@@ -184,11 +201,30 @@ fn note_branch(reader: &mut Reader, tree: &str, name: &str) {
     }
 }
 
+/// The branch is made to point at `to`, whatever it held. Mostly it does not exist yet, so what is unseen does not ask.
+fn moves_branch(reader: &mut Reader, tree: &str, name: &str, to: Option<&str>) {
+    let commits = reader.disk().commits_beyond(tree, &format!("refs/heads/{name}"), to.unwrap_or("HEAD"));
+    if let Some(commits @ 1..) = commits.filter(|_| !reader.is_temporary(tree)) {
+        let deed =
+            format!("replaces the branch {}, with {} not merged or pushed", shown(name), count(commits, "commit"));
+        reader.flag(Hazard::LoseWork, &deed, command_in(&format!("git branch -D {name}"), tree));
+    }
+}
+
 fn branch(reader: &mut Reader, run: &Run) -> Stream {
     let tree = records(reader);
     let is_forced = run.has("-D") || run.has("-d --delete") && run.has("-f --force");
     if let Some(name) = run.operands().first().filter(|_| run.options.flags.is_empty()) {
         note_branch(reader, &tree, &name.text);
+    }
+    let names: Vec<&str> = run.operands().iter().map(|name| name.text.as_str()).collect();
+    let renames = run.has("-M") || run.has("--move --copy") && run.has("-f --force");
+    match names.as_slice() {
+        [from @ .., name] if renames => moves_branch(reader, &tree, name, from.first().copied()),
+        [name, to @ ..] if run.has("-f --force") && !is_forced => {
+            moves_branch(reader, &tree, name, to.first().copied())
+        }
+        _ => {}
     }
     for name in run
         .operands()

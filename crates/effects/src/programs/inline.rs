@@ -16,11 +16,11 @@ use crate::word::{DOWNLOADED, UNKNOWN, Word};
 
 impl Reader<'_> {
     pub fn inline_code(&mut self, code: &str) {
-        self.code_in(code, None);
+        self.code_in(code, None, self.project_database());
     }
 
-    /// `file` is the one that holds it.
-    pub(super) fn code_in(&mut self, code: &str, file: Option<&str>) {
+    /// `file` is the one that holds it, and `database` the one that it reaches unless it names another.
+    pub(super) fn code_in(&mut self, code: &str, file: Option<&str>, mut database: Database) {
         self.out.only_reads = false;
         if code.trim_start().starts_with(DOWNLOADED) {
             return self.runs_download();
@@ -31,7 +31,6 @@ impl Reader<'_> {
             let folder = crate::path::parent(file).unwrap_or(file);
             values.names.extend([("__file__", file.into()), ("__filename", file.into()), ("__dirname", folder.into())]);
         }
-        let mut database = self.project_database();
         // In `[remove(f) for f in files]` the name is used before it is given.
         for (at, window) in tokens.windows(3).enumerate() {
             if let [Name("for"), Name(name), Name("in")] = window {

@@ -1,11 +1,13 @@
 //! Shells and other interpreters: where their program comes from.
 
 use super::run::{Handler, Run};
+use crate::Hazard;
 use crate::dialect::Dialect;
 use crate::files::Touch;
 use crate::names::among;
 use crate::reader::Reader;
 use crate::shell::Stream;
+use crate::sql::Database;
 use crate::word::{DOWNLOADED, Word, joined};
 
 pub const HANDLERS: &[(&str, Handler)] = &[
@@ -179,9 +181,19 @@ fn interpreter(reader: &mut Reader, run: &Run) -> Stream {
 /// `deno eval CODE`, `rails runner CODE`, `manage.py shell -c CODE`.
 fn code(reader: &mut Reader, run: &Run) -> Stream {
     reader.out.only_reads = false;
-    let given = joined(run.values("-c --command -e --eval -p --execute").chain(run.operands()));
+    // To a framework, `-e` is the environment.
+    let flags = if run.row.migrates() { "-c --command --execute" } else { "-c --command -e --eval -p --execute" };
+    let given = joined(run.values(flags).chain(run.operands()));
     let piped = reader.input_text(run.input).unwrap_or_default();
-    reader.inline_code(&format!("{given}\n{piped}"));
+    if given.is_empty() && piped.is_empty() && !run.is_rehearsal() {
+        reader.opaque("opens a prompt that takes input which cannot be seen");
+    }
+    let database = match run.row.migrates() {
+        true if run.is_rehearsal() => Database::Memory,
+        true => super::databases::of_project(reader, run, Hazard::WipeData).unwrap_or(Database::Memory),
+        false => reader.project_database(),
+    };
+    reader.code_in(&format!("{given}\n{piped}"), None, database);
     Stream::Unknown
 }
 

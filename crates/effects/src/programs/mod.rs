@@ -196,7 +196,11 @@ impl Reader<'_> {
     fn flag_values(&mut self, run: &Run) -> Vec<String> {
         let mut places = Vec::new();
         for &(role, flags) in &run.row.roles {
-            for value in run.values(flags) {
+            // After git's subcommand, `-C` has other meanings.
+            let is_global = matches!(role, Role::Folder) && run.row.name == "git";
+            let end = run.options.operands.first().copied().filter(|_| is_global).unwrap_or(usize::MAX);
+            let given = run.options.flags.iter().filter(|flag| flag.at < end && flag.is(flags));
+            for value in given.filter_map(|flag| flag.value.as_ref()) {
                 match role {
                     Role::File(how) => self.touch(how, value),
                     Role::Folder => self.change_folder(value),
@@ -248,7 +252,17 @@ impl Reader<'_> {
                 }
             }
             Act::Inside(kind) => {
-                let name = run.subcommand().last().map_or(run.name, |name| &name.text);
+                // `heroku run` names no container, and takes its app anywhere.
+                let app = run
+                    .words
+                    .windows(2)
+                    .find(|pair| among(&pair[0].text, "-a --app"))
+                    .map(|pair| pair[1].text.as_str());
+                let app = app.or_else(|| run.words.iter().find_map(|word| word.text.strip_prefix("--app=")));
+                let name = match run.subcommand().last() {
+                    Some(name) if name.text != "run" => &name.text,
+                    _ => app.unwrap_or(run.name),
+                };
                 self.acts_in(kind, name);
                 self.enter(Site::Container(name.into()));
                 run.values("-w --workdir").for_each(|folder| self.change_folder(folder));

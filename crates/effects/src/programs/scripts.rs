@@ -78,7 +78,7 @@ impl Reader<'_> {
         self.touch(Touch::Load, &words[0]);
         let full = self.locate(&words[0]);
         if let Some(code) = full.as_ref().and_then(|full| self.written.get(full).cloned()) {
-            return self.code_in(&code, full.as_deref());
+            return self.code_in(&code, full.as_deref(), self.project_database());
         }
         self.by_name(path::name(&words[0].text), &words[1..]);
         let is_rehearsal = words.iter().any(|word| among(&word.text, "-h --help --dry-run --version"));
@@ -98,7 +98,7 @@ impl Reader<'_> {
         self.apart(|this| {
             // What it reads, it most likely uses and does not show.
             (this.scope.scripts, this.scope.is_loading) = (this.scope.scripts + 1, true);
-            this.code_in(&code, Some(&full));
+            this.code_in(&code, Some(&full), this.project_database());
         });
     }
 

@@ -4,7 +4,7 @@ use super::database::Database;
 use super::sql_statements;
 use super::statement::SqlKind;
 use crate::files::{Touch, host_of};
-use crate::reader::Reader;
+use crate::reader::{FOREIGN_HOME, Reader};
 use crate::word::{Word, shown};
 use crate::{Action, Hazard, Target};
 
@@ -38,7 +38,15 @@ impl Reader<'_> {
 
     /// Whichever one the settings in the current folder name.
     pub fn project_database(&self) -> Database {
-        Database::Behind(self.scope.folder.as_deref().unwrap_or("\u{1}").into())
+        Database::Behind(self.database_owner())
+    }
+
+    /// The current folder, or the other machine if its folder is not known.
+    pub fn database_owner(&self) -> String {
+        match (self.scope.folder.as_deref(), self.elsewhere()) {
+            (Some(FOREIGN_HOME | "/…"), Some(site)) => format!("elsewhere/{site}"),
+            (folder, _) => folder.unwrap_or("\u{1}").into(),
+        }
     }
 
     pub fn opens(&mut self, database: &Database, writes: bool) {

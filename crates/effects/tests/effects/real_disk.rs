@@ -337,3 +337,31 @@ fn taking_a_clients_hooks_away_asks_and_its_own_notes_do_not() {
         ("echo a > ~/.claude/tasks/1.json; touch ~/.local/share/opencode/plans/a.md", ""),
     ]);
 }
+
+#[test]
+fn moving_a_branch_by_force_loses_what_deleting_it_would() {
+    let home = Home::new();
+    home.sh(
+        "git branch merged; git checkout -qb spike; echo two > src/a.js; git commit -qam Two; git checkout -q main",
+    );
+    for line in ["git branch -f @ main", "git checkout -B @", "git -C . switch -C @ main", "git branch -M main @"] {
+        let with = |name| line.replace('@', name);
+        home.sorts(&[(&with("spike"), "lose_work"), (&with("merged"), ""), (&with("new"), "")]);
+    }
+    home.sorts(&[("git checkout -B spike spike", "")]);
+}
+
+#[test]
+fn sentences_name_what_a_person_would() {
+    let home = Home::new();
+    for (line, sentence) in [
+        ("rm -rf \"$OUT/\"*", "This deletes everything in /, if a variable in it is empty."),
+        ("heroku run rails db:drop -a api", "This deletes everything in the database of api."),
+        (
+            "rails runner -e production Order.destroy_all",
+            "This deletes every row of a table in the database of shop (production).",
+        ),
+    ] {
+        assert_eq!(sentences(&home.judge(line))[0], sentence);
+    }
+}
