@@ -106,7 +106,7 @@ types! {
         pub of: Changer,
         /// Only this path, and what is below it.
         pub path: Option<String>,
-        /// Also takes back what may be the user's own change, or the only copy of something.
+        /// Also takes back what is left out of caution, such as a change that may be the user's own.
         pub anyway: bool,
     }
 

@@ -120,9 +120,11 @@ pub struct Ending<'a> {
     pub result: &'a str,
     /// False if the result went on.
     pub is_whole: bool,
+    /// How long it ran, if its client says. The client may first have asked the user itself.
+    pub took: Option<Duration>,
 }
 
 impl Ending<'_> {
-    pub const NOT_SENT: Self = Self { outcome: Outcome::Cancelled, ran: false, result: "", is_whole: true };
-    pub const UNKNOWN: Self = Self { outcome: Outcome::Unknown, ran: true, result: "", is_whole: true };
+    pub const NOT_SENT: Self = Self { outcome: Outcome::Cancelled, ran: false, result: "", is_whole: true, took: None };
+    pub const UNKNOWN: Self = Self { outcome: Outcome::Unknown, ran: true, result: "", is_whole: true, took: None };
 }

@@ -26,7 +26,7 @@ pub struct Arguments {
     /// List what would be done, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Also take back what may be your own change, or the only copy of a file that was not saved
+    /// Also take back what is left out of caution, such as a change that may be your own
     #[arg(long)]
     anyway: bool,
 }

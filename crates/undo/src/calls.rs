@@ -8,6 +8,7 @@ use toolbooth_core::CallId;
 
 use crate::change::{self, Change};
 use crate::git;
+use crate::node::Node;
 use crate::records::{Record, RecordId, insert_changes};
 use crate::saver::Saver;
 use crate::snapshot::{Root, Roots, Snapshot};
@@ -17,13 +18,22 @@ use crate::system;
 /// How long the end of a call waits for another snapshot of the same folder.
 const PATIENCE: Duration = Duration::from_secs(120);
 
+/// What a client says of its call. It may have asked the user itself, who can edit files while that prompt stands.
+#[derive(Default)]
+pub struct Testimony {
+    /// The call did not run before this time.
+    pub began: Option<i64>,
+    /// The text that a tool found in the one file that it wrote.
+    pub original: Option<String>,
+}
+
 impl Store {
     /// Keeps the snapshot as the state before the call. It must have been finished before the call is let run.
     pub fn begin(&self, call: CallId, session: &str, before: &Snapshot) -> Result<RecordId> {
         self.write(|database| {
-            let record = insert(database, call, session, before.started, before.is_exact)?;
+            let record = insert(database, call, session, before.started, before.is_exact, before.remark.as_deref())?;
             let mut insert = database.prepare_cached("INSERT INTO roots VALUES (?, ?, ?, ?)")?;
-            for (path, Root { is_deep, node }) in &before.roots {
+            for (path, Root { is_deep, node }) in &before.survey.roots {
                 insert.execute((record, system::bytes(path), is_deep, node.encoded()))?;
             }
             Ok(record)
@@ -32,7 +42,7 @@ impl Store {
 
     /// Notes that the call runs without having been saved for, and why.
     pub fn skip(&self, call: CallId, session: &str, why: &str) -> Result<()> {
-        let record = self.write(|database| insert(database, call, session, system::now(), false))?;
+        let record = self.write(|database| insert(database, call, session, system::now(), false, None))?;
         self.give_up(record, why)
     }
 
@@ -48,7 +58,13 @@ impl Store {
 
     /// Notes what the call changed, and returns whether that is anything. `is_sure` is asked once the files have been
     /// read: whether that was as soon as the call had ended.
-    pub fn end(&self, record: RecordId, limits: &Limits, is_sure: impl FnOnce() -> bool) -> Result<bool> {
+    pub fn end(
+        &self,
+        record: RecordId,
+        limits: &Limits,
+        told: Testimony,
+        is_sure: impl FnOnce() -> bool,
+    ) -> Result<bool> {
         let mut saver = Saver::new(self, limits)?;
         let Some(record) = self.records("id = ? AND ended IS NULL", [record])?.pop() else { return Ok(false) };
         let before = self.roots(record.id)?;
@@ -58,6 +74,18 @@ impl Store {
         let mut changes = git::interpret(self, &mut saver, [&before, &after], changes)?;
         self.leave_out_others(&record, is_sure, &mut changes)?;
         change::mark_only_copies(&mut changes, record.started);
+        if let Some(began) = told.began.filter(|&began| began > record.started) {
+            change::mark_early(&mut changes, record.started, began);
+        }
+        if let (Some(original), [change]) = (told.original.filter(|_| record.is_exact), &mut changes[..])
+            && let (Some(&saved), Some(_)) = (change.before.file(), change.after.file())
+        {
+            // Of any other text, the client gives a converted one.
+            let is_plain = |text: String| !text.contains(['\r', '\0', '\u{feff}']) && text != original;
+            if String::from_utf8(self.read(&saved)?).is_ok_and(is_plain) && !original.is_empty() {
+                change.before = Node::File(saver.text(original.into(), saved.mode)?);
+            }
+        }
         saver.flush()?;
         self.write(|database| {
             // It may have been forgotten meanwhile.
@@ -103,11 +131,18 @@ impl Store {
     }
 }
 
-fn insert(database: &Connection, call: CallId, session: &str, time: i64, is_exact: bool) -> rusqlite::Result<RecordId> {
+fn insert(
+    database: &Connection,
+    call: CallId,
+    session: &str,
+    time: i64,
+    is_exact: bool,
+    remark: Option<&str>,
+) -> rusqlite::Result<RecordId> {
     // A history that was lost starts its numbers again.
     database.prepare_cached("DELETE FROM records WHERE call = ?")?.execute([call])?;
-    let insert = "INSERT INTO records (call, session, started, is_exact) VALUES (?, ?, ?, ?)";
-    database.prepare_cached(insert)?.insert((call, session, time, is_exact))
+    let insert = "INSERT INTO records (call, session, started, is_exact, remark) VALUES (?, ?, ?, ?, ?)";
+    database.prepare_cached(insert)?.insert((call, session, time, is_exact, remark))
 }
 
 pub fn give_up(database: &Connection, record: RecordId, why: &str) -> rusqlite::Result<()> {

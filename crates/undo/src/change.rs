@@ -20,6 +20,8 @@ pub struct Change {
     pub kind: Kind,
     /// Changes that share it are taken back all together, or not at all.
     pub(crate) together: Option<PathBuf>,
+    /// It was made before the call began to run, so most likely by the user.
+    pub is_early: bool,
     pub is_undone: bool,
 }
 
@@ -49,7 +51,7 @@ impl Kind {
 
 impl Change {
     pub(crate) fn new(path: PathBuf, before: Node, after: Node, kind: Kind) -> Self {
-        Self { path, before, after, kind, together: None, is_undone: false }
+        Self { path, before, after, kind, together: None, is_early: false, is_undone: false }
     }
 
     /// It is no change, but must still hold for those that it is together with to be taken back.
@@ -112,5 +114,18 @@ pub fn mark_only_copies(changes: &mut [Change], started: i64) {
         if is_moved_in || has_lost_any && change.before.is_absent() {
             change.kind = Kind::OnlyCopy;
         }
+    }
+}
+
+/// Marks the files that were last written between the snapshot and the time at which the call began to run.
+pub fn mark_early(changes: &mut [Change], started: i64, began: i64) {
+    let milliseconds = |nanoseconds: u64| (nanoseconds / 1_000_000) as i64;
+    for change in changes.iter_mut().filter(|change| !change.after.is_absent() && !change.after.is_folder()) {
+        let Ok(found) = change.path.symlink_metadata() else { continue };
+        let is_meanwhile = |time| (started - CLOCK_MARGIN..began).contains(&milliseconds(time));
+        // A file that the call moved with its folder has older times too.
+        let is_in_place = change.before.file().is_some_and(|before| before.origin == node::origin(&found));
+        change.is_early = is_meanwhile(system::changed(&found))
+            && (is_in_place || is_meanwhile(system::nanoseconds(found.created())));
     }
 }

@@ -3,7 +3,7 @@
 //! A ref is one value, whether it is a file or a line of `packed-refs`. `HEAD`, the index and the current branch go back
 //! together or not at all. Objects and reflogs that a call added stay, so a commit that was undone can still be found.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -32,7 +32,7 @@ struct Sides<'a> {
 
 /// Gives the changes in git's folders their kinds, and leaves out those that are not to be taken back.
 pub fn interpret(store: &Store, saver: &mut Saver, roots: [&Roots; 2], changes: Vec<Change>) -> Result<Vec<Change>> {
-    let sides = Sides { tree: Tree::new(store), roots };
+    let sides = Sides { tree: Tree::new(store, None), roots };
     let (mut out, mut inside, mut seen) = (Vec::new(), BTreeMap::<PathBuf, Vec<Change>>::new(), HashMap::new());
     for change in changes {
         let mut around = Vec::new();
@@ -167,7 +167,8 @@ impl Sides<'_> {
         let shared = if is_linked { folder.ancestors().nth(2).unwrap_or(folder) } else { folder };
         let branch = self.text(1, &head)?.trim_ascii().strip_prefix(b"ref: ").map(system::path);
         let branch = branch.filter(|name| name.starts_with("refs") && name.iter().all(|part| part != ".."));
-        if !all.values().any(|change| change.together.as_ref() == Some(&head)) {
+        let has_moved = branch.as_ref().is_some_and(|name| all.contains_key(&shared.join(name)));
+        if !has_moved && !all.values().any(|change| change.together.as_ref() == Some(&head)) {
             return Ok(());
         }
         let mut conditions = Vec::new();
@@ -230,6 +231,30 @@ pub fn delete_packed(path: &Path) -> io::Result<()> {
     lock.as_file().set_permissions(file.metadata()?.permissions())?;
     lock.as_file().sync_data()?;
     lock.persist(file).map(drop).map_err(Into::into)
+}
+
+/// The `HEAD`s, of any work tree of its repository, that are on this branch.
+pub fn heads_on(branch: &Path) -> Vec<PathBuf> {
+    let Some((folder, name)) = split_ref(branch) else { return Vec::new() };
+    let linked = folder.join("worktrees").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_on = |head: &PathBuf| {
+        read_plain(head).trim_ascii().strip_prefix(b"ref: ").is_some_and(|on| system::path(on) == name)
+    };
+    linked.chain([folder.into()]).map(|folder| folder.join("HEAD")).filter(is_on).collect()
+}
+
+/// The work tree whose records are in this folder.
+pub fn work_tree(folder: &Path) -> Option<PathBuf> {
+    let linked = || folder.join(system::path(read_plain(&folder.join("gitdir")).trim_ascii())).canonicalize().ok();
+    let link = if folder.ends_with(".git") { Some(folder.into()) } else { linked() };
+    link.filter(|link: &PathBuf| link.ends_with(".git"))?.parent().map(Into::into)
+}
+
+/// The files and submodules that git tracks in the work tree, if that can be told.
+pub fn tracked(work_tree: &Path) -> Option<HashSet<PathBuf>> {
+    let paths = git_index::paths(&read_plain(&work_tree.join(".git/index")))?;
+    let top = work_tree.canonicalize().ok()?;
+    Some(paths.iter().map(|path| top.join(system::path(path))).collect())
 }
 
 /// Empty if it cannot be read.

@@ -9,12 +9,21 @@ const EXTENDED: u8 = 0x40;
 
 pub fn stage_the_same(one: &[u8], other: &[u8]) -> bool {
     // The file does not say whether its ids are SHA-1 or SHA-256.
-    let staged = |index| digest(index, 20).or_else(|| digest(index, 32));
+    let staged = |index| digest(index, 20, |_| {}).or_else(|| digest(index, 32, |_| {}));
     staged(one).is_some_and(|one| Some(one) == staged(other))
 }
 
-/// Of each entry's mode, id, flags and path.
-fn digest(index: &[u8], id_length: usize) -> Option<blake3::Hash> {
+/// Nothing if the file is damaged, or if some of its entries are elsewhere, as in a split index.
+pub fn paths(index: &[u8]) -> Option<Vec<Vec<u8>>> {
+    [20, 32].into_iter().find_map(|id_length| {
+        let mut paths = Vec::new();
+        digest(index, id_length, |path| paths.push(path.to_vec()))?;
+        (!paths.iter().any(Vec::is_empty)).then_some(paths)
+    })
+}
+
+/// Of each entry's mode, id, flags and path. An empty path is reported for entries that are kept elsewhere.
+fn digest(index: &[u8], id_length: usize, mut on_path: impl FnMut(&[u8])) -> Option<blake3::Hash> {
     let mut rest = index.strip_prefix(b"DIRC")?;
     let version = number(&mut rest).filter(|version| (2..=4).contains(version))?;
     let (mut hasher, mut path) = (blake3::Hasher::new(), Vec::new());
@@ -32,6 +41,7 @@ fn digest(index: &[u8], id_length: usize) -> Option<blake3::Hash> {
         path.truncate(kept);
         path.extend(rest.split_off(..=length)?.iter().take(length));
         hasher.update(&path).update(&[0]);
+        on_path(&path);
         let stated = usize::from(u16::from_be_bytes([id_and_flags[id_length], id_and_flags[id_length + 1]]) & 0xfff);
         (stated == path.len().min(0xfff)).then_some(())?;
         if version < 4 {
@@ -45,6 +55,7 @@ fn digest(index: &[u8], id_length: usize) -> Option<blake3::Hash> {
         // The others are caches. A split index has most of its entries behind `link`.
         if name[0].is_ascii_lowercase() {
             hasher.update(data);
+            on_path(&[]);
         }
     }
     (rest.len() == id_length).then(|| hasher.finalize())

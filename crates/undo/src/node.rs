@@ -85,6 +85,13 @@ fn mix<const N: usize>(numbers: [u64; N]) -> u64 {
     numbers.into_iter().fold(1, step).max(1)
 }
 
+impl File {
+    /// Whether it has not been touched since it was read.
+    pub(crate) fn is_current(&self, found: &Metadata) -> bool {
+        self.changed != 0 && found.is_file() && (self.changed, self.version) == (system::changed(found), version(found))
+    }
+}
+
 impl Node {
     pub fn gap(gap: Gap) -> Self {
         Self::Unsaved { gap, version: 0 }

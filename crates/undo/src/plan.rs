@@ -8,7 +8,7 @@ use crate::git;
 use crate::node::{File, Folder, Gap, Hash, Node};
 use crate::records::{Record, RecordId};
 use crate::saver::Saver;
-use crate::store::{Lease, Limits, Result, Store};
+use crate::store::{Lease, Limits, Result, SMALL, Store};
 use crate::view::View;
 
 /// A merge takes time that grows with the square of the lines that differ.
@@ -22,7 +22,7 @@ pub struct Request {
     pub records: Vec<Record>,
     /// Only this path, and what is below it.
     pub only: Option<PathBuf>,
-    /// Also takes back what is [`Left::Unsure`] or [`Left::OnlyCopy`].
+    /// Also takes back what is only left out of caution. See [`Left::is_caution`].
     pub anyway: bool,
 }
 
@@ -49,13 +49,19 @@ pub struct Outcome {
 pub enum Left {
     /// It has changed since, and the two changes cannot be merged.
     Edited,
+    /// It has been deleted or moved since.
+    Gone,
     /// What was there before was not saved.
     NotSaved(Gap),
     /// What is there now cannot be saved, so it would be lost.
     CannotKeep(Gap),
     /// The call's end was not seen, so the change may be the user's.
     Unsure,
+    /// It was changed before the call began to run.
+    Early,
     OnlyCopy,
+    /// It came with a checkout or a clone, which cannot be taken back.
+    FollowsGit,
     /// It holds what was at this path, which does not come back.
     MovedFrom(PathBuf),
     /// This, on the way to it, is no folder now.
@@ -66,6 +72,13 @@ pub enum Left {
     GitMovedOn,
     /// It was tried, with this error.
     Failed(String),
+}
+
+impl Left {
+    /// Whether the change could be taken back, but perhaps should not be.
+    pub fn is_caution(&self) -> bool {
+        matches!(self, Self::Unsure | Self::Early | Self::OnlyCopy | Self::FollowsGit)
+    }
 }
 
 #[derive(Clone, PartialEq)]
@@ -90,6 +103,8 @@ struct Planner<'a> {
     view: View<'a>,
     request: &'a Request,
     stranded: Stranded,
+    /// When a file that was not saved was last deleted. What earlier calls made may be an archive of it.
+    last_loss: Option<i64>,
     outcomes: BTreeMap<PathBuf, Outcome>,
     settled: Vec<(RecordId, PathBuf)>,
 }
@@ -113,11 +128,13 @@ impl Round {
 impl Store {
     pub fn plan(&self, request: &Request, limits: &Limits) -> Result<Plan> {
         let view = View::new(Saver::for_undo(self, limits)?);
+        let last_loss = request.records.first().map(|record| self.last_loss(record.id)).transpose()?.flatten();
         let mut planner = Planner {
             store: self,
             view,
             request,
             stranded: Stranded::default(),
+            last_loss,
             outcomes: BTreeMap::new(),
             settled: Vec::new(),
         };
@@ -137,7 +154,11 @@ impl Planner<'_> {
         let verdicts = changes.iter().map(|change| self.judge(record, change)).collect::<Result<_>>()?;
         let mut round = Round { changes, verdicts };
         // Leaving one change may be a reason to leave another.
-        while self.leave_blocked(&mut round)? | leave_tied(&mut round) | leave_moved(&mut round, &mut self.stranded) {}
+        while self.leave_blocked(&mut round)?
+            | leave_tied(&mut round)
+            | self.leave_checked_out(&mut round)
+            | leave_moved(&mut round, &mut self.stranded)
+        {}
 
         for (change, verdict) in round.all() {
             match verdict {
@@ -167,7 +188,8 @@ impl Planner<'_> {
     fn outcome(&mut self, change: &Change) -> Result<&mut Outcome> {
         let now = self.view.on_disk(&change.path, change.kind, &change.after)?;
         let kind = if change.kind == Kind::OnlyCopy { Kind::File } else { change.kind };
-        let step = Change { before: now.clone(), after: now, kind, is_undone: false, ..change.clone() };
+        let step =
+            Change { before: now.clone(), after: now, kind, is_early: false, is_undone: false, ..change.clone() };
         Ok(self.outcomes.entry(change.path.clone()).or_insert(Outcome { step, is_merged: false, left: None }))
     }
 
@@ -212,7 +234,8 @@ impl Planner<'_> {
             (Node::Unsaved { gap: Gap::Rebuilt, .. }, _, Node::Folder(_)) => Verdict::Done,
             (Node::Unsaved { gap, .. }, ..) => Verdict::Leave(Left::NotSaved(*gap)),
             _ if record.is_unsure && !self.request.anyway => Verdict::Leave(Left::Unsure),
-            _ if *kind == Kind::OnlyCopy && !self.request.anyway => Verdict::Leave(Left::OnlyCopy),
+            _ if change.is_early && !self.request.anyway => Verdict::Leave(Left::Early),
+            _ if !self.request.anyway && self.may_be_only_copy(record, change) => Verdict::Leave(Left::OnlyCopy),
             (_, Node::Unsaved { gap, version: 0 }, _) | (_, _, Node::Unsaved { gap, .. }) => {
                 Verdict::Leave(Left::CannotKeep(*gap))
             }
@@ -224,7 +247,45 @@ impl Planner<'_> {
             (Node::File(before), Node::File(after), Node::File(now)) => {
                 self.merge(before, after, now)?.map_or(Verdict::Leave(Left::Edited), Verdict::Merge)
             }
+            (_, _, Node::Absent) => Verdict::Leave(Left::Gone),
             _ => Verdict::Leave(Left::Edited),
+        })
+    }
+
+    fn may_be_only_copy(&self, record: &Record, change: &Change) -> bool {
+        let is_archive = || match &change.after {
+            Node::File(file) => {
+                file.size > SMALL / 4 || self.store.read(file).is_ok_and(|text| str::from_utf8(&text).is_err())
+            }
+            other => matches!(other, Node::Unsaved { version: 1.., .. }),
+        };
+        change.kind == Kind::OnlyCopy || change.kind == Kind::File && record.ended <= self.last_loss && is_archive()
+    }
+
+    /// Leaves a branch that is checked out where it would be missed, and the files of a checkout that stays.
+    fn leave_checked_out(&self, round: &mut Round) -> bool {
+        let (mut in_use, mut work_trees) = (HashSet::new(), Vec::new());
+        for (change, verdict) in round.all() {
+            let moves = |head: &PathBuf| {
+                round.verdict(head).is_some_and(|it| it.node().is_some()) || self.view.planned.contains_key(head)
+            };
+            let is_switch = change.kind == Kind::GitFile && change.path.ends_with("HEAD") && !change.is_condition();
+            match verdict {
+                Verdict::Set(_) if change.kind == Kind::GitRef => {
+                    let stays = |head: &PathBuf| change.together.as_ref() != Some(head) && !moves(head);
+                    in_use.extend(git::heads_on(&change.path).iter().any(stays).then(|| change.path.clone()));
+                }
+                Verdict::Leave(Left::GitMovedOn)
+                    if is_switch && change.after.file().is_some() && !self.request.anyway =>
+                {
+                    work_trees.extend(change.path.parent().and_then(git::work_tree));
+                }
+                _ => {}
+            }
+        }
+        leave(round, |change| match change.kind.is_gits() {
+            true => in_use.contains(&change.path).then_some(Left::GitMovedOn),
+            false => work_trees.iter().any(|tree| change.path.starts_with(tree)).then_some(Left::FollowsGit),
         })
     }
 
@@ -355,9 +416,11 @@ fn leave_moved(round: &mut Round, stranded: &mut Stranded) -> bool {
             stranded.by_text.insert(file.hash, change.path.clone());
         }
     }
+    let returning: HashSet<Hash> = round.verdicts.iter().filter_map(|it| Some(it.node()?.file()?.hash)).collect();
     leave(round, |change| {
         let file = change.after.file().filter(|after| change.before.file().is_none_or(|old| old.hash != after.hash))?;
-        let from = stranded.by_origin.get(&file.origin).or_else(|| stranded.by_text.get(&file.hash));
+        let by_text = || stranded.by_text.get(&file.hash).filter(|_| !returning.contains(&file.hash));
+        let from = stranded.by_origin.get(&file.origin).or_else(by_text);
         from.filter(|from| **from != change.path).cloned().map(Left::MovedFrom)
     })
 }

@@ -1,9 +1,12 @@
 //! The calls and undos that are kept, and their changes.
 
+use std::collections::HashSet;
+
 use rusqlite::{Connection, Params};
 use toolbooth_core::CallId;
 
 use crate::change::{Change, Kind};
+use crate::node::Node;
 use crate::store::{Result, Store};
 use crate::system;
 
@@ -22,6 +25,8 @@ pub struct Record {
     pub is_exact: bool,
     /// Its end was not seen in time, so its changes may include somebody else's.
     pub is_unsure: bool,
+    /// What it does besides, which no undo takes back.
+    pub remark: Option<String>,
     /// Why it cannot be undone.
     pub failure: Option<String>,
 }
@@ -68,12 +73,12 @@ impl Store {
     pub(crate) fn records(&self, condition: &str, values: impl Params) -> Result<Vec<Record>> {
         let database = self.database();
         let mut query = database.prepare_cached(&format!(
-            "SELECT id, call, started, ended, is_exact, is_unsure, failure FROM records WHERE {condition}
+            "SELECT id, call, started, ended, is_exact, is_unsure, remark, failure FROM records WHERE {condition}
              ORDER BY ended IS NULL, ended, id"
         ))?;
         let rows = query.query_map(values, |row| {
-            let (id, call, started, ended, is_exact, is_unsure, failure) = row.try_into()?;
-            Ok(Record { id, call, started, ended, is_exact, is_unsure, failure })
+            let (id, call, started, ended, is_exact, is_unsure, remark, failure) = row.try_into()?;
+            Ok(Record { id, call, started, ended, is_exact, is_unsure, remark, failure })
         })?;
         Ok(rows.collect::<Result<_, _>>()?)
     }
@@ -81,18 +86,40 @@ impl Store {
     /// Sorted by path, so a folder comes before what it holds.
     pub fn changes(&self, record: RecordId) -> Result<Vec<Change>> {
         let database = self.database();
-        let mut query = database
-            .prepare_cached("SELECT path, old, new, kind, together, is_undone FROM changes WHERE record = ?")?;
+        let mut query = database.prepare_cached(
+            "SELECT path, old, new, kind, together, is_early, is_undone FROM changes WHERE record = ?",
+        )?;
         let rows = query.query_map([record], |row| {
-            let (path, before, after, kind, together, is_undone): (Vec<u8>, _, _, u8, Option<Vec<u8>>, _) =
+            let (path, before, after, kind, together, is_early, is_undone): (Vec<u8>, _, _, u8, Option<Vec<u8>>, _, _) =
                 row.try_into()?;
             let kind = *Kind::ALL.get(usize::from(kind)).ok_or(rusqlite::Error::InvalidQuery)?;
             let together = together.map(|together| system::path(&together));
-            Ok(Change { path: system::path(&path), before, after, kind, together, is_undone })
+            Ok(Change { path: system::path(&path), before, after, kind, together, is_early, is_undone })
         })?;
         let mut changes = rows.collect::<Result<Vec<_>, _>>()?;
         changes.sort_by(|one, other| one.path.cmp(&other.path));
         Ok(changes)
+    }
+
+    /// When the last call of this record's session ended that deleted a file which could not be saved, and which is
+    /// still gone.
+    pub(crate) fn last_loss(&self, record: RecordId) -> Result<Option<i64>> {
+        let database = self.database();
+        let mut query = database.prepare_cached(
+            "SELECT ended, path, old, new FROM records JOIN changes ON record = id
+             WHERE session = (SELECT session FROM records WHERE id = ?) AND kind < 2
+             AND x'04' IN (substr(old, 1, 1), substr(new, 1, 1))",
+        )?;
+        let rows: Vec<(i64, Vec<u8>, Node, Node)> =
+            query.query_map([record], |row| row.try_into())?.collect::<Result<_, _>>()?;
+        let version =
+            |node: &Node| if let Node::Unsaved { version: version @ 1.., .. } = node { Some(*version) } else { None };
+        let moved: HashSet<u64> =
+            rows.iter().filter(|row| row.2.is_absent()).filter_map(|row| version(&row.3)).collect();
+        let lost = rows.iter().filter(|(_, path, old, new)| {
+            version(old).is_some_and(|old| !moved.contains(&old)) && new.is_absent() && !system::path(path).exists()
+        });
+        Ok(lost.map(|row| row.0).max())
     }
 
     /// The newest undo that took back a change of this record, and that still stands.
@@ -104,11 +131,20 @@ impl Store {
 }
 
 pub fn insert_changes(database: &Connection, record: RecordId, changes: &[Change]) -> rusqlite::Result<()> {
-    let mut insert = database
-        .prepare_cached("INSERT INTO changes (record, path, old, new, kind, together) VALUES (?, ?, ?, ?, ?, ?)")?;
-    for Change { path, before, after, kind, together, .. } in changes {
+    let mut insert = database.prepare_cached(
+        "INSERT INTO changes (record, path, old, new, kind, together, is_early) VALUES (?, ?, ?, ?, ?, ?, ?)",
+    )?;
+    for Change { path, before, after, kind, together, is_early, .. } in changes {
         let together = together.as_deref().map(system::bytes);
-        insert.execute((record, system::bytes(path), before.encoded(), after.encoded(), *kind as u8, together))?;
+        insert.execute((
+            record,
+            system::bytes(path),
+            before.encoded(),
+            after.encoded(),
+            *kind as u8,
+            together,
+            is_early,
+        ))?;
     }
     Ok(())
 }

@@ -1,15 +1,16 @@
 //! Reads files and folders into the store. It writes nothing where it reads, and follows no link.
 
+use std::collections::HashMap;
 use std::fs::Metadata;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::node::{self, File, Folder, Gap, Hash, Listing, Node};
+use crate::scan::{self, Contents, MAX_ENTRIES, read_folder};
 use crate::store::{Error, Lease, Limits, Result, SMALL, Store};
 use crate::system;
 
-const MAX_ENTRIES: usize = 1_000_000;
 const MAX_DEPTH: usize = 200;
 /// Bytes that are written in one transaction.
 const BATCH: usize = 2 << 20;
@@ -44,6 +45,9 @@ pub struct Saver<'a> {
     largest: u64,
     /// Where git's packs are saved however large they are.
     pub doomed: Vec<PathBuf>,
+    /// If set, no file is read and nothing is stored. The folders' listings are kept here instead.
+    pub drafts: Option<HashMap<Hash, Listing>>,
+    unchanged: HashMap<PathBuf, Contents>,
     started: u64,
     entries: usize,
     batch: Vec<(Hash, Vec<u8>)>,
@@ -58,6 +62,8 @@ impl<'a> Saver<'a> {
             shares: [limits.total / 4, limits.total / 2],
             largest: limits.file,
             doomed: Vec::new(),
+            drafts: None,
+            unchanged: HashMap::new(),
             started: system::nanoseconds(Ok(SystemTime::now())),
             entries: 0,
             batch: Vec::new(),
@@ -75,7 +81,15 @@ impl<'a> Saver<'a> {
     /// What is at the path, with all that is below it. `known` is what was there last time.
     pub fn deep(&mut self, path: &Path, known: &Node) -> Result<Node> {
         match path.symlink_metadata() {
-            Ok(found) if found.is_dir() => self.folder(path, &found, known, 0),
+            Ok(found) if found.is_dir() => {
+                self.unchanged =
+                    known.listing().map(|_| scan::unchanged_folders(self.store, path, known)).unwrap_or_default();
+                for Contents { entries, bytes } in self.unchanged.values() {
+                    self.entries += entries;
+                    self.shares = [0, 1].map(|kind| self.shares[kind].saturating_sub(bytes[kind]));
+                }
+                self.folder(path, &found, known, 0)
+            }
             _ => self.shallow(path, known),
         }
     }
@@ -126,13 +140,16 @@ impl<'a> Saver<'a> {
         }
         let mode = system::mode(found);
         let changed = if holds_git_objects(path, &name) { self.settled(found) } else { 0 };
-        if matches!(known, Node::Folder(known) if changed != 0 && known.changed == changed && !known.has_gaps) {
-            return Ok(known.clone());
+        if let Node::Folder(known) = known
+            && (changed != 0 && known.changed == changed && !known.has_gaps || self.unchanged.contains_key(path))
+        {
+            return Ok(Node::Folder(Folder { mode, changed, ..*known }));
         }
-        let entries = match read_folder(path) {
+        let mut entries = match read_folder(path) {
             Ok(entries) => entries,
             Err(error) => return Ok(unreadable(&error)),
         };
+        entries.sort_unstable_by(|one, other| one.0.cmp(&other.0));
         self.entries += entries.len();
         if self.entries > MAX_ENTRIES {
             return Err(Error::TooManyFiles);
@@ -155,18 +172,22 @@ impl<'a> Saver<'a> {
                 listing.push((name, node));
             }
         }
-        let hash = match known.listing() {
-            Some(hash) if !listing.is_empty() && listing == earlier => hash,
+        let has_gaps = listing.iter().any(|(_, node)| node.has_gaps());
+        let hash = match (known.listing(), &mut self.drafts) {
+            (Some(hash), _) if !listing.is_empty() && listing == earlier => hash,
+            (_, Some(drafts)) => {
+                let hash = blake3::hash(&node::encode_listing(&listing)).into();
+                drafts.insert(hash, listing);
+                hash
+            }
             _ => self.add(node::encode_listing(&listing))?,
         };
-        let has_gaps = listing.iter().any(|(_, node)| node.has_gaps());
         Ok(Node::Folder(Folder { mode, listing: Some(hash), has_gaps, changed }))
     }
 
     /// The known file, if it has not been touched since it was read.
     fn unchanged(&mut self, found: &Metadata, known: &Node) -> Option<Node> {
-        let known = known.file().filter(|known| known.changed != 0 && found.is_file())?;
-        ((known.changed, known.version) == (system::changed(found), node::version(found))).then(|| {
+        known.file().filter(|known| known.is_current(found)).map(|known| {
             let share = &mut self.shares[usize::from(known.size > SMALL)];
             *share = share.saturating_sub(known.size);
             Node::File(File { mode: system::mode(found), ..*known })
@@ -200,7 +221,9 @@ impl<'a> Saver<'a> {
         };
         // What is added to a growing file while it is read belongs to the next snapshot.
         let mut file = file.take(size);
-        let (hash, read) = if size > SMALL {
+        let (hash, read) = if self.drafts.is_some() {
+            (Hash::default(), size)
+        } else if size > SMALL {
             self.store.put_large(file)?
         } else {
             let mut text = Vec::with_capacity(size as usize);
@@ -223,15 +246,6 @@ impl<'a> Saver<'a> {
         let margin = if changed.is_multiple_of(10_000_000) { 2_100_000_000 } else { 50_000_000 };
         if changed.saturating_add(margin) < self.started { changed } else { 0 }
     }
-}
-
-/// Sorted by name. The folder is closed again before any below it is opened.
-fn read_folder(path: &Path) -> io::Result<Vec<(Vec<u8>, io::Result<Metadata>)>> {
-    let entries = path.read_dir()?.take(MAX_ENTRIES + 1);
-    let read = |entry: std::fs::DirEntry| (system::bytes(entry.file_name().as_ref()), entry.metadata());
-    let mut entries = entries.map(|entry| entry.map(read)).collect::<io::Result<Vec<_>>>()?;
-    entries.sort_unstable_by(|one, other| one.0.cmp(&other.0));
-    Ok(entries)
 }
 
 fn unreadable(error: &io::Error) -> Node {

@@ -4,6 +4,10 @@ CREATE TABLE objects (hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
 -- The last snapshot of each folder, which spares the next one from reading unchanged files.
 CREATE TABLE latest (path BLOB PRIMARY KEY, node BLOB NOT NULL, time INTEGER NOT NULL);
 
+-- When the objects that nothing needs are next deleted. It is 0 once something has been let go of.
+CREATE TABLE sweep (due INTEGER NOT NULL);
+INSERT INTO sweep VALUES (unixepoch() * 1000 + 86400000);
+
 -- A call, or else an undo.
 CREATE TABLE records (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -15,6 +19,8 @@ CREATE TABLE records (
     is_exact INTEGER NOT NULL,
     -- Its end was not seen in time, so its changes may include somebody else's.
     is_unsure INTEGER NOT NULL DEFAULT 0,
+    -- What it does besides, which no undo takes back.
+    remark TEXT,
     -- Why it cannot be undone.
     failure TEXT
 );
@@ -38,6 +44,8 @@ CREATE TABLE changes (
     kind INTEGER NOT NULL,
     -- Changes that share it are taken back all together, or not at all.
     together BLOB,
+    -- It was made before the call began to run.
+    is_early INTEGER NOT NULL,
     is_undone INTEGER NOT NULL DEFAULT 0,
     -- The undo that last set or cleared `is_undone`.
     flipped_by INTEGER,

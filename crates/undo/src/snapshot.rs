@@ -1,6 +1,7 @@
 //! The state, at one moment, of all that a call could change.
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -26,6 +27,8 @@ pub struct Scope {
     pub is_exact: bool,
     /// Where it may delete git's objects. There, packs are saved however large they are.
     pub doomed: Vec<PathBuf>,
+    /// What it does besides, which no undo takes back.
+    pub remark: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -45,37 +48,55 @@ pub(crate) struct Root {
 
 pub(crate) type Roots = BTreeMap<PathBuf, Root>;
 
-pub struct Snapshot {
+/// What is in a scope, and which of it can be saved.
+pub struct Survey {
     pub(crate) roots: Roots,
+    /// The listings that the store lacks.
+    drafts: HashMap<Hash, Listing>,
+    _lease: Lease,
+}
+
+/// A survey whose files have been saved.
+pub struct Snapshot {
+    pub survey: Survey,
     pub(crate) started: i64,
     pub(crate) is_exact: bool,
-    pub(crate) _lease: Lease,
+    pub(crate) remark: Option<String>,
 }
 
 /// Looks paths up in a snapshot.
 pub(crate) struct Tree<'a> {
     pub store: &'a Store,
+    drafts: Option<&'a HashMap<Hash, Listing>>,
     listings: RefCell<HashMap<Hash, Listing>>,
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(store: &'a Store) -> Self {
-        Self { store, listings: RefCell::default() }
+    pub fn new(store: &'a Store, drafts: Option<&'a HashMap<Hash, Listing>>) -> Self {
+        Self { store, drafts, listings: RefCell::default() }
+    }
+
+    fn look_in<T>(&self, folder: &Node, look: impl FnOnce(&Listing) -> T) -> Result<T> {
+        let hash = folder.listing().unwrap_or_default();
+        if let Some(draft) = self.drafts.and_then(|drafts| drafts.get(&hash)) {
+            return Ok(look(draft));
+        }
+        Ok(match self.listings.borrow_mut().entry(hash) {
+            Entry::Occupied(known) => look(known.get()),
+            Entry::Vacant(new) => look(new.insert(self.store.listing(folder)?)),
+        })
     }
 
     /// What is at the path, or else the unsaved folder around it. Nothing if the snapshot does not reach there.
     pub fn find(&self, roots: &Roots, path: &Path) -> Result<Option<Node>> {
         let around = path.ancestors().find_map(|folder| roots.get_key_value(folder).filter(|(_, root)| root.is_deep));
         let Some((folder, Root { node, .. })) = around else { return Ok(None) };
-        let (mut node, mut listings) = (node.clone(), self.listings.borrow_mut());
+        let mut node = node.clone();
         for name in path.iter().skip(folder.iter().count()) {
-            let Some(hash) = node.listing() else {
+            if node.listing().is_none() {
                 return Ok(Some(if matches!(node, Node::Unsaved { version: 0, .. }) { node } else { Node::Absent }));
-            };
-            if !listings.contains_key(&hash) {
-                listings.insert(hash, self.store.listing(&node)?);
             }
-            node = node::find(&listings[&hash], &system::bytes(name.as_ref())).clone();
+            node = self.look_in(&node, |listing| node::find(listing, &system::bytes(name.as_ref())).clone())?;
         }
         Ok(Some(node))
     }
@@ -84,10 +105,26 @@ impl<'a> Tree<'a> {
 impl Store {
     /// Saves what is in the scope. `patience` is how long it waits for another snapshot of the same folder.
     pub fn snapshot(&self, scope: &Scope, limits: &Limits, patience: Duration) -> Result<Snapshot> {
+        let started = system::now();
+        Ok(Snapshot {
+            survey: self.walk(scope, limits, patience, false)?,
+            started,
+            is_exact: scope.is_exact,
+            remark: scope.remark.clone(),
+        })
+    }
+
+    /// What a snapshot would find. It copies nothing, so a call that is then denied leaves no file's text behind.
+    pub fn survey(&self, scope: &Scope, limits: &Limits, patience: Duration) -> Result<Survey> {
+        self.walk(scope, limits, patience, true)
+    }
+
+    fn walk(&self, scope: &Scope, limits: &Limits, patience: Duration, is_trial: bool) -> Result<Survey> {
         if self.free_space()? < limits.free {
             return Err(Error::DiskFull);
         }
-        let (started, mut saver, tree) = (system::now(), Saver::new(self, limits)?, Tree::new(self));
+        let mut saver = Saver::new(self, limits)?;
+        saver.drafts = is_trial.then(HashMap::new);
         saver.doomed = scope.doomed.iter().map(|path| real(path)).collect();
         // Sorted, so that a folder comes before what it holds.
         let mut targets = BTreeMap::<PathBuf, bool>::new();
@@ -96,8 +133,12 @@ impl Store {
             targets.extend(is_recursive.then(|| git_folder_of(path)).flatten().map(|folder| (folder, true)));
         }
         let mut roots = Roots::new();
+        let mut listings = RefCell::default();
         for (path, is_recursive) in targets {
-            let is_recursive = match tree.find(&roots, &path)? {
+            let tree = Tree { listings, ..Tree::new(self, saver.drafts.as_ref()) };
+            let found = tree.find(&roots, &path)?;
+            listings = tree.listings;
+            let is_recursive = match found {
                 None | Some(Node::Unsaved { gap: Gap::OffLimits, .. }) => is_recursive,
                 // A file that is named is saved even in a folder that is not.
                 Some(Node::Unsaved { gap: Gap::Rebuilt, .. }) => false,
@@ -114,21 +155,27 @@ impl Store {
             }
             roots.insert(path, Root { is_deep: true, node });
         }
-        Ok(Snapshot { roots, started, is_exact: scope.is_exact, _lease: saver.lease })
+        Ok(Survey { roots, drafts: saver.drafts.unwrap_or_default(), _lease: saver.lease })
     }
 
-    /// What is unsaved at or below the path, as far as the snapshot reaches. A long list is cut.
-    pub fn gaps(&self, snapshot: &Snapshot, path: &Path) -> Result<Vec<(PathBuf, Gap)>> {
-        let path = real(path);
-        let found = Tree::new(self).find(&snapshot.roots, &path)?;
-        let (mut gaps, mut open) = (Vec::new(), Vec::from_iter(found.map(|node| (path, node))));
-        while let Some((path, node)) = open.pop().filter(|_| gaps.len() < MAX_GAPS) {
+    /// What is unsaved at or below each path, as far as the survey reaches. A long list is cut.
+    pub fn gaps<'a>(&self, survey: &Survey, paths: impl IntoIterator<Item = &'a Path>) -> Result<Vec<(PathBuf, Gap)>> {
+        let (tree, mut gaps, mut open) = (Tree::new(self, Some(&survey.drafts)), Vec::new(), Vec::new());
+        for path in paths.into_iter().map(real) {
+            open.extend(tree.find(&survey.roots, &path)?.map(|node| (path, node)));
+        }
+        let mut counted = 0;
+        // Rebuilt folders do not count, so that they cannot hide a graver gap.
+        while let Some((path, node)) = open.pop().filter(|_| counted < MAX_GAPS) {
             match node {
-                Node::Unsaved { gap, .. } => gaps.push((path, gap)),
-                _ if node.has_gaps() => {
-                    let inner = self.listing(&node)?.into_iter().rev().filter(|(_, node)| node.has_gaps());
-                    open.extend(inner.map(|(name, node)| (path.join(system::path(&name)), node)));
+                Node::Unsaved { gap, .. } => {
+                    counted += usize::from(matches!(gap, Gap::TooLarge | Gap::NoRoom));
+                    gaps.push((path, gap));
                 }
+                _ if node.has_gaps() => tree.look_in(&node, |listing| {
+                    let inner = listing.iter().rev().filter(|(_, node)| node.has_gaps());
+                    open.extend(inner.map(|(name, node)| (path.join(system::path(name)), node.clone())));
+                })?,
                 _ => {}
             }
         }
@@ -167,7 +214,7 @@ impl Store {
         let node = saved?;
         saver.flush()?;
         let is_noted = latest.is_some_and(|(latest, time)| latest == node && system::now() - time < 60_000);
-        if node.is_folder() && !is_noted {
+        if node.is_folder() && !is_noted && saver.drafts.is_none() {
             let row = (system::bytes(path), node.encoded(), system::now());
             self.database().prepare_cached("REPLACE INTO latest VALUES (?, ?, ?)")?.execute(row)?;
         }

@@ -18,8 +18,8 @@ const NO_ROOM: &str = "its files were removed to make room for newer ones";
 const FORGOTTEN: &str = "it was forgotten";
 /// How long after its files have gone a call can still say so.
 const NOTED: Duration = Duration::from_secs(90 * 24 * 3600);
-/// Marks, among the latest snapshots, that something was let go of and is still to be swept. It survives a kill.
-const UNSWEPT: &str = "REPLACE INTO latest VALUES (x'', x'00', 1 << 62)";
+const DAY: i64 = 24 * 3600 * 1000;
+const UNSWEPT: &str = "UPDATE sweep SET due = 0";
 const HOLDS_FILES: &str = "(id IN (SELECT record FROM roots) OR EXISTS (SELECT 1 FROM changes WHERE record = id))";
 
 impl Store {
@@ -48,7 +48,8 @@ impl Store {
         let noted = oldest.saturating_sub(NOTED.as_millis() as i64);
         self.database().prepare_cached("DELETE FROM records WHERE ended < ?")?.execute([noted])?;
 
-        let is_unswept = self.database().prepare_cached("SELECT 1 FROM latest WHERE path = x''")?.exists([])?;
+        let is_unswept =
+            self.database().prepare_cached("SELECT 1 FROM sweep WHERE due <= ?")?.exists([system::now()])?;
         let (size, swept) = (self.size()?, self.swept_bytes.load(SeqCst));
         // Earlier states of files, which no call changed, pile up between sweeps.
         let slack = if size > limits.total / 10 * 9 { limits.total / 50 } else { limits.total / 10 };
@@ -78,7 +79,7 @@ impl Store {
         let database = self.database();
         let mut query = database.prepare_cached(&format!(
             "SELECT ended FROM records WHERE ended IS NOT NULL AND {HOLDS_FILES}
-             UNION ALL SELECT time FROM latest WHERE path != x'' ORDER BY 1"
+             UNION ALL SELECT time FROM latest ORDER BY 1"
         ))?;
         Ok(query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
@@ -98,7 +99,8 @@ impl Store {
 
     /// Deletes every object that no row leads to. No lease may be out.
     fn sweep(&self) -> Result<()> {
-        self.database().execute(UNSWEPT, [])?;
+        // Still due if this is killed, or if a call is forgotten meanwhile.
+        self.database().execute("UPDATE sweep SET due = 1", [])?;
         let mut needed = HashSet::<Hash>::new();
         let (mut large, mut listed, mut folders) = (HashSet::new(), HashSet::new(), Vec::new());
         let mut mark = |node: Node, folders: &mut Vec<Node>| match node {
@@ -144,7 +146,7 @@ impl Store {
             })?;
         }
         self.flush()?;
-        self.database().execute("DELETE FROM latest WHERE path = x''", [])?;
+        self.database().execute("UPDATE sweep SET due = ? WHERE due = 1", [system::now() + DAY])?;
         Ok(())
     }
 }

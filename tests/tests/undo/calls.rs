@@ -111,7 +111,7 @@ fn a_call_that_has_not_ended_or_whose_end_was_missed_keeps_the_users_edit() {
     scene.restart();
     scene.fails(
         &["--session", &scene.newest("session")],
-        "The end of the call was not seen, so this change may be your own",
+        "It was not looked at when the call ended, so this change may be your own",
     );
     assert_eq!(scene.sh("cat a"), "mine");
     scene.undoes(&[&call, "--anyway"]);
@@ -149,4 +149,38 @@ fn an_undo_that_is_killed_halfway_is_finished_at_the_next_start() {
     scene.booth.start();
     assert_eq!(scene.undoes(&[&call]), "The files are already as they were.\n");
     assert!(scene.tree() == before);
+}
+
+#[test]
+fn a_push_and_a_line_in_the_background_are_named_as_not_taken_back() {
+    let scene = Scene::new(&format!("{REPOSITORY}; git init -q --bare ../origin"));
+    let push = scene.call("git commit -qam two; git push -q ../origin main");
+    assert_has(&scene.undoes(&[&push]), &format!("Call {push} did more than can be taken back. It pushes"));
+    scene.play(&scene.event("Bash", json!({"command": "make", "run_in_background": true})), "true");
+    assert_has(&scene.undoes(&[&scene.newest("id")]), "It goes on in the background");
+}
+
+#[test]
+fn edits_made_at_the_clients_own_prompt_survive() {
+    let scene = Scene::new("printf '1\\n2\\n' > a; echo old > b");
+    let finish = |event: &Value, took: u32, response: Value| {
+        let mut event = event.clone();
+        (event["hook_event_name"], event["duration_ms"], event["tool_response"]) =
+            ("PostToolUse".into(), took.into(), response);
+        scene.before(&event);
+    };
+    let edit =
+        scene.event("Edit", json!({"file_path": scene.project.join("a"), "old_string": "2", "new_string": "agent"}));
+    scene.before(&edit);
+    scene.sh("printf 'mine\\nagent\\n' > a");
+    finish(&edit, 60_000, json!({"originalFile": "mine\n2\n"}));
+    scene.undoes(&[&scene.newest("id")]);
+    assert_eq!(scene.sh("cat a"), "mine\n2");
+
+    let line = scene.line("make");
+    scene.before(&line);
+    scene.sh("echo mine > b; sleep 1.2");
+    finish(&line, 5, "".into());
+    scene.fails(&[&scene.newest("id")], "while the call still waited to run");
+    assert_eq!(scene.sh("cat b"), "mine");
 }

@@ -46,6 +46,11 @@ fn a_question_claims_no_more_than_can_be_taken_back() {
         ("sudo rm a", "nothing", "It changes this computer."),
         ("rm a; gh issue close 7", "part", "`gh` may do more"),
         ("bash ~/tidy.sh", "part", "`bash` may do more"),
+        ("git reset --hard", "whole", ""),
+        ("git reset --hard HEAD~1", "part", "data/big is too large to save."),
+        ("(sleep 2; rm -r src) >/dev/null 2>&1 &", "part", "in the background"),
+        ("sh -c 'rm a & true'", "part", "in the background"),
+        ("rm 'a & b' 2>&1 &>log && true", "whole", ""),
         ("./rm a", "part", "`./rm` may do more"),
         ("rm \"$OLD\"", "part", "it may change others too"),
     ] {
@@ -53,7 +58,10 @@ fn a_question_claims_no_more_than_can_be_taken_back() {
         assert_eq!(undo["extent"], extent, "{line}: {undo}");
         assert_has(undo["detail"].as_str().unwrap_or_default(), detail);
     }
+    scene.sh("git add data/big");
+    assert_eq!(outlook(&scene, "git reset --hard")["extent"], "part");
     assert_eq!(outlook(&scene, "cat a"), Value::Null);
+    assert_eq!(scene.booth.files_holding("PIN=1"), [""; 0], "a denied call had files copied");
     scene.booth.run(&["config", "set", "undo.megabytes", "0"]);
     assert_eq!(outlook(&scene, "rm a")["detail"], "Undo is turned off.");
 }

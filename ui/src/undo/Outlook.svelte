@@ -10,7 +10,7 @@
   const Glyph = $derived(undo.extent === "nothing" ? CircleSlash : Undo2);
 </script>
 
-<div class="small" data-tone={undo.extent === "whole" ? "allow" : "hide"}>
+<div class="small" data-tone={undo.extent === "whole" ? "allow" : "ask"}>
   <Glyph size={13} strokeWidth={2.4} />
   <p class="wrap" {@attach reachable}>
     <strong>{undo.headline}{undo.detail ? "." : ""}</strong>

@@ -29,9 +29,9 @@
       {const note = $derived(file.note ?? usual)}
       <li>
         <span><Badge {tone} label={done ? did : will} /></span>
-        <div class="wrap">
-          <p class="code"><Text text={file.name} /></p>
-          {#if note}<p class="faint small"><Text text={note} /></p>{/if}
+        <div>
+          <p class="code wrap"><Text text={file.name} /></p>
+          {#if note}<p class="faint small wrap"><Text text={note} /></p>{/if}
         </div>
       </li>
     {/each}

@@ -61,7 +61,7 @@
   title={done ? "Not everything could be changed back" : path ? "Undo this change?" : TITLES[of.kind]}
   text={done
     ? "This is what was done."
-    : "Only files are changed, and you can reverse this. An edit of yours made while a call ran counts as that call's, so check the list."}
+    : "Only files are changed, and you can reverse this. An edit of yours made while a call ran or waited can count as that call's, so check the list."}
   width={560}
   failure={undoing.failure ?? previewing.failure}
   cancel={done || (report && !touched) ? "Close" : "Cancel"}
@@ -70,7 +70,7 @@
   {#if report}
     <Report {report} {done} />
     {#if !done && (report.can_insist || anyway)}
-      <Checkbox label="Also those that may be my own change, or an only copy" bind:checked={anyway} />
+      <Checkbox label="Also undo those that are only left out of caution" bind:checked={anyway} />
     {/if}
   {:else if !previewing.failure}
     <Loading />

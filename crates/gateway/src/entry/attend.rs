@@ -160,7 +160,8 @@ impl Attendant {
             relay::Ending::Unknown => Outcome::Unknown,
         };
         let permit = lock(&self.connection.running).remove(&call);
-        let ending = Ending { outcome, ran, result: &result, is_whole: is_whole(&result, permit.is_none()) };
+        let ending =
+            Ending { outcome, ran, result: &result, is_whole: is_whole(&result, permit.is_none()), took: None };
         match permit {
             Some(permit) => self.noting = permit.finish(ending),
             None if owns(&self.gateway, &self.connection, call).await => {

@@ -14,7 +14,7 @@ use toolbooth_catalogue::settings::{DAYS, UNDO_DAYS, UNDO_FILE, UNDO_FREE, UNDO_
 use toolbooth_checkpoint::{Call, Ending, Saved, home};
 use toolbooth_core::{CallId, Outcome, lock};
 use toolbooth_effects::Reading;
-use toolbooth_undo::{Error, Limits, RecordId, Result, Scope, Snapshot, Store};
+use toolbooth_undo::{Error, Limits, RecordId, Result, Scope, Store, Testimony};
 
 use super::{outlook, scope};
 
@@ -22,6 +22,10 @@ use super::{outlook, scope};
 const OUTLOOK_PATIENCE: Duration = Duration::from_secs(2);
 /// How long an entry holds a result back while the call's change is noted.
 const END_PATIENCE: Duration = Duration::from_secs(10);
+/// How long a call waits for its snapshot if it may not run without one. An entry gives a verdict 40 s.
+const PROMISED_PATIENCE: Duration = Duration::from_secs(25);
+/// How long a client may take to report that a call has ended.
+const REPORTING: Duration = Duration::from_secs(1);
 const NOTE_PATIENCE: Duration = Duration::from_secs(1);
 const TIDY_SPACING: Duration = Duration::from_secs(1);
 const HOUR: Duration = Duration::from_secs(3600);
@@ -65,6 +69,8 @@ pub struct Skipped {
 struct Before {
     keeper: Arc<Keeper>,
     record: Option<RecordId>,
+    /// Only then is its result the client's word, and not a server's.
+    is_builtin: bool,
     runtime: Handle,
 }
 
@@ -125,22 +131,19 @@ impl Keeper {
         async { working.await.unwrap_or_else(|error| Err(std::io::Error::other(error).into())) }
     }
 
-    /// With what could be said of the call, if `reading` is given. A snapshot that takes too long is finished all the
-    /// same, which makes the next one quick.
-    async fn snapshot(
-        self: &Arc<Self>,
-        scope: Scope,
-        reading: Option<Arc<Reading>>,
-        patience: Duration,
-    ) -> Result<(Snapshot, Option<Undoable>)> {
-        let saving = self.with(move |store, limits| {
-            let saved = store.snapshot(&scope, limits, patience)?;
-            let outlook = reading.map(|reading| outlook::of(store, &reading, &scope, &saved)).transpose()?;
-            Ok((saved, outlook))
+    /// What could be said of the call if its files were saved now.
+    async fn survey(self: &Arc<Self>, scope: Scope, reading: Arc<Reading>) -> Undoable {
+        let surveying = self.with(move |store, limits| {
+            outlook::of(store, &reading, &scope, &store.survey(&scope, limits, OUTLOOK_PATIENCE)?)
         });
-        let saved = timeout(patience, saving).await.unwrap_or(Err(Error::TooSlow));
-        self.untidy.notify_one();
-        saved
+        match timeout(OUTLOOK_PATIENCE, surveying).await.unwrap_or(Err(Error::TooSlow)) {
+            Ok(outlook) => outlook,
+            Err(Error::TooSlow) => Undoable {
+                headline: "May not be undone".into(),
+                ..outlook::nothing("The files could not be looked through in time.")
+            },
+            Err(error) => outlook::nothing(&format!("The files cannot be saved: {error}.")),
+        }
     }
 
     /// What a question says of its call. Nothing if the call changes nothing.
@@ -159,14 +162,12 @@ impl Keeper {
             (None, None) => outlook::nothing("Only changes to files on this computer can be taken back."),
             _ if self.is_off() => outlook::nothing("Undo is turned off."),
             (None, Some(scope)) if scope.targets.is_empty() => outlook::nothing("It runs outside any project."),
-            (None, Some(scope)) => match self.snapshot(scope, Some(reading.clone()), OUTLOOK_PATIENCE).await {
-                Ok((_, outlook)) => outlook?,
-                Err(Error::TooSlow) => Undoable {
-                    headline: "May not be undone".into(),
-                    ..outlook::nothing("The files are still being saved.")
-                },
-                Err(error) => outlook::nothing(&format!("The files cannot be saved: {error}.")),
-            },
+            (None, Some(scope)) if scope.targets.iter().any(|target| toolbooth_disk::is_shared(&target.path)) => {
+                outlook::nothing("It changes files on a network share.")
+            }
+            (None, Some(scope)) => {
+                self.survey(Scope { remark: outlook::remark(reading, &call.arguments), ..scope }, reading.clone()).await
+            }
         };
         self.take_promise(call);
         if outlook.extent > Extent::Nothing {
@@ -195,6 +196,7 @@ impl Keeper {
         is_for_reading: impl FnOnce() -> bool,
     ) -> Result<Option<Box<dyn Saved>>, String> {
         let Some(scope) = scope::of(reading, is_for_reading) else { return Ok(None) };
+        let scope = Scope { remark: outlook::remark(reading, &call.arguments), ..scope };
         let (promised, session) = (self.take_promise(call), toolbooth_store::session_id(&call.session.id));
         let saved = match () {
             () if self.is_off() => Err(OFF.into()),
@@ -204,7 +206,10 @@ impl Keeper {
             }
         };
         match saved {
-            Ok(before) => Ok(Some(Box::new(before))),
+            Ok(mut before) => {
+                before.is_builtin = call.builtin.is_some();
+                Ok(Some(Box::new(before)))
+            }
             Err(why) if promised.is_some() => Err(format!(
                 "The user allowed this call on the understanding that it could be undone, but {why}. Nothing ran. \
                  Try again, and the user will be asked afresh."
@@ -245,22 +250,33 @@ impl Keeper {
         promised: Option<(Extent, Arc<Reading>)>,
     ) -> Result<Before, String> {
         let (extent, reading) = promised.unzip();
-        let patience = Duration::from_secs(self.catalogue.settings.get(&UNDO_WAIT));
-        let (snapshot, outlook) = self.snapshot(scope, reading, patience).await.map_err(failure)?;
+        let usual = Duration::from_secs(self.catalogue.settings.get(&UNDO_WAIT));
+        let patience = if extent.is_some() { PROMISED_PATIENCE } else { usual };
+        // A snapshot that takes too long is finished all the same, which makes the next one quick.
+        let saving = self.with(move |store, limits| {
+            let saved = store.snapshot(&scope, limits, patience)?;
+            let outlook = reading.map(|reading| outlook::of(store, &reading, &scope, &saved.survey)).transpose()?;
+            Ok((saved, outlook))
+        });
+        let saved = timeout(patience, saving).await.unwrap_or(Err(Error::TooSlow));
+        self.untidy.notify_one();
+        let (snapshot, outlook) = saved.map_err(failure)?;
         if let Some(outlook) = outlook.filter(|outlook| Some(outlook.extent) < extent) {
             let detail = self.catalogue.redact(&outlook.detail.unwrap_or_default());
             return Err(format!("that has changed: {}", detail.trim_end_matches('.')));
         }
         let (keeper, runtime) = (self.clone(), Handle::current());
-        self.with(move |store, _| Ok(Before { record: Some(store.begin(call, &session, &snapshot)?), keeper, runtime }))
-            .await
-            .map_err(failure)
+        self.with(move |store, _| {
+            Ok(Before { record: Some(store.begin(call, &session, &snapshot)?), is_builtin: false, keeper, runtime })
+        })
+        .await
+        .map_err(failure)
     }
 
     /// It blocks.
-    fn end(&self, record: RecordId, is_sure: impl FnOnce() -> bool) {
+    fn end(&self, record: RecordId, told: Testimony, is_sure: impl FnOnce() -> bool) {
         let Ok(store) = self.store() else { return };
-        let changed = store.end(record, &self.limits(), is_sure).or_else(|error| {
+        let changed = store.end(record, &self.limits(), told, is_sure).or_else(|error| {
             tracing::warn!("What a call changed cannot be noted: {error}.");
             store.give_up(record, &format!("what it changed could not be noted: {error}")).map(|()| true)
         });
@@ -318,7 +334,7 @@ impl Keeper {
         let recovering = self.with(move |store, limits| {
             for record in store.open_records()?.into_iter().filter(|record| record.started <= since) {
                 match record.call {
-                    Some(_) => keeper.end(record.id, || false),
+                    Some(_) => keeper.end(record.id, Testimony::default(), || false),
                     None => drop(store.finish(record.id, limits)?),
                 }
             }
@@ -368,10 +384,17 @@ impl Saved for Before {
         let (done, noted) = oneshot::channel();
         if let Some(record) = self.record.take_if(|_| ending.ran) {
             let (keeper, ended, is_seen) = (self.keeper.clone(), Instant::now(), ending.outcome != Outcome::Unknown);
+            let ago = |took: Duration| took.saturating_add(REPORTING).as_millis().try_into().unwrap_or(i64::MAX);
+            let result = toolbooth_core::json::Object::parse(ending.result).filter(|_| self.is_builtin);
+            let told = Testimony {
+                began: ending.took.map(|took| toolbooth_store::now().saturating_sub(ago(took))),
+                original: result
+                    .and_then(|result| toolbooth_core::json::string(result.get("originalFile")?).map(Into::into)),
+            };
             keeper.ending.send_modify(|ending| *ending += 1);
             self.runtime.spawn_blocking(move || {
                 // Past that time the agent has gone on, and its next steps would count as this call's.
-                keeper.end(record, || is_seen && ended.elapsed() < END_PATIENCE);
+                keeper.end(record, told, || is_seen && ended.elapsed() < END_PATIENCE);
                 keeper.ending.send_modify(|ending| *ending -= 1);
                 let _ = done.send(());
             });

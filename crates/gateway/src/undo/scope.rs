@@ -20,10 +20,10 @@ pub fn of(reading: &Reading, is_for_reading: impl FnOnce() -> bool) -> Option<Sc
         match (access, path) {
             (Access::Write | Access::Delete, None) => {
                 scope.is_exact = false;
-                let around = within.iter().filter(|folder| !is_shared(folder));
+                let around = within.iter().filter(|folder| !is_common(folder));
                 scope.targets.extend(around.map(|folder| Target { path: folder.into(), is_recursive: true }));
             }
-            (Access::Write | Access::Delete, Some(path)) if !is_shared(path) => {
+            (Access::Write | Access::Delete, Some(path)) if !is_common(path) => {
                 let is_recursive = *is_recursive || *access == Access::Delete || path.ends_with("/.git");
                 scope.doomed.extend((*access == Access::Delete).then(|| path.into()));
                 scope.targets.push(Target { path: path.into(), is_recursive });
@@ -46,7 +46,7 @@ pub fn of(reading: &Reading, is_for_reading: impl FnOnce() -> bool) -> Option<Sc
 }
 
 /// A folder such as `/tmp`, in which other programs' files come and go.
-pub fn is_shared(path: &str) -> bool {
+pub fn is_common(path: &str) -> bool {
     ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm", "/usr", "/etc", "/var", "/opt"].contains(&path)
 }
 

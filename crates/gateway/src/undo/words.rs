@@ -20,11 +20,14 @@ pub fn not_saved(gap: Gap) -> &'static str {
 pub fn why_left(left: &Left, name: impl Fn(&Path) -> String) -> String {
     match left {
         Left::Edited => "It has changed since, and the two changes cannot be merged.".into(),
+        Left::Gone => "It has been deleted or moved since.".into(),
         Left::NotSaved(Gap::Rebuilt) => "It was not saved. An install or a build makes it again.".into(),
         Left::NotSaved(gap) => format!("It cannot be brought back: it {}.", not_saved(*gap)),
         Left::CannotKeep(Gap::Rebuilt) => "An install or a build made it, so it is not saved or removed.".into(),
         Left::CannotKeep(gap) => format!("What is there now would be lost: it {}.", not_saved(*gap)),
-        Left::Unsure => "The end of the call was not seen, so this change may be your own.".into(),
+        Left::Unsure => "It was not looked at when the call ended, so this change may be your own.".into(),
+        Left::Early => "It was changed while the call still waited to run, so most likely by you.".into(),
+        Left::FollowsGit => "It belongs to a checkout that has been worked in since.".into(),
         Left::OnlyCopy => "It may be all that is left of a file that was not saved.".into(),
         Left::MovedFrom(path) => format!("It holds the text of {}, which does not come back.", name(path)),
         Left::NoFolder(path) => format!("{} is no longer a folder.", name(path)),

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use toolbooth_undo::{Gap, Left, Request, Target};
+use toolbooth_undo::{Gap, Left, Request, Target, Testimony};
 
 use crate::scene::{Scene, left};
 
@@ -73,7 +73,7 @@ fn a_later_edit_is_merged_or_left() {
         [
             edited("back"),
             edited("binary"),
-            edited("gone"),
+            left("gone", Left::Gone),
             left("new", Left::NotEmpty),
             edited("new/b"),
             edited("same")
@@ -200,7 +200,7 @@ fn a_call_whose_end_was_not_seen_is_taken_back_only_on_request() {
     scene.sh("echo whose > a");
     let scene = scene.reopened();
     assert_eq!(scene.undo(call), []);
-    scene.store.end(record, &scene.limits, || false).unwrap();
+    scene.store.end(record, &scene.limits, Default::default(), || false).unwrap();
     assert_eq!((scene.undo(call), scene.sh("cat a")), (vec![left("a", Left::Unsure)], "whose".into()));
     assert_eq!(
         (scene.carry_out(&Request { anyway: true, ..scene.request(call) }), scene.sh("cat a")),
@@ -241,4 +241,50 @@ fn a_damaged_copy_is_never_written_and_the_moved_file_stays() {
     assert_eq!(scene.store.apply(&mut plan, &scene.limits).unwrap(), None);
     assert_eq!(plan.outcomes[0].left, Some(Left::Failed("the saved copy is damaged or missing".into())));
     assert_eq!(scene.sh("ls -A"), "b");
+}
+
+#[test]
+fn an_archive_stays_once_a_later_call_has_deleted_what_could_not_be_saved() {
+    let scene = Scene::new("mkdir data; head -c 3000000 /dev/zero > data/big");
+    let packing = scene.call("tar czf data.tgz data; split -b 2000000 data/big part; echo done > log");
+    scene.call("rm -r data");
+    let copies = ["data.tgz", "partaa", "partab"].map(|name| left(name, Left::OnlyCopy));
+    assert_eq!(scene.undo(packing), copies);
+    assert_eq!(scene.undo_all()[1..], copies);
+    assert_eq!(scene.sh("echo *"), "data data.tgz partaa partab");
+}
+
+#[test]
+fn an_edit_made_while_the_clients_own_prompt_stood_is_not_the_calls() {
+    let scene = Scene::new("echo old > a; echo old > b; mkdir src; echo old > src/c");
+    std::thread::sleep(Duration::from_millis(150));
+    let (call, record) = scene.begin(&scene.whole());
+    scene.sh("echo mine > a; echo mine > new; sleep 0.05");
+    let began = std::time::UNIX_EPOCH.elapsed().unwrap().as_millis() as i64;
+    scene.sh("sleep 0.05; echo agent > b; mv src lib");
+    scene.store.end(record, &scene.limits, Testimony { began: Some(began), original: None }, || true).unwrap();
+    assert_eq!(scene.undo(call), [left("a", Left::Early), left("new", Left::Early)]);
+    assert_eq!(scene.sh("echo * $(cat a b)"), "a b new src mine old");
+}
+
+#[test]
+fn every_kind_of_change_is_seen_among_many_folders_that_have_none() {
+    let scene =
+        Scene::new("for n in $(seq 10 49); do mkdir -p $n/in/empty; echo x > $n/in/a; ln -s a $n/in/link; done");
+    std::thread::sleep(Duration::from_millis(80));
+    scene.call("true");
+    let line = "echo y > 11/in/a; chmod 600 17/in/a; rm 23/in/a; ln -sf b 29/in/link; chmod 700 31/in/empty; touch 37/in/empty/new
+        mv 41/in/a 41/in/b; rmdir 49/in/empty";
+    let changed = [
+        "11/in/a",
+        "17/in/a",
+        "23/in/a",
+        "29/in/link",
+        "31/in/empty",
+        "37/in/empty/new",
+        "41/in/a",
+        "41/in/b",
+        "49/in/empty",
+    ];
+    assert_eq!(scene.changed(scene.call(line)), changed);
 }

@@ -147,7 +147,32 @@ fn a_call_that_never_ran_does_not_keep_the_later_ones_from_being_undone() {
     let (denied, record) = scene.begin(&scene.whole());
     scene.call("echo new > a; mkdir c; touch c/d; git add .; git commit -qm two");
     scene.call("echo newer > a; git commit -qam three");
-    scene.store.end(record, &scene.limits, || false).unwrap();
+    scene.store.end(record, &scene.limits, Default::default(), || false).unwrap();
     assert_eq!(scene.changed(denied), [""; 0]);
     assert_eq!((scene.undo_all(), (state(&scene), scene.tree())), (vec![], before));
+}
+
+#[test]
+fn a_checkout_that_the_user_has_worked_in_stays_whole() {
+    for (line, users) in [
+        ("git checkout -q side", "git commit -q --allow-empty -m mine"),
+        ("git clone -q . sub", "git -C sub commit -q --allow-empty -m mine"),
+        ("git worktree add -q linked -b new", "cd linked; echo mine >> a; git add a"),
+        ("git branch new", "git checkout -q new"),
+    ] {
+        let scene = Scene::repository(
+            "git checkout -qb side; echo side > a; echo c > c; git add .; git commit -qm side; git checkout -q main",
+        );
+        let call = scene.call(line);
+        scene.sh(users);
+        let used = (state(&scene), scene.tree());
+        assert_ne!(scene.undo(call), [], "{line}");
+        assert_eq!((state(&scene), scene.tree()), used, "{line}");
+    }
+    let scene = Scene::repository("");
+    let before = (state(&scene), scene.tree());
+    assert_eq!(
+        (scene.undo(scene.call("git worktree add -q linked -b new")), (state(&scene), scene.tree())),
+        (vec![], before)
+    );
 }

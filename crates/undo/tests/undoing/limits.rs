@@ -70,9 +70,13 @@ fn large_files_do_not_crowd_out_small_ones() {
     let mut scene =
         Scene::new("for f in a b c; do head -c 1900000 /dev/urandom > $f; done; echo source > z; mkfifo pipe");
     scene.limits.total = 8 << 20;
+    let survey = scene.store.survey(&scene.whole(), &scene.limits, PATIENCE).unwrap();
+    assert!(!scene.holds("source"), "a survey copies nothing");
     let saved = scene.store.snapshot(&scene.whole(), &scene.limits, PATIENCE).unwrap();
     let gaps = [(scene.project.join("c"), Gap::NoRoom), (scene.project.join("pipe"), Gap::Special)];
-    assert_eq!(scene.store.gaps(&saved, &scene.project).unwrap(), gaps);
+    for survey in [survey, saved.survey] {
+        assert_eq!(scene.store.gaps(&survey, [&*scene.project]).unwrap(), gaps);
+    }
 }
 
 #[test]
@@ -86,7 +90,7 @@ fn the_home_folder_what_is_above_it_and_the_store_are_never_walked() {
     ] {
         let scope = Scope { targets: vec![Target { path: path.clone(), is_recursive: true }], ..Scope::default() };
         let saved = scene.store.snapshot(&scope, &scene.limits, PATIENCE).unwrap();
-        assert_eq!(scene.store.gaps(&saved, &path).unwrap(), [(path, Gap::OffLimits)]);
+        assert_eq!(scene.store.gaps(&saved.survey, [&*path]).unwrap(), [(path, Gap::OffLimits)]);
     }
     assert!(!scene.holds("private-note"));
 }

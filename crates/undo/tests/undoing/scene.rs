@@ -84,7 +84,7 @@ impl Scene {
     }
 
     pub fn end(&self, record: RecordId) {
-        self.store.end(record, &self.limits, || true).unwrap();
+        self.store.end(record, &self.limits, Default::default(), || true).unwrap();
     }
 
     #[track_caller]

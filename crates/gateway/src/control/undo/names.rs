@@ -57,7 +57,9 @@ pub fn git_parts<'a>(changes: impl Iterator<Item = &'a Change>) -> String {
             Kind::GitFolder if inner.is_empty() => return "the whole repository".into(),
             _ if change.before.is_folder() || change.after.is_folder() => continue,
             Kind::GitRef => match (after("refs/heads/"), after("refs/tags/")) {
+                (Some(branch), _) if change.after.is_absent() => (0, format!("the branch {branch} is deleted")),
                 (Some(branch), _) => (0, format!("the branch {branch}")),
+                (_, Some(tag)) if change.after.is_absent() => (1, format!("the tag {tag} is deleted")),
                 (_, Some(tag)) => (1, format!("the tag {tag}")),
                 _ if inner.ends_with("refs/stash") => (2, "stashes".into()),
                 _ => (6, "other references".into()),
@@ -92,11 +94,14 @@ pub fn unusable(record: &Record) -> Option<String> {
 /// What is missing from these records' changes, or may be among them wrongly. `changed` are those that have any.
 pub fn notes(store: &Store, records: &[Record], changed: &[&Record]) -> Result<Vec<String>> {
     let mut notes: Vec<_> = records.iter().filter_map(unusable).collect();
+    notes.extend(records.iter().filter_map(|record| {
+        Some(format!("{} did more than can be taken back. {}", title(record), record.remark.as_ref()?))
+    }));
     let own: BTreeSet<_> = records.iter().map(|record| record.id).collect();
     for record in changed {
         if record.is_unsure {
             notes.push(format!(
-                "{} was not seen to end. Its changes may be incomplete, and may include your own.",
+                "{} was interrupted, or reported its end late. Its changes may be incomplete, and may include your own.",
                 title(record)
             ));
         }

@@ -45,7 +45,7 @@ pub fn of(store: &Store, request: &Request, plan: &Plan) -> Result<UndoReport> {
         files,
         notes,
         is_whole: is_all_known && left().all(is_harmless),
-        can_insist: left().any(|left| matches!(left, Left::Unsure | Left::OnlyCopy)),
+        can_insist: left().any(Left::is_caution),
         ..UndoReport::default()
     })
 }
