@@ -64,13 +64,14 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
     let mut registries = None;
     if turns_on {
         let mut proposal = propose().await?;
-        proposal.retain(|proposed| !is_named || proposed.essential);
+        let is_registry = |proposed: &Proposed| proposed.essential && proposed.permission.kind == PermissionKind::Host;
+        // Its cache starts empty, so it would not even start without its registry.
+        proposal.retain(|proposed| !is_named || is_registry(proposed));
         if !is_named && !context.json {
             print_proposal(&proposal);
             ensure!(clients::ask("Confine it to these?") != Some(false), "Nothing was changed.");
         }
-        let hosts =
-            proposal.iter().filter(|proposed| proposed.essential && proposed.permission.kind == PermissionKind::Host);
+        let hosts = proposal.iter().filter(|proposed| is_registry(proposed));
         registries = Some(hosts.map(|proposed| proposed.permission.value.clone()).collect());
         let proposed = proposal.into_iter().map(|proposed| proposed.permission);
         add.extend(proposed.filter(|one| !add.iter().any(|own| own.value == one.value)).collect::<Vec<_>>());

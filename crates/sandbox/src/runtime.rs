@@ -53,6 +53,13 @@ impl<'a> Runtime<'a> {
             let settings = [runtime.home.join(".config/uv/uv.toml"), "/etc/uv/uv.toml".into()];
             settings.iter().filter(|path| !may_hold_password(path)).for_each(|path| runtime.add(path));
         }
+        if start.runs(&["npx", "npm"]).is_some() {
+            // An employer's mirror is often set for every user. Debian's npm looks in `/etc`, and others beside Node.
+            let node = start.find("node").and_then(|node| node.canonicalize().ok());
+            let prefixes = [node.as_deref().and_then(|node| node.ancestors().nth(2)), Some(Path::new("/"))];
+            let settings = prefixes.into_iter().flatten().map(|prefix| prefix.join("etc/npmrc"));
+            settings.filter(|path| !may_hold_password(path)).for_each(|path| runtime.add(&path));
+        }
         if start.runs(&["java"]).is_some() {
             // Debian keeps a runtime's settings apart from it.
             let entries = Path::new("/etc").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
@@ -168,6 +175,8 @@ pub fn head(path: &Path) -> String {
 }
 
 fn may_hold_password(settings: &Path) -> bool {
-    let text = head(settings);
-    ["@", "password", "token"].iter().any(|sign| text.contains(sign))
+    let text = head(settings).to_lowercase();
+    // An `@` that begins a line is one of npm's scopes. Any other may follow a password in a URL.
+    let mut lines = text.lines().map(|line| line.trim_start().trim_start_matches('@'));
+    lines.any(|line| ["@", "password", "token", "auth", "private key"].iter().any(|sign| line.contains(sign)))
 }

@@ -192,6 +192,23 @@ fn the_runtime_is_a_programs_installation_and_not_the_data_beside_it() {
 }
 
 #[test]
+fn npm_gets_the_mirror_that_is_set_for_every_user_but_no_login() {
+    let scene = Scene::new();
+    let [npx, _] = ["node/bin/npx", "node/bin/node"].map(|name| scene.file(name, ""));
+    let mut start = scene.start(&["npx", "server"]);
+    start.environment.insert("PATH".into(), npx.parent().unwrap().display().to_string());
+    for (settings, is_given) in [
+        ("registry=https://mirror.example/\n@shop:registry=https://shop.example/\n", true),
+        ("registry=https://me:secret@mirror.example/\n", false),
+        ("//mirror.example/:_authToken=secret\n", false),
+        ("_auth=c2VjcmV0\n", false),
+    ] {
+        let file = scene.file("node/etc/npmrc", settings);
+        assert_eq!(Runtime::of(&start, &Profile::default()).has(&file), is_given, "{settings}");
+    }
+}
+
+#[test]
 fn what_a_server_can_rewrite_wins_it_nothing_at_its_next_start() {
     let scene = Scene::new();
     let private = scene.file("private/bin/deploy", "");

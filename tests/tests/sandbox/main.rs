@@ -1,0 +1,11 @@
+//! Confined servers, through the real program. Every folder, socket and host that is withheld is the test's own, and is
+//! first shown to be within reach without the sandbox.
+#![cfg(target_os = "linux")]
+
+mod holding;
+mod reach;
+mod real_servers;
+mod runners;
+mod scene;
+mod site;
+mod users;
