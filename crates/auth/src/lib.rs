@@ -12,7 +12,7 @@ mod vault;
 
 pub use account::{RemoteServer, ServerAccount};
 pub use accounts::Accounts;
-pub use http::validate;
+pub use http::{HttpClients, validate};
 pub use oauth::callback::Callback;
 pub use sign_in::SignIn;
 pub use vault::{GIVE_AGAIN, Secrets, Vault, forget_secrets};
