@@ -201,6 +201,9 @@ pub(crate) fn read(keys: Vec<String>, node: &Node) -> Option<Entry> {
         map.given("type").and_then(|kind| kind.node.scalar()).is_some_and(|kind| !["stdio", "local"].contains(&kind));
     let kind = match (&line, url) {
         _ if node.layout == Layout::Fixed || map.layout == Layout::Fixed || node.get("<<").is_some() => SHARED,
+        _ if keys == ["mcp", "serverCommand"] && node.scalar().is_some_and(|line| !["", "null"].contains(&line)) => {
+            Kind::Unsupported("Gemini CLI starts this line as a server. Move it to an entry under `mcpServers`.")
+        }
         _ if !node.is_map() || matches!(scalar("type"), Some("builtin" | "platform" | "frontend")) => return None,
         (Some(_), Some(_)) => Kind::Unsupported("It has both a command and a URL. Remove the one that is not used."),
         (Some(_), None) if says_remote => Kind::Unsupported("Its type does not go with a command. Make it `stdio`."),

@@ -8,9 +8,11 @@ use crate::state::State;
 use crate::{Error, Result};
 
 /// The variables that move a client's files. A shell often has them where the gateway does not, so they are remembered.
-pub const MOVING_VARIABLES: [&str; 16] = [
+pub const MOVING_VARIABLES: [&str; 18] = [
     "CLAUDE_CONFIG_DIR",
     "CLAUDE_CODE_PLUGIN_CACHE_DIR",
+    "CLAUDE_CODE_PLUGIN_DIRS",
+    "CLAUDE_CODE_PLUGIN_SEED_DIR",
     "CODEX_HOME",
     "COPILOT_HOME",
     "GEMINI_CLI_HOME",
@@ -70,6 +72,12 @@ impl Machine {
     /// The paths that a place may stand for. Only a `*` looks at the disk.
     pub(crate) fn expand(&self, place: &str) -> Vec<PathBuf> {
         self.starts(place).into_iter().flat_map(|(start, rest)| below(start, rest)).collect()
+    }
+
+    /// The folders in a list that is written like `PATH`.
+    pub(crate) fn folders_in(&self, list: &str) -> Vec<PathBuf> {
+        let in_full = |folder: PathBuf| folder.strip_prefix("~").map_or(folder.clone(), |rest| self.home.join(rest));
+        std::env::split_paths(list).map(in_full).filter(|folder| folder.is_absolute()).collect()
     }
 
     /// Without looking at the disk: each path up to the place's first `*`, and the rest of the place.

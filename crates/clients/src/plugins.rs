@@ -1,4 +1,4 @@
-//! Finds the files of Claude Code's plugins and of Gemini CLI's extensions, which other files point to.
+//! Finds the files of plugins and extensions, which other files point to.
 
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,17 @@ use crate::table::{BARE_OR_USUAL, Sections};
 const MANIFEST: Sections = &[&["mcpServers"]];
 const AGENT: Sections = &[&["mcp_servers"]];
 const MARKETPLACE: Sections = &[&["plugins", "#", "mcpServers"]];
+
+const CLAUDES_MANIFEST: &str = ".claude-plugin/plugin.json";
+/// Codex, Cursor and Copilot CLI also take plugins that were made for each other.
+const MANIFESTS: [&str; 6] = [
+    CLAUDES_MANIFEST,
+    ".codex-plugin/plugin.json",
+    ".cursor-plugin/plugin.json",
+    ".github/plugin/plugin.json",
+    ".plugin/plugin.json",
+    "plugin.json",
+];
 
 pub(crate) type Files = Vec<(PathBuf, Sections)>;
 
@@ -24,6 +35,7 @@ pub(crate) fn of_claude_code(folder: &Path) -> Files {
     let list = folder.join("installed_plugins.json");
     // It is watched, although it holds no server.
     let mut files = vec![(list.clone(), MANIFEST)];
+    files.extend(["synced/*", "synced/*/*"].iter().flat_map(|place| with_manifests(folder, place)));
     let Some(installed) = json(&list) else {
         files.extend(below(folder.into(), "cache/*/*/*").iter().flat_map(|root| of_plugin(root, None)));
         return files;
@@ -53,8 +65,34 @@ pub(crate) fn of_claude_code(folder: &Path) -> Files {
     files
 }
 
+/// Claude Code takes such a folder for a plugin without its being installed.
+pub(crate) fn with_manifests(folder: &Path, place: &str) -> Files {
+    let roots = below(folder.into(), place).into_iter().filter(|root| root.join(CLAUDES_MANIFEST).exists());
+    roots.flat_map(|root| of_plugin(&root, None)).collect()
+}
+
+/// A folder that the user gives Claude Code is one plugin, or holds several.
+pub(crate) fn given(folder: &Path) -> Files {
+    [of_plugin(folder, None), with_manifests(folder, "*")].concat()
+}
+
+/// Those of the plugins at this place, whichever client they were made for.
+pub(crate) fn of_any_kind(folder: &Path, place: &str) -> Files {
+    let of_root = |root: PathBuf| {
+        let mut files = vec![(root.join("mcp.json"), BARE_OR_USUAL), (root.join(".mcp.json"), BARE_OR_USUAL)];
+        let manifests = MANIFESTS.iter().filter(|manifest| root.join(manifest).exists());
+        files.extend(manifests.flat_map(|manifest| by_manifest(&root, manifest, None)));
+        files
+    };
+    below(folder.into(), place).into_iter().flat_map(of_root).collect()
+}
+
 fn of_plugin(root: &Path, offer: Option<&Node>) -> Files {
-    let manifest_path = root.join(".claude-plugin").join("plugin.json");
+    by_manifest(root, CLAUDES_MANIFEST, offer)
+}
+
+fn by_manifest(root: &Path, manifest: &str, offer: Option<&Node>) -> Files {
+    let manifest_path = within(root, manifest);
     let manifest = json(&manifest_path);
     let named =
         manifest.iter().chain(offer).flat_map(|node| node.listed("mcpServers").chain(node.setting("mcpServers")));

@@ -69,6 +69,11 @@ impl Spot {
         Self { start, is_project: false, places: vec![(rest, role)], plugins: None }
     }
 
+    fn of_plugins(start: PathBuf, client_label: &str, find: plugins::Finder) -> Self {
+        let plugins = table::client(client_label).map(|client| (client, find));
+        Self { start, is_project: false, places: Vec::new(), plugins }
+    }
+
     fn look(&self) -> Vec<(Seen, Role)> {
         let named = self
             .places
@@ -102,6 +107,7 @@ impl Search {
         let projects = named.map(PathBuf::from).chain(search.known_projects()).filter(|folder| folder.is_absolute());
         let spots = search.project_spots(projects.collect());
         search.look(spots);
+        search.look(search.given_plugin_spots());
         let recorded = state.files.values().map(|record| {
             Spot::new(record.path.clone().into(), "", Role::Recorded(table::client(&record.client).unwrap_or(&OTHER)))
         });
@@ -146,6 +152,23 @@ impl Search {
         maps.flat_map(|map| map.members()).map(|member| PathBuf::from(&member.key)).collect()
     }
 
+    /// Claude Code takes these lists of folders from its variables, which its settings can set too.
+    fn given_plugin_spots(&self) -> Vec<Spot> {
+        let mut spots = Vec::new();
+        for (variable, find) in [
+            ("CLAUDE_CODE_PLUGIN_DIRS", plugins::given as plugins::Finder),
+            ("CLAUDE_CODE_PLUGIN_SEED_DIR", plugins::of_claude_code),
+        ] {
+            // A project's settings may be a stranger's, and must not send us to a share of theirs.
+            let settings = self.rules.iter().filter(|rules| rules.project.is_none());
+            let set = settings.filter_map(|rules| rules.root.get("env")?.setting(variable));
+            let lists = set.chain(self.machine.variables.get(variable).map(String::as_str));
+            let folders = lists.flat_map(|list| self.machine.folders_in(list));
+            spots.extend(folders.map(|start| Spot::of_plugins(start, "claude-code", find)));
+        }
+        spots
+    }
+
     /// One for each project and each folder above it.
     fn project_spots(&mut self, projects: BTreeSet<PathBuf>) -> Vec<Spot> {
         let (projects, home) = (Vec::from_iter(projects), self.machine.home.clone());
@@ -183,7 +206,9 @@ impl Search {
                 }));
             }
             places.extend(PROJECT_RULE_PLACES.iter().filter(|_| climb == Climb::No).map(|place| (*place, Role::Rules)));
-            Spot { start, is_project: true, places, plugins: None }
+            let in_skills: plugins::Finder = |folder| plugins::with_manifests(folder, ".claude/skills/*");
+            let plugins = table::client("claude-code").filter(|_| climb < Climb::ToRoot).zip(Some(in_skills));
+            Spot { start, is_project: true, places, plugins }
         };
         folders.into_iter().map(spot).collect()
     }
@@ -248,18 +273,20 @@ fn user_spots(machine: &Machine) -> Vec<Spot> {
     let starts =
         |(place, role)| machine.starts(place).into_iter().map(move |(start, rest)| Spot::new(start, rest, role));
     let mut spots: Vec<_> = places.into_iter().flat_map(starts).collect();
+    let in_cache: plugins::Finder = |folder| plugins::of_any_kind(folder, "cache/*/*/*");
+    let installed: plugins::Finder = |folder| plugins::of_any_kind(folder, "installed-plugins/*/*");
     for (label, place, find) in [
         ("claude-code", "$CLAUDE/plugins", plugins::of_claude_code as plugins::Finder),
         ("claude-code", "$CLAUDE_CODE_PLUGIN_CACHE_DIR", plugins::of_claude_code),
+        ("claude-code", "$CLAUDE/skills", |folder| plugins::with_manifests(folder, "*")),
+        ("cursor", "~/.cursor/plugins", in_cache),
+        ("cursor", "~/.cursor/plugins/local", |folder| plugins::of_any_kind(folder, "*")),
+        ("copilot-cli", "~/.copilot", installed),
+        ("copilot-cli", "$COPILOT_HOME", installed),
+        ("codex", "$CODEX/plugins", in_cache),
         ("gemini-cli", "$GEMINI/.gemini/extensions", plugins::of_gemini_cli),
     ] {
-        let plugins = table::client(label).map(|client| (client, find));
-        spots.extend(machine.expand(place).into_iter().map(|start| Spot {
-            start,
-            is_project: false,
-            places: Vec::new(),
-            plugins,
-        }));
+        spots.extend(machine.expand(place).into_iter().map(|start| Spot::of_plugins(start, label, find)));
     }
     spots
 }

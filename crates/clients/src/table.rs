@@ -7,7 +7,7 @@
 
 use std::time::Duration;
 
-use self::Origin::{Closed, Own, Plugin, System};
+use self::Origin::{Closed, Own, System};
 use crate::platform::Platform::{self, Linux, MacOs, Windows};
 
 #[derive(Debug)]
@@ -21,7 +21,7 @@ pub(crate) struct Client {
     pub project_places: &'static [&'static str],
     /// How far above the folder that it works in it looks for those.
     pub climbs: Climb,
-    /// Files that may bring servers along. A place that starts with `./` is below a project's folder.
+    /// Files that may bring servers along, apart from plugins'. A place that starts with `./` is below a project's folder.
     pub extras: &'static [(&'static str, Origin, Sections)],
     /// New servers go in the first.
     pub sections: Sections,
@@ -62,6 +62,8 @@ const USUAL: Sections = &[&["mcpServers"]];
 pub(crate) const BARE_OR_USUAL: Sections = &[&["mcpServers"], &[]];
 const AGENT: Sections = &[&["mcpServers"], &["mcpServers", "#"], &["mcp_servers"]];
 const CODEX: Sections = &[&["mcp_servers"]];
+/// The second is for `mcp.serverCommand`.
+const GEMINI: Sections = &[&["mcpServers"], &["mcp"]];
 const OPENCODE: Sections = &[&["mcp"], &["mcp", "servers"]];
 const VSCODE: Sections = &[&["servers"]];
 const VSCODE_SETTINGS: Sections = &[&["mcp", "servers"], &["settings", "mcp", "servers"]];
@@ -151,10 +153,6 @@ pub(crate) static CLIENTS: [Client; 12] = [
         name: "Cursor",
         places: &[(ALL, "~/.cursor/mcp.json")],
         project_places: &[".cursor/mcp.json"],
-        extras: &[
-            ("~/.cursor/plugins/cache/*/*/*/*mcp.json", Plugin, BARE_OR_USUAL),
-            ("~/.cursor/plugins/local/*/*mcp.json", Plugin, BARE_OR_USUAL),
-        ],
         timeout: Some(60),
         restart: "Restart Cursor.",
         ..OTHER
@@ -168,9 +166,13 @@ pub(crate) static CLIENTS: [Client; 12] = [
             (ALL, "$APP/Code - Insiders/User/mcp.json"),
             (ALL, "$APP/Code - Insiders/User/profiles/*/mcp.json"),
             (ALL, "$APP/VSCodium/User/mcp.json"),
+            (ALL, "$APP/VSCodium/User/profiles/*/mcp.json"),
             (ALL, "$VSCODE_PORTABLE/user-data/User/mcp.json"),
+            (ALL, "$VSCODE_PORTABLE/user-data/User/profiles/*/mcp.json"),
             (ALL, "$VSCODE_APPDATA/Code/User/mcp.json"),
+            (ALL, "$VSCODE_APPDATA/Code/User/profiles/*/mcp.json"),
             (UNIX, "~/.var/app/com.visualstudio.code/config/Code/User/mcp.json"),
+            (UNIX, "~/.var/app/com.visualstudio.code/config/Code/User/profiles/*/mcp.json"),
             (ALL, "~/.vscode-server/data/User/mcp.json"),
             (ALL, "~/.vscode-server-insiders/data/User/mcp.json"),
         ],
@@ -196,11 +198,7 @@ pub(crate) static CLIENTS: [Client; 12] = [
         label: "copilot-cli",
         name: "Copilot CLI",
         places: &[(ALL, "~/.copilot/mcp-config.json"), (ALL, "$COPILOT_HOME/mcp-config.json")],
-        extras: &[
-            ("./.github/mcp.json", Own, USUAL),
-            ("~/.copilot/installed-plugins/*/*/.mcp.json", Plugin, BARE_OR_USUAL),
-            ("$COPILOT_HOME/installed-plugins/*/*/.mcp.json", Plugin, BARE_OR_USUAL),
-        ],
+        extras: &[("./.github/mcp.json", Own, USUAL)],
         style: Style::JsonWithType,
         timeout_unit: Some(1),
         restart: "Start a new Copilot CLI session, and reload VS Code's windows.",
@@ -245,7 +243,6 @@ pub(crate) static CLIENTS: [Client; 12] = [
             ("./.codex/agents/*.toml", Own, CODEX),
             ("$CODEX_SYSTEM/config.toml", System, CODEX),
             ("$CODEX_SYSTEM/managed_config.toml", System, CODEX),
-            ("$CODEX/plugins/cache/*/*/*/.mcp.json", Plugin, BARE_OR_USUAL),
         ],
         sections: CODEX,
         style: Style::Toml,
@@ -259,13 +256,14 @@ pub(crate) static CLIENTS: [Client; 12] = [
         places: &[(ALL, "~/.gemini/settings.json"), (ALL, "$GEMINI_CLI_HOME/.gemini/settings.json")],
         project_places: &[".gemini/settings.json"],
         extras: &[
-            ("$GEMINI_SYSTEM/settings.json", System, USUAL),
-            ("$GEMINI_SYSTEM/system-defaults.json", System, USUAL),
-            ("$GEMINI_CLI_SYSTEM_SETTINGS_PATH", System, USUAL),
-            ("$GEMINI_CLI_SYSTEM_DEFAULTS_PATH", System, USUAL),
+            ("$GEMINI_SYSTEM/settings.json", System, GEMINI),
+            ("$GEMINI_SYSTEM/system-defaults.json", System, GEMINI),
+            ("$GEMINI_CLI_SYSTEM_SETTINGS_PATH", System, GEMINI),
+            ("$GEMINI_CLI_SYSTEM_DEFAULTS_PATH", System, GEMINI),
             ("$GEMINI/.gemini/agents/*.md", Own, AGENT),
             ("./.gemini/agents/*.md", Own, AGENT),
         ],
+        sections: GEMINI,
         timeout: Some(600),
         timeout_unit: Some(1),
         restart: "Start a new Gemini CLI session.",

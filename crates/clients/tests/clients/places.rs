@@ -59,6 +59,7 @@ fn the_users_and_the_projects_files_are_protected() {
         ("copilot-cli", ".copilot/mcp-config.json", USUAL),
         ("copilot-cli", "COPILOT_HOME/mcp-config.json", USUAL),
         ("vscode", ".vscode-server/data/User/mcp.json", VSCODE),
+        ("vscode", ".config/VSCodium/User/profiles/work/mcp.json", VSCODE),
         ("vscode", ".vscode-server/data/Machine/settings.json", VSCODE_SETTINGS),
         ("vscode", "code/shop/shop.code-workspace", r#"{"settings": {"mcp": {"servers": {"a": {"command": "run"}}}}}"#),
         ("windsurf", "code/shop/.devin/mcp_config.local.json", USUAL),
@@ -94,6 +95,18 @@ fn the_systems_and_plugins_files_are_rewritten_only_if_they_are_named() {
         ("claude-code", ".claude/plugins/cache/shop/db/1.0/.claude-plugin/plugin.json", USUAL, "A plugin"),
         ("codex", ".codex/plugins/cache/shop/db/1.0/.mcp.json", USUAL, "A plugin"),
         ("gemini-cli", ".gemini/extensions/db/gemini-extension.json", USUAL, "A plugin"),
+        ("claude-code", ".claude/skills/db/.claude-plugin/plugin.json", USUAL, "A plugin"),
+        ("claude-code", "code/shop/.claude/skills/db/.claude-plugin/plugin.json", USUAL, "A plugin"),
+        ("claude-code", ".claude/plugins/synced/team/db/.claude-plugin/plugin.json", USUAL, "A plugin"),
+        ("claude-code", "CLAUDE_CODE_PLUGIN_DIRS/.mcp.json", USUAL, "A plugin"),
+        ("claude-code", "CLAUDE_CODE_PLUGIN_DIRS/db/.claude-plugin/plugin.json", USUAL, "A plugin"),
+        ("claude-code", "CLAUDE_CODE_PLUGIN_SEED_DIR/cache/shop/db/1.0/.mcp.json", USUAL, "A plugin"),
+        ("codex", ".codex/plugins/cache/shop/db/1.0/mcp.json", USUAL, "A plugin"),
+        ("codex", ".codex/plugins/cache/shop/db/1.0/.codex-plugin/plugin.json", USUAL, "A plugin"),
+        ("cursor", ".cursor/plugins/cache/shop/db/1.0/mcp.json", BARE, "A plugin"),
+        ("cursor", ".cursor/plugins/local/db/.cursor-plugin/plugin.json", USUAL, "A plugin"),
+        ("copilot-cli", ".copilot/installed-plugins/shop/db/.mcp.json", USUAL, "A plugin"),
+        ("copilot-cli", "COPILOT_HOME/installed-plugins/shop/db/plugin.json", USUAL, "A plugin"),
     ] {
         let laptop = laptop();
         let path = laptop.write(place, text);
@@ -130,6 +143,16 @@ fn what_cannot_be_wrapped_is_listed_with_the_reason() {
 }
 
 #[test]
+fn a_server_that_gemini_cli_starts_from_a_setting_is_listed_with_the_reason() {
+    let laptop = laptop();
+    laptop.write(GEMINI, r#"{"mcp": {"serverCommand": "run db", "allowed": ["mcp"]}}"#);
+    let [entry] = &laptop.entries()[..] else { panic!("{:?}", laptop.entries()) };
+    assert!(!entry.protected && entry.reason.as_ref().unwrap().contains("under `mcpServers`"), "{entry:?}");
+    laptop.write(GEMINI, r#"{"mcp": {"serverCommand": "", "allowed": ["mcp"]}}"#);
+    assert_eq!(laptop.entries(), []);
+}
+
+#[test]
 fn files_that_other_files_point_to_are_found() {
     let found = |files: &dyn Fn(&Laptop) -> PathBuf| {
         let laptop = Laptop::new();
@@ -147,6 +170,14 @@ fn files_that_other_files_point_to_are_found() {
         let link = json!({"type": "link", "source": laptop.path("mine")});
         laptop.write(".gemini/extensions/db/.gemini-extension-install.json", link.to_string());
         laptop.write("mine/gemini-extension.json", USUAL)
+    });
+    found(&|laptop| {
+        laptop.write(".claude/settings.json", r#"{"env": {"CLAUDE_CODE_PLUGIN_DIRS": "~/mine"}}"#);
+        laptop.write("mine/.mcp.json", USUAL)
+    });
+    found(&|laptop| {
+        laptop.write(".codex/plugins/cache/shop/db/1/.codex-plugin/plugin.json", r#"{"mcpServers": "./db.json"}"#);
+        laptop.write(".codex/plugins/cache/shop/db/1/db.json", BARE)
     });
     let install = |laptop: &Laptop, source: &str| {
         let installed = json!({"plugins": {"db@shop": [{"installPath": laptop.path("copy")}]}});
@@ -167,6 +198,7 @@ fn files_that_no_client_loads_or_that_hold_no_servers_are_passed_over() {
     let laptop = laptop();
     laptop.write("code/.codex/config.toml", TOML);
     laptop.write("code/.cursor/mcp.json", USUAL);
+    laptop.write(".claude/skills/db/.mcp.json", USUAL);
     laptop.write(".claude/agents/x.md", "---\ndescription: Use it when: [asked\n---\n");
     laptop.write(".claude/agents/y.md", "No front matter, and a word on mcpServers: [");
     laptop.write("code/shop/.vscode/settings.json", "{");
