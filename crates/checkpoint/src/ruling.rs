@@ -135,8 +135,31 @@ pub(crate) fn of_refusal(stop: Stop, revision: i64) -> Ruled {
 
 pub(crate) fn refusal(decision: Decision, reason: Reason, message: &str, retry: &str, revision: i64) -> Ruled {
     let text = format!("Toolbooth stopped this call. {} Nothing ran. {retry}", sentence(message));
-    let ruling = Ruling { reason: Some(reason), message: Some(message.into()), ..ruling(decision, revision) };
+    let ruling = Ruling { reason: Some(reason), message: Some(for_user(message)), ..ruling(decision, revision) };
     (ruling, Next::Refuse(Refusal::Stopped(text)))
+}
+
+/// The agent is told of "the user", who is the one to read the history.
+fn for_user(message: &str) -> String {
+    const WORDS: [(&str, &str); 9] = [
+        ("The user declined it, and says:", "You declined it, and said:"),
+        ("The user declined it.", "You declined it."),
+        ("It needs the user's approval, and the user is away.", "It needed your approval, and you were away."),
+        (
+            "It needs the user's approval, and too many of your calls already wait",
+            "It needed your approval, and too many calls already waited",
+        ),
+        (
+            "It needs the user's approval. The user has been asked, and has not answered yet.",
+            "It needed your approval, and had no answer in time.",
+        ),
+        ("before the user answered.", "before you answered."),
+        ("The user has paused these tool calls.", "You paused these calls."),
+        ("The user has disabled this server.", "You disabled this server."),
+        ("The user's policy denies that.", "Your policy denies that."),
+    ];
+    let found = WORDS.iter().find(|(told, _)| message.contains(told));
+    found.map_or_else(|| message.into(), |(told, shown)| message.replacen(told, shown, 1))
 }
 
 /// A refusal that no policy has a say in.

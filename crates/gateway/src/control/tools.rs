@@ -45,13 +45,7 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
         of_grants.chain(of_connections.map(|connection| connection.caller.owners(&active.row.id))).collect();
 
     let wording = Wording::new(&gateway, &active.policy, &active.row.id);
-    let mut words: Vec<_> = tools.iter().map(|tool| wording.of(&tool.name)).collect();
-    // An agent's hooks count as one connection, which its user knows as a session.
-    for clause in words.iter_mut().flatten().filter(|_| server.is_builtin()) {
-        for text in clause.brief.iter_mut().chain([&mut clause.text]) {
-            *text = text.replace("for each connection", "in one session");
-        }
-    }
+    let words: Vec<_> = tools.iter().map(|tool| wording.of(&tool.name)).collect();
 
     let counters = gateway.checkpoint.counters(|counters| counters.clone());
     let describe = |((tool, assessment), words): ((&Arc<Tool>, Arc<Assessment>), _)| {

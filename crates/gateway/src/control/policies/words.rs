@@ -104,6 +104,12 @@ impl<'a> Wording<'a> {
         if self.policy.observes() || !matches!(control, Control::Deny { .. } | Control::Hide) {
             self.add_rules_for_all_servers(tool, &mut clauses);
         }
+        // An agent's hooks count as one connection, which its user knows as a session.
+        for clause in clauses.iter_mut().filter(|_| self.server.as_ref().is_some_and(|server| server.is_builtin())) {
+            for text in clause.brief.iter_mut().chain([&mut clause.text]) {
+                *text = text.replace("for each connection", "in one session");
+            }
+        }
         if self.policy.observes() {
             clauses.push(own_files_guard());
             return clauses;
