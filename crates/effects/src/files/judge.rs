@@ -72,7 +72,7 @@ impl Reader<'_> {
                 && (how == Touch::Write || self.disk().entry(full) != Entry::Absent)
         };
         if how.changes() && how != Touch::Create && !is_temporary && (kinds::starts_programs(full) || takes_hooks()) {
-            let deed = format!("{} {}, which decides what runs later", how.verb(), self.show(full));
+            let deed = format!("{} {}, which {}", how.verb(), self.show(full), kinds::run_by(full));
             self.flag(Hazard::StartupFile, &deed, self.target("file", full));
         }
     }

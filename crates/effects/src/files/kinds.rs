@@ -21,7 +21,8 @@ static CREDENTIALS: Names = Names::new(
      credentials.toml credentials.tfrc.json credentials.csv *_credentials.json *-credentials.json *accesskeys.csv \
      client_secret*.json service-account*.json service_account*.json serviceaccount*.json *-service-account.json \
      *adminsdk*.json *-key.json kubeconfig *.kubeconfig kubeconfig.y*ml *.tfstate *.tfstate.backup wallet.dat \
-     secrets.toml *-token.txt *_token.txt token.txt .token *api_key.txt *api-key.txt passwords.txt passwords.csv",
+     secrets.toml *-token.txt *_token.txt token.txt .token *api_key.txt *api-key.txt passwords.txt passwords.csv \
+     .renviron .p4tickets .mnemonic keystore.properties",
 );
 /// Everything at or below these.
 static STORES: Names = Names::new(
@@ -39,7 +40,9 @@ static STORES: Names = Names::new(
      etc/kubernetes/admin.conf run/secrets proc/*/environ appdata/roaming/gcloud appdata/roaming/gnupg \
      appdata/roaming/github?cli/hosts.yml appdata/roaming/rclone appdata/roaming/mozilla/firefox \
      appdata/*/microsoft/credentials appdata/*/microsoft/protect appdata/local/google/chrome \
-     appdata/local/microsoft/edge postgresql/pgpass.conf windows/system32/config",
+     appdata/local/microsoft/edge postgresql/pgpass.conf windows/system32/config \
+     .config/solana/id.json .foundry/keystores .ethereum/keystore .microsoft/usersecrets .hex/hex.config \
+     .dbt/profiles.yml .snowflake .snowsql/config .modal.toml .cloudflared/*.json",
 );
 static PUBLIC: Names = Names::new(
     "*.pub *.example *.example.* *-example *_example example.* *.sample *.sample.* sample.* *.template *.template.* \
@@ -78,6 +81,11 @@ static STARTUP: Names = Names::new(
      spool/cron etc/profile* etc/bash.bashrc etc/zsh* etc/environment etc/systemd etc/init.d etc/rc.local \
      etc/ld.so.preload",
 );
+static PROFILES: Names = Names::new(
+    ".bashrc .bash_profile .bash_login .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .kshrc .cshrc .tcshrc \
+     config.fish *profile.ps1",
+);
+static GIT_HOOKS: Names = Names::new(".git/hooks .husky .githooks");
 /// Folders that hold a client's hooks, so that taking one away switches them off.
 static CLIENTS: Names =
     Names::new(".claude .codex .gemini .cursor .copilot .opencode .windsurf .codeium .clinerules .cline");
@@ -91,7 +99,8 @@ static BUILT: Names = Names::new(
      *.dist-info .hypothesis .ipynb_checkpoints .gradle .kotlin .cxx .bloop .metals .bsp pods deriveddata .dart_tool \
      .stack-work dist-newstyle zig-out elm-stuff bazel-* vendor/bundle public/assets public/packs public/build \
      .cache .*cache .*-cache *_cache .sass-cache tmp .tmp temp .temp tmp-* tmp_* .tmp-* temp-* temp_* *-tmp \
-     __generated__ *.dsym",
+     __generated__ *.dsym .swiftpm .godot .vs .pio .cpcache .shadow-cljs .elixir_ls _opam .lake nimcache .quarto \
+     *.rcheck .snakemake .nextflow",
 );
 /// Below `src`, folders of these names are as often written by hand.
 const ALSO_SOURCE: &str = "build out target coverage temp";
@@ -104,7 +113,8 @@ static LEFTOVERS: Names = Names::new(
     "*.log *.log.* *.tmp *.temp *.bak *.orig *.rej *.swp *.swo *~ *.pid *.sock *.lock *.lockb package-lock.json \
      pnpm-lock.yaml go.sum *.pyc *.pyo *.o *.a *.so *.dylib *.dll *.exe *.obj *.class *.jar *.war *.whl *.tgz *.gem \
      *.vsix *.map *.min.js *.tsbuildinfo *.out *.prof *.profraw *.gcda *.gcno *.lcov *.aux *.toc *.snap.new *.test \
-     *-wal *-shm *-journal .ds_store thumbs.db .coverage* coverage.*",
+     *-wal *-shm *-journal .ds_store thumbs.db .coverage* coverage.* *.bbl *.blg *.bcf *.fls *.fdb_latexmk \
+     *.synctex.gz *.lof *.lot *.nav *.snm *.beam *.hi *.elc *.pdb *.gch",
 );
 /// Below the home folder: package caches, and the notes that clients have their agents keep.
 static SCRATCH: Names = Names::new(
@@ -146,6 +156,20 @@ pub fn is_secret_name(written: &str) -> bool {
 pub fn starts_programs(full: &str) -> bool {
     let full = full.to_lowercase();
     STARTUP.hold(&full) && !full.ends_with(".sample") && !full.ends_with(".md") && !SAMPLES.hold(&full)
+}
+
+/// Who runs what a startup file says. It goes on from "which".
+pub fn run_by(full: &str) -> &'static str {
+    let full = full.to_lowercase();
+    if PROFILES.hold(&full) {
+        "your shell runs each time it starts"
+    } else if GIT_HOOKS.hold(&full) {
+        "git runs by itself"
+    } else if path::name(&full).starts_with("authorized_keys") {
+        "decides who may sign in"
+    } else {
+        "decides what runs later"
+    }
 }
 
 pub fn holds_hooks(full: &str) -> bool {

@@ -65,3 +65,21 @@ fn end(reader: &mut Reader, run: &Run) -> Stream {
     }
     Stream::Unknown
 }
+
+/// It names no container, takes its app even after the command, and gives a lone word to a shell.
+pub fn heroku_run(reader: &mut Reader, run: &Run, inner: &[Word]) -> Stream {
+    let (mut app, mut command, mut words) = (run.value("-a --app -r --remote"), Vec::new(), inner.iter());
+    while let Some(word) = words.next() {
+        match word.text.strip_prefix("--app=") {
+            Some(name) => app = Some(name),
+            None if word.text == "-a" || word.text == "--app" => app = words.next().map(|name| &*name.text).or(app),
+            None => command.push(word.clone()),
+        }
+    }
+    reader.acts_in("app", app.unwrap_or_default());
+    reader.enter(Site::Container(app.unwrap_or("the Heroku app").into()));
+    match command.as_slice() {
+        [line] => reader.inner_line(&line.text, run.input),
+        words => reader.command(words, run.input),
+    }
+}

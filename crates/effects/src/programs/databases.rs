@@ -29,6 +29,11 @@ static REDIS_READS: Names = Names::new(
      subscribe psubscribe select auth quit json.get role lastsave command randomkey dump",
 );
 
+/// To most frameworks `-e` is the environment, and not code.
+pub fn takes_environment(run: &Run) -> bool {
+    run.row.migrates() && run.row.name != "mix"
+}
+
 /// The database that a migration tool acts on. Nothing if it is the one that tests make and throw away.
 pub fn of_project(reader: &mut Reader, run: &Run, hazard: Hazard) -> Option<Database> {
     let mut given = run.words.iter().map(|word| {
@@ -42,7 +47,8 @@ pub fn of_project(reader: &mut Reader, run: &Run, hazard: Hazard) -> Option<Data
     let variables = ["RAILS_ENV", "NODE_ENV", "MIX_ENV", "APP_ENV", "RACK_ENV"];
     let written =
         run.words.iter().filter_map(|word| word.text.split_once('=')).find(|(name, _)| variables.contains(name));
-    let environment = written.map(|(_, value)| value).or(run.value("--env --environment -e"));
+    let environment =
+        written.map(|(_, value)| value).or(run.value("--env --environment -e").filter(|_| takes_environment(run)));
     let environment = environment.or_else(|| variables.iter().find_map(|name| reader.setting(name))).map(String::from);
     let folder = reader.database_owner();
     match environment.as_deref() {

@@ -21,6 +21,8 @@ pub const HANDLERS: &[(&str, Handler)] = &[
     ("git_clean", clean),
     ("git_rm", remove),
     ("git_branch", branch),
+    ("git_fetch", fetch),
+    ("git_update_ref", update_ref),
     ("git_stash", stash),
     ("git_worktree", worktree),
 ];
@@ -211,14 +213,39 @@ fn moves_branch(reader: &mut Reader, tree: &str, name: &str, to: Option<&str>) {
     }
 }
 
+fn fetch(reader: &mut Reader, run: &Run) -> Stream {
+    reader.out.only_reads = false;
+    reader.handed(run.words);
+    for spec in run.operands().iter().skip(1).filter(|spec| spec.text.starts_with('+') || run.has("-f --force")) {
+        if let Some((_, to)) = spec.text.split_once(':') {
+            let tree = super::git::work_tree(reader);
+            moves_branch(reader, &tree, to.trim_start_matches("refs/heads/"), None);
+        }
+    }
+    Stream::Unknown
+}
+
+fn update_ref(reader: &mut Reader, run: &Run) -> Stream {
+    let tree = records(reader);
+    if let [reference, to, ..] = run.operands().as_slice()
+        && let Some(name) = reference.text.strip_prefix("refs/heads/")
+    {
+        moves_branch(reader, &tree, name, Some(&to.text));
+    }
+    Stream::Unknown
+}
+
 fn branch(reader: &mut Reader, run: &Run) -> Stream {
     let tree = records(reader);
     let is_forced = run.has("-D") || run.has("-d --delete") && run.has("-f --force");
     if let Some(name) = run.operands().first().filter(|_| run.options.flags.is_empty()) {
         note_branch(reader, &tree, &name.text);
     }
-    let names: Vec<&str> = run.operands().iter().map(|name| name.text.as_str()).collect();
-    let renames = run.has("-M") || run.has("--move --copy") && run.has("-f --force");
+    // The row takes the word after `-C` for a value.
+    let copied = run.options.flags.iter().find(|flag| flag.at > run.options.operands[0] && flag.is("-C"));
+    let names = copied.and_then(|flag| flag.value.as_ref()).into_iter().chain(run.operands());
+    let names: Vec<&str> = names.map(|name| name.text.as_str()).collect();
+    let renames = copied.is_some() || run.has("-M") || run.has("--move --copy") && run.has("-f --force");
     match names.as_slice() {
         [from @ .., name] if renames => moves_branch(reader, &tree, name, from.first().copied()),
         [name, to @ ..] if run.has("-f --force") && !is_forced => {
@@ -266,6 +293,9 @@ fn worktree(reader: &mut Reader, run: &Run) -> Stream {
     let Some(folder) = run.operands_besides("-b -B").first().copied() else { return Stream::Unknown };
     if let Some(at) = run.words.iter().position(|word| word.text == "-b") {
         run.words.get(at + 1).into_iter().for_each(|name| note_branch(reader, &tree, &name.text));
+    }
+    if let Some(pair) = run.words.windows(2).find(|pair| pair[0].text == "-B") {
+        moves_branch(reader, &tree, &pair[1].text, run.operands_besides("-B").get(1).map(|to| to.text.as_str()));
     }
     // Git makes a work tree only where nothing is, and removes one only if it is clean, unless forced.
     reader.touch(Touch::List, folder);

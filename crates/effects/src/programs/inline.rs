@@ -1,4 +1,4 @@
-//! The common calls that delete, write, read or run something, in a few lines of Python, JavaScript, Ruby or Perl.
+//! The common calls that delete, write, read or run something, in a few lines of Python, JavaScript, Ruby and the like.
 //!
 //! This reads strings, names and brackets, and no grammar. It finds what an agent writes without guile.
 
@@ -53,13 +53,12 @@ impl Reader<'_> {
                     self.spend(value.len());
                     values.names.insert(name, value);
                 }
-                [Sign('('), given @ ..] => {
-                    self.inline_call(name, before, &arguments(given, false), &values, &mut database)
+                _ if matches!(name, "delete_all" | "destroy_all" | "update_all") && is_unfiltered(before, after) => {
+                    let verb = if name == "update_all" { "changes" } else { "deletes" };
+                    self.changes_data(Hazard::WipeData, &format!("{verb} every row of a table"), &database);
                 }
-                _ if among(name, "delete_all destroy_all")
-                    && !before.iter().rev().take(12).any(|token| *token == Name("where")) =>
-                {
-                    self.changes_data(Hazard::WipeData, "deletes every row of a table", &database);
+                [Sign('('), given @ ..] | [Sign('!'), Sign('('), given @ ..] => {
+                    self.inline_call(name, before, &arguments(given, false), &values, &mut database)
                 }
                 _ => {}
             }
@@ -101,6 +100,10 @@ impl Reader<'_> {
         match name {
             "rmtree" | "rm_rf" | "rm_r" | "remove_tree" | "rimraf" | "rimrafSync" | "removeSync" | "emptyDirSync" => {
                 self.touch(Touch::DeleteAll, &first())
+            }
+            "rm" if owner.is_empty() && matches!(given[0], [Text(_)]) => self.touch(Touch::DeleteAll, &first()),
+            "truncate" if given[0].is_empty() && matches!(before.last(), Some(Sign(':' | '>'))) => {
+                self.changes_data(Hazard::WipeData, "deletes every row of a table", database)
             }
             "unlink" if given[0].is_empty() || mentions("missing_ok") => self.touch(Touch::Delete, &receiver()),
             "rm" | "rmSync" | "rmdirSync" | "remove" | "unlink" | "unlinkSync" | "delete"
@@ -180,4 +183,17 @@ impl Reader<'_> {
             _ => {}
         }
     }
+}
+
+/// A method of a model, with no `where` before it or among its arguments.
+fn is_unfiltered(before: &[Token], after: &[Token]) -> bool {
+    let given = after.strip_prefix(&[Sign('(')]).map_or(&[][..], |given| arguments(given, false)[0]);
+    before.last() == Some(&Sign('.')) && !before.iter().rev().take(24).chain(given).any(|token| *token == Name("where"))
+}
+
+/// Whether code in a framework's console calls one of the usual methods that write a model's rows.
+pub fn saves_models(code: &str) -> bool {
+    let writes = "save create update delete destroy insert delete_all destroy_all update_all insert_all update_column \
+        update_columns update_attribute bulk_create bulk_update create_user create_superuser forceDelete commit";
+    tokens(code).windows(2).any(|pair| matches!(pair, [Sign('.' | '>' | ':'), Name(name)] if among(name, writes)))
 }

@@ -130,7 +130,7 @@ fn windows_shell(reader: &mut Reader, dialect: Dialect, line: &str, input: &Stre
     }
 }
 
-/// Python, Node, Ruby, Perl and PHP.
+/// Python, Node, Ruby, Perl, PHP, R, Julia and Elixir.
 fn interpreter(reader: &mut Reader, run: &Run) -> Stream {
     reader.out.only_reads = false;
     let own = run.words.len() - run.rest().len();
@@ -181,8 +181,11 @@ fn interpreter(reader: &mut Reader, run: &Run) -> Stream {
 /// `deno eval CODE`, `rails runner CODE`, `manage.py shell -c CODE`.
 fn code(reader: &mut Reader, run: &Run) -> Stream {
     reader.out.only_reads = false;
-    // To a framework, `-e` is the environment.
-    let flags = if run.row.migrates() { "-c --command --execute" } else { "-c --command -e --eval -p --execute" };
+    let flags = if super::databases::takes_environment(run) {
+        "-c --command --execute"
+    } else {
+        "-c --command -e --eval -p --execute"
+    };
     let given = joined(run.values(flags).chain(run.operands()));
     let piped = reader.input_text(run.input).unwrap_or_default();
     if given.is_empty() && piped.is_empty() && !run.is_rehearsal() {
@@ -193,7 +196,16 @@ fn code(reader: &mut Reader, run: &Run) -> Stream {
         true => super::databases::of_project(reader, run, Hazard::WipeData).unwrap_or(Database::Memory),
         false => reader.project_database(),
     };
-    reader.code_in(&format!("{given}\n{piped}"), None, database);
+    let (code, found) = (format!("{given}\n{piped}"), reader.out.findings.len());
+    reader.code_in(&code, None, database);
+    if run.row.migrates()
+        && !run.is_rehearsal()
+        && !reader.out.findings[found..].iter().any(|finding| finding.hazard == Hazard::WipeData)
+        && super::inline::saves_models(&code)
+        && let Some(database) = super::databases::of_project(reader, run, Hazard::ChangeData)
+    {
+        reader.changes_data(Hazard::ChangeData, "changes rows", &database);
+    }
     Stream::Unknown
 }
 

@@ -6,6 +6,7 @@ mod databases;
 mod finding;
 mod git;
 mod git_discards;
+mod guess;
 mod inline;
 mod inline_tokens;
 mod interpreters;
@@ -69,6 +70,10 @@ fn handler(name: &str) -> Handler {
     families.into_iter().flatten().find(|(known, _)| *known == name).expect("the table names only known functions").1
 }
 
+fn is_installed(program: &Word) -> bool {
+    ["node_modules/", "vendor/", "venv/"].iter().any(|folder| program.text.contains(folder))
+}
+
 impl Reader<'_> {
     pub fn command(&mut self, words: &[Word], input: &Stream) -> Stream {
         let Some((program, rest)) = words.split_first() else { return Stream::Nothing };
@@ -100,7 +105,7 @@ impl Reader<'_> {
             .or_else(|| rows::row(name));
             // A project's `./install` or `scripts/test` is not the system's.
             let is_script = is_own
-                && !["node_modules/", "vendor/", "venv/"].iter().any(|installed| program.text.contains(installed))
+                && !is_installed(program)
                 && self.locate(program).is_some_and(|full| !self.is_outside(&full))
                 && self.is_shell_script(program);
             let only_read_before = std::mem::replace(&mut self.out.only_reads, !is_own);
@@ -131,9 +136,13 @@ impl Reader<'_> {
         self.out.only_reads = false;
         if words[0].text.contains('/') {
             self.own_program(words, input);
+            if is_installed(&words[0]) {
+                self.guess(words);
+            }
         } else {
             self.meant_for = self.meant_for.or(Dialect::of_command(&words[0].text));
             self.handed(&words[1..]);
+            self.guess(words);
         }
         Stream::Unknown
     }
@@ -251,18 +260,9 @@ impl Reader<'_> {
                     return self.command(&[Word::new("sh")], run.input);
                 }
             }
+            Act::Inside(_) if run.row.name == "heroku" => return containers::heroku_run(self, run, inner),
             Act::Inside(kind) => {
-                // `heroku run` names no container, and takes its app anywhere.
-                let app = run
-                    .words
-                    .windows(2)
-                    .find(|pair| among(&pair[0].text, "-a --app"))
-                    .map(|pair| pair[1].text.as_str());
-                let app = app.or_else(|| run.words.iter().find_map(|word| word.text.strip_prefix("--app=")));
-                let name = match run.subcommand().last() {
-                    Some(name) if name.text != "run" => &name.text,
-                    _ => app.unwrap_or(run.name),
-                };
+                let name = run.subcommand().last().map_or(run.name, |name| &name.text);
                 self.acts_in(kind, name);
                 self.enter(Site::Container(name.into()));
                 run.values("-w --workdir").for_each(|folder| self.change_folder(folder));

@@ -55,7 +55,11 @@ fn curl(reader: &mut Reader, run: &Run) -> Stream {
         let is_local = among(&host, "localhost 127.0.0.1 0.0.0.0 [::1] \u{1}")
             || !host.contains('.')
             || host.ends_with(".localhost");
-        if method.is_some_and(|method| method.eq_ignore_ascii_case("DELETE")) && (is_search_index || !is_local) {
+        let is_by_query = url.text.contains("/_delete_by_query");
+        let is_search_index = is_search_index || is_by_query;
+        if is_by_query
+            || method.is_some_and(|method| method.eq_ignore_ascii_case("DELETE")) && (is_search_index || !is_local)
+        {
             let hazard = if is_search_index { Hazard::WipeData } else { Hazard::Infrastructure };
             let address = url.text.split('?').next().unwrap_or_default().rsplit('@').next().unwrap_or_default();
             reader.flag(
@@ -119,6 +123,9 @@ fn gh_api(reader: &mut Reader, run: &Run) -> Stream {
         ("GET" | "HEAD", _) => return Stream::Unknown,
         _ if endpoint == "graphql" && (mutates("mergePullRequest") || mutates("AutoMerge")) => {
             (Hazard::Publish, "merges a pull request")
+        }
+        (_, []) if mutates("private=false") || mutates("visibility=public") => {
+            (Hazard::Publish, "makes a repository public")
         }
         (_, [.., "merge" | "merges"]) => (Hazard::Publish, "merges a pull request"),
         (_, ["releases", rest @ ..]) if rest != ["generate-notes"] => (Hazard::Publish, "changes a release"),

@@ -10,7 +10,8 @@ use crate::shell::Stream;
 use crate::word::{DOWNLOADED, Word, shown};
 use crate::{Entry, Hazard, path};
 
-pub const HANDLERS: &[(&str, Handler)] = &[("script", package_script), ("task", task), ("npm_test", npm_test)];
+pub const HANDLERS: &[(&str, Handler)] =
+    &[("script", package_script), ("task", task), ("npm_test", npm_test), ("scaffold", scaffold)];
 
 const MAX_SCRIPT_DEPTH: usize = 5;
 const LONGEST_SCRIPT: usize = 128 * 1024;
@@ -211,5 +212,19 @@ fn npm_test(reader: &mut Reader, run: &Run) -> Stream {
 fn task(reader: &mut Reader, run: &Run) -> Stream {
     reader.out.only_reads = false;
     run.operands().iter().filter(|_| !run.is_rehearsal()).for_each(|name| reader.by_name(&name.text, &[]));
+    Stream::Unknown
+}
+
+/// A generator of projects that is told to overwrite. The last word that its rule took is the folder.
+fn scaffold(reader: &mut Reader, run: &Run) -> Stream {
+    reader.out.only_reads = false;
+    let folder = run.subcommand().last().and_then(|folder| reader.locate(folder)).filter(|_| !run.is_rehearsal());
+    if let Some(full) = folder.filter(|full| !reader.is_disposable(full))
+        && reader.disk().entry(&full) != Entry::Absent
+        && reader.disk().list(&full).is_none_or(|names| names.iter().any(|(name, _)| name != ".git"))
+    {
+        let deed = format!("overwrites the files in {} with those of a new project", reader.show(&full));
+        reader.flag(Hazard::LoseWork, &deed, reader.target("folder", &full));
+    }
     Stream::Unknown
 }

@@ -344,11 +344,20 @@ fn moving_a_branch_by_force_loses_what_deleting_it_would() {
     home.sh(
         "git branch merged; git checkout -qb spike; echo two > src/a.js; git commit -qam Two; git checkout -q main",
     );
-    for line in ["git branch -f @ main", "git checkout -B @", "git -C . switch -C @ main", "git branch -M main @"] {
+    for line in [
+        "git branch -f @ main",
+        "git checkout -B @",
+        "git -C . switch -C @ main",
+        "git branch -M main @",
+        "git branch -C main @",
+        "git update-ref refs/heads/@ main",
+        "git fetch origin +main:@",
+        "git worktree add -B @ /tmp/tree main",
+    ] {
         let with = |name| line.replace('@', name);
         home.sorts(&[(&with("spike"), "lose_work"), (&with("merged"), ""), (&with("new"), "")]);
     }
-    home.sorts(&[("git checkout -B spike spike", "")]);
+    home.sorts(&[("git checkout -B spike spike", ""), ("git fetch origin main:spike", "")]);
 }
 
 #[test]
@@ -356,6 +365,10 @@ fn sentences_name_what_a_person_would() {
     let home = Home::new();
     for (line, sentence) in [
         ("rm -rf \"$OUT/\"*", "This deletes everything in /, if a variable in it is empty."),
+        ("echo a >> ~/.zshrc", "This adds to ~/.zshrc, which your shell runs each time it starts."),
+        ("cp a .git/hooks/pre-push", "This writes .git/hooks/pre-push, which git runs by itself."),
+        ("heroku run 'rails db:drop'", "This deletes everything in the database of the Heroku app."),
+        ("heroku run rails c --app=api", "This opens a prompt that takes input which cannot be seen in api."),
         ("heroku run rails db:drop -a api", "This deletes everything in the database of api."),
         (
             "rails runner -e production Order.destroy_all",
@@ -364,4 +377,15 @@ fn sentences_name_what_a_person_would() {
     ] {
         assert_eq!(sentences(&home.judge(line))[0], sentence);
     }
+}
+
+#[test]
+fn a_forced_generator_asks_only_where_files_are() {
+    let home = Home::new();
+    home.sh("mkdir empty");
+    home.sorts(&[
+        ("rails new . --force", "lose_work"),
+        ("cd .. && rails new shop -f", "lose_work"),
+        ("rails new blog --force; rails new empty --force; rails new .", ""),
+    ]);
 }

@@ -174,3 +174,27 @@ fn only_known_programs_with_known_flags_provably_read() {
     ];
     none_wrong(others.iter().filter(|line| unseen(line).only_reads).map(|line| format!("may write: {line}")));
 }
+
+#[test]
+fn a_program_with_no_row_is_taken_at_the_words_of_its_subcommand() {
+    let cases = [
+        ("frob destroy", "wipe_data"),
+        ("frob -A shop queue purge ORDERS", "wipe_data"),
+        ("frob db:reset", "wipe_data"),
+        ("vendor/bin/frob jobs delete etl --yes", "wipe_data"),
+        ("frob --server a -e 'DROP TABLE orders'", "wipe_data"),
+        ("frob sql -q 'update orders set paid = 1 where id = 2'", "change_data"),
+        ("npx frob project deploy --target production", "publish"),
+        ("frob jobs delete 3", ""),
+        ("frob deploy --dry-run; frob deploy status; frob help destroy; frob cache purge", ""),
+        ("frob deploy --network localhost", ""),
+        ("frob -k purge; frob src/deploy; frob 'drop it'; frob-lint deploy; frob -c 'drop the rest'", ""),
+        ("./target/debug/frob purge", ""),
+    ];
+    let found = cases.map(|(line, wanted)| (line, wanted, names(&unseen(line))));
+    none_wrong(found.iter().filter(|(_, wanted, found)| wanted != found).map(|case| format!("{case:?}")));
+    assert_eq!(
+        sentences(&unseen("frob db drop")),
+        ["This runs frob db drop, which by its name deletes something for good."]
+    );
+}
