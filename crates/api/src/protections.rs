@@ -1,6 +1,6 @@
 //! What is checked for every server: the hazards, and the rules of the policy `@all`. `policies.edit` changes them.
 
-use crate::{HazardAction, Problem, RuleEntry, methods, types};
+use crate::{HazardAction, Problem, RuleEntry, Team, methods, types};
 
 methods! {
     "protections.get": GetProtections => Protections,
@@ -20,6 +20,8 @@ types! {
         /// The gravest first.
         pub hazards: Vec<HazardSetting>,
         pub rules: Vec<RuleEntry>,
+        /// With its rules, which hold whatever is set here.
+        pub team: Option<Team>,
     }
 
     pub struct HazardSetting {
@@ -33,6 +35,8 @@ types! {
         pub recent: u64,
         /// A sentence for each policy that sets it otherwise.
         pub exceptions: Vec<String>,
+        /// What the team's baseline does about it, if that stops a call.
+        pub team: Option<HazardAction>,
     }
 
     /// Reads a shell line and runs nothing. A server's own policy and passes are left out.

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 use toolbooth_api::{Error, Home, Result};
 use toolbooth_auth::{Accounts, Vault};
 use toolbooth_core::{Feed, Topic, lock};
+use toolbooth_policy::Policy;
 use toolbooth_store::{PolicyRow, Store};
 
 use crate::active::Active;
@@ -123,6 +124,12 @@ impl Catalogue {
 
     pub fn redact(&self, text: &str) -> String {
         self.vault.known().redact(text).into_owned()
+    }
+
+    /// Tells of the team's baseline that is now in force.
+    pub fn set_baseline(&self, baseline: Option<Arc<Policy>>) {
+        self.registry().baseline = baseline;
+        self.rules_changed();
     }
 
     /// Something has changed that decides calls, or which tools a client is shown.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use toolbooth_api::{Error, Result};
+use toolbooth_policy::Policy;
 use toolbooth_store::{Catalogue, GrantRow};
 
 use crate::active::Active;
@@ -20,6 +21,8 @@ pub struct Registry {
     pub policies: HashMap<String, Arc<Active>>,
     /// By server id, then client.
     pub grants: HashMap<String, BTreeMap<String, GrantRow>>,
+    /// The team's, if there is one. A change of a tool that would lift one of its rules is withheld too.
+    pub(crate) baseline: Option<Arc<Policy>>,
     /// The ids of the servers that still answer to a reserved name, by that name.
     namesakes: HashMap<&'static str, String>,
 }
@@ -31,6 +34,7 @@ impl Registry {
             builtin: builtin::server().into(),
             policies: HashMap::new(),
             grants: HashMap::new(),
+            baseline: None,
             namesakes,
         };
         for (row, content) in catalogue.policies {

@@ -33,6 +33,12 @@ impl<H: Host> Checkpoint<H> {
             let decided = checkpoint.decide(&host, &call, Round::First).await;
             let (mut permit, reading) = if let Next::Ask { .. } = decided.next {
                 Box::pin(hold(&checkpoint, host.clone(), call.clone(), decided, turn, on_hold)).await?
+            } else if decided.shared.is_some() {
+                // The caller's later calls do not wait for Redis.
+                drop(turn);
+                let decided = Box::pin(checkpoint.charge_team(decided)).await;
+                let reading = decided.reading.clone();
+                (checkpoint.record(decided, Entry::Call(&call)).committed().await?, reading)
             } else {
                 let reading = decided.reading.clone();
                 let recorded = checkpoint.record(decided, Entry::Call(&call));

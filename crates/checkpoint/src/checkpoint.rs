@@ -6,18 +6,19 @@ use tokio::sync::{Semaphore, oneshot};
 use toolbooth_core::{CallId, Decision, Feed, Guard, Reason, Subject, Topic, aside, lock};
 use toolbooth_effects::Reading;
 use toolbooth_guards::Trace;
-use toolbooth_policy::Counters;
+use toolbooth_policy::{Charge, Counters};
 
 use crate::call::{Call, Caller};
 use crate::facts::{Facts, Round};
 use crate::gather::{Case, gather, seen};
 use crate::host::{Host, Ledger, Row, Standing};
-use crate::judge::{Judgement, judge};
+use crate::judge::{Judgement, judge, shared_limits};
 use crate::passes::{Pass, Passes};
 use crate::pauses::Pauses;
 use crate::permit::{Accounts, Permit};
 use crate::questions::Questions;
 use crate::ruling::{self, Next, Refusal, Ruling};
+use crate::team::{Reserved, Shared};
 
 /// For all the calls that wait for the user.
 const MAX_WAITING_BYTES: usize = 256 << 20;
@@ -45,11 +46,32 @@ pub(crate) struct Decided {
     pub(crate) trace: Option<Trace>,
     /// How often waiting calls had been reconsidered before it was judged.
     pub(crate) reconsidered: u64,
+    /// It may run only once `charge_team` has charged these too.
+    pub(crate) shared: Option<Box<Shared>>,
+    reserved: Option<Box<dyn Reserved>>,
+}
+
+/// The charges of a call that may yet be refused or withdrawn. Dropping this takes them back.
+struct Provisional<'a>(&'a Accounts, &'a [Charge]);
+
+impl Drop for Provisional<'_> {
+    fn drop(&mut self) {
+        self.0.refund(self.1);
+    }
 }
 
 impl From<ruling::Ruled> for Decided {
     fn from((ruling, next): ruling::Ruled) -> Self {
-        Self { ruling, next, fingerprint: None, reading: Arc::default(), trace: None, reconsidered: 0 }
+        Self {
+            ruling,
+            next,
+            fingerprint: None,
+            reading: Arc::default(),
+            trace: None,
+            reconsidered: 0,
+            shared: None,
+            reserved: None,
+        }
     }
 }
 
@@ -158,6 +180,7 @@ impl<H: Host> Checkpoint<H> {
             self.questions.reconsider();
         }
         let is_watched = next == Next::Run && !matches!(round, Round::Resumed) && call.subject != Subject::Sampling;
+        let shared = is_watched.then(|| aside(call.arguments.len(), || shared_limits(&case.standing.layers, call)));
         let trace = is_watched.then(|| {
             // The user has seen the loop and wants it to go on, so it is counted afresh.
             if ruling.decision == Decision::Approved
@@ -176,6 +199,25 @@ impl<H: Host> Checkpoint<H> {
             reading: case.reading,
             trace,
             reconsidered,
+            shared: shared.flatten().map(Box::new),
+            reserved: None,
+        }
+    }
+
+    /// Charges the team's shared limits, or turns the decision into a refusal. It waits for the network, so its caller
+    /// must hold no lock and no turn.
+    pub(crate) async fn charge_team(&self, mut decided: Decided) -> Decided {
+        let Some(shared) = decided.shared.take() else { return decided };
+        let local = Provisional(&self.accounts, &decided.ruling.charges);
+        match shared.charge(decided.ruling.revision).await {
+            Ok(reserved) => {
+                std::mem::forget(local);
+                Decided { reserved: Some(reserved), ..decided }
+            }
+            Err(refused) => {
+                drop(local);
+                Decided { reading: decided.reading, ..refused.into() }
+            }
         }
     }
 
@@ -217,7 +259,11 @@ impl<H: Host> Checkpoint<H> {
     }
 
     /// Hands the row to the ledger at once, so that rows keep their order. The result comes once it is committed.
-    pub(crate) fn record(&self, Decided { ruling, next, trace, reading, .. }: Decided, entry: Entry) -> Recorded {
+    pub(crate) fn record(
+        &self,
+        Decided { ruling, next, trace, reading, reserved, .. }: Decided,
+        entry: Entry,
+    ) -> Recorded {
         let call = if let Entry::Answer { call, .. } = entry { Some(call) } else { None };
         let (sender, recorded) = oneshot::channel();
         let accounts = self.accounts.clone();
@@ -225,7 +271,7 @@ impl<H: Host> Checkpoint<H> {
         let then = move |committed: Result<CallId, String>| {
             let admitted = match (next, committed) {
                 (Next::Refuse(refusal), _) => Err(refusal),
-                (Next::Run, Ok(row)) => Ok(Permit::new(call.unwrap_or(row), accounts, charges, trace)),
+                (Next::Run, Ok(row)) => Ok(Permit::new(call.unwrap_or(row), accounts, charges, reserved, trace)),
                 (_, committed) => {
                     accounts.refund(&charges);
                     Err(ruling::unrecorded(&committed.err().unwrap_or_default()))

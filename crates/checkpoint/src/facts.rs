@@ -9,6 +9,10 @@ use toolbooth_policy::{Counters, GuardAction, Place, Policy, Resolved};
 
 use crate::passes::Pass;
 use crate::ruling::Cause;
+use crate::team::{Baseline, Team};
+
+/// Whose counters a baseline's of the scope `policy` are.
+pub(crate) const TEAM_ID: &str = "team";
 
 /// One revision of one policy.
 #[derive(Clone)]
@@ -28,6 +32,8 @@ pub struct Layers {
     pub own: Layer,
     /// `@all`.
     pub all: Layer,
+    /// `@team`, if this machine is in one.
+    pub team: Option<Arc<Team>>,
 }
 
 impl Layers {
@@ -36,6 +42,11 @@ impl Layers {
         [&self.own, &self.all]
             .into_iter()
             .flat_map(|layer| [&layer.policy].into_iter().chain(&layer.unsettled).map(|policy| (&*layer.id, &**policy)))
+            .chain(self.baseline().map(|baseline| (TEAM_ID, &*baseline.policy)))
+    }
+
+    pub fn baseline(&self) -> Option<&Baseline> {
+        if let Team::Baseline(baseline) = self.team.as_deref()? { Some(baseline) } else { None }
     }
 
     /// With this draft in place of the policy that it is a draft of.
@@ -47,7 +58,7 @@ impl Layers {
         let open =
             toolbooth_policy::parse(br#"{"version": "1", "default": "allow"}"#).expect("it is valid").policy.into();
         let own = if self.own.id == draft.id { Layer { policy: open, unsettled: None, ..self.own } } else { self.own };
-        Self { own, all: draft }
+        Self { own, all: draft, team: self.team }
     }
 
     /// Whether any of them has the guard on.
@@ -55,7 +66,7 @@ impl Layers {
         self.policies().any(|(_, policy)| policy.guard(guard) != GuardAction::Off)
     }
 
-    /// A server's policy replaces `@all`'s setting, and a hazard that neither names asks.
+    /// A server's policy replaces `@all`'s setting, and a hazard that neither names asks. A baseline has its own say.
     pub fn hazard(&self, hazard: Hazard) -> GuardAction {
         self.own.policy.hazard(hazard).or(self.all.policy.hazard(hazard)).unwrap_or(GuardAction::Ask)
     }
@@ -66,9 +77,20 @@ impl Layers {
             policy: layer.unsettled.as_ref().unwrap_or(&layer.policy).clone(),
             ..layer.clone()
         };
-        (self.own.unsettled.is_some() || self.all.unsettled.is_some())
-            .then(|| Self { own: saved(&self.own), all: saved(&self.all) })
+        (self.own.unsettled.is_some() || self.all.unsettled.is_some()).then(|| Self {
+            own: saved(&self.own),
+            all: saved(&self.all),
+            team: self.team.clone(),
+        })
     }
+}
+
+/// How a server is reached, which tells it apart whatever its user calls it. What does not apply is empty.
+#[derive(Default)]
+pub struct Address {
+    /// With a space between its words.
+    pub command: String,
+    pub url: String,
 }
 
 /// All that a decision depends on, beside the call and its policies.
@@ -83,6 +105,9 @@ pub struct Facts<'a> {
     pub reading: &'a Reading,
     /// The tool's, as `call.category` gives it.
     pub category: &'a str,
+    /// The same for a baseline, which takes no word of the user's for it.
+    pub classified: &'a str,
+    pub address: &'a Address,
     pub alarms: &'a Alarms,
     /// What refuses the call before any policy is looked at.
     pub barred: Option<&'a Reason>,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use toolbooth_core::{Guard, Subject, aside};
 use toolbooth_effects::Reading;
 use toolbooth_guards::{Alarms, Memory, Seen, own_files, schema, secrets};
-use toolbooth_policy::{self as policy, Counters, Place, Resolved};
-use toolbooth_risk::Trait;
+use toolbooth_policy::{self as policy, Counters, GuardAction, Place, Resolved};
+use toolbooth_risk::{Assessment, Trait};
 
 use crate::call::{Call, home};
 use crate::facts::{Facts, Round};
@@ -37,6 +37,8 @@ impl Case {
             resolved: &self.resolved,
             reading: &self.reading,
             category: CATEGORIES[self.standing.tool.assessment.category as usize],
+            classified: CATEGORIES[self.standing.tool.classified.category as usize],
+            address: &self.standing.address,
             alarms: &self.alarms,
             barred: None,
             passes: &self.passes,
@@ -44,6 +46,13 @@ impl Case {
             round: Round::First,
         }
     }
+}
+
+/// The user's word that a tool is harmless must not blind a guard that the team has set.
+fn for_guards(Standing { layers, tool, .. }: &Standing) -> &Assessment {
+    let is_teams = |guard| layers.baseline().is_some_and(|baseline| baseline.policy.guard(guard) != GuardAction::Off);
+    let is_lowered = tool.assessment.category < tool.classified.category;
+    if is_lowered && (is_teams(Guard::Flow) || is_teams(Guard::Loop)) { &tool.classified } else { &tool.assessment }
 }
 
 pub(crate) fn seen<'a>(call: &'a Call, arguments: &'a str, standing: &'a Standing, now: i64) -> Seen<'a> {
@@ -55,7 +64,7 @@ pub(crate) fn seen<'a>(call: &'a Call, arguments: &'a str, standing: &'a Standin
         server: &caller.server,
         tool: if call.subject == Subject::Tool { &call.name } else { &call.method },
         arguments,
-        assessment: &standing.tool.assessment,
+        assessment: for_guards(standing),
         now,
     }
 }
@@ -69,7 +78,7 @@ pub(crate) async fn gather(
     now: i64,
 ) -> Case {
     let Standing { layers, tool, .. } = &standing;
-    if layers.use_guard(Guard::Flow) && tool.assessment.has(Trait::SendsDataOut) {
+    if layers.use_guard(Guard::Flow) && for_guards(&standing).has(Trait::SendsDataOut) {
         host.catch_up().await;
     }
     let mut passes = passes.of_caller(call, standing.granted, now);

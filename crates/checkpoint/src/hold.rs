@@ -73,6 +73,7 @@ pub(crate) async fn hold<H: Host>(
         hold.causes = causes;
         (decided, by) = hold.wait(&decided.reading, by_limit, decided.reconsidered).await;
     }
+    let mut decided = checkpoint.charge_team(decided).await;
     hold.causes.clear();
     if decided.next == Next::Run {
         let ruling = &mut decided.ruling;

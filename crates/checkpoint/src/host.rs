@@ -14,7 +14,7 @@ use toolbooth_risk::Assessment;
 use toolbooth_risk::secrets::Secrets;
 
 use crate::call::Call;
-use crate::facts::Layers;
+use crate::facts::{Address, Layers};
 use crate::ruling::{Cause, Ruling};
 
 /// The world as one caller meets it. Each entry brings one.
@@ -72,6 +72,7 @@ pub struct Looked {
 
 pub struct Standing {
     pub layers: Layers,
+    pub address: Arc<Address>,
     pub is_disabled: bool,
     /// When the client's grant was made.
     pub granted: Option<i64>,
@@ -83,6 +84,8 @@ pub struct Standing {
 /// What is known of the tool. A resource or a prompt is described as the tool that would do the same.
 pub struct Tool {
     pub assessment: Arc<Assessment>,
+    /// The same without the user's word on its category, which must not loosen a baseline.
+    pub classified: Arc<Assessment>,
     /// Absent unless the server has listed it.
     pub fingerprint: Option<Arc<str>>,
     pub schema: Option<Arc<ArgumentSchema>>,

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use toolbooth_core::{Decision, Reason};
+use toolbooth_core::{Decision, Reason, Subject};
 use toolbooth_policy::{Stage, Step};
 
 use crate::call::Call;
-use crate::facts::{Facts, Layers, Round};
+use crate::facts::{Facts, Layers, Round, TEAM_ID};
 use crate::opinion::{Opinion, Opinions, Panel};
 use crate::passes::{self, Answered, Pass};
 use crate::ruling::{self, Cause, Next, Ruled, Ruling};
+use crate::team::{Shared, Team};
 
 pub struct Judgement {
     pub ruling: Ruling,
@@ -20,7 +21,8 @@ pub struct Judgement {
 
 /// The strictest answer of any layer, hazard or guard wins.
 pub fn judge(layers: &Layers, call: &Call, facts: &Facts) -> Judgement {
-    if let Some(reason) = facts.barred {
+    let is_missing = matches!(layers.team.as_deref(), Some(Team::Missing));
+    if let Some(reason) = facts.barred.or(is_missing.then_some(&Reason::NoBaseline)) {
         return ruling::barred(reason.clone(), layers.own.revision).into();
     }
     let strictness = |judgement: &Judgement| match judgement.next {
@@ -31,6 +33,15 @@ pub fn judge(layers: &Layers, call: &Call, facts: &Facts) -> Judgement {
     let in_force = judge_by(&Panel::new(layers, call, facts));
     let saved = layers.as_saved().map(|saved| judge_by(&Panel::new(&saved, call, facts)));
     saved.filter(|saved| strictness(saved) > strictness(&in_force)).unwrap_or(in_force)
+}
+
+/// The team's shared limits that are over the call. `judge` leaves them out, since only Redis knows their counts.
+pub fn shared_limits(layers: &Layers, call: &Call) -> Option<Shared> {
+    let baseline = layers.baseline().filter(|baseline| !baseline.policy.observes() && call.subject == Subject::Tool)?;
+    let counters = baseline.counters.as_ref()?;
+    let arguments = toolbooth_policy::Call::new(&call.name, &call.arguments);
+    let limits = baseline.policy.shared_limits(&arguments, call.caller.owners(TEAM_ID));
+    (!limits.is_empty()).then(|| Shared { team: baseline.name.clone(), counters: counters.clone(), limits })
 }
 
 /// Each thing that the policies look at, for `explain`.

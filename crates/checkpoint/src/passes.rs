@@ -1,5 +1,5 @@
 //! Passes: remembered answers, narrow and expiring. They are looked at only for a call that would ask, so none can
-//! override a denial or a limit.
+//! override a denial or a limit. Nor does one say yes to a question of the team's.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -153,6 +153,8 @@ impl Pass {
 
     fn answers(&self, cause: &Cause) -> bool {
         match (&self.scope, &self.causes) {
+            // A pass for one retry is no more than the user's late answer to that call.
+            _ if self.allow && !self.once && cause.is_teams() => false,
             (Scope::Hazard(hazard, target), _) => {
                 let is_covered = |own: &Target| cause.target.as_ref().is_some_and(|target| own.covers(target));
                 cause.hazard() == Some(*hazard) && target.as_ref().is_none_or(is_covered)

@@ -8,6 +8,7 @@ use toolbooth_guards::{Memory, Trace};
 use toolbooth_policy::{Charge, Counters};
 
 use crate::host::{Ending, Ledger, Saved};
+use crate::team::Reserved;
 
 /// What a call changes when it starts and when it ends.
 pub(crate) struct Accounts {
@@ -64,14 +65,21 @@ pub struct Permit {
 struct Open {
     accounts: Arc<Accounts>,
     charges: Vec<Charge>,
+    reserved: Option<Box<dyn Reserved>>,
     trace: Option<Trace>,
     saved: Option<Box<dyn Saved>>,
     is_handed_over: bool,
 }
 
 impl Permit {
-    pub(crate) fn new(call: CallId, accounts: Arc<Accounts>, charges: Vec<Charge>, trace: Option<Trace>) -> Self {
-        Self { call, open: Some(Open { accounts, charges, trace, saved: None, is_handed_over: false }) }
+    pub(crate) fn new(
+        call: CallId,
+        accounts: Arc<Accounts>,
+        charges: Vec<Charge>,
+        reserved: Option<Box<dyn Reserved>>,
+        trace: Option<Trace>,
+    ) -> Self {
+        Self { call, open: Some(Open { accounts, charges, reserved, trace, saved: None, is_handed_over: false }) }
     }
 
     /// Until this, its entry has not had it, so the call cannot have run.
@@ -97,7 +105,7 @@ impl Permit {
     }
 
     fn record(&mut self, ending: Ending) -> Option<oneshot::Receiver<()>> {
-        let Open { accounts, charges, trace, saved, .. } = self.open.take()?;
+        let Open { accounts, charges, reserved, trace, saved, .. } = self.open.take()?;
         let noted = saved.map(|saved| saved.end(ending));
         if let Some(trace) = trace.filter(|_| !ending.result.is_empty()) {
             accounts.memory.ended(
@@ -107,6 +115,9 @@ impl Permit {
                 ending.result,
                 accounts.ledger.now(),
             );
+        }
+        if let Some(reserved) = reserved.filter(|_| ending.ran) {
+            reserved.keep();
         }
         let refunds = if ending.ran { Vec::new() } else { accounts.refund(&charges) };
         accounts.ledger.write_outcome(self.call, ending, refunds);

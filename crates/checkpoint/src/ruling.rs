@@ -80,11 +80,21 @@ impl Cause {
     }
 
     pub fn hazard(&self) -> Option<Hazard> {
-        if let Reason::Hazard(hazard) = self.reason { Some(hazard) } else { None }
+        if let Reason::Hazard(hazard) = self.reason.plain() { Some(*hazard) } else { None }
+    }
+
+    /// Whether the team's baseline asks, so that only the user's yes to this very call will do.
+    pub fn is_teams(&self) -> bool {
+        matches!(self.reason, Reason::Team(_))
+    }
+
+    /// The same, put by the team's baseline.
+    pub(crate) fn for_team(self) -> Self {
+        Self { key: format!("@team{}", self.key), reason: Reason::Team(self.reason.into()), ..self }
     }
 
     pub fn is_from(&self, guard: Guard) -> bool {
-        self.reason == Reason::Guard(guard)
+        *self.reason.plain() == Reason::Guard(guard)
     }
 }
 
@@ -117,7 +127,7 @@ pub(crate) fn of_refusal(stop: Stop, revision: i64) -> Ruled {
             (ruling, Next::Refuse(Refusal::Hidden))
         }
         Stop::Denied(Ground { rule, message }) => {
-            let retry = match rule {
+            let retry = match rule.plain() {
                 Reason::Guard(Guard::Schema) => "Mend the arguments, and call it again.",
                 _ => "The same call will be refused again, so do not retry it.",
             };
@@ -168,6 +178,10 @@ pub(crate) fn barred(reason: Reason, revision: i64) -> Ruled {
         Reason::Paused => ("The user has paused these tool calls.", "Stop, and retry only when the user says so."),
         Reason::Disabled => ("The user has disabled this server.", "Do not retry."),
         Reason::Removed => ("This server was removed from Toolbooth.", "Do not retry."),
+        Reason::NoBaseline => (
+            "This machine is in a team, and has no good copy of the team's baseline.",
+            "Tell the user, and retry later.",
+        ),
         Reason::Memory => {
             ("It does not fit in the 256 MiB that all waiting calls share.", "Retry once earlier calls are answered.")
         }

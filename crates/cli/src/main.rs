@@ -20,6 +20,7 @@ mod record;
 mod sandbox;
 mod server;
 mod sessions;
+mod team;
 mod tools;
 mod undo;
 mod uninstall;
@@ -93,6 +94,8 @@ enum Command {
     Resume(gateway::Only),
     /// Show the open connections
     Connections,
+    /// Follow a team's signed baseline, and share its limits
+    Team(team::Arguments),
     /// Show or change settings
     Config(gateway::Config),
     /// Show whether the gateway runs, and what is wrong
@@ -184,6 +187,7 @@ async fn run(Arguments { home, json, command }: Arguments) -> Result<()> {
         Command::Pause(only) => gateway::pause(context, true, only).await,
         Command::Resume(only) => gateway::pause(context, false, only).await,
         Command::Connections => gateway::connections(context).await,
+        Command::Team(arguments) => team::run(context, arguments).await,
         Command::Config(arguments) => gateway::config(context, arguments).await,
         Command::Status => gateway::status(context).await,
         Command::Doctor => doctor::run(context).await,

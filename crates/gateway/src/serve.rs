@@ -11,6 +11,7 @@ use toolbooth_catalogue::Catalogue;
 use toolbooth_checkpoint::Checkpoint;
 use toolbooth_policy::Counters;
 use toolbooth_store::Store;
+use toolbooth_team::Membership;
 
 use crate::app::App;
 use crate::entry::{connector, proxy};
@@ -32,7 +33,7 @@ pub async fn serve(home: Home, port: Option<u16>, commands: Vec<String>, ready: 
     let gateway = Arc::new(open(home.clone(), commands)?);
     let ending = toolbooth_os::ending()?;
     // A file that was saved while no gateway ran is in force before the first call.
-    tokio::join!(rules::follow(&gateway), gateway.catalogue.watch_policies());
+    tokio::join!(rules::follow(&gateway), gateway.catalogue.watch_policies(), gateway.team.start());
     proxy::start(&gateway, port).await;
     clients::start(&gateway);
     upkeep::start(&gateway);
@@ -77,9 +78,10 @@ fn open(home: Home, commands: Vec<String>) -> Result<Gateway> {
     log::redact_with(catalogue.vault.clone());
     let app = Arc::new(App::default());
     let undo = Keeper::new(catalogue.clone());
+    let team = Membership::new(catalogue.clone());
     let gateway = Gateway {
         checkpoint: Checkpoint::new(History(catalogue.clone()), counters, catalogue.feed.clone()),
-        connections: Connections::new(catalogue.clone(), app.clone(), undo.clone(), own_places).into(),
+        connections: Connections::new(catalogue.clone(), app.clone(), undo.clone(), team.clone(), own_places).into(),
         proxy: Port::default(),
         agents: Default::default(),
         logins: Default::default(),
@@ -88,6 +90,7 @@ fn open(home: Home, commands: Vec<String>) -> Result<Gateway> {
         catalogue,
         app,
         undo,
+        team,
     };
     control::restore(&gateway, &notes);
     Ok(gateway)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio::sync::watch;
 use toolbooth_catalogue::Catalogue;
 use toolbooth_checkpoint::Checkpoint;
+use toolbooth_team::Membership;
 
 use crate::app::App;
 use crate::host::{Agents, Connection, Connections};
@@ -19,6 +20,7 @@ pub struct Gateway {
     pub agents: Agents,
     pub app: Arc<App>,
     pub undo: Arc<Keeper>,
+    pub team: Arc<Membership>,
     pub proxy: Port,
     pub logins: Logins,
     pub lock_requests: LockRequests,

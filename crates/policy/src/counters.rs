@@ -151,15 +151,20 @@ impl Window {
         named.map_or_else(|| self.seconds().to_string(), |(name, _)| (*name).to_owned())
     }
 
-    /// The start and the expiry of the bucket that holds `now`.
-    pub fn bucket(self, now: i64) -> (i64, i64) {
+    /// In milliseconds: how wide a bucket is, and how long it counts after its end.
+    pub fn buckets(self) -> (u64, u64) {
         let length = self.seconds() * 1000;
-        let (width, lingers) = match self {
+        match self {
             Window::Calendar(_) => (length, 0),
             // A window overlaps a part of one more bucket at each end. A charge counts as if it were
             // made at the end of its bucket, which rounds against the caller.
             Window::Sliding(_) => (length.div_ceil(MAX_BUCKETS as u64 - 2), length),
-        };
+        }
+    }
+
+    /// The start and the expiry of the bucket that holds `now`.
+    pub fn bucket(self, now: i64) -> (i64, i64) {
+        let (width, lingers) = self.buckets();
         let start = now.saturating_sub(now.rem_euclid(width as i64));
         (start, start.saturating_add_unsigned(width + lingers))
     }

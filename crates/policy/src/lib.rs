@@ -24,6 +24,7 @@ mod read;
 mod ready;
 mod stricter;
 mod strictness;
+mod team;
 mod typed;
 mod upgrade;
 mod words;
@@ -35,7 +36,7 @@ pub use compile::lint::SET_ASIDE_HELP;
 pub use control::{Control, ToolControl};
 pub use convert::to_json;
 pub use counters::{Charge, Counters};
-pub use decide::{About, Decision, Facts, Finding, Ground, Stage, Step};
+pub use decide::{About, Decision, Facts, Finding, Ground, SharedLimit, Stage, Step};
 pub use diagnostic::{Diagnostic, Severity};
 pub use edit::{Edit, EditError, Undo, edit, edit_all, revert};
 pub use entries::{Entry, EntryCondition, List, ListedEntry};
@@ -47,11 +48,13 @@ pub use read::quote::escape_hidden;
 pub use ready::{READY, Ready};
 pub use stricter::stricter;
 pub use strictness::loosenings;
+pub use team::Team;
 pub use toolbooth_effects::{Hazard, Reading, shell_commands};
 pub use typed::whole_number;
 pub use upgrade::upgraded;
 pub use words::{Clause, ClauseKind, conditions_in_words};
 
+use compile::Kind;
 use diagnostic::Report;
 
 pub const MAX_POLICY_BYTES: usize = 4 << 20;
@@ -85,6 +88,20 @@ impl std::error::Error for Rejected {}
 
 /// Reads a policy's file in any dialect, as UTF-8 or as UTF-16 with its mark.
 pub fn parse(bytes: &[u8]) -> Result<Parsed, Rejected> {
+    parse_as(bytes, Some(Kind::Own))
+}
+
+/// As `parse`, for a team's baseline, which has the key `team`.
+pub fn parse_baseline(bytes: &[u8]) -> Result<Parsed, Rejected> {
+    parse_as(bytes, Some(Kind::Baseline))
+}
+
+/// For a file that is only being checked, and may be either.
+pub fn parse_either(bytes: &[u8]) -> Result<Parsed, Rejected> {
+    parse_as(bytes, None)
+}
+
+fn parse_as(bytes: &[u8], kind: Option<Kind>) -> Result<Parsed, Rejected> {
     let mut report = Report::default();
     let reject = |report: Report, text: String| Rejected { diagnostics: report.finish(&text), text };
     if bytes.len() > MAX_POLICY_BYTES {
@@ -110,7 +127,7 @@ pub fn parse(bytes: &[u8]) -> Result<Parsed, Rejected> {
     // The parsers recurse as deep as their own limits allow, which is too deep for a small stack.
     let compiled = stacker::maybe_grow(4 << 20, 8 << 20, || {
         let document = read::document(&text, &mut report)?;
-        Some((compile::policy(&document.root, &text, &mut report)?, document.dialect))
+        Some((compile::policy(&document.root, &text, kind, &mut report)?, document.dialect))
     });
     match compiled {
         Some((policy, dialect)) => Ok(Parsed { policy, warnings: report.finish(&text), text, dialect }),

@@ -1,6 +1,6 @@
 //! The one model that every dialect compiles to.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,7 @@ use crate::counters::Window;
 use crate::operators::Test;
 use crate::operators::path::Folder;
 use crate::read::Span;
+use crate::team::Team;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -69,6 +70,8 @@ pub struct Policy {
     pub(crate) all_tools: Rules,
     /// The counters that `state.` conditions read, by name.
     pub(crate) state: HashMap<String, CounterName>,
+    /// Set if it is a baseline.
+    pub(crate) team: Option<Box<Team>>,
     /// What the spans point into.
     pub(crate) text: String,
 }
@@ -76,6 +79,16 @@ pub struct Policy {
 impl Policy {
     pub fn hides(&self, tool: &str) -> bool {
         self.hidden.contains_key(tool) || self.hidden.contains_key("*")
+    }
+
+    pub fn team(&self) -> Option<&Team> {
+        self.team.as_deref()
+    }
+
+    /// Those that it lists or hides, sorted.
+    pub fn named_tools(&self) -> Vec<&str> {
+        let names = self.tools.keys().chain(self.hidden.keys().filter(|name| *name != "*"));
+        names.map(String::as_str).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     pub fn observes(&self) -> bool {
@@ -220,13 +233,15 @@ pub(crate) enum Derived {
     Commands,
     OnlyReads,
     Server,
+    Command,
+    Url,
     Client,
     Project,
     Category,
 }
 
 impl Derived {
-    pub const NAMED: [(&str, Derived); 10] = [
+    pub const NAMED: [(&str, Derived); 12] = [
         ("effects.reads.*", Derived::Reads),
         ("effects.writes.*", Derived::Writes),
         ("effects.paths.*", Derived::Paths),
@@ -234,6 +249,8 @@ impl Derived {
         ("effects.commands.*", Derived::Commands),
         ("effects.only_reads", Derived::OnlyReads),
         ("call.server", Derived::Server),
+        ("call.command", Derived::Command),
+        ("call.url", Derived::Url),
         ("call.client", Derived::Client),
         ("call.project", Derived::Project),
         ("call.category", Derived::Category),
@@ -243,7 +260,7 @@ impl Derived {
     pub fn suits(self, test: &Test) -> bool {
         match test {
             Test::Path(_) => matches!(self, Self::Reads | Self::Writes | Self::Paths | Self::Project),
-            Test::Host(_) => self == Self::Hosts,
+            Test::Host(_) => matches!(self, Self::Hosts | Self::Url),
             Test::Command(_) => self == Self::Commands,
             Test::Sql(_) | Test::Compare { .. } => false,
             Test::Regex(_) | Test::Contains(_) | Test::Exists(_) => self != Self::OnlyReads,
@@ -293,15 +310,18 @@ pub(crate) enum Scope {
     Policy,
     Server,
     Global,
+    /// All the machines of a team. It is counted in Redis.
+    Team,
 }
 
 impl Scope {
-    pub const NAMED: [(&str, Scope); 5] = [
+    pub const NAMED: [(&str, Scope); 6] = [
         ("session", Scope::Session),
         ("grant", Scope::Grant),
         ("policy", Scope::Policy),
         ("server", Scope::Server),
         ("global", Scope::Global),
+        ("team", Scope::Team),
     ];
 }
 
@@ -317,10 +337,12 @@ pub(crate) struct CounterName {
 }
 
 impl CounterName {
-    pub fn new(name: String, window: Window, scope: Scope, asks: bool) -> CounterName {
+    pub fn new(name: String, window: Window, scope: Scope, asks: bool, of_baseline: bool) -> CounterName {
         // Keys are stored, so their form must not change. The length keeps name and owner apart.
         let (owner, exceeded) = (Scope::NAMED[scope as usize].0, if asks { "ask" } else { "deny" });
-        let prefix = format!("{}:{name}/{}/{exceeded}/{owner}/", name.len(), window.name());
+        // No policy of the user's can name a baseline's counter, and so none can refill it.
+        let layer = if of_baseline && scope != Scope::Team { "@team/" } else { "" };
+        let prefix = format!("{layer}{}:{name}/{}/{exceeded}/{owner}/", name.len(), window.name());
         CounterName { name, window, scope, asks, prefix }
     }
 
@@ -330,7 +352,7 @@ impl CounterName {
             Scope::Grant => owners.grant,
             Scope::Policy => owners.policy,
             Scope::Server => owners.server,
-            Scope::Global => "",
+            Scope::Global | Scope::Team => "",
         };
         [self.prefix.as_str(), owner].concat()
     }

@@ -183,6 +183,8 @@ impl Condition {
                     self.values.iter().any(|value| value.contains("true")) == matches!(self.op, "eq" | "in");
                 return if is_wanted { "the call only reads" } else { "the call may change something" }.into();
             }
+            Derived::Command => return format!("the server's command {}", self.claim(permits)),
+            Derived::Url => return format!("the server's URL {}", self.claim(permits)),
             Derived::Server | Derived::Client | Derived::Project | Derived::Category => {
                 return format!("the {} {}", self.subject.written.trim_start_matches("call."), self.claim(permits));
             }
@@ -312,6 +314,7 @@ impl Limit {
             Scope::Policy => "for all who use this policy",
             Scope::Server => "for all clients together",
             Scope::Global => "across all servers",
+            Scope::Team => "for the whole team",
         };
         let shared =
             if self.shared { format!(", on the shared count {}", code(&self.counter.name)) } else { String::new() };

@@ -10,7 +10,6 @@ use toolbooth_core::visible;
 use toolbooth_policy::{Control, List, Policy};
 use toolbooth_risk::Category;
 
-use crate::active::Active;
 use crate::server::Change;
 use crate::tools::{Tool, Tools};
 
@@ -41,7 +40,7 @@ struct Outline {
 }
 
 impl Lists {
-    pub fn rules<'a>(&self, policies: &'a [Arc<Active>]) -> Rules<'a> {
+    pub fn rules<'a>(&self, policies: &'a [Arc<Policy>]) -> Rules<'a> {
         let listed: HashSet<_> = self.listed.iter().map(|tool| &tool.name).collect();
         let outline = |tool: &Arc<Tool>| {
             let gone = !listed.contains(&tool.name);
@@ -52,7 +51,7 @@ impl Lists {
             let is_restricted = |tool: &&Arc<Tool>| !is_free(&tool.name) || policy.control(&tool.name).custom;
             self.accepted.iter().filter(is_restricted).map(outline).collect()
         };
-        Rules(policies.iter().map(|active| (&*active.policy, restricted(&active.policy))).collect())
+        Rules(policies.iter().map(|policy| (&**policy, restricted(policy))).collect())
     }
 }
 

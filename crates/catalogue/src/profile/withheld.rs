@@ -9,10 +9,10 @@ use std::sync::Arc;
 use toolbooth_api::{Error, Event, Result, Topic, Warning};
 use toolbooth_core::lock;
 use toolbooth_core::visible;
+use toolbooth_policy::Policy;
 use toolbooth_risk::{OtherTool, scan};
 
 use super::lifts::Lists;
-use crate::active::Active;
 use crate::catalogue::Catalogue;
 use crate::findings::{alarms, other_tools};
 use crate::server::accepted::Concerns;
@@ -58,10 +58,10 @@ impl Catalogue {
     }
 
     /// Every policy whose rules a change could lift.
-    fn with_all(&self, server: &Server) -> Vec<Arc<Active>> {
-        let mut policies = self.governing(server);
-        policies.push(self.registry().all());
-        policies
+    fn with_all(&self, server: &Server) -> Vec<Arc<Policy>> {
+        let (governing, registry) = (self.governing(server), self.registry());
+        let own = governing.into_iter().chain([registry.all()]).map(|active| active.policy.clone());
+        own.chain(registry.baseline.clone()).collect()
     }
 
     /// Scans, once, the definitions that were accepted without a scan.

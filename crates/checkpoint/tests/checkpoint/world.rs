@@ -69,7 +69,8 @@ impl World {
 
     pub fn set_policy(&self, policy: Value) {
         let revision = self.state().layers.as_ref().map_or(1, |old| old.own.revision + 1);
-        self.state().layers = Some(Layers { own: layer(policy, revision), all: layer(json!({"default": "allow"}), 1) });
+        self.state().layers =
+            Some(Layers { own: layer(policy, revision), all: layer(json!({"default": "allow"}), 1), team: None });
         self.checkpoint.questions.reconsider();
     }
 
@@ -132,7 +133,7 @@ impl Host for Shared {
 
     fn standing(&self, call: &Call) -> Option<Standing> {
         let state = self.0.lock().unwrap();
-        let assessment = toolbooth_risk::classify(&json!({"name": call.name})).into();
+        let assessment: Arc<toolbooth_risk::Assessment> = toolbooth_risk::classify(&json!({"name": call.name})).into();
         let places = Places {
             files: vec!["/state".into()],
             private: vec!["/state/secrets".into()],
@@ -141,9 +142,11 @@ impl Host for Shared {
         };
         Some(Standing {
             layers: state.layers.clone()?,
+            address: Arc::default(),
             is_disabled: false,
             granted: None,
             tool: Tool {
+                classified: assessment.clone(),
                 assessment,
                 fingerprint: Some(state.fingerprint.into()),
                 schema: None,

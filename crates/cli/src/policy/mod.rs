@@ -205,7 +205,7 @@ fn ready(context: &Context, name: Option<String>) -> Result<()> {
 }
 
 fn check(context: &Context, file: &Path) -> Result<()> {
-    let (text, diagnostics) = match toolbooth_policy::parse(&read(file)?) {
+    let (text, diagnostics) = match toolbooth_policy::parse_either(&read(file)?) {
         Ok(parsed) => (parsed.text, parsed.warnings),
         Err(rejected) => (rejected.text, rejected.diagnostics),
     };

@@ -1,7 +1,8 @@
 //! Deciding a call on paper: the checkpoint's own facts and judge, with nothing counted or run.
 
+use futures_util::future::OptionFuture;
 use toolbooth_api::{ClauseKind, Error, ExplainCall, Explanation, Result, Step};
-use toolbooth_checkpoint::{Judgement, Next, steps};
+use toolbooth_checkpoint::{Judgement, Next, shared_limits, steps};
 use toolbooth_core::{Decision, Reason, json};
 
 use super::context::Context;
@@ -30,6 +31,9 @@ async fn explain(
     let checkpoint = &gateway.checkpoint;
     let barred = checkpoint.barred(&call.caller, &case.standing);
     let Judgement { ruling, next, .. } = checkpoint.try_out(&call, &case, barred.as_ref());
+    let shared = shared_limits(&case.standing.layers, &call).filter(|_| !matches!(next, Next::Refuse(_)));
+    let refused = OptionFuture::from(shared.as_ref().map(|shared| shared.try_out(ruling.revision))).await;
+    let (ruling, next) = refused.flatten().unwrap_or((ruling, next));
     let counters = checkpoint.counters_of(&call, &case);
     let steps = steps(&case.standing.layers, &call, &case.facts(&counters, checkpoint.now()));
 

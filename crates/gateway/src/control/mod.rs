@@ -26,6 +26,7 @@ mod servers;
 mod sessions;
 mod socket;
 mod status;
+mod team;
 mod tools;
 mod undo;
 
@@ -60,6 +61,7 @@ pub fn routes() -> Routes {
         history::routes,
         sessions::routes,
         undo::routes,
+        team::routes,
         grants::routes,
         login::routes,
         clients::routes,

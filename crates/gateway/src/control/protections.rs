@@ -7,7 +7,7 @@ use std::sync::Arc;
 use toolbooth_api::{Call, Objection, Protections, Result, TryShellLine};
 use toolbooth_api::{Decision as Recorded, Decisions, Error, GetProtections, HazardAction, HazardSetting, ListCalls};
 use toolbooth_catalogue::Active;
-use toolbooth_checkpoint::{Judgement, Next};
+use toolbooth_checkpoint::{Judgement, Next, Team};
 use toolbooth_core::{Hazard, Reason};
 use toolbooth_effects::Finding;
 use toolbooth_policy::GuardAction;
@@ -15,7 +15,7 @@ use toolbooth_policy::GuardAction;
 use super::imagined::Imagined;
 use super::policies::entries;
 use super::policies::words::usual;
-use super::{Context, Routes};
+use super::{Context, Routes, team};
 use crate::host::layer;
 
 const RECENT: i64 = 7 * 24 * 3_600_000;
@@ -32,6 +32,13 @@ fn shown(action: GuardAction) -> HazardAction {
         GuardAction::Ask => HazardAction::Ask,
         GuardAction::Deny => HazardAction::Deny,
     }
+}
+
+/// What the team's baseline does about a hazard, if that stops a call.
+fn teams(gateway: &Context, hazard: Hazard) -> Option<GuardAction> {
+    let Team::Baseline(baseline) = &*gateway.team.layer()? else { return None };
+    let stops = |action: &GuardAction| matches!(action, GuardAction::Ask | GuardAction::Deny);
+    baseline.policy.hazard(hazard).filter(stops).filter(|_| !baseline.policy.observes())
 }
 
 async fn get(gateway: Context, _: GetProtections) -> Result<Protections> {
@@ -54,7 +61,8 @@ async fn get(gateway: Context, _: GetProtections) -> Result<Protections> {
         let action = usual(&all.policy, hazard);
         let (rule, note) = (format!("/hazards/{}", hazard.name()), format!("The hazard {} was noted", hazard.name()));
         let has_it = |call: &&Call| {
-            call.rule.as_ref() == Some(&rule) || call.message.as_ref().is_some_and(|said| said.contains(&note))
+            call.rule.as_ref().is_some_and(|own| own.trim_start_matches("@team") == rule)
+                || call.message.as_ref().is_some_and(|said| said.contains(&note))
         };
         HazardSetting {
             name: hazard.name().into(),
@@ -63,6 +71,7 @@ async fn get(gateway: Context, _: GetProtections) -> Result<Protections> {
             action: shown(action),
             recent: calls.values().filter(has_it).count() as u64,
             exceptions: others.iter().filter_map(|other| exception(other, hazard, action)).collect(),
+            team: teams(&gateway, hazard).map(shown),
         }
     };
     Ok(Protections {
@@ -72,6 +81,7 @@ async fn get(gateway: Context, _: GetProtections) -> Result<Protections> {
         observing: all.policy.observes(),
         hazards: Hazard::ALL.into_iter().map(setting).collect(),
         rules: all.policy.entries(None).into_iter().map(entries::shown).collect(),
+        team: team::described(&gateway),
     })
 }
 
@@ -95,14 +105,17 @@ async fn try_line(gateway: Context, TryShellLine { line, folder }: TryShellLine)
         return Err(Error::invalid("Choose the folder that the line would run in."));
     }
     let arguments = &serde_json::json!({"command": line}).to_string();
-    let imagined = Imagined { client: String::new(), project: Some(folder), tool: "run_command", arguments };
+    let imagined = Imagined { client: String::new(), project: Some(folder), tool: "shell", arguments };
     let (call, case) = imagined.gather(&gateway, &all, layer(&gateway.catalogue, &all)).await;
     let Judgement { ruling, next, .. } = gateway.checkpoint.try_out(&call, &case, None);
 
-    let of_hazard = |finding: &Finding| Objection {
-        action: shown(usual(&all.policy, finding.hazard)),
-        title: finding.hazard.title().into(),
-        sentence: finding.sentence.clone(),
+    let of_hazard = |Finding { hazard, sentence, .. }: &Finding| {
+        let own = usual(&all.policy, *hazard);
+        let (action, title) = match teams(&gateway, *hazard).filter(|action| *action as u8 >= own as u8) {
+            Some(action) => (action, format!("{}, as your team has set it", hazard.title())),
+            None => (own, hazard.title().into()),
+        };
+        Objection { action: shown(action), title, sentence: sentence.clone() }
     };
     let action = if ruling.decision == Recorded::Unanswered { HazardAction::Ask } else { HazardAction::Deny };
     let grounds = match next {
@@ -111,6 +124,8 @@ async fn try_line(gateway: Context, TryShellLine { line, folder }: TryShellLine)
     };
     let of_rule = |(reason, sentence)| match reason {
         Reason::Shared(_) => Some(Objection { action, title: "Your rule".into(), sentence }),
+        Reason::Team(rule) if matches!(*rule, Reason::Hazard(_)) => None,
+        Reason::Team(_) | Reason::NoBaseline => Some(Objection { action, title: "Your team's rule".into(), sentence }),
         Reason::OwnFiles => Some(Objection { action, title: "Toolbooth's own files".into(), sentence }),
         _ => None,
     };

@@ -10,12 +10,13 @@ use tokio::sync::{mpsc, watch};
 use toolbooth_catalogue::settings::HOLD;
 use toolbooth_catalogue::{Active, Catalogue, Listing, Server, Shown, Tool};
 use toolbooth_checkpoint::{
-    self as checkpoint, Call, Caller, Cause, Host, Layer, Layers, Looked, Permit, Saved, Standing,
+    self as checkpoint, Call, Caller, Cause, Host, Layer, Layers, Looked, Permit, Saved, Standing, Team,
 };
 use toolbooth_core::{CallId, Subject, lock};
 use toolbooth_effects::Reading;
 use toolbooth_guards::changed_tool::Review;
 use toolbooth_mcp::checkpoint::Ruling;
+use toolbooth_team::Membership;
 
 use super::builtin;
 use super::holds::OWN_HOLDS;
@@ -56,12 +57,19 @@ pub struct Connections {
     catalogue: Arc<Catalogue>,
     app: Arc<App>,
     undo: Arc<Keeper>,
+    team: Arc<Membership>,
     open: Mutex<Vec<Arc<Connection>>>,
 }
 
 impl Connections {
-    pub fn new(catalogue: Arc<Catalogue>, app: Arc<App>, undo: Arc<Keeper>, own_places: OwnPlaces) -> Self {
-        Self { own_places, catalogue, app, undo, open: Mutex::default() }
+    pub fn new(
+        catalogue: Arc<Catalogue>,
+        app: Arc<App>,
+        undo: Arc<Keeper>,
+        team: Arc<Membership>,
+        own_places: OwnPlaces,
+    ) -> Self {
+        Self { own_places, catalogue, app, undo, team, open: Mutex::default() }
     }
 
     pub fn open(
@@ -144,14 +152,17 @@ impl Connection {
     pub fn layers_with(&self, own: &Active) -> Layers {
         let catalogue = &self.shared.catalogue;
         let all = catalogue.registry().all();
-        Layers { own: layer(catalogue, own), all: layer(catalogue, &all) }
+        Layers { own: layer(catalogue, own), all: layer(catalogue, &all), team: self.shared.team.layer() }
     }
 
     /// Which of these the client must not be shown, or not as they are.
     pub fn shown<'a>(&self, tools: impl Iterator<Item = &'a Arc<Tool>> + Clone) -> Shown {
         let mut shown = self.server.shown(self.policy().as_ref().map(|active| &*active.policy), tools.clone());
         let all = self.shared.catalogue.registry().all();
-        let hidden = tools.filter(|tool| !all.policy.observes() && all.policy.hides(&tool.name));
+        let team = self.shared.team.layer();
+        let baseline = if let Some(Team::Baseline(baseline)) = team.as_deref() { Some(&baseline.policy) } else { None };
+        let enforced = baseline.into_iter().chain([&all.policy]).filter(|policy| !policy.observes());
+        let hidden = tools.filter(|tool| enforced.clone().any(|policy| policy.hides(&tool.name)));
         shown.hide.extend(hidden.map(|tool| tool.name.clone()));
         shown
     }
@@ -175,8 +186,10 @@ impl Connection {
             Some(tool) if self.server.is_unreviewed(tool) => Review::Changed,
             _ => Review::Accepted,
         };
+        let definition = listed.clone().unwrap_or_else(|| stand_in(call));
         let tool = checkpoint::Tool {
-            assessment: catalogue.assessment(&self.server, &listed.clone().unwrap_or_else(|| stand_in(call))),
+            assessment: catalogue.assessment(&self.server, &definition),
+            classified: definition.classified().clone(),
             fingerprint: listed.as_ref().map(|tool| tool.fingerprint_shared().clone()),
             schema: listed
                 .as_ref()
@@ -187,6 +200,7 @@ impl Connection {
         let granted = catalogue.registry().grant(&self.server.id, &self.caller.client).map(|grant| grant.created);
         Standing {
             layers,
+            address: self.program.address.clone(),
             is_disabled: self.server.is_disabled(),
             granted,
             tool,
@@ -227,6 +241,7 @@ impl Host for Connection {
         let own = registry.policy_for(&self.server, &self.caller.client);
         own.is_some_and(|own| Arc::ptr_eq(&own.policy, &layers.own.policy))
             && Arc::ptr_eq(&registry.all().policy, &layers.all.policy)
+            && self.shared.team.layer().as_ref().map(Arc::as_ptr) == layers.team.as_ref().map(Arc::as_ptr)
     }
 
     async fn look(&self, call: &Arc<Call>, paths: Vec<PathBuf>) -> Looked {

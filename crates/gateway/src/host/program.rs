@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use toolbooth_catalogue::{Server, Tool};
-use toolbooth_checkpoint::{Call, Looked, home};
+use toolbooth_checkpoint::{Address, Call, Looked, home};
 use toolbooth_core::aside;
 use toolbooth_disk::RealDisk;
 use toolbooth_effects::{self as effects, Disk, Place, Reading, Unseen};
@@ -19,6 +19,7 @@ use super::paths;
 const PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Program {
+    pub address: Arc<Address>,
     server: effects::Server,
     /// It is the client itself.
     is_builtin: bool,
@@ -27,14 +28,21 @@ pub struct Program {
 impl Program {
     /// `command` and `environment` are those of the client's entry, which may differ from what was registered.
     pub fn new(server: &Server, command: Option<&[String]>, environment: &[(String, String)]) -> Self {
-        let program = match (&server.launch, command) {
-            _ if server.is_builtin() => effects::Server::default(),
-            (_, Some(command)) => effects::Server::local(&server.name, command),
-            (Launch::Local { command, .. }, None) => effects::Server::local(&server.name, command),
-            (Launch::Remote { url, .. }, None) => effects::Server::remote(&server.name, url),
+        let local = |command: &[String]| {
+            (effects::Server::local(&server.name, command), Address { command: command.join(" "), url: String::new() })
+        };
+        let (program, address) = match (&server.launch, command) {
+            _ if server.is_builtin() => Default::default(),
+            (_, Some(command)) => local(command),
+            (Launch::Local { command, .. }, None) => local(command),
+            (Launch::Remote { url, .. }, None) => {
+                // In its one spelling, so that a rule holds however it was typed.
+                let spelt = url::Url::parse(url).map_or_else(|_| url.clone(), Into::into);
+                (effects::Server::remote(&server.name, url), Address { command: String::new(), url: spelt })
+            }
         };
         let values = environment.iter().map(|(_, value)| value.as_str());
-        Self { server: program.with_variables(values), is_builtin: server.is_builtin() }
+        Self { address: address.into(), server: program.with_variables(values), is_builtin: server.is_builtin() }
     }
 
     pub fn is_on_this_disk(&self) -> bool {

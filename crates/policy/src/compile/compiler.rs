@@ -18,11 +18,21 @@ pub(crate) struct Compiler<'a> {
     /// Generated policies repeat the same patterns for many tools; each is built once.
     pub(super) tests: HashMap<String, Arc<Test>>,
     pub(super) patterns: Budget,
+    pub(super) is_baseline: bool,
+    /// The baseline says where limits of the scope `team` count.
+    pub(super) has_redis: bool,
 }
 
 impl<'a> Compiler<'a> {
     pub fn new(report: &'a mut Report) -> Compiler<'a> {
-        Compiler { report, relative_to: None, tests: HashMap::new(), patterns: Budget::default() }
+        Compiler {
+            report,
+            relative_to: None,
+            tests: HashMap::new(),
+            patterns: Budget::default(),
+            is_baseline: false,
+            has_redis: false,
+        }
     }
 
     pub(super) fn folder(&mut self, text: &str, span: &Span) -> Option<Folder> {

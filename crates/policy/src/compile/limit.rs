@@ -97,11 +97,14 @@ impl Compiler<'_> {
         }
         let scope = self.word_at(node, "scope", &Scope::NAMED).unwrap_or(scope);
         let asks = self.word_at(node, "exceeded", &[("deny", false), ("ask", true)]).unwrap_or(false);
+        if scope == Scope::Team {
+            self.check_shared(node, asks);
+        }
         let message = self.message(node);
         Some(Limit {
             id: String::new(),
             span: node.span.clone(),
-            counter: CounterName::new(name(window?)?, window?, scope, asks),
+            counter: CounterName::new(name(window?)?, window?, scope, asks, self.is_baseline),
             // A limit with a reported mistake still declares its counter, so that no second error follows.
             max: units.unwrap_or(UNIT),
             increment: increment.unwrap_or(UNIT),
@@ -110,6 +113,20 @@ impl Compiler<'_> {
             is_rate_limit: false,
             shared: false,
         })
+    }
+
+    fn check_shared(&mut self, limit: &Node, asks: bool) {
+        let at = |key| &limit.get(key).unwrap_or(limit).span;
+        if !self.is_baseline {
+            let help = "use `global` to count across the servers of this machine";
+            self.report.error(at("scope"), "only a team's baseline can have the scope `team`", help);
+        } else if !self.has_redis {
+            let help = r#"add "redis": "rediss://HOST:PORT" under `team`"#;
+            self.report.error(at("scope"), "the scope `team` needs a Redis to count in", help);
+        } else if asks {
+            let help = "remove it, since one member's yes would refill the limit for all";
+            self.report.error(at("exceeded"), "a limit of the scope `team` cannot ask", help);
+        }
     }
 
     fn units(&mut self, node: &Node, key: &str, least: i128) -> Option<i128> {
@@ -168,6 +185,10 @@ pub(super) fn connect_counters(policy: &mut Policy, report: &mut Report) {
         let Some(name) = subject.counter().filter(|_| report.takes_errors()) else { continue };
         *users.entry(name.to_owned()).or_default() += 1;
         match declared.get(name).map(Vec::as_slice) {
+            Some([counter]) if counter.scope == Scope::Team => {
+                let message = format!("a condition cannot read {}, which is counted in Redis", quoted(name));
+                report.error(&subject.span, message, "use a limit, or a counter of another scope");
+            }
             Some([counter]) => drop(policy.state.insert(name.to_owned(), (*counter).clone())),
             Some(_) => {
                 let message = format!("several counters are named {}, with different windows or scopes", quoted(name));

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::call::Segment;
 use crate::diagnostic::{Diagnostic, Report, choose, quoted, suggest};
-use crate::model::{Action, Condition, Policy, Predicate, Subject};
+use crate::model::{Action, Condition, Derived, Policy, Predicate, Subject};
 use crate::operators::Test;
 use crate::typed::declared::{self, Kind};
 
@@ -53,6 +53,11 @@ pub(super) fn lint(policy: &Policy, report: &mut Report) {
                 "these conditions can never all hold",
                 "for either of them, write one entry each",
             );
+        }
+        let is_users_word = |subject: &&Subject| policy.team.is_some() && subject.derived == Some(Derived::Server);
+        for subject in rules.subjects().filter(is_users_word) {
+            let help = "tell a server by `call.command` or `call.url`";
+            report.warn(&subject.span, "each member chooses what their servers are called", help);
         }
         for limit in rules.limits.iter().filter(|limit| limit.increment_from.is_none() && limit.increment > limit.max) {
             report.warn(&limit.span, "no call fits this limit, since `increment` is more than `max`", "raise `max`");

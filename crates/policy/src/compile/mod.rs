@@ -6,6 +6,7 @@ pub(crate) mod fields;
 pub(crate) mod limit;
 pub(crate) mod lint;
 mod slips;
+mod team;
 
 use std::collections::HashMap;
 
@@ -31,12 +32,30 @@ pub(crate) const POLICY_KEYS: &[&str] = &[
     "sampling",
     "all_tools",
     "tools",
+    "team",
 ];
 pub(crate) const TOOL_KEYS: &[&str] =
     &["action", "reason", "require", "deny_if", "ask_if", "allow_if", "rate_limit", "limits"];
 
-pub(crate) fn policy(root: &Node, text: &str, report: &mut Report) -> Option<Policy> {
-    let mut compiler = Compiler::new(report);
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    /// One of the user's.
+    Own,
+    Baseline,
+}
+
+pub(crate) fn policy(root: &Node, text: &str, kind: Option<Kind>, report: &mut Report) -> Option<Policy> {
+    let mut compiler = Compiler { is_baseline: root.get("team").is_some(), ..Compiler::new(report) };
+    match (kind, root.member("team")) {
+        (Some(Kind::Own), Some(team)) => {
+            let help = "sign it and use `toolbooth team join`, or remove this key";
+            compiler.report.error(&team.key_span, "the key `team` makes this a team's baseline", help);
+        }
+        (Some(Kind::Baseline), None) => {
+            compiler.report.error(&root.span, "`team` is missing", r#"add "team": { "name": "shop", "serial": 1 }"#);
+        }
+        _ => {}
+    }
     let mut policy = compiler.policy(root, text)?;
     limit::connect_counters(&mut policy, report);
     if report.failed() {
@@ -73,6 +92,8 @@ impl Compiler<'_> {
             let action = |hazard: Hazard| Some((hazard, self.word_at(node, hazard.name(), &GuardAction::NAMED)?));
             hazards.extend(Hazard::ALL.into_iter().filter_map(action));
         }
+        self.has_redis = root.get("team").is_some_and(|team| team.get("redis").is_some());
+        let team = root.get("team").and_then(|node| self.team(node));
         let mut tools = HashMap::new();
         for member in root.get("tools").and_then(|node| self.map(node, "`tools`")).unwrap_or_default() {
             if member.key.trim().is_empty() {
@@ -93,6 +114,7 @@ impl Compiler<'_> {
             tools,
             all_tools: all_tools.unwrap_or_default(),
             state: HashMap::new(),
+            team: team.map(Box::new),
             text: text.to_owned(),
         })
     }

@@ -23,6 +23,8 @@ impl Judge<'_, '_> {
         let fact = match derived {
             Derived::OnlyReads => return as_json(if reading.only_reads { "true" } else { "false" }),
             Derived::Server => Some(about.server),
+            Derived::Command => Some(about.command),
+            Derived::Url => Some(about.url),
             Derived::Client => Some(about.client),
             Derived::Project => Some(about.project),
             Derived::Category => Some(about.category),

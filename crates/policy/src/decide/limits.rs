@@ -3,11 +3,46 @@
 use std::time::Duration;
 
 use super::{Decision, Facts, Ground, Judge, rule};
-use crate::call::Found;
+use crate::call::{Call, Found};
+use crate::caller::Owners;
 use crate::counters::{Charge, Window};
 use crate::diagnostic::{clip, quoted};
-use crate::model::Limit;
+use crate::model::{Limit, Policy, Scope};
 use crate::number::{MAX_UNITS, UNIT, decimal};
+
+/// What one call would spend of one counter of the scope `team`. Amounts are in units of 10^-12.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SharedLimit {
+    pub key: String,
+    pub amount: i128,
+    pub max: i128,
+    /// How many milliseconds a bucket of time covers. Buckets start at multiples of this.
+    pub width: u64,
+    /// For how many milliseconds after its end a bucket still counts.
+    pub lingers: u64,
+    /// The refusal, if the call does not fit.
+    pub ground: Ground,
+}
+
+impl Policy {
+    /// What a call that this policy lets through would spend of the team's counters, each once.
+    pub fn shared_limits(&self, call: &Call, owners: Owners) -> Vec<SharedLimit> {
+        let limits = self.rules_for(call.tool).flat_map(|rules| &rules.limits);
+        let mut shared = Vec::<SharedLimit>::new();
+        for limit in limits.filter(|limit| limit.counter.scope == Scope::Team) {
+            let (key, (width, lingers)) = (limit.counter.key(owners), limit.counter.window.buckets());
+            // `decide` has denied a call whose amount cannot be counted.
+            let amount = limit.amount(call).unwrap_or(MAX_UNITS);
+            let new = SharedLimit { key, amount, max: limit.max, width, lingers, ground: limit.refusal(call) };
+            match shared.iter_mut().find(|known| known.key == new.key) {
+                Some(known) if known.max <= new.max => known.amount = known.amount.max(amount),
+                Some(known) => *known = SharedLimit { amount: known.amount.max(amount), ..new },
+                None => shared.push(new),
+            }
+        }
+        shared
+    }
+}
 
 impl<'a> Judge<'a, '_> {
     /// The call's charges and the spent limits that ask, or else the refusal.
@@ -23,6 +58,13 @@ impl<'a> Judge<'a, '_> {
             let mut amount = 0;
             for sharing in limits.clone().filter(|other| other.counter == limit.counter) {
                 amount = amount.max(self.amount(sharing)?);
+            }
+            if limit.counter.scope == Scope::Team && amount <= limit.max {
+                let text = || {
+                    format!("{} more is within the team's {}, which Redis counts", decimal(amount), limit.describe())
+                };
+                self.note(None, || (rule(&limit.id), text()));
+                continue;
             }
             let key = limit.counter.key(owners);
             let counter = counters.get(&key);
@@ -41,14 +83,7 @@ impl<'a> Judge<'a, '_> {
                 // The limit that holds the call longest is the one to tell of.
                 let longest = |wait: Option<Duration>| wait.unwrap_or(Duration::MAX);
                 if refusal.as_ref().is_none_or(|(_, known)| longest(wait) > longest(*known)) {
-                    let message = limit.message.clone().unwrap_or_else(|| {
-                        format!(
-                            "This call to {} would exceed the limit of {}.",
-                            quoted(self.call.tool),
-                            limit.describe()
-                        )
-                    });
-                    refusal = Some((Ground { rule: rule(&limit.id), message }, wait));
+                    refusal = Some((limit.refusal(self.call), wait));
                 }
             }
             let (bucket, expires) = limit.counter.window.bucket(counter.clock(now));
@@ -64,15 +99,8 @@ impl<'a> Judge<'a, '_> {
     }
 
     fn amount(&mut self, limit: &Limit) -> Result<i128, Decision> {
-        let Some(subject) = &limit.increment_from else { return Ok(limit.increment) };
-        let mut sum = Some(0i128);
-        self.call.walk(&subject.segments, &mut |found| {
-            let units = if let Found::Value(value) = found { value.number().and_then(|n| n.units()) } else { None };
-            sum = sum.zip(units).and_then(|(sum, (units, _))| sum.checked_add(units));
-            sum.is_some()
-        });
-        sum.filter(|sum| *sum <= MAX_UNITS).ok_or_else(|| {
-            let name = quoted(subject.name());
+        limit.amount(self.call).ok_or_else(|| {
+            let name = quoted(limit.increment_from.as_ref().map_or("", |subject| subject.name()));
             self.note(Some(false), || (rule(&limit.id), format!("{name} is an amount that can be counted")));
             let message =
                 format!("{name} is counted against a limit, so it must be given, as a number from 0 to 1e24.");
@@ -82,6 +110,23 @@ impl<'a> Judge<'a, '_> {
 }
 
 impl Limit {
+    /// Nothing if the call's amount cannot be counted.
+    fn amount(&self, call: &Call) -> Option<i128> {
+        let Some(subject) = &self.increment_from else { return Some(self.increment) };
+        let mut sum = Some(0i128);
+        call.walk(&subject.segments, &mut |found| {
+            let units = if let Found::Value(value) = found { value.number().and_then(|n| n.units()) } else { None };
+            sum = sum.zip(units).and_then(|(sum, (units, _))| sum.checked_add(units));
+            sum.is_some()
+        });
+        sum.filter(|sum| *sum <= MAX_UNITS)
+    }
+
+    fn refusal(&self, call: &Call) -> Ground {
+        let usual = || format!("This call to {} would exceed the limit of {}.", quoted(call.tool), self.describe());
+        Ground { rule: rule(&self.id), message: self.message.clone().unwrap_or_else(usual) }
+    }
+
     /// "10 calls per minute", "500 of `amount` per day".
     pub(crate) fn describe(&self) -> String {
         let what = match &self.increment_from {

@@ -20,6 +20,8 @@ use crate::number::decimal;
 use crate::operators::path::{Files, readings};
 use crate::operators::{MAX_PARSED_BYTES, Readings, Test, Verdict};
 
+pub use limits::SharedLimit;
+
 /// What a guard found. The policy says what follows from it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -31,6 +33,10 @@ pub struct Finding {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct About<'a> {
     pub server: &'a str,
+    /// The words that start a local server, with a space between them.
+    pub command: &'a str,
+    /// Of a remote server.
+    pub url: &'a str,
     pub client: &'a str,
     pub project: &'a str,
     pub category: &'a str,

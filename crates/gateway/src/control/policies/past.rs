@@ -109,7 +109,14 @@ impl Seen<'_> {
     pub fn was_barred(&self) -> bool {
         matches!(
             self.reason(),
-            Some(Reason::Paused | Reason::Disabled | Reason::Memory | Reason::Removed | Reason::UnknownCall)
+            Some(
+                Reason::Paused
+                    | Reason::Disabled
+                    | Reason::Memory
+                    | Reason::Removed
+                    | Reason::NoBaseline
+                    | Reason::UnknownCall
+            )
         )
     }
 

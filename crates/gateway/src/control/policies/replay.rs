@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use toolbooth_api::{ReplayPolicy, Replayed, ReplayedCall, Result};
-use toolbooth_checkpoint::{Call, Facts, Judgement, Layer, Layers, Next, Round, judge};
+use toolbooth_checkpoint::{Call, Facts, Judgement, Layer, Layers, Next, Round, judge, shared_limits};
 use toolbooth_core::{Decision, Guard, Reason, Subject};
 use toolbooth_guards::changed_tool::Review;
 use toolbooth_guards::{Alarm, Alarms};
@@ -121,6 +121,11 @@ impl Replay<'_> {
         let alarms = &alarms(seen, now.alarms, is_whole);
         let try_out = |round| judge(&case.standing.layers, &call, &Facts { alarms, passes: &[], round, ..now });
         let Judgement { ruling, next, .. } = try_out(Round::First);
+        // What the rest of the team had spent at the time is known only from that refusal.
+        let shared = shared_limits(&case.standing.layers, &call).filter(|_| !matches!(next, Next::Refuse(_)));
+        if was == Decision::Limited && shared.zip(seen.reason()).is_some_and(|(shared, reason)| shared.has(&reason)) {
+            return Ok((was, None));
+        }
         let charges = match &next {
             Next::Ask { causes, .. } if was == Decision::Approved => try_out(Round::Approved(causes)).ruling.charges,
             _ => ruling.charges,
@@ -148,14 +153,16 @@ fn check_kept(seen: &Seen, layers: &Layers) -> Result<bool, String> {
     }
     let lost = seen.lost();
     let is_lost = |name: &&str| lost.as_ref().is_none_or(|lost| lost.iter().any(|one| one == name));
-    let (policies, tool) = ([&layers.own.policy, &layers.all.policy], &seen.call.tool);
+    let baseline = layers.baseline().map(|baseline| &baseline.policy);
+    let policies: Vec<_> = [&layers.own.policy, &layers.all.policy].into_iter().chain(baseline).collect();
+    let tool = &seen.call.tool;
     if let Some(argument) = policies.iter().flat_map(|policy| policy.reads(tool)).find(is_lost) {
         return Err(seen.loss(argument));
     }
     let is_whole = lost.as_ref().is_some_and(Vec::is_empty);
     // Any argument may bear on the effects.
-    let needs_effects =
-        policies.iter().any(|policy| policy.reads_effects(tool)) || matches!(seen.reason(), Some(Reason::Hazard(_)));
+    let needs_effects = policies.iter().any(|policy| policy.reads_effects(tool))
+        || matches!(seen.reason().as_ref().map(Reason::plain), Some(Reason::Hazard(_)));
     if needs_effects && !is_whole {
         return Err(seen.loss(lost.iter().flatten().next().map_or("", String::as_str)));
     }
@@ -166,7 +173,7 @@ fn check_kept(seen: &Seen, layers: &Layers) -> Result<bool, String> {
 fn alarms(seen: &Seen, now: &Alarms, is_whole: bool) -> Alarms {
     let then = Alarm { message: seen.call.message.clone().unwrap_or_default(), key: String::new(), calls: Vec::new() };
     let mut alarms = Alarms::default();
-    match seen.reason() {
+    match seen.reason().map(|reason| reason.plain().clone()) {
         Some(Reason::OwnFiles) => alarms.own_files = Some(then),
         Some(Reason::Guard(Guard::ChangedTool)) => alarms.review = Review::Changed,
         Some(Reason::Guard(guard)) if guard != Guard::Schema || !is_whole => alarms.raised.push((guard, then)),

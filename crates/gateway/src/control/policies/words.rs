@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use toolbooth_api::{self as api, Clause, ClauseKind, ClauseTone};
 use toolbooth_catalogue::{Active, OBSERVING, Server};
-use toolbooth_checkpoint::Caller;
-use toolbooth_policy::{Control, Guard, GuardAction, Hazard, List, Policy};
+use toolbooth_checkpoint::{Caller, Team};
+use toolbooth_policy::{Control, Guard, GuardAction, Hazard, Policy};
 
+use super::baseline;
+use super::clauses::{clause, code, general, guarded, shown};
 use crate::Gateway;
 use crate::control::passes;
 
@@ -22,16 +24,9 @@ pub struct Wording<'a> {
     overriding: Vec<Clause>,
     /// The policy for all servers, unless that is the one being worded.
     all_servers: Option<Arc<Active>>,
+    team: Option<Arc<Team>>,
     is_away: bool,
     passes: HashMap<String, Vec<api::Pass>>,
-}
-
-fn clause(kind: ClauseKind, tone: ClauseTone, text: String) -> Clause {
-    Clause { kind, tone, text, brief: None, until: None }
-}
-
-fn general(tone: ClauseTone, brief: &str, text: &str) -> Clause {
-    Clause { brief: Some(brief.into()), ..clause(ClauseKind::General, tone, text.into()) }
 }
 
 /// What the policy for all servers says of a hazard.
@@ -42,11 +37,6 @@ pub fn usual(all: &Policy, hazard: Hazard) -> GuardAction {
 /// This guard has no switch, and asks in observe mode too.
 fn own_files_guard() -> Clause {
     clause(ClauseKind::General, ClauseTone::Ask, format!("A guard still asks about a call that {OWN_FILES}"))
-}
-
-/// A name from outside, which must not end its own backticks.
-fn code(name: &str) -> String {
-    format!("`{:.200}`", name.replace('`', "'"))
 }
 
 impl<'a> Wording<'a> {
@@ -61,8 +51,10 @@ impl<'a> Wording<'a> {
         if owner.is_some_and(|server| server.is_disabled()) {
             overriding.push(general(ClauseTone::Deny, "disabled", "The server is disabled, so every call is refused"));
         }
+        let team = gateway.team.layer();
         if policy.observes() {
-            let brief = if overriding.is_empty() { "runs anyway: only observing" } else { "only observing" };
+            let runs_anyway = overriding.is_empty() && team.is_none();
+            let brief = if runs_anyway { "runs anyway: only observing" } else { "only observing" };
             overriding.push(general(ClauseTone::Ask, brief, OBSERVING));
         }
         let mut passes: HashMap<_, Vec<_>> = HashMap::new();
@@ -92,6 +84,7 @@ impl<'a> Wording<'a> {
             server: owner.cloned(),
             overriding,
             all_servers,
+            team,
             is_away: gateway.checkpoint.pauses.is_away(),
             passes,
         }
@@ -103,6 +96,9 @@ impl<'a> Wording<'a> {
         clauses.extend(self.policy.clauses(tool).into_iter().map(|own| shown(own, &control)));
         if self.policy.observes() || !matches!(control, Control::Deny { .. } | Control::Hide) {
             self.add_rules_for_all_servers(tool, &mut clauses);
+        }
+        if let Some(team) = &self.team {
+            clauses.splice(..0, baseline::before(team, tool));
         }
         // An agent's hooks count as one connection, which its user knows as a session.
         for clause in clauses.iter_mut().filter(|_| self.server.as_ref().is_some_and(|server| server.is_builtin())) {
@@ -182,18 +178,7 @@ impl<'a> Wording<'a> {
     }
 
     fn guards(&self) -> Vec<Clause> {
-        let causes = |action| -> Vec<&str> {
-            let set = Guard::ALL.into_iter().filter(|guard| self.policy.guard(*guard) == action);
-            set.map(|guard| match guard {
-                Guard::Schema => "has arguments that do not fit",
-                Guard::ChangedTool => "uses a tool that has changed",
-                Guard::Loop => "is part of a loop",
-                Guard::Secrets => "carries a secret",
-                Guard::Flow => "may send private data out",
-            })
-            .collect()
-        };
-        let (denied, asked) = (causes(GuardAction::Deny), causes(GuardAction::Ask));
+        let (denied, asked) = (guarded(self.policy, GuardAction::Deny), guarded(self.policy, GuardAction::Ask));
         let mut clauses = Vec::new();
         if !denied.is_empty() {
             let text = format!("Guards deny a call that {}", denied.join(", or "));
@@ -212,21 +197,6 @@ impl<'a> Wording<'a> {
 /// Whether every client's calls to the server are paused.
 fn is_paused(gateway: &Gateway, server: String) -> bool {
     gateway.checkpoint.pauses.cover(&Caller::new(String::new(), String::new(), server, String::new(), None))
-}
-
-fn shown(own: toolbooth_policy::Clause, control: &Control) -> Clause {
-    use toolbooth_policy::ClauseKind::{Entry, Limit, Otherwise};
-    let (kind, tone, brief) = match (own.kind, control) {
-        (Entry(List::Require | List::DenyIf), _) => (ClauseKind::Condition, ClauseTone::Deny, None),
-        (Entry(List::AskIf), _) => (ClauseKind::Condition, ClauseTone::Ask, None),
-        (Entry(List::AllowIf), _) => (ClauseKind::Condition, ClauseTone::Allow, None),
-        (Limit { terms }, _) => (ClauseKind::Limit, ClauseTone::Limit, terms),
-        (Otherwise, Control::Allow | Control::Limit { .. }) => (ClauseKind::Otherwise, ClauseTone::Allow, None),
-        (Otherwise, Control::Ask) => (ClauseKind::Otherwise, ClauseTone::Ask, None),
-        (Otherwise, Control::Deny { .. }) => (ClauseKind::Otherwise, ClauseTone::Deny, None),
-        (Otherwise, Control::Hide) => (ClauseKind::Otherwise, ClauseTone::Hide, None),
-    };
-    Clause { brief, ..clause(kind, tone, own.text) }
 }
 
 fn pass(pass: &api::Pass) -> Clause {

@@ -1,0 +1,72 @@
+//! Joining, syncing and leaving a team.
+
+use toolbooth_api::{Error, GetTeam, JoinTeam, LeaveTeam, Result, SetTeamPassword, SyncTeam, Team};
+use toolbooth_checkpoint::Team as Layer;
+
+use super::policies::baseline;
+use super::{Context, Routes};
+
+const LONGEST_PASSWORD: usize = 1024;
+
+pub fn routes(routes: &mut Routes) {
+    routes.add(get);
+    routes.add(join);
+    routes.add(sync);
+    routes.add(leave);
+    routes.add(set_password);
+}
+
+pub fn described(gateway: &Context) -> Option<Team> {
+    let mut team = gateway.team.describe()?;
+    if let (Some(shown), Some(Layer::Baseline(layer))) = (&mut team.baseline, gateway.team.layer().as_deref()) {
+        shown.rules = baseline::outline(&layer.policy);
+    }
+    if let Some(redis) = &mut team.redis {
+        redis.problem = redis.problem.take().map(|problem| gateway.worded(problem));
+    }
+    Some(team)
+}
+
+fn joined(gateway: &Context) -> Result<Team> {
+    described(gateway).ok_or_else(|| Error::not_found("The team was left meanwhile."))
+}
+
+fn name(team: Option<&Team>) -> String {
+    team.and_then(|team| team.baseline.as_ref())
+        .map_or("its team".into(), |baseline| format!("the team {}", baseline.name))
+}
+
+async fn get(gateway: Context, _: GetTeam) -> Result<Option<Team>> {
+    Ok(described(&gateway))
+}
+
+async fn join(gateway: Context, JoinTeam { source, key }: JoinTeam) -> Result<Team> {
+    gateway.team.join(&source, &key).await?;
+    let team = joined(&gateway)?;
+    gateway.note(format!("joined {}", name(Some(&team))));
+    Ok(team)
+}
+
+async fn sync(gateway: Context, _: SyncTeam) -> Result<Team> {
+    gateway.team.sync().await?;
+    joined(&gateway)
+}
+
+async fn leave(gateway: Context, _: LeaveTeam) -> Result<()> {
+    let before = gateway.team.describe();
+    let left = gateway.team.leave().await;
+    if before.is_some() && gateway.team.layer().is_none() {
+        gateway.note(format!("left {}", name(before.as_ref())));
+    }
+    left
+}
+
+async fn set_password(gateway: Context, SetTeamPassword { password }: SetTeamPassword) -> Result<Team> {
+    if password.len() > LONGEST_PASSWORD {
+        return Err(Error::invalid(format!(
+            "The password is longer than {LONGEST_PASSWORD} bytes. Give only the password."
+        )));
+    }
+    gateway.team.set_password(&password).await?;
+    joined(&gateway)
+}
