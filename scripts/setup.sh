@@ -53,6 +53,17 @@ need_packages() {
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# The tests and the benchmark start a Redis of their own, so the service that its package brings is switched off again.
+# One that was there before is left alone.
+need_team_packages() {
+    local had_redis sudo=()
+    had_redis=$(command -v redis-server || true)
+    need_packages minisign redis-server
+    [ -z "$had_redis" ] && command -v apt-get >/dev/null && command -v systemctl >/dev/null || return 0
+    [ "$(id -u)" = 0 ] || sudo=(sudo)
+    "${sudo[@]}" systemctl disable --now redis-server >&2 || true
+}
+
 # Installs a folder's npm packages, unless they are those of its lock file already.
 need_modules() {
     cmp -s "$1/package-lock.json" "$1/node_modules/.installed" && return

@@ -7,6 +7,7 @@ mod peer;
 mod route;
 mod sandbox;
 mod stdio;
+mod team;
 mod undo;
 mod usage;
 
@@ -43,11 +44,12 @@ const QUICK: Effort =
     Effort { round_trips: 20, flood: 64, large_results: 1, starts: 1, endurance: 200, oversize: 70_000_000 };
 
 const USAGE: &str =
-    "Usage: toolbooth-bench PATH_OF_TOOLBOOTH [PATH_OF_MCP_PROXY] [--million] [--undo] [--sandbox] [--quick]
+    "Usage: toolbooth-bench PATH_OF_TOOLBOOTH [PATH_OF_MCP_PROXY] [--million] [--undo] [--sandbox] [--team] [--quick]
   With the second path, it only compares the speed of the two.
   --million  Also compare latency and memory before and after 1,000,000 calls
   --undo     Only compare saving for undo with a shadow git repository, on 20,000 and on 200,000 files
   --sandbox  Only compare a confined start with a plain one and with bubblewrap
+  --team     Only compare a call under a shared limit with other calls, and with a bare round trip to Redis
   --quick    Do a little of everything, to check that it works";
 
 fn main() -> Result<()> {
@@ -55,9 +57,10 @@ fn main() -> Result<()> {
     if flags == ["--echo"] {
         return echo::serve();
     }
-    let ([program] | [program, _], true) =
-        (&paths[..], flags.iter().all(|flag| ["--million", "--undo", "--sandbox", "--quick"].contains(&flag.as_str())))
-    else {
+    let ([program] | [program, _], true) = (
+        &paths[..],
+        flags.iter().all(|flag| ["--million", "--undo", "--sandbox", "--team", "--quick"].contains(&flag.as_str())),
+    ) else {
         bail!(USAGE);
     };
     let given = |wanted: &str| flags.iter().any(|flag| flag == wanted);
@@ -66,6 +69,9 @@ fn main() -> Result<()> {
     if given("--undo") {
         let sizes: &[usize] = if given("--quick") { &[20_000] } else { &[20_000, 200_000] };
         return sizes.iter().try_for_each(|&files| undo::compare(&Gateway::start(program.as_ref())?, files));
+    }
+    if given("--team") {
+        return team::compare(program, 4 * ROUNDS, effort.round_trips / 4);
     }
     let gateway = Gateway::start(program.as_ref())?;
     if given("--sandbox") {
