@@ -12,13 +12,13 @@ use crate::{Context, output};
 #[command(group(ArgGroup::new("what").required(true)))]
 pub struct Arguments {
     /// The call's id, as `history` shows it
-    #[arg(group = "what")]
+    #[arg(group = "what", value_parser = call_id)]
     call: Option<i64>,
     /// Every call of this session, as `sessions` shows it
     #[arg(long, value_name = "ID", group = "what")]
     session: Option<String>,
-    /// Take back an undo: the one with this number, or else the newest
-    #[arg(long, value_name = "UNDO", group = "what", num_args = 0..=1)]
+    /// Take back an undo: the one with this id, such as u3, or else the newest
+    #[arg(long, value_name = "UNDO", group = "what", num_args = 0..=1, value_parser = undo_id)]
     redo: Option<Option<i64>>,
     /// Only this file, or the files in this folder
     #[arg(long, value_name = "PATH")]
@@ -29,6 +29,19 @@ pub struct Arguments {
     /// Also take back what is left out of caution, such as a change that may be your own
     #[arg(long)]
     anyway: bool,
+}
+
+fn call_id(typed: &str) -> Result<i64, String> {
+    typed.parse().map_err(|_| match undo_id(typed) {
+        Ok(_) => format!("that is an undo's id. `toolbooth undo --redo {typed}` takes it back"),
+        Err(_) => "a call's id is a number, as `toolbooth history` shows it".into(),
+    })
+}
+
+/// The letter keeps it from being taken for a call's.
+fn undo_id(typed: &str) -> Result<i64, &'static str> {
+    let id = typed.strip_prefix('u').and_then(|number| number.parse().ok());
+    id.ok_or("an undo's id looks like u3, and was printed when it ran. Without one, the newest undo is taken back")
 }
 
 pub async fn run(context: &Context, Arguments { call, session, redo, file, dry_run, anyway }: Arguments) -> Result<()> {
@@ -80,6 +93,6 @@ fn print(report: &UndoReport, is_preview: bool) {
     }
     report.notes.iter().for_each(|note| output::line(note));
     if let Some(undo) = report.undo {
-        output::say(&format!("Only files were changed back. `toolbooth undo --redo {undo}` reverses this."));
+        output::say(&format!("Only files were changed back. `toolbooth undo --redo u{undo}` reverses this."));
     }
 }

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use crate::change::{Change, Kind};
 use crate::git;
+use crate::left::Left;
 use crate::node::{Folder, Node};
-use crate::plan::{Left, Plan};
+use crate::plan::Plan;
 use crate::records::{RecordId, insert_changes};
 use crate::saver::Saver;
 use crate::store::{Error, Limits, Result, Store};

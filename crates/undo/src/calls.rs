@@ -1,17 +1,17 @@
 //! A call's start and end. What differs between the two is the call's change.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use rusqlite::Connection;
 use toolbooth_core::CallId;
 
-use crate::change::{self, Change};
+use crate::change::{self, Change, Kind, Timing};
 use crate::git;
 use crate::node::Node;
 use crate::records::{Record, RecordId, insert_changes};
 use crate::saver::Saver;
-use crate::snapshot::{Root, Roots, Snapshot};
+use crate::snapshot::{Root, Roots, Snapshot, Tree};
 use crate::store::{Limits, Result, Store};
 use crate::system;
 
@@ -32,9 +32,11 @@ impl Store {
     pub fn begin(&self, call: CallId, session: &str, before: &Snapshot) -> Result<RecordId> {
         self.write(|database| {
             let record = insert(database, call, session, before.started, before.is_exact, before.remark.as_deref())?;
-            let mut insert = database.prepare_cached("INSERT INTO roots VALUES (?, ?, ?, ?)")?;
-            for (path, Root { is_deep, node }) in &before.survey.roots {
-                insert.execute((record, system::bytes(path), is_deep, node.encoded()))?;
+            let mut insert = database.prepare_cached("INSERT INTO roots VALUES (?, ?, ?, ?, ?)")?;
+            for (roots, is_watched) in [(&before.survey.roots, false), (&before.watched, true)] {
+                for (path, Root { is_deep, node }) in roots {
+                    insert.execute((record, system::bytes(path), is_deep, node.encoded(), is_watched))?;
+                }
             }
             Ok(record)
         })
@@ -67,7 +69,7 @@ impl Store {
     ) -> Result<bool> {
         let mut saver = Saver::new(self, limits)?;
         let Some(record) = self.records("id = ? AND ended IS NULL", [record])?.pop() else { return Ok(false) };
-        let before = self.roots(record.id)?;
+        let before = self.roots(record.id, false)?;
         let after = self.snapshot_again(&before, &mut saver, PATIENCE)?;
         let (ended, is_sure) = (system::now(), is_sure());
         let changes = change::between(self, &before, &after)?;
@@ -91,10 +93,45 @@ impl Store {
             // It may have been forgotten meanwhile.
             let close = "UPDATE records SET ended = ?, is_unsure = ? WHERE id = ? AND ended IS NULL";
             if database.prepare_cached(close)?.execute((ended, !is_sure, record.id))? == 1 {
-                database.prepare_cached("DELETE FROM roots WHERE record = ?")?.execute([record.id])?;
+                database
+                    .prepare_cached("DELETE FROM roots WHERE record = ? AND NOT is_watched")?
+                    .execute([record.id])?;
                 insert_changes(database, record.id, &changes)?;
             }
             Ok(!changes.is_empty())
+        })
+    }
+
+    /// Notes what has become of the paths that a call named, if it went on in the background after its end.
+    pub fn catch_up(&self, record: &Record, limits: &Limits) -> Result<()> {
+        let before = self.roots(record.id, true)?;
+        if before.is_empty() || record.ended.is_none() {
+            return Ok(());
+        }
+        let mut saver = Saver::new(self, limits)?;
+        let after = self.snapshot_again(&before, &mut saver, PATIENCE)?;
+        let changes = git::interpret(self, &mut saver, [&before, &after], change::between(self, &before, &after)?)?;
+        let mut late: HashMap<_, _> = changes.into_iter().map(|change| (change.path.clone(), change)).collect();
+        // From the first change by a later call or an undo, the path is that one's.
+        let (tree, mut seen) = (Tree::new(self, None), HashSet::new());
+        for other in self.records("ended >= ? AND id != ?", (record.ended, record.id))? {
+            for theirs in self.changes(other.id)?.into_iter().filter(|it| !it.is_condition()) {
+                if let Some(old) = tree.find(&before, &theirs.path)?.filter(|_| seen.insert(theirs.path.clone())) {
+                    late.remove(&theirs.path);
+                    let ours = Change::new(theirs.path, old.alone(), theirs.before, Kind::File);
+                    late.extend((!theirs.kind.is_gits() && !ours.is_condition()).then(|| (ours.path.clone(), ours)));
+                }
+            }
+        }
+        let late: Vec<_> = late.into_values().map(|change| Change { timing: Timing::Late, ..change }).collect();
+        saver.flush()?;
+        self.write(|database| {
+            let stale =
+                "DELETE FROM changes WHERE record = ? AND timing = ? AND flipped_by IS NULL AND pending IS NULL";
+            database.execute(stale, (record.id, Timing::Late as u8))?;
+            // It may have been forgotten meanwhile.
+            let is_kept = database.prepare("SELECT 1 FROM roots WHERE record = ?")?.exists([record.id])?;
+            insert_changes(database, record.id, if is_kept { &late } else { &[] })
         })
     }
 
@@ -120,10 +157,11 @@ impl Store {
         Ok(())
     }
 
-    fn roots(&self, record: RecordId) -> Result<Roots> {
+    fn roots(&self, record: RecordId, is_watched: bool) -> Result<Roots> {
         let database = self.database();
-        let mut query = database.prepare_cached("SELECT path, is_deep, node FROM roots WHERE record = ?")?;
-        let rows = query.query_map([record], |row| {
+        let mut query =
+            database.prepare_cached("SELECT path, is_deep, node FROM roots WHERE record = ? AND is_watched = ?")?;
+        let rows = query.query_map((record, is_watched), |row| {
             let (path, is_deep, node): (Vec<u8>, _, _) = row.try_into()?;
             Ok((system::path(&path), Root { is_deep, node }))
         })?;

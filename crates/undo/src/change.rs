@@ -20,8 +20,7 @@ pub struct Change {
     pub kind: Kind,
     /// Changes that share it are taken back all together, or not at all.
     pub(crate) together: Option<PathBuf>,
-    /// It was made before the call began to run, so most likely by the user.
-    pub is_early: bool,
+    pub timing: Timing,
     pub is_undone: bool,
 }
 
@@ -40,6 +39,20 @@ pub enum Kind {
     GitFolder,
 }
 
+/// When a change was made.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Timing {
+    During,
+    /// Before the call began to run, so most likely by the user.
+    Early,
+    /// After the end of a call that left something running.
+    Late,
+}
+
+impl Timing {
+    pub(crate) const ALL: [Self; 3] = [Self::During, Self::Early, Self::Late];
+}
+
 impl Kind {
     pub(crate) const ALL: [Self; 7] =
         [Self::File, Self::OnlyCopy, Self::GitFile, Self::GitRef, Self::GitIndex, Self::GitObject, Self::GitFolder];
@@ -51,7 +64,7 @@ impl Kind {
 
 impl Change {
     pub(crate) fn new(path: PathBuf, before: Node, after: Node, kind: Kind) -> Self {
-        Self { path, before, after, kind, together: None, is_early: false, is_undone: false }
+        Self { path, before, after, kind, together: None, timing: Timing::During, is_undone: false }
     }
 
     /// It is no change, but must still hold for those that it is together with to be taken back.
@@ -125,7 +138,9 @@ pub fn mark_early(changes: &mut [Change], started: i64, began: i64) {
         let is_meanwhile = |time| (started - CLOCK_MARGIN..began).contains(&milliseconds(time));
         // A file that the call moved with its folder has older times too.
         let is_in_place = change.before.file().is_some_and(|before| before.origin == node::origin(&found));
-        change.is_early = is_meanwhile(system::changed(&found))
-            && (is_in_place || is_meanwhile(system::nanoseconds(found.created())));
+        if is_meanwhile(system::changed(&found)) && (is_in_place || is_meanwhile(system::nanoseconds(found.created())))
+        {
+            change.timing = Timing::Early;
+        }
     }
 }

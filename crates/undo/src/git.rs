@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use crate::change::{Change, Kind};
 use crate::git_index;
-use crate::node::{File, Node};
+use crate::node::{File, Hash, Node};
 use crate::saver::Saver;
 use crate::snapshot::{Roots, Tree};
 use crate::store::{Result, Store};
@@ -241,6 +241,21 @@ pub fn heads_on(branch: &Path) -> Vec<PathBuf> {
         read_plain(head).trim_ascii().strip_prefix(b"ref: ").is_some_and(|on| system::path(on) == name)
     };
     linked.chain([folder.into()]).map(|folder| folder.join("HEAD")).filter(is_on).collect()
+}
+
+/// The remote-tracking branch of the same name, such as `origin/main`, if its file would have this hash.
+pub fn mirror_of(branch: &Path, hash: &Hash) -> Option<PathBuf> {
+    let (folder, name) = split_ref(branch)?;
+    let name = name.strip_prefix("refs/heads").ok()?;
+    let mut refs = packed_refs(&read_plain(&folder.join("packed-refs")));
+    for remote in folder.join("refs/remotes").read_dir().into_iter().flatten().flatten() {
+        let id = read_plain(&remote.path().join(name)).trim_ascii().to_vec();
+        refs.extend((!id.is_empty()).then(|| (Path::new("refs/remotes").join(remote.file_name()).join(name), id)));
+    }
+    refs.into_iter().find_map(|(path, id)| {
+        let mirror = path.strip_prefix("refs/remotes").ok().filter(|mirror| mirror.ends_with(name))?;
+        (blake3::hash(&[&id[..], b"\n"].concat()) == *hash).then(|| mirror.into())
+    })
 }
 
 /// The work tree whose records are in this folder.

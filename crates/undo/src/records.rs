@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use rusqlite::{Connection, Params};
 use toolbooth_core::CallId;
 
-use crate::change::{Change, Kind};
-use crate::node::Node;
+use crate::change::{Change, Kind, Timing};
+use crate::node::{self, Node};
 use crate::store::{Result, Store};
 use crate::system;
 
@@ -86,23 +86,23 @@ impl Store {
     /// Sorted by path, so a folder comes before what it holds.
     pub fn changes(&self, record: RecordId) -> Result<Vec<Change>> {
         let database = self.database();
-        let mut query = database.prepare_cached(
-            "SELECT path, old, new, kind, together, is_early, is_undone FROM changes WHERE record = ?",
-        )?;
+        let mut query = database
+            .prepare_cached("SELECT path, old, new, kind, together, timing, is_undone FROM changes WHERE record = ?")?;
         let rows = query.query_map([record], |row| {
-            let (path, before, after, kind, together, is_early, is_undone): (Vec<u8>, _, _, u8, Option<Vec<u8>>, _, _) =
+            let (path, before, after, kind, together, timing, is_undone): (Vec<u8>, _, _, u8, Option<Vec<u8>>, u8, _) =
                 row.try_into()?;
             let kind = *Kind::ALL.get(usize::from(kind)).ok_or(rusqlite::Error::InvalidQuery)?;
+            let timing = *Timing::ALL.get(usize::from(timing)).ok_or(rusqlite::Error::InvalidQuery)?;
             let together = together.map(|together| system::path(&together));
-            Ok(Change { path: system::path(&path), before, after, kind, together, is_early, is_undone })
+            Ok(Change { path: system::path(&path), before, after, kind, together, timing, is_undone })
         })?;
         let mut changes = rows.collect::<Result<Vec<_>, _>>()?;
         changes.sort_by(|one, other| one.path.cmp(&other.path));
         Ok(changes)
     }
 
-    /// When the last call of this record's session ended that deleted a file which could not be saved, and which is
-    /// still gone.
+    /// When the last call of this record's session ended that may have destroyed something for good: one that was not
+    /// saved for, or that deleted or changed a file which could not be saved.
     pub(crate) fn last_loss(&self, record: RecordId) -> Result<Option<i64>> {
         let database = self.database();
         let mut query = database.prepare_cached(
@@ -116,10 +116,13 @@ impl Store {
             |node: &Node| if let Node::Unsaved { version: version @ 1.., .. } = node { Some(*version) } else { None };
         let moved: HashSet<u64> =
             rows.iter().filter(|row| row.2.is_absent()).filter_map(|row| version(&row.3)).collect();
-        let lost = rows.iter().filter(|(_, path, old, new)| {
-            version(old).is_some_and(|old| !moved.contains(&old)) && new.is_absent() && !system::path(path).exists()
+        let lost = rows.iter().filter(|(_, path, old, _)| {
+            let is_back = |old| system::path(path).symlink_metadata().is_ok_and(|found| node::version(&found) == old);
+            version(old).is_some_and(|old| !moved.contains(&old) && !is_back(old))
         });
-        Ok(lost.map(|row| row.0).max())
+        let unsaved = "SELECT max(ended) FROM records
+                       WHERE session = (SELECT session FROM records WHERE id = ?) AND failure IS NOT NULL";
+        Ok(lost.map(|row| row.0).max().max(database.query_row(unsaved, [record], |row| row.get(0))?))
     }
 
     /// The newest undo that took back a change of this record, and that still stands.
@@ -130,11 +133,12 @@ impl Store {
     }
 }
 
+/// A path that the record already has stays as it is.
 pub fn insert_changes(database: &Connection, record: RecordId, changes: &[Change]) -> rusqlite::Result<()> {
     let mut insert = database.prepare_cached(
-        "INSERT INTO changes (record, path, old, new, kind, together, is_early) VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR IGNORE INTO changes (record, path, old, new, kind, together, timing) VALUES (?, ?, ?, ?, ?, ?, ?)",
     )?;
-    for Change { path, before, after, kind, together, is_early, .. } in changes {
+    for Change { path, before, after, kind, together, timing, .. } in changes {
         let together = together.as_deref().map(system::bytes);
         insert.execute((
             record,
@@ -143,7 +147,7 @@ pub fn insert_changes(database: &Connection, record: RecordId, changes: &[Change
             after.encoded(),
             *kind as u8,
             together,
-            is_early,
+            *timing as u8,
         ))?;
     }
     Ok(())

@@ -135,7 +135,7 @@ impl<'a> Saver<'a> {
             return Ok(Node::gap(Gap::OffLimits));
         } else if depth == MAX_DEPTH {
             return Ok(Node::gap(Gap::Unreadable));
-        } else if is_rebuilt(path, &name) {
+        } else if is_rebuilt(path) {
             return Ok(Node::gap(Gap::Rebuilt));
         }
         let mode = system::mode(found);
@@ -255,7 +255,9 @@ fn unreadable(error: &io::Error) -> Node {
     }
 }
 
-fn is_rebuilt(path: &Path, name: &str) -> bool {
+/// Whether a folder at this path is one that an install or a build makes, as far as its name tells.
+pub fn is_rebuilt(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let is_beside = |file: &&str| path.with_file_name(file).exists();
     // A branch may have any name.
     (REBUILT.contains(&name) || name == "target" && ["Cargo.toml", "pom.xml", "build.sbt"].iter().any(is_beside))

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::node::{self, Node};
@@ -12,7 +13,8 @@ use crate::store::{SMALL, Store};
 use crate::system;
 
 pub const MAX_ENTRIES: usize = 1_000_000;
-const MAX_THREADS: usize = 4;
+/// Counting the cores reads several files.
+static THREADS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from).min(4));
 /// Fewer are read sooner than a thread starts.
 const FOLDERS_A_THREAD: usize = 8;
 
@@ -52,12 +54,10 @@ fn look_at_all(store: &Store, folders: &[(PathBuf, Node)]) -> Vec<Seen> {
         let own = std::iter::from_fn(|| folders.get(next.fetch_add(1, Relaxed)));
         own.map(|(path, known)| look_at(store, path, known)).collect()
     };
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let threads =
-        Some(folders.len() / FOLDERS_A_THREAD).filter(|&threads| threads > 1).map_or(1, |threads| threads.min(cores()));
+    let threads = (folders.len() / FOLDERS_A_THREAD).min(*THREADS);
     std::thread::scope(|scope| {
         let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-        let helpers: Vec<_> = (1..threads.min(MAX_THREADS)).filter_map(spawn).collect();
+        let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
         let mut seen = work();
         seen.extend(
             helpers
@@ -99,6 +99,6 @@ fn look_at(store: &Store, path: &Path, known: &Node) -> Seen {
 
 /// The folder is closed again before any below it is opened.
 pub fn read_folder(path: &Path) -> io::Result<Vec<(Vec<u8>, io::Result<Metadata>)>> {
-    let read = |entry: std::fs::DirEntry| (system::bytes(entry.file_name().as_ref()), entry.metadata());
+    let read = |entry: std::fs::DirEntry| (system::into_bytes(entry.file_name()), entry.metadata());
     path.read_dir()?.take(MAX_ENTRIES + 1).map(|entry| entry.map(read)).collect()
 }

@@ -33,7 +33,9 @@ CREATE TABLE roots (
     path BLOB NOT NULL,
     is_deep INTEGER NOT NULL,
     node BLOB NOT NULL,
-    PRIMARY KEY (record, path)
+    -- It is kept after the end too, since the call goes on in the background and names this path.
+    is_watched INTEGER NOT NULL,
+    PRIMARY KEY (record, is_watched, path)
 ) WITHOUT ROWID;
 
 CREATE TABLE changes (
@@ -44,8 +46,8 @@ CREATE TABLE changes (
     kind INTEGER NOT NULL,
     -- Changes that share it are taken back all together, or not at all.
     together BLOB,
-    -- It was made before the call began to run.
-    is_early INTEGER NOT NULL,
+    -- Whether it was made during the call, before it began to run, or after its end.
+    timing INTEGER NOT NULL,
     is_undone INTEGER NOT NULL DEFAULT 0,
     -- The undo that last set or cleared `is_undone`.
     flipped_by INTEGER,

@@ -29,6 +29,8 @@ pub struct Scope {
     pub doomed: Vec<PathBuf>,
     /// What it does besides, which no undo takes back.
     pub remark: Option<String>,
+    /// What it names, if it goes on in the background. Changes there are looked for after its end too.
+    pub watched: Vec<Target>,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +64,7 @@ pub struct Snapshot {
     pub(crate) started: i64,
     pub(crate) is_exact: bool,
     pub(crate) remark: Option<String>,
+    pub(crate) watched: Roots,
 }
 
 /// Looks paths up in a snapshot.
@@ -106,12 +109,15 @@ impl Store {
     /// Saves what is in the scope. `patience` is how long it waits for another snapshot of the same folder.
     pub fn snapshot(&self, scope: &Scope, limits: &Limits, patience: Duration) -> Result<Snapshot> {
         let started = system::now();
-        Ok(Snapshot {
-            survey: self.walk(scope, limits, patience, false)?,
-            started,
-            is_exact: scope.is_exact,
-            remark: scope.remark.clone(),
-        })
+        let survey = self.walk(scope, limits, patience, false)?;
+        let (tree, mut watched) = (Tree::new(self, None), Roots::new());
+        for Target { path, is_recursive } in &scope.watched {
+            let is_known = |node: &Node| !matches!(node, Node::Unsaved { version: 0, .. });
+            let found = tree.find(&survey.roots, &real(path))?.filter(is_known);
+            let found = found.filter(|node| *is_recursive || !node.is_folder());
+            watched.extend(found.map(|node| (real(path), Root { is_deep: true, node })));
+        }
+        Ok(Snapshot { survey, started, is_exact: scope.is_exact, remark: scope.remark.clone(), watched })
     }
 
     /// What a snapshot would find. It copies nothing, so a call that is then denied leaves no file's text behind.

@@ -1,5 +1,6 @@
 //! What differs between systems in a file's name, mode and times.
 
+use std::ffi::OsString;
 use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -33,6 +34,10 @@ mod platform {
         path.as_os_str().as_bytes().into()
     }
 
+    pub fn into_bytes(name: OsString) -> Vec<u8> {
+        name.into_encoded_bytes()
+    }
+
     pub fn path(bytes: &[u8]) -> PathBuf {
         std::ffi::OsStr::from_bytes(bytes).into()
     }
@@ -47,6 +52,11 @@ mod platform {
 
     pub fn inode(file: &Metadata) -> u64 {
         file.ino()
+    }
+
+    /// How many hard links it has.
+    pub fn names(file: &Metadata) -> u64 {
+        file.nlink()
     }
 
     /// When its text or its attributes last changed. No program can set this.
@@ -67,6 +77,10 @@ mod platform {
         path.to_string_lossy().as_bytes().into()
     }
 
+    pub fn into_bytes(name: OsString) -> Vec<u8> {
+        bytes(name.as_ref())
+    }
+
     pub fn path(bytes: &[u8]) -> PathBuf {
         String::from_utf8_lossy(bytes).into_owned().into()
     }
@@ -83,6 +97,10 @@ mod platform {
 
     pub fn inode(_: &Metadata) -> u64 {
         0
+    }
+
+    pub fn names(_: &Metadata) -> u64 {
+        1
     }
 
     pub fn changed(file: &Metadata) -> u64 {

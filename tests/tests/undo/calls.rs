@@ -20,10 +20,12 @@ toolbooth: Not everything would be undone.\n";
     assert_eq!((scene.undo(&[&call, "--dry-run"]), scene.tree()), ((false, preview.into()), edited.clone()));
     scene.fails(
         &[&call],
-        "  restored  src/gone\nOnly files were changed back. `toolbooth undo --redo 2` reverses this.",
+        "  restored  src/gone\nOnly files were changed back. `toolbooth undo --redo u2` reverses this.",
     );
     assert_eq!(scene.sh("echo * $(cat apart same)"), "apart same src 1 2 3 4 5 6 7 8 9 mine mine");
-    scene.undoes(&["--redo", "2"]);
+    scene.fails(&["u2"], "`toolbooth undo --redo u2` takes it back");
+    scene.fails(&["--redo", &call], "an undo's id looks like u3");
+    scene.undoes(&["--redo", "u2"]);
     assert_eq!(scene.tree(), edited);
     assert_has(&scene.booth.run(&["history", "verify"]), "intact");
 }
@@ -157,7 +159,44 @@ fn a_push_and_a_line_in_the_background_are_named_as_not_taken_back() {
     let push = scene.call("git commit -qam two; git push -q ../origin main");
     assert_has(&scene.undoes(&[&push]), &format!("Call {push} did more than can be taken back. It pushes"));
     scene.play(&scene.event("Bash", json!({"command": "make", "run_in_background": true})), "true");
+    assert_has(&scene.undoes(&[&scene.newest("id")]), "No change to a file was seen.");
+}
+
+#[test]
+fn what_a_job_deletes_after_its_call_has_ended_comes_back() {
+    let scene = Scene::new("mkdir src; echo old > src/a; echo old > b");
+    scene.play(&scene.line("rm -rf src &"), "true");
+    scene.sh("rm -r src; echo mine > b");
     assert_has(&scene.undoes(&[&scene.newest("id")]), "It goes on in the background");
+    assert_eq!(scene.sh("cat src/a b"), "old\nmine");
+    scene.undoes(&["--redo"]);
+    assert_eq!(scene.sh("ls"), "b");
+}
+
+#[test]
+fn a_hard_link_a_pushed_commit_and_a_deleted_branch_are_named() {
+    let scene = Scene::new(&format!("{REPOSITORY}; git init -q --bare ../origin; git remote add origin ../origin"));
+    for afterwards in ["true", "git pack-refs --all"] {
+        let commit = scene.call("git commit -qam two");
+        scene.sh(&format!("git push -qf origin main; {afterwards}"));
+        assert_has(&scene.undoes(&[&commit]), "origin/main has these commits too");
+    }
+    assert!(!scene.undoes(&[&scene.call("git commit -qam three")]).contains("origin"));
+    assert_has(&scene.undoes(&[&scene.call("git branch new")]), "the branch new is deleted");
+    scene.sh("ln a ../other");
+    assert_has(&scene.undoes(&[&scene.call("echo new >> a")]), "It was a hard link");
+}
+
+#[test]
+fn a_work_tree_beside_the_project_goes_only_if_it_was_not_worked_in() {
+    let scene = Scene::new(REPOSITORY);
+    let call = scene.call("git worktree add -q ../linked -b new");
+    scene.sh("echo mine >> ../linked/a");
+    scene.fails(&[&call], "The work tree linked stays");
+    assert_eq!(scene.sh("git -C ../linked status -sb"), "## new\n M a");
+    scene.sh("git -C ../linked checkout -q a");
+    scene.undoes(&[&call]);
+    assert_eq!(scene.sh("test ! -e ../linked; git branch; git worktree list | wc -l"), "* main\n1");
 }
 
 #[test]

@@ -51,6 +51,11 @@ fn a_question_claims_no_more_than_can_be_taken_back() {
         ("(sleep 2; rm -r src) >/dev/null 2>&1 &", "part", "in the background"),
         ("sh -c 'rm a & true'", "part", "in the background"),
         ("rm 'a & b' 2>&1 &>log && true", "whole", ""),
+        ("curl -d a=1 https://example.test", "nothing", "It sends data"),
+        ("curl -sSXPUT https://example.test", "nothing", "It sends data"),
+        ("wget --post-file=a https://example.test", "nothing", "It sends data"),
+        ("curl -fsSL -o post.html https://example.test", "part", "`curl` may do more"),
+        ("make", "part", "Should it change data/big, that one is too large to save."),
         ("./rm a", "part", "`./rm` may do more"),
         ("rm \"$OLD\"", "part", "it may change others too"),
     ] {
@@ -58,6 +63,7 @@ fn a_question_claims_no_more_than_can_be_taken_back() {
         assert_eq!(undo["extent"], extent, "{line}: {undo}");
         assert_has(undo["detail"].as_str().unwrap_or_default(), detail);
     }
+    assert!(!outlook(&scene, "rm a &")["detail"].to_string().contains("big"));
     scene.sh("git add data/big");
     assert_eq!(outlook(&scene, "git reset --hard")["extent"], "part");
     assert_eq!(outlook(&scene, "cat a"), Value::Null);

@@ -1,9 +1,9 @@
-//! Wires the `undo` crate to calls: what to save for each, what its question may promise, and when to tidy.
+//! Wires the `undo` crate to questions, calls and settings.
 
+mod asking;
 mod keeper;
-mod outlook;
-mod scope;
-mod words;
+mod promises;
+mod saving;
+mod upkeep;
 
 pub use keeper::Keeper;
-pub use words::{not_saved, why_left};

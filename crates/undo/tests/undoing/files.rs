@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use toolbooth_undo::{Gap, Left, Request, Target, Testimony};
+use toolbooth_undo::{Gap, Left, Request, Scope, Target, Testimony};
 
 use crate::scene::{Scene, left};
 
@@ -246,7 +246,8 @@ fn a_damaged_copy_is_never_written_and_the_moved_file_stays() {
 #[test]
 fn an_archive_stays_once_a_later_call_has_deleted_what_could_not_be_saved() {
     let scene = Scene::new("mkdir data; head -c 3000000 /dev/zero > data/big");
-    let packing = scene.call("tar czf data.tgz data; split -b 2000000 data/big part; echo done > log");
+    let packing = scene.call("tar czf data.tgz data; split -b 2000000 data/big part");
+    scene.call("echo done > log");
     scene.call("rm -r data");
     let copies = ["data.tgz", "partaa", "partab"].map(|name| left(name, Left::OnlyCopy));
     assert_eq!(scene.undo(packing), copies);
@@ -287,4 +288,48 @@ fn every_kind_of_change_is_seen_among_many_folders_that_have_none() {
         "49/in/empty",
     ];
     assert_eq!(scene.changed(scene.call(line)), changed);
+}
+
+#[test]
+fn small_pieces_stay_however_the_large_file_is_lost() {
+    for loss in ["rm big", ": > big", "sed -i s/1/2/ big", "unsaved"] {
+        let scene = Scene::new("seq 1 400000 > big");
+        scene.call("split -l 20000 big");
+        if loss == "unsaved" {
+            scene.store.skip(99, "run", "the disk is nearly full").unwrap();
+        } else {
+            scene.call(loss);
+        }
+        assert_eq!(scene.undo_all().iter().filter(|(_, why)| *why == Left::OnlyCopy).count(), 20, "{loss}");
+        assert_eq!(scene.sh("cat x* | wc -l"), "400000", "{loss}");
+    }
+    let scene = Scene::new("seq 1 400000 > big");
+    scene.call("split -l 20000 big");
+    assert_eq!((scene.undo_all(), scene.sh("ls")), (vec![], "big".into()));
+}
+
+#[test]
+fn a_backup_stays_while_its_original_has_another_text() {
+    let scene = Scene::new("mkdir src; for f in a b c src/d src/e; do echo old $f > $f; done");
+    scene.call("cp a a.bak; cp -r src src.orig; cp b kept; sed -i~ s/old/agent/ c");
+    scene.call("echo agent > b");
+    scene.sh("for f in a b src/d; do echo mine > $f; done");
+    let why = scene.undo_all();
+    assert_eq!(why[0], left("a.bak", Left::Backup(scene.project.join("a"))));
+    assert_eq!(scene.sh("echo * src.orig/* $(cat a.bak kept)"), "a a.bak b c kept src src.orig src.orig/d old a old b");
+}
+
+#[test]
+fn what_a_job_does_to_the_paths_that_it_names_is_noted_after_the_calls_end() {
+    let scene = Scene::new("mkdir src; for f in a b src/c src/d; do echo old > $f; done");
+    let watched = ["a", "src"].map(|name| Target { path: scene.project.join(name), is_recursive: true }).into();
+    let call = scene.call_in(&Scope { watched, ..scene.whole() }, "rm src/c");
+    scene.sh("rm -r src; echo job > a; echo mine > b");
+    scene.call("mkdir src; echo agent > src/d");
+    for _ in 0..2 {
+        scene.store.catch_up(&scene.request(call).records[0], &scene.limits).unwrap();
+        assert_eq!(scene.changed(call), ["a", "src", "src/c", "src/d"]);
+    }
+    assert_eq!(scene.undo_all(), [left("a", Left::Late)]);
+    assert_eq!(scene.sh("echo $(cat a b src/c src/d)"), "job mine old old");
 }

@@ -158,6 +158,10 @@ fn a_checkout_that_the_user_has_worked_in_stays_whole() {
         ("git checkout -q side", "git commit -q --allow-empty -m mine"),
         ("git clone -q . sub", "git -C sub commit -q --allow-empty -m mine"),
         ("git worktree add -q linked -b new", "cd linked; echo mine >> a; git add a"),
+        ("git worktree add -q linked -b new", "echo mine >> linked/a"),
+        ("git worktree add -q linked side", "touch linked/mine"),
+        ("git worktree add -q ../outside -b new", "git -C ../outside status"),
+        ("git clone -q . sub", "echo mine >> sub/a"),
         ("git branch new", "git checkout -q new"),
     ] {
         let scene = Scene::repository(
@@ -165,11 +169,15 @@ fn a_checkout_that_the_user_has_worked_in_stays_whole() {
         );
         let call = scene.call(line);
         scene.sh(users);
-        let used = (state(&scene), scene.tree());
+        let all = || (state(&scene), scene.tree(), scene.sh("git worktree list; find . -name HEAD | sort"));
+        let used = all();
         assert_ne!(scene.undo(call), [], "{line}");
-        assert_eq!((state(&scene), scene.tree()), used, "{line}");
+        assert_eq!(all(), used, "{line}");
     }
     let scene = Scene::repository("");
+    let call = scene.call("git clone -q . sub");
+    scene.sh("mkdir sub/node_modules");
+    assert_eq!((scene.undo(call), scene.sh("ls -A sub")), (vec![left("sub", Left::NotEmpty)], "node_modules".into()));
     let before = (state(&scene), scene.tree());
     assert_eq!(
         (scene.undo(scene.call("git worktree add -q linked -b new")), (state(&scene), scene.tree())),

@@ -1,10 +1,5 @@
 //! The files that calls changed, and taking those changes back.
 
-mod diff;
-mod list;
-mod names;
-mod report;
-
 use std::path::Path;
 
 use toolbooth_api::{
@@ -12,7 +7,7 @@ use toolbooth_api::{
     Result, RunUndo, Topic, UndoReport, UndoRequest, spell_path,
 };
 use toolbooth_core::lock;
-use toolbooth_undo::{Record, Request, Store};
+use toolbooth_undo::{Record, Request, Store, show};
 
 use super::context::Context;
 use super::routes::Routes;
@@ -73,7 +68,11 @@ async fn changes(gateway: Context, ListChangedFiles { of }: ListChangedFiles) ->
     if records.is_empty() {
         return Ok(ChangedFiles::default());
     }
-    gateway.undo.with(move |store, _| list::changed_files(store, &records)).await.map_err(failed)
+    let listing = gateway.undo.with(move |store, limits| {
+        records.iter().try_for_each(|record| store.catch_up(record, limits))?;
+        show::changed_files(store, &records)
+    });
+    listing.await.map_err(failed)
 }
 
 async fn counts(gateway: Context, CountChangedFiles { sessions }: CountChangedFiles) -> Result<Vec<usize>> {
@@ -90,7 +89,7 @@ async fn counts(gateway: Context, CountChangedFiles { sessions }: CountChangedFi
         if let Some(&(_, count)) = lock(&keeper.counts).get(session).filter(|(counted, _)| *counted == state) {
             return Ok(count);
         }
-        let count = list::count(store, &records)?;
+        let count = show::count(store, &records)?;
         let mut counts = lock(&keeper.counts);
         if counts.len() > 2 * MAX_COUNTED {
             counts.clear();
@@ -108,8 +107,8 @@ async fn counts(gateway: Context, CountChangedFiles { sessions }: CountChangedFi
 async fn diff(gateway: Context, GetFileDiff { of, path }: GetFileDiff) -> Result<FileDiff> {
     let (records, catalogue) = (records(&gateway, &of).await?, gateway.catalogue.clone());
     let found = gateway.undo.with(move |store, _| {
-        let change = list::net_changes(store, &records)?.0.into_iter().find(|change| spell_path(&change.path) == path);
-        change.map(|change| diff::of(store, &change, &|text| catalogue.redact(text))).transpose()
+        let change = show::net_changes(store, &records)?.0.into_iter().find(|change| spell_path(&change.path) == path);
+        change.map(|change| show::diff(store, &change, &|text| catalogue.redact(text))).transpose()
     });
     found.await.map_err(failed)?.ok_or_else(|| Error::not_found("No change to that file is kept any more."))
 }
@@ -126,7 +125,7 @@ async fn run(gateway: Context, RunUndo { request, previewed }: RunUndo) -> Resul
     };
     let report = undo(&gateway, request, Run::Real { previewed }).await?;
     if let Some(undo) = report.undo {
-        gateway.note(format!("Undo {undo} took back changes to files by {what}"));
+        gateway.note(format!("Undo u{undo} took back changes to files by {what}"));
     }
     gateway.catalogue.feed.changed(Topic::History);
     Ok(report)
@@ -145,6 +144,7 @@ async fn undo(gateway: &Gateway, UndoRequest { of, path, anyway }: UndoRequest, 
         return Err(refusal);
     }
     let undoing = gateway.undo.with(move |store, limits| {
+        records.iter().try_for_each(|record| store.catch_up(record, limits))?;
         let only = match &path {
             Some(path) => match find(store, &records, path)? {
                 None => return Ok(Err(Error::not_found(format!("{path} is not among the files that were changed.")))),
@@ -163,7 +163,7 @@ async fn undo(gateway: &Gateway, UndoRequest { of, path, anyway }: UndoRequest, 
             }
             Run::Real { .. } => store.apply(&mut plan, limits)?,
         };
-        Ok(Ok(UndoReport { digest, undo, ..report::of(store, &request, &plan)? }))
+        Ok(Ok(UndoReport { digest, undo, ..show::report(store, &request, &plan)? }))
     });
     undoing.await.map_err(failed)?
 }
@@ -176,10 +176,10 @@ fn refusal(of: &Changer, records: &[Record]) -> Option<Error> {
              on this computer."
         )),
         (Changer::Session { .. }, []) => Error::not_found("No files were saved for any call of that session."),
-        (Changer::Undo { id: Some(id) }, []) => Error::not_found(format!("There is no undo {id}.")),
+        (Changer::Undo { id: Some(id) }, []) => Error::not_found(format!("There is no undo u{id}.")),
         (Changer::Undo { id: None }, []) => Error::not_found("Nothing has been undone."),
         (Changer::Session { .. }, _) => return None,
-        (_, [record, ..]) => Error::invalid(names::unusable(record)?),
+        (_, [record, ..]) => Error::invalid(show::unusable(record)?),
     })
 }
 

@@ -1,13 +1,13 @@
 //! What an undo would do, or did, file by file.
 
 use toolbooth_api::{Deed, UndoReport, UndoneFile, spell_path};
-use toolbooth_undo::{Gap, Kind, Left, Outcome, Plan, Request, Result, Store};
 
 use super::list::net_changes;
 use super::names::{self, Names, shown_as};
-use crate::undo::why_left;
+use crate::left::why_left;
+use crate::{Aside, Gap, Kind, Left, Outcome, Plan, Request, Result, Store};
 
-pub fn of(store: &Store, request: &Request, plan: &Plan) -> Result<UndoReport> {
+pub fn report(store: &Store, request: &Request, plan: &Plan) -> Result<UndoReport> {
     let names = Names::new(plan.outcomes.iter().map(|outcome| shown_as(&outcome.step)));
     let rows: Vec<_> = plan.outcomes.chunk_by(|one, other| shown_as(&one.step) == shown_as(&other.step)).collect();
     let mut files = Vec::new();
@@ -26,9 +26,14 @@ pub fn of(store: &Store, request: &Request, plan: &Plan) -> Result<UndoReport> {
     let (changes, changed) = net_changes(store, &request.records)?;
     let mut notes = names::notes(store, &request.records, &changed)?;
     if files.is_empty() {
-        notes.push(
-            if changes.is_empty() { "No files were changed." } else { "The files are already as they were." }.into(),
-        );
+        let is_all_seen =
+            request.records.iter().all(|record| record.remark.is_none() && names::unusable(record).is_none());
+        let note = match changes.is_empty() {
+            true if is_all_seen => "No files were changed.",
+            true => "No change to a file was seen.",
+            false => "The files are already as they were.",
+        };
+        notes.push(note.into());
     }
     let left = || plan.outcomes.iter().filter_map(|outcome| outcome.left.as_ref());
     let is_harmless = |left: &Left| {
@@ -50,12 +55,12 @@ pub fn of(store: &Store, request: &Request, plan: &Plan) -> Result<UndoReport> {
     })
 }
 
-fn of_file(Outcome { step, is_merged, left }: &Outcome, names: &Names) -> UndoneFile {
+fn of_file(Outcome { step, is_merged, left, aside }: &Outcome, names: &Names) -> UndoneFile {
     let why = left.as_ref().map(|left| why_left(left, |path| names.of(path)));
     let (deed, note) = match why {
         Some(why) if step.is_condition() => (Deed::Leave, Some(why)),
         _ if step.after.is_absent() && left.is_none() => (Deed::Delete, None),
-        None => (if *is_merged { Deed::Merge } else { Deed::Restore }, None),
+        None => (if *is_merged { Deed::Merge } else { Deed::Restore }, aside.as_ref().map(told)),
         Some(why) => (Deed::Merge, Some(format!("Only some of the calls' changes to it are taken back. {why}"))),
     };
     UndoneFile { path: spell_path(&step.path), name: names.of_change(step), deed, note }
@@ -67,11 +72,26 @@ fn of_repository(row: &[Outcome], names: &Names) -> Vec<UndoneFile> {
     let file = |deed, note| UndoneFile { path: spell_path(path), name: names.of(path), deed, note: Some(note) };
     let (left, done): (Vec<_>, Vec<_>) = row.iter().partition(|outcome| outcome.left.is_some());
     let parts = |outcomes: &[&Outcome]| names::git_parts(outcomes.iter().map(|outcome| &outcome.step));
-    let why = left.first().and_then(|first| first.left.as_ref()).map(|why| why_left(why, |path| names.of(path)));
+    // That git has moved on may only follow from another reason.
+    let whys = left.iter().filter_map(|outcome| outcome.left.as_ref());
+    let aside =
+        done.iter().find_map(|outcome| outcome.aside.as_ref()).map(|it| format!(" {}", told(it))).unwrap_or_default();
+    let why = whys.min_by_key(|why| !matches!(why, Left::WorkTree(_))).map(|why| why_left(why, |path| names.of(path)));
     let deed = |first: &Outcome| match first.step.kind {
         Kind::GitFolder if first.step.after.is_absent() && first.step.path == path => Deed::Delete,
         _ => Deed::Restore,
     };
     let left = why.map(|why| file(Deed::Leave, format!("Git: {}. {why}", parts(&left))));
-    left.into_iter().chain(done.first().map(|first| file(deed(first), format!("Git: {}.", parts(&done))))).collect()
+    left.into_iter()
+        .chain(done.first().map(|first| file(deed(first), format!("Git: {}.{aside}", parts(&done)))))
+        .collect()
+}
+
+fn told(aside: &Aside) -> String {
+    match aside {
+        Aside::HardLinked => {
+            "It was a hard link, and is now a file of its own. This does not change its other names.".into()
+        }
+        Aside::Pushed(mirror) => format!("{} has these commits too, and keeps them.", spell_path(mirror)),
+    }
 }

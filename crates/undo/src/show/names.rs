@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use toolbooth_api::spell_path;
-use toolbooth_undo::{Change, Gap, Kind, Node, Record, Result, Store};
+
+use crate::{Change, Gap, Kind, Node, Record, Result, Store};
 
 const MAX_NOTES: usize = 6;
 const MAX_PARTS: usize = 4;
@@ -79,7 +80,7 @@ pub fn git_parts<'a>(changes: impl Iterator<Item = &'a Change>) -> String {
 }
 
 fn title(record: &Record) -> String {
-    record.call.map_or_else(|| format!("Undo {}", record.id), |call| format!("Call {call}"))
+    record.call.map_or_else(|| format!("Undo u{}", record.id), |call| format!("Call {call}"))
 }
 
 /// Why none of the record's changes can be taken back now.

@@ -1,14 +1,18 @@
 //! What must be saved before a call, as its effects tell.
 
 use toolbooth_effects::{Access, Action, Reading};
-use toolbooth_undo::{Scope, Target};
+
+use super::beyond::{beyond_files, goes_on};
+use super::commands::{commands, git_command};
+use crate::snapshot::{Scope, Target};
 
 /// Git's commands that may delete objects for good.
 const PRUNING: [&str; 7] = ["gc", "prune", "repack", "filter-branch", "filter-repo", "maintenance", "reflog"];
+const GOES_ON: &str = "It goes on in the background, and from then on only the paths that it names are looked at.";
 
 /// The paths that the call names, and the project if it may change more than those. Nothing if it changes no file of
 /// this computer. `is_for_reading` tells whether the tool is known to be one that only reads.
-pub fn of(reading: &Reading, is_for_reading: impl FnOnce() -> bool) -> Option<Scope> {
+pub fn scope(reading: &Reading, arguments: &str, is_for_reading: impl FnOnce() -> bool) -> Option<Scope> {
     if reading.only_reads || reading.effects.is_empty() && reading.lines.is_empty() {
         return None;
     }
@@ -36,7 +40,14 @@ pub fn of(reading: &Reading, is_for_reading: impl FnOnce() -> bool) -> Option<Sc
     if !mentioned.is_empty() && !is_for_reading() {
         scope.targets.extend(mentioned.into_iter().map(|path| Target { path: path.into(), is_recursive: false }));
     }
+    let goes_on = goes_on(reading, arguments);
+    scope.remark = beyond_files(reading).or(goes_on.then_some(GOES_ON)).map(Into::into);
+    if goes_on {
+        scope.watched = scope.targets.clone();
+    }
     if !scope.is_exact {
+        // Such as a linked work tree beside the project.
+        scope.targets.extend(reading.creates.iter().map(|path| Target { path: path.into(), is_recursive: true }));
         scope.targets.extend(reading.project.iter().map(|folder| Target { path: folder.into(), is_recursive: true }));
         if commands(reading).filter_map(git_command).any(|command| PRUNING.contains(&command)) {
             scope.doomed.extend(reading.project.iter().map(Into::into));
@@ -48,31 +59,4 @@ pub fn of(reading: &Reading, is_for_reading: impl FnOnce() -> bool) -> Option<Sc
 /// A folder such as `/tmp`, in which other programs' files come and go.
 pub fn is_common(path: &str) -> bool {
     ["/tmp", "/var/tmp", "/private/tmp", "/private/var/tmp", "/dev/shm", "/usr", "/etc", "/var", "/opt"].contains(&path)
-}
-
-/// Each as its words.
-pub fn commands(reading: &Reading) -> impl Iterator<Item = &[String]> {
-    reading.effects.iter().filter_map(|effect| match &effect.action {
-        Action::Command { words, .. } if !words.is_empty() => Some(&words[..]),
-        _ => None,
-    })
-}
-
-/// Without its folder, if that is the system's.
-pub fn program(words: &[String]) -> &str {
-    let name = words.first().map_or("", String::as_str);
-    ["/usr/bin/", "/bin/"].iter().find_map(|folder| name.strip_prefix(folder)).unwrap_or(name).trim_end_matches(".exe")
-}
-
-/// The word that says what git is to do.
-pub fn git_command(words: &[String]) -> Option<&str> {
-    let mut rest =
-        words.iter().skip(1).map(String::as_str).filter(|_| program(words).rsplit('/').next() == Some("git"));
-    loop {
-        match rest.next()? {
-            "-C" | "-c" | "--git-dir" | "--work-tree" | "--namespace" => drop(rest.next()),
-            flag if flag.starts_with('-') => {}
-            command => return Some(command),
-        }
-    }
 }

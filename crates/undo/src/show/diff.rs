@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use similar::{ChangeTag, TextDiff};
 use toolbooth_api::{DiffLine, FileDiff, LineChange};
-use toolbooth_undo::{Change, Node, Result, Store};
+
+use crate::{Change, Node, Result, Store};
 
 const MOST_BYTES: u64 = 2 << 20;
 const MOST_LINES: usize = 5000;
@@ -12,7 +13,7 @@ const LONGEST_LINE: usize = 2000;
 /// After this, the diff is still right but no longer the shortest.
 const PATIENCE: Duration = Duration::from_secs(1);
 
-pub fn of(store: &Store, change: &Change, redact: &dyn Fn(&str) -> String) -> Result<FileDiff> {
+pub fn diff(store: &Store, change: &Change, redact: &dyn Fn(&str) -> String) -> Result<FileDiff> {
     let only = |note: &str| Ok(FileDiff { note: Some(note.into()), ..FileDiff::default() });
     let mut texts = Vec::new();
     for node in [&change.before, &change.after] {

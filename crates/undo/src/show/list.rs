@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use toolbooth_api::{ChangedFile, ChangedFiles, ChangeKind, spell_path};
-use toolbooth_undo::{Change, Kind, Node, Record, Result, Store};
+use toolbooth_api::{ChangeKind, ChangedFile, ChangedFiles, spell_path};
 
 use super::names::{self, Names, shown_as};
-use crate::undo::not_saved;
+use crate::left::not_saved;
+use crate::{Change, Kind, Node, Record, Result, Store};
 
 const MAX_LISTED: usize = 1000;
 

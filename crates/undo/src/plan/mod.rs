@@ -1,14 +1,22 @@
 //! Works out what an undo would do, and what it must leave. It changes no file.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+mod checkouts;
+mod copies;
+mod round;
+
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::change::{Change, Kind};
+use self::copies::Copies;
+use self::round::{Round, Verdict};
+use crate::change::{Change, Kind, Timing};
 use crate::git;
-use crate::node::{File, Folder, Gap, Hash, Node};
+use crate::left::Left;
+use crate::node::{File, Folder, Gap, Node};
 use crate::records::{Record, RecordId};
 use crate::saver::Saver;
-use crate::store::{Lease, Limits, Result, SMALL, Store};
+use crate::store::{Lease, Limits, Result, Store};
+use crate::system;
 use crate::view::View;
 
 /// A merge takes time that grows with the square of the lines that differ.
@@ -42,122 +50,67 @@ pub struct Outcome {
     /// A later edit is kept in it.
     pub is_merged: bool,
     pub left: Option<Left>,
+    /// What the undo does not reach, though the path goes back.
+    pub aside: Option<Aside>,
 }
 
-/// Why a change is not taken back.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Left {
-    /// It has changed since, and the two changes cannot be merged.
-    Edited,
-    /// It has been deleted or moved since.
-    Gone,
-    /// What was there before was not saved.
-    NotSaved(Gap),
-    /// What is there now cannot be saved, so it would be lost.
-    CannotKeep(Gap),
-    /// The call's end was not seen, so the change may be the user's.
-    Unsure,
-    /// It was changed before the call began to run.
-    Early,
-    OnlyCopy,
-    /// It came with a checkout or a clone, which cannot be taken back.
-    FollowsGit,
-    /// It holds what was at this path, which does not come back.
-    MovedFrom(PathBuf),
-    /// This, on the way to it, is no folder now.
-    NoFolder(PathBuf),
-    /// The call made the folder, which now holds something else too.
-    NotEmpty,
-    /// Git has been used since, or is in use.
-    GitMovedOn,
-    /// It was tried, with this error.
-    Failed(String),
-}
-
-impl Left {
-    /// Whether the change could be taken back, but perhaps should not be.
-    pub fn is_caution(&self) -> bool {
-        matches!(self, Self::Unsure | Self::Early | Self::OnlyCopy | Self::FollowsGit)
-    }
-}
-
-#[derive(Clone, PartialEq)]
-enum Verdict {
-    /// Not asked for, or undone before.
-    Skip,
-    /// It is as it was before the call.
-    Done,
-    Set(Node),
-    Merge(Node),
-    Leave(Left),
-}
-
-impl Verdict {
-    fn node(&self) -> Option<&Node> {
-        if let Self::Set(node) | Self::Merge(node) = self { Some(node) } else { None }
-    }
+pub enum Aside {
+    /// The file has other names, which keep its present text.
+    HardLinked,
+    /// This remote-tracking branch is where the branch is now.
+    Pushed(PathBuf),
 }
 
 struct Planner<'a> {
     store: &'a Store,
     view: View<'a>,
     request: &'a Request,
-    stranded: Stranded,
-    /// When a file that was not saved was last deleted. What earlier calls made may be an archive of it.
-    last_loss: Option<i64>,
+    copies: Copies,
     outcomes: BTreeMap<PathBuf, Outcome>,
     settled: Vec<(RecordId, PathBuf)>,
-}
-
-/// One record's changes, and what is to become of each.
-struct Round {
-    changes: Vec<Change>,
-    verdicts: Vec<Verdict>,
-}
-
-impl Round {
-    fn verdict(&self, path: &Path) -> Option<&Verdict> {
-        self.changes.binary_search_by(|change| change.path.as_path().cmp(path)).ok().map(|at| &self.verdicts[at])
-    }
-
-    fn all(&self) -> impl Iterator<Item = (&Change, &Verdict)> {
-        self.changes.iter().zip(&self.verdicts)
-    }
 }
 
 impl Store {
     pub fn plan(&self, request: &Request, limits: &Limits) -> Result<Plan> {
         let view = View::new(Saver::for_undo(self, limits)?);
-        let last_loss = request.records.first().map(|record| self.last_loss(record.id)).transpose()?.flatten();
-        let mut planner = Planner {
-            store: self,
-            view,
-            request,
-            stranded: Stranded::default(),
-            last_loss,
-            outcomes: BTreeMap::new(),
-            settled: Vec::new(),
-        };
+        let copies = Copies::new(self, &request.records)?;
+        let mut planner =
+            Planner { store: self, view, request, copies, outcomes: BTreeMap::new(), settled: Vec::new() };
         for record in request.records.iter().rev().filter(|record| record.ended.is_some()) {
             planner.take_back(record)?;
         }
         let Planner { mut view, outcomes, settled, .. } = planner;
         view.saver.flush()?;
         let matters = |outcome: &Outcome| outcome.left.is_some() || !outcome.step.is_condition();
-        Ok(Plan { outcomes: outcomes.into_values().filter(matters).collect(), settled, _lease: view.saver.lease })
+        let outcomes = outcomes.into_values().filter(matters).map(|it| Outcome { aside: aside(&it.step), ..it });
+        Ok(Plan { outcomes: outcomes.collect(), settled, _lease: view.saver.lease })
+    }
+}
+
+fn aside(step: &Change) -> Option<Aside> {
+    let (now, then) = (step.before.file()?, step.after.file()?);
+    match step.kind {
+        _ if now.hash == then.hash => None,
+        Kind::GitRef => git::mirror_of(&step.path, &now.hash).map(Aside::Pushed),
+        Kind::File => (system::names(&step.path.symlink_metadata().ok()?) > 1).then_some(Aside::HardLinked),
+        _ => None,
     }
 }
 
 impl Planner<'_> {
     fn take_back(&mut self, record: &Record) -> Result<()> {
         let changes = self.store.changes(record.id)?;
+        self.copies.weigh(record, &changes);
         let verdicts = changes.iter().map(|change| self.judge(record, change)).collect::<Result<_>>()?;
-        let mut round = Round { changes, verdicts };
+        let (mut round, is_cautious) = (Round { changes, verdicts }, !self.request.anyway);
         // Leaving one change may be a reason to leave another.
         while self.leave_blocked(&mut round)?
-            | leave_tied(&mut round)
-            | self.leave_checked_out(&mut round)
-            | leave_moved(&mut round, &mut self.stranded)
+            | round.leave_tied()
+            | checkouts::leave_work_trees(&mut round, &mut self.view, is_cautious)?
+            | checkouts::leave_checked_out(&mut round, &self.view, is_cautious)
+            | self.copies.leave_moved(&mut round)
+            | (is_cautious && copies::leave_backups(&mut round, &mut self.view)?)
         {}
 
         for (change, verdict) in round.all() {
@@ -188,9 +141,20 @@ impl Planner<'_> {
     fn outcome(&mut self, change: &Change) -> Result<&mut Outcome> {
         let now = self.view.on_disk(&change.path, change.kind, &change.after)?;
         let kind = if change.kind == Kind::OnlyCopy { Kind::File } else { change.kind };
-        let step =
-            Change { before: now.clone(), after: now, kind, is_early: false, is_undone: false, ..change.clone() };
-        Ok(self.outcomes.entry(change.path.clone()).or_insert(Outcome { step, is_merged: false, left: None }))
+        let step = Change {
+            before: now.clone(),
+            after: now,
+            kind,
+            timing: Timing::During,
+            is_undone: false,
+            ..change.clone()
+        };
+        Ok(self.outcomes.entry(change.path.clone()).or_insert(Outcome {
+            step,
+            is_merged: false,
+            left: None,
+            aside: None,
+        }))
     }
 
     fn set(&mut self, change: &Change, node: Node) -> Result<&mut Outcome> {
@@ -229,13 +193,16 @@ impl Planner<'_> {
         }
         let is = |node: &Node| git::is_same(self.store, *kind, &now, node);
         let is_locked = || kind.is_gits() && path.with_added_extension("lock").exists();
+        let is_cautious = !self.request.anyway;
         Ok(match (before, after, &now) {
             _ if is(before) || *kind == Kind::GitObject && (before.is_absent() || !now.is_absent()) => Verdict::Done,
             (Node::Unsaved { gap: Gap::Rebuilt, .. }, _, Node::Folder(_)) => Verdict::Done,
             (Node::Unsaved { gap, .. }, ..) => Verdict::Leave(Left::NotSaved(*gap)),
-            _ if record.is_unsure && !self.request.anyway => Verdict::Leave(Left::Unsure),
-            _ if change.is_early && !self.request.anyway => Verdict::Leave(Left::Early),
-            _ if !self.request.anyway && self.may_be_only_copy(record, change) => Verdict::Leave(Left::OnlyCopy),
+            _ if record.is_unsure && is_cautious => Verdict::Leave(Left::Unsure),
+            _ if change.timing == Timing::Early && is_cautious => Verdict::Leave(Left::Early),
+            // To bring a file back loses nothing, whoever deleted it.
+            _ if change.timing == Timing::Late && is_cautious && !after.is_absent() => Verdict::Leave(Left::Late),
+            _ if is_cautious && self.copies.may_be_only_copy(self.store, change) => Verdict::Leave(Left::OnlyCopy),
             (_, Node::Unsaved { gap, version: 0 }, _) | (_, _, Node::Unsaved { gap, .. }) => {
                 Verdict::Leave(Left::CannotKeep(*gap))
             }
@@ -249,43 +216,6 @@ impl Planner<'_> {
             }
             (_, _, Node::Absent) => Verdict::Leave(Left::Gone),
             _ => Verdict::Leave(Left::Edited),
-        })
-    }
-
-    fn may_be_only_copy(&self, record: &Record, change: &Change) -> bool {
-        let is_archive = || match &change.after {
-            Node::File(file) => {
-                file.size > SMALL / 4 || self.store.read(file).is_ok_and(|text| str::from_utf8(&text).is_err())
-            }
-            other => matches!(other, Node::Unsaved { version: 1.., .. }),
-        };
-        change.kind == Kind::OnlyCopy || change.kind == Kind::File && record.ended <= self.last_loss && is_archive()
-    }
-
-    /// Leaves a branch that is checked out where it would be missed, and the files of a checkout that stays.
-    fn leave_checked_out(&self, round: &mut Round) -> bool {
-        let (mut in_use, mut work_trees) = (HashSet::new(), Vec::new());
-        for (change, verdict) in round.all() {
-            let moves = |head: &PathBuf| {
-                round.verdict(head).is_some_and(|it| it.node().is_some()) || self.view.planned.contains_key(head)
-            };
-            let is_switch = change.kind == Kind::GitFile && change.path.ends_with("HEAD") && !change.is_condition();
-            match verdict {
-                Verdict::Set(_) if change.kind == Kind::GitRef => {
-                    let stays = |head: &PathBuf| change.together.as_ref() != Some(head) && !moves(head);
-                    in_use.extend(git::heads_on(&change.path).iter().any(stays).then(|| change.path.clone()));
-                }
-                Verdict::Leave(Left::GitMovedOn)
-                    if is_switch && change.after.file().is_some() && !self.request.anyway =>
-                {
-                    work_trees.extend(change.path.parent().and_then(git::work_tree));
-                }
-                _ => {}
-            }
-        }
-        leave(round, |change| match change.kind.is_gits() {
-            true => in_use.contains(&change.path).then_some(Left::GitMovedOn),
-            false => work_trees.iter().any(|tree| change.path.starts_with(tree)).then_some(Left::FollowsGit),
         })
     }
 
@@ -347,8 +277,7 @@ impl Planner<'_> {
         if let Some(repository) = repository {
             return Ok(self.leftovers(round, repository, &folder.path)?.is_some());
         }
-        let goes = |path: &PathBuf| round.verdict(path).and_then(Verdict::node).is_some_and(Node::is_absent);
-        Ok(self.view.children(&folder.path)?.is_some_and(|children| children.iter().all(goes)))
+        Ok(self.view.children(&folder.path)?.is_some_and(|children| children.iter().all(|child| round.deletes(child))))
     }
 
     /// The objects and logs that go with a repository that the call made. Nothing if it holds anything else.
@@ -356,7 +285,7 @@ impl Planner<'_> {
         let Some(children) = self.view.children(folder)? else { return Ok(None) };
         let mut found = Vec::new();
         for path in children {
-            let goes = round.verdict(&path).and_then(Verdict::node).is_some_and(Node::is_absent);
+            let goes = round.deletes(&path);
             let is_bookkeeping = path.strip_prefix(repository).is_ok_and(git::is_bookkeeping);
             match self.view.get(&path, Kind::GitFile, &Node::Absent)? {
                 Node::Folder(_) => match self.leftovers(round, repository, &path)? {
@@ -371,58 +300,6 @@ impl Planner<'_> {
         }
         Ok(Some(found))
     }
-}
-
-/// Turns each verdict that would change something, and for which there is a reason, to leaving it.
-fn leave(round: &mut Round, reason: impl Fn(&Change) -> Option<Left>) -> bool {
-    let mut any = false;
-    for (change, verdict) in round.changes.iter().zip(&mut round.verdicts) {
-        if let Some(why) = verdict.node().and_then(|_| reason(change)) {
-            (*verdict, any) = (Verdict::Leave(why), true);
-        }
-    }
-    any
-}
-
-/// Leaves what must go back together with something that does not.
-fn leave_tied(round: &mut Round) -> bool {
-    let stays = |(change, verdict): &(&Change, &Verdict)| match verdict {
-        Verdict::Skip => !change.is_undone,
-        // A repository without one of its packs is better than none.
-        Verdict::Leave(why) => !matches!(why, Left::NotSaved(_)),
-        _ => false,
-    };
-    let broken: HashSet<PathBuf> =
-        round.all().filter(stays).filter_map(|(change, _)| change.together.clone()).collect();
-    leave(round, |change| change.together.as_ref().is_some_and(|key| broken.contains(key)).then_some(Left::GitMovedOn))
-}
-
-/// Where the files were that do not come back, in this record or a later one.
-#[derive(Default)]
-struct Stranded {
-    by_origin: HashMap<u64, PathBuf>,
-    by_text: HashMap<Hash, PathBuf>,
-}
-
-/// Leaves a file that was moved or copied from a path that does not come back, since nothing else has its text.
-fn leave_moved(round: &mut Round, stranded: &mut Stranded) -> bool {
-    for (change, verdict) in round.all().filter(|(change, _)| !change.is_undone && !change.is_condition()) {
-        let is_left = matches!(verdict, Verdict::Leave(_));
-        let Some(file) = change.before.file().filter(|_| is_left || *verdict == Verdict::Skip) else { continue };
-        if file.origin != 0 && change.after.file().is_none_or(|after| after.origin != file.origin) {
-            stranded.by_origin.insert(file.origin, change.path.clone());
-        }
-        if is_left && file.size > 0 && !change.kind.is_gits() {
-            stranded.by_text.insert(file.hash, change.path.clone());
-        }
-    }
-    let returning: HashSet<Hash> = round.verdicts.iter().filter_map(|it| Some(it.node()?.file()?.hash)).collect();
-    leave(round, |change| {
-        let file = change.after.file().filter(|after| change.before.file().is_none_or(|old| old.hash != after.hash))?;
-        let by_text = || stranded.by_text.get(&file.hash).filter(|_| !returning.contains(&file.hash));
-        let from = stranded.by_origin.get(&file.origin).or_else(by_text);
-        from.filter(|from| **from != change.path).cloned().map(Left::MovedFrom)
-    })
 }
 
 impl Plan {

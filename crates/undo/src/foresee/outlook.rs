@@ -5,11 +5,15 @@ use std::path::Path;
 
 use toolbooth_api::{Extent, Undoable, spell_path};
 use toolbooth_core::Hazard;
-use toolbooth_effects::{Access, Action, Reading, SqlKind};
-use toolbooth_undo::{Gap, Result, Scope, Store, Survey};
+use toolbooth_effects::{Access, Action, Reading};
 
-use super::scope::{commands, git_command, is_common, program};
-use super::words::not_saved;
+use super::commands::{among, commands, git_command, program};
+use super::scope::is_common;
+use crate::git;
+use crate::left::not_saved;
+use crate::node::Gap;
+use crate::snapshot::{Scope, Survey};
+use crate::store::{Result, Store};
 
 /// Programs that act on nothing but the files that the hazards see them name. What a wrapper runs is judged by itself.
 const FILE_PROGRAMS: &str = "rm rmdir unlink mv cp ln mkdir touch chmod truncate tee sed patch find xargs env timeout \
@@ -20,9 +24,7 @@ const LOCAL_GIT: &str = "add am apply branch checkout checkout-index cherry-pick
     gc init log ls-files merge mv prune pull read-tree rebase remote reset restore rev-parse revert rm \
     show stash status switch tag update-ref";
 
-const GOES_ON: &str = "It goes on in the background, and what it changes from then on is not noted.";
-
-pub fn nothing(why: &str) -> Undoable {
+pub fn cannot_be_undone(why: &str) -> Undoable {
     Undoable { extent: Extent::Nothing, headline: "Cannot be undone".into(), detail: Some(why.into()) }
 }
 
@@ -30,43 +32,8 @@ fn part(why: String) -> Undoable {
     Undoable { extent: Extent::Part, headline: "May not be undone in full".into(), detail: Some(why) }
 }
 
-fn among(word: &str, list: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
-}
-
-/// What the call does that no file can take back.
-pub fn beyond_files(reading: &Reading) -> Option<&'static str> {
-    const DATABASE: &str = "It changes a database.";
-    const OUTSIDE: &str = "It changes something outside the files that are saved.";
-    let by_effect = reading.effects.iter().find_map(|effect| match &effect.action {
-        Action::Sql { statement, .. } if statement.kind > SqlKind::Session => Some(DATABASE),
-        Action::Message { .. } => Some("It sends a message."),
-        Action::Payment { .. } => Some("It moves money."),
-        Action::Path { access: Access::Write | Access::Delete, elsewhere: Some(_), .. } => {
-            Some("It changes files that are not on this computer's disk.")
-        }
-        Action::Command { words, .. } => match git_command(words)? {
-            "push" => Some("It pushes to another repository."),
-            "config" if words.iter().any(|word| word == "--global" || word == "--system") => Some(OUTSIDE),
-            _ => None,
-        },
-        _ => None,
-    });
-    by_effect.or_else(|| {
-        reading.findings.iter().find_map(|finding| match finding.hazard {
-            Hazard::WipeData | Hazard::ChangeData => Some(DATABASE),
-            Hazard::RewriteRemote => Some("It changes a remote repository."),
-            Hazard::Infrastructure => Some("It changes a cloud or a cluster."),
-            Hazard::Publish => Some("It publishes or deploys."),
-            Hazard::System => Some("It changes this computer."),
-            Hazard::OutsideProject if finding.target.key.starts_with("command:") => Some(OUTSIDE),
-            _ => None,
-        })
-    })
-}
-
-/// For a call that does nothing [`beyond_files`]. It blocks.
-pub fn of(store: &Store, reading: &Reading, scope: &Scope, survey: &Survey) -> Result<Undoable> {
+/// For a call that does nothing [beyond files](super::beyond_files). It blocks.
+pub fn outlook(store: &Store, reading: &Reading, scope: &Scope, survey: &Survey) -> Result<Undoable> {
     let name = |path: &Path| {
         let inner = reading.project.iter().find_map(|project| path.strip_prefix(project).ok());
         spell_path(inner.filter(|inner| *inner != Path::new("")).unwrap_or(path))
@@ -79,10 +46,11 @@ pub fn of(store: &Store, reading: &Reading, scope: &Scope, survey: &Survey) -> R
             written.extend(path.map(Path::new));
         }
     }
-    let doubt = scope.remark.clone().or_else(|| doubt(reading, is_unresolved));
+    let (named, doubt) = (written.clone(), doubt(reading, is_unresolved));
     if doubt.is_some() {
         written.extend(scope.targets.iter().map(|target| target.path.as_path()));
     }
+    let doubt = scope.remark.clone().or(doubt);
     let mut gaps = store.gaps(survey, written.iter().copied())?;
     // Git's packs are deleted only by a call that had them saved.
     let is_doomed = |path: &Path| scope.doomed.iter().any(|doomed| path.starts_with(doomed));
@@ -92,12 +60,15 @@ pub fn of(store: &Store, reading: &Reading, scope: &Scope, survey: &Survey) -> R
         && commands(reading).all(spares_untracked)
         && let [work_tree] = &reading.project[..]
         && written.iter().eq([&Path::new(work_tree)])
-        && let Some(tracked) = toolbooth_undo::tracked(work_tree.as_ref())
+        && let Some(tracked) = git::tracked(work_tree.as_ref())
     {
         let folders: HashSet<_> = tracked.iter().flat_map(|file| file.ancestors()).collect();
         gaps.retain(|(path, _)| folders.contains(path.as_path()) || path.ancestors().any(|it| tracked.contains(it)));
     }
-    gaps.sort_by_key(|(path, gap)| (*gap == Gap::Rebuilt && !written.contains(path.as_path()), path.clone()));
+    let is_named = |path: &Path| path.ancestors().any(|folder| named.contains(folder));
+    gaps.sort_by_key(|(path, gap)| {
+        (*gap == Gap::Rebuilt && !written.contains(path.as_path()), !is_named(path), path.clone())
+    });
     gaps.dedup();
 
     let told = |(path, gap): &(std::path::PathBuf, Gap)| format!("{} {}.", name(path), not_saved(*gap));
@@ -106,10 +77,13 @@ pub fn of(store: &Store, reading: &Reading, scope: &Scope, survey: &Survey) -> R
         (Some(lost), _)
             if written.len() == gaps.iter().filter(|(path, _)| written.contains(path.as_path())).count() =>
         {
-            nothing(&told(lost))
+            cannot_be_undone(&told(lost))
         }
         (Some(lost), None) => part(told(lost)),
-        (Some(lost), Some(doubt)) => part(format!("{doubt} {}", told(lost))),
+        (Some(lost), Some(doubt)) if is_named(&lost.0) => part(format!("{doubt} {}", told(lost))),
+        (Some((path, gap)), Some(doubt)) => {
+            part(format!("{doubt} Should it change {}, that one {}.", name(path), not_saved(*gap)))
+        }
         (None, Some(doubt)) => part(doubt),
         (None, None) => Undoable {
             extent: Extent::Whole,
@@ -153,46 +127,4 @@ fn spares_untracked(words: &[String]) -> bool {
         Some("reset" | "checkout" | "restore" | "stash") => rest_is_among("--hard -q --quiet -f -- . HEAD"),
         _ => false,
     }
-}
-
-/// What an undo of the call must warn of.
-pub fn remark(reading: &Reading, arguments: &str) -> Option<String> {
-    beyond_files(reading).or_else(|| goes_on(reading, arguments).then_some(GOES_ON)).map(Into::into)
-}
-
-/// Whether it leaves something running in the background.
-fn goes_on(reading: &Reading, arguments: &str) -> bool {
-    if reading.lines.is_empty()
-        || !arguments.contains('&') && !arguments.contains("background") && !arguments.contains("\\u0026")
-    {
-        return false;
-    }
-    let arguments: serde_json::Value = serde_json::from_str(arguments).unwrap_or_default();
-    let is_told_to = ["run_in_background", "is_background", "background"].iter().any(|key| arguments[key] == true);
-    let lines = reading.lines.iter().filter_map(|pointer| arguments.pointer(pointer)?.as_str());
-    let inner = commands(reading).filter(|words| among(program(words), "sh bash zsh")).flatten().map(String::as_str);
-    is_told_to || lines.chain(inner).any(has_job)
-}
-
-/// Whether the line has an `&` by itself, outside quotes.
-fn has_job(line: &str) -> bool {
-    let (bytes, mut quote, mut is_escaped) = (line.as_bytes(), None, false);
-    // The quotes in a here-document need not pair up, and its code is full of `&name`.
-    let has_document = line.contains("<<");
-    bytes.iter().enumerate().any(|(at, &byte)| {
-        match (quote, byte) {
-            _ if std::mem::take(&mut is_escaped) => {}
-            (None | Some(b'"'), b'\\') => is_escaped = true,
-            (None, b'"' | b'\'') if !has_document => quote = Some(byte),
-            (Some(open), _) if open == byte => quote = None,
-            (None, b'&') => {
-                let (previous, next) = (bytes[..at].last().unwrap_or(&b' '), bytes.get(at + 1).unwrap_or(&b' '));
-                return !b"&<>|".contains(previous)
-                    && !b"&>".contains(next)
-                    && (!has_document || b" \n)".contains(next));
-            }
-            _ => {}
-        }
-        false
-    })
 }
