@@ -12,7 +12,7 @@
   import Field from "../components/Field.svelte";
   import { toast } from "../components/toast.svelte";
 
-  const NO_APP = { id: "", secret: "", port: "", scopes: "" };
+  const NO_APP = { id: "", secret: "", port: "", scopes: "", localhost: false };
 
   let { server: given, onclose }: { server: Server; onclose: () => void } = $props();
   const { name: server, needs_login } = untrack(() => given);
@@ -23,6 +23,7 @@
   const auth = new Live([], async () => (await call("record.get", { server })).auth);
   // A server that asks for OAuth has that method before anyone has signed in.
   const signedIn = $derived(auth.value?.method === "oauth" && !needs_login);
+  const host = $derived(app.localhost ? "localhost" : "127.0.0.1");
   const failure = $derived(entering.failure ?? leaving.failure);
 
   async function signIn(signal: AbortSignal) {
@@ -35,6 +36,8 @@
       server,
       client_id: app.id.trim() || null,
       client_secret: app.secret.trim() || null,
+      // Absent stands for the host that was given last time.
+      ...(app.id.trim() && { callback_host: host }),
       callback_port: port ? Number(port) : null,
       scopes: app.scopes.split(/[\s,]+/).filter(Boolean),
       open_browser: false,
@@ -91,7 +94,8 @@
         </Field>
         <Field label="Scopes" hint="Optional"><input name="scopes" class="code" bind:value={app.scopes} /></Field>
       </div>
-      <p class="faint small">Its redirect URL is <code>http://127.0.0.1:{app.port.trim() || "PORT"}/callback</code></p>
+      <Checkbox label="It was registered with localhost" bind:checked={app.localhost} />
+      <p class="faint small">Its redirect URL is <code>http://{host}:{app.port.trim() || "PORT"}/callback</code></p>
     {/if}
   </form>
   {#snippet action()}
