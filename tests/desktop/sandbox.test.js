@@ -57,10 +57,7 @@ describe("the sandbox", () => {
     await app.click('//*[@role="option"][contains(., "Read only")]');
     await app.click(button("Restart server"));
     await app.sees("It is confined");
-    assert.match(
-      JSON.stringify(await booth.writeFile(client, "second")),
-      /read-only/,
-    );
+    assert.match(JSON.stringify(await booth.writeFile(client, "second")), /read-only/);
     assert.ok(!booth.wrote("second"));
     await accessible(app);
   });
@@ -76,6 +73,44 @@ describe("the sandbox", () => {
     await app.gone(row("~/notes"));
   });
 
+  test("a folder is chosen with the system's dialog", async () => {
+    await app.click(button("Choose a folder"));
+    await booth.choose("Choose a folder", booth.path("notes"));
+    await app.find(`${row("~/notes")}${button("Access: Read only")}`);
+  });
+
+  test("the record and the list say that it is confined", async () => {
+    await app.click(button("Restart server"));
+    await app.sees("It is confined");
+    await app.click(tab("Record"));
+    await app.sees("It is confined, with 2 folders of yours and no host.");
+    await booth.go("Servers");
+    await app.sees("Confined", '//main//button[contains(., "files")]');
+  });
+
+  test("a server that fails in its sandbox shows its last lines, and starts once it has its host", async () => {
+    const probe = path.join(ROOT, "tests/tests/sandbox/probe.py");
+    await booth.toolbooth(
+      "server",
+      "add",
+      "needy",
+      "--env",
+      `PROBE_NEEDS=tcp ${host}`,
+      "--",
+      "/usr/bin/python3",
+      probe,
+    );
+    await open("needy");
+    await app.click(SWITCH);
+    await app.click(`${DIALOG}${button("Confine")}`);
+    await app.sees(`kept it from ${host}`);
+    await app.sees("ConnectionRefusedError", "//pre");
+    await accessible(app);
+    await app.click(`${row(`Blocked: ${host}`)}${button("Allow")}`);
+    await app.find(row(host));
+    await app.gone("//pre");
+  });
+
   test("a blocked host is shown with Allow, and the switch takes the sandbox away", async () => {
     await booth.toolbooth(
       "server",
@@ -88,10 +123,7 @@ describe("the sandbox", () => {
     await booth.setPolicy("web", { default: "allow" });
     await booth.toolbooth("server", "sandbox", "web");
     const client = await booth.connect("web");
-    const fetched = async () =>
-      JSON.stringify(
-        await callTool(client, "fetch", { url: `http://${host}/` }),
-      );
+    const fetched = async () => JSON.stringify(await callTool(client, "fetch", { url: `http://${host}/` }));
     await open("web");
     assert.match(await fetched(), /ECONNREFUSED/);
     await app.click(`${row(`Blocked: ${host}`)}${button("Allow")}`);
@@ -102,25 +134,31 @@ describe("the sandbox", () => {
 
     await app.click(SWITCH);
     await app.click(`${DIALOG}${button("Take it out")}`);
-    await until("it is off", () =>
-      app.find(`${SWITCH}[@aria-checked="false"]`),
-    );
+    await until("it is off", () => app.find(`${SWITCH}[@aria-checked="false"]`));
   });
 
   test("a server that cannot be confined says why, and has no switch", async () => {
-    await booth.toolbooth(
-      "server",
-      "add",
-      "boxed",
-      "--no-check",
-      "--",
-      "docker",
-      "run",
-      "-i",
-      "image",
-    );
+    await booth.toolbooth("server", "add", "boxed", "--no-check", "--", "docker", "run", "-i", "image");
     await open("boxed");
     await app.sees("runs in a container");
     await app.gone(SWITCH);
+  });
+
+  test("under the lock, a command that loosens it or takes it away waits for the user", async () => {
+    const sandbox = async () => JSON.parse(await booth.toolbooth("--json", "server", "sandbox", "files"));
+    const earlier = await sandbox();
+    await booth.toolbooth("lock", "on");
+    const refused = assert.rejects(booth.toolbooth("server", "sandbox", "files", "--off"), /refused there/);
+    await (await app.other()).sees("take a server out of its sandbox");
+    await booth.answer("Refuse");
+    await refused;
+    assert.deepEqual(await sandbox(), earlier);
+
+    const loosening = booth.toolbooth("server", "sandbox", "files", "--write", "notes");
+    await (await app.other()).sees(`write ${booth.path("notes")}`);
+    await booth.answer("Confirm");
+    await loosening;
+    await open("files");
+    await app.find(`${row("~/notes")}${button("Access: Read and write")}`);
   });
 });

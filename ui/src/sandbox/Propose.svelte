@@ -45,7 +45,7 @@
                 label={shown(permission)}
                 bind:checked={() => !declined[index], (checked) => (declined[index] = !checked)}
               />
-              <p class="why faint small"><Text text="{why}.{essential ? ' It needs this to start.' : ''}" /></p>
+              <p class="why faint small"><Text text="{why}.{essential ? ' It may not start without this.' : ''}" /></p>
             </div>
             <span class="kind faint small">{KINDS[permission.kind].label}</span>
           </li>
@@ -66,7 +66,7 @@
 
 <style>
   .why {
-    padding-left: 23px;
+    padding-left: 21px;
   }
 
   .kind {

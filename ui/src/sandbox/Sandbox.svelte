@@ -117,7 +117,7 @@
           text="Your other files do not exist for it. A new folder starts as read only."
           kind="read"
           noun="folder"
-          example="~/code/shop"
+          example="Such as ~/notes"
           list={sandbox.permissions.filter(isPath)}
           missing={sandbox.missing}
           {change}
@@ -127,7 +127,7 @@
           text="Without a port, a host is open for the web. A * alone stands for any public host."
           kind="host"
           noun="host"
-          example="api.example.com, *.example.com or localhost:5432"
+          example="Such as api.example.com, *.example.com or localhost:5432"
           list={sandbox.permissions.filter(({ kind }) => kind === "host")}
           {change}
         />
@@ -136,7 +136,7 @@
           text="It gets those that were set for it, and these from its client."
           kind="variable"
           noun="variable"
-          example="AWS_PROFILE"
+          example="Such as AWS_PROFILE"
           list={sandbox.permissions.filter(({ kind }) => kind === "variable")}
           {change}
         />
