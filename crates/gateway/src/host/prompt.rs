@@ -70,8 +70,13 @@ impl Prompt {
         let outlook = undo.outlook(call, &asked.reading, asked.own_disk, is_for_reading);
         let ((preview, drawn), undo) = tokio::join!(look(catalogue, &asked), outlook);
         // A limit is refilled by a yes, and a change is accepted by one, so there is nothing left to remember.
-        let (scopes, offers) =
-            if by_limit || changed.is_some() { Default::default() } else { scopes(catalogue, call, causes, drawn) };
+        // Nor does a pass answer the team's question.
+        let is_teams = causes.iter().any(Cause::is_teams);
+        let (scopes, offers) = if by_limit || is_teams || changed.is_some() {
+            Default::default()
+        } else {
+            scopes(catalogue, call, causes, drawn)
+        };
 
         let mut hazards: Vec<_> = causes.iter().filter_map(Cause::hazard).collect();
         hazards.dedup();
@@ -88,6 +93,7 @@ impl Prompt {
         };
         let mut reasons: Vec<_> = causes.iter().map(|cause| catalogue.redact(&cause.message)).collect();
         reasons.dedup();
+        reasons.extend(is_teams.then(|| "Your team asks about this each time.".into()));
         let view = Approval {
             id: 0,
             time: toolbooth_store::now(),

@@ -13,7 +13,7 @@ use super::route::{self, Route};
 use crate::Gateway;
 use crate::host::{Agent, CallState, TrackedCall, builtin_call};
 
-const HIDDEN: &str = "Toolbooth stopped this call. The user's policy does not allow this tool. Do not work around it.";
+const HIDDEN: &str = "Toolbooth stopped this call. A policy does not allow this tool. Do not work around it.";
 
 pub async fn decide(gateway: &Gateway, agent: &Agent, tracked: &TrackedCall, event: &Event, arguments: &str) -> Answer {
     let deciding = || async {
