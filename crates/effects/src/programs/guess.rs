@@ -6,13 +6,14 @@ use crate::sql::Database;
 use crate::word::{Word, shown};
 use crate::{Hazard, path};
 
-const DESTROYS: &str = "destroy purge nuke wipe erase drop truncate terminate revoke";
-/// These mostly take one small thing away, so they count only in bulk, or with the program's own question turned off.
-const REMOVES: &str = "delete del remove rm reset clear prune flush gc";
-const BULK: &str = "all db database databases data";
+const DESTROYS: &str = "destroy purge nuke wipe erase drop truncate terminate revoke decommission";
+/// These mostly take one small thing away, so they count only for a large one, or with the program's own question off.
+const REMOVES: &str = "delete del remove rm reset clear prune flush gc down";
+const LARGE: &str = "all bulk db database databases data dataset table index topic queue bucket volume pool cluster \
+    node server instance vm app project stack repo repository";
 const UNASKED: &str = "-f -y --force --yes --all --recursive --confirm --no-confirm --no-prompt --no-input --noinput \
     --non-interactive --auto-approve";
-const PUBLISHES: &str = "publish unpublish deploy upload";
+const PUBLISHES: &str = "publish unpublish deploy upload push";
 /// With one of these, the other words only name what it looks at or makes, or what can be made again.
 const HARMLESS: &str = "test tests spec check lint fmt format build compile list ls get show describe status report \
     help log logs plan diff preview validate verify generate gen make new init create add search view info doc docs \
@@ -46,7 +47,7 @@ impl Reader<'_> {
         }
         let is_local =
             || arguments.iter().any(|word| word.text.contains("localhost") || word.text.contains("127.0.0.1"));
-        let (hazard, deed) = if has(DESTROYS) || has(REMOVES) && (has(BULK) || has_flag(UNASKED)) {
+        let (hazard, deed) = if has(DESTROYS) || has(REMOVES) && (has(LARGE) || has_flag(UNASKED)) {
             (Hazard::WipeData, "deletes something for good")
         } else if has(PUBLISHES) && !is_local() {
             (Hazard::Publish, "publishes or deploys")

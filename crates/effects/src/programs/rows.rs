@@ -73,7 +73,11 @@ pub fn row(program: &str) -> Option<&'static Row> {
     let plain =
         || program.split('.').next().unwrap_or_default().trim_end_matches(|letter: char| letter.is_ascii_digit());
     let is_variant = program.starts_with("mkfs.") || program.ends_with(|letter: char| letter.is_ascii_digit());
-    by_name.get(program).or_else(|| by_name.get(plain()).filter(|_| is_variant)).map(|&index| &rows[index])
+    // But `k6` is not `k`.
+    by_name
+        .get(program)
+        .or_else(|| by_name.get(plain()).filter(|_| is_variant && plain().len() > 1))
+        .map(|&index| &rows[index])
 }
 
 /// The table is part of the program, and a test loads it, so a mistake in it never reaches a user.
