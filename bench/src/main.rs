@@ -3,6 +3,7 @@
 mod echo;
 mod gateway;
 mod http;
+mod otlp;
 mod peer;
 mod route;
 mod sandbox;
@@ -44,12 +45,13 @@ const QUICK: Effort =
     Effort { round_trips: 20, flood: 64, large_results: 1, starts: 1, endurance: 200, oversize: 70_000_000 };
 
 const USAGE: &str =
-    "Usage: toolbooth-bench PATH_OF_TOOLBOOTH [PATH_OF_MCP_PROXY] [--million] [--undo] [--sandbox] [--team] [--quick]
+    "Usage: toolbooth-bench PATH_OF_TOOLBOOTH [PATH_OF_MCP_PROXY] [--million] [--undo] [--sandbox] [--team] [--otlp] [--quick]
   With the second path, it only compares the speed of the two.
   --million  Also compare latency and memory before and after 1,000,000 calls
   --undo     Only compare saving for undo with a shadow git repository, on 20,000 and on 200,000 files
   --sandbox  Only compare a confined start with a plain one and with bubblewrap
   --team     Only compare a call under a shared limit with other calls, and with a bare round trip to Redis
+  --otlp     Only compare a call with the history being sent to a collector, and without
   --quick    Do a little of everything, to check that it works";
 
 fn main() -> Result<()> {
@@ -59,7 +61,9 @@ fn main() -> Result<()> {
     }
     let ([program] | [program, _], true) = (
         &paths[..],
-        flags.iter().all(|flag| ["--million", "--undo", "--sandbox", "--team", "--quick"].contains(&flag.as_str())),
+        flags
+            .iter()
+            .all(|flag| ["--million", "--undo", "--sandbox", "--team", "--otlp", "--quick"].contains(&flag.as_str())),
     ) else {
         bail!(USAGE);
     };
@@ -74,6 +78,9 @@ fn main() -> Result<()> {
         return team::compare(program, 4 * ROUNDS, effort.round_trips / 4);
     }
     let gateway = Gateway::start(program.as_ref())?;
+    if given("--otlp") {
+        return otlp::compare(&gateway, if given("--quick") { 1 } else { 2 * ROUNDS });
+    }
     if given("--sandbox") {
         return sandbox::compare(&gateway, 2 * ROUNDS * effort.starts);
     }

@@ -145,6 +145,14 @@ impl Booth {
         self.run(&["policy", "set", name, &self.file(format!("{policy:#}"))]);
     }
 
+    /// Turns the lock on. It trusts a program by its path, so a copy of the command line stands in for the app.
+    pub fn lock(&self) -> PathBuf {
+        let app = self.folder("installed").join("toolbooth-desktop");
+        assert!(self.other("cp").arg(program("toolbooth")).arg(&app).status().unwrap().success());
+        assert!(self.other(&app).args(["lock", "on"]).output().unwrap().status.success());
+        app
+    }
+
     /// `connect`, for a test that sets more on it.
     pub fn connector(&self, server: &str, client: &str) -> Command {
         self.command(&["connect", server, "--client", client])

@@ -93,6 +93,8 @@ pub const OPEN: &[(&str, &[&str])] = &[
     ("undo.changes", &[]),
     ("undo.counts", &[]),
     ("undo.preview", &[]),
+    ("setup.export", &[]),
+    ("setup.preview", &[]),
     ("sessions.list", &["sessions"]),
     ("sessions.get", &["sessions show"]),
 ];

@@ -81,7 +81,27 @@ types! {
         pub port: Option<u16>,
         /// Where secrets are kept, in words.
         pub secrets: String,
+        /// Absent unless the history is sent to a collector.
+        pub telemetry: Option<Telemetry>,
         pub warnings: Vec<Warning>,
+    }
+
+    pub struct Telemetry {
+        /// Without its secrets.
+        pub endpoint: String,
+        /// Their names.
+        pub headers: Vec<String>,
+        pub with_arguments: bool,
+        /// How many calls the collector does not have yet. Those that still wait or run are among them.
+        pub unsent: u64,
+        /// When the oldest of them was made.
+        pub since: Option<i64>,
+        /// How many it will never have.
+        pub lost: u64,
+        /// Those three, in words.
+        pub progress: String,
+        /// Why the last try failed.
+        pub fault: Option<String>,
     }
 
     /// Something that the user should mend, with its cause and the fix.

@@ -24,6 +24,7 @@ pub fn typescript() -> String {
         crate::clients::declare,
         crate::record::declare,
         crate::undo::declare,
+        crate::moving::declare,
         crate::team::declare,
     ] {
         declare(&mut bindings);

@@ -22,6 +22,7 @@ mod reserved;
 mod server;
 mod servers;
 pub mod settings;
+mod together;
 mod tools;
 
 pub use active::{Active, OBSERVING, parse};
@@ -31,6 +32,7 @@ pub use policies::{Draft, UndoPoint, locked, problem, problems, read_bounded};
 pub use profile::{PlainSecrets, Shown, as_markdown, as_text, redacted, version_of};
 pub use registry::Registry;
 pub use server::{Change, Server, vault_key};
+pub use together::{Wanted, WantedServer};
 pub use tools::{Listing, Tool, Tools};
 
 pub const ALL: &str = reserved::ALL.name;

@@ -93,6 +93,19 @@ const NUMBERS: [&Number; 11] = [
 
 const PRESET: &str = "preset";
 
+/// The collector's URL, without its secrets.
+pub const OTLP_ENDPOINT: &str = "otlp.endpoint";
+/// The names of the headers that it is sent, with commas between. Their values are secrets.
+pub const OTLP_HEADERS: &str = "otlp.headers";
+pub const OTLP_ARGUMENTS: &str = "otlp.arguments";
+
+/// Each with its default and its description.
+const WORDS: [(&str, &str, &str); 3] = [
+    (OTLP_ENDPOINT, "", "The OpenTelemetry collector that the history is sent to, such as http://localhost:4318"),
+    (OTLP_HEADERS, "", "Headers for the collector, as 'Name: value', one a line. Their values are kept as secrets"),
+    (OTLP_ARGUMENTS, "off", "Whether the collector also gets arguments, results and reasons: on or off"),
+];
+
 /// Present while every call is refused.
 pub const PAUSED: &str = "paused";
 
@@ -156,7 +169,15 @@ impl Settings {
             automatic: None,
             description: "The policy that a new server starts on: balanced, strict or observe".into(),
         };
-        [preset].into_iter().chain(NUMBERS.map(describe)).collect()
+        let words = WORDS.map(|(key, default, description)| Setting {
+            key: key.into(),
+            value: SettingValue::Word(self.text(key).unwrap_or(default.into())),
+            default: SettingValue::Word(default.into()),
+            chosen: self.text(key).is_some(),
+            automatic: None,
+            description: description.into(),
+        });
+        [preset].into_iter().chain(NUMBERS.map(describe)).chain(words).collect()
     }
 }
 
@@ -169,8 +190,11 @@ pub fn validate(key: &str, value: Option<&str>) -> Result<Option<String>> {
     if key == PRESET {
         return value.map(|name| name.trim().parse().map(word).map_err(Error::invalid)).transpose();
     }
+    if WORDS.iter().any(|(own, ..)| *own == key) {
+        return value.map(|value| check_word(key, value.trim())).transpose();
+    }
     let Some(Number { range, .. }) = NUMBERS.iter().find(|setting| setting.key == key) else {
-        let keys = NUMBERS.map(|setting| setting.key).join(", ");
+        let keys = [&NUMBERS.map(|setting| setting.key)[..], &WORDS.map(|(key, ..)| key)].concat().join(", ");
         return Err(Error::not_found(format!("There is no setting `{key}`. The settings are {PRESET}, {keys}.")));
     };
     let check = |value: &str| {
@@ -181,6 +205,28 @@ pub fn validate(key: &str, value: Option<&str>) -> Result<Option<String>> {
         number.map(|number: u64| number.to_string()).ok_or_else(wrong)
     };
     value.map(check).transpose()
+}
+
+/// No error repeats a URL or a header, which may be secret.
+fn check_word(key: &str, value: &str) -> Result<String> {
+    let (checked, fix) = match key {
+        OTLP_ENDPOINT => {
+            let is_url = value.len() <= 2048 && toolbooth_auth::validate(value, &Default::default()).is_ok();
+            let shown = || toolbooth_clients::without_secrets(&[value.into()]).concat();
+            (is_url.then(shown), "Give the collector's URL for OTLP over HTTP, such as http://localhost:4318")
+        }
+        OTLP_HEADERS => {
+            let names = value.split(',').map(|name| (name.into(), String::new())).collect();
+            let are_names = toolbooth_auth::validate("http://localhost", &names).is_ok();
+            (are_names.then(|| value.into()), "Give the headers' names, with commas between")
+        }
+        _ => match value.to_lowercase().as_str() {
+            "on" | "true" | "yes" | "1" => (Some("on".into()), ""),
+            "off" | "false" | "no" | "0" => (Some("off".into()), ""),
+            _ => (None, "Write on or off"),
+        },
+    };
+    checked.ok_or_else(|| Error::invalid(format!("That is no value for {key}. {fix}.")))
 }
 
 /// Also as people write it, with commas or spaces between groups of three digits.

@@ -14,8 +14,11 @@ pub struct Context {
 impl Context {
     /// Starts the gateway if it is not running.
     pub async fn gateway(&self) -> Result<Client> {
-        let waiting = || output::warn("The lock is on. Confirm this in the Toolbooth app, within 2 minutes.");
-        Ok(Client::connect_or_start(&self.home, &own_program()?).await?.on_waiting(waiting))
+        Ok(Client::connect_or_start(&self.home, &own_program()?).await?.on_waiting(say_waiting))
+    }
+
+    pub async fn running_gateway(&self) -> Result<Client> {
+        Ok(Client::connect(&self.home).await?.on_waiting(say_waiting))
     }
 
     pub async fn call<M: Method>(&self, method: M) -> Result<M::Reply> {
@@ -28,4 +31,8 @@ impl Context {
             output::say(text);
         }
     }
+}
+
+fn say_waiting() {
+    output::warn("The lock is on. Confirm this in the Toolbooth app, within 2 minutes.");
 }

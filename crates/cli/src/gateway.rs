@@ -1,16 +1,19 @@
 //! `serve`, `status`, `stop`, `pause`, `resume` and `config`.
 
+use std::io::{IsTerminal, Read};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 use clap::{Args, Subcommand};
 use toolbooth_api::{
-    Client, EndPauses, GetStatus, Home, ListConnections, ListSettings, Pause, SetPaused, SetSetting, Stop, start,
+    Client, EndPauses, GetStatus, Home, ListConnections, ListSettings, Pause, SetPaused, SetSetting, Stop, Telemetry,
+    start,
 };
 
 use crate::{Context, output};
 
 const STOPPING: Duration = Duration::from_secs(15);
+const LONGEST_VALUE: u64 = 64 << 10;
 
 #[derive(Args)]
 pub struct Serve {
@@ -50,6 +53,7 @@ enum ConfigCommand {
     /// Change a setting, for example `approval.hold 50`
     Set {
         key: String,
+        /// A `-` alone reads it from standard input, which keeps a secret out of the shell's history
         #[arg(allow_hyphen_values = true)]
         value: String,
     },
@@ -94,6 +98,7 @@ pub async fn status(context: &Context) -> Result<()> {
     if let Some(port) = status.port {
         output::say(&format!("Proxy URL's port: {port}"));
     }
+    status.telemetry.iter().for_each(say_telemetry);
     status.pauses.iter().for_each(|pause| output::say(&format!("Paused: {}.", refused_by(pause))));
     for (holds, text) in [
         (status.away, "You are away: questions are refused at once, until `toolbooth back`."),
@@ -180,7 +185,7 @@ pub async fn connections(context: &Context) -> Result<()> {
 
 pub async fn config(context: &Context, Config { command }: Config) -> Result<()> {
     let key = match command.unwrap_or(ConfigCommand::List) {
-        ConfigCommand::Set { key, value } => return context.call(SetSetting { key, value: Some(value) }).await,
+        ConfigCommand::Set { key, value } => return set(context, key, value).await,
         ConfigCommand::Unset { key } => return context.call(SetSetting { key, value: None }).await,
         ConfigCommand::Get { key } => Some(key),
         ConfigCommand::List => None,
@@ -200,6 +205,34 @@ pub async fn config(context: &Context, Config { command }: Config) -> Result<()>
         }
     }
     Ok(())
+}
+
+async fn set(context: &Context, key: String, value: String) -> Result<()> {
+    let value = if value == "-" { read_value()? } else { value };
+    let (gateway, is_telemetry) = (context.gateway().await?, key.starts_with("otlp."));
+    gateway.call(SetSetting { key, value: Some(value) }).await?;
+    if is_telemetry && !context.json {
+        gateway.call(GetStatus {}).await?.telemetry.inspect(say_telemetry);
+    }
+    Ok(())
+}
+
+fn read_value() -> Result<String> {
+    if std::io::stdin().is_terminal() {
+        output::say("Type the value, and end with Ctrl-D on a line of its own.");
+    }
+    let mut bytes = Vec::new();
+    if std::io::stdin().take(LONGEST_VALUE + 1).read_to_end(&mut bytes)? as u64 > LONGEST_VALUE {
+        bail!("The value is longer than 64 KiB. Give a shorter one.");
+    }
+    Ok(toolbooth_core::text::decode(&bytes).context("The value is not text in UTF-8. Give it so")?.0)
+}
+
+fn say_telemetry(Telemetry { endpoint, headers, with_arguments, progress, fault, .. }: &Telemetry) {
+    let with = if *with_arguments { "with arguments and results" } else { "without arguments" };
+    let headers = if headers.is_empty() { String::new() } else { format!(" Headers: {}.", headers.join(", ")) };
+    let fault = fault.as_ref().map(|fault| format!(" The last try failed. {fault}")).unwrap_or_default();
+    output::line(&format!("The history is sent to {endpoint}, {with}.{headers} {progress}{fault}"));
 }
 
 /// Clients start the gateway from a copy of the program. After an upgrade, an old copy would start the old gateway.

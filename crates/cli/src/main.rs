@@ -13,6 +13,7 @@ mod history;
 mod hook;
 mod lock;
 mod login;
+mod moving;
 mod output;
 mod passes;
 mod policy;
@@ -98,6 +99,12 @@ enum Command {
     Team(team::Arguments),
     /// Show or change settings
     Config(gateway::Config),
+    /// Write your servers, policies and settings to a file, without secrets or history
+    Export(moving::Export),
+    /// Take in the servers, policies and settings of an exported file
+    Import(moving::Import),
+    /// Copy the whole state into a new folder, while the gateway runs
+    Backup { folder: PathBuf },
     /// Show whether the gateway runs, and what is wrong
     Status,
     /// Check the gateway, port, keychain, policies and servers
@@ -189,6 +196,9 @@ async fn run(Arguments { home, json, command }: Arguments) -> Result<()> {
         Command::Connections => gateway::connections(context).await,
         Command::Team(arguments) => team::run(context, arguments).await,
         Command::Config(arguments) => gateway::config(context, arguments).await,
+        Command::Export(arguments) => moving::export(context, arguments).await,
+        Command::Import(arguments) => moving::import(context, arguments).await,
+        Command::Backup { folder } => moving::back_up(context, folder).await,
         Command::Status => gateway::status(context).await,
         Command::Doctor => doctor::run(context).await,
         Command::Serve(arguments) => gateway::serve(context, arguments, commands()).await,

@@ -12,6 +12,7 @@ use toolbooth_checkpoint::Checkpoint;
 use toolbooth_policy::Counters;
 use toolbooth_store::Store;
 use toolbooth_team::Membership;
+use toolbooth_telemetry::Exporter;
 
 use crate::app::App;
 use crate::entry::{connector, proxy};
@@ -40,6 +41,7 @@ pub async fn serve(home: Home, port: Option<u16>, commands: Vec<String>, ready: 
     crate::sandbox::start_sweeping(&gateway);
     gateway.undo.start().await;
     learn_secrets(&gateway).await;
+    tokio::spawn(gateway.exporter.clone().run());
     let sockets = Sockets::open(&mut claim)?;
     let _ = std::fs::remove_file(home.stop_marker());
     tracing::info!("The gateway runs in {}.", home.path().display());
@@ -82,6 +84,7 @@ fn open(home: Home, commands: Vec<String>) -> Result<Gateway> {
     let gateway = Gateway {
         checkpoint: Checkpoint::new(History(catalogue.clone()), counters, catalogue.feed.clone()),
         connections: Connections::new(catalogue.clone(), app.clone(), undo.clone(), team.clone(), own_places).into(),
+        exporter: Exporter::new(catalogue.clone()),
         proxy: Port::default(),
         agents: Default::default(),
         logins: Default::default(),

@@ -6,6 +6,7 @@ use tokio::sync::watch;
 use toolbooth_catalogue::Catalogue;
 use toolbooth_checkpoint::Checkpoint;
 use toolbooth_team::Membership;
+use toolbooth_telemetry::Exporter;
 
 use crate::app::App;
 use crate::host::{Agents, Connection, Connections};
@@ -21,6 +22,7 @@ pub struct Gateway {
     pub app: Arc<App>,
     pub undo: Arc<Keeper>,
     pub team: Arc<Membership>,
+    pub exporter: Arc<Exporter>,
     pub proxy: Port,
     pub logins: Logins,
     pub lock_requests: LockRequests,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tokio::time::{sleep, timeout};
 use toolbooth_api::Topic;
-use toolbooth_catalogue::settings::{DAYS, MEGABYTES};
+use toolbooth_catalogue::settings::{DAYS, MEGABYTES, OTLP_ENDPOINT};
 use toolbooth_store::{Error, Retention, SET_ASIDE, now};
 
 use crate::Gateway;
@@ -121,5 +121,6 @@ fn retention(gateway: &Gateway) -> Retention {
     // In whole hours, so that old calls go in batches.
     let since = (now() / hour * hour).saturating_sub(age);
     let bytes = (gateway.catalogue.settings.get(&MEGABYTES) as i64).saturating_mul(1 << 20);
-    Retention { since, age, bytes, waiting: gateway.checkpoint.questions.waiting().into_iter().min() }
+    let waiting = gateway.checkpoint.questions.waiting().into_iter().min();
+    Retention { since, age, bytes, waiting, is_sending: gateway.catalogue.settings.text(OTLP_ENDPOINT).is_some() }
 }

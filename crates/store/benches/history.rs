@@ -407,9 +407,11 @@ async fn main() -> ExitCode {
         compare_with_fts5(&store, &path, &folder.path().join("fts5")).await;
     }
     if pruning {
-        let by_age = Retention { since: now() - SPAN / 10 * 9, age: 0, bytes: i64::MAX, waiting: None };
+        let by_age =
+            Retention { since: now() - SPAN / 10 * 9, age: 0, bytes: i64::MAX, waiting: None, is_sending: false };
         amid_calls(&store, "Pruning the oldest tenth", prune(&store, &path, by_age)).await;
-        let by_size = Retention { since: 0, age: 0, bytes: megabytes(&path) * 950_000, waiting: None };
+        let by_size =
+            Retention { since: 0, age: 0, bytes: megabytes(&path) * 950_000, waiting: None, is_sending: false };
         amid_calls(&store, "Pruning a twentieth of the size", prune(&store, &path, by_size)).await;
     }
     if appends {

@@ -88,3 +88,12 @@ JOIN kinds ON kinds.id = opening.kind;
 INSERT INTO session_totals
 SELECT connection, server, FALSE, count(*), sum(NOT ran)
 FROM calls JOIN kinds ON kinds.id = kind GROUP BY connection, server;
+
+-- How far the history has been sent to a collector.
+CREATE TABLE outbox (
+    seq INTEGER NOT NULL, -- the last event that has been dealt with
+    open TEXT NOT NULL, -- JSON: the calls up to there that had not ended
+    pruned INTEGER NOT NULL, -- how many calls were pruned before they were sent
+    rejected INTEGER NOT NULL -- how many the collector rejected for good
+) STRICT;
+INSERT INTO outbox VALUES (0, '[]', 0, 0);

@@ -55,6 +55,19 @@ pub struct NewServer {
     pub renamed: Option<PolicyRow>,
 }
 
+/// Changes that are made together, or not at all.
+#[derive(Default)]
+pub struct Changes {
+    pub revisions: Vec<NewRevision>,
+    /// New ones, and those with a new launch.
+    pub servers: Vec<ServerRow>,
+    pub former: Vec<FormerServer>,
+    /// By server id and subject.
+    pub notes: Vec<(String, &'static str, String)>,
+    pub grants: Vec<GrantRow>,
+    pub settings: Vec<(String, String)>,
+}
+
 /// A command or URL that a server has had.
 pub struct FormerServer {
     pub id: String,
@@ -223,6 +236,28 @@ impl Store {
                 connection.execute("INSERT INTO server_notes VALUES (?, ?, ?)", params![row.id, subject, content])?;
             }
             Ok(())
+        })
+        .await
+    }
+
+    pub async fn change_together(&self, changes: Changes) -> Result<()> {
+        let Changes { revisions, servers, former, notes, grants, settings } = changes;
+        self.write(move |connection, log| {
+            revisions.into_iter().try_for_each(|revision| insert_revision(connection, log, revision))?;
+            for row in servers {
+                connection.execute(
+                    "INSERT INTO servers VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET launch = excluded.launch",
+                    params![row.id, row.name, row.policy, serde_json::to_string(&row.launch)?, row.created],
+                )?;
+            }
+            for note in notes {
+                connection.execute("INSERT OR REPLACE INTO server_notes VALUES (?, ?, ?)", note)?;
+            }
+            for setting in settings {
+                connection.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", setting)?;
+            }
+            grants.into_iter().try_for_each(|grant| insert_grant(connection, grant))?;
+            insert_former(connection, former)
         })
         .await
     }

@@ -185,14 +185,14 @@ pub fn page(connection: &Connection, filter: &ListCalls, among: Among) -> Result
     filter::find(connection, filter, among)?.into_iter().filter_map(|id| read(connection, id).transpose()).collect()
 }
 
-fn detail(connection: &Connection, call: Call) -> Result<CallDetail> {
+pub fn detail(connection: &Connection, call: Call) -> Result<CallDetail> {
     let mut query = connection.prepare_cached("SELECT payload FROM calls JOIN events ON seq = ended WHERE id = ?")?;
     let result = query.query_row([call.id], |row| text(row, 0)).optional()?.flatten();
     // One that came after the call was forgotten is about to be erased.
     Ok(CallDetail { result: result.filter(|_| !call.forgotten), call })
 }
 
-fn read(connection: &Connection, id: i64) -> Result<Option<Call>> {
+pub fn read(connection: &Connection, id: i64) -> Result<Option<Call>> {
     let mut query = connection.prepare_cached(
         "SELECT made.time, made.record, made.payload, answer.record, ended.record, ended.time - forwarded,
                 calls.id IN (SELECT call FROM forgotten)

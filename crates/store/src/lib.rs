@@ -4,6 +4,7 @@
 //! `session_totals` and `search` follow from it in batches, and `prune` trims it. Nothing here knows what a call means.
 
 mod ages;
+mod backup;
 mod busiest;
 mod catalogue;
 mod clock;
@@ -19,6 +20,7 @@ mod index;
 mod keys;
 mod log;
 mod open;
+mod outbox;
 mod overview;
 mod parts;
 mod prune;
@@ -35,7 +37,7 @@ mod wal;
 mod words;
 mod writer;
 
-pub use catalogue::{Catalogue, FormerServer, GrantRow, Launch, NewRevision, NewServer, PolicyRow, ServerRow};
+pub use catalogue::{Catalogue, Changes, FormerServer, GrantRow, Launch, NewRevision, NewServer, PolicyRow, ServerRow};
 pub use clock::now;
 pub use damage::SET_ASIDE;
 pub use error::{Error, Result};
@@ -43,5 +45,6 @@ pub use forget::Forgotten;
 pub use history::Origin;
 pub use keys::session_id;
 pub use log::{CallRecord, Event, Forgetting, Pruning, Record, Ruling};
+pub use outbox::{Backlog, Batch, Cursor, Finished};
 pub use prune::Retention;
 pub use store::Store;

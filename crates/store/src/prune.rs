@@ -10,6 +10,7 @@ use rusqlite::{Connection, params};
 use crate::ages::{self, Mark};
 use crate::clock::Clock;
 use crate::log::{Event, Gap, Log, Pruning, Record, hex, indexed, record_in};
+use crate::outbox::Cursor;
 use crate::sql::{number, numbers, pragma};
 use crate::verify::{Gaps, newest_pruning};
 use crate::writer::Depth;
@@ -25,6 +26,8 @@ const SLICE_SPAN: i64 = 8192;
 const SPARE_PAGES: i64 = 32;
 /// The newest calls stay whole, as many of these as fit in a tenth of the room.
 const SPARED: i64 = 500;
+/// Calls that have yet to be sent may take the history to this many times its size.
+const ROOM_FOR_UNSENT: i64 = 2;
 const TIDY_EVERY: i64 = 60_000;
 /// No question waits longer than this.
 const LONGEST_HOLD: i64 = 86_400_000;
@@ -39,6 +42,8 @@ pub struct Retention {
     pub bytes: i64,
     /// The oldest call that waits for the user. It may yet run, so it stays whole whatever the size.
     pub waiting: Option<i64>,
+    /// Calls are being sent elsewhere, so those that have yet to be stay, for as long as there is room for them.
+    pub is_sending: bool,
 }
 
 impl Retention {
@@ -94,10 +99,19 @@ fn slice(connection: &Connection, log: &mut Log, retention: Retention, clock: Cl
         return Ok(true);
     }
     let (start, payloads) = (log.seq, newest_pruning(connection)?.payloads);
-    let mut slice = Slice { connection, log, payloads, budget: SLICE_BYTES.min(retention.bytes / 16) };
+    let outbox = retention.is_sending.then(|| Cursor::stored(connection)).transpose()?;
+    let reach = outbox.as_ref().map_or(i64::MAX, |cursor| cursor.first_needed() - 1);
+    let budget = SLICE_BYTES.min(retention.bytes / 16);
+    let mut slice = Slice { connection, log, payloads, budget, reach, outbox };
     let aged = ages::reached(connection, retention.age, clock)?;
     if !aged.map_or(Ok(false), |aged| slice.old(retention, aged))? && is_over(connection, retention)? {
         slice.for_size(retention)?;
+    }
+    if slice.log.seq == start && retention.is_sending {
+        let roomier = Retention { bytes: retention.bytes.saturating_mul(ROOM_FOR_UNSENT), ..retention };
+        if is_over(connection, roomier)? {
+            Slice { reach: i64::MAX, ..slice }.for_size(roomier)?;
+        }
     }
     Ok(log.seq > start)
 }
@@ -118,12 +132,16 @@ struct Slice<'a> {
     payloads: i64,
     /// How many bytes of events to take.
     budget: i64,
+    /// No later event is taken.
+    reach: i64,
+    /// Present while calls are being sent elsewhere.
+    outbox: Option<Cursor>,
 }
 
 impl Slice<'_> {
     /// Returns whether it took anything.
     fn old(&mut self, retention: Retention, aged: Mark) -> Result<bool> {
-        let events = self.events(0, aged.seq.min(indexed(self.connection)?))?;
+        let events = self.events(0, aged.seq.min(indexed(self.connection)?).min(self.reach))?;
         let old = events.iter().take_while(|&&(_, time)| !retention.keeps(time));
         let Some(&(last, _)) = old.last() else { return Ok(false) };
         self.front(last)?;
@@ -143,6 +161,7 @@ impl Slice<'_> {
             WHERE place > ?1 OR total > ?2";
         let connection = self.connection;
         let Some(end) = number(connection, spared, [SPARED, retention.bytes / 10])? else { return Ok(()) };
+        let end = end.min(self.reach);
         // A step that runs out hands on at once. While calls go on it never has nothing at all to take.
         let fits = || is_over(connection, retention).map(|over| !over);
         if self.refused(end, retention.waiting)? || fits()? {
@@ -263,6 +282,7 @@ impl Slice<'_> {
         sessions.write(connection)?;
         counts.write(connection)?;
         totals::count_pruned(connection, &times)?;
+        self.outbox.iter().try_for_each(|cursor| cursor.count_pruned(connection, calls))?;
         if let (Some(&first), Some(&last)) = (calls.first(), calls.last()) {
             search::outdate(connection, first, last)?;
         }

@@ -107,7 +107,7 @@ pub fn draft(path: &Path, steps: &[M], fill: impl FnOnce(&Connection) -> Result<
     Ok(draft)
 }
 
-fn create_private(path: &Path) -> Result<()> {
+pub fn create_private(path: &Path) -> Result<()> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

@@ -19,6 +19,8 @@ const MAX_READERS: usize = 4;
 
 pub struct Store {
     pub(crate) path: PathBuf,
+    /// Where the log ended when it was opened.
+    pub(crate) opened_at: i64,
     queue: Queue,
     pub(crate) clock: Clock,
     health: Arc<Health>,
@@ -30,7 +32,7 @@ impl Store {
     pub(crate) fn start(path: &Path, connection: Connection, log: Log, clock: Clock) -> Result<Self> {
         let health = Arc::new(Health::new(path)?);
         let queue = Queue::start(Writer::new(connection, log, clock, health.clone())?, Copier(path.into()))?;
-        Ok(Self { path: path.into(), queue, clock, health, readers: Semaphore::new(MAX_READERS) })
+        Ok(Self { path: path.into(), opened_at: log.seq, queue, clock, health, readers: Semaphore::new(MAX_READERS) })
     }
 
     /// The time for counters and passes, in Unix milliseconds. It is the wall clock's until that jumps; it runs on

@@ -191,6 +191,22 @@ plain_text_secrets: Array<string>, };
  */
 export type AwaitLogin = { server: string, };
 
+export type BackUp = { 
+/**
+ * The whole path of a folder that does not exist yet.
+ */
+folder: string, };
+
+export type Baseline = { name: string, serial: number, expires: number | null, 
+/**
+ * It stops no call, and only marks the history.
+ */
+observing: boolean, 
+/**
+ * All that it says.
+ */
+rules: Array<Clause>, };
+
 /**
  * This is a stored format too.
  */
@@ -694,7 +710,19 @@ overwrite: boolean, };
 
 export type ExportFormat = "jsonl" | "csv";
 
+export type ExportSetup = { 
+/**
+ * The policies that go as they are, though a rule of theirs seems to hold a secret.
+ */
+as_written: Array<string>, };
+
 export type Exported = { calls: number, };
+
+export type ExportedSetup = { 
+/**
+ * The file's content.
+ */
+text: string, servers: number, policies: number, notes: Array<string>, };
 
 export type Extent = "nothing" | "part" | "whole";
 
@@ -839,6 +867,11 @@ export type GetSnippets = { server: string, };
 
 export type GetStatus = Record<symbol, never>;
 
+/**
+ * Nothing unless this machine is in a team.
+ */
+export type GetTeam = Record<symbol, never>;
+
 export type Grade = { letter: Letter, 
 /**
  * 100 less the deductions, and at least 0.
@@ -880,7 +913,11 @@ recent: number,
 /**
  * A sentence for each policy that sets it otherwise.
  */
-exceptions: Array<string>, };
+exceptions: Array<string>, 
+/**
+ * What the team's baseline does about it, if that stops a call.
+ */
+team: HazardAction | null, };
 
 /**
  * An edit of a policy's file that is not provably stricter, and waits for the user.
@@ -917,6 +954,44 @@ version: string | null,
  */
 pinned: boolean | null, };
 
+export type ImportChange = { 
+/**
+ * Such as "the server `files`".
+ */
+what: string, 
+/**
+ * It takes the place of something that the user has here.
+ */
+replaces: boolean, details: Array<string>, 
+/**
+ * Unified, for a policy that is here already.
+ */
+diff: string | null, };
+
+export type ImportPlan = { changes: Array<ImportChange>, 
+/**
+ * Those that must be given again, each with how.
+ */
+secrets: Array<string>, notes: Array<string>, };
+
+/**
+ * All or nothing. Fails with `conflict` unless it would make exactly the changes that were shown.
+ */
+export type ImportSetup = { text: string, shown: Array<ImportChange>, };
+
+/**
+ * It takes the place of a team that was joined before. If it fails, nothing has changed.
+ */
+export type JoinTeam = { 
+/**
+ * The baseline's URL or absolute path. Its signature is at the same with `.minisig`.
+ */
+source: string, 
+/**
+ * A minisign public key.
+ */
+key: string, };
+
 export type LastConnected = { client: string, server: string, time: number, };
 
 export type Lasts = "quarter_hour" | "connection" | "today" | "month" | "always";
@@ -936,6 +1011,8 @@ export type Learned = {
  * The policy that it is a draft of.
  */
 policy: string, text: string, };
+
+export type LeaveTeam = Record<symbol, never>;
 
 export type LeftEntry = { name: string, reason: string, };
 
@@ -1280,6 +1357,8 @@ export type PreviewChange = { "edit": EditServer } | { "remove": RemoveServer };
  */
 export type PreviewEdit = { policy: string, tool: string, edit: Edit, };
 
+export type PreviewImport = { text: string, };
+
 /**
  * Changes nothing.
  */
@@ -1330,7 +1409,11 @@ problems: Array<Problem>, observing: boolean,
 /**
  * The gravest first.
  */
-hazards: Array<HazardSetting>, rules: Array<RuleEntry>, };
+hazards: Array<HazardSetting>, rules: Array<RuleEntry>, 
+/**
+ * With its rules, which hold whatever is set here.
+ */
+team: Team | null, };
 
 /**
  * Reads a typed number of calls.
@@ -1754,6 +1837,12 @@ export type SetSetting = { key: string,
  */
 value: string | null, };
 
+export type SetTeamPassword = { 
+/**
+ * Of the team's Redis. An empty one removes it.
+ */
+password: string, };
+
 export type Setting = { key: string, value: SettingValue, default: SettingValue, 
 /**
  * The user has set it.
@@ -1858,7 +1947,11 @@ port: number | null,
 /**
  * Where secrets are kept, in words.
  */
-secrets: string, warnings: Array<Warning>, };
+secrets: string, 
+/**
+ * Absent unless the history is sent to a collector.
+ */
+telemetry: Telemetry | null, warnings: Array<Warning>, };
 
 export type Step = { rule: string, text: string, 
 /**
@@ -1885,7 +1978,70 @@ export type Subscribe = Record<symbol, never>;
 
 export type Surroundings = { directory: string, environment: Array<[string, string]>, };
 
+/**
+ * Looks for a newer baseline now.
+ */
+export type SyncTeam = Record<symbol, never>;
+
 export type TakenOffer = { server: string, hash: string, };
+
+export type Team = { source: string, 
+/**
+ * The file in which the system's administrator names the team. The user can then neither leave nor join.
+ */
+managed_by: string | null, 
+/**
+ * Absent while there is no good copy. Every call is then refused.
+ */
+baseline: Baseline | null, 
+/**
+ * When the source last had the baseline that is in force, since the gateway started.
+ */
+synced: number | null, 
+/**
+ * What is wrong with the baseline or its source, a few sentences each.
+ */
+problems: Array<string>, redis: TeamRedis | null, };
+
+export type TeamRedis = { address: string, has_password: boolean, 
+/**
+ * Why it could not be used, the last time that it was needed or tried.
+ */
+problem: string | null, 
+/**
+ * Where its password is kept, if that is not the keychain.
+ */
+notice: string | null, };
+
+export type Telemetry = { 
+/**
+ * Without its secrets.
+ */
+endpoint: string, 
+/**
+ * Their names.
+ */
+headers: Array<string>, with_arguments: boolean, 
+/**
+ * How many calls the collector does not have yet. Those that still wait or run are among them.
+ */
+unsent: number, 
+/**
+ * When the oldest of them was made.
+ */
+since: number | null, 
+/**
+ * How many it will never have.
+ */
+lost: number, 
+/**
+ * Those three, in words.
+ */
+progress: string, 
+/**
+ * Why the last try failed.
+ */
+fault: string | null, };
 
 /**
  * In UTF-16 code units, as an editor counts, after any byte-order mark.
@@ -2058,7 +2214,7 @@ export type UndoRequest = { of: Changer,
  */
 path?: string, 
 /**
- * Also takes back what may be the user's own change, or the only copy of something.
+ * Also takes back what is left out of caution, such as a change that may be the user's own.
  */
 anyway: boolean, };
 
@@ -2205,4 +2361,13 @@ export interface Methods {
   "undo.diff": { params: GetFileDiff; reply: FileDiff };
   "undo.preview": { params: PreviewUndo; reply: UndoReport };
   "undo.run": { params: RunUndo; reply: UndoReport };
+  "setup.export": { params: ExportSetup; reply: ExportedSetup };
+  "setup.preview": { params: PreviewImport; reply: ImportPlan };
+  "setup.import": { params: ImportSetup; reply: null };
+  "backup": { params: BackUp; reply: null };
+  "team.get": { params: GetTeam; reply: Team | null };
+  "team.join": { params: JoinTeam; reply: Team };
+  "team.sync": { params: SyncTeam; reply: Team };
+  "team.leave": { params: LeaveTeam; reply: null };
+  "team.set_password": { params: SetTeamPassword; reply: Team };
 }

@@ -75,7 +75,7 @@ impl Catalogue {
     }
 
     /// What to keep of a server that no longer has its command or URL, or these `others` that its entries had.
-    pub(super) fn former(&self, server: &Server, others: Vec<Vec<String>>) -> Result<Vec<FormerServer>> {
+    pub(crate) fn former(&self, server: &Server, others: Vec<Vec<String>>) -> Result<Vec<FormerServer>> {
         let rules = serde_json::to_string(&self.rules_of(server)).map_err(Error::failed)?;
         let targets = others.into_iter().chain([target(&server.launch)]);
         Ok(targets.map(|target| FormerServer { id: server.id.clone(), target, rules: rules.clone() }).collect())

@@ -14,6 +14,7 @@ mod history;
 mod imagined;
 mod lock;
 mod login;
+mod moving;
 mod passes;
 mod pauses;
 mod policies;
@@ -65,6 +66,7 @@ pub fn routes() -> Routes {
         grants::routes,
         login::routes,
         clients::routes,
+        moving::routes,
     ] {
         add(&mut routes);
     }

@@ -43,6 +43,10 @@ async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
         ),
     }));
     let servers = gateway.catalogue.registry().servers.len();
+    let mut telemetry = gateway.exporter.status().await;
+    telemetry
+        .iter_mut()
+        .for_each(|telemetry| telemetry.fault = telemetry.fault.take().map(|fault| gateway.worded(fault)));
     Ok(Status {
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").into(),
@@ -67,6 +71,7 @@ async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
             .count(),
         port: gateway.proxy.port().ok(),
         secrets: gateway.catalogue.vault.describe(),
+        telemetry,
         warnings: warnings
             .into_iter()
             .map(|warning| Warning { message: gateway.worded(warning.message), ..warning })
@@ -93,5 +98,11 @@ async fn list_settings(gateway: Context, _: ListSettings) -> Result<Vec<Setting>
 }
 
 async fn set_setting(gateway: Context, SetSetting { key, value }: SetSetting) -> Result<()> {
-    gateway.catalogue.put_setting(&key, settings::validate(&key, value.as_deref())?).await
+    if !key.starts_with("otlp.") {
+        return gateway.catalogue.put_setting(&key, settings::validate(&key, value.as_deref())?).await;
+    }
+    gateway.exporter.set(&key, value.as_deref()).await?;
+    let stored = gateway.catalogue.settings.text(&key);
+    gateway.note(format!("The setting {key} was {}", stored.map_or("unset".into(), |value| format!("set to {value}"))));
+    Ok(())
 }

@@ -127,11 +127,18 @@ async fn the_chain_holds_when_pruning_comes_before_and_after() {
     }
     scratch.forget(ran[3] - 1).await;
     for (bytes, id) in [(900_000, ran[0]), (400_000, ran[1]), (400_000, ran[29])] {
-        while scratch.store.prune(Retention { since: 0, age: 0, bytes, waiting: None }).await.unwrap() {}
+        while scratch
+            .store
+            .prune(Retention { since: 0, age: 0, bytes, waiting: None, is_sending: false })
+            .await
+            .unwrap()
+        {}
         scratch.forget(id).await;
         assert_eq!(scratch.fault().await, None, "{bytes}");
     }
-    while scratch.store.prune(Retention { since: 0, age: 0, bytes: 1, waiting: None }).await.unwrap() {}
+    while scratch.store.prune(Retention { since: 0, age: 0, bytes: 1, waiting: None, is_sending: false }).await.unwrap()
+    {
+    }
     assert_eq!((scratch.fault().await, scratch.ids(json!({})).await), (None, vec![]));
 }
 

@@ -3,6 +3,7 @@
 mod damage;
 mod forgetting;
 mod log;
+mod outbox;
 mod queries;
 mod retention;
 mod sessions;

@@ -9,7 +9,12 @@ use crate::{Scratch, call, charge, payload, ruling};
 impl Scratch {
     async fn prune(&self, since: i64, bytes: u64) {
         for _ in 0..10_000 {
-            if !self.store.prune(Retention { since, age: 0, bytes: bytes as i64, waiting: None }).await.unwrap() {
+            if !self
+                .store
+                .prune(Retention { since, age: 0, bytes: bytes as i64, waiting: None, is_sending: false })
+                .await
+                .unwrap()
+            {
                 return assert_eq!(self.store.verify().await.unwrap().fault, None);
             }
         }
@@ -96,7 +101,11 @@ async fn calls_that_go_on_meanwhile_do_not_keep_pruning_from_the_records() {
     // Before each slice there is a new refused call to take, and a new payload.
     for _ in 0..150 {
         add().await;
-        scratch.store.prune(Retention { since: 0, age: 0, bytes: 600_000, waiting: None }).await.unwrap();
+        scratch
+            .store
+            .prune(Retention { since: 0, age: 0, bytes: 600_000, waiting: None, is_sending: false })
+            .await
+            .unwrap();
     }
     assert!(scratch.store.call(first).await.unwrap().is_none());
     assert!(scratch.size().await < 800_000);
@@ -187,7 +196,12 @@ async fn a_record_that_is_no_longer_text_does_not_stop_pruning() {
     scratch.store.drain().await.unwrap();
     let altering = "UPDATE events SET record = CAST(x'ff' AS TEXT) WHERE seq = 2";
     Connection::open(&scratch.path).unwrap().execute(altering, []).unwrap();
-    while scratch.store.prune(Retention { since: 0, age: 0, bytes: 1_000_000, waiting: None }).await.unwrap() {}
+    while scratch
+        .store
+        .prune(Retention { since: 0, age: 0, bytes: 1_000_000, waiting: None, is_sending: false })
+        .await
+        .unwrap()
+    {}
     assert!(scratch.size().await < 1_200_000);
     assert!(scratch.store.verify().await.unwrap().fault.is_some());
 }

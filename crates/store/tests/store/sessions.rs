@@ -111,7 +111,12 @@ async fn sessions_add_up_through_late_answers_forgetting_and_pruning() {
     }
     let mut left = Vec::new();
     for bytes in [9_000_000, 1_800_000, 330_000, 1] {
-        while scratch.store.prune(Retention { since: 0, age: 0, bytes, waiting: None }).await.unwrap() {}
+        while scratch
+            .store
+            .prune(Retention { since: 0, age: 0, bytes, waiting: None, is_sending: false })
+            .await
+            .unwrap()
+        {}
         left.push(scratch.assert_sessions_add_up(&made).await);
         assert_eq!(scratch.store.verify().await.unwrap().fault, None);
     }

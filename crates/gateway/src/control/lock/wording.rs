@@ -5,6 +5,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use toolbooth_api::{Error, Result};
+use toolbooth_catalogue::settings::{OTLP_ARGUMENTS, OTLP_ENDPOINT, OTLP_HEADERS};
+use toolbooth_clients::without_secrets;
 
 use crate::Gateway;
 
@@ -46,6 +48,22 @@ pub fn of(
             flatten("server", &params["server"], &mut details);
             details.push(("it could then".into(), gateway.sandbox_gains(&request)?.join("\n")));
         }
+        // The request is refused unless these are the changes that it makes.
+        "setup.import" => {
+            for change in params["shown"].as_array().into_iter().flatten() {
+                let lines = change["details"].as_array().into_iter().flatten().filter_map(Value::as_str);
+                let text = change["what"].as_str().into_iter().chain(lines).collect::<Vec<_>>().join("\n");
+                let is_here = change["replaces"] == true || change["diff"].is_string();
+                details.push((if is_here { "replaces" } else { "adds" }.into(), text));
+            }
+        }
+        // Anyone may list the requests, and no pattern knows every header that is a secret.
+        "settings.set" if params["key"] == OTLP_HEADERS || params["key"] == OTLP_ENDPOINT => {
+            let value = params["value"].as_str().unwrap_or_default();
+            let names = value.lines().filter_map(|line| Some(line.split_once(':')?.0.to_owned()));
+            let shown = if params["key"] == OTLP_HEADERS { names.collect() } else { without_secrets(&[value.into()]) };
+            flatten("", &serde_json::json!({"key": params["key"], "value": shown.join(", ")}), &mut details);
+        }
         _ if has_diff => flatten("policy", &params["policy"], &mut details),
         "policies.set" if params["content"]["kind"] == "file" => {
             let content = BASE64_STANDARD
@@ -71,7 +89,14 @@ fn headline(method: &str, params: &Value) -> String {
         "servers.answer_offers" => "loosen policies to the quieter preset",
         "pause" | "pauses.end" => "let paused calls through again",
         "lock.set" => "turn the lock off",
+        "settings.set" if params["key"] == OTLP_ENDPOINT && params["value"].is_null() => "stop sending the history",
+        "settings.set" if params["key"] == OTLP_ENDPOINT => "send the history to a collector",
+        "settings.set" if params["key"] == OTLP_ARGUMENTS => "change whether a collector gets arguments and results",
         "settings.set" => "change a setting",
+        "setup.import" => "import servers, policies and settings",
+        "backup" => "copy the history, the saved files and the stored secrets",
+        "team.join" => "join a team, in place of any other",
+        "team.leave" => "leave the team, whose rules then no longer hold",
         "servers.add" => "add a server",
         "servers.add_all" => "add servers",
         "servers.edit" => "change how a server is reached",

@@ -1,0 +1,15 @@
+//! Carries servers, policies and settings to another machine, and backs the whole state up.
+//!
+//! `setup` is the file's format. `export` fills one in, `check` reads one, `plan` says what it would change, and
+//! `import` makes those changes. `backup` copies the state folder.
+
+mod backup;
+mod check;
+mod export;
+mod import;
+mod plan;
+mod setup;
+
+pub use backup::Backup;
+pub use export::export;
+pub use import::{import, preview};
