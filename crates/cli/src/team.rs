@@ -1,6 +1,6 @@
 //! `team`: a signed baseline that nothing here loosens, and limits that are shared with other machines.
 
-use std::io::{BufRead, IsTerminal, Read};
+use std::io::{BufRead, IsTerminal, Read, stdin};
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
@@ -33,7 +33,7 @@ enum Command {
     },
     /// Look for a newer baseline now
     Sync,
-    /// Store the password of the team's Redis, which is read from stdin
+    /// Store the password of the team's Redis, which you type or pipe in
     Password {
         /// Remove it instead
         #[arg(long)]
@@ -104,15 +104,32 @@ fn public_key(key: String) -> Result<String> {
 }
 
 fn password() -> Result<String> {
-    let input = std::io::stdin();
-    if input.is_terminal() {
-        bail!("A password that is typed here would stay on the screen. Pipe it in, or give it in the app's Settings.");
-    }
     let mut line = String::new();
-    input.lock().take(LONGEST_INPUT).read_line(&mut line).context("The password cannot be read")?;
+    let mut read = || stdin().lock().take(LONGEST_INPUT).read_line(&mut line);
+    let read = if stdin().is_terminal() { unseen(read)? } else { read() };
+    read.context("The password cannot be read")?;
     let password = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
     if password.is_empty() {
-        bail!("No password came on stdin. Pipe it in, as in `toolbooth team password < FILE`.");
+        bail!("No password was given. Type it, or pipe it in, as in `toolbooth team password < FILE`.");
     }
     Ok(password.into())
+}
+
+/// Asks for the password, and keeps what is typed during `read` off the screen.
+#[cfg(unix)]
+fn unseen<T>(read: impl FnOnce() -> T) -> Result<T> {
+    use rustix::termios::{LocalModes, OptionalActions, tcgetattr, tcsetattr};
+    let usual = tcgetattr(stdin())?;
+    let mut quiet = usual.clone();
+    quiet.local_modes = (quiet.local_modes - LocalModes::ECHO) | LocalModes::ECHONL;
+    tcsetattr(stdin(), OptionalActions::Now, &quiet)?;
+    eprint!("The password of the team's Redis: ");
+    let read = read();
+    tcsetattr(stdin(), OptionalActions::Now, &usual)?;
+    Ok(read)
+}
+
+#[cfg(windows)]
+fn unseen<T>(_: impl FnOnce() -> T) -> Result<T> {
+    bail!("A password that is typed here would stay on the screen. Pipe it in, or give it in the app's Settings.")
 }

@@ -1,10 +1,12 @@
 <!-- What is checked for every server: the hazards, and the user's own rules. -->
 <script lang="ts">
+  import Lock from "@lucide/svelte/icons/lock";
   import Plus from "@lucide/svelte/icons/plus";
   import Trash from "@lucide/svelte/icons/trash-2";
   import type { Edit, HazardAction, HazardSetting, RuleEntry } from "../api/generated";
   import { Live } from "../api/live.svelte";
   import { call } from "../api/shell";
+  import Badge from "../components/Badge.svelte";
   import Button from "../components/Button.svelte";
   import Header from "../components/Header.svelte";
   import Loaded from "../components/Loaded.svelte";
@@ -19,7 +21,10 @@
   import Problems from "../tools/Problems.svelte";
   import { ACTIONS } from "./actions";
   import NewRule from "./NewRule.svelte";
+  import TeamRules from "./TeamRules.svelte";
   import TryLine from "./TryLine.svelte";
+
+  const BY_TEAM: Partial<Record<HazardAction, string>> = { ask: "asks each time", deny: "denies it" };
 
   const protections = new Live(["servers", "approvals"], () => call("protections.get", {}));
   let adding = $state(false);
@@ -30,10 +35,12 @@
     protections.reload();
   }
 
-  function set({ name, title }: HazardSetting, action: HazardAction) {
-    change({ kind: "hazard", hazard: name, action }, `${title}: such a call now ${ACTIONS[action].fate}.`).catch(
-      toast.fail,
-    );
+  function set({ name, title, team }: HazardSetting, action: HazardAction) {
+    const fate =
+      team && action !== "deny"
+        ? `saved, but your team still ${BY_TEAM[team]}`
+        : `such a call now ${ACTIONS[action].fate}`;
+    change({ kind: "hazard", hazard: name, action }, `${title}: ${fate}.`).catch(toast.fail);
   }
 
   function remove({ list, index, key, words }: RuleEntry) {
@@ -43,7 +50,7 @@
 
 <Header title="Protections" subtitle="Checked for every server, whatever its tools are allowed." />
 <Loaded live={protections} what="the protections">
-  {#snippet children({ hazards, rules, problems, policy_path, observing })}
+  {#snippet children({ hazards, rules, problems, policy_path, observing, team })}
     <div class="page" {@attach reachable}>
       {#if problems.length}<Problems path={policy_path} {problems} />{/if}
       {#if observing}<Notice
@@ -51,6 +58,7 @@
           title="The policy for all servers only observes"
           text="Its rules stop no call."
         />{/if}
+      {#if team?.baseline}<TeamRules baseline={team.baseline} />{/if}
       <section aria-labelledby="hazards">
         <h2 id="hazards">Hazards</h2>
         {#each hazards as hazard (hazard.name)}
@@ -62,6 +70,9 @@
                 {#each hazard.exceptions as text (text)}<Message text=" · {text}" />{/each}
               </p>
             </div>
+            {#if hazard.team}
+              <Badge icon={Lock} tone={ACTIONS[hazard.team].tone} label="Your team {BY_TEAM[hazard.team]}" />
+            {/if}
             {#if hazard.recent}<span class="faint small figures">{count(hazard.recent, "call")} in 7 days</span>{/if}
             <Control
               label="What happens for {hazard.title.toLowerCase()}"
@@ -91,7 +102,7 @@
       </section>
       <section aria-labelledby="try">
         <h2 id="try">Try a shell line</h2>
-        <TryLine settings={JSON.stringify([hazards.map(({ action }) => action), rules])} />
+        <TryLine settings={JSON.stringify([hazards.map(({ action }) => action), rules, team?.baseline])} />
       </section>
     </div>
   {/snippet}

@@ -11,6 +11,7 @@
   import TryDemo from "../first-run/TryDemo.svelte";
   import GatewayDown from "../frame/GatewayDown.svelte";
   import { theme, type Choice } from "../frame/theme.svelte";
+  import Telemetry from "../telemetry/Telemetry.svelte";
   import Checkup from "./Checkup.svelte";
   import Lock from "./Lock.svelte";
   import Login from "./Login.svelte";
@@ -18,6 +19,7 @@
   import { PRESETS } from "./presets";
   import Row from "./Row.svelte";
   import Stop from "./Stop.svelte";
+  import Team from "./Team.svelte";
   import Uninstall from "./Uninstall.svelte";
 
   const THEMES: { value: Choice; label: string }[] = [
@@ -134,8 +136,9 @@
         </div>
       </Loaded>
       <p class="faint small">
-        Toolbooth is not a sandbox. It checks the calls to your servers, and the built-in tools of clients whose hooks
-        are active. A server's own code, and any program that a call starts, run with all your rights.
+        Toolbooth checks the calls to your servers, and the built-in tools of clients whose hooks are active. A server's
+        own code runs with all your rights unless you confine it under its Sandbox tab. So does any program that an
+        agent's shell starts.
       </p>
     {/if}
   </section>
@@ -150,7 +153,7 @@
   {#if status && settings.value}
     <section>
       <h2>History</h2>
-      <div class="sheet">{@render numbers("history")}</div>
+      <div class="sheet">{@render numbers("history")}<Telemetry /></div>
     </section>
     <section>
       <h2>Undo</h2>
@@ -167,6 +170,10 @@
         />
         <Checkup />
       </div>
+    </section>
+    <section>
+      <h2>Team</h2>
+      <Team />
     </section>
   {/if}
   <section>
