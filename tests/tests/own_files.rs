@@ -72,6 +72,14 @@ fn every_command_asks_unless_it_is_harmless() {
         "clients restore",
         "connect files",
         "back",
+        "team join /tmp/baseline.json --key RWQ",
+        "team leave",
+        "team sync",
+        "export /tmp/all.json",
+        "import /tmp/all.json --yes",
+        "backup /tmp/copy",
+        "approvals watch",
+        "approvals --json watch < answers.txt",
     ] {
         assert!(!runs(words), "{words}");
     }

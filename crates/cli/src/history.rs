@@ -337,6 +337,7 @@ fn fate(call: &Call) -> String {
     match call.decision {
         _ if call.waiting => "waiting".into(),
         Decision::Unanswered if call.observed => "observed (would ask)".into(),
+        Decision::Unanswered if call.rule.as_deref() == Some("(away)") => "refused (away)".into(),
         Decision::Denied | Decision::Limited if call.observed => {
             format!("observed (would be {})", output::word(call.decision))
         }

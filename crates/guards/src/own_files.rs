@@ -137,7 +137,9 @@ impl Named {
     fn note_command(&mut self, words: &[String], is_program: bool, own: &OwnFiles) {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         if let Some(command) = own.places.commands.guarded(&words, is_program) {
-            self.suspect = Some(format!("It runs `toolbooth {command:.60}`, which can change what agents may do."));
+            let copies = command == "export" || command == "backup";
+            let what = if copies { "copies out what Toolbooth keeps" } else { "can change what agents may do" };
+            self.suspect = Some(format!("It runs `toolbooth {command:.60}`, which {what}."));
         }
     }
 

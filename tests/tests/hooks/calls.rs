@@ -264,3 +264,11 @@ fn a_yes_to_an_exact_line_holds_only_in_its_folder() {
     moved["cwd"] = json!(booth.folder("other"));
     assert_eq!([moved, agent.line("make clean")].map(|event| agent.send(&booth, event).is_none()), [false, true]);
 }
+
+#[test]
+fn the_history_tells_the_user_that_they_were_away() {
+    let booth = away();
+    assert!(!Agent::new(&booth, "claude-code", "run").runs_line(&booth, "git push -f"));
+    assert_has(&booth.run(&["history"]), "refused (away)");
+    assert_has(&booth.run(&["history", "show", "1"]), "It needed your approval, and you were away.");
+}

@@ -48,6 +48,8 @@ fn its_rules_and_those_of_all_hold_for_every_client_and_a_limit_for_each_run() {
         [true, false]
     );
     assert_eq!(["ls", "pwd", "id"].map(|line| first.runs_line(&booth, line)), [true, true, false]);
+    assert_has(&booth.run(&["server", "tools", "@builtin"]), "At most 2 calls per hour in one session");
+    assert_has(&booth.run(&["policy", "rule", "@builtin", "shell", "limit", "--max", "2"]), "in one session");
     booth.stop();
     assert_eq!([&first, &second].map(|agent| agent.runs_line(&booth, "id")), [false, true]);
 }

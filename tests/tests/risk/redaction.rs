@@ -97,8 +97,6 @@ fn a_failing_servers_last_words_and_log_hold_no_part_of_a_secret() {
 #[test]
 fn labelled_values_are_redacted_and_a_question_still_shows_the_command() {
     let booth = Booth::started();
-    // The server's own log holds the password, and undo would save that file.
-    booth.run(&["config", "set", "undo.megabytes", "0"]);
     let mut rules = policy("allow", json!({"shell": {"action": "ask"}}));
     rules["guards"] = json!({"secrets": "deny"});
     let script = booth.add(&["a", "shell"], rules);

@@ -2,10 +2,13 @@
 
 use crate::names::{among, words_of};
 use crate::reader::{Reader, command_in};
+use crate::shell::Stream;
 use crate::sql::Database;
 use crate::word::{Word, shown};
 use crate::{Hazard, path};
 
+/// What is handed one of these first most likely runs it. `rm` or `test` may as well be a subcommand of its own.
+const WRAPPED: &str = "git gh npm npx pnpm yarn cargo docker kubectl helm terraform aws gcloud psql";
 const DESTROYS: &str = "destroy purge nuke wipe erase drop truncate terminate revoke decommission";
 /// These mostly take one small thing away, so they count only for a large one, or with the program's own question off.
 const REMOVES: &str = "delete del remove rm reset clear prune flush gc down";
@@ -33,8 +36,11 @@ const SQL_CHANGES: [&str; 8] = [
 const LONGEST_SUBCOMMAND: usize = 3;
 
 impl Reader<'_> {
-    pub(super) fn guess(&mut self, words: &[Word]) {
+    pub(super) fn guess(&mut self, words: &[Word], input: &Stream) {
         let (program, arguments) = (path::name(&words[0].text), &words[1..]);
+        if arguments.first().is_some_and(|first| among(&first.text, WRAPPED)) {
+            return drop(self.apart(|this| this.command(arguments, input)));
+        }
         let has_flag = |list: &str| arguments.iter().any(|word| among(&word.text, list));
         let subcommand = subcommand_of(arguments);
         let parts: Vec<String> = subcommand.iter().flat_map(|word| words_of(word)).collect();

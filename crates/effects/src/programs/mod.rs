@@ -137,12 +137,12 @@ impl Reader<'_> {
         if words[0].text.contains('/') {
             self.own_program(words, input);
             if is_installed(&words[0]) {
-                self.guess(words);
+                self.guess(words, input);
             }
         } else {
             self.meant_for = self.meant_for.or(Dialect::of_command(&words[0].text));
             self.handed(&words[1..]);
-            self.guess(words);
+            self.guess(words, input);
         }
         Stream::Unknown
     }

@@ -50,6 +50,7 @@ fn mangled_input_never_panics() {
         include_str!("lines/ordinary.txt"),
         include_str!("lines/accidents.txt"),
         include_str!("../../src/programs/table/git.txt"),
+        include_str!("../../src/programs/table/databases.txt"),
     ];
     let lines: Vec<Vec<char>> =
         known.iter().flat_map(|text| crate::shell::lines(text)).map(|line| line.chars().collect()).collect();

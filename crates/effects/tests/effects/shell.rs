@@ -187,6 +187,8 @@ fn a_program_with_no_row_is_taken_at_the_words_of_its_subcommand() {
         ("npx frob project deploy --target production", "publish"),
         ("frob topic delete orders", "wipe_data"),
         ("frob push shop", "publish"),
+        ("frob git push --force", "rewrite_remote"),
+        ("frob git push; frob rm src/a src/b src/c src/d src/e", ""),
         ("frob jobs delete 3; k6 run load.js", ""),
         ("frob deploy --dry-run; frob deploy status; frob help destroy; frob cache purge", ""),
         ("frob deploy --network localhost", ""),
