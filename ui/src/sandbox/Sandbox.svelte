@@ -90,12 +90,6 @@
         </Notice>
       {/if}
 
-      {#if sandbox.fault?.includes("\n")}
-        <Section title="Its last lines">
-          <pre class="well wrap"><Text text={sandbox.fault.slice(sandbox.fault.indexOf("\n") + 1)} lines /></pre>
-        </Section>
-      {/if}
-
       {#if sandbox.blocked.length}
         <Section title="Blocked lately" text="It tried to reach these. Allow only a host that you know it needs.">
           <div class="sheet">
@@ -108,6 +102,12 @@
               </div>
             {/each}
           </div>
+        </Section>
+      {/if}
+
+      {#if sandbox.fault?.includes("\n")}
+        <Section title="Its last lines">
+          <pre class="well wrap"><Text text={sandbox.fault.slice(sandbox.fault.indexOf("\n") + 1)} lines /></pre>
         </Section>
       {/if}
 

@@ -10,9 +10,9 @@
 
 {#if !server.disabled && (server.observes || clients.length)}
   <span
-    title="Nothing is stopped{server.observes
+    title="Its policy stops nothing{server.observes
       ? ''
-      : ` for ${clients.map(clientName).join(', ')}`}: every call runs, and is recorded."
+      : ` for ${clients.map(clientName).join(', ')}`}, and only marks the history."
   >
     <Badge
       tone="ask"
