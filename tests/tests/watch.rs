@@ -1,4 +1,4 @@
-//! `approvals watch`, on a real terminal.
+//! `approvals watch` and other questions, on a real terminal.
 
 use std::io::{Read, Write};
 use std::process::{Child, Stdio};
@@ -17,9 +17,13 @@ struct Terminal {
 
 impl Terminal {
     fn watching(booth: &Booth) -> Self {
+        Self::running(booth, &["approvals", "watch"])
+    }
+
+    fn running(booth: &Booth, words: &[&str]) -> Self {
         let mut command = booth.other("python3");
         command.args(["-c", "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))"]);
-        command.arg(program("toolbooth")).args(["approvals", "watch"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.arg(program("toolbooth")).args(words).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut terminal = Self { process: command.spawn().unwrap(), screen: Arc::default(), read: 0 };
         let (output, screen) =
             (std::io::BufReader::new(terminal.process.stdout.take().unwrap()), terminal.screen.clone());
@@ -79,7 +83,9 @@ fn it_asks_in_the_prompts_words_and_takes_scopes_durations_and_notes() {
     for words in scopes.chain([&question["reasons"][0], &question["preview"]["headline"]]) {
         assert_has(&shown, words.as_str().unwrap());
     }
-    ["production", "15m: for 15 minutes", "connection: for this connection"].map(|part| assert_has(&shown, part));
+    for part in ["production", "15m: for 15 minutes", "connection: for this connection"] {
+        assert_has(&shown, part);
+    }
     for (line, fix) in
         [("", "no answer"), ("y", "whole word"), ("allow any", "both"), ("allow folder today", "not among")]
     {
@@ -200,4 +206,16 @@ fn it_is_not_for_scripts_or_agents() {
     assert!(
         !runs("toolbooth approvals watch") && !runs("yes allow | script -qc 'toolbooth approvals watch' /dev/null")
     );
+}
+
+#[test]
+fn an_import_shows_its_question_before_it_waits_for_the_answer() {
+    let booth = Booth::started();
+    let file = booth.file(json!({"toolbooth": 1, "settings": {"history.days": "1"}}).to_string());
+    for (answer, reply, days) in [("", "Nothing was imported.", "90\n"), ("y", "Imported.", "1\n")] {
+        let mut terminal = Terminal::running(&booth, &["import", &file]);
+        assert_has(&terminal.sees("[y/N] "), "1, in place of 90");
+        terminal.answers(answer, reply);
+        assert_eq!(booth.run(&["config", "get", "history.days"]), days);
+    }
 }

@@ -11,7 +11,9 @@ const LONGEST_CELL: usize = 2000;
 
 /// For what we composed ourselves and must print exactly, such as JSON or a path.
 pub fn raw(text: &str) {
-    if let Err(error) = std::io::stdout().lock().write_all(text.as_bytes()) {
+    let mut stdout = std::io::stdout().lock();
+    // A question ends without a line feed, and would otherwise show only once it is answered.
+    if let Err(error) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         // As other tools do when their reader, such as `head`, has had enough.
         if error.kind() == ErrorKind::BrokenPipe {
             std::process::exit(0);

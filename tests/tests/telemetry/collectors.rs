@@ -42,7 +42,7 @@ impl Rotel {
             python().args(["-c", "import sysconfig; print(sysconfig.get_path('platlib'))"]).output().unwrap();
         let mut agent = Command::new(format!("{}/rotel/rotel-agent", str::from_utf8(&packages.stdout).unwrap().trim()));
         agent.args(["start", "--otlp-http-endpoint", &self.address, "--otlp-grpc-endpoint", "127.0.0.1:0"]);
-        agent.args(["--exporter", "otlp", "--otlp-exporter-protocol", "http", "--otlp-exporter-compression", "none"]);
+        agent.args(["--exporter", "otlp", "--otlp-exporter-protocol", "http", "--otlp-exporter-compression", "gzip"]);
         agent.args(["--otlp-exporter-endpoint", &format!("http://127.0.0.1:{port}")]);
         self.processes.push(agent.env_clear().current_dir(&self.folder).stdout(Stdio::null()).spawn().unwrap());
         eventually("the collector listens", || TcpStream::connect(&self.address).is_ok());

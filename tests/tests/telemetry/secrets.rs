@@ -26,8 +26,9 @@ fn a_header_and_a_key_in_the_url_are_secrets_of_one_collector() {
     booth.start();
     all_is_sent(&booth);
     let head = collector.requests().pop().unwrap().head;
-    [&format!("POST /{IN_URL}/v1/traces "), &format!("x-team: {KEY}\r\n"), "x-set: calls"]
-        .map(|part| assert_has(&head, part));
+    for part in [&format!("POST /{IN_URL}/v1/traces "), &format!("x-team: {KEY}\r\n"), "x-set: calls"] {
+        assert_has(&head, part);
+    }
     booth.run(&["export", "mine"]);
     let shown =
         booth.run(&["config"]) + &booth.run(&["status"]) + &std::fs::read_to_string(booth.root.join("mine")).unwrap();

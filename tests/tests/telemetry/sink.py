@@ -1,5 +1,6 @@
 """Decodes what a collector passes on, with OpenTelemetry's own definitions, and adds each span to a file as a line."""
 
+import gzip
 import json
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -13,7 +14,8 @@ def values(attributes):
 
 class Sink(BaseHTTPRequestHandler):
     def do_POST(self):
-        request = ExportTraceServiceRequest.FromString(self.rfile.read(int(self.headers["Content-Length"])))
+        body = gzip.decompress(self.rfile.read(int(self.headers["Content-Length"])))
+        request = ExportTraceServiceRequest.FromString(body)
         with open(sys.argv[1], "a") as spans:
             for resource in request.resource_spans:
                 for span in (span for scope in resource.scope_spans for span in scope.spans):

@@ -16,6 +16,7 @@
     edit: "Rule changed",
     convert: "Converted",
     answer: "Answer remembered",
+    import: "Imported",
     restore: "Restored",
     undo: "Undone",
   };
