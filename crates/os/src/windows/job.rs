@@ -18,8 +18,8 @@ use windows_sys::Win32::System::JobObjects::{
 use windows_sys::Win32::System::Threading::{
     CREATE_UNICODE_ENVIRONMENT, CreateProcessW, DETACHED_PROCESS, DeleteProcThreadAttributeList,
     EXTENDED_STARTUPINFO_PRESENT, GetCurrentProcess, InitializeProcThreadAttributeList, OpenProcess,
-    PROC_THREAD_ATTRIBUTE_PARENT_PROCESS, PROCESS_CREATE_PROCESS, PROCESS_INFORMATION,
-    PROCESS_QUERY_LIMITED_INFORMATION, STARTUPINFOEXW, UpdateProcThreadAttribute, WaitForSingleObject,
+    PROC_THREAD_ATTRIBUTE_PARENT_PROCESS, PROCESS_CREATE_PROCESS, PROCESS_INFORMATION, PROCESS_QUERY_INFORMATION,
+    STARTUPINFOEXW, UpdateProcThreadAttribute, WaitForSingleObject,
 };
 
 /// Whether this process is in a job that its children may not leave, as under the Python SDK.
@@ -73,7 +73,8 @@ fn open_unless_in_job(pid: u32) -> Option<OwnedHandle> {
     }
     let mut is_in_job = 1;
     unsafe {
-        let handle = OpenProcess(PROCESS_CREATE_PROCESS | PROCESS_QUERY_LIMITED_INFORMATION, 0, pid);
+        // Windows would tell of the job with the limited right to ask, but Wine does not.
+        let handle = OpenProcess(PROCESS_CREATE_PROCESS | PROCESS_QUERY_INFORMATION, 0, pid);
         let process = (!handle.is_null()).then(|| OwnedHandle::from_raw_handle(handle))?;
         IsProcessInJob(handle, null_mut(), &mut is_in_job);
         (is_in_job == 0).then_some(process)
