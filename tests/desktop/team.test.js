@@ -124,7 +124,8 @@ describe("a team", () => {
     await app.sees("as your team has set it: it is denied");
 
     await booth.go("payments");
-    await app.sees("your team's rule comes first", tool("delete_customer"));
+    await app.sees("your team's rule comes first", tool("refund"));
+    await app.sees("denied by your team", tool("delete_customer"));
     await app.sees("Team shop: Every call is denied", tool("delete_customer"));
     await photograph("tools");
   });
@@ -144,10 +145,14 @@ describe("a team", () => {
     fs.appendFileSync(file, " ");
     await app.click(button("Sync now"));
     await app.sees("does not match its signature");
+    await app.click(button("Dismiss"));
+    await booth.go("Protections");
+    await app.sees("Serial 1 stays in force");
     await photograph("refused");
+    await booth.go("Settings");
     await publish(2, { [markup("tool")]: { action: "ask" } });
     await app.click(button("Sync now"));
-    await app.sees("Serial 2 holds");
+    await app.sees("Serial 2, expires");
     await app.gone('//*[@role="alert"][contains(., "signature")]');
     await booth.go("Protections");
     await shows(app, "tool");

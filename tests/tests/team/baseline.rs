@@ -147,10 +147,7 @@ fn leaving_is_under_the_lock_and_an_agent_that_tries_is_asked_about() {
     assert_eq!(booth.history()[0]["decision"], "unanswered");
     assert_eq!(hook(&booth, "toolbooth team status"), "");
 
-    // The lock trusts a program by its path, so a copy of the command line stands in for the app.
-    let app = booth.folder("installed").join("toolbooth-desktop");
-    succeed(booth.other("cp").arg(program("toolbooth")).arg(&app));
-    succeed(booth.other(&app).args(["lock", "on"]));
+    let app = booth.lock();
     let other = Admin::new();
     other.publish(1, allow_all());
     for words in [&["team", "leave"][..], &["team", "join", &other.source(), "--key", &other.key]] {

@@ -20,13 +20,13 @@
 
   function summary({ baseline }: Team) {
     if (!baseline) return undefined;
-    const state = baseline.observing ? "only observes, and stops no call" : "holds whatever you set";
-    return `Serial ${baseline.serial} ${state}.${baseline.expires ? ` Expires ${date(baseline.expires)}.` : ""}`;
+    const state = baseline.observing ? "only observe, and stop no call" : "hold on top of your own";
+    return `Its rules ${state}. Serial ${baseline.serial}${baseline.expires ? `, expires ${date(baseline.expires)}` : ""}.`;
   }
 
   async function sync() {
-    const { baseline } = await call("team.sync", {});
-    toast.show({ text: `Serial ${baseline?.serial} is the latest.` });
+    const report = ({ baseline }: Team) => toast.show({ text: `Serial ${baseline?.serial} is the latest.` });
+    await call("team.sync", {}).then(report, toast.fail);
   }
 
   async function leave() {
@@ -43,7 +43,7 @@
     <Row
       title="Source"
       text={synced ? `${source} · Last synced: ${moment(synced)}` : source}
-      failure={problems.join(" ") || syncing.failure?.message}
+      failure={problems.join(" ")}
     >
       <Button busy={syncing.busy} onclick={() => syncing.run(sync)}>Sync now</Button>
     </Row>

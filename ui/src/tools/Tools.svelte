@@ -108,7 +108,7 @@
             tone="ask"
             icon={Eye}
             title="This policy only observes"
-            text="Every call runs, and is marked in the history."
+            text="Its rules stop no call, and only mark it in the history."
           >
             {#snippet action()}<Button onclick={() => editor.enforce()}>Enforce</Button>{/snippet}
           </Notice>

@@ -3,4 +3,5 @@
 mod admitting;
 mod asking;
 mod hazards;
+mod sharing;
 mod world;

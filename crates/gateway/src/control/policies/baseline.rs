@@ -2,7 +2,7 @@
 
 use toolbooth_api::{Clause, ClauseKind, ClauseTone};
 use toolbooth_checkpoint::Team;
-use toolbooth_policy::{Action, Feature, GuardAction, Hazard, Policy};
+use toolbooth_policy::{Action, Control, Feature, GuardAction, Hazard, Policy};
 
 use super::clauses::{clause, code, general, guarded, shown};
 
@@ -82,6 +82,12 @@ pub fn outline(policy: &Policy) -> Vec<Clause> {
     rules
 }
 
+/// Whether it leaves the user's own rules nothing to decide.
+pub fn refuses(team: &Team, tool: &str) -> bool {
+    let Team::Baseline(baseline) = team else { return true };
+    !baseline.policy.observes() && matches!(baseline.policy.control(tool).control, Control::Deny { .. } | Control::Hide)
+}
+
 /// What stands before the user's own rule for the tool.
 pub fn before(team: &Team, tool: &str) -> Vec<Clause> {
     let baseline = match team {
@@ -95,7 +101,12 @@ pub fn before(team: &Team, tool: &str) -> Vec<Clause> {
     let name = code(&baseline.name);
     let (own, mut always) = (of_tool(&baseline.policy, tool), of_every_call(&baseline.policy));
     always.retain(|rule| rule.tone != ClauseTone::Limit);
-    let brief = if own.is_empty() { "your team's checks apply" } else { "your team's rule comes first" };
+    let brief = match baseline.policy.control(tool).control {
+        Control::Deny { .. } => "denied by your team",
+        Control::Hide => "hidden by your team",
+        _ if own.is_empty() => "your team's checks apply",
+        _ => "your team's rule comes first",
+    };
     let text = format!("The baseline of the team {name} holds whatever you set, also with a pass or in observe mode");
     let lead = (!own.is_empty() || !always.is_empty()).then(|| general(ClauseTone::Ask, brief, &text));
     let rules =

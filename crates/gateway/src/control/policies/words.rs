@@ -55,7 +55,8 @@ impl<'a> Wording<'a> {
         if policy.observes() {
             let runs_anyway = overriding.is_empty() && team.is_none();
             let brief = if runs_anyway { "runs anyway: only observing" } else { "only observing" };
-            overriding.push(general(ClauseTone::Ask, brief, OBSERVING));
+            let in_team = "This policy only observes: its rules stop no call, and only mark it in the history";
+            overriding.push(general(ClauseTone::Ask, brief, if team.is_some() { in_team } else { OBSERVING }));
         }
         let mut passes: HashMap<_, Vec<_>> = HashMap::new();
         let all = passes::listed(gateway);
@@ -110,7 +111,8 @@ impl<'a> Wording<'a> {
             clauses.push(own_files_guard());
             return clauses;
         }
-        if matches!(control, Control::Deny { .. } | Control::Hide) {
+        let is_refused_by_team = self.team.as_ref().is_some_and(|team| baseline::refuses(team, tool));
+        if is_refused_by_team || matches!(control, Control::Deny { .. } | Control::Hide) {
             return clauses;
         }
         clauses.extend(self.unreviewed(tool));
