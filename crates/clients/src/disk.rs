@@ -103,6 +103,17 @@ pub(crate) fn is_executable(path: &Path) -> bool {
     path.is_file()
 }
 
+/// Whether only an administrator can change the file and the folders above it. Where that is not told, it is assumed.
+pub(crate) fn is_administrators(real: &Path) -> bool {
+    #[cfg(unix)]
+    return real.ancestors().all(|path| {
+        use std::os::unix::fs::MetadataExt;
+        path.metadata().is_ok_and(|found| found.uid() == 0 && found.mode() & 0o022 == 0)
+    });
+    #[cfg(not(unix))]
+    real.exists()
+}
+
 pub(crate) fn make_private_folder(folder: &Path) -> io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]

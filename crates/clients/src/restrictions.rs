@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::{Approval, Config, Remark};
+use crate::disk;
 use crate::document::Node;
 use crate::entry::{Entry, Kind, transport};
 use crate::machine::Machine;
@@ -56,7 +57,8 @@ impl<'a> Case<'a> {
         if self.entry.connect().is_some() {
             // An earlier version wrapped it, or its surroundings have changed since.
             let helper = self.node.get("http_headers_helper").map(|_| HELPER.into());
-            let harm = helper.or_else(|| self.by_its_own_keys().map(String::from)).or_else(|| self.denied_by_claude());
+            let harm = helper.or_else(|| self.by_its_own_keys().or_else(|| self.by_geminis_check()).map(String::from));
+            let harm = harm.or_else(|| self.denied_by_claude());
             return Remark {
                 obstacle: out_of_reach,
                 leak: self.twin().map(|twin| format!("{twin} Switch the plugin off, or protect its file too.")),
@@ -71,6 +73,7 @@ impl<'a> Case<'a> {
                     .map(|twin| format!("{twin} Switch the plugin off or remove this entry, then protect again."))
             }),
             "codex" => self.by_codexs_requirements().or_else(|| self.by_layers()),
+            "gemini-cli" => self.by_geminis_check().map(String::from),
             "goose" => {
                 self.config.root()?.setting("GOOSE_ALLOWLIST").map(|_| allowed_by_command("Goose's `GOOSE_ALLOWLIST`"))
             }
@@ -109,6 +112,15 @@ impl<'a> Case<'a> {
         } else {
             None
         }
+    }
+
+    /// The versions that make this check ignore a system's file that anyone else could change.
+    fn by_geminis_check(&self) -> Option<&'static str> {
+        let Config { client, origin, real, .. } = self.config;
+        (client.label == "gemini-cli" && *origin == Origin::System && disk::is_administrators(real)).then_some(
+            "From the system's settings Gemini CLI starts only programs that an administrator alone can change, and \
+             Toolbooth's launcher is yours. Have the entry moved to your own settings.",
+        )
     }
 
     fn price(&self, machine: &Machine) -> Option<&'static str> {
