@@ -82,7 +82,7 @@ describe("sessions", () => {
     await rows(
       CALLS,
       /mcp__db__query Not protected .* db$/,
-      /shell curl .* downloads a script from get.test.* you were away\.$/,
+      /Refused shell curl .* downloads a script from get.test.* you were away\.$/,
       /fetch https:..docs.test.tax Built-in/,
       /shell echo agent/,
     );
@@ -217,7 +217,7 @@ describe("sessions", () => {
     assert.equal((await callTool(other, "list_directory", { path: booth.project })).refused, false);
     await booth.goToCalls();
     await app.click(`${CALLS}[contains(., "touch paused")]`);
-    await app.sees("You had paused these calls.", DETAIL);
+    await app.sees("You paused these calls.", DETAIL);
     await app.click(button("Resume"));
     await until("the tools to run again", () => agent.shell("true"));
   });

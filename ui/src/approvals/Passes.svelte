@@ -11,7 +11,7 @@
   import Text from "../components/Text.svelte";
   import { toast } from "../components/toast.svelte";
   import { CONTROLS } from "../components/tones";
-  import { clientName, date } from "../text/format";
+  import { BUILTIN, clientName, date, serverName } from "../text/format";
   import { timeLeft } from "./clock";
 
   let { passes }: { passes: Pass[] } = $props();
@@ -33,7 +33,7 @@
           </p>
           <p class="faint small scope">
             <Text text={pass.client ? clientName(pass.client) : "Every client"} /> · <Text
-              text={pass.server || "any tool of any server"}
+              text={serverName(pass.server) || "any tool of any server"}
             />
             {#if pass.project}· in <Text text={link.shorten(pass.project)} />{/if}
           </p>
@@ -42,7 +42,9 @@
           <span class="faint">{pass.rule ? "Always, as a rule" : "Always"}</span>
         {:else}
           <span class="faint figures" title="Until {date(pass.expires)} at the latest">
-            {pass.connection ? "Until the connection ends" : timeLeft(pass.expires)}
+            {pass.connection
+              ? `Until the ${pass.server === BUILTIN ? "session" : "connection"} ends`
+              : timeLeft(pass.expires)}
           </span>
         {/if}
         <Button onclick={() => revoke(pass)}>Revoke</Button>

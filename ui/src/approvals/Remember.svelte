@@ -3,6 +3,7 @@
   import type { Approval, Lasts } from "../api/generated";
   import Select from "../components/Select.svelte";
   import Text from "../components/Text.svelte";
+  import { BUILTIN } from "../text/format";
 
   const DURATIONS: Record<Lasts, string> = {
     quarter_hour: "for 15 minutes",
@@ -21,7 +22,8 @@
     (Object.keys(DURATIONS) as Lasts[]).flatMap((value) => {
       const [yes, no] = [approval.allow_lasts.includes(value), approval.deny_lasts.includes(value)];
       const only = yes && no ? "" : yes ? " (Allow only)" : " (Deny only)";
-      return yes || no ? [{ value, label: DURATIONS[value] + only }] : [];
+      const label = value === "connection" && approval.server === BUILTIN ? "for this session" : DURATIONS[value];
+      return yes || no ? [{ value, label: label + only }] : [];
     }),
   );
 </script>

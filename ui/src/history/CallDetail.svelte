@@ -23,7 +23,7 @@
   import { look, would } from "./fates";
   import { OUTCOMES, RAN } from "./filters";
   import Forget from "./Forget.svelte";
-  import { serverOf, toolOf, toReader } from "./naming";
+  import { serverOf, toolOf } from "./naming";
 
   type Props = {
     id: number;
@@ -91,7 +91,7 @@
       {#if call.observed}
         <p>The policy only observed, so the call ran{would(call) ? " in spite of its rules" : ""}.</p>
       {/if}
-      {#if call.message}<p class="wrap"><Message text={toReader(call.message)} /></p>{/if}
+      {#if call.message}<p class="wrap"><Message text={call.message} /></p>{/if}
       {#if call.forgotten}
         <p>This call was forgotten: its arguments, result and reason were erased.</p>
       {:else if call.cut && call.arguments === "null"}

@@ -15,7 +15,7 @@
   import { clientName, date, when } from "../text/format";
   import { look, would } from "./fates";
   import { Feed } from "./feed.svelte";
-  import { gistOf, serverOf, toolOf, toReader } from "./naming";
+  import { gistOf, serverOf, toolOf } from "./naming";
 
   const ROW = 38;
 
@@ -107,7 +107,7 @@
                 <span class="wide one-line"><Text text={clientName(call.client)} /></span>
               {:else if call.message && call.decision !== "allowed"}
                 <span class="why small one-line" data-tone={look(call).tone}>
-                  <Message text={toReader(call.message).slice(0, 300)} />
+                  <Message text={call.message.slice(0, 300)} />
                 </span>
               {/if}
             </div>

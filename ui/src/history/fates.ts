@@ -1,6 +1,7 @@
 // What became of a call, in the same words and with the same filters wherever calls are shown or counted.
 
 import Eye from "@lucide/svelte/icons/eye";
+import Moon from "@lucide/svelte/icons/moon";
 import type { Call, CallCounts, Decision } from "../api/generated";
 import { DECISIONS, WAITING, type Look } from "../components/tones";
 import type { Filters } from "../frame/route.svelte";
@@ -29,4 +30,11 @@ export const FILTERS: Record<Fate, Filters> = {
 /** What an enforced policy would have done, for a call that ran only because its policy observes. */
 export const would = (call: Call) => (call.observed ? WOULD[call.decision] : undefined);
 
-export const look = (call: Call) => (call.waiting ? WAITING : LOOKS[would(call) ? "observed" : call.decision]);
+/** It counts as unanswered, but nobody was asked. */
+const AWAY: Look = { ...DECISIONS.unanswered, label: "Refused", icon: Moon };
+
+export function look(call: Call): Look {
+  if (call.waiting) return WAITING;
+  if (would(call)) return LOOKS.observed;
+  return call.rule === "(away)" ? AWAY : LOOKS[call.decision];
+}

@@ -26,23 +26,3 @@ export function summary(call: Call): string {
   if (call.forgotten) return toolOf(call);
   return call.tool === "shell" && call.client_tool ? gistOf(call) : `${toolOf(call)} ${gistOf(call)}`;
 }
-
-/** A reason is stored as the agent was told it, which speaks of the reader as "the user". */
-const TO_READER: [string, string][] = [
-  ["The user declined it, and says:", "You declined it, and said:"],
-  ["The user declined it.", "You declined it."],
-  ["It needs the user's approval, and the user is away.", "It needed your approval, and you were away."],
-  [
-    "It needs the user's approval, and too many of your calls already wait for that.",
-    "It needed your approval, and too many calls were waiting already.",
-  ],
-  [
-    "It needs the user's approval. The user has been asked, and has not answered yet.",
-    "It needed your approval, and had no answer in time.",
-  ],
-  ["The user has paused these tool calls.", "You had paused these calls."],
-  ["The user has disabled this server.", "You had disabled this server."],
-];
-
-export const toReader = (reason: string) =>
-  TO_READER.reduce((text, [told, shown]) => text.replace(told, shown), reason);
