@@ -15,9 +15,10 @@ pub fn with_home(path: &str, home: &str) -> String {
     }
 }
 
-/// As Windows would take it. Nothing for `C:name`, which starts in a folder that is not known.
-pub fn as_on_windows(text: &str) -> Option<String> {
-    let text = text.replace('\\', "/");
+/// As Windows would take it in that folder. Nothing for `C:name`, which starts in a folder that is not known.
+pub fn as_on_windows(text: &str, folder: &str) -> Option<String> {
+    let own_drive = folder.get(..2).filter(|start| start.ends_with(':') && lacks_only_its_drive(text));
+    let text = format!("{}{text}", own_drive.unwrap_or_default()).replace('\\', "/");
     let text = match text.strip_prefix("//?/").or(text.strip_prefix("//./")) {
         Some(rest) => rest
             .strip_prefix("UNC/")
@@ -42,15 +43,25 @@ pub fn as_on_windows(text: &str) -> Option<String> {
     Some(drive + &rest.split('/').map(plain).collect::<Vec<_>>().join("/"))
 }
 
-/// With no `.`, `..` or doubled slash.
+/// Other paths that start with one `/` may be Git Bash's or a container's.
+fn lacks_only_its_drive(text: &str) -> bool {
+    const AT_THE_TOP: [&str; 5] = ["Users", "Windows", "ProgramData", "Program Files", "Program Files (x86)"];
+    let first = text.split(['/', '\\']).nth(1).unwrap_or_default();
+    text.starts_with('\\') && (text.len() == 1 || !first.is_empty())
+        || text.starts_with('/') && AT_THE_TOP.iter().any(|name| name.eq_ignore_ascii_case(first))
+}
+
+/// With no `.`, `..` or doubled slash. On Windows a share keeps its two, and `..` does not lead out of it.
 pub fn normal(path: &str) -> String {
     let mut parts = path.split('/');
-    let drive = parts.next().unwrap_or_default();
+    let first = parts.next().unwrap_or_default();
+    let (drive, fixed) = if cfg!(windows) && path.starts_with("//") { ("/", 2) } else { (first, 0) };
     let mut kept = Vec::new();
     for part in parts {
         match part {
             "" | "." => {}
-            ".." => drop(kept.pop()),
+            ".." if kept.len() > fixed => drop(kept.pop()),
+            ".." => {}
             _ => kept.push(part),
         }
     }

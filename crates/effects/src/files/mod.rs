@@ -95,7 +95,8 @@ impl Reader<'_> {
         if word.text.starts_with(is_open_mark) || word.text.len() > LONGEST_PATH {
             return None;
         }
-        let text = if self.is_windows() { path::as_on_windows(&word.text)? } else { word.text.clone() };
+        let here = self.scope.folder.as_deref().unwrap_or(&self.place.folder);
+        let text = if self.is_windows() { path::as_on_windows(&word.text, here)? } else { word.text.clone() };
         let full = if path::is_absolute(&text) { text } else { path::join(self.scope.folder.as_deref()?, &text) };
         (full.len() <= LONGEST_PATH).then_some(full)
     }
@@ -129,7 +130,8 @@ impl Reader<'_> {
                     this.touch(how, &word.with_text(path::join(ours, rest)));
                 });
             }
-        } else if full.contains(is_mark) {
+        } else if written.contains(is_mark) {
+            // A `..` may have taken the unknown part out of `full`, though that part may hold several names.
             self.touch_partly_known(how, word, &full);
         } else if word.is_pattern && path::has_wildcard(&full) {
             self.touch_pattern(how, word, &full);
