@@ -72,7 +72,7 @@ fn main() -> Result<()> {
 
     if given("--undo") {
         let sizes: &[usize] = if given("--quick") { &[20_000] } else { &[20_000, 200_000] };
-        return sizes.iter().try_for_each(|&files| undo::compare(&Gateway::start(program.as_ref())?, files));
+        return sizes.iter().try_for_each(|&files| undo::compare(program.as_ref(), files));
     }
     if given("--team") {
         return team::compare(program, 4 * ROUNDS, effort.round_trips / 4);

@@ -3,7 +3,7 @@
 //! Toolbooth's times are those of a whole `toolbooth hook`, with its start, the decision and the history.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -25,7 +25,8 @@ struct Project<'a> {
     edits: usize,
 }
 
-pub fn compare(gateway: &Gateway, files: usize) -> Result<()> {
+pub fn compare(program: &Path, files: usize) -> Result<()> {
+    let gateway = &Gateway::start(program)?;
     let mut project =
         Project { gateway, folder: gateway.folder().canonicalize()?.join("project"), files, calls: 0, edits: 0 };
     (0..files).try_for_each(|file| project.write(file))?;
@@ -48,13 +49,13 @@ pub fn compare(gateway: &Gateway, files: usize) -> Result<()> {
     let [own, peak] = ["RssAnon", "VmHWM"].map(|kind| memory(kind, &[gateway.id()]));
     let stored = std::fs::metadata(gateway.folder().join("state/undo/undo.db"))?.len() as f64 / 1e6;
 
-    let with = project.small_calls(true)?;
-    gateway.run(&["config", "set", "undo.megabytes", "0"])?;
-    std::thread::sleep(Duration::from_secs(5 + files as u64 / 10_000));
-    let without = project.small_calls(false)?;
-    for (at, title) in ["A file tool's call", "A line that only reads"].into_iter().enumerate() {
-        row(&format!("{title}, both events, with undo off"), unchanged, without[at]);
-        row("What undo adds to that", unchanged, with[at] - without[at]);
+    let off = Gateway::start(program)?;
+    off.run(&["config", "set", "undo.megabytes", "0"])?;
+    for (title, [with, without]) in
+        ["A file tool's call", "A line that only reads"].into_iter().zip(project.small_calls(&off)?)
+    {
+        row(&format!("{title}, both events"), unchanged, with);
+        row("What undo adds to that", unchanged, with - without);
     }
     println!(
         "\nThe gateway has {own} of its own, and had {peak} with its code at the peak. The store takes {stored:.0} MB."
@@ -98,12 +99,12 @@ impl Project<'_> {
         Ok(start.elapsed().as_secs_f64() * 1e3)
     }
 
-    fn event(&self, name: &str, tool: &str, input: &Value) -> Result<f64> {
+    fn event(&self, gateway: &Gateway, name: &str, tool: &str, input: &Value) -> Result<f64> {
         let event = json!({
             "hook_event_name": name, "session_id": "bench", "cwd": self.folder, "tool_name": tool, "tool_input": input,
             "tool_use_id": self.calls.to_string(), "tool_response": "",
         });
-        let mut hook = self.gateway.command(&["hook", "claude-code"]);
+        let mut hook = gateway.command(&["hook", "claude-code"]);
         let start = Instant::now();
         let mut hook = hook.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         hook.stdin.take().map(|mut input| input.write_all(event.to_string().as_bytes())).transpose()?;
@@ -118,10 +119,10 @@ impl Project<'_> {
         self.calls += 1;
         let input = json!({"command": format!("generate --round {}", self.calls)});
         self.edit(changed)?;
-        let before = self.event("PreToolUse", "Bash", &input)?;
+        let before = self.event(self.gateway, "PreToolUse", "Bash", &input)?;
         let git = self.shadow()?;
         self.edit(changed)?;
-        let after = self.event("PostToolUse", "Bash", &input)?;
+        let after = self.event(self.gateway, "PostToolUse", "Bash", &input)?;
         self.shadow()?;
         self.check(changed)?;
         Ok([git, before, after])
@@ -133,9 +134,9 @@ impl Project<'_> {
         loop {
             self.calls += 1;
             let input = json!({"command": format!("generate --round {}", self.calls)});
-            self.event("PreToolUse", "Bash", &input)?;
+            self.event(self.gateway, "PreToolUse", "Bash", &input)?;
             let took = start.elapsed();
-            self.event("PostToolUse", "Bash", &input)?;
+            self.event(self.gateway, "PostToolUse", "Bash", &input)?;
             match self.check(0) {
                 Ok(()) => return Ok(took.as_secs_f64() * 1e3),
                 Err(error) => ensure!(took < Duration::from_secs(600), error),
@@ -152,25 +153,29 @@ impl Project<'_> {
         Ok(())
     }
 
-    /// The times of a file tool's call, and of a line that only reads.
-    fn small_calls(&mut self, is_saved: bool) -> Result<[f64; 2]> {
-        let mut times = [Vec::new(), Vec::new()];
+    /// The times of a file tool's call and of a line that only reads, each with undo on and off. The two gateways take
+    /// turns, so that a busy moment slows both.
+    fn small_calls(&mut self, off: &Gateway) -> Result<[[f64; 2]; 2]> {
+        let mut times: [[Vec<f64>; 2]; 2] = Default::default();
         for file in 0..4 * ROUNDS {
             let write = json!({"file_path": self.path(file), "content": format!("round {}", self.calls)});
             let read = json!({"command": format!("head -{} {}", self.calls, self.path(file).display())});
-            for (at, (tool, input)) in [("Write", write), ("Bash", read)].into_iter().enumerate() {
-                self.calls += 1;
-                let before = self.event("PreToolUse", tool, &input)?;
-                if tool == "Write" {
-                    self.write(file)?;
-                }
-                times[at].push(before + self.event("PostToolUse", tool, &input)?);
-                if tool == "Write" && is_saved && file % ROUNDS == 0 {
-                    self.check(1)?;
+            for (times, (tool, input)) in times.iter_mut().zip([("Write", write), ("Bash", read)]) {
+                for side in [file % 2, 1 - file % 2] {
+                    self.calls += 1;
+                    let gateway = [self.gateway, off][side];
+                    let before = self.event(gateway, "PreToolUse", tool, &input)?;
+                    if tool == "Write" {
+                        self.write(file)?;
+                    }
+                    times[side].push(before + self.event(gateway, "PostToolUse", tool, &input)?);
+                    if tool == "Write" && side == 0 && file % ROUNDS == 0 {
+                        self.check(1)?;
+                    }
                 }
             }
         }
-        Ok(times.map(|times| median(times.into_iter())))
+        Ok(times.map(|sides| sides.map(|times| median(times.into_iter()))))
     }
 }
 

@@ -20,7 +20,9 @@ pub fn scope(reading: &Reading, arguments: &str, is_for_reading: impl FnOnce() -
     let mut scope = Scope { is_exact: !runs, ..Scope::default() };
     let mut mentioned = Vec::new();
     for effect in &reading.effects {
-        let Action::Path { access, path, is_recursive, elsewhere: None, within, .. } = &effect.action else { continue };
+        let Action::Path { access, path, written, is_recursive, elsewhere: None, within, .. } = &effect.action else {
+            continue;
+        };
         match (access, path) {
             (Access::Write | Access::Delete, None) => {
                 scope.is_exact = false;
@@ -31,6 +33,10 @@ pub fn scope(reading: &Reading, arguments: &str, is_for_reading: impl FnOnce() -
                 let is_recursive = *is_recursive || *access == Access::Delete || path.ends_with("/.git");
                 scope.doomed.extend((*access == Access::Delete).then(|| path.into()));
                 scope.targets.push(Target { path: path.into(), is_recursive });
+            }
+            // The effects do not call this a deletion, since git keeps a work tree that has changes unless forced.
+            (_, Some(path)) if !is_common(path) && commands(reading).any(|words| removes_work_tree(words, written)) => {
+                scope.targets.push(Target { path: path.into(), is_recursive: true });
             }
             (Access::Read, Some(path)) if !runs && !reading.is_described => mentioned.push(path),
             _ => {}
@@ -54,6 +60,11 @@ pub fn scope(reading: &Reading, arguments: &str, is_for_reading: impl FnOnce() -
         }
     }
     (!scope.is_exact || !scope.targets.is_empty()).then_some(scope)
+}
+
+fn removes_work_tree(words: &[String], folder: &str) -> bool {
+    git_command(words) == Some("worktree")
+        && words.iter().skip_while(|word| *word != "remove").any(|word| word == folder)
 }
 
 /// A folder such as `/tmp`, in which other programs' files come and go.

@@ -12,11 +12,15 @@ use crate::saver::is_rebuilt;
 use crate::store::Result;
 use crate::view::View;
 
-/// Leaves the records of a clone or a linked work tree that the call made, if that work tree would not go with them.
+/// Leaves the records of a clone or a linked work tree that the call made or moved, if that work tree would not go with them.
 pub fn leave_work_trees(round: &mut Round, view: &mut View, is_cautious: bool) -> Result<bool> {
     let mut needed = Vec::new();
-    for change in round.changes.iter().filter(|change| change.kind == Kind::GitFolder && round.deletes(&change.path)) {
-        let Some(tree) = git::work_tree(&change.path) else { continue };
+    for (change, _) in round.all().filter(|(change, verdict)| change.kind.is_gits() && verdict.node().is_some()) {
+        let records = match change.kind {
+            Kind::GitFolder if round.deletes(&change.path) => Some(&*change.path),
+            _ => change.path.parent().filter(|_| change.path.ends_with("gitdir") && change.before.file().is_some()),
+        };
+        let Some(tree) = records.and_then(git::work_tree) else { continue };
         let link = tree.join(".git");
         let is_out_of_reach = !round.deletes(&link) && !view.get(&link, Kind::File, &Node::Absent)?.is_absent();
         if is_out_of_reach || is_cautious && is_new_and_worked_in(round, view, &tree)? {

@@ -161,12 +161,14 @@ fn a_checkout_that_the_user_has_worked_in_stays_whole() {
         ("git worktree add -q linked -b new", "echo mine >> linked/a"),
         ("git worktree add -q linked side", "touch linked/mine"),
         ("git worktree add -q ../outside -b new", "git -C ../outside status"),
+        ("git worktree move ../before ../after", "true"),
         ("git clone -q . sub", "echo mine >> sub/a"),
         ("git branch new", "git checkout -q new"),
     ] {
         let scene = Scene::repository(
             "git checkout -qb side; echo side > a; echo c > c; git add .; git commit -qm side; git checkout -q main",
         );
+        scene.sh("git worktree add -q --detach ../before");
         let call = scene.call(line);
         scene.sh(users);
         let all = || (state(&scene), scene.tree(), scene.sh("git worktree list; find . -name HEAD | sort"));
