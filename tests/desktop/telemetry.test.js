@@ -55,5 +55,27 @@ describe("a collector", () => {
     assert.match(await booth.toolbooth("status"), /with arguments and results/);
     await app.click(button("Stop sending"));
     await app.sees("The history stays on this machine.");
+    assert.match(await booth.toolbooth("config", "get", "otlp.arguments"), /^off/);
+  });
+
+  test("under the lock, the app shows what a command would send or import, but no header's value", async () => {
+    const url = `http://127.0.0.1:${collector.address().port}`;
+    const file = { toolbooth: 1, policies: [{ name: "files", lines: ['{"version": "1", "mode": "observe", "default": "allow"}'] }] };
+    await booth.toolbooth("lock", "on");
+    for (const [words, ...shown] of [
+      [["config", "set", "otlp.endpoint", url], "send the history to a collector", url],
+      [["config", "set", "otlp.headers", "X-Team: maple-harbour"], "otlp.headers", "X-Team"],
+      [["import", booth.write("setup.json", JSON.stringify(file)), "--yes"], "import servers", "it only observes"],
+    ]) {
+      const command = booth.toolbooth(...words);
+      const prompt = await booth.app.other();
+      for (const text of shown) await prompt.sees(text);
+      assert.doesNotMatch(await prompt.run("return document.body.innerText"), /maple-harbour/);
+      await booth.answer("Confirm");
+      await command;
+      await booth.promptClosed();
+    }
+    const { observing, telemetry } = JSON.parse(await booth.toolbooth("status", "--json"));
+    assert.deepEqual([observing, telemetry.headers], [["files"], ["X-Team"]]);
   });
 });

@@ -51,6 +51,9 @@ impl Planner<'_> {
         if let Some(launch) = launch {
             details.push(in_words(launch));
             details.extend(old.as_ref().map(|old| format!("in place of: {}", in_words(&old.launch))));
+            if old.as_ref().is_some_and(|old| matches!(old.launch, Reach::Local { .. })) {
+                details.push("a client's entry that has a command for it goes on running that".into());
+            }
             self.plan.secrets.extend(secrets_of(new));
         }
         if new.disabled != old.as_ref().is_some_and(|old| old.disabled) {

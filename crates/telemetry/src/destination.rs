@@ -85,6 +85,8 @@ pub async fn set_endpoint(catalogue: &Catalogue, url: Option<&str>) -> Result<()
     if url.is_none() {
         // Sending stops even if the keychain does not answer.
         catalogue.put_setting(OTLP_ENDPOINT, None).await?;
+        // The app hides this while nothing is sent, so it must not await the next collector.
+        catalogue.put_setting(OTLP_ARGUMENTS, None).await?;
     }
     catalogue.vault.put(KEY, secrets).await.map_err(Error::failed)?;
     catalogue.put_setting(OTLP_ENDPOINT, endpoint).await?;

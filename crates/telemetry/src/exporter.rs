@@ -171,7 +171,8 @@ impl Exporter {
         let fault = fault.map(|fault| self.catalogue.redact(&fault));
         let warning = fault.as_ref().filter(|_| is_lasting);
         self.catalogue.warn(WARNING, warning.map(|fault| format!("The history is not being sent. {fault}")));
-        if std::mem::replace(&mut *lock(&self.fault), fault.clone()) != fault {
+        // The same failure is news too, since the oldest call has grown older.
+        if std::mem::replace(&mut *lock(&self.fault), fault.clone()).or(fault).is_some() {
             self.catalogue.feed.changed(Topic::Status);
         }
     }

@@ -9,7 +9,7 @@
   const WORDS = {
     "otlp.endpoint": {
       title: "Send the history to a collector",
-      text: "Your OpenTelemetry collector gets every call that has not been sent yet, earlier ones too: its tool, server, client, project and what became of it.",
+      text: "Your OpenTelemetry collector gets every call that has not been sent yet, earlier ones too: its tool, server, client, project and what became of it. Arguments go only if you turn that on.",
       label: "URL",
       hint: "For OTLP over HTTP",
       placeholder: "http://localhost:4318",
