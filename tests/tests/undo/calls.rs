@@ -194,6 +194,9 @@ fn a_work_tree_beside_the_project_goes_only_if_it_was_not_worked_in() {
     scene.sh("echo mine >> ../linked/a");
     scene.fails(&[&call], "The work tree linked stays");
     assert_eq!(scene.sh("git -C ../linked status -sb"), "## new\n M a");
+    scene.undoes(&[&scene.call("git worktree remove --force ../linked")]);
+    scene.undoes(&[&scene.call("git -C ../linked reset -q --hard")]);
+    assert_eq!(scene.sh("git -C ../linked status -sb; tail -1 ../linked/a"), "## new\n M a\nmine");
     scene.sh("git -C ../linked checkout -q a");
     scene.undoes(&[&call]);
     assert_eq!(scene.sh("test ! -e ../linked; git branch; git worktree list | wc -l"), "* main\n1");
