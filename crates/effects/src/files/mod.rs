@@ -168,6 +168,11 @@ impl Reader<'_> {
         }
     }
 
+    pub fn record_unjudged(&mut self, how: Touch, full: &Word) {
+        let path = full.is_known().then(|| path::normal(&full.text));
+        self.record(how, full, path.as_deref(), how.is_recursive());
+    }
+
     fn record(&mut self, how: Touch, word: &Word, path: Option<&str>, is_recursive: bool) {
         let within = path.is_none().then(|| self.folder_around(word)).flatten();
         let (written, elsewhere) = (unmarked(&word.text), self.elsewhere().map(unmarked));

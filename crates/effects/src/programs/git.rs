@@ -48,8 +48,12 @@ pub fn records(reader: &mut Reader) -> String {
 fn writes(reader: &mut Reader, how: Touch, part: &str) -> String {
     reader.out.only_reads = false;
     let tree = work_tree(reader);
-    if !reader.is_made(&tree) {
-        reader.touch(how, &Word::new(path::join(&tree, part)));
+    let word = Word::new(path::join(&tree, part));
+    // A tree that the session made raises no hazard, but rules and undo must still see the change.
+    if reader.is_made(&tree) {
+        reader.record_unjudged(how, &word)
+    } else {
+        reader.touch(how, &word)
     }
     tree
 }
