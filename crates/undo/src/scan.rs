@@ -40,8 +40,8 @@ pub fn unchanged_folders(store: &Store, top: &Path, known: &Node) -> HashMap<Pat
         for Seen { path, contents, folders } in look_at_all(store, &std::mem::take(&mut level)) {
             level.extend(folders);
             match contents {
-                Some(contents) => drop(unchanged.insert(path, contents)),
-                None => path.ancestors().for_each(|folder| drop(unchanged.remove(folder))),
+                Some(contents) => _ = unchanged.insert(path, contents),
+                None => path.ancestors().for_each(|folder| _ = unchanged.remove(folder)),
             }
         }
     }
