@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow};
 use toolbooth_api::{Client, GetStatus, Home, Selection, autostart, start};
+use toolbooth_sandbox::Site;
 
 use crate::{Context, clients, gateway};
 
@@ -115,6 +116,7 @@ fn delete_files(home: &Home, in_use: bool) -> Result<()> {
     for path in databases(home).into_iter().chain(named).chain(stale_sockets).chain(marker).chain(others) {
         remove(&path)?;
     }
+    toolbooth_sandbox::erase(&Site::new(home.path(), &home.control_socket(), PathBuf::new()));
     // An app that is still open goes on writing here, which must not undo an uninstall that is otherwise done.
     let _ = remove(&home.path().join("webview"));
     for folder in OWN_FOLDERS.map(|name| home.path().join(name)).into_iter().chain(sockets).chain([home.path().into()])

@@ -170,7 +170,7 @@ impl Process {
         let start = self.unconfined().await;
         let is_found = start.find(self.program()).is_some() && start.directory.is_dir();
         terms.variables.extend(self.variables.iter().map(|(name, _)| name.clone()));
-        let launch = Launch::new(&site, &server_id, start, terms).await.map_err(failed)?;
+        let launch = Launch::new(&site, &server_id, start, terms).map_err(failed)?;
         if !is_found {
             return Err(self.explain(&io::ErrorKind::NotFound.into()));
         }

@@ -34,7 +34,7 @@ pub fn run_as_launcher() -> Option<ExitCode> {
 }
 
 impl Launch {
-    pub async fn new(_: &Site, _server_id: &str, _: Start, _: Terms) -> Result<Self, String> {
+    pub fn new(_: &Site, _server_id: &str, _: Start, _: Terms) -> Result<Self, String> {
         Err(unsupported())
     }
 

@@ -19,7 +19,7 @@ mod start;
 mod system;
 
 pub use host::Host;
-pub use marks::{Mark, Stragglers, sweep};
+pub use marks::{Mark, Stragglers, erase, sweep};
 pub use profile::{Access, Change, Profile, Terms};
 pub use propose::{Need, Proposal, Right};
 pub use registry::registries;

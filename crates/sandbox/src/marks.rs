@@ -4,7 +4,7 @@
 //! connectors that have not reached it since it started, and a connector that is killed leaves no false mark.
 
 use std::fs::{self, File, TryLockError};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::profile::Profile;
 use crate::site::Site;
@@ -63,7 +63,7 @@ fn running(site: &Site) -> Vec<(String, String)> {
     let read = |entry: fs::DirEntry| {
         let name = entry.file_name().into_string().ok()?;
         let [id, stamp, _] = name.split('.').collect::<Vec<_>>()[..] else { return None };
-        entry.file_type().ok().filter(fs::FileType::is_file)?;
+        entry.metadata().ok().filter(|file| file.is_file() && file.len() == 0)?;
         match File::open(entry.path()).ok()?.try_lock_shared() {
             Ok(()) => fs::remove_file(entry.path()).ok().and(None),
             Err(TryLockError::WouldBlock | TryLockError::Error(_)) => Some((id.into(), stamp.into())),
@@ -79,9 +79,27 @@ pub fn sweep(site: &Site, is_confined: impl Fn(&str) -> bool) {
         let id = entry.file_name().to_string_lossy().into_owned();
         if id != Site::TRIAL
             && !is_confined(&id)
+            && is_private_folder(&entry.path())
             && !running.iter().any(|(other, stamp)| *other == id && stamp != UNCONFINED)
         {
             let _ = fs::remove_dir_all(entry.path());
         }
     }
+}
+
+/// For an uninstall. What a running server uses stays.
+pub fn erase(site: &Site) {
+    sweep(site, |_| false);
+    let trial = site.private_folders().join(Site::TRIAL);
+    let parts = Site::PRIVATE_PARTS.map(|name| trial.join(name));
+    for folder in parts.into_iter().chain([trial, site.private_folders(), site.state.join(FOLDER)]) {
+        let _ = fs::remove_dir(folder);
+    }
+}
+
+/// The state folder may be one in which the user has a `sandboxes` of their own.
+fn is_private_folder(folder: &Path) -> bool {
+    let mut names: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|part| part.file_name()).collect();
+    names.sort();
+    names == Site::PRIVATE_PARTS
 }

@@ -18,6 +18,8 @@ pub struct Site {
 impl Site {
     /// Stands for a server's id in a trial of the system.
     pub(crate) const TRIAL: &str = "trial";
+    /// All that a server's private folder holds: its home, and where its temporary folder is mounted.
+    pub(crate) const PRIVATE_PARTS: [&str; 2] = ["home", "tmp"];
 
     /// `socket` is one of the gateway's.
     pub fn new(state: &Path, socket: &Path, launcher: PathBuf) -> Self {

@@ -153,6 +153,23 @@ fn a_servers_own_project_is_proposed_and_never_given_unnamed() {
 }
 
 #[test]
+fn uninstalling_deletes_the_private_homes_and_nothing_of_the_users() {
+    for own in [&[][..], &["state/sandboxes/mine/home/notes", "state/sandboxes/mine/a", "state/running/log.tar.gz"]] {
+        let (scene, _, _) = with_diary(&[]);
+        let own: Vec<_> = own.iter().map(|name| scene.write(name, "the user's")).collect();
+        scene.sandbox("probe", &[]);
+        assert!(works(&mut scene.client("probe"), &["write", "$HOME/token"]));
+        eventually("it has ended", || {
+            scene.home.join("running").read_dir().unwrap().count() == usize::from(!own.is_empty())
+                && scene.rows(&["status"])[0]["connections"] == 0
+        });
+        scene.run(&["uninstall", "--delete-data"]);
+        assert!(own.iter().all(|path| Path::new(path).exists()));
+        assert_eq!(scene.home.exists(), !own.is_empty());
+    }
+}
+
+#[test]
 fn under_the_lock_a_sandbox_can_only_be_tightened() {
     let (mut scene, diary, _) = with_diary(&[]);
     scene.booth.env.insert("TOOLBOOTH_NO_APP".into(), "1".into());

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use tokio::sync::Mutex;
+use tokio::task::JoinHandle;
 
 use super::dial::Dialer;
 use super::plan::Plan;
@@ -28,24 +29,21 @@ const FRESH: Duration = Duration::from_secs(30);
 /// Spawn `command` with the server's pipes, and then call `finish`.
 pub struct Launch {
     launcher: PathBuf,
-    plan: Plan,
-    left_out: Vec<String>,
+    planning: JoinHandle<Result<(Plan, Vec<String>), String>>,
     dialer: Dialer,
     ours: UnixStream,
     theirs: UnixStream,
 }
 
 impl Launch {
-    pub async fn new(site: &Site, server_id: &str, start: Start, terms: Terms) -> Result<Self, String> {
+    /// The plan is worked out while the launcher starts.
+    pub fn new(site: &Site, server_id: &str, start: Start, terms: Terms) -> Result<Self, String> {
         unconfinable(&start.command).map_or(Ok(()), Err)?;
+        let (launcher, dialer) = (site.launcher.clone(), Dialer::new(terms.profile.clone(), &start.environment));
         let (site, server_id) = (site.clone(), server_id.to_owned());
-        let planning = tokio::task::spawn_blocking(move || {
-            let (plan, left_out) = Plan::new(&site, &server_id, &start, &terms)?;
-            let (ours, theirs) = UnixStream::pair().map_err(failed)?;
-            let dialer = Dialer::new(terms.profile, &start.environment);
-            Ok(Self { launcher: site.launcher, plan, left_out, dialer, ours, theirs })
-        });
-        tokio::time::timeout(PATIENCE, planning).await.map_err(|_| too_slow())?.map_err(|error| failed(error.into()))?
+        let planning = tokio::task::spawn_blocking(move || Plan::new(&site, &server_id, &start, &terms));
+        let (ours, theirs) = UnixStream::pair().map_err(failed)?;
+        Ok(Self { launcher, planning, dialer, ours, theirs })
     }
 
     /// The launcher gets none of the server's variables, since one such as `LD_PRELOAD` would act before the sandbox does.
@@ -62,8 +60,10 @@ impl Launch {
         blocked: impl Fn(Host) + Send + Sync + 'static,
         log: impl Fn(String) + Send + Sync + 'static,
     ) -> Result<WayOut, String> {
-        let Self { plan, left_out, dialer, ours, theirs, .. } = self;
+        let Self { planning, dialer, ours, theirs, .. } = self;
         drop(theirs);
+        let planned = tokio::time::timeout(PATIENCE, planning).await.map_err(|_| too_slow())?;
+        let (plan, left_out) = planned.map_err(|error| failed(error.into()))??;
         left_out.into_iter().for_each(&log);
         let exchange = async {
             ours.set_nonblocking(true)?;
@@ -99,7 +99,7 @@ pub async fn obstacle(site: &Site) -> Option<String> {
 
 async fn try_once(site: &Site) -> Result<(), String> {
     let terms = Terms { profile: Profile::default(), variables: Vec::new() };
-    let launch = Launch::new(site, Site::TRIAL, Start::default(), terms).await?;
+    let launch = Launch::new(site, Site::TRIAL, Start::default(), terms)?;
     let mut command = launch.command();
     let _launcher = command.stdin(Stdio::null()).stdout(Stdio::null()).kill_on_drop(true).spawn().map_err(failed)?;
     launch.finish(drop, drop).await.map(drop)

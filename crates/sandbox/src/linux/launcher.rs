@@ -48,13 +48,15 @@ pub fn run_as_launcher() -> Option<ExitCode> {
 }
 
 fn start(channel: &mut UnixStream) -> Result<Side, String> {
+    // This is the slowest step, and needs no plan. A failure is told only once the plan has been taken.
+    let entered = enter_namespaces();
     let mut text = Vec::new();
     let plan: Plan = channel
         .read_to_end(&mut text)
         .ok()
         .and_then(|_| serde_json::from_slice(&text).ok())
         .ok_or("Toolbooth has been upgraded since this connection was made, so restart your client.")?;
-    enter_namespaces().map_err(without_namespaces)?;
+    entered.map_err(without_namespaces)?;
     if !sys::fork().map_err(|error| format!("No process could be started: {error}. Close some programs."))? {
         // The server gets these itself, and may take its time to tidy up.
         [libc::SIGTERM, libc::SIGINT, libc::SIGHUP].into_iter().for_each(sys::ignore);

@@ -55,7 +55,7 @@ impl Plan {
     /// Also returns what was left out, in sentences.
     pub fn new(site: &Site, server_id: &str, start: &Start, terms: &Terms) -> Result<(Self, Vec<String>), String> {
         let private = site.private_folders().join(server_id);
-        let (private_home, temporary) = (private.join("home"), private.join("tmp"));
+        let [private_home, temporary] = Site::PRIVATE_PARTS.map(|name| private.join(name));
         for folder in [&private_home, &temporary] {
             toolbooth_os::make_private(folder)
                 .map_err(|error| format!("{} cannot be made: {error}. Mend that, and try again.", folder.display()))?;
