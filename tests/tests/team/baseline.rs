@@ -126,6 +126,17 @@ fn a_yes_to_the_users_own_limit_does_not_refill_the_teams() {
 }
 
 #[test]
+fn a_default_of_deny_covers_built_in_tools_and_is_listed_with_its_exceptions() {
+    let general = json!({"deny_if": [when("args.n", "eq", json!(1))]});
+    let (_admin, booth) = member(with(policy("deny", json!({"a": {}})), "all_tools", general));
+    assert_has(&hook(&booth, "ls"), "team `shop`");
+    let listed = booth.run(&["team"]);
+    for rule in ["All tools: Denied if `n`", "`a`: Left to your own rules", "Other tools: Every call is denied"] {
+        assert_eq!(listed.matches(rule).count(), 1, "{rule} in {listed}");
+    }
+}
+
+#[test]
 fn one_that_observes_only_marks_the_history() {
     let (_admin, booth) = member(with(denying("a"), "mode", json!("observe")));
     let server = booth.add(&["a", "b"], denying("b"));

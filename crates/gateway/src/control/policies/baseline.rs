@@ -54,7 +54,7 @@ pub fn outline(policy: &Policy) -> Vec<Clause> {
             tool => code(tool),
         };
         let mut own = of_tool(policy, tool);
-        if own.is_empty() && policy.default_action() != Action::Allow {
+        if own.iter().all(|rule| rule.text.starts_with(FOR_ALL)) && policy.default_action() != Action::Allow {
             own.push(clause(ClauseKind::Condition, ClauseTone::Allow, "Left to your own rules".into()));
         }
         for rule in own {
