@@ -86,7 +86,7 @@ describe("on Windows", { timeout: 900_000 }, () => {
   });
 
   test("`clients protect` rewrites an entry and installs hooks", async () => {
-    await toolbooth("clients", "protect");
+    assert.match(await toolbooth("clients", "protect"), /~\\\.claude\\settings\.json/);
     assert.match(JSON.parse(read(CONFIG)).mcpServers.notes.command, /\\toolbooth\.exe$/);
     assert.match(read(`${HOME}\\.claude\\settings.json`), /PreToolUse[^]*toolbooth\.exe/);
   });
@@ -196,5 +196,11 @@ describe("on Windows", { timeout: 900_000 }, () => {
   test("`clients restore` brings the config back", async () => {
     await toolbooth("clients", "restore");
     assert.equal(read(CONFIG), config);
+  });
+
+  test("`uninstall` leaves no data and no secret", async () => {
+    await toolbooth("uninstall", "--delete-data");
+    assert.equal(fs.existsSync(outside(`${HOME}\\AppData\\Local\\toolbooth`)), false);
+    assert.equal((await attempt([STRICT_CLIENT, "credentials"])).stdout, "");
   });
 });

@@ -421,7 +421,7 @@ fn heading(client: &str, path: &str) -> String {
 
 fn short(path: &str) -> String {
     let below_home = std::env::home_dir().and_then(|home| Path::new(path).strip_prefix(home).ok());
-    below_home.map_or(path.into(), |below| format!("~/{}", below.display()))
+    below_home.map_or(path.into(), |below| format!("~{}{}", std::path::MAIN_SEPARATOR, below.display()))
 }
 
 fn secrets(places: &[String]) -> Option<String> {
