@@ -42,7 +42,7 @@ describe("clients", () => {
   });
 
   test("one click moves the secret to the keychain", async () => {
-    await app.click(button("Move the secrets of files to the keychain"));
+    await app.click(button("Move to keychain: the secrets of files"));
     await app.sees("Its secrets are in the keychain");
     assert.notEqual(entries(cursor).files.env.GITHUB_TOKEN, secret);
   });
@@ -133,7 +133,7 @@ describe("clients", () => {
   test("Restore puts a moved secret back", async () => {
     await app.click(button("Restore files"));
     await app.click(DIALOG + button("Restore"));
-    await app.find(button("Move the secrets of files to the keychain"));
+    await app.find(button("Move to keychain: the secrets of files"));
     assert.equal(entries(cursor).files.env.GITHUB_TOKEN, secret);
   });
 });

@@ -81,12 +81,13 @@
               Secret in plain text: <Text text={entry.secrets.join(", ")} />
             </span>
             {#if entry.movable}
+              {const words = $derived(entry.protected ? "Move to keychain" : "Protect and move to keychain")}
               <Button
-                label="Move the secrets of {entry.name} to the keychain"
+                label="{words}: the secrets of {entry.name}"
                 busy={moving.busy}
                 onclick={() => moving.run(() => move(entry).catch(toast.fail))}
               >
-                {entry.protected ? "Move to keychain" : "Protect and move to keychain"}
+                {words}
               </Button>
             {/if}
           </p>
