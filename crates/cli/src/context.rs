@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use toolbooth_api::start::own_program;
-use toolbooth_api::{Client, Home, Method};
+use toolbooth_api::{Client, Home, Method, Surroundings};
 
 use crate::output;
 
@@ -35,4 +35,18 @@ impl Context {
 
 fn say_waiting() {
     output::warn("The lock is on. Confirm this in the Toolbooth app, within 2 minutes.");
+}
+
+/// This process's folder and variables, for a server that the gateway starts on its behalf.
+pub fn surroundings() -> Option<Surroundings> {
+    Some(Surroundings {
+        directory: std::env::current_dir().ok()?.into_os_string().into_string().ok()?,
+        environment: environment(),
+    })
+}
+
+pub fn environment() -> Vec<(String, String)> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect()
 }

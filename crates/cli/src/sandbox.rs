@@ -7,8 +7,8 @@ use toolbooth_api::{
     Sandbox, SandboxState,
 };
 
+use crate::context::surroundings;
 use crate::output::{self, quoted};
-use crate::server::surroundings;
 use crate::{Context, clients};
 
 #[derive(Args)]

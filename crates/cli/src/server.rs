@@ -6,10 +6,9 @@ use anyhow::{Result, anyhow};
 use clap::{ArgGroup, Args, Subcommand};
 use toolbooth_api::{AddServer, FileChange, GetServerLog, GetSnippets, Launch, ListServers, NewLaunch};
 use toolbooth_api::{AnswerOffers, ListPresetOffers, TakenOffer};
-use toolbooth_api::{
-    EditServer, Preset, PreviewChange, RefreshServer, RemoveServer, Server, SetDisabled, Surroundings,
-};
+use toolbooth_api::{EditServer, Preset, PreviewChange, RefreshServer, RemoveServer, Server, SetDisabled};
 
+use crate::context::surroundings;
 use crate::output::{self, quoted};
 use crate::{Context, clients, login, record, tools};
 
@@ -147,20 +146,6 @@ pub async fn run(context: &Context, command: Command) -> Result<()> {
         Command::Record(command) => record::server(context, command).await?,
     }
     Ok(())
-}
-
-/// This process's folder and variables, for a server that the gateway starts on its behalf.
-pub fn surroundings() -> Option<Surroundings> {
-    Some(Surroundings {
-        directory: std::env::current_dir().ok()?.into_os_string().into_string().ok()?,
-        environment: environment(),
-    })
-}
-
-pub fn environment() -> Vec<(String, String)> {
-    std::env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
-        .collect()
 }
 
 fn new_launch(LaunchArguments { env, url, header, command, .. }: LaunchArguments) -> Result<NewLaunch> {

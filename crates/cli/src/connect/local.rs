@@ -94,7 +94,7 @@ async fn run(
 
 /// The secrets are picked out only now, since few servers ever fail and a connector must stay small.
 fn redact(text: &str, command: &[String]) -> String {
-    let environment = crate::server::environment();
+    let environment = crate::context::environment();
     let values = in_entry(environment.iter().map(|(name, value)| (name.as_str(), value.as_str())), command);
     Secrets::default().with_seen(&values.iter().map(String::as_str).collect::<Vec<_>>()).redact(text).into()
 }

@@ -44,7 +44,7 @@ pub async fn run(home: &Home, Arguments { server, named, client, command }: Argu
         connection: random_id(8),
         directory: std::env::current_dir().ok().map(|folder| folder.display().to_string()),
         command: Some(command).filter(|command| !command.is_empty()),
-        environment: crate::server::environment(),
+        environment: crate::context::environment(),
         process: toolbooth_os::client_process(),
         returning: None,
         only_asks: false,

@@ -22,7 +22,7 @@ pub async fn prepare(home: &Home, notes: &Path) -> Result<Client> {
     let gateway = Client::connect(home).await?;
     let command = vec![own_program()?.display().to_string(), "demo-server".into(), notes.display().to_string()];
     let launch = NewLaunch::Local { command, env: Default::default() };
-    gateway.call(AddServer { surroundings: crate::server::surroundings(), ..AddServer::new("demo", launch) }).await?;
+    gateway.call(AddServer { surroundings: crate::context::surroundings(), ..AddServer::new("demo", launch) }).await?;
     gateway
         .call(SetPolicy {
             policy: "demo".into(),

@@ -12,7 +12,7 @@ pub use kinds::{is_credential_name, is_rebuilt, is_rebuilt_if_ignored as is_outp
 pub use mentions::followed;
 pub use search::Search;
 
-use crate::names::among;
+use crate::address::host_of;
 use crate::reader::Reader;
 use crate::site::Site;
 use crate::word::{UNSET, Word, is_mark, is_open_mark, shown, unmarked};
@@ -326,16 +326,4 @@ impl Reader<'_> {
             self.flag(Hazard::SecretFile, deed, Target::new("command", command, &shown(command)));
         }
     }
-}
-
-pub fn host_of(address: &str) -> Option<String> {
-    // Browsers and most libraries take any number of slashes of either kind after `https:`.
-    let rest = match address.split_once(':') {
-        Some((scheme, rest)) if among(&scheme.to_lowercase(), "http https") => rest.trim_start_matches(['/', '\\']),
-        Some((scheme, rest)) if !scheme.contains('/') => rest.strip_prefix("//").unwrap_or(address),
-        _ => address,
-    };
-    let authority = rest.split(['/', '?', '#', '\\']).next()?.rsplit('@').next()?;
-    let host = authority.find(']').map_or(authority.split(':').next()?, |end| &authority[..=end]);
-    (!host.is_empty() && !host.contains(is_mark)).then(|| host.trim_end_matches('.').to_lowercase())
 }

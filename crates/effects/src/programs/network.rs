@@ -1,7 +1,8 @@
 //! Programs that reach other machines.
 
 use super::run::{Handler, Run};
-use crate::files::{Touch, host_of};
+use crate::address::host_of;
+use crate::files::Touch;
 use crate::names::among;
 use crate::reader::{Reader, command_target};
 use crate::shell::Stream;

@@ -1,6 +1,6 @@
 //! Which database a call acts on.
 
-use crate::files::host_of;
+use crate::address::host_of;
 use crate::names::among;
 
 #[derive(Clone, Debug, PartialEq)]

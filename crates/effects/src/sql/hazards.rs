@@ -3,7 +3,8 @@
 use super::database::Database;
 use super::sql_statements;
 use super::statement::SqlKind;
-use crate::files::{Touch, host_of};
+use crate::address::host_of;
+use crate::files::Touch;
 use crate::reader::{FOREIGN_HOME, Reader};
 use crate::word::{Word, shown};
 use crate::{Action, Hazard, Target};

@@ -1,6 +1,6 @@
 //! What a server's command line tells: whose disk it works on, its folders, and its database.
 
-use crate::files::host_of;
+use crate::address::host_of;
 use crate::names::among;
 use crate::site::Site;
 use crate::sql::Database;
