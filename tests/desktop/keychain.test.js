@@ -85,6 +85,8 @@ describe("the keychain", () => {
 
   test("unlocking it at its prompt lets the server start with its secret", async () => {
     await keychain.allowPrompts();
+    await restart();
+    assert.deepEqual(await booth.windows("Unlock.*"), [], "a start alone must not ask");
     await booth.go("notes");
     await app.click(button("Refresh tools"));
     await keychain.answerPrompt();

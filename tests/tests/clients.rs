@@ -369,6 +369,9 @@ fn a_question_ends_before_the_entrys_own_timeout() {
     booth.set_policy("db", &policy("ask", json!({})));
     // The client's usual timeout is ten minutes, which the test would not sit out.
     assert!(!launch(&booth, &path, "db", Some(&script)).passes("a"));
+    booth.run(&["config", "set", "approval.hold", "600"]);
+    booth.run(&["stop"]);
+    assert!(!launch(&booth, &path, "db", Some(&script)).passes("a"));
     assert_eq!(script.ran(), 0);
 }
 

@@ -4,7 +4,6 @@ use crate::config::Config;
 use crate::diff::diff;
 use crate::document::Document;
 use crate::entry::{CommandLine, Entry, Kind};
-use crate::list::target;
 use crate::rewrite::{Rewrite, rewrite};
 use crate::search::Search;
 use crate::state::{Record, State, WasRemote, digest};
@@ -43,7 +42,7 @@ impl Clients {
     ) -> Result<Vec<FileChange>> {
         let _lock = (mode == Mode::Write).then(|| self.folder().lock()).transpose()?;
         let mut state = self.folder().load();
-        let search = Search::including(&self.machine, &state, selection);
+        let search = Search::including(self, &state, selection);
         let mut changes = Vec::new();
         for config in search.chosen(selection)? {
             let change = match &config.document {
@@ -183,7 +182,7 @@ impl<'a> Draft<'a> {
     pub fn note(&mut self, entry: &Entry, server: &str) {
         let (name, secrets) = (entry.name().into(), entry.secrets.clone());
         let (server, notes) = (server.into(), Vec::new());
-        self.change.changed.push(ChangedEntry { name, server, target: target(entry), secrets, notes });
+        self.change.changed.push(ChangedEntry { name, server, target: entry.target(), secrets, notes });
     }
 
     pub fn leave(&mut self, entry: &Entry, reason: &str) {

@@ -38,7 +38,7 @@ impl Clients {
         }
         let _lock = self.folder().lock()?;
         let mut state = self.folder().load();
-        let (search, before) = (Search::run(&self.machine, &state), state.known.clone());
+        let (search, before) = (Search::run(self, &state), state.known.clone());
         let (mut unprotected, mut seen) = (Vec::new(), format!("{:?}", state.projects));
         for config in &search.configs {
             let known = before.as_ref().map(|known| known.get(&config.key()));
@@ -84,7 +84,7 @@ impl Clients {
 
     /// As in a [`Drift`].
     pub fn holds(&self) -> BTreeMap<(String, String), Duration> {
-        own_holds(&Search::run(&self.machine, &self.folder().load()).configs)
+        own_holds(&Search::run(self, &self.folder().load()).configs)
     }
 
     /// Starts the watching. What is unprotected at this moment is no news.

@@ -106,6 +106,18 @@ pub(crate) struct CommandLine<'a> {
 }
 
 impl Entry {
+    /// What it leads to, as shown to the user.
+    pub fn target(&self) -> String {
+        let words = match &self.kind {
+            Kind::Local(command) => without_secrets(command),
+            Kind::Connect(connect) => without_secrets(&connect.command),
+            Kind::Remote(remote) => without_secrets(std::slice::from_ref(&remote.url)),
+            Kind::Unsupported(_) => Vec::new(),
+        };
+        let quote = |word: String| if word.is_empty() || word.contains(' ') { format!("'{word}'") } else { word };
+        words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+    }
+
     pub fn name(&self) -> &str {
         self.keys.last().map_or("", String::as_str)
     }

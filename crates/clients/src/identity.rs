@@ -50,7 +50,7 @@ impl Clients {
     /// The first step of protecting. It writes nothing and starts nothing.
     pub fn candidates(&self, selection: &Selection, registered: &[Registered]) -> Result<Vec<Candidate>> {
         let state = self.folder().load();
-        let search = Search::including(&self.machine, &state, selection);
+        let search = Search::including(self, &state, selection);
         // Protected entries say what they are, even if the state is lost.
         let entries = search.configs.iter().flat_map(|config| &config.entries);
         let mut names = Names { bound: BTreeMap::new(), in_use: BTreeSet::new(), registered };

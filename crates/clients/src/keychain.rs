@@ -114,7 +114,7 @@ impl Clients {
     /// The first step of moving: the secrets in the selected protected entries. It writes nothing.
     pub fn moves(&self, selection: &Selection) -> Result<Vec<Move>> {
         let state = self.folder().load();
-        let search = Search::including(&self.machine, &state, selection);
+        let search = Search::including(self, &state, selection);
         let mut moves: Vec<Move> = Vec::new();
         for config in search.chosen(selection)? {
             for entry in config.chosen(selection).filter(|entry| Stored::of(entry) != Stored::default()) {
@@ -207,7 +207,7 @@ impl Clients {
             return Ok(());
         }
         self.update(|state| {
-            let configs = Search::run(&self.machine, state).configs;
+            let configs = Search::run(self, state).configs;
             if configs.iter().any(|config| config.document.is_err() && config.was_protected(state)) {
                 return;
             }
@@ -229,7 +229,7 @@ impl Clients {
     fn mark_backups(&self, moves: &[Move]) -> Result<()> {
         let (folder, _lock) = (self.folder(), self.folder().lock()?);
         let state = folder.load();
-        for config in Search::run(&self.machine, &state).configs {
+        for config in Search::run(self, &state).configs {
             let Ok(now) = &config.document else { continue };
             let secrets_of = |entry: &Entry| {
                 let server = self.own_server(&config, entry, &state).filter(|_| has_moved_secrets(entry))?;

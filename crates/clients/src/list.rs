@@ -7,7 +7,6 @@ use crate::entry::{Entry, Kind};
 use crate::identity::needs_client;
 use crate::keychain::{has_moved_secrets, is_movable};
 use crate::search::Search;
-use crate::secrets::without_secrets;
 use crate::state::State;
 use crate::target::same_words;
 use crate::verdict::{Judge, Verdict};
@@ -20,7 +19,7 @@ const IN_KEYCHAIN: &str = "Its secrets are in the keychain.";
 impl Clients {
     pub fn list(&self, selection: &Selection) -> Result<Vec<ClientFile>> {
         let state = self.folder().load();
-        let search = Search::including(&self.machine, &state, selection);
+        let search = Search::including(self, &state, selection);
         // A project's settings file without servers is of no interest. A client without any is.
         let worth_showing = |(config, file): &(&Config, ClientFile)| {
             let is_narrowed = config.project.is_some() || selection.server.is_some() || selection.project.is_some();
@@ -54,7 +53,7 @@ impl Clients {
                 former_server: state.servers.get(&entry.identity).cloned(),
                 elsewhere: connect.is_some_and(|connect| !connect.leads_to(&self.state_folder)),
                 server: connect.map(|connect| connect.server.clone()),
-                target: target(entry),
+                target: entry.target(),
                 disabled: entry.disabled,
                 movable: match verdict {
                     Verdict::Wrap(_) => {
@@ -90,14 +89,14 @@ impl Clients {
 
     /// The secrets in every entry that is found, chosen or not. They are for redacting, and must never be stored.
     pub fn secret_values(&self, selection: &Selection) -> Result<Vec<String>> {
-        let configs = Search::including(&self.machine, &self.folder().load(), selection).configs;
+        let configs = Search::including(self, &self.folder().load(), selection).configs;
         Ok(configs.iter().flat_map(Config::secret_values).collect())
     }
 
     /// Which servers are also reached around Toolbooth: a server's name, and that of the client that does so.
     pub fn bypasses(&self, registered: &[Registered]) -> Vec<(String, String)> {
         let state = self.folder().load();
-        let configs = Search::run(&self.machine, &state).configs;
+        let configs = Search::run(self, &state).configs;
         let routed = configs.iter().flat_map(|config| &config.entries).filter_map(Entry::connect);
         let routed: BTreeSet<_> = routed.map(|connect| &connect.server).collect();
         // A server whose own entries are protected is not the one that a mere lookalike reaches.
@@ -126,15 +125,4 @@ impl Clients {
 fn own_reason(entry: &Entry) -> Option<String> {
     let Kind::Remote(remote) = &entry.kind else { return None };
     remote.needs_client.then(|| needs_client(entry.name()))
-}
-
-pub(crate) fn target(entry: &Entry) -> String {
-    let words = match &entry.kind {
-        Kind::Local(command) => without_secrets(command),
-        Kind::Connect(connect) => without_secrets(&connect.command),
-        Kind::Remote(remote) => without_secrets(std::slice::from_ref(&remote.url)),
-        Kind::Unsupported(_) => Vec::new(),
-    };
-    let quote = |word: String| if word.is_empty() || word.contains(' ') { format!("'{word}'") } else { word };
-    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
 }

@@ -38,7 +38,7 @@ impl Clients {
         self.update(|state| {
             state.projects.insert(real);
             // The user is looking at these, so they are no news.
-            let configs = Search::run(&self.machine, state).configs;
+            let configs = Search::run(self, state).configs;
             let added =
                 configs.iter().filter(|config| config.project.as_ref().is_some_and(|own| same_place(own, folder)));
             added.for_each(|config| self.acknowledge(state, config, &config.entries));

@@ -30,13 +30,15 @@ struct Case<'a> {
     node: &'a Node,
     configs: &'a [Config],
     rules: &'a [Rules],
+    /// The launcher is below it.
+    state_folder: &'a Path,
 }
 
-pub(crate) fn remark_on(configs: &mut [Config], rules: &[Rules], machine: &Machine) {
+pub(crate) fn remark_on(configs: &mut [Config], rules: &[Rules], machine: &Machine, state_folder: &Path) {
     let mut remarks = Vec::new();
     for config in configs.iter() {
         let of_entry = |entry: &Entry| {
-            let case = Case { config, entry, node: config.node(entry)?, configs, rules };
+            let case = Case { config, entry, node: config.node(entry)?, configs, rules, state_folder };
             Some((entry.keys.clone(), (!case.only_adjusts()).then(|| case.remark(machine))))
         };
         remarks.push(config.entries.iter().filter_map(of_entry).collect::<Vec<_>>());
@@ -132,7 +134,7 @@ impl<'a> Case<'a> {
             ),
             "cline"
                 if machine.platform == Platform::Windows
-                    && machine.home.to_string_lossy().contains(' ')
+                    && self.state_folder.to_string_lossy().contains(' ')
                     && !self.config.key().contains("globalStorage") =>
             {
                 Some(

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use crate::clients::Clients;
 use crate::config::Config;
 use crate::disk::{self, Seen};
 use crate::document::{Document, Format};
@@ -88,12 +89,12 @@ impl Spot {
 
 impl Search {
     /// The user's and the system's files, then projects' files, then files that were named before.
-    pub fn run(machine: &Machine, state: &State) -> Self {
-        Self::including(machine, state, &Selection::default())
+    pub fn run(clients: &Clients, state: &State) -> Self {
+        Self::including(clients, state, &Selection::default())
     }
 
     /// Also looks in the selection's project and at its file.
-    pub fn including(machine: &Machine, state: &State, selection: &Selection) -> Self {
+    pub fn including(Clients { machine, state_folder, .. }: &Clients, state: &State, selection: &Selection) -> Self {
         let mut search = Self {
             configs: Vec::new(),
             paths: Vec::new(),
@@ -118,7 +119,7 @@ impl Search {
             let is_new = search.configs.iter().all(|config| config.real != seen.real);
             search.configs.extend(is_new.then(|| Config::named(seen, client)).flatten());
         }
-        restrictions::remark_on(&mut search.configs, &search.rules, &search.machine);
+        restrictions::remark_on(&mut search.configs, &search.rules, &search.machine, state_folder);
         search
     }
 

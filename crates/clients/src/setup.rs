@@ -46,7 +46,7 @@ impl Clients {
     /// entry has the last word on the command too.
     pub fn source(&self, server: &str, command: &[String], from_entry: bool) -> Source {
         let state = self.folder().load();
-        let configs = Search::run(&self.machine, &state).configs;
+        let configs = Search::run(self, &state).configs;
         let own = configs.iter().filter(|config| config.is_users_own(&state));
         let entries = own.flat_map(|config| config.entries.iter().map(move |entry| (config, entry)));
         let is_its = |(_, entry): &(&Config, &Entry)| match entry.connect() {

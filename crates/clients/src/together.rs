@@ -59,7 +59,7 @@ impl Clients {
         }
         let _lock = (mode == Mode::Write).then(|| self.folder().lock()).transpose()?;
         let mut state = self.folder().load();
-        let configs = Search::run(&self.machine, &state).configs;
+        let configs = Search::run(self, &state).configs;
         let mut drafts = self.drafts(&configs, &state, server, how)?;
         if mode == Mode::Write {
             self.write_all(&mut drafts, &mut state, stamp)?;
@@ -85,7 +85,7 @@ impl Clients {
 
     /// The commands that the server's entries run, which the user may have changed since it was registered.
     pub fn commands_of(&self, server: &str) -> Vec<Vec<String>> {
-        let configs = Search::run(&self.machine, &self.folder().load()).configs;
+        let configs = Search::run(self, &self.folder().load()).configs;
         let commands = configs.iter().flat_map(|config| self.entries_of(config, server)).map(|(_, own)| &own.command);
         commands.filter(|command| !command.is_empty()).map(|command| crate::without_secrets(command)).collect()
     }

@@ -218,7 +218,8 @@ fn connect(folder: &Path) -> rusqlite::Result<Connection> {
     database.execute_batch(
         "PRAGMA locking_mode = EXCLUSIVE; PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL;
          PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON;
-         PRAGMA journal_size_limit = 4194304; PRAGMA temp_store = MEMORY",
+         PRAGMA journal_size_limit = 4194304; PRAGMA temp_store = MEMORY;
+         PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON",
     )?;
     if database.pragma_query_value(None, "user_version", |row| row.get::<_, i64>(0))? == 0 {
         database.execute_batch(concat!("BEGIN;", include_str!("schema.sql"), "PRAGMA user_version = 1; COMMIT"))?;
@@ -240,4 +241,12 @@ pub fn copy_hashing(mut from: impl Read, to: &mut impl Write) -> io::Result<(Has
             Err(error) => return Err(error),
         }
     }
+}
+
+#[test]
+fn flushes_reach_the_drive_itself() {
+    let folder = tempfile::tempdir().unwrap();
+    let database = connect(folder.path()).unwrap();
+    let is_on = |name| database.pragma_query_value(None, name, |row| row.get::<_, bool>(0)).unwrap();
+    assert!(is_on("fullfsync") && is_on("checkpoint_fullfsync"));
 }

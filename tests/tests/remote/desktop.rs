@@ -1,11 +1,13 @@
 //! A gateway that a client started, with few variables, still finds the user's proxy and display.
 
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use toolbooth_tests::*;
 
-use crate::{Mock, add, booth, client};
+use crate::{Mock, add, booth, client, free_port};
 
 /// A server that is reached with or without a proxy, and tells which it was.
 fn behind_a_proxy() -> (Booth, Mock) {
@@ -65,6 +67,21 @@ fn the_proxy_that_a_client_keeps_to_itself_is_used_but_not_kept() {
 }
 
 #[test]
+fn an_https_server_is_reached_through_the_proxy_for_https() {
+    let (booth, proxy) = (booth(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let address = format!("http://{}", proxy.local_addr().unwrap());
+    let server = format!("0.0.0.0:{}", free_port());
+    add(&booth, &format!("https://{server}/mcp"), &["--no-check"]);
+    booth.run(&["stop"]);
+    let (sender, asked) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(BufReader::new(proxy.accept().unwrap().0).lines().next().unwrap().unwrap()));
+    let mut connector = stripping(&booth, &[("HTTPS_PROXY", &address)], &booth.connector("remote", "agent"));
+    let mut client = Client::spawn(&mut connector, None);
+    client.start("work", json!({}), json!({}));
+    assert_eq!(until("the proxy is asked", || asked.try_recv().ok()), format!("CONNECT {server} HTTP/1.1"));
+}
+
+#[test]
 fn a_question_opens_the_app_on_the_users_display() {
     for source in ["client", "earlier command", "later command"] {
         let booth = booth();
@@ -74,10 +91,20 @@ fn a_question_opens_the_app_on_the_users_display() {
             .or_else(|_| std::fs::copy(program("toolbooth"), &installed).map(drop))
             .unwrap();
         let app = installed.with_file_name("toolbooth-desktop");
-        std::fs::write(&app, "#!/bin/sh\necho \"$DISPLAY $XAUTHORITY $API_KEY\" > \"$HOME/opened\"\n").unwrap();
+        std::fs::write(
+            &app,
+            "#!/bin/sh\necho \"$DISPLAY $XAUTHORITY $XDG_RUNTIME_DIR $WAYLAND_DISPLAY $API_KEY\" > \"$HOME/opened\"\n",
+        )
+        .unwrap();
         std::fs::set_permissions(&app, PermissionsExt::from_mode(0o755)).unwrap();
 
-        let variables = [("DISPLAY", ":77"), ("XAUTHORITY", "cookies"), ("API_KEY", "not the desktop's")];
+        let variables = [
+            ("DISPLAY", ":77"),
+            ("XAUTHORITY", "cookies"),
+            ("XDG_RUNTIME_DIR", "session"),
+            ("WAYLAND_DISPLAY", "wayland-7"),
+            ("API_KEY", "not the desktop's"),
+        ];
         let command_if =
             |wanted| (source == wanted).then(|| booth.command(&["server", "list"]).envs(variables).output().unwrap());
         command_if("earlier command");
@@ -91,6 +118,6 @@ fn a_question_opens_the_app_on_the_users_display() {
         command_if("later command");
         client.start("work", json!({}), json!({}));
         let shown = until(source, || std::fs::read_to_string(&opened).ok().filter(|line| line.ends_with('\n')));
-        assert_eq!(shown, ":77 cookies \n", "{source}");
+        assert_eq!(shown, ":77 cookies session wayland-7 \n", "{source}");
     }
 }

@@ -78,3 +78,21 @@ fn scopes_that_the_user_chose_do_not_widen_at_the_next_sign_in() {
         assert_eq!(sign_in(&booth, &mock, flags)["scope"], wanted);
     }
 }
+
+#[test]
+fn an_entry_is_not_put_behind_a_sign_in_that_is_wider_or_another_apps() {
+    let (booth, mock) = with_browser("own-issuer", json!({}));
+    let config = booth.folder(".codex").join("config.toml");
+    let entry = format!("[mcp_servers.web]\nurl = '{}'\nscopes = ['read']\nclient_id = 'mine'\n", mock.url("/mcp"));
+    std::fs::write(&config, &entry).unwrap();
+    let protect = || booth.run(&["clients", "protect", "--no-hooks"]);
+    assert_has(&protect(), "server login web --scope read --client-id mine");
+    for (flags, cause) in [(&[][..], "also has write"), (&["--scope", "read"], "another client ID")] {
+        booth.run(&[&["server", "login", "web"], flags].concat());
+        assert_has(&protect(), cause);
+        assert_eq!(std::fs::read_to_string(&config).unwrap(), entry);
+    }
+    booth.run(&["server", "login", "web", "--scope", "read", "--client-id", "mine"]);
+    protect();
+    assert_has(&std::fs::read_to_string(&config).unwrap(), "connect");
+}

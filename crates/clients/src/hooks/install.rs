@@ -131,7 +131,7 @@ impl Clients {
         };
         let mut next = state.clone();
         if next.known.is_none() {
-            self.start_watching(&mut next, Search::run(&self.machine, state).configs.iter());
+            self.start_watching(&mut next, Search::run(self, state).configs.iter());
         }
         next.hooks_chosen = true;
         next.hooks.insert(key, record.clone());

@@ -33,7 +33,7 @@ impl Clients {
             return Ok(Hooks::default());
         }
         let state = self.folder().load();
-        let mut hooks = self.hooks_in(&Search::including(&self.machine, &state, selection), &state);
+        let mut hooks = self.hooks_in(&Search::including(self, &state, selection), &state);
         hooks.clients.retain(|own| client.is_none_or(|client| client.label == own.client));
         Ok(hooks)
     }

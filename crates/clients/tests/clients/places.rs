@@ -47,6 +47,7 @@ fn the_users_and_the_projects_files_are_protected() {
         ("claude-code", ".mcp.json", USUAL),
         ("claude-code", ".claude/agents/x.md", CLAUDE_AGENT),
         ("claude-code", "code/shop/api/.claude/agents/team/x.md", CLAUDE_AGENT),
+        ("opencode", "code/opencode.json", OPENCODE),
         ("codex", ".codex/work.config.toml", TOML),
         ("codex", "CODEX_HOME/work.config.toml", TOML),
         ("codex", ".codex/agents/x.toml", TOML),

@@ -120,7 +120,7 @@ fn an_entry_stops_counting_as_protected_when_a_plugin_brings_its_twin() {
 #[test]
 fn what_has_a_price_is_wrapped_only_if_it_is_named() {
     let mut windows = Laptop::on(Platform::Windows);
-    windows.clients.machine.home.push("Jo Smith");
+    windows.clients.state_folder.push("My Tools");
     windows.write(".cline/data/settings/cline_mcp_settings.json", LOCAL);
     let (linux, _) = with(&[(GOOSE, "extensions:\n  a:\n    cmd: npx\n    args: [-y, db]\n")]);
     for (laptop, price) in [(windows, "a space in its path"), (linux, "malware")] {

@@ -152,7 +152,8 @@ fn sql_only_reads_if_its_functions_are_known_and_a_test_runs_no_substitution() {
     for sql in ["TABLE t", "PRAGMA user_version", "SELECT count(*), lower(a) FROM t"] {
         assert_eq!(booth.call("a", json!({ "x": sql })), "allow", "{sql}");
     }
-    let mut booth = Booth::of(json!({ "require": when("x", "command_is", json!(["test"])) }));
+    let mut booth = Booth::of(json!({ "require": when("x", "command_is", json!(["test", "printf"])) }));
+    assert_eq!(["printf a", "printf -v 'a[$(id)]' b"].map(|x| booth.call("a", json!({ "x": x }))), ["allow", "deny"]);
     assert_eq!(["test -f a", "test -v 'a[$(id)]'"].map(|x| booth.call("a", json!({ "x": x }))), ["allow", "deny"]);
 }
 

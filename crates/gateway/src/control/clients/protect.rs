@@ -206,6 +206,8 @@ async fn check_sign_in(gateway: &Gateway, name: &str, wanted: &SignIn, has_fault
     let extra: Vec<_> = login.iter().flat_map(|login| &login.scopes).filter(is_extra).map(String::as_str).collect();
     let cause = if !extra.is_empty() {
         format!("Toolbooth's sign-in to it also has {}, which the entry does not ask for.", extra.join(", "))
+    } else if login.as_ref().zip(wanted.client_id.as_ref()).is_some_and(|(login, id)| login.app.id != *id) {
+        "Toolbooth's sign-in to it is under another client ID than the entry's.".into()
     } else if has_fault && gateway.catalogue.accounts.needs_login(&server.id) {
         "It wants a sign-in.".into()
     } else {
