@@ -54,8 +54,15 @@ fn it_names_each_fault_and_its_mending() {
         "server server0: fault",
     ];
     assert_eq!((healthy, results(&checks)), (false, wanted.into()));
-    let mendings =
-        ["toolbooth resume", "serve --port 0", "owner-only", "Revision 1", "line 2", "the database is unreachable"];
+    let mendings = [
+        "toolbooth resume",
+        "serve --port 0",
+        "owner-only",
+        "Revision 1",
+        "Revision 1",
+        "line 2",
+        "the database is unreachable",
+    ];
     checks.iter().zip(mendings).for_each(|((_, message), mending)| assert_has(message, mending));
     assert_has(&booth.fail(&["doctor"]), "4 checks failed");
 }

@@ -74,11 +74,11 @@ fn an_add_that_is_cut_short_leaves_neither_a_server_nor_a_policy() {
     let mut booth = booth();
     let script = booth.script(&["a"], &[]);
     let words = [&["server", "add", "db", "--"], &script.words()[..]].concat();
-    cut_short(&mut booth, &words, |booth| booth.home.join("policies").read_dir().unwrap().count() > 1);
+    cut_short(&mut booth, &words, |booth| booth.home.join("policies").read_dir().unwrap().count() > 2);
     assert_eq!(
         (booth.rows(&["server", "list"]), booth.rows(&["policy", "list"]).len()),
-        (vec![], 1),
-        "only `@all` is left"
+        (vec![], 2),
+        "only `@all` and `@builtin` are left"
     );
 }
 
