@@ -156,6 +156,16 @@ fn what_is_here_is_replaced_only_on_request_and_kept() {
 }
 
 #[test]
+fn a_first_collector_replaces_nothing_and_still_needs_a_yes() {
+    let booth = Booth::started();
+    let mut setup = setup(&booth);
+    setup["settings"] = json!({"otlp.endpoint": "http://127.0.0.1:1"});
+    let file = booth.file(setup.to_string());
+    assert_has(&booth.run(&["import", &file, "--dry-run"]), "Adds the setting otlp.endpoint");
+    assert_has(&booth.fail(&["import", &file]), "would send the history to a collector");
+}
+
+#[test]
 fn an_import_is_all_or_nothing() {
     let (old, mut new) = (Booth::started(), Booth::started());
     old.add(&["a"], allow_all());

@@ -91,6 +91,7 @@ fn it_asks_in_the_prompts_words_and_takes_scopes_durations_and_notes() {
     {
         terminal.answers(line, fix);
     }
+    terminal.answers("deny use staging", "needs a colon");
     terminal.answers("deny: Use staging: it is safe.", "Denied.");
     assert_has(&text(&client.reply(&call)), "Use staging: it is safe.");
     assert_eq!(server.ran(), 0);

@@ -46,6 +46,8 @@ types! {
         pub what: String,
         /// It takes the place of something that the user has here.
         pub replaces: bool,
+        /// It has the history sent to a collector, which needs a yes even if nothing is replaced.
+        pub sends_history: bool,
         pub details: Vec<String>,
         /// Unified, for a policy that is here already.
         pub diff: Option<String>,

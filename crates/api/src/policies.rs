@@ -288,7 +288,7 @@ types! {
         pub policy: String,
         pub tool: String,
         pub arguments: String,
-        /// Whose counters to read.
+        /// It is `call.client`, and its counters are read.
         #[serde(default)]
         pub client: Option<String>,
         #[serde(default)]

@@ -28,7 +28,7 @@ types! {
     pub struct LeaveTeam {}
 
     pub struct SetTeamPassword {
-        /// Of the team's Redis. An empty one removes it.
+        /// Of the team's Redis. An empty one removes it. If Redis refuses it, this fails, though it is stored.
         pub password: String,
     }
 
@@ -62,5 +62,7 @@ types! {
         pub problem: Option<String>,
         /// Where its password is kept, if that is not the keychain.
         pub notice: Option<String>,
+        /// How much of each shared limit is used, a sentence each. Only the methods of `team` ask Redis for it.
+        pub usage: Vec<String>,
     }
 }

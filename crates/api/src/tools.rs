@@ -27,6 +27,8 @@ types! {
         pub name: String,
         pub description: String,
         pub control: Control,
+        /// The team's control, where that denies or hides the tool whatever `control` says.
+        pub by_team: Option<Control>,
         /// The limit that it has, or has kept while it asks or is hidden.
         pub own_limit: Option<Control>,
         /// All that decides its calls.

@@ -11,8 +11,12 @@ const DENY_ALL: &str =
     r#"{"version": "1", "default": "deny", "resources": "deny", "prompts": "deny", "sampling": "deny"}"#;
 
 /// Said wherever such a policy's rules are shown or changed.
-pub const OBSERVING: &str =
-    "This policy only observes: every call runs unasked, and the rules only mark it in the history";
+pub fn observing(is_in_team: bool) -> &'static str {
+    match is_in_team {
+        true => "This policy only observes: its rules stop no call, but your team's baseline still holds",
+        false => "This policy only observes: every call runs unasked, and the rules only mark it in the history",
+    }
+}
 
 /// One revision. What is shown and what is enforced are read from the same one.
 pub struct Active {

@@ -8,6 +8,7 @@
 
 mod active;
 mod builtin;
+mod builtin_names;
 mod catalogue;
 mod disk;
 mod findings;
@@ -25,7 +26,8 @@ pub mod settings;
 mod together;
 mod tools;
 
-pub use active::{Active, OBSERVING, parse};
+pub use active::{Active, observing, parse};
+pub use builtin_names::misnamed_builtins;
 pub use catalogue::{Catalogue, PolicyTurn, Turn};
 pub use names::{check_name, near};
 pub use policies::{Draft, UndoPoint, locked, problem, problems, read_bounded};

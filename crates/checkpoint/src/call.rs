@@ -138,6 +138,11 @@ impl Caller {
         Self { counts_as: self.grant.clone(), ..self }
     }
 
+    /// For a call on paper, which reads the counters of a real connection.
+    pub fn counting_as(self, other: &Caller) -> Self {
+        Self { counts_as: other.counts_as.clone(), ..self }
+    }
+
     /// What `${project}` stands for.
     pub fn project(&self) -> Arc<[PathBuf]> {
         lock(&self.project).clone()

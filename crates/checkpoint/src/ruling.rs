@@ -239,19 +239,26 @@ fn with_findings(why: &str, causes: &[Cause]) -> String {
     found.map(|cause| sentence(&cause.message)).chain([why.into()]).collect::<Vec<_>>().join(" ")
 }
 
-fn sentence(text: &str) -> String {
+pub(crate) fn sentence(text: &str) -> String {
     format!("{text}{}", if text.ends_with(['.', '!', '?']) { "" } else { "." })
 }
 
 /// Rounded up, so that a retry is never early.
 fn in_words(wait: Duration) -> String {
-    match wait.as_millis().div_ceil(1000) {
-        0 | 1 => "1 second".into(),
-        seconds @ ..=120 => format!("{seconds} seconds"),
-        seconds @ ..=7200 => format!("{} minutes", seconds.div_ceil(60)),
-        seconds => match (seconds.div_ceil(60) / 60, seconds.div_ceil(60) % 60) {
-            (hours, 0) => format!("{hours} hours"),
-            (hours, minutes) => format!("{hours} hours and {} minutes", minutes.max(2)),
-        },
+    let count = |number: u128, unit: &str| format!("{number} {unit}{}", if number == 1 { "" } else { "s" });
+    let (total, large, small) = match wait.as_millis().div_ceil(1000) {
+        seconds @ ..=120 => return count(seconds.max(1), "second"),
+        seconds @ ..=7200 => (seconds, "minute", "second"),
+        seconds => (seconds.div_ceil(60), "hour", "minute"),
+    };
+    match total % 60 {
+        0 => count(total / 60, large),
+        rest => format!("{} and {}", count(total / 60, large), count(rest, small)),
     }
+}
+
+#[test]
+fn a_wait_is_never_told_short_and_hardly_long() {
+    let told = [0, 90_000, 600_000, 600_400, 86_430_000].map(|wait| in_words(Duration::from_millis(wait)));
+    assert_eq!(told, ["1 second", "90 seconds", "10 minutes", "10 minutes and 1 second", "24 hours and 1 minute"]);
 }

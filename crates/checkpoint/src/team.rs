@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use toolbooth_core::{Decision, Reason};
-use toolbooth_policy::{Ground, Policy, SharedLimit};
+use toolbooth_policy::{Ground, Policy, SharedLimit, Step};
 
 use crate::ruling::{self, Ruled, Stop};
 
@@ -42,7 +42,7 @@ pub trait Reserved: Send + Sync {
 
 pub enum Shortfall {
     /// The limit at this index has no room.
-    Spent { index: usize, retry_after: Duration },
+    Spent { index: usize, retry_after: Duration, used: i128 },
     /// Why the counters cannot be read, as a sentence.
     Unreachable(String),
 }
@@ -80,9 +80,22 @@ impl Shared {
         self.counters.clone().charge(&self.limits).await.map_err(|shortfall| self.refusal(shortfall, revision))
     }
 
-    /// What would refuse the call now. It charges nothing.
-    pub async fn try_out(&self, revision: i64) -> Option<Ruled> {
-        self.counters.try_out(&self.limits).await.err().map(|shortfall| self.refusal(shortfall, revision))
+    /// What would refuse the call now. It charges nothing, and marks in `steps` whether each limit has room.
+    pub async fn try_out(&self, revision: i64, steps: &mut [Step]) -> Option<Ruled> {
+        let shortfall = self.counters.try_out(&self.limits).await.err();
+        for limit in &self.limits {
+            let fits = match &shortfall {
+                None => true,
+                Some(Shortfall::Unreachable(_)) => break,
+                Some(Shortfall::Spent { .. }) => match self.counters.try_out(std::slice::from_ref(limit)).await {
+                    Err(Shortfall::Unreachable(_)) => break,
+                    tried => tried.is_ok(),
+                },
+            };
+            let rule = Reason::Team(limit.ground.rule.clone().into());
+            steps.iter_mut().filter(|step| step.rule == rule).for_each(|step| step.held = step.held.or(Some(fits)));
+        }
+        shortfall.map(|shortfall| self.refusal(shortfall, revision))
     }
 
     /// Whether one of these limits is what a stored reason names.
@@ -91,11 +104,15 @@ impl Shared {
     }
 
     fn refusal(&self, shortfall: Shortfall, revision: i64) -> Ruled {
-        let ground = |index: usize| &self.limits.get(index).unwrap_or(&self.limits[0]).ground;
-        let rule = |index| Reason::Team(ground(index).rule.clone().into());
+        let limit = |index: usize| self.limits.get(index).unwrap_or(&self.limits[0]);
+        let rule = |index| Reason::Team(limit(index).ground.rule.clone().into());
         match shortfall {
-            Shortfall::Spent { index, retry_after } => {
-                let ground = Ground { rule: rule(index), message: said_by(&self.team, &ground(index).message) };
+            Shortfall::Spent { index, retry_after, used } => {
+                let mut message = said_by(&self.team, &limit(index).ground.message);
+                if let Some(left) = limit(index).remainder(used) {
+                    message = format!("{} {left}", ruling::sentence(&message));
+                }
+                let ground = Ground { rule: rule(index), message };
                 ruling::of_refusal(Stop::Limited { ground, retry_after: Some(retry_after) }, revision)
             }
             Shortfall::Unreachable(why) => {

@@ -109,7 +109,7 @@ pub async fn status(context: &Context) -> Result<()> {
         }
     }
     for policy in &status.observing {
-        output::line(&format!("`{policy}` only observes: its calls run unasked, whatever its rules say."));
+        output::line(&format!("`{policy}` only observes: its rules stop no call, and ask about none."));
     }
     status.warnings.iter().for_each(|warning| output::say(&format!("Warning: {}", warning.message)));
     Ok(())

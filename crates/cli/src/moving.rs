@@ -90,6 +90,9 @@ pub async fn import(context: &Context, Import { file, dry_run, yes }: Import) ->
         None if plan.changes.iter().any(|change| change.replaces) => {
             bail!("Nothing was imported, since it would replace what is here. Add --yes to go ahead.")
         }
+        None if plan.changes.iter().any(|change| change.sends_history) => {
+            bail!("Nothing was imported, since it would send the history to a collector. Add --yes to go ahead.")
+        }
         _ => gateway.call(ImportSetup { text, shown: plan.changes }).await?,
     }
     context.tell("Imported.");
@@ -110,7 +113,7 @@ fn show(ImportPlan { changes, secrets, notes }: &ImportPlan) {
     if changes.is_empty() {
         output::say("It would change nothing here.");
     }
-    for ImportChange { what, replaces, details, diff } in changes {
+    for ImportChange { what, replaces, details, diff, .. } in changes {
         output::line(&format!("{} {what}", if *replaces || diff.is_some() { "Replaces" } else { "Adds" }));
         let lines = details.iter().map(String::as_str).chain(diff.iter().flat_map(|diff| diff.lines()));
         lines.for_each(|line| output::line(&format!("    {line}")));

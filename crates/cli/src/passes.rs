@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand};
-use toolbooth_api::{AddHazardPass, AddPass, ListPasses, ListServers, Pass, RevokePass};
+use toolbooth_api::{AddHazardPass, AddPass, GetProtections, HazardAction, ListPasses, ListServers, ListTools};
+use toolbooth_api::{Pass, RevokePass};
 
 use toolbooth_core::Hazard;
 
@@ -64,6 +65,20 @@ fn minutes(text: &str) -> Result<u32, &'static str> {
     [('m', 1), ('h', 60), ('d', 1440)].iter().find_map(unit).ok_or("write a number and m, h or d, such as 8h")
 }
 
+/// Why the team's baseline leaves a new pass nothing to answer, if it does.
+async fn in_vain(context: &Context, pass: &Pass, hazard: Option<Hazard>) -> Option<&'static str> {
+    let Some(hazard) = hazard else {
+        let tools = context.call(ListTools { server: pass.server.clone() }).await.ok()?.tools;
+        let is_refused = tools.iter().any(|tool| tool.name == pass.tool && tool.by_team.is_some());
+        return is_refused.then_some("Your team's baseline refuses this tool, and no pass lifts that.");
+    };
+    let hazards = context.call(GetProtections {}).await.ok()?.hazards;
+    Some(match hazards.into_iter().find(|setting| setting.name == hazard.name())?.team? {
+        HazardAction::Deny => "Your team's baseline denies this hazard, and no pass lifts that.",
+        _ => "Your team's baseline asks about this hazard each time, and no pass answers that.",
+    })
+}
+
 pub async fn run(context: &Context, Arguments { command }: Arguments) -> Result<()> {
     let passes = match command.unwrap_or(Command::List) {
         Command::List => context.call(ListPasses {}).await?,
@@ -88,6 +103,7 @@ pub async fn run(context: &Context, Arguments { command }: Arguments) -> Result<
                     "No client named `{client}` has connected yet. The pass applies only to that name."
                 ));
             }
+            in_vain(context, &pass, hazard).await.inspect(|why| output::warn(why));
             vec![pass]
         }
     };

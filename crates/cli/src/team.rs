@@ -21,7 +21,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Show the team, its rules, and what is wrong
+    /// Show the team, its rules, what is left of its shared limits, and what is wrong
     Status,
     /// Put a team's baseline in force, and keep it up to date
     Join {
@@ -47,7 +47,13 @@ pub async fn run(context: &Context, Arguments { command }: Arguments) -> Result<
     let team = match command {
         Some(Command::Status) | None => context.call(GetTeam {}).await?,
         Some(Command::Join { source, key }) => {
-            Some(context.call(JoinTeam { source: absolute(source)?, key: public_key(key)? }).await?)
+            let join = JoinTeam { source: absolute(source)?, key: public_key(key)? };
+            let before = context.call(GetTeam {}).await?.and_then(|team| team.baseline);
+            let team = context.call(join).await?;
+            if let Some(left) = before.filter(|old| team.baseline.as_ref().is_some_and(|new| new.name != old.name)) {
+                output::warn(&format!("This machine has left the team `{}`, whose rules no longer hold.", left.name));
+            }
+            Some(team)
         }
         Some(Command::Sync) => Some(context.call(SyncTeam {}).await?),
         Some(Command::Password { remove }) => {
@@ -82,6 +88,10 @@ fn show(Team { source, managed_by, baseline, synced, problems, redis }: Team) {
         value.inspect(|value| output::line(&format!("{:9}{value}", format!("{name}:"))));
     }
     baseline.iter().flat_map(|baseline| &baseline.rules).for_each(|rule| output::line(&format!("  {}.", rule.text)));
+    if let Some(redis) = redis.as_ref().filter(|redis| !redis.usage.is_empty()) {
+        output::say("Shared limits now:");
+        redis.usage.iter().for_each(|usage| output::line(&format!("  {usage}.")));
+    }
     problems.iter().chain(redis.iter().flat_map(|redis| &redis.problem)).for_each(|problem| output::warn(problem));
 }
 

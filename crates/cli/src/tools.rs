@@ -12,7 +12,7 @@ pub async fn list(context: &Context, server: String) -> Result<()> {
     }
     let mut general: Vec<&Clause> = Vec::new();
     for clause in listed.tools.iter().flat_map(|tool| &tool.words).filter(|clause| clause.kind == ClauseKind::General) {
-        if !general.contains(&clause) {
+        if general.iter().all(|known| known.text != clause.text) {
             general.push(clause);
         }
     }
@@ -27,7 +27,7 @@ pub async fn list(context: &Context, server: String) -> Result<()> {
 
 /// The tool's control, and below that a line for each part of its rule that the control does not tell.
 fn rows(tool: &Tool) -> Vec<[String; 5]> {
-    let control = match tool.control {
+    let control = match tool.by_team.as_ref().unwrap_or(&tool.control) {
         Control::Allow => "allow".into(),
         Control::Limit { max, seconds } => format!("limit {max} in {seconds} s"),
         Control::Ask => "ask".into(),
@@ -35,7 +35,7 @@ fn rows(tool: &Tool) -> Vec<[String; 5]> {
         Control::Hide => "hide".into(),
     };
     let (general, own): (Vec<_>, Vec<_>) = tool.words.iter().partition(|clause| clause.kind == ClauseKind::General);
-    let mut remarks: Vec<_> = (!tool.listed).then_some("default").into_iter().collect();
+    let mut remarks: Vec<_> = (!tool.listed && tool.by_team.is_none()).then_some("default").into_iter().collect();
     remarks.extend(general.iter().filter_map(|clause| clause.brief.as_deref()));
     remarks.dedup();
     let first = [

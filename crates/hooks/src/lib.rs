@@ -16,4 +16,4 @@ pub use client::Client;
 pub use event::{Answer, Ended, Event, Stage};
 pub use read::{Heard, MAX_EVENT, read};
 pub use reply::Reply;
-pub use tools::{kind_of, policy_tool, usual_kind};
+pub use tools::{kind_of, policy_tool, policy_tool_for, usual_kind};

@@ -167,6 +167,11 @@ pub fn policy_tool(kind: Option<Builtin>) -> &'static str {
     }
 }
 
+/// The same, by any client's name for one of its tools.
+pub fn policy_tool_for(name: &str) -> Option<&'static str> {
+    Client::ALL.into_iter().find_map(|client| listed(client, name)).map(|kind| policy_tool(Some(kind)))
+}
+
 /// For a call of which only the policy's tool is known.
 pub fn usual_kind(tool: &str, arguments: &str) -> Builtin {
     match [Shell, Read, Write, Search, Fetch].into_iter().find(|kind| policy_tool(Some(*kind)) == tool) {

@@ -32,7 +32,7 @@ pub fn plan(catalogue: &Catalogue, setup: &Setup, policies: Vec<(String, Parsed)
 
 impl Planner<'_> {
     fn change(&mut self, what: String, replaces: bool, details: Vec<String>, diff: Option<String>) {
-        self.plan.changes.push(ImportChange { what, replaces, details, diff });
+        self.plan.changes.push(ImportChange { what, replaces, sends_history: false, details, diff });
     }
 
     fn server(&mut self, new: &Server) -> Result<()> {
@@ -91,7 +91,7 @@ impl Planner<'_> {
     /// A placeholder replaces nothing, since nobody chose it.
     fn policy(&mut self, name: String, new: Parsed, is_placeholder: bool) {
         let (what, old) = (format!("the policy `{name}`"), self.catalogue.registry().policy(&name).ok());
-        let observes = new.policy.observes().then(|| "it only observes, so every call runs".to_owned());
+        let observes = new.policy.observes().then(|| "it only observes, so its rules stop no call".to_owned());
         match old {
             Some(old) if is_placeholder || old.text == new.text => return,
             Some(old) => {
@@ -132,7 +132,9 @@ impl Planner<'_> {
                 self.plan.secrets.push(format!("The collector's {new}: toolbooth config set {key} -"));
             }
             // Even a default is something to lose: a shorter retention prunes at once.
-            self.change(format!("the setting {key}"), *new != old, details, None);
+            let (what, replaces) = (format!("the setting {key}"), *new != old && !old.is_empty());
+            let sends_history = key == OTLP_ENDPOINT;
+            self.plan.changes.push(ImportChange { what, replaces, sends_history, details, diff: None });
             self.wanted.settings.push((key, new.clone()));
         }
     }

@@ -36,7 +36,7 @@ pub use compile::lint::SET_ASIDE_HELP;
 pub use control::{Control, ToolControl};
 pub use convert::to_json;
 pub use counters::{Charge, Counters};
-pub use decide::{About, Decision, Facts, Finding, Ground, SharedLimit, Stage, Step};
+pub use decide::{About, Decision, Facts, Finding, Ground, SharedCounter, SharedLimit, Stage, Step};
 pub use diagnostic::{Diagnostic, Severity};
 pub use edit::{Edit, EditError, Undo, edit, edit_all, revert};
 pub use entries::{Entry, EntryCondition, List, ListedEntry};

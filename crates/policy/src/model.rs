@@ -104,6 +104,20 @@ impl Policy {
         self.hazards.get(&hazard).copied()
     }
 
+    /// Whether a condition or a limit of the tool tells one client from another.
+    pub fn depends_on_client(&self, tool: &str) -> bool {
+        self.rules_for(tool).flat_map(Rules::subjects).any(|subject| subject.derived == Some(Derived::Client))
+            || self.has_limit(tool, Scope::Grant)
+    }
+
+    pub fn depends_on_connection(&self, tool: &str) -> bool {
+        self.has_limit(tool, Scope::Session)
+    }
+
+    fn has_limit(&self, tool: &str, scope: Scope) -> bool {
+        self.rules_for(tool).flat_map(|rules| &rules.limits).any(|limit| limit.counter.scope == scope)
+    }
+
     /// Whether a condition of the tool is about the call's effects, and so may depend on any argument.
     pub fn reads_effects(&self, tool: &str) -> bool {
         self.rules_for(tool).flat_map(Rules::subjects).any(Subject::is_effect)

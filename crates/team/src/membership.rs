@@ -58,7 +58,7 @@ fn expired_on(baseline: &Checked) -> Option<String> {
     Some(Timestamp::from_millisecond(expires).ok()?.strftime("%Y-%m-%d").to_string())
 }
 
-/// Whether a baseline that is well signed may follow the one that was last taken from the same source.
+/// Whether a baseline that is well signed may follow the one that was last taken for this team.
 fn check_succession(new: &Checked, old: Option<&Taken>) -> Result<(), String> {
     let (name, serial) = (&new.team.name, new.team.serial);
     match old {
@@ -115,8 +115,8 @@ impl Membership {
     /// Puts the stored baseline in force, and keeps it up to date from then on.
     pub async fn start(self: &Arc<Self>) {
         let state = self.enrol().await;
-        if let Some(Ok(enrolment)) = state.as_ref().map(|state| &state.enrolment) {
-            let (vault, key) = (self.catalogue.vault.clone(), enrolment.vault_key());
+        if let Some(key) = self.limits().map(|limits| limits.vault_key()) {
+            let vault = self.catalogue.vault.clone();
             tokio::spawn(async move { vault.learn(vec![key]).await });
         }
         let (this, (done, first_sync)) = (self.clone(), tokio::sync::oneshot::channel());
@@ -161,6 +161,22 @@ impl Membership {
         })
     }
 
+    /// If Redis could not be used the last time, tries it again, so that no past trouble is reported.
+    pub async fn look_again(&self) {
+        if let Some(limits) = self.limits() {
+            limits.look_again().await;
+        }
+    }
+
+    /// How much of each shared limit is used, in words. Nothing while Redis cannot be used.
+    pub async fn usage(&self) -> Vec<String> {
+        let Some(State { baseline: Some(baseline), limits: Some(limits), .. }) = self.state() else {
+            return Vec::new();
+        };
+        limits.look_again().await;
+        limits.usage(&baseline.policy.shared_counters()).await
+    }
+
     pub async fn join(&self, source: &str, key: &str) -> Result<()> {
         let source = Source::parse(source).map_err(Error::invalid)?.text();
         let enrolment = Enrolment { source, keys: vec![public_key(key).map_err(Error::invalid)?] };
@@ -168,17 +184,17 @@ impl Membership {
         let before = self.enrol().await;
         check_unmanaged(before.as_ref())?;
         let old = Record::load(&self.catalogue).unwrap_or_default();
-        // Joining once more must not be a way back to an older baseline.
-        let taken = old.taken.as_ref().filter(|_| old.joined.as_ref() == Some(&enrolment));
+        // Joining once more, at whatever address, must not be a way back to an older baseline.
+        let has_same_key = old.joined.as_ref().is_some_and(|joined| joined.keys == enrolment.keys);
+        let taken = old.taken.as_ref().filter(|_| has_same_key);
         let in_force = before.and_then(|state| state.baseline).filter(|_| taken.is_some());
         let fetched = self.fetch(&enrolment, taken, in_force.as_ref()).await;
         let baseline =
             fetched.map_err(|failure| Error::invalid(format!("{} Nothing has changed.", failure.sentences())))?;
         let taken = Some(Taken::new(&enrolment.source, &baseline));
         self.replace(&old, &Record { joined: Some(enrolment.clone()), taken }).await?;
-        let former = old.joined.filter(|former| former.source != enrolment.source);
         self.put(Some(State { synced: Some(now()), ..self.with_baseline(Ok(enrolment), false, Some(baseline)) }));
-        self.catalogue.vault.discard(former.iter().map(Enrolment::vault_key).collect()).await;
+        let _ = self.forget_other_passwords().await;
         drop(turn);
         self.try_limits().await;
         Ok(())
@@ -190,10 +206,9 @@ impl Membership {
         let old = Record::load(&self.catalogue).unwrap_or_default();
         self.replace(&old, &Record::default()).await?;
         self.put(None);
-        let Some(enrolment) = old.joined else { return Ok(()) };
         let stays =
             |why| Error::failed(format!("You have left the team, but its Redis password is still stored. {why}"));
-        self.catalogue.vault.remove(&enrolment.vault_key()).await.map_err(stays)
+        self.forget_other_passwords().await.map_err(stays)
     }
 
     /// If it fails, the baseline in force stays.
@@ -206,13 +221,16 @@ impl Membership {
     /// An empty one removes it.
     pub async fn set_password(&self, password: &str) -> Result<()> {
         let turn = self.turn.lock().await;
-        let enrolment = self.state().ok_or_else(in_no_team)?.enrolment.map_err(Error::invalid)?;
-        limits::store_password(&self.catalogue.vault, &enrolment.vault_key(), password).await.map_err(Error::failed)?;
-        self.state().and_then(|state| state.limits).inspect(|limits| limits.reconnect());
+        let limits = self.state().ok_or_else(in_no_team)?.limits.ok_or_else(|| {
+            Error::invalid(
+                "No baseline in force names a Redis, so there is nothing to give a password for. Sync first.",
+            )
+        })?;
+        limits.set_password(password).await.map_err(Error::failed)?;
         drop(turn);
         self.try_limits().await;
         self.catalogue.feed.changed(Topic::Status);
-        Ok(())
+        limits.wrong_password().map_or(Ok(()), |why| Err(Error::invalid(why)))
     }
 
     async fn take_newer(&self) -> Result<()> {
@@ -220,7 +238,7 @@ impl Membership {
         let state = self.enrol().await.ok_or_else(in_no_team)?;
         let enrolment = state.enrolment.clone().map_err(Error::invalid)?;
         let record = Record::load(&self.catalogue).unwrap_or_default();
-        let taken = record.taken.as_ref().filter(|taken| taken.source == enrolment.source);
+        let taken = record.taken.as_ref().filter(|taken| taken.source == enrolment.source || state.baseline.is_some());
         let baseline = match self.fetch(&enrolment, taken, state.baseline.as_ref().filter(|_| taken.is_some())).await {
             Ok(baseline) => baseline,
             Err(failure) => {
@@ -237,9 +255,14 @@ impl Membership {
         };
         // A new baseline is in force even if the disk is full.
         self.put(Some(State { synced: Some(now()), failure: None, ..state }));
-        if new == record { Ok(()) } else { new.save(&self.catalogue).await }
+        if new != record {
+            new.save(&self.catalogue).await?;
+            let _ = self.forget_other_passwords().await;
+        }
+        Ok(())
     }
 
+    /// `taken` and `in_force` are the new one's predecessor if they have its source or its name.
     async fn fetch(
         &self,
         enrolment: &Enrolment,
@@ -251,6 +274,8 @@ impl Membership {
             return Ok(same.clone());
         }
         let new = signed.check(&enrolment.keys).await.map_err(Failure::Refused)?;
+        let taken = taken.filter(|old| old.source == enrolment.source || old.name == new.team.name);
+        let in_force = in_force.filter(|_| taken.is_some());
         check_succession(&new, taken).map_err(Failure::Refused)?;
         let serial = new.team.serial;
         if in_force.is_some_and(|old| old.team.serial == serial && old.signed.content != new.signed.content) {
@@ -290,9 +315,9 @@ impl Membership {
         is_managed: bool,
         baseline: Option<Arc<Checked>>,
     ) -> State {
-        let limits = baseline.as_ref().zip(enrolment.as_ref().ok()).and_then(|(baseline, enrolment)| {
+        let limits = baseline.as_ref().and_then(|baseline| {
             let address = baseline.team.redis.as_ref()?;
-            Some(Limits::new(self.catalogue.clone(), &baseline.team.name, address, enrolment.vault_key()))
+            Some(Limits::new(self.catalogue.clone(), &baseline.team.name, address))
         });
         let layer = baseline.as_ref().map_or(Team::Missing, |baseline| {
             let counters = limits.clone().map(|limits| limits as Arc<dyn TeamCounters>);
@@ -303,6 +328,15 @@ impl Membership {
 
     fn state(&self) -> Option<State> {
         lock(&self.state).clone()
+    }
+
+    fn limits(&self) -> Option<Arc<Limits>> {
+        self.state()?.limits
+    }
+
+    /// Only the password of the Redis that is in use stays.
+    async fn forget_other_passwords(&self) -> Result<(), String> {
+        limits::forget_passwords(&self.catalogue.vault, self.limits().map(|limits| limits.vault_key())).await
     }
 
     fn put(&self, new: Option<State>) {
@@ -331,7 +365,7 @@ impl Membership {
 
     /// So that the user hears of a wrong password before a call does.
     async fn try_limits(&self) {
-        if let Some(limits) = self.state().and_then(|state| state.limits) {
+        if let Some(limits) = self.limits() {
             let _ = limits.try_out(&[]).await;
         }
     }

@@ -49,13 +49,6 @@ impl Record {
     }
 }
 
-impl Enrolment {
-    /// What the Redis password is stored under. Another team's server never gets it.
-    pub fn vault_key(&self) -> String {
-        format!("team-{:.12}", blake3::hash(self.source.as_bytes()).to_hex())
-    }
-}
-
 impl Taken {
     pub fn new(source: &str, Checked { signed, team, .. }: &Checked) -> Self {
         let [content, signature] = [&signed.content, &signed.signature].map(|bytes| BASE64_STANDARD.encode(bytes));

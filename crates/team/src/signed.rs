@@ -33,7 +33,8 @@ impl Signed {
         let checking = tokio::task::spawn_blocking(move || {
             self.verify(&keys)?;
             let parsed = toolbooth_policy::parse_baseline(&self.content);
-            let policy = parsed.map_err(|rejected| format!("It is signed, but has a mistake on {rejected}."))?.policy;
+            let mistake = |rejected| format!("It is signed, but has a mistake on {rejected}.").replace("?.", "?");
+            let policy = parsed.map_err(mistake)?.policy;
             let team = policy.team().cloned().ok_or("It names no team.")?;
             Ok(Checked { signed: self, team, policy: policy.into() })
         });
@@ -42,8 +43,9 @@ impl Signed {
 
     fn verify(&self, keys: &[String]) -> Result<(), String> {
         let signature = decode(&self.signature).and_then(|(text, _)| Signature::decode(&text).ok());
-        let signature =
-            signature.ok_or("Its `.minisig` file is not a signature. Make one with `minisign -S -m FILE`.")?;
+        let signature = signature.ok_or(
+            "Its `.minisig` file is not a signature. Whoever publishes it makes one with `minisign -S -m FILE`.",
+        )?;
         let keys = keys.iter().filter_map(|key| PublicKey::from_base64(key).ok());
         let mut verdicts = keys.map(|key| key.verify(&self.content, &signature, true));
         match verdicts.find(|verdict| !matches!(verdict, Err(Error::UnexpectedKeyId))) {

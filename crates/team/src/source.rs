@@ -9,6 +9,7 @@ use reqwest::{Client, StatusCode};
 use toolbooth_api::Home;
 use toolbooth_auth::HttpClients;
 use toolbooth_catalogue::read_bounded;
+use toolbooth_clients::without_secrets;
 use toolbooth_mcp::remote::http::explain;
 use toolbooth_policy::MAX_POLICY_BYTES;
 use url::Url;
@@ -17,8 +18,10 @@ use crate::signed::Signed;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 const MAX_REDIRECTS: usize = 5;
-const UNSIGNED: &str =
-    "It has no signature beside it, under the same name with `.minisig`. Make one with `minisign -S -m FILE`.";
+const UNSIGNED: &str = "It has no signature beside it, under the same name with `.minisig`. Whoever publishes it makes one \
+     with `minisign -S -m FILE`.";
+const WEB_PAGE: &str =
+    "Its address gives a web page, such as a login, and not the file. Ask for an address that needs no login.";
 
 pub enum Source {
     File(PathBuf),
@@ -54,9 +57,9 @@ impl Source {
         let url = Url::parse(text).map_err(|_| neither)?;
         match url.scheme() {
             "file" => url.to_file_path().map(Self::File).map_err(|()| neither.into()),
-            "http" | "https" if url.username().is_empty() && url.password().is_none() => Ok(Self::Web(url)),
+            "http" | "https" if !holds_secret(&url) => Ok(Self::Web(url)),
             "http" | "https" => {
-                Err("The baseline's URL holds a user or a password, which would be stored in the clear. \
+                Err("The baseline's URL holds a user, a password or a token, which would be stored in the clear. \
                                      Publish it where members need none, or in a folder that they sync."
                     .into())
             }
@@ -85,9 +88,18 @@ impl Source {
                 }
             }
         };
+        let is_web = matches!(self, Self::Web(_));
         let late = |_| Err(format!("Its source did not answer in {} s.", PATIENCE.as_secs()));
         match tokio::time::timeout(PATIENCE, fetching).await.unwrap_or_else(late).map_err(Failure::Unreachable)? {
-            (None, _) => Err(Failure::Unreachable("There is nothing at its address. Check that address.".into())),
+            (None, _) if is_web => Err(Failure::Unreachable("There is nothing at its address. Check that address.".into())),
+            (None, _) => Err(Failure::Unreachable(
+                "There is nothing at its address, which is read as a file's path. Check it: a URL starts with https:// \
+                 or http://."
+                    .into(),
+            )),
+            (Some(content), signature) if is_web && signature.iter().chain([&content]).any(|body| is_page(body)) => {
+                Err(Failure::Refused(WEB_PAGE.into()))
+            }
             (Some(content), _) if content.len() > MAX_POLICY_BYTES => {
                 Err(Failure::Refused(format!("It is larger than the limit of {} MiB.", MAX_POLICY_BYTES >> 20)))
             }
@@ -95,6 +107,17 @@ impl Source {
             (Some(content), Some(signature)) => Ok(Signed { content, signature }),
         }
     }
+}
+
+/// A long id in the path is no sign of one, since public addresses have them too.
+fn holds_secret(url: &Url) -> bool {
+    let after_path = format!("{}://?{}&{}", url.scheme(), url.query().unwrap_or(""), url.fragment().unwrap_or(""));
+    let parts = [url.path().to_owned(), after_path];
+    !url.username().is_empty() || url.password().is_some() || without_secrets(&parts) != parts
+}
+
+fn is_page(body: &[u8]) -> bool {
+    body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start().starts_with(b"<")
 }
 
 /// Nothing if there is no such file.

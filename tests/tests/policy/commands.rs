@@ -95,6 +95,21 @@ fn explain_gives_the_steps_and_counts_nothing() {
 }
 
 #[test]
+fn explain_reads_a_sole_connections_counters_and_says_what_it_cannot_know() {
+    let booth = Booth::started();
+    let script = booth.add(&["pay"], policy("deny", json!({"pay": {"rate_limit": {"max": 1, "window": 3600}}})));
+    let explain = |words: &[&str]| booth.run(&[&["policy", "explain", &script.name, "pay"], words].concat());
+    let mut client = booth.connect(&script);
+    assert!(client.passes("pay"));
+    assert_has(&explain(&["--client", "agent"]), "Decision: limit");
+    assert_has(&explain(&[]), "Add --client");
+    assert_has(&explain(&["--client", "agnet"]), "No client named `agnet` has connected, but `agent` has");
+    let mut second = booth.connect(&script);
+    assert!(second.passes("pay"));
+    assert_has(&explain(&["--client", "agent"]), "judged as a new one");
+}
+
+#[test]
 fn revisions_are_listed_compared_and_brought_back() {
     let booth = Booth::started();
     let script = booth.add(&["a"], allow_all());

@@ -198,3 +198,46 @@ fn a_mistake_in_what_makes_a_baseline_is_named() {
     booth.run(&["policy", "check", &good]);
     assert_has(&booth.fail(&["policy", "set", "@all", &good]), "toolbooth team join");
 }
+
+#[test]
+fn a_clients_name_for_a_built_in_tool_and_an_expired_baseline_are_warned_of() {
+    let deny = json!({"action": "deny"});
+    let rules = policy("allow", json!({"Bash": deny, "WebFetch": deny, "write_file": deny, "read": deny}));
+    let (admin, booth) = member(rules.clone());
+    let own = booth.file(rules.to_string());
+    for (words, warnings) in [
+        (&["policy", "check", &admin.source()][..], 2),
+        (&["team"], 2),
+        (&["team", "sync"], 2),
+        (&["policy", "check", &own], 2),
+        (&["policy", "set", "@builtin", &own], 3),
+    ] {
+        let printed = said(&booth, words);
+        assert_eq!(printed.matches("does not apply to a client's built-in tool").count(), warnings, "{printed}");
+        assert!(printed.contains("write `shell`") && printed.contains("write `fetch`"), "{printed}");
+    }
+    admin.publish(3, with(allow_all(), "team", json!({"expires": "2001-01-31"})));
+    assert_has(&said(&booth, &["policy", "check", &admin.source()]), "no member can take it");
+}
+
+#[test]
+fn nothing_that_is_shown_contradicts_it() {
+    let rules = with(denying("b"), "hazards", json!({"rewrite_remote": "deny"}));
+    let (_admin, booth) = member(with(rules, "hide", json!(["c"])));
+    let server = booth.add(&["a", "b", "c"], allow_all());
+    booth.connect(&server).tools();
+    let listed = booth.run(&["server", "tools", &server.name]);
+    for once in ["holds whatever you set", "rewriting shared history", "hide (hidden by your team"] {
+        assert_eq!(listed.matches(once).count(), 1, "{once} in {listed}");
+    }
+    assert!(!listed.contains("Every call runs"), "{listed}");
+    let hidden = booth.rows(&["server", "tools", &server.name]).remove(2);
+    assert_eq!(json!([hidden["by_team"]["kind"], hidden["control"]["kind"]]), json!(["hide", "allow"]));
+
+    assert_has(&said(&booth, &["passes", "add", "--hazard", "rewrite_remote"]), "denies this hazard");
+    assert_has(&said(&booth, &["passes", "add", &server.name, "b", "--client", "agent"]), "refuses this tool");
+    let observing = booth.file(with(allow_all(), "mode", json!("observe")).to_string());
+    assert_has(&said(&booth, &["policy", "set", &server.name, &observing]), "baseline still holds");
+    assert!(!booth.run(&["status"]).contains("unasked"));
+    assert_has(&said(&booth, &["export", booth.root.join("setup.json").to_str().unwrap()]), "baseline are left out");
+}

@@ -233,7 +233,7 @@ fn tls_needs_a_trusted_certificate_and_the_password_stays_a_secret() {
     booth.env.insert("SSL_CERT_FILE".into(), redis.authority());
     let mut laptop = Laptop::new(&admin, booth);
     assert_has(&laptop.refusal("a"), "needs a password");
-    give(&laptop, "walnut");
+    assert!(!with_input(laptop.booth.command(&["team", "password"]), "walnut\n").status.success());
     assert_has(&laptop.refusal("a"), "does not take the stored password");
     give(&laptop, PASSWORD);
     assert!(laptop.client.passes("a"));
@@ -243,9 +243,55 @@ fn tls_needs_a_trusted_certificate_and_the_password_stays_a_secret() {
     assert_eq!([(); 2].map(|()| laptop.client.passes("a")), [true, false]);
 
     let booth = &laptop.booth;
+    for source in [admin.copy(), admin.source()] {
+        booth.run(&["team", "join", &source, "--key", &admin.key]);
+        assert_eq!(warnings(booth), "[]");
+    }
     assert!(!booth.run(&["--json", "team"]).contains("walnut"));
     let holding = booth.files_holding("walnut Tide");
     assert!(holding.len() == 1 && holding[0].contains("/secrets/team-"), "{holding:?}");
     booth.run(&["team", "leave"]);
     assert_eq!(booth.files_holding("walnut Tide"), [""; 0]);
+}
+
+#[test]
+fn a_password_is_forgotten_when_the_baseline_names_another_redis() {
+    let at = |port: u16| sharing(&format!("redis://127.0.0.1:{port}"), json!([limit("n", json!(3600), 2)]));
+    let (first, second) = (Redis::started(), Redis::started());
+    first.ask(&["config", "set", "requirepass", PASSWORD]);
+    let (admin, mut laptop) = Laptop::alone(at(first.port));
+    assert!(with_input(laptop.booth.command(&["team", "password"]), PASSWORD).status.success());
+    assert!(laptop.client.passes("a"));
+    admin.publish(2, at(second.port));
+    laptop.booth.run(&["team", "sync"]);
+    // That one needs no password, and would refuse one.
+    assert!(laptop.client.passes("a"));
+    assert_eq!(laptop.booth.files_holding("walnut Tide"), [""; 0]);
+    admin.publish(3, at(first.port));
+    laptop.booth.run(&["team", "sync"]);
+    assert_has(&laptop.refusal("a"), "needs a password");
+    assert!(!laptop.booth.rows(&["team"])[0]["redis"]["problem"].to_string().contains("Settings"));
+}
+
+#[test]
+fn what_is_left_is_told_and_reports_notice_that_redis_is_back() {
+    let mut redis = Redis::started();
+    let spend = with(limit("spend", json!(3600), 100), "increment_from", json!("args.amount"));
+    let (_admin, mut laptop) = Laptop::alone(sharing(&redis.address(), json!([spend, limit("n", json!(3600), 9)])));
+    assert!(laptop.client.passes_with("a", json!({"amount": 60.5})));
+    let said = refusal(&mut laptop.client, &laptop.server, "a", json!({"amount": 40}));
+    assert_has(&said, "It counts 40, and the limit has 39.5 left.");
+    assert_has(&laptop.booth.run(&["team"]), "`a`: 60.5 used and 39.5 left, of 100 of `amount` per hour.");
+    let explained = laptop.booth.rows(&["policy", "explain", &laptop.server.name, "a", r#"{"amount": 40}"#]).remove(0);
+    let shared = explained["steps"].as_array().unwrap().iter().filter(|step| step.to_string().contains("Redis counts"));
+    assert_eq!(shared.map(|step| step["held"].clone()).collect::<Vec<_>>(), [false, true]);
+
+    for report in ["status", "doctor", "team"] {
+        redis.kill();
+        assert!(!laptop.client.passes_with("a", json!({"amount": 1})));
+        redis.start();
+        let printed = laptop.booth.command(&["--json", report]).output().unwrap().stdout;
+        let printed = String::from_utf8(printed).unwrap();
+        assert!(!printed.is_empty() && !printed.contains("The team's Redis at"), "{printed}");
+    }
 }

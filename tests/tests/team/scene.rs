@@ -39,6 +39,14 @@ impl Admin {
         self.file().display().to_string()
     }
 
+    /// The source of a copy of what is published now.
+    pub fn copy(&self) -> String {
+        let copy = self.folder.path().join("copy.json");
+        std::fs::copy(self.file(), &copy).unwrap();
+        std::fs::copy(self.signature(), copy.with_added_extension("minisig")).unwrap();
+        copy.display().to_string()
+    }
+
     /// Signs these rules as the team `shop`, with whatever else they say under `team`.
     pub fn publish(&self, serial: u64, mut rules: Value) {
         rules["team"]["serial"] = serial.into();
@@ -126,4 +134,12 @@ pub fn skew(booth: &mut Booth, offset: &str) {
     let library = succeed(booth.other("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]));
     let faked = [("LD_PRELOAD", library.trim()), ("FAKETIME", offset), ("FAKETIME_DONT_FAKE_MONOTONIC", "1")];
     booth.env.extend(faked.map(|(name, value)| (name.into(), value.into())));
+}
+
+/// All that a command prints, with its warnings. It must succeed.
+#[track_caller]
+pub fn said(booth: &Booth, words: &[&str]) -> String {
+    let done = booth.command(words).output().unwrap();
+    assert!(done.status.success(), "{done:?}");
+    String::from_utf8([done.stdout, done.stderr].concat()).unwrap()
 }

@@ -64,10 +64,13 @@ fn a_join_that_fails_changes_nothing() {
         ("missing.json", &admin.key, "nothing at its address"),
         (booth.root.to_str().unwrap(), &admin.key, "not an ordinary file"),
         ("ftp://127.0.0.1/baseline.json", &admin.key, "neither a URL"),
+        ("127.0.0.1/baseline.json", &admin.key, "a URL starts with https://"),
+        ("http://127.0.0.1/baseline.json?ref=main&token=hunter2", &admin.key, "stored in the clear"),
         ("http://ann:hunter2@127.0.0.1/baseline.json", &admin.key, "stored in the clear"),
     ] {
         assert_has(&booth.fail(&["team", "join", source, "--key", key]), said);
     }
+    assert_eq!(booth.files_holding("hunter2"), [""; 0]);
     assert!(booth.rows(&["team"]).is_empty() && booth.connect(&booth.add(&["a"], allow_all())).passes("a"));
 }
 
@@ -97,6 +100,8 @@ fn a_url_is_followed_and_synced_without_a_command() {
     admin.publish(2, denying("a"));
     eventually("it syncs by itself", || booth.rows(&["team"])[0]["baseline"]["serial"] == 2);
     assert!(!client.passes("a"));
+    std::fs::write(admin.file(), "<!doctype html>Sign in").unwrap();
+    assert_has(&booth.fail(&["team", "sync"]), "such as a login");
 }
 
 #[test]
@@ -143,4 +148,15 @@ fn a_stored_copy_that_was_altered_refuses_every_call_until_a_sync() {
     admin.publish(2, denying("b"));
     booth.run(&["team", "sync"]);
     assert_eq!(["a", "b"].map(|tool| client.passes(tool)), [true, false]);
+}
+
+#[test]
+fn another_address_is_no_way_back_to_an_older_one_but_another_team_starts_afresh() {
+    let (admin, booth) = member(denying("b"));
+    admin.publish(1, allow_all());
+    assert_has(&booth.fail(&["team", "join", &admin.copy(), "--key", &admin.key]), "An older one is never taken");
+    admin.publish(2, allow_all());
+    assert_has(&booth.fail(&["team", "join", &admin.copy(), "--key", &admin.key]), "serial is still 2");
+    admin.publish(1, with(allow_all(), "team", json!({"name": "lab"})));
+    assert_has(&said(&booth, &["team", "join", &admin.copy(), "--key", &admin.key]), "has left the team `shop`");
 }

@@ -393,7 +393,11 @@ export type CheckResult = "ok" | "skipped" | "fault";
 /**
  * Checks the gateway, port, keychain, policies and hooks, and starts each unused server once.
  */
-export type Checkup = Record<symbol, never>;
+export type Checkup = { 
+/**
+ * The caller's `PATH`. It is only searched: nothing is started from it.
+ */
+path?: string, };
 
 export type Claims = { name: string | null, version: string | null, };
 
@@ -669,7 +673,7 @@ export type EvidenceSource = "name" | "description" | "schema" | "annotations" |
  */
 export type ExplainCall = { policy: string, tool: string, arguments: string, 
 /**
- * Whose counters to read.
+ * It is `call.client`, and its counters are read.
  */
 client: string | null, project: string | null, 
 /**
@@ -962,7 +966,11 @@ what: string,
 /**
  * It takes the place of something that the user has here.
  */
-replaces: boolean, details: Array<string>, 
+replaces: boolean, 
+/**
+ * It has the history sent to a collector, which needs a yes even if nothing is replaced.
+ */
+sends_history: boolean, details: Array<string>, 
 /**
  * Unified, for a policy that is here already.
  */
@@ -1473,7 +1481,7 @@ scope: string, lasts: Lasts, };
 export type RemoveProject = { folder: string, };
 
 /**
- * Its private home and cache are deleted once nothing runs in them.
+ * The dot-folders of its private home are deleted once nothing runs in them.
  */
 export type RemoveSandbox = { server: string, };
 
@@ -1610,6 +1618,18 @@ needs_restart: boolean, permissions: Array<Permission>,
  */
 missing: Array<string>, 
 /**
+ * The places of keys that lie in its folders, and stay out of its reach.
+ */
+withheld: Array<string>, 
+/**
+ * What its folders expose that the user may not expect, in sentences.
+ */
+warning: string | null, 
+/**
+ * Sentences on the files in its private home that are never deleted, if there are any.
+ */
+kept: string | null, 
+/**
  * What it may read besides the system, so that its program can run.
  */
 runtime: Array<string>, 
@@ -1621,6 +1641,12 @@ blocked: Array<BlockedHost>,
  * Why it last failed, with its last lines.
  */
 fault: string | null, };
+
+export type SandboxProposal = { proposed: Array<Proposed>, 
+/**
+ * What it may need that only the user can name, in sentences.
+ */
+advice: Array<string>, };
 
 export type SandboxState = "off" | "confined" | "partial" | "unenforceable";
 
@@ -1839,7 +1865,7 @@ value: string | null, };
 
 export type SetTeamPassword = { 
 /**
- * Of the team's Redis. An empty one removes it.
+ * Of the team's Redis. An empty one removes it. If Redis refuses it, this fails, though it is stored.
  */
 password: string, };
 
@@ -2011,7 +2037,11 @@ problem: string | null,
 /**
  * Where its password is kept, if that is not the keychain.
  */
-notice: string | null, };
+notice: string | null, 
+/**
+ * How much of each shared limit is used, a sentence each. Only the methods of `team` ask Redis for it.
+ */
+usage: Array<string>, };
 
 export type Telemetry = { 
 /**
@@ -2054,6 +2084,10 @@ export type TextSpan = { from: number, to: number, };
 export type Token = { url: string, token: string, };
 
 export type Tool = { name: string, description: string, control: Control, 
+/**
+ * The team's control, where that denies or hides the tool whatever `control` says.
+ */
+by_team: Control | null, 
 /**
  * The limit that it has, or has kept while it asks or is hidden.
  */
@@ -2282,7 +2316,7 @@ export interface Methods {
   "servers.snippets": { params: GetSnippets; reply: Array<Snippet> };
   "servers.log": { params: GetServerLog; reply: Array<LogLine> };
   "sandbox.get": { params: GetSandbox; reply: Sandbox };
-  "sandbox.propose": { params: ProposeSandbox; reply: Array<Proposed> };
+  "sandbox.propose": { params: ProposeSandbox; reply: SandboxProposal };
   "sandbox.change": { params: ChangeSandbox; reply: Sandbox };
   "sandbox.remove": { params: RemoveSandbox; reply: Sandbox };
   "sandbox.restart": { params: RestartInSandbox; reply: Sandbox };

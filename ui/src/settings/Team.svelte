@@ -48,7 +48,8 @@
       <Button busy={syncing.busy} onclick={() => syncing.run(sync)}>Sync now</Button>
     </Row>
     {#if redis}
-      <Row title="Shared limits" text="Counted at {redis.address}. {redis.notice ?? ''}" failure={redis.problem ?? ""}>
+      {const counted = $derived([`Counted at ${redis.address}`, ...redis.usage].join(". "))}
+      <Row title="Shared limits" text="{counted}. {redis.notice ?? ''}" failure={redis.problem ?? ""}>
         <Button onclick={() => (open = "password")}>{redis.has_password ? "Change" : "Give a"} password…</Button>
       </Row>
     {/if}

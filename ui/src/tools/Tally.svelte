@@ -10,7 +10,7 @@
 
 <ul class="small faint figures">
   {#each Object.values(CONTROLS) as { tone, icon: Glyph } (tone)}
-    {const number = $derived(tools.filter((tool) => tool.control.kind === tone).length)}
+    {const number = $derived(tools.filter((tool) => (tool.by_team ?? tool.control).kind === tone).length)}
     {#if number}
       <li data-tone={tone} title="{number} {WORDS[tone]}">
         <Glyph size={12} strokeWidth={2.4} color="var(--tone)" />{number}<span>{WORDS[tone]}</span>

@@ -1,5 +1,6 @@
 <script lang="ts">
   import ChevronRight from "@lucide/svelte/icons/chevron-right";
+  import Lock from "@lucide/svelte/icons/lock";
   import Undo from "@lucide/svelte/icons/rotate-ccw";
   import type { Control as Rule, Tool } from "../api/generated";
   import Badge from "../components/Badge.svelte";
@@ -33,7 +34,7 @@
 
   let { server, tool, revision, editor, rules, open, ontoggle, onbuild }: Props = $props();
 
-  const control = $derived(tool.control);
+  const control = $derived(tool.by_team ?? tool.control);
   const reason = new Typed(() => (control.kind === "deny" ? (control.reason ?? "") : ""));
   const set = (rule: Rule) => editor.setTool(tool.name, rule);
 
@@ -85,13 +86,17 @@
         {count(tool.recent_calls, "call")}
       </button>
     {/if}
-    <Control
-      label="What {visible(tool.name)} may do"
-      {kinds}
-      value={control.kind}
-      inherited={!tool.listed}
-      onchoose={(kind) => editor.choose(tool, kind)}
-    />
+    {#if tool.by_team}
+      <Badge icon={Lock} tone={control.kind} label={control.kind === "hide" ? "Hidden" : "Denied"} />
+    {:else}
+      <Control
+        label="What {visible(tool.name)} may do"
+        {kinds}
+        value={control.kind}
+        inherited={!tool.listed}
+        onchoose={(kind) => editor.choose(tool, kind)}
+      />
+    {/if}
   </div>
   {#if tool.listed}
     <span class="reset">
@@ -113,7 +118,7 @@
         onchange={(max, seconds) => set({ kind: "limit", max, seconds })}
       />
     </div>
-  {:else if control.kind === "deny" && tool.listed}
+  {:else if control.kind === "deny" && tool.listed && !tool.by_team}
     <label class="detail">
       <span class="faint">Reason</span>
       <input

@@ -10,9 +10,11 @@ use toolbooth_store::{NewRevision, PolicyRow};
 
 use super::problems::{problem, problems};
 use super::{files, summary};
-use crate::active::{Active, OBSERVING, parse};
+use crate::active::{Active, observing, parse};
+use crate::builtin_names::misnamed_builtins;
 use crate::catalogue::{Catalogue, PolicyTurn};
 use crate::disk::{READING, WRITING};
+use crate::reserved::{ALL, BUILTIN};
 
 /// A revision to be.
 pub struct Draft<'a> {
@@ -99,8 +101,8 @@ impl Catalogue {
         };
         let kept_note =
             kept.as_ref().map(|copy| format!("The file held text that was not in force. It is kept as `{copy}`."));
-        let notes =
-            kept_note.iter().cloned().chain(parsed.policy.observes().then(|| format!("{OBSERVING}."))).collect();
+        let observes = observing(self.registry().baseline.is_some());
+        let notes = kept_note.iter().cloned().chain(parsed.policy.observes().then(|| format!("{observes}."))).collect();
         self.write_policy_file(&path, &content).await.map_err(|error| match error.kind() {
             ErrorKind::TimedOut => Error::failed(format!(
                 "{} cannot be written: {error}. Nothing has changed, but the save may still get through.",
@@ -185,7 +187,12 @@ impl Catalogue {
         let tools: Vec<_> =
             lists.iter().flat_map(|tools| tools.iter()).map(|tool| (tool.name.as_str(), tool.value())).collect();
         let schemas: Vec<_> = tools.iter().map(|(name, tool)| (*name, &tool["inputSchema"])).collect();
-        let unknown = if schemas.is_empty() { Vec::new() } else { parsed.policy.check_tools(&schemas) };
+        let mut unknown = if schemas.is_empty() { Vec::new() } else { parsed.policy.check_tools(&schemas) };
+        if [ALL.id, BUILTIN.id].contains(&policy_id) {
+            let misnamed = misnamed_builtins(&parsed.policy, policy_id == BUILTIN.id);
+            unknown.retain(|warning| misnamed.iter().all(|other| other.span != warning.span));
+            unknown.extend(misnamed);
+        }
         parsed.warnings.iter().chain(&unknown).map(|warning| problem(warning, label, &parsed.text)).collect()
     }
 

@@ -213,7 +213,11 @@ fn read(line: &str, question: &Approval) -> Result<Typed, String> {
             Ok(given) if lasts.is_none() => lasts = Some(given),
             _ if word == "all" && allow => all = Some(true),
             _ if scope.is_none() && question.scopes.iter().any(|scope| scope.id == word) => scope = Some(word.into()),
-            _ => return Err(format!("`{word:.40}` is not among this question's choices, or is one too many.")),
+            _ => {
+                let colon = " A note to the agent needs a colon before it, as in `deny: use staging`.";
+                let hint = if !allow && note.is_none() { colon } else { "" };
+                return Err(format!("`{word:.40}` is not among this question's choices, or is one too many.{hint}"));
+            }
         }
     }
     let remember = match (scope, lasts) {

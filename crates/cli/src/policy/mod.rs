@@ -11,7 +11,7 @@ use anyhow::{Result, bail};
 use clap::{Subcommand, ValueEnum};
 use toolbooth_api::{Action, Content, ConvertPolicy, Edit, ExplainCall, GetPolicy};
 use toolbooth_api::{DiffPolicy, ListPolicies, ListRevisions, Problem, RestorePolicy, SetPolicy};
-use toolbooth_catalogue::problem;
+use toolbooth_catalogue::{misnamed_builtins, problem};
 use toolbooth_policy::{Dialect, READY, escape_hidden};
 
 use crate::{Context, output, record};
@@ -55,7 +55,7 @@ pub enum Command {
         /// A JSON object
         #[arg(default_value = "{}")]
         arguments: String,
-        /// Whose counters to read
+        /// The client that calls: it is `call.client`, and its counters are read
         #[arg(long)]
         client: Option<String>,
         /// The project's folder, in place of this one
@@ -205,8 +205,10 @@ fn ready(context: &Context, name: Option<String>) -> Result<()> {
 }
 
 fn check(context: &Context, file: &Path) -> Result<()> {
-    let (text, diagnostics) = match toolbooth_policy::parse_either(&read(file)?) {
-        Ok(parsed) => (parsed.text, parsed.warnings),
+    let parsed = toolbooth_policy::parse_either(&read(file)?);
+    let expires = parsed.as_ref().ok().and_then(|parsed| parsed.policy.team()?.expires);
+    let (text, diagnostics) = match parsed {
+        Ok(parsed) => (parsed.text, [parsed.warnings, misnamed_builtins(&parsed.policy, false)].concat()),
         Err(rejected) => (rejected.text, rejected.diagnostics),
     };
     let label = file.display().to_string();
@@ -220,6 +222,10 @@ fn check(context: &Context, file: &Path) -> Result<()> {
     }
     if !problems.is_empty() {
         output::warn(&rendered);
+    }
+    if let Some(expired) = expires.filter(|expires| *expires < jiff::Timestamp::now().as_millisecond()) {
+        let when = output::local_time(expired);
+        output::warn(&format!("This baseline expired at {when}, so no member can take it. Give a later `expires`."));
     }
     context.tell(&format!("{label} is a valid policy."));
     Ok(())

@@ -1,12 +1,13 @@
 //! Deciding a call on paper: the checkpoint's own facts and judge, with nothing counted or run.
 
 use futures_util::future::OptionFuture;
-use toolbooth_api::{ClauseKind, Error, ExplainCall, Explanation, Result, Step};
-use toolbooth_checkpoint::{Judgement, Next, shared_limits, steps};
+use toolbooth_api::{Clause, ClauseKind, ClauseTone, Error, ExplainCall, Explanation, Result, Step};
+use toolbooth_checkpoint::{Call, Judgement, Layers, Next, shared_limits, steps};
 use toolbooth_core::{Decision, Reason, json};
 
 use super::context::Context;
-use super::imagined::Imagined;
+use super::imagined::{Imagined, sole_connection};
+use super::policies::clauses::{clause, code};
 use super::policies::words::Wording;
 use super::routes::Routes;
 use crate::host::layer;
@@ -31,11 +32,11 @@ async fn explain(
     let checkpoint = &gateway.checkpoint;
     let barred = checkpoint.barred(&call.caller, &case.standing);
     let Judgement { ruling, next, .. } = checkpoint.try_out(&call, &case, barred.as_ref());
-    let shared = shared_limits(&case.standing.layers, &call).filter(|_| !matches!(next, Next::Refuse(_)));
-    let refused = OptionFuture::from(shared.as_ref().map(|shared| shared.try_out(ruling.revision))).await;
-    let (ruling, next) = refused.flatten().unwrap_or((ruling, next));
     let counters = checkpoint.counters_of(&call, &case);
-    let steps = steps(&case.standing.layers, &call, &case.facts(&counters, checkpoint.now()));
+    let mut steps = steps(&case.standing.layers, &call, &case.facts(&counters, checkpoint.now()));
+    let shared = shared_limits(&case.standing.layers, &call);
+    let refused = OptionFuture::from(shared.as_ref().map(|shared| shared.try_out(ruling.revision, &mut steps))).await;
+    let (ruling, next) = refused.flatten().filter(|_| !matches!(next, Next::Refuse(_))).unwrap_or((ruling, next));
 
     let decision = match ruling.decision {
         _ if ruling.reason == Some(Reason::Hidden) => "hide",
@@ -49,6 +50,7 @@ async fn explain(
         _ => ruling.message,
     };
     let mut beside = Wording::new(&gateway, &policy, &active.row.id).of(&tool);
+    beside.splice(..0, caveats(&gateway, &call, &case.standing.layers));
     beside.retain(|clause| barred.is_none() && matches!(clause.kind, ClauseKind::General | ClauseKind::Passing));
     Ok(Explanation {
         decision: decision.into(),
@@ -61,6 +63,35 @@ async fn explain(
             .collect(),
         beside,
     })
+}
+
+/// Why the answer may not be that of the call which the user has in mind.
+fn caveats(gateway: &Context, call: &Call, layers: &Layers) -> Vec<Clause> {
+    let baseline = layers.baseline().map(|baseline| &baseline.policy);
+    let policies: Vec<_> = [&layers.own.policy, &layers.all.policy].into_iter().chain(baseline).collect();
+    let by_client = policies.iter().any(|policy| policy.depends_on_client(&call.name));
+    let by_connection = policies.iter().any(|policy| policy.depends_on_connection(&call.name));
+    let granted: Vec<_> =
+        gateway.catalogue.registry().grants.values().flat_map(|grants| grants.keys().cloned()).collect();
+    let client = &call.caller.client;
+    let is_known = granted.contains(client) || toolbooth_clients::display_name(client).is_some();
+
+    let mut texts = Vec::new();
+    if client.is_empty() && (by_client || by_connection) {
+        let how = if gateway.is_from_app() { "Choose a client" } else { "Add --client" };
+        texts.push(format!(
+            "No client is named, so `call.client` is empty, and limits for each client or connection start from 0. \
+             {how} to judge a real one's call"
+        ));
+    } else if !client.is_empty() && !is_known {
+        let near = toolbooth_catalogue::near(client, granted.iter()).map(|near| format!(", but {} has", code(near)));
+        texts.push(format!("No client named {} has connected{}", code(client), near.unwrap_or_default()));
+    } else if by_connection && sole_connection(gateway, &call.caller).is_none() {
+        let text =
+            "has no open connection here, or several, so this is judged as a new one; an open one may have spent more";
+        texts.push(format!("{} {text}", code(client)));
+    }
+    texts.into_iter().map(|text| clause(ClauseKind::General, ClauseTone::Ask, text)).collect()
 }
 
 fn one_object(arguments: &str) -> Result<&str> {

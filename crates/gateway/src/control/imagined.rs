@@ -25,7 +25,10 @@ impl Imagined<'_> {
         let server = gateway.catalogue.registry().servers_under(&active.row.id).into_iter().next();
         let server = server.unwrap_or_else(|| unregistered(&active.row.name));
         let caller = Caller::new(String::new(), server.id.clone(), server.name.clone(), self.client, self.project);
-        let caller = Arc::new(caller.stateless());
+        let caller = Arc::new(match sole_connection(gateway, &caller) {
+            Some(real) => caller.counting_as(&real),
+            None => caller.stateless(),
+        });
         let call = Arc::new(Call::new(
             caller.clone(),
             Subject::Tool,
@@ -39,6 +42,13 @@ impl Imagined<'_> {
         let case = gateway.checkpoint.gather(&connection, &call, standing).await;
         (call, case)
     }
+}
+
+/// The one connection that the caller's client has open to its server, unless there are none or several.
+pub fn sole_connection(gateway: &Gateway, caller: &Caller) -> Option<Arc<Caller>> {
+    let open = gateway.connections.all().into_iter().map(|connection| connection.caller.clone());
+    let mut own = open.filter(|real| real.server_id == caller.server_id && real.client == caller.client);
+    own.next().filter(|_| own.next().is_none())
 }
 
 /// For a policy that no server uses.

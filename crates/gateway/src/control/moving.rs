@@ -25,7 +25,10 @@ async fn export(gateway: Context, ExportSetup { as_written }: ExportSetup) -> Re
             entry_variables.insert(server.id.clone(), names.collect());
         }
     }
-    toolbooth_moving::export(&gateway.catalogue, entry_variables, as_written).await
+    let mut exported = toolbooth_moving::export(&gateway.catalogue, entry_variables, as_written).await?;
+    let left_out = "The team and its baseline are left out. On the other machine, run `toolbooth team join`.";
+    exported.notes.extend(gateway.team.layer().map(|_| left_out.into()));
+    Ok(exported)
 }
 
 async fn preview(gateway: Context, PreviewImport { text }: PreviewImport) -> Result<ImportPlan> {

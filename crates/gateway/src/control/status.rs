@@ -14,6 +14,7 @@ pub fn routes(routes: &mut Routes) {
 }
 
 async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
+    gateway.team.look_again().await;
     let mut warnings: Vec<_> =
         gateway.catalogue.warnings().into_values().map(|message| Warning { subject: None, message }).collect();
     let mut policies: Vec<_> = gateway.catalogue.registry().policies.values().cloned().collect();

@@ -63,6 +63,7 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
             name: tool.name.clone(),
             description: secrets.redact(&tool.description()).into(),
             control: shown(control),
+            by_team: wording.refusal_by_team(&tool.name).map(shown),
             own_limit: active.policy.own_limit(&tool.name).map(shown),
             words,
             listed,

@@ -91,6 +91,18 @@ fn excludes(one: &Test, other: &Test) -> bool {
 }
 
 impl Policy {
+    /// Warns of each tool that is named as a client names a built-in one. `meant` gives the word that policies use.
+    pub fn check_builtin_names(&self, meant: impl Fn(&str) -> Option<&'static str>) -> Vec<Diagnostic> {
+        let mut report = Report::default();
+        for (name, span) in self.tools.iter().map(|(name, rules)| (name, &rules.span)).chain(&self.hidden) {
+            if let Some(word) = meant(name).filter(|word| word != name) {
+                let message = format!("the rule for {} does not apply to a client's built-in tool", quoted(name));
+                report.warn(span, message, format!("write `{word}`, unless you mean a server's tool of this name"));
+            }
+        }
+        report.finish(&self.text)
+    }
+
     /// Warns of each tool and argument that the policy names and the server lacks. `tools` holds
     /// each of the server's tools with its input schema.
     pub fn check_tools(&self, tools: &[(&str, &Value)]) -> Vec<Diagnostic> {

@@ -24,7 +24,52 @@ pub struct SharedLimit {
     pub ground: Ground,
 }
 
+/// A limit of the scope `team`, apart from any call.
+pub struct SharedCounter {
+    pub key: String,
+    max: i128,
+    whose: String,
+    terms: String,
+}
+
+impl SharedLimit {
+    /// For a refusal, if a smaller call would still fit.
+    pub fn remainder(&self, used: i128) -> Option<String> {
+        remainder(self.max, used, self.amount)
+    }
+}
+
+impl SharedCounter {
+    pub fn in_words(&self, used: i128) -> String {
+        let used = used.max(0);
+        let left = decimal((self.max - used).max(0));
+        format!("{}: {} used and {left} left, of {}", self.whose, decimal(used), self.terms)
+    }
+}
+
+fn remainder(max: i128, used: i128, amount: i128) -> Option<String> {
+    let left = max - used.max(0);
+    (left > 0).then(|| format!("It counts {}, and the limit has {} left.", decimal(amount), decimal(left)))
+}
+
 impl Policy {
+    pub fn shared_counters(&self) -> Vec<SharedCounter> {
+        let mut tools: Vec<_> = self.tools.iter().map(|(name, rules)| (quoted(name), rules)).collect();
+        tools.sort_by(|(one, _), (other, _)| one.cmp(other));
+        tools.push(("All tools together".into(), &self.all_tools));
+        let nobody = Owners { session: "", grant: "", policy: "", server: "" };
+        let limits = tools.iter().flat_map(|(whose, rules)| rules.limits.iter().map(move |limit| (whose, limit)));
+        let shared = limits.filter(|(_, limit)| limit.counter.scope == Scope::Team);
+        shared
+            .map(|(whose, limit)| SharedCounter {
+                key: limit.counter.key(nobody),
+                max: limit.max,
+                whose: whose.clone(),
+                terms: limit.describe(),
+            })
+            .collect()
+    }
+
     /// What a call that this policy lets through would spend of the team's counters, each once.
     pub fn shared_limits(&self, call: &Call, owners: Owners) -> Vec<SharedLimit> {
         let limits = self.rules_for(call.tool).flat_map(|rules| &rules.limits);
@@ -83,7 +128,12 @@ impl<'a> Judge<'a, '_> {
                 // The limit that holds the call longest is the one to tell of.
                 let longest = |wait: Option<Duration>| wait.unwrap_or(Duration::MAX);
                 if refusal.as_ref().is_none_or(|(_, known)| longest(wait) > longest(*known)) {
-                    refusal = Some((limit.refusal(self.call), wait));
+                    let mut ground = limit.refusal(self.call);
+                    // The user's own message reaches the agent as it was written.
+                    if let Some(left) = remainder(limit.max, spent, amount).filter(|_| limit.message.is_none()) {
+                        ground.message = format!("{} {left}", ground.message);
+                    }
+                    refusal = Some((ground, wait));
                 }
             }
             let (bucket, expires) = limit.counter.window.bucket(counter.clock(now));

@@ -20,7 +20,7 @@ use crate::number::decimal;
 use crate::operators::path::{Files, readings};
 use crate::operators::{MAX_PARSED_BYTES, Readings, Test, Verdict};
 
-pub use limits::SharedLimit;
+pub use limits::{SharedCounter, SharedLimit};
 
 /// What a guard found. The policy says what follows from it.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,8 @@
 -- KEYS: the call's receipt, then a counter for each limit.
 -- ARGV: `charge`, `try` or `refund`; the seconds that a receipt is kept; then for each limit the call's amount, the
 -- maximum, and in milliseconds a bucket's width and how long it counts after its end.
--- Replies `ok`, or `spent INDEX MILLISECONDS` for the limit that holds the call longest.
+-- Replies `ok`, or `spent INDEX MILLISECONDS TOTAL` for the limit that holds the call longest.
+-- With `read` as the only argument, all KEYS are counters, and it replies their totals.
 --
 -- A counter is a hash: `total`, and a queue of buckets from `first` to `last`, each `EXPIRES:AMOUNT`. A receipt lists
 -- the buckets that its call was charged in, so that a retry or a refund counts once.
@@ -30,7 +31,30 @@ local function entry(expires, amount)
   return string.format('%.0f:%s', expires, amount)
 end
 
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+
+-- Drops a counter's expired buckets, and gives its `total`, `first` and `last`.
+local function current(key)
+  local stored = redis.call('HMGET', key, 'total', 'first', 'last')
+  local total, first, last = stored[1] or ZERO, tonumber(stored[2] or 1), tonumber(stored[3] or 0)
+  while first <= last do
+    local expires, amount = bucket(key, first)
+    if expires > now then break end
+    redis.call('HDEL', key, first)
+    total, first = add(total, amount, -1), first + 1
+    redis.call('HSET', key, 'total', total, 'first', first)
+  end
+  return total, first, last
+end
+
 local mode, kept_for = ARGV[1], ARGV[2]
+if mode == 'read' then
+  local totals = {}
+  for index, key in ipairs(KEYS) do totals[index] = current(key) end
+  return redis.status_reply(table.concat(totals, ' '))
+end
+
 local receipt = redis.call('GET', KEYS[1])
 local limits = {}
 for index = 1, #KEYS - 1 do
@@ -57,20 +81,10 @@ if receipt then
   return redis.status_reply(receipt == 'refunded' and 'refunded' or 'ok')
 end
 
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
-local spent, longest = nil, -1
+local spent, longest, used = nil, -1, ZERO
 for index, limit in ipairs(limits) do
   local key = limit.key
-  local stored = redis.call('HMGET', key, 'total', 'first', 'last')
-  local total, first, last = stored[1] or ZERO, tonumber(stored[2] or 1), tonumber(stored[3] or 0)
-  while first <= last do
-    local expires, amount = bucket(key, first)
-    if expires > now then break end
-    redis.call('HDEL', key, first)
-    total, first = add(total, amount, -1), first + 1
-    redis.call('HSET', key, 'total', total, 'first', first)
-  end
+  local total, first, last = current(key)
   limit.total, limit.first, limit.last = add(total, limit.amount, 1), first, last
 
   local left, number = limit.total, first
@@ -78,11 +92,11 @@ for index, limit in ipairs(limits) do
     local expires, amount = bucket(key, number)
     left, number = amount and add(left, amount, -1) or ZERO, number + 1
     local wait = (expires or now) - now
-    if wait > longest then spent, longest = index, wait end
+    if wait > longest then spent, longest, used = index, wait, total end
   end
 end
 if spent then
-  return redis.status_reply(string.format('spent %d %.0f', spent - 1, longest))
+  return redis.status_reply(string.format('spent %d %.0f %s', spent - 1, longest, used))
 end
 
 if mode == 'charge' then

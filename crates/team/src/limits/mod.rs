@@ -13,14 +13,18 @@ use toolbooth_api::TeamRedis;
 use toolbooth_catalogue::Catalogue;
 use toolbooth_checkpoint::{Counting, Reserved, Shortfall, TeamCounters};
 use toolbooth_core::{lock, random_id};
-use toolbooth_policy::SharedLimit;
+use toolbooth_policy::{SharedCounter, SharedLimit};
 
-pub use pool::store_password;
-use pool::{Pool, Run};
+pub use pool::forget_passwords;
+use pool::{Pool, Run, UNREADABLE, WRONG_PASSWORD};
 
 /// For this long a charge can be told from its retry, and be given back.
 const RECEIPT: Duration = Duration::from_secs(3600);
 const BETWEEN_REFUNDS: Duration = Duration::from_secs(1);
+/// How long a report waits for a fresh look at Redis.
+const GLANCE: Duration = Duration::from_millis(500);
+/// The totals of so many counters fit in one reply.
+const READ_AT_ONCE: usize = 64;
 const WARNING: &str = "team limits";
 
 pub struct Limits {
@@ -33,6 +37,8 @@ pub struct Limits {
     is_retired: AtomicBool,
     /// Refunds go one at a time, so that those which wait for Redis leave the connections to calls.
     refunding: tokio::sync::Mutex<()>,
+    /// Held while a report looks at Redis again.
+    looking: Arc<tokio::sync::Mutex<()>>,
     /// A call may end on a thread that has no runtime.
     runtime: Handle,
 }
@@ -46,14 +52,15 @@ struct Reservation {
 }
 
 impl Limits {
-    pub fn new(catalogue: Arc<Catalogue>, team: &str, address: &str, vault_key: String) -> Arc<Self> {
+    pub fn new(catalogue: Arc<Catalogue>, team: &str, address: &str) -> Arc<Self> {
         Arc::new(Self {
-            pool: Pool::new(address, catalogue.vault.clone(), vault_key),
+            pool: Pool::new(address, catalogue.vault.clone()),
             // The braces keep a team's keys on one shard, as a script needs.
             prefix: format!("toolbooth:{{{team}}}:"),
             problem: Mutex::default(),
             is_retired: AtomicBool::new(false),
             refunding: Default::default(),
+            looking: Arc::default(),
             runtime: Handle::current(),
             catalogue,
         })
@@ -61,13 +68,54 @@ impl Limits {
 
     pub fn describe(&self) -> TeamRedis {
         let (vault, key) = (&self.catalogue.vault, &self.pool.vault_key);
-        let (address, problem) = (self.pool.address.clone(), lock(&self.problem).clone());
-        TeamRedis { address, has_password: vault.has(key), problem, notice: vault.notice(key) }
+        let (address, problem) = (self.pool.address.clone(), self.problem());
+        TeamRedis { address, has_password: vault.has(key), problem, notice: vault.notice(key), usage: Vec::new() }
     }
 
-    /// The next call signs in afresh.
-    pub fn reconnect(&self) {
-        self.pool.close_kept();
+    /// Without the way to Settings, for where the password is given.
+    fn problem(&self) -> Option<String> {
+        lock(&self.problem).as_ref().map(|problem| problem.replace(" in Settings", ""))
+    }
+
+    pub fn wrong_password(&self) -> Option<String> {
+        self.problem().filter(|problem| problem.contains(WRONG_PASSWORD))
+    }
+
+    pub fn vault_key(&self) -> String {
+        self.pool.vault_key.clone()
+    }
+
+    pub async fn set_password(&self, password: &str) -> Result<(), String> {
+        self.pool.set_password(password).await
+    }
+
+    /// A slow look goes on by itself, and its result is told as a change of the status.
+    pub async fn look_again(self: &Arc<Self>) {
+        // A mere report must not raise the keychain's prompt again and again.
+        if lock(&self.problem).as_ref().is_none_or(|problem| problem == UNREADABLE) {
+            return;
+        }
+        let (this, Ok(turn)) = (self.clone(), self.looking.clone().try_lock_owned()) else { return };
+        let look = tokio::spawn(async move {
+            let _turn = turn;
+            let _ = this.try_out(&[]).await;
+        });
+        let _ = timeout(GLANCE, look).await;
+    }
+
+    pub async fn usage(&self, counters: &[SharedCounter]) -> Vec<String> {
+        let mut lines = Vec::new();
+        for counters in counters.chunks(READ_AT_ONCE) {
+            if lock(&self.problem).is_some() {
+                break;
+            }
+            let keys = counters.iter().map(|counter| self.counter(&counter.key)).collect();
+            let reply = self.pool.run("read", &Run { keys, arguments: Vec::new() }, &AtomicU32::new(0)).await;
+            self.note_problem(reply.as_ref().err().cloned());
+            let totals = reply.iter().flat_map(|reply| reply.split(' ')).map_while(|total| total.parse().ok());
+            lines.extend(counters.iter().zip(totals).map(|(counter, used)| counter.in_words(used)));
+        }
+        lines
     }
 
     pub fn retire(&self) {
@@ -75,9 +123,13 @@ impl Limits {
         self.catalogue.warn(WARNING, None);
     }
 
+    fn counter(&self, key: &str) -> String {
+        format!("{}count:{key}", self.prefix)
+    }
+
     fn run_for(&self, limits: &[SharedLimit]) -> Run {
         let receipt = format!("{}call:{}", self.prefix, random_id(16));
-        let counters = limits.iter().map(|limit| format!("{}count:{}", self.prefix, limit.key));
+        let counters = limits.iter().map(|limit| self.counter(&limit.key));
         let terms = |SharedLimit { amount, max, width, lingers, .. }: &SharedLimit| {
             [format!("{amount:039}"), format!("{max:039}"), width.to_string(), lingers.to_string()]
         };
@@ -89,10 +141,11 @@ impl Limits {
 
     async fn count(&self, mode: &str, run: &Run, reached: &AtomicU32) -> Result<(), Shortfall> {
         let spent = |reply: &str| {
-            let (index, wait) = reply.strip_prefix("spent ")?.split_once(' ')?;
+            let mut words = reply.strip_prefix("spent ")?.split(' ');
             Some(Shortfall::Spent {
-                index: index.parse().ok()?,
-                retry_after: Duration::from_millis(wait.parse().ok()?),
+                index: words.next()?.parse().ok()?,
+                retry_after: Duration::from_millis(words.next()?.parse().ok()?),
+                used: words.next()?.parse().ok()?,
             })
         };
         let counted = match self.pool.run(mode, run, reached).await {
@@ -100,12 +153,15 @@ impl Limits {
             Ok(reply) => Err(spent(&reply).unwrap_or(Shortfall::Unreachable("Its Redis gave a wrong answer.".into()))),
             Err(why) => Err(Shortfall::Unreachable(why)),
         };
-        let problem = if let Err(Shortfall::Unreachable(why)) = &counted { Some(why.clone()) } else { None };
+        self.note_problem(if let Err(Shortfall::Unreachable(why)) = &counted { Some(why.clone()) } else { None });
+        counted
+    }
+
+    fn note_problem(&self, problem: Option<String>) {
         if std::mem::replace(&mut *lock(&self.problem), problem.clone()) != problem && !self.is_retired.load(SeqCst) {
             self.catalogue
                 .warn(WARNING, problem.map(|why| format!("Calls under the team's shared limits are refused. {why}")));
         }
-        counted
     }
 
     async fn refund(&self, run: &Run) {

@@ -23,11 +23,14 @@ const KEPT_PATIENCE: Duration = Duration::from_secs(1);
 const MAX_OPEN: usize = 32;
 const MAX_KEPT: usize = 8;
 const PASSWORD: &str = "REDIS_PASSWORD";
-const UNREADABLE: &str =
+const VAULT_PREFIX: &str = "team-";
+pub const WRONG_PASSWORD: &str = "does not take the stored password";
+pub const UNREADABLE: &str =
     "The password of the team's Redis cannot be read. Unlock the keychain, or give it again in Settings.";
 
 pub struct Pool {
     pub address: String,
+    /// It follows from the address, so a password goes to no other server than the one it was given for.
     pub vault_key: String,
     vault: Arc<Vault>,
     room: Semaphore,
@@ -42,19 +45,30 @@ pub struct Run {
     pub arguments: Vec<String>,
 }
 
-/// An empty one removes it.
-pub async fn store_password(vault: &Vault, key: &str, password: &str) -> Result<(), String> {
-    let env = (!password.is_empty()).then(|| (PASSWORD.into(), password.into())).into_iter().collect();
-    vault.put(key, Secrets { env, ..Secrets::default() }).await
+/// Removes every Redis's password but the one under the key `kept`.
+pub async fn forget_passwords(vault: &Vault, kept: Option<String>) -> Result<(), String> {
+    for key in vault.keys().into_iter().filter(|key| key.starts_with(VAULT_PREFIX) && Some(key) != kept.as_ref()) {
+        vault.remove(&key).await?;
+    }
+    Ok(())
 }
 
 impl Pool {
-    pub fn new(address: &str, vault: Arc<Vault>, vault_key: String) -> Self {
+    pub fn new(address: &str, vault: Arc<Vault>) -> Self {
         let (room, kept, tls) = (Semaphore::new(MAX_OPEN), Mutex::default(), Mutex::default());
+        let vault_key = format!("{VAULT_PREFIX}{:.32}", blake3::hash(address.as_bytes()).to_hex());
         Self { address: address.into(), vault_key, vault, room, kept, tls }
     }
 
-    pub fn close_kept(&self) {
+    /// An empty one removes it. The next run signs in afresh.
+    pub async fn set_password(&self, password: &str) -> Result<(), String> {
+        let env = (!password.is_empty()).then(|| (PASSWORD.into(), password.into())).into_iter().collect();
+        self.vault.put(&self.vault_key, Secrets { env, ..Secrets::default() }).await?;
+        self.close_kept();
+        Ok(())
+    }
+
+    fn close_kept(&self) {
         lock(&self.kept).clear();
     }
 
@@ -120,14 +134,17 @@ impl Pool {
 
     fn explain(&self, fault: Fault) -> String {
         let server = format!("The team's Redis at {}", self.address);
-        let give = "Give it in Settings. In a terminal, run `toolbooth team password`.";
+        let give = "in Settings. In a terminal, run `toolbooth team password`.";
         match fault {
             // An unknown client's long command is refused before it is read.
             Fault::Refused(error) if error.starts_with("NOAUTH") || error.contains("unauthenticated") => {
-                format!("{server} needs a password. {give}")
+                format!("{server} needs a password. Give the team's password {give}")
             }
-            Fault::Refused(error) if error.starts_with("WRONGPASS") => {
-                format!("{server} does not take the stored password. {}", give.replacen("it", "the right one", 1))
+            Fault::Refused(error) if error.starts_with("WRONGPASS") || error.starts_with("ERR invalid password") => {
+                format!("{server} {WRONG_PASSWORD}. Give the right one {give}")
+            }
+            Fault::Refused(error) if error.starts_with("ERR") && error.contains("AUTH") => {
+                format!("{server} {WRONG_PASSWORD}, since it needs none. Run `toolbooth team password --remove`.")
             }
             Fault::Refused(error) => format!("{server} answered: {:.200}", visible(&self.vault.known().redact(&error))),
             Fault::Broken(error) if error.to_string().contains("certificate") => {

@@ -82,10 +82,19 @@ pub fn outline(policy: &Policy) -> Vec<Clause> {
     rules
 }
 
-/// Whether it leaves the user's own rules nothing to decide.
-pub fn refuses(team: &Team, tool: &str) -> bool {
-    let Team::Baseline(baseline) = team else { return true };
-    !baseline.policy.observes() && matches!(baseline.policy.control(tool).control, Control::Deny { .. } | Control::Hide)
+/// Its policy, unless that only observes.
+pub fn enforced(team: &Team) -> Option<&Policy> {
+    let Team::Baseline(baseline) = team else { return None };
+    Some(&*baseline.policy).filter(|policy| !policy.observes())
+}
+
+/// Its control for the tool, if that leaves the user's own rules nothing to decide.
+pub fn refusal(team: &Team, tool: &str) -> Option<Control> {
+    if matches!(team, Team::Missing) {
+        return Some(Control::Deny { reason: None });
+    }
+    Some(enforced(team)?.control(tool).control)
+        .filter(|control| matches!(control, Control::Deny { .. } | Control::Hide))
 }
 
 /// What stands before the user's own rule for the tool.

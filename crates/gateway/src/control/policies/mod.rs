@@ -1,7 +1,7 @@
 //! Reading and changing policies.
 
 pub(super) mod baseline;
-mod clauses;
+pub(super) mod clauses;
 mod edits;
 pub(super) mod entries;
 pub(super) mod find;

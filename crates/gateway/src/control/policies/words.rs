@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use toolbooth_api::{self as api, Clause, ClauseKind, ClauseTone};
-use toolbooth_catalogue::{Active, OBSERVING, Server};
+use toolbooth_catalogue::{Active, Server, observing};
 use toolbooth_checkpoint::{Caller, Team};
 use toolbooth_policy::{Control, Guard, GuardAction, Hazard, Policy};
 
@@ -55,8 +55,7 @@ impl<'a> Wording<'a> {
         if policy.observes() {
             let runs_anyway = overriding.is_empty() && team.is_none();
             let brief = if runs_anyway { "runs anyway: only observing" } else { "only observing" };
-            let in_team = "This policy only observes: its rules stop no call, and only mark it in the history";
-            overriding.push(general(ClauseTone::Ask, brief, if team.is_some() { in_team } else { OBSERVING }));
+            overriding.push(general(ClauseTone::Ask, brief, observing(team.is_some())));
         }
         let mut passes: HashMap<_, Vec<_>> = HashMap::new();
         let all = passes::listed(gateway);
@@ -91,7 +90,15 @@ impl<'a> Wording<'a> {
         }
     }
 
+    /// The team's control for the tool, if it lets no call run.
+    pub fn refusal_by_team(&self, tool: &str) -> Option<Control> {
+        baseline::refusal(self.team.as_ref()?, tool)
+    }
+
     pub fn of(&self, tool: &str) -> Vec<Clause> {
+        if let Some(team) = self.team.as_ref().filter(|_| self.refusal_by_team(tool).is_some()) {
+            return [baseline::before(team, tool), self.overriding.clone()].concat();
+        }
         let control = self.policy.control(tool).control;
         let mut clauses = self.overriding.clone();
         clauses.extend(self.policy.clauses(tool).into_iter().map(|own| shown(own, &control)));
@@ -111,8 +118,7 @@ impl<'a> Wording<'a> {
             clauses.push(own_files_guard());
             return clauses;
         }
-        let is_refused_by_team = self.team.as_ref().is_some_and(|team| baseline::refuses(team, tool));
-        if is_refused_by_team || matches!(control, Control::Deny { .. } | Control::Hide) {
+        if matches!(control, Control::Deny { .. } | Control::Hide) {
             return clauses;
         }
         clauses.extend(self.unreviewed(tool));
@@ -149,12 +155,23 @@ impl<'a> Wording<'a> {
         clauses.splice(..0, refusing);
     }
 
+    fn baseline(&self) -> Option<&Policy> {
+        baseline::enforced(self.team.as_ref()?)
+    }
+
+    /// Without those that the team denies, which its own clause tells of.
     fn hazards(&self) -> Vec<Clause> {
+        let is_left =
+            |hazard: &Hazard| self.baseline().and_then(|team| team.hazard(*hazard)) != Some(GuardAction::Deny);
         let all = self.all_servers.as_ref().map_or(self.policy, |all| &all.policy);
         let sentence = |(action, tone, verb)| {
             let is_set = |hazard: &Hazard| self.policy.hazard(*hazard).unwrap_or(usual(all, *hazard)) == action;
-            let titles: Vec<_> =
-                Hazard::ALL.into_iter().filter(is_set).map(|hazard| hazard.title().to_lowercase()).collect();
+            let titles: Vec<_> = Hazard::ALL
+                .into_iter()
+                .filter(is_left)
+                .filter(is_set)
+                .map(|hazard| hazard.title().to_lowercase())
+                .collect();
             let text = format!("These hazards still {verb}, whatever the rule allows: {}", titles.join(", "));
             (!titles.is_empty()).then(|| general(tone, &format!("hazards can {verb}"), &text))
         };
@@ -180,7 +197,9 @@ impl<'a> Wording<'a> {
     }
 
     fn guards(&self) -> Vec<Clause> {
-        let (denied, asked) = (guarded(self.policy, GuardAction::Deny), guarded(self.policy, GuardAction::Ask));
+        let (denied, mut asked) = (guarded(self.policy, GuardAction::Deny), guarded(self.policy, GuardAction::Ask));
+        let denied_by_team = self.baseline().map(|team| guarded(team, GuardAction::Deny)).unwrap_or_default();
+        asked.retain(|guard| !denied_by_team.contains(guard));
         let mut clauses = Vec::new();
         if !denied.is_empty() {
             let text = format!("Guards deny a call that {}", denied.join(", or "));
