@@ -43,7 +43,7 @@ describe("clients", () => {
 
   test("one click moves the secret to the keychain", async () => {
     await app.click(button("Move to keychain: the secrets of files"));
-    await app.sees("Its secrets are in the keychain");
+    await app.sees("Its secrets are stored in a file that only you can read");
     assert.notEqual(entries(cursor).files.env.GITHUB_TOKEN, secret);
   });
 

@@ -220,9 +220,41 @@ pub async fn restore(context: &Context, selection: &Selection, dry_run: bool) ->
     });
     report(context, &changes, if dry_run { "would restore" } else { "restored" }, dry_run)?;
     if changes.is_empty() {
-        context.tell("No entry or hook leads to Toolbooth, so there is nothing to restore.");
+        context.tell("No entry or hook that was found leads to Toolbooth, so there is nothing to restore.");
+    }
+    for file in clients.vanished().iter().filter(|_| *selection == Selection::default()) {
+        output::warn(&one_line(&format!(
+            "{} was protected, and is no longer there. If it has moved, it still leads to Toolbooth: \
+             run `toolbooth clients restore --file NEW_PATH`.",
+            file.path
+        )));
     }
     finish(&changes, true)
+}
+
+/// Fails if Toolbooth holds a secret that it took from an entry and has not put back.
+pub fn check_nothing_is_owed(context: &Context) -> Result<()> {
+    let clients = Clients { machine: this_machine()?, state_folder: context.home.path().into(), proxy_port: None };
+    let (vanished, keys) = (clients.vanished(), toolbooth_auth::Vault::new(&context.home).keys());
+    let is_stored = |id: &str| keys.iter().any(|key| key.split('.').next() == Some(id));
+    let moved = clients.moved().into_iter().filter(|(_, moved)| !moved.returned && is_stored(&moved.server_id));
+    let servers: BTreeSet<_> =
+        moved.map(|(server, _)| server).chain(vanished.iter().flat_map(|file| file.owed.clone())).collect();
+    let line = |server: &String| {
+        let paths: Vec<_> = vanished.iter().filter(|file| file.owed.contains(server)).map(|file| &*file.path).collect();
+        one_line(&match paths.is_empty() {
+            true => format!("  `{server}`: its entry is in no file that was found"),
+            false => format!("  `{server}`: its entry was in {}, which is gone", paths.join(" and ")),
+        })
+    };
+    anyhow::ensure!(
+        servers.is_empty(),
+        "Your data is not deleted, since it may hold the only copy of these servers' secrets:\n{}\n\
+         If a file has moved, run `toolbooth clients restore --file NEW_PATH`, or add its folder with \
+         `toolbooth clients project add DIR`. To give a secret up, run `toolbooth server remove NAME`. Then uninstall again.",
+        servers.iter().map(line).collect::<Vec<_>>().join("\n")
+    );
+    Ok(())
 }
 
 async fn project(context: &Context, command: Project) -> Result<()> {
@@ -279,7 +311,8 @@ fn list(context: &Context, ClientList { files, connected, .. }: ClientList) -> R
         say("");
     }
     let entries = files.iter().flat_map(|file| &file.entries);
-    let (protected, all) = (entries.clone().filter(|entry| entry.protected).count(), entries.clone().count());
+    let counted = files.iter().flat_map(|file| file.entries.iter().filter(|entry| !stands_in(file, entry, &files)));
+    let (protected, all) = (counted.clone().filter(|entry| entry.protected).count(), counted.count());
     let next = entries.clone().any(|entry| !entry.protected && entry.reason.is_none());
     let next = if next { " Run `toolbooth clients protect` for the others." } else { "" };
     say(&if files.is_empty() { NONE_FOUND.into() } else { format!("{protected} of {all} protected.{next}") });
@@ -288,6 +321,15 @@ fn list(context: &Context, ClientList { files, connected, .. }: ClientList) -> R
     }
     say(OUT_OF_REACH);
     Ok(())
+}
+
+/// Whether Claude Code takes it in place of an entry that git tracks. The two count as one.
+fn stands_in(file: &ClientFile, entry: &ClientEntry, files: &[ClientFile]) -> bool {
+    let project = |entry: &ClientEntry| Path::new(entry.project.as_ref()?).canonicalize().ok();
+    let mut tracked =
+        files.iter().filter(|other| other.shadowed && other.client == file.client).flat_map(|other| &other.entries);
+    let is_local = entry.project.as_ref().is_some_and(|own| !Path::new(&file.path).starts_with(own));
+    is_local && tracked.any(|other| other.name == entry.name && project(other) == project(entry))
 }
 
 fn print_hooks(hooks: &[ClientHooks]) {

@@ -58,6 +58,9 @@ pub async fn run(context: &Context, Arguments { delete_data, keep_data }: Argume
         .context("Toolbooth is still in use, so it keeps running and keeps its data. Mend this and run it again")?;
 
     let delete = !has_data || delete_data || (!keep_data && !context.json && asks_to_delete(folder));
+    if delete {
+        clients::check_nothing_is_owed(context)?;
+    }
     let in_use = delete && has_connections(&context.home).await;
     gateway::stop(&context.home).await?;
     // They are not redacted, and without a gateway nothing would ever expire them.

@@ -25,6 +25,8 @@ pub(crate) struct Config {
     /// What other files and the client's own rules mean for an entry, by its keys.
     pub remarks: BTreeMap<Vec<String>, Remark>,
     sections: Vec<&'static [&'static str]>,
+    /// The text of a file that was read and does not parse, in lower case.
+    unparsed: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -58,8 +60,9 @@ impl Config {
         sections: &[&'static [&'static str]],
     ) -> Option<Self> {
         let Seen { path, real, bytes } = seen;
-        let document = bytes.transpose()?.and_then(|bytes| {
-            Document::read(&bytes, Format::of(&path)).map_err(|problem| match path.extension() {
+        let bytes = bytes.transpose()?;
+        let document = bytes.as_ref().map_err(String::clone).and_then(|bytes| {
+            Document::read(bytes, Format::of(&path)).map_err(|problem| match path.extension() {
                 Some(suffix) if suffix == "json" || suffix == "jsonc" || Format::of(&path) != Format::Json => problem,
                 _ => format!("{problem} If it is TOML or YAML, its name must end in .toml or .yaml."),
             })
@@ -69,7 +72,34 @@ impl Config {
             sections.retain(|keys| !keys.is_empty());
         }
         let entries = document.as_ref().map(|document| entries(document, &sections)).unwrap_or_default();
-        Some(Self { client, path, real, project: None, origin, document, entries, remarks: BTreeMap::new(), sections })
+        // Without its zero bytes, UTF-16 is close enough.
+        let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).replace('\0', "").to_lowercase();
+        let (unparsed, remarks) = (bytes.ok().filter(|_| document.is_err()).map(text), BTreeMap::new());
+        Some(Self { client, path, real, project: None, origin, document, entries, remarks, sections, unparsed })
+    }
+
+    /// Whether it does not parse, and its text shows that it has nothing to do with this word.
+    pub fn is_broken_without(&self, word: &str) -> bool {
+        let word = word.to_lowercase();
+        // Any other name may be written with escapes.
+        let is_plain = word.chars().all(|letter| letter.is_ascii_alphanumeric() || " -_.".contains(letter));
+        self.unparsed.as_ref().filter(|_| is_plain).is_some_and(|text| {
+            !text.match_indices(&word).any(|(at, _)| {
+                let (before, after) =
+                    (text.get(..at).unwrap_or_default(), text.get(at + word.len()..).unwrap_or_default());
+                !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
+            })
+        })
+    }
+
+    /// Whether it does not parse, and could hold none of the selected entries if it did.
+    pub fn is_broken_beside(&self, selection: &Selection) -> bool {
+        let may_be_in = |folder: &String| match &self.project {
+            Some(own) => same_place(own, Path::new(folder)),
+            None => self.sections.iter().any(|keys| keys.first() == Some(&"projects")),
+        };
+        selection.server.as_ref().is_some_and(|name| self.is_broken_without(name))
+            || (self.unparsed.is_some() && !selection.project.as_ref().is_none_or(may_be_in))
     }
 
     /// A file in no usual place. Its name or else its content tells whose it is.

@@ -20,6 +20,13 @@ pub enum Mode {
     Write,
 }
 
+/// Which entries a job is about. A file that does not parse is its problem only if it may hold one of them.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum About {
+    AnyEntry,
+    OurEntries,
+}
+
 /// One file's edits, before they are written.
 pub(crate) struct Draft<'a> {
     pub config: &'a Config,
@@ -38,6 +45,7 @@ impl Clients {
         &self,
         selection: &Selection,
         mode: Mode,
+        about: About,
         edit: impl for<'a> Fn(&mut Draft<'a>, &'a [Config], &mut State),
     ) -> Result<Vec<FileChange>> {
         let _lock = (mode == Mode::Write).then(|| self.folder().lock()).transpose()?;
@@ -45,32 +53,42 @@ impl Clients {
         let search = Search::including(self, &state, selection);
         let mut changes = Vec::new();
         for config in search.chosen(selection)? {
+            let is_unrelated =
+                || config.origin != Origin::Own || (about == About::OurEntries && self.is_not_in(config));
             let change = match &config.document {
                 // A file that would not be edited anyway is no reason to fail.
-                Err(_) if config.origin != Origin::Own && selection.file.is_none() && !config.was_protected(&state) => {
-                    continue;
-                }
+                Err(_) if selection.file.is_none() && !config.was_protected(&state) && is_unrelated() => continue,
                 Err(problem) => FileChange { problem: Some(problem.clone()), ..no_change(config) },
                 Ok(document) => {
                     let mut draft = self.draft(config, document, &state);
                     edit(&mut draft, &search.configs, &mut state);
                     draft.apply();
-                    if !draft.change.changed.is_empty() {
+                    let is_edited = !draft.change.changed.is_empty() || draft.change.step.is_some();
+                    if is_edited {
                         draft.change.diff = diff(document, &draft.document);
                         draft.change.restart = Some(config.client.restart.into());
                     }
-                    if !draft.change.changed.is_empty() && mode == Mode::Write {
+                    if is_edited && mode == Mode::Write {
                         self.start_watching(&mut state, search.configs.iter());
                         self.write(&mut draft, document, &mut state);
                     }
                     draft.change
                 }
             };
-            if change.problem.is_some() || !change.changed.is_empty() || !change.left.is_empty() {
+            if change.problem.is_some()
+                || change.step.is_some()
+                || !change.changed.is_empty()
+                || !change.left.is_empty()
+            {
                 changes.push(change);
             }
         }
         Ok(changes)
+    }
+
+    fn is_not_in(&self, broken: &Config) -> bool {
+        broken.is_broken_without("toolbooth")
+            && self.proxy_port.is_none_or(|port| broken.is_broken_without(&port.to_string()))
     }
 
     pub(crate) fn draft<'a>(&self, config: &'a Config, document: &Document, state: &State) -> Draft<'a> {
@@ -101,6 +119,11 @@ impl Clients {
             .record
             .shadows
             .retain(|(keys, _)| entries.iter().any(|entry| entry.keys == *keys && entry.connect().is_some()));
+        let servers = |only_marked: bool| {
+            let own = entries.iter().filter(|entry| !only_marked || entry.has_marks());
+            own.filter_map(Entry::connect).map(|connect| connect.server.clone()).collect()
+        };
+        (draft.record.servers, draft.record.marked) = (servers(false), servers(true));
         let mut next = state.clone();
         next.files.insert(key.clone(), draft.record.clone());
         self.acknowledge(&mut next, config, &entries);
@@ -120,6 +143,7 @@ impl Clients {
         let change = &mut draft.change;
         if problem.is_some() {
             (change.problem, change.changed, change.diff, change.restart) = (problem, Vec::new(), String::new(), None);
+            change.step = None;
             if write_failed {
                 // The file may be half written, and then the backup is all there is.
                 folder.prune(&key, &state.files.get(&key).cloned().unwrap_or_default());
@@ -135,7 +159,7 @@ impl Clients {
     }
 }
 
-fn no_change(config: &Config) -> FileChange {
+pub(crate) fn no_change(config: &Config) -> FileChange {
     FileChange {
         client: config.client.label.into(),
         client_name: config.client.name.into(),

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::disk::same_place;
 use crate::document::{Document, Layout, Member, Node};
-use crate::secrets::{has_placeholder, hide_value, without_secrets};
+use crate::secrets::{MOVED, has_placeholder, hide_value, without_secrets};
 use crate::state::digest;
 use crate::target::is_masked;
 
@@ -136,6 +136,12 @@ impl Entry {
             Kind::Local(command) | Kind::Connect(Connect { command, .. }) => command,
             Kind::Remote(_) | Kind::Unsupported(_) => &[],
         }
+    }
+
+    /// Whether secrets have moved out of it.
+    pub fn has_marks(&self) -> bool {
+        self.surroundings.variables.values().any(|value| value == MOVED)
+            || self.command().iter().any(|word| is_masked(word))
     }
 
     pub fn connect(&self) -> Option<&Connect> {

@@ -6,12 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::Config;
 use crate::document::{Document, Node};
-use crate::draft::{Draft, LAYOUT};
+use crate::draft::{About, Draft, LAYOUT};
 use crate::entry::{CommandLine, ENVIRONMENT_KEYS, Entry};
+use crate::movable::{command_obstacle, has_secret_argument, is_filled_in, movable_variables};
 use crate::search::Search;
-use crate::secrets::{MOVED, has_placeholder, hide_value, without_secrets};
+use crate::secrets::{MOVED, without_secrets};
 use crate::state::{Moved, State, hooks_key};
 use crate::target::is_masked;
+use crate::vanished::vanished;
 use crate::{Clients, FileChange, Mode, Result, Selection};
 
 /// The secrets of one server's entries. Not `Debug`, so that it cannot reach a log.
@@ -35,23 +37,46 @@ pub struct Move {
 }
 
 impl Stored {
-    pub(crate) fn of(entry: &Entry) -> Self {
-        let is_secret =
-            |(name, value): &(&String, &String)| hide_value(name, value) != **value && !has_placeholder(value);
-        let variables = entry.surroundings.variables.iter().filter(is_secret);
-        let has_secret =
-            without_secrets(entry.command()) != entry.command() && !entry.command().iter().any(|word| is_masked(word));
-        Self {
-            variables: variables.map(|(name, value)| (name.clone(), value.clone())).collect(),
-            command: has_secret.then(|| entry.command().to_vec()),
-        }
+    fn of(config: &Config, entry: &Entry) -> Self {
+        let command = has_secret_argument(entry).then(|| entry.command().to_vec());
+        Self { variables: movable_variables(config, entry), command }
     }
 
     pub(crate) fn covers(&self, entry: &Entry) -> bool {
         let mut marked = entry.surroundings.variables.iter().filter(|(_, value)| *value == MOVED);
-        let has_command = self.command.as_ref().is_some_and(|command| without_secrets(command) == entry.command());
-        marked.all(|(name, _)| self.variables.contains_key(name))
-            && (has_command || !entry.command().iter().any(|word| is_masked(word)))
+        marked.all(|(name, _)| self.variables.contains_key(name)) && self.covers_command(entry)
+    }
+
+    pub(crate) fn covers_command(&self, entry: &Entry) -> bool {
+        self.command.as_ref().is_some_and(|command| without_secrets(command) == entry.command())
+            || !entry.command().iter().any(|word| is_masked(word))
+    }
+
+    /// Why another entry of the same server cannot take these. One that has marks takes whatever is stored.
+    fn clash(&self, command: &[String], config: &Config, other: &Entry) -> Option<String> {
+        let value_of = |name: &String| other.surroundings.variables.get(name);
+        let agrees = |(name, value): (&String, &String)| value_of(name).is_some_and(|own| own == value || own == MOVED);
+        let is_same = other.command() == command || self.command.as_deref() == Some(other.command());
+        let mut texts = self.variables.keys().filter_map(value_of).chain(other.command());
+        let path = config.path.display();
+        if !is_same || !self.variables.iter().all(agrees) {
+            return Some(format!(
+                "An entry in {path} is the same server, with another command or secret. Make the two agree, then try again."
+            ));
+        }
+        texts.any(|text| is_filled_in(config, text)).then(|| {
+            let client = config.client.name;
+            format!("An entry in {path} is the same server, and {client} may expand or unescape its secret or command.")
+        })
+    }
+
+    /// The first line that still holds one of them, as in a comment.
+    fn line_in(&self, document: &Document) -> Option<usize> {
+        let mut values = toolbooth_risk::secrets::in_entry([], self.command.as_deref().unwrap_or_default());
+        values.extend(self.variables.values().cloned());
+        // A shorter one turns up by chance.
+        values.retain(|value| value.len() >= 6);
+        document.text.lines().position(|line| values.iter().any(|value| line.contains(value))).map(|at| at + 1)
     }
 
     /// Into an entry that has just been unwrapped in the draft.
@@ -75,14 +100,27 @@ impl Stored {
     }
 }
 
-/// Whether moving can take something out of it. Stored secrets go only to a command that Toolbooth knows word for word.
-pub(crate) fn is_movable(entry: &Entry) -> bool {
-    Stored::of(entry) != Stored::default() && !entry.command().iter().any(|word| has_placeholder(word))
+/// The marks that a server would be started with.
+pub struct Marks {
+    pub server: String,
+    /// Empty if the entry has none of its own.
+    pub command: Vec<String>,
+    /// The names of the variables that hold one.
+    pub variables: Vec<String>,
 }
 
-pub(crate) fn has_moved_secrets(entry: &Entry) -> bool {
-    entry.surroundings.variables.values().any(|value| value == MOVED)
-        || entry.command().iter().any(|word| is_masked(word))
+impl Marks {
+    /// Absent if there are none.
+    pub fn of<'a>(
+        server: &str,
+        command: &[String],
+        variables: impl IntoIterator<Item = (&'a String, &'a String)>,
+    ) -> Option<Self> {
+        let marked = variables.into_iter().filter(|(_, value)| *value == MOVED);
+        let variables: Vec<_> = marked.map(|(name, _)| name.clone()).collect();
+        let has_any = !variables.is_empty() || command.iter().any(|word| is_masked(word));
+        has_any.then(|| Self { server: server.into(), command: command.into(), variables })
+    }
 }
 
 /// Gives the entry's command these last words, and its variables the values that `variable` gives.
@@ -117,41 +155,29 @@ impl Clients {
         let search = Search::including(self, &state, selection);
         let mut moves: Vec<Move> = Vec::new();
         for config in search.chosen(selection)? {
-            for entry in config.chosen(selection).filter(|entry| Stored::of(entry) != Stored::default()) {
+            for entry in config.chosen(selection).filter(|entry| Stored::of(config, entry) != Stored::default()) {
                 let Some(server) = self.own_server(config, entry, &state) else { continue };
                 if moves.iter().any(|known| known.server == server) {
                     continue;
                 }
                 let all =
                     search.configs.iter().flat_map(|config| config.entries.iter().map(move |entry| (config, entry)));
-                let mut others = all.filter(|(config, other)| {
+                let others = all.filter(|(config, other)| {
                     self.own_server(config, other, &state) == Some(server) && !other.command().is_empty()
                 });
-                let (secrets, command) = (Stored::of(entry), without_secrets(entry.command()));
-                let differs = |other: &Entry| {
-                    let has_too =
-                        |(name, value): (&String, &String)| other.surroundings.variables.get(name) == Some(value);
-                    other.command() != entry.command() || !secrets.variables.iter().all(has_too)
+                let secrets = Stored::of(config, entry);
+                let command = secrets.command.as_deref().map_or_else(|| entry.command().into(), without_secrets);
+                let obstacle = command_obstacle(config, entry)
+                    .or_else(|| others.clone().find_map(|(config, other)| secrets.clash(&command, config, other)));
+                let takes_them = |other: &Entry| {
+                    let is_mark = |name| other.surroundings.variables.get(name).is_some_and(|value| value == MOVED);
+                    secrets.variables.keys().any(is_mark) || (secrets.command.is_some() && other.command() == command)
                 };
-                let secrets = match others.find(|(_, other)| differs(other)) {
-                    _ if !is_movable(entry) => Err(format!(
-                        "{} fills in parts of its command, so Toolbooth could not tell it from another that wants the \
-                         secret. Write the command out in full, then try again.",
-                        config.client.name
-                    )),
-                    Some((other, _)) => Err(format!(
-                        "An entry in {} is the same server, with another command or secret. Make the two agree, then try again.",
-                        other.path.display()
-                    )),
-                    None => Ok(secrets),
-                };
-                moves.push(Move {
-                    server: server.into(),
-                    command,
-                    secrets,
-                    server_id: String::new(),
-                    notes: Vec::new(),
+                let notes = others.filter(|(_, other)| takes_them(other)).map(|(config, _)| {
+                    format!("The new secret replaces the stored one, also for the entry in {}.", config.path.display())
                 });
+                let (notes, secrets) = (notes.collect(), obstacle.map_or(Ok(secrets), Err));
+                moves.push(Move { server: server.into(), command, secrets, server_id: String::new(), notes });
             }
         }
         Ok(moves)
@@ -162,9 +188,9 @@ impl Clients {
         if mode == Mode::Write {
             self.update(|state| moves.iter().for_each(|own| note_move(state, own)))?;
         }
-        let changes = self.each_file(&Selection::default(), mode, |draft, _, state| {
+        let changes = self.each_file(&Selection::default(), mode, About::OurEntries, |draft, _, state| {
             let config = draft.config;
-            for entry in config.entries.iter().filter(|entry| Stored::of(entry) != Stored::default()) {
+            for entry in config.entries.iter().filter(|entry| Stored::of(config, entry) != Stored::default()) {
                 let server = self.own_server(config, entry, state);
                 let Some(own) = moves.iter().find(|own| Some(own.server.as_str()) == server) else { continue };
                 match own.secrets.as_ref().map(|secrets| secrets.marked(&draft.document, entry)) {
@@ -182,6 +208,14 @@ impl Clients {
                     Err(reason) => draft.leave(entry, reason),
                 }
             }
+            for changed in &mut draft.change.changed {
+                let own = moves.iter().find(|own| own.server == changed.server);
+                let line = own.and_then(|own| own.secrets.as_ref().ok()?.line_in(&draft.document));
+                changed.notes.extend(line.map(|line| {
+                    let path = config.path.display();
+                    format!("A copy of its secret stays in {path}, at line {line}, and in the file's backups.")
+                }));
+            }
         })?;
         if mode == Mode::Write {
             self.mark_backups(moves)?;
@@ -192,6 +226,19 @@ impl Clients {
     /// By the name of their server.
     pub fn moved(&self) -> BTreeMap<String, Moved> {
         self.folder().load().moved
+    }
+
+    /// The values that every entry of the server has written out, in place of their marks.
+    pub fn written_over(&self, server: &str) -> BTreeMap<String, String> {
+        let state = self.folder().load();
+        let mut all = Vec::new();
+        for config in &Search::run(self, &state).configs {
+            let own = config.entries.iter().filter(|entry| self.own_server(config, entry, &state) == Some(server));
+            all.extend(own.filter(|entry| !entry.command().is_empty()).map(|entry| movable_variables(config, entry)));
+        }
+        let mut agreed = all.pop().unwrap_or_default();
+        agreed.retain(|name, value| all.iter().all(|other| other.get(name) == Some(value)));
+        agreed
     }
 
     /// Once the caller has deleted the secrets that were returned.
@@ -211,8 +258,10 @@ impl Clients {
             if configs.iter().any(|config| config.document.is_err() && config.was_protected(state)) {
                 return;
             }
-            let marked = configs.iter().flat_map(|config| &config.entries).filter(|entry| has_moved_secrets(entry));
-            let needed: BTreeSet<_> = marked.filter_map(Entry::connect).map(|connect| &connect.server).collect();
+            let marked = configs.iter().flat_map(|config| &config.entries).filter(|entry| entry.has_marks());
+            let mut needed: BTreeSet<_> =
+                marked.filter_map(Entry::connect).map(|connect| connect.server.clone()).collect();
+            needed.extend(vanished(state).into_values().flat_map(|record| record.marked.clone()));
             for (server, moved) in &mut state.moved {
                 moved.returned |= restored.contains(server) && !needed.contains(server);
             }
@@ -232,7 +281,7 @@ impl Clients {
         for config in Search::run(self, &state).configs {
             let Ok(now) = &config.document else { continue };
             let secrets_of = |entry: &Entry| {
-                let server = self.own_server(&config, entry, &state).filter(|_| has_moved_secrets(entry))?;
+                let server = self.own_server(&config, entry, &state).filter(|_| entry.has_marks())?;
                 Some((entry.keys.clone(), moves.iter().find(|own| own.server == server)?.secrets.as_ref().ok()?))
             };
             let marked: BTreeMap<_, _> = config.entries.iter().filter_map(secrets_of).collect();

@@ -5,19 +5,31 @@ use std::collections::BTreeSet;
 use crate::config::Config;
 use crate::entry::{Entry, Kind};
 use crate::identity::needs_client;
-use crate::keychain::{has_moved_secrets, is_movable};
+use crate::keychain::Marks;
+use crate::movable::is_movable;
 use crate::search::Search;
 use crate::state::State;
 use crate::target::same_words;
-use crate::verdict::{Judge, Verdict};
+use crate::verdict::{Judge, Original, Verdict};
 use crate::{ClientEntry, ClientFile, Clients, Registered, Result, Selection};
 
 const STANDS_IN: &str =
     "Claude Code takes a protected copy in its place. Another client that reads this file does not.";
-const IN_KEYCHAIN: &str = "Its secrets are in the keychain.";
+const HAS_STALE_COPY: &str = "Claude Code still runs a copy from before this entry changed. Protect it again.";
+const IS_COPY: &str = "It stands in for the entry in the project's `.mcp.json`.";
+const IS_STALE_COPY: &str = "The entry in the project's `.mcp.json` has changed, and Claude Code still runs this older copy. Protect that entry again.";
+const IS_LAST_COPY: &str = "The project's `.mcp.json` no longer has this entry, and Claude Code still runs this copy. \
+    Restore it, or protect again, to take it out.";
+
+/// What to say of an entry's marks. Only the gateway knows what is stored for them, and where.
+type Explain<'a> = &'a dyn Fn(&Marks) -> Option<String>;
 
 impl Clients {
     pub fn list(&self, selection: &Selection) -> Result<Vec<ClientFile>> {
+        self.list_explaining(selection, &|_| None)
+    }
+
+    pub fn list_explaining(&self, selection: &Selection, explain: Explain) -> Result<Vec<ClientFile>> {
         let state = self.folder().load();
         let search = Search::including(self, &state, selection);
         // A project's settings file without servers is of no interest. A client without any is.
@@ -28,22 +40,34 @@ impl Clients {
         let files = search
             .chosen(selection)?
             .into_iter()
-            .map(|config| (config, self.describe(config, &search.configs, selection, &state)));
+            .map(|config| (config, self.describe(config, &search.configs, selection, &state, explain)));
         Ok(files.filter(worth_showing).map(|(_, file)| file).collect())
     }
 
-    fn describe(&self, config: &Config, configs: &[Config], selection: &Selection, state: &State) -> ClientFile {
+    fn describe(
+        &self,
+        config: &Config,
+        configs: &[Config],
+        selection: &Selection,
+        state: &State,
+        explain: Explain,
+    ) -> ClientFile {
         let judge = Judge::new(self, config, configs, state);
-        let is_copy =
-            |entry: &Entry| state.files.get(&config.key()).is_some_and(|record| record.shadow(&entry.keys).is_some());
         let describe = |entry: &Entry| {
             let verdict = judge.verdict(entry, &Selection::default());
             let stand_in = if let Verdict::Protected(stand_in) = verdict { stand_in } else { None };
             let connect = stand_in.unwrap_or(entry).connect();
-            let note = match stand_in {
-                Some(_) => Some(STANDS_IN),
-                None if is_copy(entry) => Some("It stands in for the entry in the project's `.mcp.json`."),
-                None => has_moved_secrets(entry).then_some(IN_KEYCHAIN),
+            let marks = || {
+                let connect = connect.filter(|connect| connect.leads_to(&self.state_folder))?;
+                explain(&Marks::of(&connect.server, entry.command(), &entry.surroundings.variables)?)
+            };
+            let note = match (stand_in, judge.original_of(entry)) {
+                (Some(_), _) => Some(STANDS_IN.into()),
+                (_, Some(Original::Same)) => Some(IS_COPY.into()),
+                (_, Some(Original::Changed)) => Some(IS_STALE_COPY.into()),
+                (_, Some(Original::Gone)) => Some(IS_LAST_COPY.into()),
+                _ if judge.has_stale_copy(entry) => Some(HAS_STALE_COPY.into()),
+                _ => marks(),
             };
             ClientEntry {
                 name: config.name_of(entry).into(),
@@ -57,11 +81,11 @@ impl Clients {
                 disabled: entry.disabled,
                 movable: match verdict {
                     Verdict::Wrap(_) => {
-                        is_movable(entry)
+                        is_movable(config, entry)
                             || (matches!(&entry.kind, Kind::Remote(remote) if !remote.needs_client)
                                 && !entry.secrets.is_empty())
                     }
-                    _ => is_movable(entry) && self.own_server(config, entry, state).is_some(),
+                    _ => is_movable(config, entry) && self.own_server(config, entry, state).is_some(),
                 },
                 reason: match verdict {
                     Verdict::Protected(_) => None,
@@ -71,7 +95,7 @@ impl Clients {
                     Verdict::Leave(reason) => Some(reason),
                     Verdict::Wrap(_) | Verdict::Shadow(_) => own_reason(entry),
                 },
-                note: config.remark(entry).harm.or(note.map(String::from)),
+                note: config.remark(entry).harm.or(note),
                 secrets: entry.secrets.clone(),
             }
         };

@@ -1,11 +1,11 @@
 //! Routes entries through `toolbooth connect`.
 
 use crate::config::{Approval, Config};
-use crate::draft::{CHANGED, Draft, LAYOUT};
+use crate::draft::{About, CHANGED, Draft, LAYOUT};
 use crate::entry::{Entry, Kind};
 use crate::rewrite::{Rewrite, rewrite};
 use crate::state::State;
-use crate::verdict::{Judge, Verdict, is_host};
+use crate::verdict::{Judge, Original, Verdict, is_host};
 use crate::{Candidate, Clients, Error, FileChange, Mode, Result, Selection};
 
 /// One request to protect.
@@ -32,13 +32,14 @@ impl Clients {
     ) -> Result<Vec<FileChange>> {
         let (program, flags) = launcher.split_first().ok_or_else(|| Error::Invalid("No launcher was named.".into()))?;
         let job = Job { clients: self, selection, candidates, program, flags, before: self.folder().load() };
-        let mut changes = self.each_file(selection, mode, |draft, configs, state| {
+        let mut changes = self.each_file(selection, mode, About::AnyEntry, |draft, configs, state| {
             if selection.file.is_some() && draft.config.entries.is_empty() {
                 let problem = "It holds no servers under a key that a known client uses, such as `mcpServers`.";
                 draft.change.problem = Some(problem.into());
             }
             job.wrap_entries(draft, configs, state);
             if is_host(draft.config) && selection.file.is_none() {
+                job.drop_shadows(draft, configs);
                 job.add_shadows(draft, configs, state);
             }
         })?;
@@ -88,6 +89,24 @@ impl Job<'_> {
                 .notes
                 .extend(prices.iter().filter(|(name, _)| *name == changed.name).map(|(_, price)| price.clone()));
         }
+    }
+
+    /// Claude Code would go on running a copy whose entry the project has dropped.
+    fn drop_shadows<'a>(&self, draft: &mut Draft<'a>, configs: &'a [Config]) {
+        let config = draft.config;
+        let (judge, mut steps) = (Judge::new(self.clients, config, configs, &self.before), Vec::new());
+        for copy in config.chosen(self.selection).filter(|copy| judge.original_of(copy) == Some(Original::Gone)) {
+            let Some(document) = rewrite(&draft.document, &[(copy, Rewrite::Delete)]) else {
+                draft.leave(copy, LAYOUT);
+                continue;
+            };
+            draft.document = document;
+            let (name, project) = (copy.name(), copy.project().unwrap_or_default());
+            steps.push(format!(
+                "The copy of `{name}` goes, since the `.mcp.json` in {project} no longer has that entry."
+            ));
+        }
+        draft.change.step = (!steps.is_empty()).then(|| steps.join(" "));
     }
 
     /// Gives Claude Code a protected copy of each server in a `.mcp.json` that git tracks.

@@ -6,14 +6,16 @@ use std::path::{Path, PathBuf};
 use crate::config::Config;
 use crate::disk::Seen;
 use crate::document::Document;
-use crate::draft::{Draft, add_change};
+use crate::draft::{About, Draft, add_change};
 use crate::entry::{Connect, Entry};
-use crate::keychain::{Stored, has_moved_secrets};
+use crate::keychain::Stored;
 use crate::rewrite::Rewrite;
-use crate::state::{State, digest};
+use crate::state::{Record, State, digest};
+use crate::vanished::vanished;
 use crate::{Clients, FileChange, Mode, Result, Selection, patient};
 
 const NOT_STORED: &str = "They are no longer stored. Write them in the entry, then restore it again.";
+const EDITED: &str = "Its command has changed since they moved. Undo that change, then restore it again.";
 
 impl Clients {
     /// Needs neither the gateway nor its database.
@@ -35,14 +37,16 @@ impl Clients {
         let late: Vec<_> = patient::read(&recorded).filter(entries_came_last).map(|seen| seen.real).collect();
         let is_late = |real: &Path| late.iter().any(|late| late == real);
         let early_hooks = self.remove_hooks(selection, mode, |path| !is_late(path))?;
-        let mut changes =
-            self.each_file(selection, mode, |draft, _, state| self.restore_entries(draft, selection, stored, state))?;
+        let mut changes = self.each_file(selection, mode, About::OurEntries, |draft, _, state| {
+            self.restore_entries(draft, selection, stored, state)
+        })?;
         if selection.server.is_none() && selection.project.is_none() {
             for change in changes.iter_mut().filter(|change| change.problem.is_some()) {
                 self.restore_unreadable(change, mode)?;
             }
         }
         if mode == Mode::Write {
+            self.note_found(&records, &changes)?;
             self.note_returned(&changes)?;
         }
         for change in early_hooks.into_iter().chain(self.remove_hooks(selection, mode, is_late)?) {
@@ -67,11 +71,15 @@ impl Clients {
                 }
                 continue;
             };
-            if has_moved_secrets(entry) && draft.record.shadow(&entry.keys).is_none() {
+            if entry.has_marks() && draft.record.shadow(&entry.keys).is_none() {
                 match stored.get(&connect.server) {
                     Some(Ok(secrets)) if secrets.covers(entry) => to_fill.push((entry, secrets)),
                     found => {
-                        let cause = found.and_then(|found| found.as_ref().err()).map_or(NOT_STORED, String::as_str);
+                        let cause = match found {
+                            Some(Err(cause)) => cause,
+                            Some(Ok(secrets)) if secrets.command.is_some() && !secrets.covers_command(entry) => EDITED,
+                            _ => NOT_STORED,
+                        };
                         draft.leave(
                             entry,
                             &format!("Its secrets cannot be put back, and it would not work without. {cause}"),
@@ -90,7 +98,7 @@ impl Clients {
             if original.as_ref().is_some_and(|(_, entries)| !entries.contains(entry)) {
                 draft.note(entry, &connect.server);
             } else {
-                self.undo(draft, entry, connect);
+                self.undo(draft, entry, connect, state);
             }
             // Its variables may have changed since. Protected again, it should find the same policy.
             if !connect.command.is_empty() {
@@ -112,7 +120,7 @@ impl Clients {
         (!ours.is_empty() && !wraps_again && !undoes_more).then_some((document, then))
     }
 
-    fn undo<'a>(&self, draft: &mut Draft<'a>, entry: &'a Entry, connect: &Connect) {
+    fn undo<'a>(&self, draft: &mut Draft<'a>, entry: &'a Entry, connect: &Connect, state: &State) {
         if draft.record.shadow(&entry.keys).is_some() {
             return draft.plan(entry, &connect.server, Rewrite::Delete);
         }
@@ -122,8 +130,14 @@ impl Clients {
             return;
         }
         // The user may have renamed the entry or copied it.
-        let same_server = draft.record.remotes.iter().filter(|was| was.server == connect.server);
-        let was = same_server.max_by_key(|was| was.keys == entry.keys).cloned();
+        let in_record = |record: &Record| {
+            let same_server = record.remotes.iter().filter(|was| was.server == connect.server);
+            same_server.max_by_key(|was| was.keys == entry.keys).cloned()
+        };
+        // Or moved the whole file. Another client's entry may have another shape.
+        let moved =
+            || vanished(state).into_values().filter(|old| old.client == draft.record.client).find_map(in_record);
+        let was = in_record(&draft.record).or_else(moved);
         match was.and_then(|was| Some((self.remote_backup(&was, draft.document.format)?, was.keys))) {
             Some((backup, keys)) => draft.plan(entry, &connect.server, Rewrite::Revert(backup.into(), keys)),
             None => draft.leave(

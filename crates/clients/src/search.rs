@@ -129,6 +129,7 @@ impl Search {
         let file = selection.file.as_deref().map(|file| disk::real(file.as_ref()));
         let is_chosen = |config: &&Config| match &file {
             Some(file) => config.real == *file,
+            None if config.is_broken_beside(selection) => false,
             None => selection.has_servers() && client.is_none_or(|client| client.label == config.client.label),
         };
         let chosen: Vec<_> = self.configs.iter().filter(is_chosen).collect();

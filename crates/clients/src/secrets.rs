@@ -5,7 +5,7 @@ use toolbooth_risk::secrets::redact;
 pub(crate) const HIDDEN: &str = "[hidden]";
 
 /// Stands in an entry for a variable's value that is stored. No format needs quotes around it.
-pub(crate) const MOVED: &str = "moved-to-the-keychain-by-toolbooth";
+pub const MOVED: &str = "moved-to-the-keychain-by-toolbooth";
 
 const SECRET_ENDINGS: [&str; 9] =
     ["token", "secret", "password", "passwd", "passphrase", "credential", "credentials", "apikey", "authorization"];

@@ -76,11 +76,21 @@ pub(crate) struct Record {
     pub remotes: Vec<WasRemote>,
     /// The entries that were added in place of a project's, each with the identity of the one that it copies.
     pub shadows: Vec<(Vec<String>, String)>,
+    /// The servers that its entries connected to when it was last written.
+    pub servers: BTreeSet<String>,
+    /// Those of them whose entries held marks in place of their secrets.
+    pub marked: BTreeSet<String>,
     /// It holds no entry of ours any more, and is only watched.
     pub released: bool,
 }
 
 impl Record {
+    /// For a file that has vanished, once the server's entries have turned up elsewhere or the server is removed.
+    pub fn give_up(&mut self, server: &str) {
+        self.marked.remove(server);
+        self.released |= self.servers.remove(server) && self.servers.is_empty();
+    }
+
     pub fn shadow(&self, keys: &[String]) -> Option<&str> {
         self.shadows.iter().find(|(own, _)| own == keys).map(|(_, identity)| identity.as_str())
     }

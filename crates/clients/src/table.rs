@@ -30,6 +30,8 @@ pub(crate) struct Client {
     pub timeout: Option<u64>,
     /// The milliseconds in one unit of an entry's own timeout, if that is known.
     pub timeout_unit: Option<u64>,
+    /// It expands or unescapes a `$` anywhere in a value, or may.
+    pub reads_dollars: bool,
     /// What makes it read its file again.
     pub restart: &'static str,
 }
@@ -104,8 +106,11 @@ pub(crate) static OTHER: Client = Client {
     style: Style::Json,
     timeout: None,
     timeout_unit: None,
+    reads_dollars: true,
     restart: "Restart the client that reads this file.",
 };
+
+const KNOWN: Client = Client { reads_dollars: false, ..OTHER };
 
 pub(crate) static CLIENTS: [Client; 12] = [
     Client {
@@ -126,7 +131,7 @@ pub(crate) static CLIENTS: [Client; 12] = [
         timeout: Some(60),
         restart: "Quit Claude Desktop fully and open it again. It can write its old settings back as it quits, \
                   so check afterwards.",
-        ..OTHER
+        ..KNOWN
     },
     Client {
         label: "claude-code",
@@ -146,6 +151,7 @@ pub(crate) static CLIENTS: [Client; 12] = [
         style: Style::JsonWithType,
         timeout: Some(300),
         timeout_unit: Some(1),
+        reads_dollars: false,
         restart: "Start a new Claude Code session.",
     },
     Client {
@@ -155,7 +161,7 @@ pub(crate) static CLIENTS: [Client; 12] = [
         project_places: &[".cursor/mcp.json"],
         timeout: Some(60),
         restart: "Restart Cursor.",
-        ..OTHER
+        ..KNOWN
     },
     Client {
         label: "vscode",
@@ -192,7 +198,7 @@ pub(crate) static CLIENTS: [Client; 12] = [
         // It never gives up, but a question should not wait for ever.
         timeout: Some(LONGEST_SECONDS),
         restart: "Reload VS Code's windows.",
-        ..OTHER
+        ..KNOWN
     },
     Client {
         label: "copilot-cli",
@@ -201,8 +207,9 @@ pub(crate) static CLIENTS: [Client; 12] = [
         extras: &[("./.github/mcp.json", Own, USUAL)],
         style: Style::JsonWithType,
         timeout_unit: Some(1),
+        reads_dollars: true,
         restart: "Start a new Copilot CLI session, and reload VS Code's windows.",
-        ..OTHER
+        ..KNOWN
     },
     Client {
         label: "windsurf",
@@ -214,7 +221,7 @@ pub(crate) static CLIENTS: [Client; 12] = [
         ],
         project_places: &[".devin/mcp_config.json", ".devin/mcp_config.local.json"],
         restart: "Restart Windsurf.",
-        ..OTHER
+        ..KNOWN
     },
     Client {
         label: "zed",
@@ -229,7 +236,7 @@ pub(crate) static CLIENTS: [Client; 12] = [
         timeout: Some(60),
         timeout_unit: Some(1000),
         restart: "Restart Zed.",
-        ..OTHER
+        ..KNOWN
     },
     Client {
         label: "codex",
@@ -248,6 +255,7 @@ pub(crate) static CLIENTS: [Client; 12] = [
         style: Style::Toml,
         timeout: Some(300),
         timeout_unit: Some(1000),
+        reads_dollars: false,
         restart: "Start a new Codex session.",
     },
     Client {
@@ -266,8 +274,9 @@ pub(crate) static CLIENTS: [Client; 12] = [
         sections: GEMINI,
         timeout: Some(600),
         timeout_unit: Some(1),
+        reads_dollars: true,
         restart: "Start a new Gemini CLI session.",
-        ..OTHER
+        ..KNOWN
     },
     Client {
         label: "cline",
@@ -283,7 +292,7 @@ pub(crate) static CLIENTS: [Client; 12] = [
         timeout: Some(60),
         timeout_unit: Some(1000),
         restart: "Restart Cline, or the editor that runs it.",
-        ..OTHER
+        ..KNOWN
     },
     Client {
         label: "opencode",
@@ -309,6 +318,7 @@ pub(crate) static CLIENTS: [Client; 12] = [
         style: Style::Opencode,
         timeout: Some(60),
         timeout_unit: Some(1),
+        reads_dollars: false,
         restart: "Start a new opencode session.",
     },
     Client {
@@ -325,7 +335,7 @@ pub(crate) static CLIENTS: [Client; 12] = [
         timeout: Some(300),
         timeout_unit: Some(1000),
         restart: "Start a new Goose session.",
-        ..OTHER
+        ..KNOWN
     },
 ];
 

@@ -17,6 +17,7 @@ use crate::rewrite::Rewrite;
 use crate::search::Search;
 use crate::state::{Record, State, digest};
 use crate::target::same_words;
+use crate::vanished::vanished;
 use crate::{Clients, Error, FileChange, Mode, Result, disk};
 
 #[derive(Clone)]
@@ -240,6 +241,10 @@ fn rebind(state: &mut State, drafts: &[Draft], server: &str, how: &ServerChange)
         return state.servers.values_mut().filter(|name| *name == server).for_each(|name| name.clone_from(into));
     }
     state.servers.retain(|_, name| name != server);
+    if let ServerChange::Remove | ServerChange::Forget = how {
+        let gone: Vec<_> = vanished(state).into_keys().cloned().collect();
+        state.files.iter_mut().filter(|(key, _)| gone.contains(key)).for_each(|(_, record)| record.give_up(server));
+    }
     if let ServerChange::Command { .. } = how {
         let entries = drafts.iter().flat_map(|draft| draft.config.entries_in(&draft.document));
         let own = entries.filter(|entry| entry.connect().is_some_and(|own| own.server == server));

@@ -8,7 +8,7 @@ use crate::entry::{Entry, Kind};
 use crate::restrictions::project_key;
 use crate::state::State;
 use crate::table::Origin;
-use crate::{Clients, Selection, disk};
+use crate::{Clients, Selection, disk, patient};
 
 const BY_ITSELF: &str = "Protect this file by itself to do so anyway. In a terminal, name it with `--file`.";
 const TRACKED: &str =
@@ -32,6 +32,14 @@ pub(crate) enum Verdict<'a> {
     /// A protected copy goes under these keys in Claude Code's own files, and takes its place.
     Shadow(Vec<String>),
     Leave(String),
+}
+
+/// How a protected copy stands to the entry that it was made from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Original {
+    Same,
+    Changed,
+    Gone,
 }
 
 /// Judges the entries of one file.
@@ -111,6 +119,31 @@ impl<'a> Judge<'a> {
             made_from.is_none_or(|identity| identity == entry.identity).then_some(copy)
         };
         self.hosts().map(copy_in).collect::<Option<Vec<_>>>()?.pop().filter(|_| self.is_tracked())
+    }
+
+    /// Whether Claude Code takes a copy in its place that was made before it changed.
+    pub fn has_stale_copy(&self, entry: &Entry) -> bool {
+        let Some(keys) = self.local_keys(entry) else { return false };
+        self.hosts().filter(|host| host.entries.iter().any(|copy| copy.keys == keys)).any(|host| {
+            let made_from = self.state.files.get(&host.key()).and_then(|record| record.shadow(&keys));
+            made_from.is_some_and(|identity| identity != entry.identity)
+        })
+    }
+
+    /// Absent unless the entry is a copy. What cannot be read just now counts as unchanged.
+    pub fn original_of(&self, copy: &Entry) -> Option<Original> {
+        let made_from = copy.connect().and(self.state.files.get(&self.config.key()))?.shadow(&copy.keys)?;
+        let project = Path::new(copy.project()?);
+        let Some(seen) = patient::read(&[project.join(".mcp.json")]).next() else { return Some(Original::Same) };
+        Some(match self.configs.iter().find(|config| config.real == seen.real && config.document.is_ok()) {
+            Some(config) => match config.entries.iter().find(|entry| entry.name() == copy.name()) {
+                Some(entry) if entry.identity == made_from => Original::Same,
+                Some(_) => Original::Changed,
+                None => Original::Gone,
+            },
+            None if matches!(seen.bytes, Ok(None)) && project.is_dir() => Original::Gone,
+            None => Original::Same,
+        })
     }
 
     /// Why the file is rewritten only if the user names it.

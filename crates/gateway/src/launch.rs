@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 use toolbooth_api::{Error, Result, Surroundings};
 use toolbooth_auth::{GIVE_AGAIN, Secrets};
 use toolbooth_catalogue::{Server, Tools, settings};
-use toolbooth_clients::{Setup, Source, is_masked, same_words};
+use toolbooth_clients::{Marks, Setup, Source, is_masked, same_words};
 use toolbooth_launch::{Environment, Process, Sandbox};
 use toolbooth_mcp::probe::{Findings, probe};
 use toolbooth_mcp::queue::Inbox;
@@ -124,6 +124,7 @@ impl Gateway {
         let Launch::Local { command: shown, redacted, directory, cwd, .. } = &server.launch else {
             return Err("It is remote.".into());
         };
+        let secrets = clients::marks::renewed(self, server, secrets, given.as_ref().and(surroundings.as_ref())).await?;
         let stored = if *redacted { secrets.command } else { Some(shown.clone()) };
         let (command, entry) = match given {
             Some(given) if Some(&given) == stored.as_ref() => (given, None),
@@ -145,6 +146,9 @@ impl Gateway {
                 (command.ok_or_else(|| only_its_client(server))?, entry)
             }
         };
+        if let Some(marks) = entry.as_ref().and_then(|entry| Marks::of(&server.name, &command, &entry.variables)) {
+            clients::marks::check(&marks, Some(server))?;
+        }
         let missing = || format!("The stored command of `{}` is missing. {GIVE_AGAIN}", server.name);
         let command = if *redacted && command == *shown { stored.ok_or_else(missing)? } else { command };
         let (entry_folder, project, variables) =

@@ -45,7 +45,9 @@ fn a_self_signed_certificate_works_from_the_moment_that_it_is_trusted() {
         "-subj /CN=127.0.0.1 -addext basicConstraints=critical,CA:FALSE".into(),
     ] {
         let (booth, mock, url) = serving("1 minute ago", &options);
-        assert_has(&booth.fail(&["server", "add", "remote", "--url", &url]), "add it to the system's store");
+        let refusal = booth.fail(&["server", "add", "remote", "--url", &url]);
+        assert_has(&refusal, "add it to the system's store");
+        assert_has(&refusal, "`toolbooth stop`, then try again with `SSL_CERT_FILE`");
         assert!(mock.all().is_empty(), "{options}");
         trust(&booth, &mock);
         add(&booth, &url, &[]);

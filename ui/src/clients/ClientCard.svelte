@@ -43,7 +43,7 @@
     const changes = await call("clients.move_secrets", { selection: select(entry), dry_run: false });
     const causes = troubled(changes).flatMap(({ problem, left }) => problem ?? left.map(({ reason }) => reason));
     if (!changedEntries(changes)) throw new Error(causes.join(" ") || "There is no secret to move.");
-    const done = `Moved the secrets of ${entry.name} to the keychain. Restore puts them back.`;
+    const done = `Moved the secrets of ${entry.name} out of the file. Restore puts them back.`;
     toast.show({ text: [done, ...notesOf(changes), ...restarts(changes)].join(" ") });
   }
 </script>

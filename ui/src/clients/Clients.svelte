@@ -3,7 +3,7 @@
   import AppWindow from "@lucide/svelte/icons/app-window";
   import ShieldCheck from "@lucide/svelte/icons/shield-check";
   import X from "@lucide/svelte/icons/x";
-  import type { Server } from "../api/generated";
+  import type { ClientEntry, Server } from "../api/generated";
   import { link } from "../api/link.svelte";
   import { Live } from "../api/live.svelte";
   import { call, pickFile } from "../api/shell";
@@ -30,7 +30,14 @@
   let job = $state.raw<Job>();
   let merging = $state(false);
 
-  const entries = $derived(list.value?.files.flatMap((file) => file.entries) ?? []);
+  const tracked = $derived(list.value?.files.flatMap((file) => (file.shadowed ? file.entries : [])) ?? []);
+  /** An entry that git tracks and its copy count as one. */
+  const isCopy = (entry: ClientEntry, path: string) =>
+    /\.(claude|config)\.json$/.test(path) &&
+    tracked.some(({ name, project }) => name === entry.name && project === entry.project);
+  const entries = $derived(
+    list.value?.files.flatMap((file) => file.entries.filter((entry) => !isCopy(entry, file.path))) ?? [],
+  );
   const direct = $derived(entries.filter((entry) => !entry.protected && !entry.orphaned).map(({ name }) => name));
   const orphans = $derived(entries.filter((entry) => entry.orphaned).map(({ name }) => name));
   const open = $derived(direct.length);

@@ -348,3 +348,15 @@ fn one_entry_that_cannot_be_edited_does_not_hold_up_the_others() {
     assert_eq!(laptop.protect()[0].left[0].name, "a");
     assert_eq!(laptop.servers(), ["b"]);
 }
+
+#[test]
+fn a_broken_file_stops_only_what_it_may_have_to_do_with() {
+    let laptop = Laptop::new();
+    laptop.write(CURSOR, servers(r#""a": {"command": "run"}"#));
+    let broken = laptop.write(GEMINI, format!("```json\n{}```", servers(r#""b": {"command": "run"}"#)));
+    assert_complete(&laptop.protect_some(&only("a"), Mode::Write));
+    assert!(laptop.protect_some(&only("b"), Mode::Write)[0].problem.is_some());
+    assert_complete(&laptop.restore());
+    laptop.edit(&broken, "run", "TOOLBOOTH");
+    assert!(laptop.restore()[0].problem.is_some());
+}

@@ -96,3 +96,69 @@ fn one_in_an_extensions_settings_is_pointed_out() {
     );
     assert_eq!(laptop.entries()[0].secrets, ["setting token"]);
 }
+
+#[test]
+fn a_secret_that_is_written_over_one_mark_moves_for_all_the_entries() {
+    let laptop = Laptop::new();
+    let entry = format!(r#""a": {{"command": "run", "args": ["--key", "{SECRET}"], "env": {{"TOKEN": "{SECRET}"}}}}"#);
+    let paths = [CURSOR, GEMINI].map(|place| laptop.write(place, servers(&entry)));
+    laptop.protect();
+    move_all(&laptop, &Selection::default());
+    laptop.edit(&paths[0], toolbooth_clients::MOVED, "Other3Value8Here");
+    assert!(laptop.clients.written_over("a").is_empty());
+    let (changes, stored) = move_all(&laptop, &Selection::default());
+    assert_complete(&changes);
+    assert!(changes[0].changed[0].notes[0].contains(GEMINI), "{changes:#?}");
+    assert_eq!(stored["a"].as_ref().unwrap().variables["TOKEN"], "Other3Value8Here");
+}
+
+#[test]
+fn a_value_that_its_client_would_change_stays_with_the_reason() {
+    for (place, value, moves) in [
+        (GEMINI, r"Xy91kLm22\\$Qz81", false),
+        (GEMINI, "pa$$w0rd-Birch4", false),
+        (CURSOR, "pa$$w0rd-Birch4", true),
+        (CURSOR, "${NOPE:-dflt}", false),
+    ] {
+        let laptop = Laptop::new();
+        let entry = format!(r#""a": {{"command": "run", "env": {{"KEY": "{SECRET}", "TOKEN": "{value}"}}}}"#);
+        let path = laptop.write(place, servers(&entry));
+        laptop.protect();
+        let staying = laptop.clients.staying(&Selection::default()).unwrap();
+        let (mut changes, _) = move_all(&laptop, &Selection::default());
+        staying.into_iter().for_each(|own| own.tell(&mut changes));
+        let moved = &changes[0].changed[0];
+        assert_eq!((laptop.read(&path).contains(value), moved.secrets.len() == 2), (!moves, moves), "{value}");
+        assert_eq!(moved.notes.iter().any(|note| note.contains("variable TOKEN")), !moves);
+    }
+}
+
+#[test]
+fn a_copy_in_a_comment_is_pointed_out() {
+    let laptop = Laptop::new();
+    let entry = format!(r#""a": {{"command": "run", "env": {{"TOKEN": "{SECRET}"}}}}"#);
+    laptop.write(CURSOR, servers(&format!("\n// {entry},\n{entry}")));
+    laptop.protect();
+    assert!(move_all(&laptop, &Selection::default()).0[0].changed[0].notes[0].contains("at line 2"));
+}
+
+#[test]
+fn a_file_that_has_moved_is_owed_its_secrets_until_it_is_restored() {
+    let mut laptop = Laptop::new();
+    let local = format!(r#""a": {{"command": "run", "env": {{"TOKEN": "{SECRET}"}}}}"#);
+    let remote = format!(r#""b": {{"url": "https://b.example/mcp", "headers": {{"Authorization": "{SECRET}"}}}}"#);
+    laptop.write(CURSOR, servers(&local));
+    laptop.write("shop/.mcp.json", servers(&format!("{local}, {remote}")));
+    laptop.work_in("shop");
+    laptop.protect();
+    let (_, stored) = move_all(&laptop, &Selection::default());
+    fs::rename(laptop.path("shop"), laptop.path("store")).unwrap();
+    assert_complete(&laptop.clients.restore(&Selection::default(), &stored, Mode::Write).unwrap());
+    assert_eq!(Vec::from_iter(laptop.clients.vanished().remove(0).owed), ["a", "b"]);
+    assert!(!laptop.clients.moved()["a"].returned);
+
+    let path = laptop.path("store/.mcp.json");
+    assert_complete(&laptop.clients.restore(&file(&path), &stored, Mode::Write).unwrap());
+    assert_eq!(laptop.read(&path).matches(SECRET).count(), 2);
+    assert!(laptop.clients.vanished().is_empty() && laptop.clients.moved()["a"].returned);
+}

@@ -88,3 +88,19 @@ fn a_file_below_the_repositorys_root_gets_no_copy_for_the_whole_of_it() {
     assert!(laptop.protect()[0].left[0].reason.contains("Git tracks"));
     assert_eq!(laptop.read(&own), OWN);
 }
+
+#[test]
+fn a_copy_that_its_entry_has_left_behind_is_named_and_then_taken_out() {
+    let (laptop, _, tracked) = shop(APPROVED);
+    let all_say = |words| laptop.entries().iter().all(|entry| entry.note.as_ref().unwrap().contains(words));
+    laptop.protect();
+    laptop.edit(&tracked, "${DB}", "other");
+    assert!(all_say("still runs"));
+    fs::write(&tracked, "{").unwrap();
+    laptop.protect();
+    assert!(copy(&laptop).is_object());
+    fs::write(&tracked, servers("")).unwrap();
+    assert!(all_say("no longer has"));
+    assert!(laptop.protect()[0].step.as_ref().unwrap().contains("`db` goes"));
+    assert_eq!((copy(&laptop), laptop.protect()), (Value::Null, vec![]));
+}

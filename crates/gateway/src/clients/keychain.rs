@@ -23,9 +23,11 @@ pub async fn store(gateway: &Gateway, own: &mut Move) -> Result<()> {
     };
     // Whoever can write an entry must not get another command's secrets by that.
     if *command != own.command && secrets != Secrets::default() {
-        return Err(Error::invalid(
-            "It runs another command than its server, which has stored secrets. Make the two agree.",
-        ));
+        return Err(Error::invalid(format!(
+            "It runs another command than its server, which has stored secrets. Undo the change, or give the server \
+             the new command. In a terminal, run `toolbooth server edit {} -- COMMAND`.",
+            shlex::try_quote(&own.server).unwrap_or_default()
+        )));
     }
     secrets.command = whole.or(secrets.command);
     secrets.env.extend(variables);
@@ -48,7 +50,7 @@ pub async fn stored(gateway: &Gateway, clients: &Clients) -> BTreeMap<String, Re
     all
 }
 
-/// A stored value that stayed would override the entry's own, unseen, if it were protected again.
+/// Deletes the stored secrets that are back in their entries.
 pub async fn release_returned(gateway: &Gateway, clients: &Clients) {
     if !clients.moved().values().any(|moved| moved.returned) {
         return;

@@ -3,8 +3,9 @@
 mod entries;
 pub mod files;
 pub mod keychain;
+pub mod marks;
 mod watch;
 
 pub use entries::{NAMING, bypasses, commands_of, preview, registered, settle, source, with_entries};
 pub use files::{launcher, note_connection};
-pub use watch::{HOOKS_WARNING, WARNING, start, warn_of_hooks};
+pub use watch::{HOOKS_WARNING, WARNING, learn_holds, start, warn_of_hooks};

@@ -23,6 +23,8 @@ pub const HOOKS_WARNING: &str = "hooks";
 const INTERVAL: Duration = Duration::from_secs(2);
 /// A new profile's folder or a launcher that is gone changes none of the known files.
 const ROUNDS_BETWEEN_FULL_LOOKS: u64 = 30;
+/// A client's file may lie on a drive that does not answer.
+const FIRST_READING: Duration = Duration::from_secs(3);
 const NAMES_SHOWN: usize = 3;
 
 type Stamp = Option<(u64, Option<std::time::SystemTime>, Option<std::time::SystemTime>)>;
@@ -41,6 +43,19 @@ pub fn start(gateway: &Arc<Gateway>) {
         }
         watch(gateway).await;
     });
+}
+
+/// Once, since a gateway's first call may come before the watcher's first look.
+pub async fn learn_holds(gateway: &Gateway) {
+    static DONE: tokio::sync::OnceCell<()> = tokio::sync::OnceCell::const_new();
+    let read = async || {
+        let Ok(clients) = clients(gateway, None) else { return };
+        let read = blocking(&clients, |clients| Ok((!clients.recorded_files().is_empty()).then(|| clients.holds())));
+        if let Ok(Ok(Some(holds))) = tokio::time::timeout(FIRST_READING, read).await {
+            lock(&OWN_HOLDS).extend(holds);
+        }
+    };
+    DONE.get_or_init(read).await;
 }
 
 async fn watch(gateway: Arc<Gateway>) {

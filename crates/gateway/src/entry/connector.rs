@@ -8,7 +8,7 @@ use tokio::time::timeout;
 use toolbooth_api::{Error, Result, Surroundings};
 use toolbooth_catalogue::{Server, check_name};
 use toolbooth_checkpoint::Caller;
-use toolbooth_clients::without_secrets;
+use toolbooth_clients::{Marks, without_secrets};
 use toolbooth_mcp::checkpoint::{self as protocol, RelayEnd};
 use toolbooth_mcp::link::{self, Hello, Lines, Visitor, Welcome};
 use toolbooth_mcp::stream;
@@ -46,6 +46,7 @@ pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
     if link::send(&mut output, &[welcome]).await.is_err() || hello.only_asks {
         return;
     }
+    crate::clients::learn_holds(&gateway).await;
     let Hello { client, connection, directory, command, environment, process, .. } = hello;
     let program = Program::new(&server, command.as_deref(), &environment);
     let caller =
@@ -62,6 +63,13 @@ pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
 async fn welcome(gateway: &Gateway, hello: &Hello) -> Result<(Arc<Server>, Welcome)> {
     check_name("client", &hello.client)?;
     check_name("connection", &hello.connection)?;
+    let variables = hello.environment.iter().map(|(name, value)| (name, value));
+    let marks = Marks::of(&hello.server, hello.command.as_deref().unwrap_or_default(), variables);
+    // A connector that runs its server itself has passed this at its start.
+    if let Some(marks) = marks.filter(|_| hello.returning.as_ref().is_none_or(|returning| !returning.local)) {
+        let known = gateway.catalogue.registry().server(&hello.server).ok();
+        crate::clients::marks::check(&marks, known.as_deref()).map_err(Error::invalid)?;
+    }
     let server =
         match &hello.returning {
             Some(returning) => {

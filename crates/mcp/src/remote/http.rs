@@ -91,7 +91,14 @@ pub fn explain(url: &Url, error: &reqwest::Error) -> String {
         format!("{server} is not trusted ({cause}). Check the URL and the clock, or give the server a new certificate.")
     } else if cause.contains("certificate") {
         let cause = if cause.contains("CaUsedAsEndEntity") { "its certificate is self-signed" } else { &cause };
-        format!("{server} is not trusted ({cause}). If its certificate is your own, add it to the system's store.")
+        let other_way = if cfg!(target_os = "linux") {
+            " In a terminal, you can instead run `toolbooth stop`, then try again with `SSL_CERT_FILE` set to its file."
+        } else {
+            ""
+        };
+        format!(
+            "{server} is not trusted ({cause}). If its certificate is your own, add it to the system's store.{other_way}"
+        )
     } else if error.is_connect() {
         let way = if is_loopback(url) { "" } else { " the network, your proxy if you use one," };
         format!("{server} cannot be reached ({cause}). Check the URL,{way} and that the server is running.")

@@ -18,7 +18,7 @@ use toolbooth_store::Launch;
 
 use crate::Gateway;
 use crate::clients::files::{blocking, clients, marker, note_secrets, reading};
-use crate::clients::{WARNING, keychain};
+use crate::clients::{WARNING, keychain, marks};
 use crate::control::{Context, Routes};
 
 pub fn routes(routes: &mut Routes) {
@@ -38,10 +38,12 @@ async fn list(gateway: Context, ListClients { selection, variables }: ListClient
     let servers: Vec<_> = gateway.catalogue.registry().servers.values().cloned().collect();
     let (home, clients) = (gateway.catalogue.home.clone(), variables::callers_clients(&gateway, variables).await?);
     note_secrets(&gateway, &clients, &selection).await;
+    let context = gateway.clone();
     let list = reading(&clients, move |clients| {
         // Listing works on a full disk too.
         let _ = clients.remember_variables();
-        let mut files = clients.list(&selection)?;
+        let mut files =
+            clients.list_explaining(&selection, &|own| Some(context.worded(marks::explain(&context, own))))?;
         files.iter_mut().flat_map(|file| &mut file.entries).for_each(|entry| follow(entry, &servers));
         let last = |client: &String, server: &String| {
             let id = &servers.iter().find(|known| known.name == *server)?.id;

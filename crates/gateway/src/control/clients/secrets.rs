@@ -36,7 +36,8 @@ pub async fn move_secrets(gateway: Context, request: MoveSecrets) -> Result<Vec<
         }
     }
     let _naming = NAMING.lock().await;
-    let mut moves = reading(&clients, move |clients| clients.moves(&selection)).await?;
+    let (mut moves, staying) =
+        reading(&clients, move |clients| Ok((clients.moves(&selection)?, clients.staying(&selection)?))).await?;
     for own in moves.iter_mut().filter(|_| mode == Mode::Write) {
         if let Err(error) = keychain::store(&gateway, own).await {
             own.secrets = Err(error.message);
@@ -53,6 +54,7 @@ pub async fn move_secrets(gateway: Context, request: MoveSecrets) -> Result<Vec<
             changes.push(change);
         }
     }
+    staying.into_iter().for_each(|own| own.tell(&mut changes));
     changes.retain(|change| change.problem.is_some() || !change.changed.is_empty() || !change.left.is_empty());
     for left in changes.iter_mut().flat_map(|change| &mut change.left) {
         left.reason = gateway.worded(std::mem::take(&mut left.reason));
