@@ -8,7 +8,12 @@ methods! {
 
 types! {
     /// Checks the gateway, port, keychain, policies and hooks, and starts each unused server once.
-    pub struct Checkup {}
+    pub struct Checkup {
+        /// The caller's `PATH`. It is only searched: nothing is started from it.
+        #[serde(default)]
+        #[ts(optional)]
+        pub path: Option<String>,
+    }
 
     pub struct Check {
         /// `gateway`, `port`, `keychain`, `policy`, `server` or `hooks`.

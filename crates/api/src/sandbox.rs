@@ -4,7 +4,7 @@ use crate::{Surroundings, methods, types};
 
 methods! {
     "sandbox.get": GetSandbox => Sandbox,
-    "sandbox.propose": ProposeSandbox => Vec<Proposed>,
+    "sandbox.propose": ProposeSandbox => SandboxProposal,
     "sandbox.change": ChangeSandbox => Sandbox,
     "sandbox.remove": RemoveSandbox => Sandbox,
     "sandbox.restart": RestartInSandbox => Sandbox,
@@ -41,7 +41,7 @@ types! {
         pub surroundings: Option<Surroundings>,
     }
 
-    /// Its private home and cache are deleted once nothing runs in them.
+    /// The dot-folders of its private home are deleted once nothing runs in them.
     pub struct RemoveSandbox {
         pub server: String,
     }
@@ -65,6 +65,12 @@ types! {
         pub permissions: Vec<Permission>,
         /// The paths among them that are gone or have become links, and are left out.
         pub missing: Vec<String>,
+        /// The places of keys that lie in its folders, and stay out of its reach.
+        pub withheld: Vec<String>,
+        /// What its folders expose that the user may not expect, in sentences.
+        pub warning: Option<String>,
+        /// Sentences on the files in its private home that are never deleted, if there are any.
+        pub kept: Option<String>,
         /// What it may read besides the system, so that its program can run.
         pub runtime: Vec<String>,
         /// Those of the last week that are still not allowed, newest first.
@@ -98,6 +104,12 @@ types! {
         Write,
         Host,
         Variable,
+    }
+
+    pub struct SandboxProposal {
+        pub proposed: Vec<Proposed>,
+        /// What it may need that only the user can name, in sentences.
+        pub advice: Vec<String>,
     }
 
     pub struct Proposed {

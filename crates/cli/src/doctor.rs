@@ -6,7 +6,10 @@ use toolbooth_api::{Check, CheckResult, Checkup};
 use crate::{Context, output};
 
 pub async fn run(context: &Context) -> Result<()> {
-    let checks = context.call(Checkup {}).await.unwrap_or_else(|error| without_gateway(context, &error));
+    let checks = context
+        .call(Checkup { path: std::env::var("PATH").ok() })
+        .await
+        .unwrap_or_else(|error| without_gateway(context, &error));
     if context.json {
         output::json(&checks)?;
     } else {

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 use toolbooth_api::{
     ChangeSandbox, GetSandbox, Permission, PermissionKind, ProposeSandbox, Proposed, RemoveSandbox, RestartInSandbox,
-    Sandbox, SandboxState,
+    Sandbox, SandboxProposal, SandboxState,
 };
 
 use crate::context::surroundings;
@@ -33,10 +33,10 @@ pub struct Arguments {
     /// Take this folder, host or variable away
     #[arg(long, value_name = "WHAT")]
     remove: Vec<String>,
-    /// Take it out of its sandbox
+    /// Take it out of its sandbox, and delete the caches and settings in its private home
     #[arg(long, conflicts_with_all = ["read", "write", "host", "env", "remove"])]
     off: bool,
-    /// End its running processes too, so that the change holds at once; clients stay connected
+    /// End its running processes too, if their clients have called since the gateway started; clients stay connected
     #[arg(long)]
     restart: bool,
     /// Show its sandbox or the proposal, and change nothing
@@ -66,19 +66,20 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
         let mut proposal = propose().await?;
         let is_registry = |proposed: &Proposed| proposed.essential && proposed.permission.kind == PermissionKind::Host;
         // Its cache starts empty, so it would not even start without its registry.
-        proposal.retain(|proposed| !is_named || is_registry(proposed));
+        proposal.proposed.retain(|proposed| !is_named || is_registry(proposed));
         if !is_named && !context.json {
             print_proposal(&proposal);
             ensure!(clients::ask("Confine it to these?") != Some(false), "Nothing was changed.");
         }
-        let hosts = proposal.iter().filter(|proposed| is_registry(proposed));
+        let hosts = proposal.proposed.iter().filter(|proposed| is_registry(proposed));
         registries = Some(hosts.map(|proposed| proposed.permission.value.clone()).collect());
-        let proposed = proposal.into_iter().map(|proposed| proposed.permission);
+        let proposed = proposal.proposed.into_iter().map(|proposed| proposed.permission);
         add.extend(proposed.filter(|one| !add.iter().any(|own| own.value == one.value)).collect::<Vec<_>>());
     }
+    let (was_on, changes) = (sandbox.state != SandboxState::Off, turns_on || is_named);
     if off {
         sandbox = context.call(RemoveSandbox { server: server.clone() }).await?;
-    } else if turns_on || is_named {
+    } else if changes {
         let request = ChangeSandbox { server: server.clone(), add, remove, registries, surroundings: surroundings() };
         sandbox = context.call(request).await?;
     }
@@ -86,20 +87,32 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
         sandbox = context.call(RestartInSandbox { server: server.clone() }).await?;
     }
     let wants_more = sandbox.obstacle.is_none() && (show || sandbox.fault.is_some());
-    let proposal = if wants_more { propose().await? } else { Vec::new() };
+    let proposal =
+        if wants_more { propose().await? } else { SandboxProposal { proposed: Vec::new(), advice: Vec::new() } };
     if context.json {
         let mut row = serde_json::to_value(&sandbox)?;
-        row["proposal"] = serde_json::to_value(proposal)?;
+        row["proposal"] = serde_json::to_value(proposal.proposed)?;
+        row["advice"] = proposal.advice.into();
         for (shown, blocked) in row["blocked"].as_array_mut().into_iter().flatten().zip(&sandbox.blocked) {
             shown["time"] = output::timestamp(blocked.time).into();
         }
-        return output::json([row]);
+        output::json([row])?;
+    } else {
+        print(&sandbox, restart);
+        if off && was_on {
+            output::say("The caches and settings in its private home are deleted once it no longer runs there.");
+        }
+        let has_more = !proposal.proposed.is_empty() || !proposal.advice.is_empty();
+        if has_more || show && wants_more && sandbox.state == SandboxState::Off {
+            output::say("");
+            print_proposal(&proposal);
+        }
     }
-    print(&sandbox, restart);
-    if !proposal.is_empty() || show && wants_more && sandbox.state == SandboxState::Off {
-        output::say("");
-        print_proposal(&proposal);
-    }
+    ensure!(
+        !changes || sandbox.fault.is_none(),
+        "The sandbox was saved, but `{server}` does not start in it. Give it what it needs, or take it out with --off."
+    );
+    ensure!(!restart || !sandbox.needs_restart, "A process of `{server}` was not restarted. Restart its client.");
     Ok(())
 }
 
@@ -122,12 +135,18 @@ fn option(kind: PermissionKind) -> &'static str {
     }
 }
 
-fn print_proposal(proposal: &[Proposed]) {
+fn print_proposal(SandboxProposal { proposed, advice }: &SandboxProposal) {
     let row = |Proposed { permission, why, .. }: &Proposed| {
         [format!("--{} {}", option(permission.kind), quoted(&permission.value)), why.clone()]
     };
     let empty = "Its command and its history name no folder and no host, so it would get none.";
-    output::table(["PROPOSED", "WHY"], proposal.iter().map(row), empty);
+    if !proposed.is_empty() || advice.is_empty() {
+        output::table(["PROPOSED", "WHY"], proposed.iter().map(row), empty);
+    }
+    advice.iter().for_each(|sentence| output::line(sentence));
+    if !advice.is_empty() {
+        output::say("Give a folder with --write DIR or --read DIR.");
+    }
 }
 
 fn print(sandbox: &Sandbox, has_restarted: bool) {
@@ -137,8 +156,10 @@ fn print(sandbox: &Sandbox, has_restarted: bool) {
         let missing = if sandbox.missing.contains(value) { "  (gone or now a link, so left out)" } else { "" };
         output::line(&format!("  {:8} {value}{missing}", option(*kind)));
     }
+    sandbox.withheld.iter().for_each(|path| output::line(&format!("  hidden   {path}")));
     sandbox.runtime.iter().for_each(|path| output::line(&format!("  runtime  {path}")));
-    sandbox.obstacle.iter().chain(&sandbox.gaps).for_each(|sentence| output::say(&format!("\n{sentence}")));
+    let sentences = [&sandbox.warning, &sandbox.kept, &sandbox.obstacle].into_iter().flatten();
+    sentences.chain(&sandbox.gaps).for_each(|sentence| output::say(&format!("\n{sentence}")));
     if sandbox.needs_restart && !has_restarted {
         output::line(&format!("  {command} --restart"));
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, anyhow};
 use clap::{ArgGroup, Args, Subcommand};
 use toolbooth_api::{AddServer, FileChange, GetServerLog, GetSnippets, Launch, ListServers, NewLaunch};
-use toolbooth_api::{AnswerOffers, ListPresetOffers, TakenOffer};
+use toolbooth_api::{AnswerOffers, GetSandbox, ListPresetOffers, SandboxState, TakenOffer};
 use toolbooth_api::{EditServer, Preset, PreviewChange, RefreshServer, RemoveServer, Server, SetDisabled};
 
 use crate::context::surroundings;
@@ -204,8 +204,13 @@ async fn edit(context: &Context, Edit { server, keep, forget, dry_run, launch }:
 async fn remove(context: &Context, Remove { server, keep_entries, dry_run }: Remove) -> Result<()> {
     let request = RemoveServer { server: server.clone(), keep_entries };
     if goes_ahead(context, PreviewChange::Remove(request.clone()), "would remove", dry_run).await? {
+        let sandbox = context.call(GetSandbox { server: server.clone() }).await?;
         report(context, &context.call(request).await?, "removed");
         context.tell(&format!("Removed `{server}`. Its calls stay in the history."));
+        if sandbox.state != SandboxState::Off {
+            context.tell("The caches and settings in its private home are deleted once it no longer runs there.");
+        }
+        sandbox.kept.iter().for_each(|kept| output::warn(kept));
     }
     Ok(())
 }
@@ -280,6 +285,8 @@ fn list(context: &Context, servers: Vec<Server>) -> Result<()> {
             (Some(_), ..) => "failing".into(),
             (_, true, _) => "broken policy file".into(),
             _ if server.unreviewed > 0 => format!("{} to review", server.unreviewed),
+            // Its client has not called since the gateway started.
+            (.., 0) if server.sandbox == SandboxState::Partial && server.bypassed_by.is_empty() => "running".into(),
             (.., 0) => "idle".into(),
             (.., connections) => format!("{connections} connected"),
         };

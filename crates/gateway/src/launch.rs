@@ -19,6 +19,9 @@ use toolbooth_store::Launch;
 use crate::sockets::{TOO_MANY, has_spare_descriptors};
 use crate::{Gateway, clients};
 
+/// A confined server may want several folders in its home, and each failed start shows one.
+const RETRIES: usize = 3;
+
 /// What the client brings to a start. One that comes over HTTP brings nothing.
 #[derive(Clone, Default)]
 pub struct Setting {
@@ -165,6 +168,7 @@ impl Gateway {
         let directory = cwd.as_ref().map(PathBuf::from).or(entry_folder).or(usual).or_else(added_in);
         let (vault, gateway, confined) = (self.catalogue.vault.clone(), self.clone(), server.clone());
         Ok(Process {
+            name: server.name.clone(),
             command,
             directory: directory.or_else(std::env::home_dir),
             environment,
@@ -200,7 +204,16 @@ impl Gateway {
         {
             return Err(Error::invalid(only_its_client(server)));
         }
-        let found = self.probe(server, surroundings).await;
+        let mut found = self.probe(server, surroundings.clone()).await;
+        for _ in 0..RETRIES {
+            let made_room = |error: &Error| {
+                server.sandbox().is_some()
+                    && toolbooth_sandbox::make_room(&self.sandbox_site(), &server.id, &error.message)
+            };
+            if found.as_ref().is_err_and(made_room) {
+                found = self.probe(server, surroundings.clone()).await;
+            }
+        }
         self.catalogue.set_fault(server, found.as_ref().err().map(|error| error.message.as_str()));
         self.learn(server, found?).await;
         Ok(())

@@ -21,6 +21,8 @@ pub struct Standing {
     pub needs_restart: bool,
     /// It runs on another computer, or in a container.
     is_elsewhere: bool,
+    /// How many folders, and how many single files, it has.
+    given: [usize; 2],
 }
 
 pub fn profile_of(server: &Server) -> Result<Option<Profile>, String> {
@@ -65,10 +67,14 @@ impl Gateway {
 
     pub async fn standing_alone(&self, server: &Server) -> Standing {
         let bypasses = if server.sandbox().is_some() { clients::bypasses(self).await } else { Vec::new() };
-        self.standing(server, &bypasses).await
+        let mut standing = self.standing(server, &bypasses).await;
+        if let Some(profile) = standing.profile.clone() {
+            standing.given = tokio::task::spawn_blocking(move || count_given(&profile)).await.unwrap_or(standing.given);
+        }
+        standing
     }
 
-    /// `bypasses` are as `clients::bypasses` gives them.
+    /// `bypasses` are as `clients::bypasses` gives them. It leaves the disk alone, so every grant counts as a folder.
     pub async fn standing(&self, server: &Server, bypasses: &[(String, String)]) -> Standing {
         let (profile, obstacle) = match profile_of(server) {
             _ if server.remote().is_some() => (None, None),
@@ -106,7 +112,8 @@ impl Gateway {
             Launch::Local { command, .. } => toolbooth_sandbox::unconfinable(command).is_some(),
             Launch::Remote { .. } => true,
         };
-        Standing { state, profile, obstacle, gaps, is_elsewhere, needs_restart: unconfined + outdated > 0 }
+        let given = [profile.as_ref().map_or(0, |profile| profile.read.len() + profile.write.len()), 0];
+        Standing { state, profile, obstacle, gaps, is_elsewhere, given, needs_restart: unconfined + outdated > 0 }
     }
 
     /// The profile that the request would leave. It looks at the disk.
@@ -144,6 +151,13 @@ impl Gateway {
     }
 }
 
+/// Without those that are gone or have become links.
+fn count_given(Profile { read, write, .. }: &Profile) -> [usize; 2] {
+    let there = read.iter().chain(write).filter(|path| path.canonicalize().is_ok_and(|now| now == **path));
+    let (folders, files): (Vec<_>, Vec<_>) = there.partition(|path| path.is_dir());
+    [folders.len(), files.len()]
+}
+
 impl Standing {
     pub fn confinement(&self) -> Confinement {
         match self.profile.as_ref().filter(|_| self.state == SandboxState::Confined) {
@@ -161,10 +175,15 @@ impl Standing {
             _ => format!("{number} {noun}s"),
         };
         match (self.state, &self.profile) {
-            (SandboxState::Confined, Some(Profile { read, write, hosts, .. })) => {
+            (SandboxState::Confined, Some(Profile { hosts, .. })) => {
                 let is_open = hosts.iter().any(|host| host.name() == "*");
                 let hosts = if is_open { "any public host".into() } else { count(hosts.len(), "host") };
-                format!("It is confined, with {} of yours and {hosts}.", count(read.len() + write.len(), "folder"))
+                let given = match self.given {
+                    [folders, 0] => count(folders, "folder"),
+                    [0, files] => count(files, "file"),
+                    [folders, files] => format!("{} and {}", count(folders, "folder"), count(files, "file")),
+                };
+                format!("It is confined, with {given} of yours and {hosts}.")
             }
             (SandboxState::Partial, _) => "It has a sandbox, which does not hold everywhere yet.".into(),
             (SandboxState::Unenforceable, _) => {

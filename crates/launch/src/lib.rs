@@ -25,6 +25,8 @@ const LAST_OUTPUT: Duration = Duration::from_millis(300);
 
 #[derive(Clone)]
 pub struct Process {
+    /// The server's, for messages.
+    pub name: String,
     pub command: Vec<String>,
     /// Absent is this process's own.
     pub directory: Option<PathBuf>,
@@ -114,7 +116,7 @@ impl Running {
             }
         };
         let said = if last_lines.is_empty() { String::new() } else { format!(" It last wrote:\n{last_lines}") };
-        format!("The server `{}` {how}{advice}{said}", self.process.program())
+        format!("The server `{}` {how}{advice}{said}", self.process.name)
     }
 }
 

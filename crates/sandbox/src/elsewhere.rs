@@ -29,6 +29,10 @@ pub async fn obstacle(_: &Site) -> Option<String> {
     Some(unsupported())
 }
 
+pub fn make_room(_: &Site, _server_id: &str, _last_lines: &str) -> bool {
+    false
+}
+
 pub fn run_as_launcher() -> Option<ExitCode> {
     None
 }

@@ -1,7 +1,6 @@
 //! The variables that a confined server gets. A client's environment holds the tokens of much else.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use crate::profile::Terms;
 use crate::runtime::{CERTIFICATES, head};
@@ -15,7 +14,7 @@ const REGISTRIES: &str = "npm_config_registry NPM_CONFIG_REGISTRY UV_DEFAULT_IND
 /// The way out uses the user's proxy itself. Inside, a proxy would be just another host that is not allowed.
 const PROXIES: &str = "http_proxy https_proxy all_proxy no_proxy";
 
-/// Without the private folders, which `with_folders` adds.
+/// Without its home and its private folders, which the plan adds.
 pub fn kept(start: &Start, Terms { profile, variables }: &Terms) -> BTreeMap<String, String> {
     let is_kept = |(name, value): &(&String, &String)| {
         let is_basic = is_among(name, BASIC) || is_among(name, CERTIFICATES) || name.starts_with("LC_");
@@ -38,16 +37,6 @@ pub fn kept(start: &Start, Terms { profile, variables }: &Terms) -> BTreeMap<Str
             .map(|(name, value)| (name.into(), value.into())),
     );
     kept
-}
-
-pub fn with_folders(
-    mut variables: BTreeMap<String, String>,
-    home: &Path,
-    temporary: &Path,
-) -> BTreeMap<String, String> {
-    variables
-        .extend([("HOME", home), ("TMPDIR", temporary)].map(|(name, path)| (name.into(), path.display().to_string())));
-    variables
 }
 
 /// Where the user's npm gets its packages. The file itself stays outside, since it holds their tokens too.

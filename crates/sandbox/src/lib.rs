@@ -6,8 +6,10 @@
 #[cfg(target_os = "linux")]
 mod environment;
 mod host;
+mod keys;
 mod links;
 mod marks;
+mod private;
 mod profile;
 mod propose;
 mod registry;
@@ -19,11 +21,12 @@ mod start;
 mod system;
 
 pub use host::Host;
-pub use marks::{Mark, Stragglers, erase, sweep};
+pub use marks::{Mark, Stragglers};
+pub use private::{erase, kept_files, sweep};
 pub use profile::{Access, Change, Profile, Terms};
 pub use propose::{Need, Proposal, Right};
 pub use registry::registries;
 pub use runtime::Runtime;
 pub use site::Site;
 pub use start::{Start, unconfinable};
-pub use system::{Launch, WayOut, obstacle, run_as_launcher};
+pub use system::{Launch, WayOut, make_room, obstacle, run_as_launcher};

@@ -4,12 +4,11 @@
 //! connectors that have not reached it since it started, and a connector that is killed leaves no false mark.
 
 use std::fs::{self, File, TryLockError};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::profile::Profile;
 use crate::site::Site;
 
-const FOLDER: &str = "running";
 const UNCONFINED: &str = "unconfined";
 
 pub struct Mark {
@@ -28,7 +27,7 @@ pub struct Stragglers {
 impl Mark {
     /// The file is empty, so that a full disk takes it too.
     pub fn new(site: &Site, server_id: &str, profile: Option<&Profile>) -> Option<Self> {
-        let (folder, own) = (site.state.join(FOLDER), toolbooth_core::random_id(8));
+        let (folder, own) = (site.marks(), toolbooth_core::random_id(8));
         let _ = fs::create_dir(&folder);
         // It gets its name only once it is locked, or it could be taken for a leftover.
         let draft = folder.join(&own);
@@ -69,37 +68,10 @@ fn running(site: &Site) -> Vec<(String, String)> {
             Err(TryLockError::WouldBlock | TryLockError::Error(_)) => Some((id.into(), stamp.into())),
         }
     };
-    site.state.join(FOLDER).read_dir().into_iter().flatten().flatten().filter_map(read).collect()
+    site.marks().read_dir().into_iter().flatten().flatten().filter_map(read).collect()
 }
 
-/// Deletes the private homes of the servers that have no sandbox any more, unless one is in use.
-pub fn sweep(site: &Site, is_confined: impl Fn(&str) -> bool) {
-    let running = running(site);
-    for entry in site.private_folders().read_dir().into_iter().flatten().flatten() {
-        let id = entry.file_name().to_string_lossy().into_owned();
-        if id != Site::TRIAL
-            && !is_confined(&id)
-            && is_private_folder(&entry.path())
-            && !running.iter().any(|(other, stamp)| *other == id && stamp != UNCONFINED)
-        {
-            let _ = fs::remove_dir_all(entry.path());
-        }
-    }
-}
-
-/// For an uninstall. What a running server uses stays.
-pub fn erase(site: &Site) {
-    sweep(site, |_| false);
-    let trial = site.private_folders().join(Site::TRIAL);
-    let parts = Site::PRIVATE_PARTS.map(|name| trial.join(name));
-    for folder in parts.into_iter().chain([trial, site.private_folders(), site.state.join(FOLDER)]) {
-        let _ = fs::remove_dir(folder);
-    }
-}
-
-/// The state folder may be one in which the user has a `sandboxes` of their own.
-fn is_private_folder(folder: &Path) -> bool {
-    let mut names: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|part| part.file_name()).collect();
-    names.sort();
-    names == Site::PRIVATE_PARTS
+/// The servers that have a process in a sandbox.
+pub fn confined_ids(site: &Site) -> Vec<String> {
+    running(site).into_iter().filter(|(_, stamp)| stamp != UNCONFINED).map(|(id, _)| id).collect()
 }

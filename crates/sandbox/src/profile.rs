@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::host::Host;
-use crate::site::{Site, absolute, real};
+use crate::keys::keys;
+use crate::site::{Site, absolute, home, real};
 
 /// Each takes up to two listening sockets, and Linux passes 253 descriptors in one message.
 const MAX_HOSTS: usize = 120;
@@ -55,10 +56,26 @@ pub struct Terms {
 }
 
 impl Profile {
-    /// The innermost grant decides.
+    /// The innermost grant decides, unless a place of keys lies between the two. It looks at the disk.
     pub fn access(&self, path: &Path) -> Option<Access> {
+        let (folder, access) = self.grant_around(path)?;
+        let is_between = |key: &PathBuf| path.starts_with(key) && !folder.starts_with(key);
+        (folder == path || !keys().iter().any(is_between)).then_some(access)
+    }
+
+    /// The places of keys that lie in its folders, and stay out of its reach.
+    pub fn withheld(&self) -> Vec<PathBuf> {
+        keys().into_iter().filter(|key| self.grant_around(key).is_some_and(|(folder, _)| folder != key)).collect()
+    }
+
+    pub fn has_whole_home(&self) -> bool {
+        self.grant_around(&home()).is_some()
+    }
+
+    fn grant_around<'a>(&self, path: &'a Path) -> Option<(&'a Path, Access)> {
         path.ancestors().find_map(|folder| {
-            self.read.contains(folder).then_some(Access::Read).or(self.write.contains(folder).then_some(Access::Write))
+            let read = self.read.contains(folder).then_some(Access::Read);
+            Some((folder, read.or(self.write.contains(folder).then_some(Access::Write))?))
         })
     }
 

@@ -36,13 +36,25 @@ pub struct Proposal<'a> {
     runtime: Runtime<'a>,
     needs: Vec<Need>,
     called_hosts: Vec<Host>,
+    /// What it names and is not proposed, each with the reason.
+    passed_over: Vec<(PathBuf, String)>,
+    is_git: bool,
 }
 
 impl<'a> Proposal<'a> {
     /// `named` are the variables that were set for this server. `access` is what its tools would need of a folder.
     pub fn new(start: &'a Start, named: &[String], access: Access, site: &'a Site, profile: &'a Profile) -> Self {
         let runtime = Runtime::of(start, profile);
-        let mut proposal = Self { start, site, profile, runtime, needs: Vec::new(), called_hosts: Vec::new() };
+        let mut proposal = Self {
+            start,
+            site,
+            profile,
+            runtime,
+            needs: Vec::new(),
+            called_hosts: Vec::new(),
+            passed_over: Vec::new(),
+            is_git: false,
+        };
         proposal.see_own_code();
         let words = start.words();
         for (before, word) in words.iter().zip(words.iter().skip(1)) {
@@ -65,12 +77,13 @@ impl<'a> Proposal<'a> {
                 );
             }
         }
-        if words.iter().any(|word| {
+        proposal.is_git = words.iter().any(|word| {
             is_among(
                 name_of(Path::new(word)).split(['@', '=']).next().unwrap_or_default(),
                 "mcp-server-git mcp_server_git",
             )
-        }) {
+        });
+        if proposal.is_git {
             for settings in
                 [".gitconfig", ".config/git/config"].map(|name| home().join(name)).iter().filter(|path| path.is_file())
             {
@@ -106,6 +119,24 @@ impl<'a> Proposal<'a> {
         if self.called_hosts.len() <= MANY_HOSTS && !self.called_hosts.contains(&host) {
             self.called_hosts.push(host);
         }
+    }
+
+    /// In sentences, what the server may need that only the user can name.
+    pub fn advice(&self) -> Vec<String> {
+        let proposed = self.needs.iter().filter(|need| !need.is_essential).filter_map(|need| match &need.right {
+            Right::Path(_, path) => Some(path),
+            Right::Host(_) => None,
+        });
+        let given = || self.profile.read.iter().chain(&self.profile.write);
+        let is_open = |(path, _): &&(PathBuf, String)| !given().any(|own| own.is_dir() && own.starts_with(path));
+        let mut advice: Vec<_> = self.passed_over.iter().filter(is_open).map(|(_, reason)| reason.clone()).collect();
+        if self.is_git && !proposed.chain(given()).any(|path| path.is_dir()) {
+            advice.push(
+                "It works on the repositories that its calls name, and none is known yet. Give it each one's folder."
+                    .into(),
+            );
+        }
+        advice
     }
 
     /// What the profile does not give yet, each once.
@@ -148,11 +179,14 @@ impl<'a> Proposal<'a> {
         if self.runtime.has(&real(&path)) {
             return;
         }
+        if path.is_dir() && self.pass_over(real(&path), access, why) {
+            return;
+        }
         let is_data =
             path.extension().is_some_and(|end| is_among(&end.to_string_lossy(), "db sqlite sqlite3 duckdb jsonl log"));
         let folder = path.parent().filter(|folder| folder.is_dir() && !is_wide(&real(folder)));
         let right = match folder {
-            _ if path.is_dir() => (!is_wide(&real(&path))).then_some((access, path.clone())),
+            _ if path.is_dir() => Some((access, path.clone())),
             // A database keeps a journal beside its file, and may have yet to make both.
             Some(folder)
                 if is_data || !path.exists() && value.starts_with(['/', '~']) && path.extension().is_some() =>
@@ -162,6 +196,23 @@ impl<'a> Proposal<'a> {
             _ => path.exists().then(|| (if is_data { access } else { Access::Read }, path.clone())),
         };
         right.into_iter().for_each(|(access, path)| self.add(Right::Path(access, path), why, is_essential));
+    }
+
+    /// Whether this folder is one that is never proposed.
+    fn pass_over(&mut self, folder: PathBuf, access: Access, why: &str) -> bool {
+        let reason = match self.site.objection(&folder, access == Access::Write) {
+            _ if folder == home() => {
+                "is your whole home, and cannot be given for writing. Name the subfolders that it needs"
+            }
+            Some(objection) => objection,
+            None if is_wide(&folder) => "is too wide to propose. Name the subfolders that it needs",
+            None => return false,
+        };
+        if !self.passed_over.iter().any(|(other, _)| *other == folder) {
+            let sentence = format!("{why} is {}, which {reason}.", folder.display());
+            self.passed_over.push((folder, sentence));
+        }
+        true
     }
 
     fn add(&mut self, right: Right, why: &str, is_essential: bool) {

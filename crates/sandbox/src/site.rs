@@ -31,6 +31,14 @@ impl Site {
         real(&self.state).join("sandboxes")
     }
 
+    pub(crate) fn private_home(&self, server_id: &str) -> PathBuf {
+        self.private_folders().join(server_id).join(Self::PRIVATE_PARTS[0])
+    }
+
+    pub(crate) fn marks(&self) -> PathBuf {
+        self.state.join("running")
+    }
+
     /// What stays hidden even inside a folder that was given. The policies may be behind a link.
     pub(crate) fn hidden(&self) -> [PathBuf; 3] {
         [&self.state, &self.state.join("policies"), &self.sockets].map(|path| real(path))

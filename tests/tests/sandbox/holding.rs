@@ -25,7 +25,9 @@ fn it_holds_in_the_gateway_in_a_refresh_and_in_doctor() {
     // With a stored variable it runs in the gateway, and this one has it write at each start.
     scene.add_probe(&["--env", &format!("PROBE_NEEDS=write {planted}")]);
     std::fs::remove_file(&planted).unwrap();
-    let said = scene.run(&["server", "sandbox", "probe", "--host", "api.invalid"]);
+    let said = scene.refused(&["server", "sandbox", "probe", "--host", "api.invalid"]);
+    assert!(said.starts_with("`probe`: It failed"), "{said}");
+    assert_has(&said, "The server `probe` exited");
     assert_has(&said, "in its sandbox");
     assert_has(&said, "Read-only file system");
     assert_has(&scene.fail(&["server", "refresh", "probe"]), "in its sandbox");
@@ -59,6 +61,8 @@ fn a_server_that_was_running_is_not_shown_as_confined_until_it_has_started_again
     scene.run(&["stop"]);
     assert_has(&scene.run(&["server", "sandbox", "probe", "--write", "work"]), "still runs with all your rights");
     assert_eq!((scene.state("probe").as_str(), score(&scene)), ("partial", unconfined.clone()));
+    assert_has(&scene.run(&["server", "list"]), "running, sandbox INCOMPLETE");
+    assert_has(&scene.refused(&["server", "sandbox", "probe", "--restart"]), "out of reach");
     assert!(works(&mut client, &["read", &diary]) && !scene.attempt(&["doctor"]).status.success());
     let record = |part: &str| scene.rows(&["server", "show", "probe"])[0][part].to_string();
     assert_has(&record("unverified"), "does not hold everywhere");
@@ -132,7 +136,7 @@ fn an_entry_is_confined_whatever_its_command_and_one_that_goes_around_is_reporte
 fn a_start_that_fails_names_the_host_that_was_blocked() {
     let (scene, site) = (Scene::new(), Site::start());
     scene.add_probe(&["--env", &format!("PROBE_NEEDS=tcp {}", site.address())]);
-    let said = scene.run(&["server", "sandbox", "probe"]);
+    let said = scene.refused(&["server", "sandbox", "probe"]);
     assert_has(&said, &format!("kept it from {}", site.address()));
     assert_has(&said, "ConnectionRefusedError");
     assert_eq!(scene.sandbox("probe", &["--host", &site.address()])["fault"], Value::Null);
@@ -146,10 +150,23 @@ fn a_servers_own_project_is_proposed_and_never_given_unnamed() {
     }
     let probe = std::fs::read_to_string(toolbooth_tests::in_tests("tests/sandbox/probe.py")).unwrap();
     scene.add("app", &["--", PYTHON, "-S", &scene.write("app/server.py", &format!("import helper\n{probe}"))]);
-    let said = scene.run(&["server", "sandbox", "app", "--write", "work"]);
+    let said = scene.refused(&["server", "sandbox", "app", "--write", "work"]);
     assert_has(&said, "No module named 'helper'");
     assert_has(&said, &format!("--read {}  Its own code", scene.path("app")));
     assert_eq!(scene.sandbox("app", &["--read", "app"])["fault"], Value::Null);
+}
+
+#[test]
+fn doctor_does_not_blame_a_server_that_only_this_shell_finds() {
+    let mut scene = Scene::new();
+    let command = scene.add_probe(&[]);
+    let program = scene.write("tools/only-here", &format!("#!/bin/sh\nexec {}\n", command.join(" ")));
+    scene.other("chmod").args(["+x", &program]).status().unwrap();
+    scene.booth.env.insert("PATH".into(), format!("{}:/usr/bin:/bin", scene.path("tools")));
+    scene.add("local", &["--", "only-here"]);
+    let said = scene.run(&["doctor"]);
+    assert_has(&said, "skipped  server `local`");
+    assert_has(&said, &program);
 }
 
 #[test]
@@ -158,7 +175,7 @@ fn uninstalling_deletes_the_private_homes_and_nothing_of_the_users() {
         let (scene, _, _) = with_diary(&[]);
         let own: Vec<_> = own.iter().map(|name| scene.write(name, "the user's")).collect();
         scene.sandbox("probe", &[]);
-        assert!(works(&mut scene.client("probe"), &["write", "$HOME/token"]));
+        assert!(works(&mut scene.client("probe"), &["write", "$HOME/.cache/token"]));
         eventually("it has ended", || {
             scene.home.join("running").read_dir().unwrap().count() == usize::from(!own.is_empty())
                 && scene.rows(&["status"])[0]["connections"] == 0

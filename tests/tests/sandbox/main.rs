@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod holding;
+mod home;
 mod reach;
 mod real_servers;
 mod runners;

@@ -76,8 +76,11 @@ fn nothing_that_was_withheld_is_reached_by_the_server_its_child_or_a_link() {
         assert!(Path::new(&at("work/new")).exists() && !Path::new(&at("planted")).exists());
         assert_eq!(other.visits(), visits);
         assert_has(&attempt(&mut client, &["read", "/proc/self/status"]), "CapEff:\t0000000000000000");
-        assert!(works(&mut client, &["write", "$HOME/kept"]) && works(&mut client, &["write", "$TMPDIR/scratch"]));
-        assert!(works(&mut scene.client("probe"), &["read", "~/kept"]) && !Path::new(&at("kept")).exists());
+        assert!(!works(&mut client, &["write", "$HOME/lost"]) && works(&mut client, &["write", "$TMPDIR/scratch"]));
+        assert!(works(&mut client, &["write", "$XDG_CACHE_HOME/kept"]));
+        assert!(
+            works(&mut scene.client("probe"), &["read", "~/.cache/kept"]) && !Path::new(&at(".cache/kept")).exists()
+        );
         drop(neighbour.stdin.take());
         neighbour.wait().unwrap();
     });
@@ -125,6 +128,8 @@ fn a_folder_that_becomes_a_link_is_left_out_and_a_link_that_was_given_still_lead
             && !works(&mut client, &["read", &scene.path("private/a")])
     );
     assert_eq!(scene.sandbox("probe", &["--show"])["missing"], json!([scene.path("notes")]));
+    let summary = scene.sandbox("probe", &["--read", "private/a", "--restart"])["summary"].take();
+    assert_eq!(summary, "It is confined, with 1 folder and 1 file of yours and no host.");
 }
 
 #[test]

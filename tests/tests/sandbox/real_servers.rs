@@ -60,6 +60,7 @@ fn the_git_server_commits_in_the_repository_of_its_history_and_its_hook_stays_in
         scene.other("chmod").args(["+x", &hook]).status().unwrap();
         scene.write("shop/cart", "x");
         scene.add("git", &["--", &installed(".venv/sandbox/bin/mcp-server-git")]);
+        assert_has(&scene.run(&["server", "sandbox", "git", "--show"]), "Give it each one's folder");
         let [shop, other] = ["shop", "other"].map(|name| scene.path(name));
         assert!(!failed(&scene.client("git").call("git_add", json!({"repo_path": shop, "files": ["cart"]}))));
         eventually("the call is recorded", || scene.run(&["--json", "history"]).contains(r#""outcome":"ok""#));

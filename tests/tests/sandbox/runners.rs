@@ -40,6 +40,8 @@ fn starts_cold_and_then_warm(
     assert_eq!((&warm["fault"], &warm["blocked"]), (&Value::Null, &json!([])), "{warm}");
     does_its_job(scene.client("package"), &site);
     assert_eq!(visits(), before);
+    assert_eq!(scene.sandbox("package", &["--read", "~", "--restart"])["fault"], Value::Null);
+    scene.run(&["server", "refresh", "package"]);
 }
 
 #[test]

@@ -45,6 +45,14 @@ impl Scene {
         String::from_utf8([done.stdout, done.stderr].concat()).unwrap()
     }
 
+    /// The output of a command that must fail, and then its warnings.
+    #[track_caller]
+    pub fn refused(&self, words: &[&str]) -> String {
+        let done = self.attempt(words);
+        assert!(!done.status.success(), "{words:?} succeeded");
+        String::from_utf8([done.stdout, done.stderr].concat()).unwrap()
+    }
+
     #[track_caller]
     pub fn add(&self, name: &str, words: &[&str]) {
         self.run(&[&["server", "add", name], words].concat());

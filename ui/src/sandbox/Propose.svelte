@@ -30,15 +30,15 @@
 
 <Dialog
   title="Confine {server}?"
-  text="It keeps its own program and gets a private home. Of your folders and the network, it reaches only what is ticked. You can add more later."
+  text="It keeps its own program and gets private caches. Of your folders and the network, it reaches only what is ticked. You can add more later."
   width={580}
   failure={confining.failure}
   {onclose}
 >
   <Loaded live={proposal} what="the proposal">
-    {#snippet children(all)}
+    {#snippet children({ proposed, advice })}
       <ul class="sheet" aria-label="Proposed">
-        {#each all as { permission, why, essential }, index (index)}
+        {#each proposed as { permission, why, essential }, index (index)}
           <li class="sheet-row">
             <div class="spacer">
               <Checkbox
@@ -50,14 +50,23 @@
             <span class="kind faint small">{KINDS[permission.kind].label}</span>
           </li>
         {:else}
-          <li class="sheet-row faint">Its command and its history name no folder and no host, so it gets none.</li>
+          {#if !advice.length}
+            <li class="sheet-row faint">Its command and its history name no folder and no host, so it gets none.</li>
+          {/if}
+        {/each}
+        {#each advice as text (text)}
+          <li class="sheet-row faint wrap"><Text text="{text} You can do so once it is confined." /></li>
         {/each}
       </ul>
     {/snippet}
   </Loaded>
   {#snippet action()}
     {#if proposal.value}
-      <Button kind="primary" busy={confining.busy} onclick={() => confining.run(() => confine(proposal.value ?? []))}>
+      <Button
+        kind="primary"
+        busy={confining.busy}
+        onclick={() => confining.run(() => confine(proposal.value?.proposed ?? []))}
+      >
         {confining.busy ? "Trying it…" : "Confine"}
       </Button>
     {/if}

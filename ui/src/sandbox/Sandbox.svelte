@@ -73,8 +73,8 @@
       {:else if !on}
         <p class="faint about">
           A policy judges a server's calls. A sandbox limits the program itself: it sees only the folders that you give
-          it, reaches only the hosts that you name, and cannot get at your keys, Docker or Toolbooth. Turn it on to see
-          what Toolbooth proposes.
+          it, reaches only the hosts that you name, and cannot get at Docker, Toolbooth or the usual places of your
+          keys. Turn it on to see what Toolbooth proposes.
         </p>
       {/if}
 
@@ -89,6 +89,9 @@
           {/snippet}
         </Notice>
       {/if}
+
+      {#if sandbox.warning}<Notice tone="ask" text={sandbox.warning} />{/if}
+      {#if sandbox.kept}<Notice tone="hide" icon={Info} text={sandbox.kept} />{/if}
 
       {#if sandbox.blocked.length}
         <Section title="Blocked lately" text="It tried to reach these. Allow only a host that you know it needs.">
@@ -122,6 +125,15 @@
           missing={sandbox.missing}
           {change}
         />
+        {#if sandbox.withheld.length}
+          <Section title="Hidden in those folders" text="These hold keys. Add one above if the server must have it.">
+            <ul class="faint">
+              {#each sandbox.withheld as path, index (index)}
+                <li class="code wrap"><Text text={link.shorten(path)} /></li>
+              {/each}
+            </ul>
+          </Section>
+        {/if}
         <Permissions
           title="Hosts"
           text="Without a port, a host is open for the web. A * alone stands for any public host."
@@ -155,7 +167,7 @@
 {:else if dialog === "off"}
   <Confirm
     title="Take {server} out of its sandbox?"
-    text="From its next start it runs with all your rights. Its list of folders and hosts is forgotten, and what it kept in its private home is deleted."
+    text="From its next start it runs with all your rights. Its list of folders and hosts is forgotten, and the caches and settings in its private home are deleted."
     verb="Take it out"
     work={async () => void (await call("sandbox.remove", { server }))}
     {onclose}

@@ -28,6 +28,7 @@ pub fn launcher(
 ) -> Launcher {
     let home = &gateway.home;
     let process = Process {
+        name: gateway.hello.server.clone(),
         command: command.clone(),
         directory: None,
         environment: Environment::Inherited,

@@ -1,5 +1,6 @@
 //! What `toolbooth doctor` reports of a running gateway.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use tokio::sync::Semaphore;
@@ -14,17 +15,18 @@ use crate::control::Context;
 
 const SERVERS_AT_ONCE: usize = 8;
 
-pub async fn run(gateway: Context, _: Checkup) -> Result<Vec<Check>> {
+pub async fn run(gateway: Context, Checkup { path }: Checkup) -> Result<Vec<Check>> {
+    gateway.team.look_again().await;
     let mut servers: Vec<_> = gateway.catalogue.registry().servers.values().cloned().collect();
     let mut policies: Vec<_> = gateway.catalogue.registry().policies.values().cloned().collect();
     servers.sort_by_cached_key(|server| server.name.to_lowercase());
     policies.sort_by_cached_key(|active| active.row.name.to_lowercase());
     let slots = Arc::new(Semaphore::new(SERVERS_AT_ONCE));
     let start = |tried: Arc<Server>| {
-        let (gateway, slots) = (gateway.gateway.clone(), slots.clone());
+        let (gateway, slots, path) = (gateway.gateway.clone(), slots.clone(), path.clone());
         tokio::spawn(async move {
             let _slot = slots.acquire().await;
-            let (result, message) = server(&gateway, &tried).await;
+            let (result, message) = server(&gateway, &tried, path).await;
             Check { part: "server".into(), name: Some(tried.name.clone()), result, message }
         })
     };
@@ -107,7 +109,7 @@ fn policy(gateway: &Gateway, active: &Active) -> Result<String, String> {
     Err(message)
 }
 
-async fn server(gateway: &Arc<Gateway>, server: &Arc<Server>) -> (CheckResult, String) {
+async fn server(gateway: &Arc<Gateway>, server: &Arc<Server>, path: Option<String>) -> (CheckResult, String) {
     let name = shlex::try_quote(&server.name).unwrap_or_default();
     let fault = |cause: &str| {
         (CheckResult::Fault, format!("{cause}\nIn a terminal, `toolbooth server log {name}` shows what it has said."))
@@ -120,7 +122,16 @@ async fn server(gateway: &Arc<Gateway>, server: &Arc<Server>) -> (CheckResult, S
     if server.fault().is_none() && gateway.connections.all().iter().any(|open| open.server.id == server.id) {
         return (CheckResult::Ok, format!("A client is using it. Tools: {}.", tools()));
     }
-    match gateway.refresh(server, None).await {
+    let tried = match only_on(path, gateway, server).await {
+        Some(program) => Err(Error::invalid(format!(
+            "Its program is on this shell's PATH but not on your login shell's, so the proxy URL and a client that is \
+             started from the desktop may not find it. For those, edit the server and give {}. In a terminal, \
+             `toolbooth server refresh {name}` tries it.",
+            program.display()
+        ))),
+        None => gateway.refresh(server, None).await,
+    };
+    match tried {
         Ok(()) => (CheckResult::Ok, format!("It answers. Tools: {}.", tools())),
         Err(error) if error.code == ErrorCode::Invalid => match server.fault() {
             Some(cause) => fault(&cause),
@@ -132,4 +143,16 @@ async fn server(gateway: &Arc<Gateway>, server: &Arc<Server>) -> (CheckResult, S
         )),
         Err(error) => fault(&error.message),
     }
+}
+
+/// The server's program, if it is on this `PATH` and the gateway would not find it.
+async fn only_on(path: Option<String>, gateway: &Arc<Gateway>, server: &Arc<Server>) -> Option<PathBuf> {
+    let path = path.filter(|_| server.remote().is_none())?;
+    let process = gateway.probing_process(server, None).await.ok()?;
+    let (mut start, program) = (process.unconfined().await, process.command.first()?);
+    if start.find(program).is_some() || process.variables.iter().any(|(name, _)| name == "PATH") {
+        return None;
+    }
+    start.environment.insert("PATH".into(), path);
+    start.find(program)
 }

@@ -109,20 +109,30 @@ async fn restart(gateway: Context, RestartInSandbox { server }: RestartInSandbox
 
 async fn describe(gateway: &Context, server: &Arc<Server>, surroundings: Option<Surroundings>) -> Result<Sandbox> {
     let standing = gateway.standing_alone(server).await;
-    let (summary, profile) = (standing.headline(), standing.profile.clone().unwrap_or_default());
-    let is_on = standing.profile.is_some();
+    let (is_on, profile) = (standing.profile.is_some(), standing.profile.clone().unwrap_or_default());
+    let fault = server.fault().filter(|_| is_on).map(|fault| gateway.worded(fault));
+    let summary = match standing.state {
+        SandboxState::Confined | SandboxState::Partial if fault.is_some() => {
+            "It failed when it last ran. Its sandbox stays on.".into()
+        }
+        _ => standing.headline(),
+    };
     let mut blocked = server.blocked_hosts();
     blocked
         .retain(|one| is_on && one.host.parse().is_ok_and(|host| !profile.hosts.iter().any(|own| own.includes(&host))));
     let permissions = permissions(&profile);
     let start = if is_on { Some(propose::start_of(gateway, server, surroundings).await.0) } else { None };
+    let (site, id) = (gateway.sandbox_site(), server.id.clone());
     let look = move || {
         let runtime = start.map(|start| Runtime::of(&start, &profile).own).unwrap_or_default();
         let is_missing = |path: &&PathBuf| !path.canonicalize().is_ok_and(|now| now == **path);
         let missing = profile.read.iter().chain(&profile.write).filter(is_missing).map(shown).collect();
-        (runtime.iter().filter(|path| profile.access(path).is_none()).map(shown).collect(), missing)
+        let runtime = runtime.iter().filter(|path| profile.access(path).is_none()).map(shown).collect();
+        let withheld = profile.withheld().iter().map(shown).collect();
+        (runtime, missing, withheld, profile.has_whole_home(), toolbooth_sandbox::kept_files(&site, &id))
     };
-    let (runtime, missing) = tokio::task::spawn_blocking(look).await.map_err(Error::failed)?;
+    let (runtime, missing, withheld, has_home, kept) =
+        tokio::task::spawn_blocking(look).await.map_err(Error::failed)?;
     Ok(Sandbox {
         server: server.name.clone(),
         obstacle: if standing.state == SandboxState::Off {
@@ -133,7 +143,19 @@ async fn describe(gateway: &Context, server: &Arc<Server>, surroundings: Option<
         state: standing.state,
         gaps: standing.gaps,
         needs_restart: standing.needs_restart,
-        fault: server.fault().filter(|_| is_on).map(|fault| gateway.worded(fault)),
+        warning: has_home.then(|| {
+            "It can read your whole home. Only the well-known places of keys are hidden, and not a project's `.env`, \
+             your shell's history or other programs' settings. Give it single folders if you can."
+                .into()
+        }),
+        kept: kept.map(|home| {
+            format!(
+                "It left files in its private home, {}. They stay there until you move or delete them.",
+                shown(home)
+            )
+        }),
+        fault,
+        withheld,
         summary,
         permissions,
         missing,

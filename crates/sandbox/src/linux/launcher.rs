@@ -113,9 +113,17 @@ fn without_namespaces(error: impl Display) -> String {
 /// Only once confined, since the server may have laid links of its own in its home.
 fn link_home(plan: &Plan) {
     for (link, target) in &plan.home_links {
+        // A link on the way is left from a time when more was given.
+        let above: Vec<_> = link.ancestors().skip(1).take_while(|folder| *folder != plan.private_home).collect();
+        above.iter().rev().filter(|folder| folder.is_symlink()).for_each(|stale| _ = std::fs::remove_file(stale));
+        if link.read_link().is_ok_and(|now| now == *target) {
+            continue;
+        }
         link.parent().map(std::fs::create_dir_all);
-        // An empty folder is left from a time when only something inside it was given.
-        let _ = std::fs::remove_dir(link);
+        // What the server made there before it was given the user's own must not keep the link's place.
+        if std::fs::remove_dir(link).is_err() {
+            let _ = std::fs::rename(link, link.with_added_extension(toolbooth_core::random_id(4)));
+        }
         let _ = std::os::unix::fs::symlink(target, link);
     }
 }

@@ -12,10 +12,12 @@ mod names;
 mod network;
 mod plan;
 mod rights;
+mod room;
 mod root;
 mod sys;
 mod way_out;
 
 pub use launch::{Launch, obstacle};
 pub use launcher::run_as_launcher;
+pub use room::make_room;
 pub use way_out::WayOut;

@@ -76,9 +76,12 @@ pub fn restrict_files(plan: &Plan) -> Result<(), Box<dyn Error>> {
                 all & !(AccessFs::ResolveUnix | AccessFs::MakeChar | AccessFs::MakeBlock)
             }
             Mount::Device => AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::Truncate | AccessFs::IoctlDev,
-            Mount::Hidden => continue,
+            Mount::Hidden | Mount::Barred => continue,
         };
         rules = rules.add_rule(PathBeneath::new(open(CWD, path)?, access))?;
+    }
+    for folder in plan.listed.iter().filter_map(|path| open(CWD, path).ok()) {
+        rules = rules.add_rule(PathBeneath::new(folder, AccessFs::ReadDir))?;
     }
     rules.restrict_self()?;
     Ok(())

@@ -7,7 +7,7 @@ use std::path::Path;
 use rustix::fs::{self, CWD, FileType, Mode, OFlags, ResolveFlags};
 use rustix::io::Errno;
 
-use super::plan::{Mount, Plan};
+use super::plan::{Mount, Plan, SHARED_FOLDERS};
 use super::sys;
 
 /// Builds the root and moves into it.
@@ -15,7 +15,8 @@ pub fn enter(plan: &Plan) -> io::Result<()> {
     sys::make_mounts_private()?;
     let mut mounts = Vec::new();
     for (path, &mount) in &plan.mounts {
-        mounts.push((path.as_path(), mount, detached(path, mount).map_err(|error| about(path, error))?));
+        let source = plan.sources.get(path).unwrap_or(path);
+        mounts.push((path.as_path(), mount, detached(source, mount).map_err(|error| about(path, error))?));
     }
     let processes = sys::new_mount(c"proc").map_err(|error| about("/proc".as_ref(), error))?;
     // Root owns the kernel's settings in there, with or without capabilities.
@@ -27,10 +28,13 @@ pub fn enter(plan: &Plan) -> io::Result<()> {
     // These come first, so that nothing is ever made in a folder of the user's. A mount may then cover them.
     write_network_settings(&root)?;
     make(&root, &plan.directory, true)?;
+    make(&root, &plan.home, true)?;
     for (link, target) in &plan.links {
         let Some((folder, name)) = link.parent().zip(link.file_name()) else { continue };
         let _ = make(&root, folder, true).and_then(|folder| Ok(fs::symlinkat(target, folder, name)?));
     }
+    // So that a server which fails to make its own folder in one of them names that folder.
+    SHARED_FOLDERS.iter().for_each(|name| _ = make(&root, &plan.home.join(name), true));
     for (path, _, mount) in &mounts {
         let is_folder = FileType::from_raw_mode(fs::fstat(mount)?.st_mode).is_dir();
         make(&root, path, is_folder)
@@ -48,6 +52,10 @@ fn detached(path: &Path, mount: Mount) -> io::Result<OwnedFd> {
     if matches!(mount, Mount::Hidden | Mount::Temporary) {
         return sys::new_mount(c"tmpfs");
     }
+    if mount == Mount::Barred {
+        let stand_in = sys::copy_mount(&open(CWD, "/dev/null".as_ref())?)?;
+        return sys::bar_devices(&stand_in).map(|()| stand_in);
+    }
     let copy = sys::copy_mount(&open(CWD, path)?)?;
     // Landlock alone would let the server change a file's mode and times.
     if mount != Mount::Write {
@@ -61,8 +69,8 @@ pub fn open(folder: impl AsFd, path: &Path) -> rustix::io::Result<OwnedFd> {
     fs::openat2(folder, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS)
 }
 
-/// Opens a path in the new root, and makes what is missing of it.
-fn make(root: &OwnedFd, path: &Path, is_folder: bool) -> io::Result<OwnedFd> {
+/// Opens a path below `root`, and makes what is missing of it.
+pub fn make(root: &OwnedFd, path: &Path, is_folder: bool) -> io::Result<OwnedFd> {
     let inside = Path::new(".").join(path.strip_prefix("/").unwrap_or(path));
     match (open(root, &inside), path.parent().zip(path.file_name())) {
         (Err(Errno::NOENT), Some((folder, name))) => {

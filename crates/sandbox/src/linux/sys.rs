@@ -85,7 +85,16 @@ pub fn copy_mount(source: &impl AsFd) -> io::Result<OwnedFd> {
 
 /// `flags` is `AT_RECURSIVE` for all that is mounted in it too, or else 0.
 pub fn make_read_only(mount: &impl AsFd, flags: c_int) -> io::Result<()> {
-    let change = [libc::MOUNT_ATTR_RDONLY, 0, 0, 0];
+    set_attributes(mount, libc::MOUNT_ATTR_RDONLY, flags)
+}
+
+/// No device in it can be opened or changed.
+pub fn bar_devices(mount: &impl AsFd) -> io::Result<()> {
+    set_attributes(mount, libc::MOUNT_ATTR_RDONLY | libc::MOUNT_ATTR_NODEV, 0)
+}
+
+fn set_attributes(mount: &impl AsFd, attributes: u64, flags: c_int) -> io::Result<()> {
+    let change = [attributes, 0, 0, 0];
     let flags = flags | libc::AT_EMPTY_PATH;
     checked(unsafe {
         syscall(libc::SYS_mount_setattr, raw(mount), c"".as_ptr(), flags, change.as_ptr(), size_of_val(&change))

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
-use toolbooth_api::{Error, ListCalls, Permission, PermissionKind, ProposeSandbox, Proposed, Result, Surroundings};
+use toolbooth_api::{
+    Error, ListCalls, Permission, PermissionKind, ProposeSandbox, Proposed, Result, SandboxProposal, Surroundings,
+};
 use toolbooth_catalogue::Server;
 use toolbooth_checkpoint::{Call, Caller};
 use toolbooth_core::{Outcome, Subject};
@@ -31,7 +33,7 @@ struct Used {
 pub async fn propose(
     gateway: Context,
     ProposeSandbox { server, surroundings }: ProposeSandbox,
-) -> Result<Vec<Proposed>> {
+) -> Result<SandboxProposal> {
     let server = gateway.catalogue.registry().server(&server)?;
     if let Some(obstacle) = gateway.sandbox_obstacle(&server).await {
         return Err(Error::invalid(format!("`{}` cannot be confined. {obstacle}", server.name)));
@@ -52,9 +54,10 @@ pub async fn propose(
         registries.into_iter().for_each(|host| proposal.see_registry(host));
         used.paths.iter().for_each(|(path, access, project)| proposal.see_call_path(path, *access, project.as_deref()));
         used.hosts.into_iter().for_each(|host| proposal.see_call_host(host));
-        proposal.finish()
+        let advice = proposal.advice();
+        SandboxProposal { proposed: proposal.finish().into_iter().map(proposed).collect(), advice }
     };
-    Ok(tokio::task::spawn_blocking(weigh).await.map_err(Error::failed)?.into_iter().map(proposed).collect())
+    tokio::task::spawn_blocking(weigh).await.map_err(Error::failed)
 }
 
 /// With the names of the variables that were set for it. Of one that only its client can start, only the command is known.
