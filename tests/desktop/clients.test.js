@@ -133,7 +133,7 @@ describe("clients", () => {
   test("Restore puts a moved secret back", async () => {
     await app.click(button("Restore files"));
     await app.click(DIALOG + button("Restore"));
-    await app.find(button("Move to keychain: the secrets of files"));
+    await app.find(button("Protect and move to keychain: the secrets of files"));
     assert.equal(entries(cursor).files.env.GITHUB_TOKEN, secret);
   });
 });

@@ -88,6 +88,7 @@ for (const dark of [false, true]) {
       await booth.go("Clients");
       await shows(app, "entry", "command");
       await app.click(button("Protect all"));
+      await app.click(DIALOG + button("Preview"));
       await app.sees("connect", DIALOG);
       await shows(app);
       await app.click(button("Cancel"));

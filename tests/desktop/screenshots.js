@@ -227,6 +227,11 @@ try {
   await photograph("Toolbooth", "history");
 
   await booth.toolbooth("config", "set", "approval.hold", "50");
+  const reset = new Agent(booth, "tax").call("Bash", { command: "git fetch && git reset --hard origin/main" });
+  await (await app.other()).find(button("Deny"));
+  await photograph(PROMPT, "hazard");
+  await Promise.all([reset, booth.answer("Deny")]);
+
   const content = CART.replace("0.2", "rateFor(cart.country)").replace("\n", '\nimport { rateFor } from "./tax";\n');
   callTool(files, "write_file", { path: path.join(booth.project, "src/cart.ts"), content });
   const prompt = await app.other();

@@ -157,7 +157,7 @@ describe("settings", () => {
     fs.writeFileSync(file, rewritten);
 
     await booth.quitBy(DIALOG + button("Uninstall"));
-    assert.equal(fs.existsSync(booth.path("state")), false);
+    assert.deepEqual(fs.existsSync(booth.path("state")) && fs.readdirSync(booth.path("state"), { recursive: true }), false);
     assert.equal(fs.readFileSync(file, "utf8"), original);
     assert.equal(fs.existsSync(login), false);
   });

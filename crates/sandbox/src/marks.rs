@@ -75,3 +75,13 @@ fn running(site: &Site) -> Vec<(String, String)> {
 pub fn confined_ids(site: &Site) -> Vec<String> {
     running(site).into_iter().filter(|(_, stamp)| stamp != UNCONFINED).map(|(id, _)| id).collect()
 }
+
+/// For an uninstall, after which no gateway will ask about them.
+pub fn remove_unconfined(site: &Site) {
+    for entry in site.marks().read_dir().into_iter().flatten().flatten() {
+        let is_empty = entry.metadata().is_ok_and(|file| file.len() == 0);
+        if is_empty && entry.file_name().to_string_lossy().split('.').nth(1) == Some(UNCONFINED) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}

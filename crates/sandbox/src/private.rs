@@ -3,7 +3,7 @@
 use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
 
-use crate::marks::confined_ids;
+use crate::marks::{confined_ids, remove_unconfined};
 use crate::site::Site;
 
 /// The server's private home, if that holds files outside its dot-folders.
@@ -28,6 +28,7 @@ pub fn sweep(site: &Site, is_confined: impl Fn(&str) -> bool) {
 
 /// For an uninstall. What a running server uses stays.
 pub fn erase(site: &Site) {
+    remove_unconfined(site);
     sweep(site, |_| false);
     let trial = site.private_folders().join(Site::TRIAL);
     let _ = fs::remove_dir(site.private_home(Site::TRIAL).join(".cache"));

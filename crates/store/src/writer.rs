@@ -15,7 +15,7 @@ use crate::{Error, Result, index, search, wal};
 
 const MAX_GROUP: usize = 256;
 /// Outcomes share a commit: those of this long, or as many as hardly delay the calls behind them.
-const OUTCOMES: (Duration, usize) = (Duration::from_millis(10), 48);
+const OUTCOMES: (Duration, usize) = (Duration::from_millis(20), 200);
 /// While nothing can be written, this many events are kept for later, and this many bytes of their payloads.
 const MAX_KEPT: (usize, usize) = (16_384, 4 << 20);
 /// Calls come in bursts, and indexing waits for one to end.

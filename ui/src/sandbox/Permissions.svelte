@@ -65,13 +65,24 @@
             onchange={(kind) => changing.run(() => change([{ kind, value }]))}
           />
         {/if}
-        <Button kind="quiet" icon={X} label="Remove" onclick={() => changing.run(() => change([], [value]))} />
+        <Button
+          kind="quiet"
+          icon={X}
+          label="Remove"
+          aria-disabled={changing.busy}
+          onclick={() => changing.run(() => change([], [value]))}
+        />
       </div>
     {/each}
     <form class="sheet-row" autocomplete="off" autocapitalize="off" spellcheck="false" onsubmit={submit}>
       <input class="code" aria-label="New {noun}" placeholder={example} bind:value={typed} />
       {#if kind === "read"}
-        <Button icon={FolderSearch} label="Choose a folder" onclick={() => changing.run(pick)} />
+        <Button
+          icon={FolderSearch}
+          label="Choose a folder"
+          aria-disabled={changing.busy}
+          onclick={() => changing.run(pick)}
+        />
       {/if}
       <Button type="submit" busy={changing.busy}>Add {noun}</Button>
     </form>
