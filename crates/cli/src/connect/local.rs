@@ -41,7 +41,7 @@ pub fn launcher(
             terms: None,
             is_probe: false,
             blocked: Arc::new(move |host| {
-                _ = reports.upgrade().map(|reports| reports.try_send(Report::Blocked(host.into())))
+                _ = reports.upgrade().and_then(|reports| reports.try_send(Report::Blocked(host.into())).ok())
             }),
         },
     };

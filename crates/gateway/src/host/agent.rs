@@ -55,7 +55,7 @@ pub struct TrackedCall {
 
 pub enum CallState {
     Undecided,
-    Running(Permit),
+    Running(Box<Permit>),
     /// Recorded as unknown, since no event has said how it ended.
     Overdue(CallId),
     /// It goes to a protected server, whose connection judges and records it.

@@ -39,7 +39,9 @@ async fn admit(gateway: &Gateway, agent: &Agent, event: &Event, arguments: &str)
         {
             Ok(CallState::Unsure(call().into(), requests))
         }
-        _ => gateway.checkpoint.admit(agent.connection.clone(), call(), drop).await.map(CallState::Running),
+        _ => {
+            gateway.checkpoint.admit(agent.connection.clone(), call(), drop).await.map(Box::new).map(CallState::Running)
+        }
     }
 }
 
