@@ -121,7 +121,9 @@ pub struct OwnText(Vec<u64>);
 
 impl OwnText {
     pub fn of(call: &Seen) -> Self {
-        Self(texts(clip(call.arguments, OWN_TEXT_BYTES)).flat_map(|text| winnow_anywhere(&text.value)).collect())
+        let mut prints = Vec::new();
+        texts(clip(call.arguments, OWN_TEXT_BYTES)).for_each(|text| prints.extend(winnow_anywhere(&text.value)));
+        Self(prints)
     }
 }
 

@@ -160,6 +160,22 @@ fn each_member_of_a_batch_is_judged() {
 }
 
 #[test]
+fn a_session_that_begins_among_many_connections_serves_them_all_and_sees_a_hang_up() {
+    let (booth, script, own) = setup(policy("allow", json!({"b": {"action": "ask"}})));
+    let _idle: Vec<_> = (0..8).map(|_| std::net::TcpStream::connect(&own.address).unwrap()).collect();
+    let session = own.session();
+    let calls: Vec<_> = (1..=16).map(|id| session.start(call(id, "a", json!({})))).collect();
+    for (sent, id) in calls.into_iter().zip(1..) {
+        assert_eq!(sent.response().message().unwrap()["id"], id);
+    }
+    let held = session.start(call(17, "b", json!({})));
+    booth.question();
+    drop(held);
+    eventually("the question is withdrawn", || booth.rows(&["approvals", "list"]).is_empty());
+    assert_eq!(script.ran(), 16);
+}
+
+#[test]
 fn a_session_outlives_its_servers_crash() {
     let (booth, script, own) = setup(allow_all());
     let session = own.session();

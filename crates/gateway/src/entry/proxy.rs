@@ -34,8 +34,8 @@ fn granted(gateway: &Gateway, Access { server_id, token_hash }: &Access) -> Opti
 }
 
 impl Host for Gateway {
-    fn is_granted(&self, access: &Access) -> bool {
-        granted(self, access).is_some()
+    fn is_granted(&self, Access { server_id, token_hash }: &Access) -> bool {
+        self.catalogue.registry().grants_of(server_id).any(|grant| grant.token_hash.as_ref() == Some(token_hash))
     }
 
     fn input_schema(&self, access: &Access, tool: &str) -> Option<String> {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use hyper::StatusCode;
+use tokio::runtime::Handle;
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::sync::{Semaphore, mpsc, watch};
 use tokio::time::{Instant, sleep};
@@ -145,19 +146,26 @@ impl Session {
     }
 }
 
-/// By id, or in the stateless era by the hash of the grant's token.
-#[derive(Default)]
-pub struct Sessions(Mutex<HashMap<String, Arc<Session>>>);
+pub struct Sessions {
+    /// By id, or in the stateless era by the hash of the grant's token.
+    all: Mutex<HashMap<String, Arc<Session>>>,
+    /// Where their relays run, whichever thread a request comes on.
+    runtime: Handle,
+}
 
 impl Sessions {
+    pub fn on(runtime: Handle) -> Self {
+        Self { all: Mutex::default(), runtime }
+    }
+
     /// Another grant's session is as unknown as one that never was.
     pub fn find(&self, access: &Access, id: &str) -> Option<Arc<Session>> {
-        let found = lock(&self.0).get(id).cloned();
+        let found = lock(&self.all).get(id).cloned();
         found.filter(|session| session.token_hash == access.token_hash && session.id.is_some() && session.is_live())
     }
 
     pub fn end_all(&self, token_hash: &str) {
-        lock(&self.0).values().filter(|session| session.token_hash == token_hash).for_each(|session| session.end());
+        lock(&self.all).values().filter(|session| session.token_hash == token_hash).for_each(|session| session.end());
     }
 
     /// Starts a session, or in the stateless era joins the grant's.
@@ -168,7 +176,7 @@ impl Sessions {
         stateless: bool,
     ) -> Result<Arc<Session>, Refusal> {
         // Held throughout, so that two first requests at once share a session.
-        let mut sessions = lock(&self.0);
+        let mut sessions = lock(&self.all);
         if let Some(shared) = sessions.get(&access.token_hash).filter(|shared| stateless && shared.is_live()) {
             return Ok(shared.clone());
         }
@@ -189,9 +197,9 @@ impl Sessions {
         let relay = host.clone().relay(access.clone(), stateless, Client { incoming, outgoing }, stop);
         let sessions = self.clone();
         let running = session.clone();
-        tokio::spawn(async move {
+        self.runtime.spawn(async move {
             together(relay, running.deliver(frames)).await;
-            lock(&sessions.0).retain(|_, other| !Arc::ptr_eq(other, &running));
+            lock(&sessions.all).retain(|_, other| !Arc::ptr_eq(other, &running));
         });
         Ok(session)
     }
