@@ -1,4 +1,4 @@
-//! What a sandbox adds to a server's start and to a call, beside bubblewrap. All three servers are behind `connect`.
+//! What a sandbox adds to a server's start and to a call, beside bubblewrap. All the servers are behind `connect`.
 
 use std::time::Instant;
 
@@ -9,12 +9,19 @@ use crate::gateway::Gateway;
 use crate::route::Route;
 use crate::stdio::Launched;
 
-const SERVERS: [(&str, &str); 3] =
-    [("plain", "Not confined"), ("confined", "Toolbooth's sandbox"), ("wrapped", "bubblewrap")];
+const SERVERS: [(&str, &str); 4] = [
+    ("plain", "Not confined"),
+    ("confined", "Toolbooth's sandbox"),
+    ("wrapped", "bubblewrap, with the same files"),
+    ("loose", "bubblewrap, with all of `/etc`"),
+];
 /// The same namespaces, with the system and one folder. It sets up no network, Landlock or seccomp.
 const BUBBLEWRAP: &str = "bwrap --unshare-user --unshare-pid --unshare-net --unshare-ipc --die-with-parent \
-    --ro-bind /usr /usr --ro-bind-try /bin /bin --ro-bind-try /lib /lib --ro-bind-try /lib64 /lib64 --ro-bind /etc /etc \
+    --ro-bind /usr /usr --ro-bind-try /bin /bin --ro-bind-try /lib /lib --ro-bind-try /lib64 /lib64 \
     --proc /proc --dev /dev --tmpfs /tmp";
+/// What Toolbooth's sandbox shows of Debian's `/etc`. Each is a mount, and mounts are most of a start.
+const SETTINGS: &str = "/etc/ld.so.cache /etc/alternatives /etc/passwd /etc/group /etc/timezone /etc/mime.types \
+    /etc/protocols /etc/services /etc/gitconfig /etc/fonts /etc/ssl/certs /etc/ssl/openssl.cnf /etc/ca-certificates";
 const CALLS_A_START: usize = 50;
 
 /// The servers take turns, and each is started this many times.
@@ -22,11 +29,17 @@ pub fn compare(gateway: &Gateway, starts: usize) -> Result<()> {
     let (echo, work) = (std::env::current_exe()?, gateway.folder().join("work"));
     std::fs::create_dir(&work)?;
     let (echo, work) = (&*echo.to_string_lossy(), &*work.to_string_lossy());
-    let wrapper: Vec<_> =
-        BUBBLEWRAP.split_whitespace().chain(["--ro-bind", echo, echo, "--bind", work, work]).collect();
+    let bubblewrap = |settings: &'static str| {
+        let settings = settings.split_whitespace().flat_map(|path| ["--ro-bind-try", path, path]);
+        BUBBLEWRAP.split_whitespace().chain(settings).chain(["--ro-bind", echo, echo, "--bind", work, work]).collect()
+    };
     for (name, _) in SERVERS {
-        let wrapper = if name == "wrapped" { &wrapper[..] } else { &[] };
-        gateway.run(&[&["server", "add", name, "--"], wrapper, &[echo, "--echo"]].concat())?;
+        let wrapper: Vec<_> = match name {
+            "wrapped" => bubblewrap(SETTINGS),
+            "loose" => bubblewrap("/etc"),
+            _ => Vec::new(),
+        };
+        gateway.run(&[&["server", "add", name, "--"], &wrapper[..], &[echo, "--echo"]].concat())?;
         gateway.run(&["policy", "set", name, "policy.json"])?;
     }
     let sandbox =

@@ -28,6 +28,8 @@ struct Waiting {
     jobs: Vec<Job>,
     /// A task is on its way to commit them.
     tasked: bool,
+    /// The last call has ended before another came.
+    is_calm: bool,
     /// The thread is wanted now.
     rung: bool,
     /// When it wakes by itself.
@@ -55,8 +57,8 @@ impl Queue {
         waiting.jobs.push(job);
         match runtime {
             None => self.0.ring(waiting),
-            // It is only put with the other outcomes, which is not worth a task.
-            Some(_) if is_outcome && waiting.jobs.len() == 1 => {
+            // An outcome is only put with the others, and a lone call shares its commit with none. Neither needs a task.
+            Some(_) if (is_outcome || waiting.is_calm) && waiting.jobs.len() == 1 => {
                 drop(waiting);
                 self.0.work_here();
             }
@@ -133,7 +135,7 @@ impl Shared {
 
     fn work_here(&self) {
         let (writer, mut waiting) = (self.writer.try_lock().ok(), self.waiting());
-        waiting.tasked = false;
+        (waiting.tasked, waiting.is_calm) = (false, false);
         let Some(mut writer) = writer.filter(|writer| writer.takes_at_once(&waiting.jobs)) else {
             return self.ring(waiting);
         };
@@ -142,6 +144,7 @@ impl Shared {
         drop(waiting);
         let left = writer.work_at_once(jobs);
         let mut waiting = self.waiting();
+        waiting.is_calm = !writer.is_busy();
         let is_sooner = writer.next_chore().is_some_and(|due| waiting.alarm.is_none_or(|alarm| due < alarm));
         if is_sooner || !left.is_empty() {
             waiting.jobs.splice(..0, left);
@@ -182,6 +185,21 @@ mod tests {
         };
         let (second, third, ()) = tokio::join!(store.appended(note(1)), store.appended(note(1)), let_go);
         assert_eq!((second, third), (Ok(first + 1), Ok(first + 2)));
+    }
+
+    #[tokio::test]
+    async fn lone_calls_and_bursts_keep_their_order() {
+        let folder = tempfile::tempdir().unwrap();
+        let (store, _) = Store::open(&folder.path().join("db")).unwrap();
+        let mut calls = Vec::new();
+        for _ in 0..50 {
+            calls.push(store.appended(note(1)).await.unwrap());
+            let record = Record::Outcome { call: calls[calls.len() - 1], outcome: Outcome::Ok, refunds: Vec::new() };
+            store.append_soon(Event { record, payload: None });
+            let burst = tokio::join!(biased; store.appended(note(1)), store.appended(note(1)), store.appended(note(1)));
+            calls.extend(<[_; 3]>::from(burst).map(Result::unwrap));
+        }
+        assert!(calls.is_sorted_by(|one, next| one < next), "{calls:?}");
     }
 
     #[tokio::test]

@@ -84,6 +84,8 @@ pub struct Writer {
     kept: VecDeque<(i64, Event)>,
     kept_bytes: usize,
     write_kept_at: Option<Instant>,
+    /// The newest append, until its outcome has come.
+    running: Option<i64>,
     last_job: Instant,
     last_turn: Instant,
     look_at: Instant,
@@ -120,6 +122,7 @@ impl Writer {
             kept: VecDeque::new(),
             kept_bytes: 0,
             write_kept_at: None,
+            running: None,
             last_job: Instant::now(),
             last_turn: Instant::now(),
             look_at: Instant::now(),
@@ -133,6 +136,11 @@ impl Writer {
             clock,
             health,
         })
+    }
+
+    /// Whether calls overlap, so that the next is likely to have others to share its commit with.
+    pub fn is_busy(&self) -> bool {
+        self.running.is_some()
     }
 
     pub fn takes_at_once(&self, jobs: &[Job]) -> bool {
@@ -252,7 +260,8 @@ impl Writer {
     }
 
     /// Tells the callers of the appends that were tried last.
-    fn confirm(&self, appends: Vec<(Event, Then)>, committed: Result<()>) {
+    fn confirm(&mut self, appends: Vec<(Event, Then)>, committed: Result<()>) {
+        self.running = Some(self.log.seq);
         for (seq, (_, then)) in (self.log.seq + 1 - appends.len() as i64..).zip(appends) {
             then(committed.clone().map(|()| seq));
         }
@@ -260,6 +269,7 @@ impl Writer {
 
     /// An outcome that finds no room here becomes `unknown` at the next start.
     fn keep(&mut self, time: i64, mut event: Event) {
+        self.running.take_if(|newest| matches!(event.record, Record::Outcome { call, .. } if call == *newest));
         if self.kept.len() < MAX_KEPT.0 {
             event.payload.take_if(|_| self.retry_at.is_some() && self.kept_bytes > MAX_KEPT.1);
             self.kept_bytes += payload_bytes(&event);
