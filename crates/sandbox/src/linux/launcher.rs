@@ -1,5 +1,4 @@
-//! The launcher: Toolbooth's own program, on one thread and with no environment, which confines itself and starts the
-//! server.
+//! The launcher: Toolbooth's own program, with no environment, which confines itself and starts the server.
 //!
 //! It is two processes. The outer one makes the namespaces and then only waits. The inner one is process 1 of the
 //! sandbox, so all that the server started ends with it. Both stay in the server's process group.
@@ -16,8 +15,7 @@ use rustix::process::{WaitOptions, getegid, geteuid, wait};
 use super::plan::Plan;
 use super::{channel, network, rights, root, sys};
 
-const NAMESPACES: i32 =
-    libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWNET | libc::CLONE_NEWPID | libc::CLONE_NEWIPC;
+const NAMESPACES: i32 = libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC;
 
 enum Side {
     Outer,
@@ -48,27 +46,25 @@ pub fn run_as_launcher() -> Option<ExitCode> {
 }
 
 fn start(channel: &mut UnixStream) -> Result<Side, String> {
-    // This is the slowest step, and needs no plan. A failure is told only once the plan has been taken.
-    let entered = enter_namespaces();
-    let mut text = Vec::new();
-    let plan: Plan = channel
-        .read_to_end(&mut text)
-        .ok()
-        .and_then(|_| serde_json::from_slice(&text).ok())
-        .ok_or("Toolbooth has been upgraded since this connection was made, so restart your client.")?;
-    entered.map_err(without_namespaces)?;
-    if !sys::fork().map_err(|error| format!("No process could be started: {error}. Close some programs."))? {
+    let is_inner = enter_namespaces().map_err(without_namespaces).and_then(|()| {
+        sys::fork().map_err(|error| format!("No process could be started: {error}. Close some programs."))
+    });
+    // A failure is told only once the plan has been taken.
+    if !is_inner.inspect_err(|_| drop(read_plan(channel)))? {
         // The server gets these itself, and may take its time to tidy up.
         [libc::SIGTERM, libc::SIGINT, libc::SIGHUP].into_iter().for_each(sys::ignore);
         return Ok(Side::Outer);
     }
-    let sockets = network::open(&plan.listeners).map_err(without_namespaces)?;
-    root::enter(&plan).map_err(|error| {
-        format!(
-            "The sandbox's folders could not be mounted ({error}). If that names a folder of the sandbox's, take it \
-             out. Inside a container, mounting may not be allowed at all."
-        )
-    })?;
+    // These two take about as long. The root is the whole process's, while the network and the filter are only this
+    // thread's, and so pass to the server that it starts.
+    let (plan, sockets) = std::thread::scope(|scope| {
+        let mounting = std::thread::Builder::new().spawn_scoped(scope, || read_plan(channel).and_then(mount));
+        let sockets = cut_off();
+        let plan = mounting.ok().and_then(|thread| thread.join().ok());
+        (plan.unwrap_or_else(|| Err("No thread could be started. Close some programs.".into())), sockets)
+    });
+    let (mut sockets, plan) = (sockets?, plan?);
+    sockets.extend(network::listen(&plan.listeners).map_err(without_namespaces)?);
     sys::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as _)
         .and_then(|()| rights::drop_capabilities())
         .map_err(without_namespaces)?;
@@ -78,11 +74,32 @@ fn start(channel: &mut UnixStream) -> Result<Side, String> {
              kernel's security modules (its `lsm=` option)."
         )
     })?;
+    link_home(&plan);
+    Ok(Side::Inner(spawn(&plan)?, sockets))
+}
+
+fn read_plan(channel: &mut UnixStream) -> Result<Plan, String> {
+    let mut text = Vec::new();
+    let plan = channel.read_to_end(&mut text).ok().and_then(|_| serde_json::from_slice(&text).ok());
+    plan.ok_or_else(|| "Toolbooth has been upgraded since this connection was made, so restart your client.".into())
+}
+
+fn mount(plan: Plan) -> Result<Plan, String> {
+    root::enter(&plan).map(|()| plan).map_err(|error| {
+        format!(
+            "The sandbox's folders could not be mounted ({error}). If that names a folder of the sandbox's, take it \
+             out. Inside a container, mounting may not be allowed at all."
+        )
+    })
+}
+
+/// Leaves the machine's network and its Unix sockets behind. Returns the new network's own sockets.
+fn cut_off() -> Result<Vec<OwnedFd>, String> {
+    let sockets = sys::unshare(libc::CLONE_NEWNET).and_then(|()| network::open()).map_err(without_namespaces)?;
     rights::restrict_system_calls().map_err(|error| {
         format!("seccomp cannot be used ({error}). The sandbox needs a kernel that has it, on x86-64 or ARM64.")
     })?;
-    link_home(&plan);
-    Ok(Side::Inner(spawn(&plan)?, sockets))
+    Ok(sockets)
 }
 
 /// The user and group stay as they are.

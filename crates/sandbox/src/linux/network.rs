@@ -14,14 +14,14 @@ use super::sys::{self, instruction};
 
 const LOOPBACK: [u8; 4] = 1_u32.to_ne_bytes();
 
-/// Returns the name service's socket, the one that sees refusals, and then the listeners.
-pub fn open(listeners: &BTreeSet<SocketAddrV4>) -> io::Result<Vec<OwnedFd>> {
+/// Returns the name service's socket, and the one that sees refusals.
+pub fn open() -> io::Result<Vec<OwnedFd>> {
     route_everything_to_loopback()?;
-    let mut sockets = vec![UdpSocket::bind((Ipv4Addr::LOCALHOST, 53))?.into(), refusals()?];
-    for address in listeners {
-        sockets.push(TcpListener::bind(address)?.into());
-    }
-    Ok(sockets)
+    Ok(vec![UdpSocket::bind((Ipv4Addr::LOCALHOST, 53))?.into(), refusals()?])
+}
+
+pub fn listen(addresses: &BTreeSet<SocketAddrV4>) -> io::Result<Vec<OwnedFd>> {
+    addresses.iter().map(|address| Ok(TcpListener::bind(address)?.into())).collect()
 }
 
 /// As `ip link set lo up`, `ip address add OWN dev lo` and `ip route add local default dev lo`. Without an address of
