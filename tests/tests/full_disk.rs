@@ -104,7 +104,8 @@ fn an_uninstall_that_has_no_room_leaves_the_reserve() {
     booth.start();
     let large = json!({"notes": "x".repeat(2 << 20), "mcpServers": {"a": {"command": "run"}}});
     fs::write(booth.folder(".cursor").join("mcp.json"), large.to_string()).unwrap();
-    booth.run(&["clients", "protect"]);
+    // Hooks would come out, and their file's backup would take a page of the reserve.
+    booth.run(&["clients", "protect", "--no-hooks"]);
     booth.stop();
     disk.fill();
     assert_has(&booth.fail(&["uninstall", "--keep-data"]), "No space left");
