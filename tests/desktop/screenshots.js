@@ -1,4 +1,5 @@
 // Fills the real app with real calls, and photographs it: `screenshots.js FOLDER [--dark]`.
+// It needs ImageMagick, pngquant, and the fonts Inter and JetBrains Mono.
 
 import fs from "node:fs";
 import path from "node:path";
