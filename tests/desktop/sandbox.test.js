@@ -13,6 +13,7 @@ import { until } from "./support/wait.js";
 import { button } from "./support/webdriver.js";
 
 const SWITCH = button("Confine this server");
+const listed = (server) => `//main//button[.//strong[@title="${server}"]]`;
 const row = (name) => `//*[@role="group"][@aria-label="${name}"]`;
 
 describe("the sandbox", () => {
@@ -22,7 +23,7 @@ describe("the sandbox", () => {
 
   async function open(server) {
     await booth.go("Servers");
-    await app.click(`//button[contains(., "${server}")]`);
+    await app.click(listed(server));
     await app.click(tab("Sandbox"));
   }
 
@@ -85,7 +86,7 @@ describe("the sandbox", () => {
     await app.click(tab("Record"));
     await app.sees("It is confined, with 2 folders of yours and no host.");
     await booth.go("Servers");
-    await app.sees("Confined", '//main//button[contains(., "files")]');
+    await app.sees("Confined", listed("files"));
   });
 
   test("a server that fails in its sandbox shows its last lines, and starts once it has its host", async () => {
