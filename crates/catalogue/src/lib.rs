@@ -30,7 +30,9 @@ pub use active::{Active, observing, parse};
 pub use builtin_names::misnamed_builtins;
 pub use catalogue::{Catalogue, PolicyTurn, Turn};
 pub use names::{check_name, near};
-pub use policies::{Draft, UndoPoint, locked, problem, problems, read_bounded};
+pub use policies::{
+    Draft, locked, problem, problems, read_bounded, read_draft, read_values, shown_control, shown_entry,
+};
 pub use profile::{PlainSecrets, Shown, as_markdown, as_text, redacted, version_of};
 pub use registry::Registry;
 pub use server::{Change, Server, vault_key};

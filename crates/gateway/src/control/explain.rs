@@ -24,7 +24,8 @@ async fn explain(
     let active = gateway.catalogue.registry().policy(&policy)?;
     let mut tried = layer(&gateway.catalogue, &active);
     if let Some(content) = draft {
-        (tried.policy, tried.unsettled) = (super::policies::find::draft(&policy, content).await?.policy.into(), None);
+        (tried.policy, tried.unsettled) =
+            (toolbooth_catalogue::read_draft(&policy, content).await?.policy.into(), None);
     }
     let policy = tried.policy.clone();
     let (client, project) = (client.unwrap_or_default(), project.map(Into::into));

@@ -6,14 +6,13 @@ use std::sync::Arc;
 
 use toolbooth_api::{Call, Objection, Protections, Result, TryShellLine};
 use toolbooth_api::{Decision as Recorded, Decisions, Error, GetProtections, HazardAction, HazardSetting, ListCalls};
-use toolbooth_catalogue::Active;
+use toolbooth_catalogue::{Active, shown_entry};
 use toolbooth_checkpoint::{Judgement, Next, Team};
 use toolbooth_core::{Hazard, Reason};
 use toolbooth_effects::Finding;
 use toolbooth_policy::GuardAction;
 
 use super::imagined::Imagined;
-use super::policies::entries;
 use super::policies::words::usual;
 use super::{Context, Routes, team};
 use crate::host::layer;
@@ -80,7 +79,7 @@ async fn get(gateway: Context, _: GetProtections) -> Result<Protections> {
         problems: all.problems(),
         observing: all.policy.observes(),
         hazards: Hazard::ALL.into_iter().map(setting).collect(),
-        rules: all.policy.entries(None).into_iter().map(entries::shown).collect(),
+        rules: all.policy.entries(None).into_iter().map(shown_entry).collect(),
         team: team::described(&gateway),
     })
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use toolbooth_api::{self as api, Error, ListTools, Result};
-use toolbooth_catalogue::{Tool, redacted};
+use toolbooth_catalogue::{Tool, redacted, shown_control};
 use toolbooth_core::json::Object;
 use toolbooth_policy::{Action, Control, Owners, ToolControl};
 use toolbooth_risk::{Assessment, EvidenceSource};
@@ -62,9 +62,9 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
         api::Tool {
             name: tool.name.clone(),
             description: secrets.redact(&tool.description()).into(),
-            control: shown(control),
-            by_team: wording.refusal_by_team(&tool.name).map(shown),
-            own_limit: active.policy.own_limit(&tool.name).map(shown),
+            control: shown_control(control),
+            by_team: wording.refusal_by_team(&tool.name).map(shown_control),
+            own_limit: active.policy.own_limit(&tool.name).map(shown_control),
             words,
             listed,
             custom,
@@ -89,14 +89,4 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
         problems: active.problems(),
         tools: tools.iter().zip(assessments).zip(words).map(describe).collect(),
     })
-}
-
-pub(super) fn shown(control: Control) -> api::Control {
-    match control {
-        Control::Allow => api::Control::Allow,
-        Control::Limit { max, seconds } => api::Control::Limit { max, seconds },
-        Control::Ask => api::Control::Ask,
-        Control::Deny { reason } => api::Control::Deny { reason },
-        Control::Hide => api::Control::Hide,
-    }
 }

@@ -23,7 +23,7 @@ pub async fn replay(
     ReplayPolicy { policy, content, since, limit }: ReplayPolicy,
 ) -> Result<Replayed> {
     let active = gateway.catalogue.registry().policy(&policy)?;
-    let policy = super::find::draft(&policy, content).await?.policy.into();
+    let policy = toolbooth_catalogue::read_draft(&policy, content).await?.policy.into();
     let draft = Layer { policy, id: active.row.id.clone(), revision: active.row.revision, unsettled: None };
     let servers = match active.row.name == toolbooth_catalogue::ALL {
         true => gateway.catalogue.registry().with_builtin().cloned().collect(),
