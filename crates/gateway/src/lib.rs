@@ -4,16 +4,12 @@
 //! checkpoint sees of the rest. `control` serves the app and the command line.
 
 mod app;
-mod clients;
 mod control;
 mod entry;
 mod host;
-mod launch;
 mod log;
-mod pending;
 mod port;
 mod rules;
-mod sandbox;
 mod serve;
 mod sockets;
 mod state;

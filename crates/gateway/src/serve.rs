@@ -10,6 +10,7 @@ use toolbooth_api::Home;
 use toolbooth_catalogue::Catalogue;
 use toolbooth_checkpoint::Checkpoint;
 use toolbooth_policy::Counters;
+use toolbooth_servers::{Servers, clients};
 use toolbooth_store::Store;
 use toolbooth_team::Membership;
 use toolbooth_telemetry::Exporter;
@@ -20,7 +21,7 @@ use crate::host::{Connections, History, OwnPlaces};
 use crate::port::Port;
 use crate::sockets::{Claim, Peer, Sockets};
 use crate::undo::Keeper;
-use crate::{Gateway, clients, control, log, rules, upkeep};
+use crate::{Gateway, control, log, rules, upkeep};
 
 /// How long servers that run in the gateway are given to end.
 const TIDYING: Duration = Duration::from_secs(6);
@@ -36,9 +37,9 @@ pub async fn serve(home: Home, port: Option<u16>, commands: Vec<String>, ready: 
     // A file that was saved while no gateway ran is in force before the first call.
     tokio::join!(rules::follow(&gateway), gateway.catalogue.watch_policies(), gateway.team.start());
     proxy::start(&gateway, port).await;
-    clients::start(&gateway);
+    clients::start(&gateway.servers);
     upkeep::start(&gateway);
-    crate::sandbox::start_sweeping(&gateway);
+    toolbooth_servers::start_sweeping(&gateway.servers);
     gateway.undo.start().await;
     learn_secrets(&gateway).await;
     tokio::spawn(gateway.exporter.clone().run());
@@ -63,7 +64,7 @@ pub async fn serve(home: Home, port: Option<u16>, commands: Vec<String>, ready: 
 
 /// One server's stored secret must be recognised in a call to another, before the first has ever been started.
 async fn learn_secrets(gateway: &Gateway) {
-    clients::settle(gateway).await;
+    clients::settle(&gateway.servers).await;
     let learning = gateway.catalogue.recover().await;
     // A slow keychain finishes in the background, and delays nobody.
     let _ = timeout(Duration::from_millis(500), tokio::spawn(learning)).await;
@@ -78,18 +79,28 @@ fn open(home: Home, commands: Vec<String>) -> Result<Gateway> {
     let own_places = OwnPlaces::new(&home, commands)?;
     let catalogue = Arc::new(Catalogue::new(home, store, stored));
     log::redact_with(catalogue.vault.clone());
+    let stopping = watch::Sender::new(false);
+    let servers = Servers::new(catalogue.clone(), stopping.clone());
     let app = Arc::new(App::default());
     let undo = Keeper::new(catalogue.clone());
     let team = Membership::new(catalogue.clone());
     let gateway = Gateway {
         checkpoint: Checkpoint::new(History(catalogue.clone()), counters, catalogue.feed.clone()),
-        connections: Connections::new(catalogue.clone(), app.clone(), undo.clone(), team.clone(), own_places).into(),
+        connections: Connections::new(
+            catalogue.clone(),
+            servers.clone(),
+            app.clone(),
+            undo.clone(),
+            team.clone(),
+            own_places,
+        )
+        .into(),
         exporter: Exporter::new(catalogue.clone()),
         proxy: Port::default(),
         agents: Default::default(),
-        logins: Default::default(),
         lock_requests: Default::default(),
-        stopping: watch::Sender::new(false),
+        stopping,
+        servers,
         catalogue,
         app,
         undo,

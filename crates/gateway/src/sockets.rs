@@ -13,7 +13,6 @@ use tokio::time::{Interval, MissedTickBehavior, interval, sleep, timeout};
 use toolbooth_api::{Home, start};
 use toolbooth_os::{FileId, Listener, Stream};
 
-const SPARE_DESCRIPTORS: usize = 24;
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// Longer than a gateway takes to stop.
 const PATIENCE: Duration = Duration::from_secs(12);
@@ -136,11 +135,4 @@ impl<'a> Sockets<'a> {
 
 fn listen(socket: &Path) -> Result<Listener> {
     Listener::bind(socket).with_context(|| format!("{} cannot be opened", socket.display()))
-}
-
-pub const TOO_MANY: &str = "Toolbooth has as many connections as this system allows it. Close a client, and try again.";
-
-/// Whether a new connection would leave enough descriptors for the control socket, so that `pause` always works.
-pub fn has_spare_descriptors() -> bool {
-    (0..SPARE_DESCRIPTORS / 2).map(|_| io::pipe()).collect::<io::Result<Vec<_>>>().is_ok()
 }

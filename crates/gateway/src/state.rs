@@ -1,21 +1,23 @@
 //! The parts of a running gateway.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
+use toolbooth_api::LockRequest;
 use toolbooth_catalogue::Catalogue;
 use toolbooth_checkpoint::Checkpoint;
+use toolbooth_servers::Servers;
 use toolbooth_team::Membership;
 use toolbooth_telemetry::Exporter;
 
 use crate::app::App;
 use crate::host::{Agents, Connection, Connections};
-use crate::pending::{LockRequests, Logins};
 use crate::port::Port;
 use crate::undo::Keeper;
 
 pub struct Gateway {
     pub catalogue: Arc<Catalogue>,
+    pub servers: Arc<Servers>,
     pub checkpoint: Arc<Checkpoint<Connection>>,
     pub connections: Arc<Connections>,
     pub agents: Agents,
@@ -24,8 +26,8 @@ pub struct Gateway {
     pub team: Arc<Membership>,
     pub exporter: Arc<Exporter>,
     pub proxy: Port,
-    pub logins: Logins,
-    pub lock_requests: LockRequests,
+    /// The commands that wait for the user to confirm them in the app.
+    pub lock_requests: Mutex<Vec<(LockRequest, oneshot::Sender<bool>)>>,
     /// Whoever must tidy up before the gateway exits holds a receiver until it has.
     pub stopping: watch::Sender<bool>,
 }

@@ -11,6 +11,7 @@ use toolbooth_core::aside;
 
 use crate::frame::MAX_MESSAGE;
 
+pub const TOO_MANY: &str = "Toolbooth has as many connections as this system allows it. Close a client, and try again.";
 /// Of all that is said on this socket. No other version is understood.
 pub const VERSION: u32 = 2;
 const MISMATCH: &str = "Toolbooth has been upgraded since this connection was made, so restart your client.";

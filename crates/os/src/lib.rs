@@ -3,6 +3,7 @@
 //! process itself. `file` opens files with care.
 
 mod ancestry;
+mod descriptors;
 mod environment;
 mod file;
 mod origin;
@@ -14,6 +15,7 @@ mod system;
 use tokio::io::{AsyncRead, AsyncWrite};
 
 pub use ancestry::{client_process, is_running};
+pub use descriptors::has_spare_descriptors;
 pub use environment::ancestors_environments;
 pub use file::{FileId, is_being_written, leave_to_sqlite, open_plain};
 pub use origin::{ORIGIN, origin};

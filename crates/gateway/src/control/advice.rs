@@ -8,7 +8,11 @@ const OPENING: &str = "In a terminal";
 impl Context {
     /// One of the gateway's own messages, as this caller should read it. Never use it on a call's text.
     pub fn worded(&self, message: String) -> String {
-        if self.is_from_app() { without_commands(&message) } else { message }
+        self.wording()(message)
+    }
+
+    pub fn wording(&self) -> fn(String) -> String {
+        if self.is_from_app() { |message| without_commands(&message) } else { |message| message }
     }
 }
 

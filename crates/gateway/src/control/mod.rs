@@ -7,13 +7,13 @@ mod approvals;
 mod away;
 mod clients;
 mod context;
+mod describe;
 mod doctor;
 mod explain;
 mod grants;
 mod history;
 mod imagined;
 mod lock;
-mod login;
 mod moving;
 mod passes;
 mod pauses;
@@ -64,7 +64,6 @@ pub fn routes() -> Routes {
         undo::routes,
         team::routes,
         grants::routes,
-        login::routes,
         clients::routes,
         moving::routes,
     ] {

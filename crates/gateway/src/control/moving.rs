@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use toolbooth_api::{BackUp, Error, ExportSetup, ExportedSetup, ImportPlan, ImportSetup, PreviewImport, Result};
 use toolbooth_clients::Source;
 use toolbooth_moving::Backup;
+use toolbooth_servers::clients;
 
 use super::{Context, Routes};
-use crate::clients;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(export);
@@ -20,7 +20,7 @@ async fn export(gateway: Context, ExportSetup { as_written }: ExportSetup) -> Re
     let servers: Vec<_> = gateway.catalogue.registry().servers.values().cloned().collect();
     let mut entry_variables = HashMap::new();
     for server in servers {
-        if let Source::Entry(entry) = clients::source(&gateway, &server).await {
+        if let Source::Entry(entry) = clients::source(&gateway.servers, &server).await {
             let names = entry.variable_names().into_iter().filter(|name| entry.sets(name));
             entry_variables.insert(server.id.clone(), names.collect());
         }
@@ -32,12 +32,12 @@ async fn export(gateway: Context, ExportSetup { as_written }: ExportSetup) -> Re
 }
 
 async fn preview(gateway: Context, PreviewImport { text }: PreviewImport) -> Result<ImportPlan> {
-    toolbooth_moving::preview(gateway.catalogue.clone(), gateway.sandbox_site(), text).await
+    toolbooth_moving::preview(gateway.catalogue.clone(), gateway.servers.sandbox_site(), text).await
 }
 
 async fn import(gateway: Context, ImportSetup { text, shown }: ImportSetup) -> Result<()> {
     let changed: Vec<_> = shown.iter().map(|change| change.what.clone()).collect();
-    toolbooth_moving::import(gateway.catalogue.clone(), gateway.sandbox_site(), text, shown).await?;
+    toolbooth_moving::import(gateway.catalogue.clone(), gateway.servers.sandbox_site(), text, shown).await?;
     gateway.exporter.follow_settings();
     gateway.note(format!("A file was imported, with {:.2000}", changed.join(", ")));
     Ok(())

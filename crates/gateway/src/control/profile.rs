@@ -17,7 +17,7 @@ pub fn routes(routes: &mut Routes) {
 
 async fn get(gateway: Context, GetRecord { server }: GetRecord) -> Result<ServerRecord> {
     let server = gateway.catalogue.registry().server(&server)?;
-    let standing = gateway.standing_alone(&server).await;
+    let standing = gateway.servers.standing_alone(&server).await;
     let mut record = gateway.catalogue.profile(&server, standing.confinement()).await?;
     if server.remote().is_none() {
         let sentences = if standing.state == toolbooth_api::SandboxState::Confined {

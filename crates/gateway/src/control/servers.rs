@@ -1,36 +1,33 @@
-//! Listing servers, and the methods that leave their launch as it is.
+//! Listing, adding and changing servers, and signing in to them.
 
-mod add;
-mod describe;
-mod edit;
-mod split;
+use toolbooth_api::{
+    self as api, AddServer, AddServers, AnswerOffers, EditServer, FileChange, GetServerLog, ListPresetOffers,
+    ListServers, LogLine, PresetOffer, RefreshServer, Result, SavedServer, SetDisabled,
+};
+use toolbooth_catalogue::Server;
+use toolbooth_servers::{add, edit, list, login, pasted};
 
-use toolbooth_api::{self as api, GetServerLog, GetSnippets, ListServers, LogLine};
-use toolbooth_api::{AnswerOffers, ListPresetOffers, PresetOffer, RefreshServer, Result, SetDisabled, Snippet};
-use toolbooth_clients::Source;
-use toolbooth_store::Launch;
-
-pub use add::add;
-use describe::{InFiles, describe, describe_with};
-
+use super::describe::{InFiles, describe, describe_with};
 use super::{Context, Routes};
-use crate::clients;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(list);
-    routes.add(add::add);
-    routes.add(add::add_all);
-    routes.add(add::cancel);
-    routes.add(add::read_pasted);
-    routes.add(edit::preview);
-    routes.add(edit::edit);
-    routes.add(edit::remove);
+    routes.add(add);
+    routes.add(add_all);
+    routes.add(edit);
     routes.add(preset_offers);
     routes.add(answer_offers);
     routes.add(disable);
     routes.add(refresh);
-    routes.add(snippets);
     routes.add(log);
+    routes.add(|_, request| pasted::read_pasted(request));
+    routes.add(|gateway, request| async move { add::cancel(&gateway.servers, request).await });
+    routes.add(|gateway, request| async move { edit::preview(&gateway.servers, request).await });
+    routes.add(|gateway, request| async move { edit::remove(&gateway.servers, request).await });
+    routes.add(|gateway, request| async move { list::snippets(&gateway.servers, request).await });
+    routes.add(|gateway, request| async move { login::start(&gateway.servers, request).await });
+    routes.add(|gateway, request| async move { login::wait(&gateway.servers, request).await });
+    routes.add(|gateway, request| async move { login::logout(&gateway.servers, request).await });
 }
 
 async fn list(gateway: Context, _: ListServers) -> Result<Vec<api::Server>> {
@@ -41,6 +38,28 @@ async fn list(gateway: Context, _: ListServers) -> Result<Vec<api::Server>> {
         described.push(describe_with(&gateway, &server, &files).await?);
     }
     Ok(described)
+}
+
+async fn add(gateway: Context, request: AddServer) -> Result<SavedServer> {
+    let added = add::add(&gateway.servers, request).await?;
+    saved(&gateway, &added.server, Vec::new(), added.notes).await
+}
+
+async fn add_all(gateway: Context, AddServers { servers }: AddServers) -> Result<Vec<SavedServer>> {
+    let mut all = Vec::new();
+    for added in add::add_all(&gateway.servers, servers).await? {
+        all.push(saved(&gateway, &added.server, Vec::new(), added.notes).await?);
+    }
+    Ok(all)
+}
+
+async fn edit(gateway: Context, request: EditServer) -> Result<SavedServer> {
+    let edited = edit::edit(&gateway.servers, request).await?;
+    saved(&gateway, &edited.server, edited.files, edited.notes).await
+}
+
+async fn saved(gateway: &Context, server: &Server, files: Vec<FileChange>, notes: Vec<String>) -> Result<SavedServer> {
+    Ok(SavedServer { server: describe(gateway, server).await?, files, notes })
 }
 
 async fn preset_offers(gateway: Context, _: ListPresetOffers) -> Result<Vec<PresetOffer>> {
@@ -63,26 +82,8 @@ async fn disable(gateway: Context, SetDisabled { server, disabled }: SetDisabled
 
 async fn refresh(gateway: Context, RefreshServer { server, surroundings }: RefreshServer) -> Result<api::Server> {
     let server = gateway.catalogue.registry().server(&server)?;
-    gateway.refresh(&server, surroundings).await?;
+    gateway.servers.refresh(&server, surroundings).await?;
     describe(&gateway, &server).await
-}
-
-async fn snippets(gateway: Context, GetSnippets { server }: GetSnippets) -> Result<Vec<Snippet>> {
-    let server = gateway.catalogue.registry().server(&server)?;
-    let source = clients::source(&gateway, &server).await;
-    let note = match (crate::launch::setup(&server, &source, &None, false), &source, &server.launch) {
-        (Err(obstacle), ..) => Some(format!("This may not work yet. {obstacle}")),
-        (_, Source::Entry(entry), Launch::Local { command, .. }) if !entry.is_just(command) => {
-            let names = entry.variable_names().join(", ");
-            let what = if names.is_empty() { "command and folder".into() } else { format!("variables ({names})") };
-            Some(format!("The server gets its {what} from its entry in {}, so keep that entry.", entry.path))
-        }
-        _ => None,
-    };
-    let snippets = toolbooth_clients::snippets(&clients::launcher(&gateway.catalogue.home)?, &server.name).into_iter();
-    Ok(snippets
-        .map(|own| Snippet { client: own.client, place: own.place, text: own.text, note: note.clone() })
-        .collect())
 }
 
 async fn log(gateway: Context, GetServerLog { server }: GetServerLog) -> Result<Vec<LogLine>> {

@@ -12,7 +12,6 @@ use toolbooth_checkpoint::{Call, Caller, Ending, Permit, Refusal};
 use toolbooth_core::{CallId, Outcome, Subject, Topic, lock};
 use toolbooth_mcp::checkpoint::{self as relay, Ask, CheckpointEnd, Ended, Fact, Report, Ruling, Ticket, Verdict};
 
-use super::secrets;
 use crate::Gateway;
 use crate::host::{Connection, Program, is_whole};
 
@@ -50,7 +49,7 @@ pub async fn attend(gateway: Arc<Gateway>, arrival: Arrival, CheckpointEnd { mut
     let changed =
         || [Topic::Servers, Topic::Status].into_iter().for_each(|topic| gateway.catalogue.feed.changed(topic));
     changed();
-    secrets::note_entries(&gateway).await;
+    toolbooth_servers::clients::learn_secrets(&gateway.servers).await;
     let mut attendant = Attendant {
         gateway: gateway.clone(),
         connection: connection.clone(),
@@ -105,7 +104,7 @@ impl Attendant {
             }
             Report::Health(fault) => catalogue.set_fault(server, fault.as_deref()),
             Report::Synced(number) => drop(connection.synced.send_replace(number)),
-            Report::Blocked(host) => gateway.note_blocked(server, &host),
+            Report::Blocked(host) => gateway.servers.note_blocked(server, &host),
             Report::Log(text) => server.add_to_log(&catalogue.redact(&text)),
         }
     }

@@ -10,17 +10,17 @@ use toolbooth_catalogue::{Server, check_name};
 use toolbooth_checkpoint::Caller;
 use toolbooth_clients::{Marks, without_secrets};
 use toolbooth_mcp::checkpoint::{self as protocol, RelayEnd};
-use toolbooth_mcp::link::{self, Hello, Lines, Visitor, Welcome};
+use toolbooth_mcp::link::{self, Hello, Lines, TOO_MANY, Visitor, Welcome};
 use toolbooth_mcp::stream;
-use toolbooth_os::{Reader, Stream, Writer};
+use toolbooth_os::{Reader, Stream, Writer, has_spare_descriptors};
+use toolbooth_risk::secrets::in_entry;
+use toolbooth_servers::{Setting, clients};
 use toolbooth_store::Launch;
 
 use super::attend::{Arrival, attend};
-use super::{hook, relay, secrets};
+use super::{hook, relay};
 use crate::Gateway;
 use crate::host::Program;
-use crate::launch::Setting;
-use crate::sockets::{TOO_MANY, has_spare_descriptors};
 
 const GREETING_PATIENCE: Duration = Duration::from_secs(30);
 
@@ -37,7 +37,10 @@ pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
         Ok(Some(Visitor::Hook)) => return hook::serve(gateway, input, output).await,
         _ => return,
     };
-    secrets::note_surroundings(&gateway, &hello.environment, hello.command.as_deref().unwrap_or_default()).await;
+    // What the client has really given its server, with placeholders filled in, must not reach the history.
+    let variables = hello.environment.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    let secrets = in_entry(variables, hello.command.as_deref().unwrap_or_default());
+    gateway.catalogue.vault.note_seen(secrets).await;
     let (server, welcome) = match welcome(&gateway, &hello).await {
         Ok(admitted) => admitted,
         Err(error) => return drop(link::send(&mut output, &[Welcome::Refused(error.message)]).await),
@@ -46,7 +49,7 @@ pub async fn serve(gateway: Arc<Gateway>, stream: Stream) {
     if link::send(&mut output, &[welcome]).await.is_err() || hello.only_asks {
         return;
     }
-    crate::clients::learn_holds(&gateway).await;
+    clients::learn_holds(&gateway.servers).await;
     let Hello { client, connection, directory, command, environment, process, .. } = hello;
     let program = Program::new(&server, command.as_deref(), &environment);
     let caller =
@@ -68,7 +71,7 @@ async fn welcome(gateway: &Gateway, hello: &Hello) -> Result<(Arc<Server>, Welco
     // A connector that runs its server itself has passed this at its start.
     if let Some(marks) = marks.filter(|_| hello.returning.as_ref().is_none_or(|returning| !returning.local)) {
         let known = gateway.catalogue.registry().server(&hello.server).ok();
-        crate::clients::marks::check(&marks, known.as_deref()).map_err(Error::invalid)?;
+        clients::marks::check(&marks, known.as_deref()).map_err(Error::invalid)?;
     }
     let server =
         match &hello.returning {
@@ -84,14 +87,14 @@ async fn welcome(gateway: &Gateway, hello: &Hello) -> Result<(Arc<Server>, Welco
         let _ = gateway.catalogue.ensure_grant(&gateway.catalogue.turn().await, &server.id, &hello.client).await;
     }
     if hello.returning.is_none() {
-        crate::clients::note_connection(gateway, &server, &hello.client);
+        clients::note_connection(&gateway.servers, &server, &hello.client);
         if let Some(command) = &hello.command {
             gateway.catalogue.note_command(&server, command).await;
         }
     }
-    let command = gateway.connectors_command(&server, hello.command.as_ref()).await;
+    let command = gateway.servers.connectors_command(&server, hello.command.as_ref()).await;
     let server_id = server.id.clone();
-    let terms = gateway.sandbox_terms(&server).await.map_err(Error::failed)?;
+    let terms = gateway.servers.sandbox_terms(&server).await.map_err(Error::failed)?;
     let sandbox = terms.as_ref().map(serde_json::to_string).transpose().map_err(Error::failed)?;
     let welcome = match (command, hello.returning.as_ref().map(|returning| returning.local)) {
         (command, Some(true)) => Welcome::Run { server_id, command: command.unwrap_or_default(), sandbox },

@@ -6,4 +6,3 @@ pub mod connector;
 mod hook;
 pub mod proxy;
 mod relay;
-mod secrets;

@@ -13,13 +13,13 @@ use toolbooth_core::json::Object;
 use toolbooth_core::random_id;
 use toolbooth_mcp::proxy::{Access, Host, Task, bind};
 use toolbooth_mcp::relay::Client;
+use toolbooth_os::has_spare_descriptors;
+use toolbooth_servers::{Setting, clients};
 
 use super::attend::Arrival;
 use super::relay;
 use crate::Gateway;
 use crate::host::Program;
-use crate::launch::Setting;
-use crate::sockets::has_spare_descriptors;
 
 const SETTING: &str = "proxy.port";
 /// Below the ports that systems lend to outgoing connections, one of which could have ours after a reboot.
@@ -56,7 +56,7 @@ impl Host for Gateway {
     fn relay(self: Arc<Self>, access: Access, stateless: bool, peer: Client, stop: Task) -> Task {
         Box::pin(async move {
             let Some((server, client)) = granted(&self, &access) else { return };
-            crate::clients::note_connection(&self, &server, &client);
+            clients::note_connection(&self.servers, &server, &client);
             let caller = Caller::new(random_id(8), server.id.clone(), server.name.clone(), client, None);
             let caller = if stateless { caller.stateless() } else { caller };
             let arrival = Arrival { caller, program: Program::new(&server, None, &[]), server, process: None };
@@ -102,6 +102,7 @@ async fn note(gateway: &Gateway, number: u16, opened: &io::Result<TcpListener>) 
         )
     });
     gateway.proxy.set(number, fault.clone());
+    gateway.servers.set_proxy_port(gateway.proxy.port().ok());
     gateway.catalogue.warn("port", fault);
     let text = Some(number.to_string());
     if opened.is_ok()

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use toolbooth_mcp::relay::{self, Client};
+use toolbooth_servers::Setting;
 
 use super::attend::{Arrival, attend};
 use crate::Gateway;
-use crate::launch::Setting;
 
 /// Returns when the client leaves, `stop` completes or the gateway stops.
 pub async fn run(
@@ -16,7 +16,7 @@ pub async fn run(
     client: Client,
     stop: impl Future<Output = ()>,
 ) {
-    let (shared, server) = (gateway.clone(), arrival.server.clone());
+    let (shared, server) = (gateway.servers.clone(), arrival.server.clone());
     let launcher = Box::new(move || shared.start_for(&server, &setting));
     let (relay_end, checkpoint_end) = toolbooth_mcp::checkpoint::pair();
     let mut stopping = gateway.stopping.subscribe();

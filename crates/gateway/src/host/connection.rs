@@ -16,10 +16,10 @@ use toolbooth_core::{CallId, Subject, lock};
 use toolbooth_effects::Reading;
 use toolbooth_guards::changed_tool::Review;
 use toolbooth_mcp::checkpoint::Ruling;
+use toolbooth_servers::Servers;
 use toolbooth_team::Membership;
 
 use super::builtin;
-use super::holds::OWN_HOLDS;
 use super::own_places::OwnPlaces;
 use super::program::Program;
 use super::prompt::{Asked, Prompt};
@@ -55,6 +55,7 @@ pub struct Connection {
 pub struct Connections {
     pub own_places: OwnPlaces,
     catalogue: Arc<Catalogue>,
+    servers: Arc<Servers>,
     app: Arc<App>,
     undo: Arc<Keeper>,
     team: Arc<Membership>,
@@ -64,12 +65,13 @@ pub struct Connections {
 impl Connections {
     pub fn new(
         catalogue: Arc<Catalogue>,
+        servers: Arc<Servers>,
         app: Arc<App>,
         undo: Arc<Keeper>,
         team: Arc<Membership>,
         own_places: OwnPlaces,
     ) -> Self {
-        Self { own_places, catalogue, app, undo, team, open: Mutex::default() }
+        Self { own_places, catalogue, servers, app, undo, team, open: Mutex::default() }
     }
 
     pub fn open(
@@ -205,7 +207,7 @@ impl Connection {
             granted,
             tool,
             secrets: catalogue.vault.known(),
-            own_files: self.shared.own_places.guarded(catalogue.vault.has_any()),
+            own_files: self.shared.own_places.guarded(self.shared.servers.protected_files(), catalogue.vault.has_any()),
         }
     }
 
@@ -271,8 +273,8 @@ impl Host for Connection {
             return settings.chosen(&HOLD).map_or(Duration::MAX, Duration::from_secs).min(client.longest_hold());
         }
         // A later yes would run a call that the client has given up on.
-        if let Some(own) = lock(&OWN_HOLDS).get(&(self.caller.client.clone(), self.server.name.clone())) {
-            return settings.chosen(&HOLD).map_or(*own, Duration::from_secs).min(*own);
+        if let Some(own) = self.shared.servers.hold(&self.caller.client, &self.server.name) {
+            return settings.chosen(&HOLD).map_or(own, Duration::from_secs).min(own);
         }
         let known = toolbooth_clients::approval_hold(&self.caller.client).filter(|_| settings.chosen(&HOLD).is_none());
         known.unwrap_or_else(|| Duration::from_secs(settings.get(&HOLD)))

@@ -3,7 +3,6 @@
 mod agent;
 mod builtin;
 mod connection;
-mod holds;
 mod ledger;
 mod own_places;
 mod paths;
@@ -15,8 +14,7 @@ mod stand_in;
 pub use agent::{Agent, Agents, CallState, TrackedCall};
 pub use builtin::builtin_call;
 pub use connection::{Connection, Connections, layer};
-pub use holds::OWN_HOLDS;
 pub use ledger::History;
-pub use own_places::{OwnPlaces, PROTECTED_FILES};
+pub use own_places::OwnPlaces;
 pub use payload::is_whole;
 pub use program::Program;

@@ -1,7 +1,7 @@
 //! Where Toolbooth's own files really are. A user may keep some of them elsewhere, behind links.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use toolbooth_api::Home;
@@ -16,9 +16,6 @@ use super::paths::resolve;
 const PRIVATE: [&str; 5] = ["secrets", "clients", "digests.json", "toolbooth.db", "undo"];
 /// A link may lead to a drive that does not answer.
 const PATIENCE: Duration = Duration::from_secs(3);
-
-/// The real paths of the config files that hold a protected entry.
-pub static PROTECTED_FILES: LazyLock<Mutex<Arc<[PathBuf]>>> = LazyLock::new(Mutex::default);
 
 pub struct OwnPlaces {
     /// The state folder, with its links resolved.
@@ -44,8 +41,9 @@ impl OwnPlaces {
         Ok(Self { home, private, found: Mutex::new(found.into()), looking: Arc::default() })
     }
 
-    pub fn guarded(&self, has_secrets: bool) -> OwnFiles {
-        OwnFiles { places: lock(&self.found).clone(), configs: lock(&PROTECTED_FILES).clone(), has_secrets }
+    /// `configs` are the clients' files that hold a protected entry.
+    pub fn guarded(&self, configs: Arc<[PathBuf]>, has_secrets: bool) -> OwnFiles {
+        OwnFiles { places: lock(&self.found).clone(), configs, has_secrets }
     }
 
     /// What holds secrets or the history, as the hazards name paths.

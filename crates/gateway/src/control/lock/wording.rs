@@ -46,7 +46,7 @@ pub fn of(
         "sandbox.change" => {
             let request = serde_json::from_value(params.clone()).map_err(Error::failed)?;
             flatten("server", &params["server"], &mut details);
-            details.push(("it could then".into(), gateway.sandbox_gains(&request)?.join("\n")));
+            details.push(("it could then".into(), gateway.servers.sandbox_gains(&request)?.join("\n")));
         }
         // The request is refused unless these are the changes that it makes.
         "setup.import" => {

@@ -8,7 +8,6 @@ use toolbooth_core::{Topic, lock};
 use toolbooth_hooks::Event;
 
 use crate::Gateway;
-use crate::entry::secrets;
 use crate::host::{Agent, Program};
 
 const MAX_AGENTS: usize = 256;
@@ -42,7 +41,7 @@ pub async fn of(gateway: &Arc<Gateway>, event: &Event) -> Arc<Agent> {
     crowded_out.inspect(|other| end(gateway, other));
     tokio::spawn(watch(gateway.clone(), agent.clone()));
     gateway.catalogue.feed.changed(Topic::Status);
-    secrets::note_entries(gateway).await;
+    toolbooth_servers::clients::learn_secrets(&gateway.servers).await;
     agent
 }
 

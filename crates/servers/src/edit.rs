@@ -3,16 +3,21 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use toolbooth_api::{EditServer, Error, FileChange, NewLaunch, PreviewChange, RemoveServer, Result, SavedServer};
+use toolbooth_api::{EditServer, Error, FileChange, NewLaunch, PreviewChange, RemoveServer, Result};
 use toolbooth_auth::Secrets;
 use toolbooth_catalogue::{Server, vault_key};
 use toolbooth_clients::{ServerChange, Source, is_masked};
 use toolbooth_store::Launch;
 
-use super::describe::describe;
-use super::split;
-use crate::clients;
-use crate::control::Context;
+use crate::state::Servers;
+use crate::{clients, split};
+
+pub struct Edited {
+    pub server: Arc<Server>,
+    pub files: Vec<FileChange>,
+    /// What the user should know.
+    pub notes: Vec<String>,
+}
 
 /// An edit that has been checked, and not yet made.
 struct Plan {
@@ -23,47 +28,47 @@ struct Plan {
     entries: Option<ServerChange>,
 }
 
-pub async fn preview(gateway: Context, request: PreviewChange) -> Result<Vec<FileChange>> {
+pub async fn preview(servers: &Arc<Servers>, request: PreviewChange) -> Result<Vec<FileChange>> {
     let (server, change) = match request {
-        PreviewChange::Edit(edit) => plan(&gateway, edit).await.map(|plan| (plan.old, plan.entries))?,
-        PreviewChange::Remove(remove) => (gateway.catalogue.registry().server(&remove.server)?, Some(removal(&remove))),
+        PreviewChange::Edit(edit) => plan(&servers, edit).await.map(|plan| (plan.old, plan.entries))?,
+        PreviewChange::Remove(remove) => (servers.catalogue.registry().server(&remove.server)?, Some(removal(&remove))),
     };
     match change {
-        Some(change) => clients::preview(&gateway, &server, change).await,
+        Some(change) => clients::preview(&servers, &server, change).await,
         None => Ok(Vec::new()),
     }
 }
 
 /// The new secrets get a key of their own, which the new launch names. So until the launch is stored the old ones are
 /// whole, and neither launch can ever get the other's.
-pub async fn edit(gateway: Context, request: EditServer) -> Result<SavedServer> {
+pub async fn edit(servers: &Arc<Servers>, request: EditServer) -> Result<Edited> {
     let (surroundings, unchecked) = (request.surroundings.clone(), request.unchecked);
-    let Plan { old, launch, secrets, entries } = plan(&gateway, request).await?;
+    let Plan { old, launch, secrets, entries } = plan(&servers, request).await?;
     let key = vault_key(&old.id, &launch);
-    gateway.catalogue.vault.put_beside(&old.vault_key, &key, secrets).await.map_err(Error::failed)?;
-    let replace = async { gateway.catalogue.replace_launch(&gateway.catalogue.turn().await, &old, launch).await };
-    let replaced = clients::with_entries(&gateway, &old, entries, replace).await;
+    servers.catalogue.vault.put_beside(&old.vault_key, &key, secrets).await.map_err(Error::failed)?;
+    let replace = async { servers.catalogue.replace_launch(&servers.catalogue.turn().await, &old, launch).await };
+    let replaced = clients::with_entries(&servers, &old, entries, replace).await;
     // What cannot be removed now is removed at the next start.
-    let _ = gateway.catalogue.vault.remove(if replaced.is_ok() { &old.vault_key } else { &key }).await;
+    let _ = servers.catalogue.vault.remove(if replaced.is_ok() { &old.vault_key } else { &key }).await;
     let (server, files) = replaced?;
     if !unchecked {
         // A failure becomes the server's fault.
-        let _ = gateway.refresh(&server, surroundings).await;
+        let _ = servers.refresh(&server, surroundings).await;
     }
     let stays = |name: &&String| stored_names(&server.launch).iter().any(|own| own.eq_ignore_ascii_case(name));
     let gone: Vec<_> = stored_names(&old.launch).iter().filter(|name| !stays(name)).map(String::as_str).collect();
     let forgotten = (!gone.is_empty()).then(|| format!("No longer stored: {}.", gone.join(", ")));
-    let notes = gateway.catalogue.vault.notice(&key).into_iter().chain(forgotten).collect();
-    Ok(SavedServer { server: describe(&gateway, &server).await?, files, notes })
+    let notes = servers.catalogue.vault.notice(&key).into_iter().chain(forgotten).collect();
+    Ok(Edited { server, files, notes })
 }
 
-pub async fn remove(gateway: Context, request: RemoveServer) -> Result<Vec<FileChange>> {
-    let server = gateway.catalogue.registry().server(&request.server)?;
-    let commands = clients::commands_of(&gateway, &server).await;
+pub async fn remove(servers: &Arc<Servers>, request: RemoveServer) -> Result<Vec<FileChange>> {
+    let server = servers.catalogue.registry().server(&request.server)?;
+    let commands = clients::commands_of(&servers, &server).await;
     let unregister =
-        async { gateway.catalogue.unregister(&gateway.catalogue.turn().await, &server, commands, Vec::new()).await };
-    let ((), files) = clients::with_entries(&gateway, &server, Some(removal(&request)), unregister).await?;
-    gateway.catalogue.vault.remove(&server.vault_key).await.map_err(|cause| {
+        async { servers.catalogue.unregister(&servers.catalogue.turn().await, &server, commands, Vec::new()).await };
+    let ((), files) = clients::with_entries(&servers, &server, Some(removal(&request)), unregister).await?;
+    servers.catalogue.vault.remove(&server.vault_key).await.map_err(|cause| {
         Error::failed(format!("The server is removed, but its secrets stay until Toolbooth next starts. {cause}"))
     })?;
     Ok(files)
@@ -73,11 +78,11 @@ fn removal(request: &RemoveServer) -> ServerChange {
     if request.keep_entries { ServerChange::Forget } else { ServerChange::Remove }
 }
 
-async fn plan(gateway: &Context, request: EditServer) -> Result<Plan> {
+async fn plan(servers: &Arc<Servers>, request: EditServer) -> Result<Plan> {
     let EditServer { server, launch, keep, forget, surroundings, cwd, .. } = request;
-    let old = gateway.catalogue.registry().server(&server)?;
-    let stored = gateway.catalogue.vault.get_unless_lost(&old.vault_key).await.map_err(Error::failed)?;
-    let source = clients::source(gateway, &old).await;
+    let old = servers.catalogue.registry().server(&server)?;
+    let stored = servers.catalogue.vault.get_unless_lost(&old.vault_key).await.map_err(Error::failed)?;
+    let source = clients::source(servers, &old).await;
     let (old_folder, old_cwd) = match &old.launch {
         Launch::Local { directory, cwd, .. } => (directory.clone(), cwd.clone()),
         Launch::Remote { .. } => (None, None),
@@ -88,7 +93,7 @@ async fn plan(gateway: &Context, request: EditServer) -> Result<Plan> {
     // A stored value would override the entry's unseen, and be lost in a restore.
     let mut variables = BTreeMap::new();
     if let (NewLaunch::Local { env, .. }, Source::Entry(entry)) = (&mut launch, &source)
-        && !clients::commands_of(gateway, &old).await.is_empty()
+        && !clients::commands_of(servers, &old).await.is_empty()
     {
         variables.extend(env.extract_if(.., |name, _| entry.sets(name)));
     }
@@ -105,7 +110,7 @@ async fn plan(gateway: &Context, request: EditServer) -> Result<Plan> {
         (Launch::Remote { url, .. }, Launch::Remote { url: old_url, .. }) => {
             secrets.login = stored.login.filter(|_| url == old_url);
         }
-        (Launch::Remote { .. }, Launch::Local { .. }) if !clients::commands_of(gateway, &old).await.is_empty() => {
+        (Launch::Remote { .. }, Launch::Local { .. }) if !clients::commands_of(servers, &old).await.is_empty() => {
             return Err(Error::invalid(format!(
                 "A client's entry launches `{server}` with a command, and would go on doing so. Restore that entry, \
                  write the URL in it and protect it again."

@@ -1,4 +1,4 @@
-//! The servers' sandboxes as the gateway knows them: their terms for a start, and whether each really holds.
+//! The servers' sandboxes: their terms for a start, and whether each really holds.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,7 +10,8 @@ use toolbooth_risk::Confinement;
 use toolbooth_sandbox::{Change, Host, Profile, Site, Stragglers, Terms};
 use toolbooth_store::Launch;
 
-use crate::{Gateway, clients};
+use crate::clients;
+use crate::state::Servers;
 
 /// Whether a server is confined, now.
 pub struct Standing {
@@ -36,7 +37,7 @@ pub fn profile_of(server: &Server) -> Result<Option<Profile>, String> {
     server.sandbox().map(|text| serde_json::from_str(&text).map_err(damaged)).transpose()
 }
 
-impl Gateway {
+impl Servers {
     pub fn sandbox_site(&self) -> Site {
         let home = &self.catalogue.home;
         Site::new(home.path(), &home.control_socket(), toolbooth_api::start::own_program().unwrap_or_default())
@@ -207,16 +208,16 @@ impl Standing {
 }
 
 /// Deletes the private folders of servers that were removed or taken out of their sandbox.
-pub fn start_sweeping(gateway: &Arc<Gateway>) {
-    let (gateway, rules) = (gateway.clone(), gateway.catalogue.feed.subscribe_to(Topic::Rules));
+pub fn start_sweeping(servers: &Arc<Servers>) {
+    let (servers, rules) = (servers.clone(), servers.catalogue.feed.subscribe_to(Topic::Rules));
     tokio::spawn(async move {
         loop {
-            let gateway = gateway.clone();
+            let servers = servers.clone();
             let sweep = move || {
                 let is_confined = |id: &str| {
-                    gateway.catalogue.registry().servers.get(id).is_some_and(|server| server.sandbox().is_some())
+                    servers.catalogue.registry().servers.get(id).is_some_and(|server| server.sandbox().is_some())
                 };
-                toolbooth_sandbox::sweep(&gateway.sandbox_site(), is_confined);
+                toolbooth_sandbox::sweep(&servers.sandbox_site(), is_confined);
             };
             let _ = tokio::task::spawn_blocking(sweep).await;
             rules.next().await;

@@ -10,14 +10,15 @@ use toolbooth_auth::{GIVE_AGAIN, Secrets};
 use toolbooth_catalogue::{Server, Tools, settings};
 use toolbooth_clients::{Marks, Setup, Source, is_masked, same_words};
 use toolbooth_launch::{Environment, Process, Sandbox};
+use toolbooth_mcp::link::TOO_MANY;
 use toolbooth_mcp::probe::{Findings, probe};
 use toolbooth_mcp::queue::Inbox;
 use toolbooth_mcp::stream;
 use toolbooth_mcp::upstream::{Event, Fault, Upstream, logger};
 use toolbooth_store::Launch;
 
-use crate::sockets::{TOO_MANY, has_spare_descriptors};
-use crate::{Gateway, clients};
+use crate::clients;
+use crate::state::Servers;
 
 /// A confined server may want several folders in its home, and each failed start shows one.
 const RETRIES: usize = 3;
@@ -36,7 +37,7 @@ enum Purpose {
     Probe,
 }
 
-impl Gateway {
+impl Servers {
     /// The command that a connector runs by itself. Absent if the server must be started here, because it is remote or
     /// needs what only the gateway has.
     pub async fn connectors_command(&self, server: &Server, given: Option<&Vec<String>>) -> Option<Vec<String>> {
@@ -79,7 +80,7 @@ impl Gateway {
     ) {
         let _tidying = self.stopping.subscribe();
         let cause = match (self.secrets_of(&server).await, server.remote()) {
-            _ if !has_spare_descriptors() => TOO_MANY.into(),
+            _ if !toolbooth_os::has_spare_descriptors() => TOO_MANY.into(),
             (Err(cause), _) => cause,
             (Ok(_), Some(remote)) => {
                 return toolbooth_mcp::remote::run(Arc::new(self.catalogue.accounts.of(remote)), frames, events).await;
@@ -166,7 +167,7 @@ impl Gateway {
         let usual = if purpose == Purpose::Probe { project.or(here) } else { here.or(project) };
         let added_in = || directory.as_ref().map(PathBuf::from).filter(|directory| directory.is_dir());
         let directory = cwd.as_ref().map(PathBuf::from).or(entry_folder).or(usual).or_else(added_in);
-        let (vault, gateway, confined) = (self.catalogue.vault.clone(), self.clone(), server.clone());
+        let (vault, servers, confined) = (self.catalogue.vault.clone(), self.clone(), server.clone());
         Ok(Process {
             name: server.name.clone(),
             command,
@@ -180,7 +181,7 @@ impl Gateway {
                 server_id: server.id.clone(),
                 terms: self.sandbox_terms(server).await?,
                 is_probe: purpose == Purpose::Probe,
-                blocked: Arc::new(move |host| gateway.note_blocked(&confined, &host.to_string())),
+                blocked: Arc::new(move |host| servers.note_blocked(&confined, &host.to_string())),
             },
         })
     }

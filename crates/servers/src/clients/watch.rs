@@ -5,18 +5,16 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use toolbooth_api::{Event, Topic};
-use toolbooth_clients::{ClientHooks, Drift, HookState, Hooks};
-use toolbooth_core::lock;
-use toolbooth_core::visible;
+use toolbooth_clients::{ClientHooks, Drift, HookState, Hooks, Selection};
+use toolbooth_core::{lock, visible};
 
-use super::files::{PROGRAM, add_protected_files, blocking, clients, reading};
+use super::files::{add_protected_files, blocking, clients, reading};
 use super::keychain::release_returned;
-use crate::Gateway;
-use crate::host::{OWN_HOLDS, PROTECTED_FILES};
+use crate::state::Servers;
 
 pub const WARNING: &str = "clients";
 pub const HOOKS_WARNING: &str = "hooks";
@@ -29,39 +27,53 @@ const NAMES_SHOWN: usize = 3;
 
 type Stamp = Option<(u64, Option<std::time::SystemTime>, Option<std::time::SystemTime>)>;
 
-pub fn start(gateway: &Arc<Gateway>) {
-    LazyLock::force(&PROGRAM);
-    let Ok(clients) = clients(gateway, None) else { return };
+pub fn start(servers: &Arc<Servers>) {
+    let Ok(clients) = clients(servers, None) else { return };
     // Known before the first call, and then kept up by the watcher.
-    add_protected_files(clients.recorded_files());
-    let gateway = gateway.clone();
+    add_protected_files(servers, clients.recorded_files());
+    let (servers, program) = (servers.clone(), servers.program.clone());
     tokio::spawn(async move {
         if let Err(error) =
-            blocking(&clients, |clients| clients.refresh_launcher(&PROGRAM).and(clients.remember_variables())).await
+            blocking(&clients, move |clients| clients.refresh_launcher(&program).and(clients.remember_variables()))
+                .await
         {
             tracing::warn!("{}", error.message);
         }
-        watch(gateway).await;
+        watch(servers).await;
     });
 }
 
 /// Once, since a gateway's first call may come before the watcher's first look.
-pub async fn learn_holds(gateway: &Gateway) {
-    static DONE: tokio::sync::OnceCell<()> = tokio::sync::OnceCell::const_new();
+pub async fn learn_holds(servers: &Servers) {
     let read = async || {
-        let Ok(clients) = clients(gateway, None) else { return };
+        let Ok(clients) = clients(servers, None) else { return };
         let read = blocking(&clients, |clients| Ok((!clients.recorded_files().is_empty()).then(|| clients.holds())));
         if let Ok(Ok(Some(holds))) = tokio::time::timeout(FIRST_READING, read).await {
-            lock(&OWN_HOLDS).extend(holds);
+            lock(&servers.holds).extend(holds);
         }
     };
-    DONE.get_or_init(read).await;
+    servers.holds_read.get_or_init(read).await;
 }
 
-async fn watch(gateway: Arc<Gateway>) {
+/// As `learn_holds`, so that no call brings an entry's secret into the history.
+pub async fn learn_secrets(servers: &Servers) {
+    let read = async || {
+        let Ok(clients) = clients(servers, None) else { return };
+        let read = blocking(&clients, |clients| {
+            let has_protected = !clients.recorded_files().is_empty();
+            has_protected.then(|| clients.secret_values(&Selection::default())).transpose()
+        });
+        if let Ok(Ok(Some(values))) = tokio::time::timeout(FIRST_READING, read).await {
+            servers.catalogue.vault.note_seen(values).await;
+        }
+    };
+    servers.secrets_read.get_or_init(read).await;
+}
+
+async fn watch(servers: Arc<Servers>) {
     let (mut paths, mut stamps, mut digest) = (Arc::new(Vec::new()), Vec::new(), None);
     for round in 0_u64.. {
-        let Ok(clients) = clients(&gateway, None) else { return };
+        let Ok(clients) = clients(&servers, None) else { return };
         let (known_paths, known_stamps) = (paths.clone(), std::mem::take(&mut stamps));
         let look = reading(&clients, move |clients| {
             // Taken before the files are read, so that a save during the reading counts next time.
@@ -79,17 +91,17 @@ async fn watch(gateway: Arc<Gateway>) {
             if let Some(Drift { unprotected, digest: found, paths: looked_at, protected, secrets, hooks, holds }) =
                 drift
             {
-                gateway.catalogue.vault.note_seen(secrets).await;
+                servers.catalogue.vault.note_seen(secrets).await;
                 paths = Arc::new(looked_at);
-                *lock(&OWN_HOLDS) = holds;
-                *lock(&PROTECTED_FILES) = protected.into();
+                *lock(&servers.holds) = holds;
+                *lock(&servers.protected_files) = protected.into();
                 if digest.replace(found.clone()).is_some_and(|before| before != found) {
-                    gateway.catalogue.feed.changed(Topic::Clients);
-                    gateway.catalogue.feed.changed(Topic::Servers);
+                    servers.catalogue.feed.changed(Topic::Clients);
+                    servers.catalogue.feed.changed(Topic::Servers);
                 }
-                announce(&gateway, &unprotected);
-                warn_of_hooks(&gateway, &hooks);
-                release_returned(&gateway, &clients).await;
+                announce(&servers, &unprotected);
+                warn_of_hooks(&servers, &hooks);
+                release_returned(&servers, &clients).await;
             }
         }
         tokio::time::sleep(INTERVAL).await;
@@ -100,7 +112,7 @@ fn stamp(path: &Path) -> Stamp {
     path.metadata().ok().map(|file| (file.len(), file.modified().ok(), file.created().ok()))
 }
 
-fn announce(gateway: &Gateway, unprotected: &[(String, String)]) {
+fn announce(servers: &Servers, unprotected: &[(String, String)]) {
     let title = match unprotected.len() {
         0 => return,
         1 => "A server is not protected".into(),
@@ -114,12 +126,12 @@ fn announce(gateway: &Gateway, unprotected: &[(String, String)]) {
         named.collect::<Vec<_>>().join(", ")
     );
     // With the app closed nobody hears a notice, so it also stands in `status` until the clients are listed.
-    gateway.catalogue.warn(WARNING, Some(format!("{body} In a terminal, run `toolbooth clients protect`.")));
-    gateway.catalogue.feed.publish(&Event::Notice { title, body });
+    servers.catalogue.warn(WARNING, Some(format!("{body} In a terminal, run `toolbooth clients protect`.")));
+    servers.catalogue.feed.publish(&Event::Notice { title, body });
 }
 
 /// The warning stands until the user mends the hooks, takes them out or declines them.
-pub fn warn_of_hooks(gateway: &Gateway, hooks: &Hooks) {
+fn warn_of_hooks(servers: &Servers, hooks: &Hooks) {
     let clients = |is_meant: fn(&ClientHooks) -> bool| {
         let names: BTreeSet<_> =
             hooks.clients.iter().filter(|own| is_meant(own)).map(|own| own.client_name.as_str()).collect();
@@ -140,8 +152,16 @@ pub fn warn_of_hooks(gateway: &Gateway, hooks: &Hooks) {
     let body = [lost, off, waiting, offer].into_iter().flatten().collect::<Vec<_>>().join(" ");
     let warning =
         (!body.is_empty()).then(|| format!("{body} In a terminal, run `toolbooth clients {command} --hooks-only`."));
-    if is_news && gateway.catalogue.warnings().get(HOOKS_WARNING) != warning.as_ref() {
-        gateway.catalogue.feed.publish(&Event::Notice { title: "Some built-in tools are not checked".into(), body });
+    if is_news && servers.catalogue.warnings().get(HOOKS_WARNING) != warning.as_ref() {
+        servers.catalogue.feed.publish(&Event::Notice { title: "Some built-in tools are not checked".into(), body });
     }
-    gateway.catalogue.warn(HOOKS_WARNING, warning);
+    servers.catalogue.warn(HOOKS_WARNING, warning);
+}
+
+/// Brings the warning up to date without waiting for the watcher.
+pub async fn review_hooks(servers: &Servers) {
+    let Ok(clients) = clients(servers, None) else { return };
+    if let Ok(hooks) = reading(&clients, |clients| clients.hooks(&Selection::default())).await {
+        warn_of_hooks(servers, &hooks);
+    }
 }

@@ -1,16 +1,18 @@
 //! Moves plain-text secrets from clients' entries to the keychain.
 
+use std::sync::Arc;
+
 use toolbooth_api::{FileChange, LeftEntry, MoveSecrets, Part, ProtectClients, Result, Selection, Topic};
 use toolbooth_clients::Mode;
 
-use super::protect::protect;
 use crate::clients::files::{blocking, clients, reading};
-use crate::clients::{NAMING, keychain};
-use crate::control::Context;
+use crate::clients::keychain;
+use crate::protect::protect;
+use crate::state::Servers;
 
-pub async fn move_secrets(gateway: Context, request: MoveSecrets) -> Result<Vec<FileChange>> {
+pub async fn move_secrets(servers: &Arc<Servers>, request: MoveSecrets, is_app: bool) -> Result<Vec<FileChange>> {
     let MoveSecrets { selection, dry_run, variables } = request;
-    let (clients, mode) = (clients(&gateway, variables.clone())?, if dry_run { Mode::DryRun } else { Mode::Write });
+    let (clients, mode) = (clients(&servers, variables.clone())?, if dry_run { Mode::DryRun } else { Mode::Write });
     let chosen = selection.clone();
     let mut changes = Vec::new();
     // Only Toolbooth can hand a stored secret to its server, so the entry must lead there.
@@ -29,17 +31,17 @@ pub async fn move_secrets(gateway: Context, request: MoveSecrets) -> Result<Vec<
                     only: Some(Part::Servers),
                 };
                 changes.extend(
-                    protect(gateway.clone(), ProtectClients { selection, dry_run, variables: variables.clone() })
+                    protect(servers, ProtectClients { selection, dry_run, variables: variables.clone() }, is_app)
                         .await?,
                 );
             }
         }
     }
-    let _naming = NAMING.lock().await;
+    let _naming = servers.naming.lock().await;
     let (mut moves, staying) =
         reading(&clients, move |clients| Ok((clients.moves(&selection)?, clients.staying(&selection)?))).await?;
     for own in moves.iter_mut().filter(|_| mode == Mode::Write) {
-        if let Err(error) = keychain::store(&gateway, own).await {
+        if let Err(error) = keychain::store(&servers, own).await {
             own.secrets = Err(error.message);
         }
     }
@@ -56,9 +58,6 @@ pub async fn move_secrets(gateway: Context, request: MoveSecrets) -> Result<Vec<
     }
     staying.into_iter().for_each(|own| own.tell(&mut changes));
     changes.retain(|change| change.problem.is_some() || !change.changed.is_empty() || !change.left.is_empty());
-    for left in changes.iter_mut().flat_map(|change| &mut change.left) {
-        left.reason = gateway.worded(std::mem::take(&mut left.reason));
-    }
-    gateway.catalogue.feed.changed(Topic::Clients);
+    servers.catalogue.feed.changed(Topic::Clients);
     Ok(changes)
 }

@@ -2,34 +2,30 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use toolbooth_api::{Error, Home, Result, Topic};
 use toolbooth_catalogue::Server;
-use toolbooth_clients::{Clients, Machine, Mode, Selection};
+use toolbooth_clients::{Clients, MOVING_VARIABLES, Machine, Mode, Selection};
 use toolbooth_core::lock;
 
-use crate::Gateway;
-use crate::host::PROTECTED_FILES;
+use crate::state::Servers;
 
 const READING: Duration = Duration::from_secs(30);
 
-/// Asked at the start, since Linux gives another answer once an upgrade has replaced the file.
-pub static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_exe().unwrap_or_default());
-
-pub fn add_protected_files(files: Vec<PathBuf>) {
-    let mut known = lock(&PROTECTED_FILES);
+pub fn add_protected_files(servers: &Servers, files: Vec<PathBuf>) {
+    let mut known = lock(&servers.protected_files);
     *known = known.iter().cloned().chain(files).collect::<BTreeSet<_>>().into_iter().collect();
 }
 
 /// The program that clients launch, and the flags that it needs.
-pub fn launcher(home: &Home) -> Result<Vec<String>> {
-    launcher_words(&clients_in(home, None)?, home, Mode::Write).map_err(Error::from)
+pub fn launcher(servers: &Servers) -> Result<Vec<String>> {
+    launcher_words(servers, &clients(servers, None)?, Mode::Write).map_err(Error::from)
 }
 
-pub fn launcher_words(clients: &Clients, home: &Home, mode: Mode) -> toolbooth_clients::Result<Vec<String>> {
-    let mut words = vec![clients.launcher(&PROGRAM, mode)?.display().to_string()];
+pub fn launcher_words(servers: &Servers, clients: &Clients, mode: Mode) -> toolbooth_clients::Result<Vec<String>> {
+    let home = &servers.catalogue.home;
+    let mut words = vec![clients.launcher(&servers.program, mode)?.display().to_string()];
     if !home.is_default() {
         words.extend(["--home".into(), home.path().display().to_string()]);
     }
@@ -37,9 +33,9 @@ pub fn launcher_words(clients: &Clients, home: &Home, mode: Mode) -> toolbooth_c
 }
 
 /// Notes that a client has just connected, as the time of an empty file.
-pub fn note_connection(gateway: &Gateway, server: &Server, client: &str) {
-    let marker = marker(&gateway.catalogue.home, &server.id, client);
-    let feed = gateway.catalogue.feed.clone();
+pub fn note_connection(servers: &Servers, server: &Server, client: &str) {
+    let marker = marker(&servers.catalogue.home, &server.id, client);
+    let feed = servers.catalogue.feed.clone();
     tokio::task::spawn_blocking(move || {
         let _ = std::fs::create_dir(marker.parent().unwrap_or(&marker));
         let _ = std::fs::File::create(&marker).and_then(|file| file.set_modified(SystemTime::now()));
@@ -51,15 +47,11 @@ pub fn marker(home: &Home, server_id: &str, client: &str) -> PathBuf {
     home.path().join("connected").join(format!("{server_id}-{:.16}", blake3::hash(client.as_bytes()).to_hex()))
 }
 
-pub fn clients(gateway: &Gateway, variables: Option<BTreeMap<String, String>>) -> Result<Clients> {
-    Ok(Clients { proxy_port: gateway.proxy.port().ok(), ..clients_in(&gateway.catalogue.home, variables)? })
-}
-
-fn clients_in(home: &Home, variables: Option<BTreeMap<String, String>>) -> Result<Clients> {
+pub fn clients(servers: &Servers, variables: Option<BTreeMap<String, String>>) -> Result<Clients> {
     let mut machine = variables.map_or_else(Machine::this, Machine::with_variables)?;
     // A command that was given another home folder must not take the usual one for a project.
     machine.variables.retain(|name, value| name != "PWD" || std::env::home_dir() != Some(value.as_str().into()));
-    Ok(Clients { machine, state_folder: home.path().into(), proxy_port: None })
+    Ok(Clients { machine, state_folder: servers.catalogue.home.path().into(), proxy_port: *lock(&servers.proxy_port) })
 }
 
 /// Calls go on while files are read and written.
@@ -81,9 +73,35 @@ pub async fn reading<T: Send + 'static>(
 }
 
 /// Has the secrets in the entries redacted wherever they turn up.
-pub async fn note_secrets(gateway: &Gateway, clients: &Clients, selection: &Selection) {
+pub async fn note_secrets(servers: &Servers, clients: &Clients, selection: &Selection) {
     let selection = selection.clone();
     if let Ok(values) = reading(clients, move |clients| clients.secret_values(&selection)).await {
-        gateway.catalogue.vault.note_seen(values).await;
+        servers.catalogue.vault.note_seen(values).await;
     }
+}
+
+/// Changes what the lists of clients and servers show.
+pub async fn change<T: Send + 'static>(
+    servers: &Servers,
+    work: impl FnOnce(&Clients) -> toolbooth_clients::Result<T> + Send + 'static,
+) -> Result<T> {
+    let done = blocking(&clients(servers, None)?, work).await;
+    servers.catalogue.feed.changed(Topic::Clients);
+    servers.catalogue.feed.changed(Topic::Servers);
+    done
+}
+
+/// The clients as a caller with these variables sees them. An app that was opened from the menu has none of the
+/// variables of the user's shell, so the shell is asked for them, once.
+pub async fn seen_by(servers: &Servers, variables: Option<BTreeMap<String, String>>, is_app: bool) -> Result<Clients> {
+    let found = clients(servers, variables)?;
+    if is_app {
+        let ask = async || {
+            let mut in_shell = found.clone();
+            in_shell.machine.variables = toolbooth_launch::login_variables(&MOVING_VARIABLES).await;
+            let _ = blocking(&in_shell, Clients::remember_variables).await;
+        };
+        servers.shell_asked.get_or_init(ask).await;
+    }
+    Ok(found)
 }

@@ -2,9 +2,9 @@
 
 use toolbooth_api::{self as api, Result};
 use toolbooth_catalogue::{PlainSecrets, Server};
+use toolbooth_servers::clients;
 use toolbooth_store::Launch;
 
-use crate::clients;
 use crate::control::Context;
 
 /// What the clients' files say, read once for any number of servers.
@@ -16,7 +16,7 @@ pub struct InFiles {
 
 impl InFiles {
     pub async fn read(gateway: &Context) -> Self {
-        let (secrets, bypasses) = tokio::join!(gateway.catalogue.plain_secrets(), clients::bypasses(gateway));
+        let (secrets, bypasses) = tokio::join!(gateway.catalogue.plain_secrets(), clients::bypasses(&gateway.servers));
         Self { secrets, bypasses }
     }
 }
@@ -27,7 +27,7 @@ pub async fn describe(gateway: &Context, server: &Server) -> Result<api::Server>
 
 pub async fn describe_with(gateway: &Context, server: &Server, files: &InFiles) -> Result<api::Server> {
     let bypasses = files.bypasses.iter().filter(|(name, _)| *name == server.name);
-    let standing = gateway.standing(server, &files.bypasses).await;
+    let standing = gateway.servers.standing(server, &files.bypasses).await;
     // The grade does not depend on the kind of sign-in, so the keychain need not be asked.
     let grades = gateway
         .catalogue

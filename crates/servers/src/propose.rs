@@ -6,19 +6,17 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use toolbooth_api::{
-    Error, ListCalls, Permission, PermissionKind, ProposeSandbox, Proposed, Result, SandboxProposal, Surroundings,
+    Call, Error, ListCalls, Permission, PermissionKind, Proposed, Result, SandboxProposal, Surroundings,
 };
-use toolbooth_catalogue::Server;
-use toolbooth_checkpoint::{Call, Caller};
-use toolbooth_core::{Outcome, Subject};
-use toolbooth_effects::Action;
+use toolbooth_catalogue::{Server, Tool};
+use toolbooth_core::Outcome;
+use toolbooth_effects::{Action, Reading};
 use toolbooth_risk::Category;
 use toolbooth_sandbox::{Access, Host, Need, Proposal, Right, Start};
 use toolbooth_store::Launch;
 
-use crate::control::Context;
-use crate::host::Program;
-use crate::sandbox::profile_of;
+use crate::standing::profile_of;
+use crate::state::Servers;
 
 /// The newest that worked.
 const CALLS: u32 = 500;
@@ -30,24 +28,26 @@ struct Used {
     hosts: Vec<Host>,
 }
 
-pub async fn propose(
-    gateway: Context,
-    ProposeSandbox { server, surroundings }: ProposeSandbox,
+/// `read` gives a recorded call's effects.
+pub async fn propose<F: Future<Output = Reading>>(
+    servers: &Arc<Servers>,
+    server: &Arc<Server>,
+    surroundings: Option<Surroundings>,
+    read: impl Fn(Call, Arc<Tool>) -> F,
 ) -> Result<SandboxProposal> {
-    let server = gateway.catalogue.registry().server(&server)?;
-    if let Some(obstacle) = gateway.sandbox_obstacle(&server).await {
+    if let Some(obstacle) = servers.sandbox_obstacle(&server).await {
         return Err(Error::invalid(format!("`{}` cannot be confined. {obstacle}", server.name)));
     }
-    let (start, named) = start_of(&gateway, &server, surroundings).await;
+    let (start, named) = start_of(&servers, &server, surroundings).await;
     let profile = profile_of(&server).map_err(Error::failed)?;
     let registries = match &profile {
         // A server that can write to a folder may have put an `npm` of its own there.
         Some(profile) => profile.registries.clone(),
         None => toolbooth_sandbox::registries(&start, &toolbooth_risk::identify_command(&start.command).name).await,
     };
-    let assessments = gateway.catalogue.assessments(&server, &server.tools()).await?;
+    let assessments = servers.catalogue.assessments(&server, &server.tools()).await?;
     let only_reads = !assessments.is_empty() && assessments.iter().all(|tool| tool.category == Category::Read);
-    let (used, site) = (used(&gateway, &server).await?, gateway.sandbox_site());
+    let (used, site) = (used(servers, server, read).await?, servers.sandbox_site());
     let weigh = move || {
         let (profile, access) = (profile.unwrap_or_default(), if only_reads { Access::Read } else { Access::Write });
         let mut proposal = Proposal::new(&start, &named, access, &site, &profile);
@@ -62,11 +62,11 @@ pub async fn propose(
 
 /// With the names of the variables that were set for it. Of one that only its client can start, only the command is known.
 pub async fn start_of(
-    gateway: &Context,
+    servers: &Arc<Servers>,
     server: &Arc<Server>,
     surroundings: Option<Surroundings>,
 ) -> (Start, Vec<String>) {
-    match (gateway.probing_process(server, surroundings).await, &server.launch) {
+    match (servers.probing_process(server, surroundings).await, &server.launch) {
         (Ok(process), _) => (process.unconfined().await, process.variables.into_iter().map(|(name, _)| name).collect()),
         (Err(_), Launch::Local { command, directory, .. }) => {
             let environment =
@@ -78,15 +78,19 @@ pub async fn start_of(
     }
 }
 
-async fn used(gateway: &Context, server: &Server) -> Result<Used> {
+async fn used<F: Future<Output = Reading>>(
+    servers: &Servers,
+    server: &Server,
+    read: impl Fn(Call, Arc<Tool>) -> F,
+) -> Result<Used> {
     let filter = ListCalls {
         limit: Some(CALLS),
         server: Some(server.name.clone()),
         outcome: Some(Outcome::Ok),
         ..ListCalls::default()
     };
-    let (program, mut used, mut seen) = (Arc::new(Program::new(server, None, &[])), Used::default(), HashSet::new());
-    for past in gateway.catalogue.store.calls(filter).await.map_err(Error::failed)? {
+    let (mut used, mut seen) = (Used::default(), HashSet::new());
+    for past in servers.catalogue.store.calls(filter).await.map_err(Error::failed)? {
         let Some(tool) = server.tools().get(&past.tool).cloned() else { continue };
         if !seen.insert((past.tool.clone(), past.arguments.clone(), past.project.clone())) {
             continue;
@@ -109,16 +113,14 @@ async fn used(gateway: &Context, server: &Server) -> Result<Used> {
         );
         used.hosts.extend(with_ports);
 
-        let project = past.project.map(PathBuf::from);
-        let caller = Caller::new(String::new(), server.id.clone(), server.name.clone(), past.client, project.clone());
-        let call = Call::new(caller.stateless().into(), Subject::Tool, past.method, past.tool, past.arguments.into());
-        let changes = gateway.catalogue.assessment(server, &tool).category > Category::Other;
-        let looked = program.look(&call.into(), Some(tool), Vec::new(), &gateway.connections.own_places).await;
+        let project = past.project.as_ref().map(PathBuf::from);
+        let changes = servers.catalogue.assessment(server, &tool).category > Category::Other;
+        let reading = read(past, tool).await;
         // A tool that is given a repository may change it without naming a file.
         let repository = arguments["repo_path"].as_str().filter(|path| path.starts_with('/'));
         used.paths
             .extend(repository.map(|path| (path.into(), if changes { Access::Write } else { Access::Read }, None)));
-        for effect in &looked.reading.effects {
+        for effect in &reading.effects {
             if let Action::Path { access, path: Some(path), elsewhere: None, .. } = &effect.action {
                 let writes = matches!(access, toolbooth_effects::Access::Write | toolbooth_effects::Access::Delete);
                 used.paths.push((path.into(), if writes { Access::Write } else { Access::Read }, project.clone()));

@@ -9,15 +9,14 @@ use toolbooth_catalogue::{Server, vault_key};
 use toolbooth_clients::{Clients, Move, Stored};
 use toolbooth_store::Launch;
 
-use super::entries::NAMING;
 use super::files::blocking;
-use crate::Gateway;
+use crate::state::Servers;
 
 /// Fills in the server's id, and what the user should know.
-pub async fn store(gateway: &Gateway, own: &mut Move) -> Result<()> {
+pub async fn store(servers: &Servers, own: &mut Move) -> Result<()> {
     let Ok(Stored { variables, command: whole }) = own.secrets.clone() else { return Ok(()) };
-    let server = gateway.catalogue.registry().server(&own.server)?;
-    let (mut launch, mut secrets) = (server.launch.clone(), secrets_of(gateway, &server).await?);
+    let server = servers.catalogue.registry().server(&own.server)?;
+    let (mut launch, mut secrets) = (server.launch.clone(), secrets_of(servers, &server).await?);
     let Launch::Local { command, redacted, env, .. } = &mut launch else {
         return Err(Error::invalid("Its server is a remote one. Protect the entry under another name."));
     };
@@ -33,40 +32,40 @@ pub async fn store(gateway: &Gateway, own: &mut Move) -> Result<()> {
     secrets.env.extend(variables);
     (*command, *env) = (own.command.clone(), secrets.env.keys().cloned().collect());
     *redacted = command.iter().any(|word| toolbooth_clients::is_masked(word));
-    let server = replace(gateway, &server, launch, secrets).await?;
+    let server = replace(servers, &server, launch, secrets).await?;
     own.server_id.clone_from(&server.id);
-    own.notes.extend(gateway.catalogue.vault.notice(&server.vault_key));
+    own.notes.extend(servers.catalogue.vault.notice(&server.vault_key));
     Ok(())
 }
 
 /// What a restore needs, by the server's name.
-pub async fn stored(gateway: &Gateway, clients: &Clients) -> BTreeMap<String, Result<Stored, String>> {
+pub async fn stored(servers: &Servers, clients: &Clients) -> BTreeMap<String, Result<Stored, String>> {
     let mut all = BTreeMap::new();
     for name in clients.moved().into_keys() {
-        let Ok(server) = gateway.catalogue.registry().server(&name) else { continue };
-        let secrets = gateway.catalogue.vault.get(&server.vault_key).await;
+        let Ok(server) = servers.catalogue.registry().server(&name) else { continue };
+        let secrets = servers.catalogue.vault.get(&server.vault_key).await;
         all.insert(name, secrets.map(|secrets| Stored { variables: secrets.env, command: secrets.command }));
     }
     all
 }
 
 /// Deletes the stored secrets that are back in their entries.
-pub async fn release_returned(gateway: &Gateway, clients: &Clients) {
+pub async fn release_returned(servers: &Servers, clients: &Clients) {
     if !clients.moved().values().any(|moved| moved.returned) {
         return;
     }
-    let _naming = NAMING.lock().await;
+    let _naming = servers.naming.lock().await;
     for (name, moved) in clients.moved().into_iter().filter(|(_, moved)| moved.returned) {
-        let server = gateway.catalogue.registry().server(&name).ok().filter(|server| server.id == moved.server_id);
+        let server = servers.catalogue.registry().server(&name).ok().filter(|server| server.id == moved.server_id);
         let release = async {
             if let Some(server) = server {
-                let (mut launch, mut secrets) = (server.launch.clone(), secrets_of(gateway, &server).await?);
+                let (mut launch, mut secrets) = (server.launch.clone(), secrets_of(servers, &server).await?);
                 secrets.env.retain(|name, _| !moved.variables.contains(name));
                 secrets.command.take_if(|_| moved.command);
                 if let Launch::Local { env, .. } = &mut launch {
                     env.retain(|name| !moved.variables.contains(name));
                 }
-                replace(gateway, &server, launch, secrets).await?;
+                replace(servers, &server, launch, secrets).await?;
             }
             blocking(clients, move |clients| clients.forget_moved(&name)).await
         };
@@ -75,15 +74,15 @@ pub async fn release_returned(gateway: &Gateway, clients: &Clients) {
     }
 }
 
-async fn secrets_of(gateway: &Gateway, server: &Server) -> Result<Secrets> {
-    gateway.catalogue.vault.get_unless_lost(&server.vault_key).await.map_err(Error::failed)
+async fn secrets_of(servers: &Servers, server: &Server) -> Result<Secrets> {
+    servers.catalogue.vault.get_unless_lost(&server.vault_key).await.map_err(Error::failed)
 }
 
 /// As in an edit, the new secrets get a key of their own, so the old ones are whole until the launch is stored.
-async fn replace(gateway: &Gateway, old: &Arc<Server>, mut launch: Launch, secrets: Secrets) -> Result<Arc<Server>> {
+async fn replace(servers: &Servers, old: &Arc<Server>, mut launch: Launch, secrets: Secrets) -> Result<Arc<Server>> {
     let (Launch::Local { edition, .. } | Launch::Remote { edition, .. }) = &mut launch;
     *edition = Some(toolbooth_core::random_id(4));
-    let (catalogue, key) = (&gateway.catalogue, vault_key(&old.id, &launch));
+    let (catalogue, key) = (&servers.catalogue, vault_key(&old.id, &launch));
     catalogue.vault.put_beside(&old.vault_key, &key, secrets).await.map_err(Error::failed)?;
     let replaced = catalogue.replace_launch(&catalogue.turn().await, old, launch).await;
     // What cannot be removed now is removed at the next start.

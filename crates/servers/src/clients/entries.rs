@@ -8,16 +8,13 @@ use toolbooth_clients::{Mode, Registered, ServerChange, Source};
 use toolbooth_store::Launch;
 
 use super::files::{blocking, clients, reading};
-use crate::Gateway;
+use crate::state::Servers;
 
 /// A client's file may lie on a drive that does not answer.
 const READING: Duration = Duration::from_secs(5);
 
-/// Held while entries change. Two requests at once could give one free name to two different servers.
-pub static NAMING: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
-
-pub fn registered(gateway: &Gateway) -> Vec<Registered> {
-    let registry = gateway.catalogue.registry();
+pub fn registered(servers: &Servers) -> Vec<Registered> {
+    let registry = servers.catalogue.registry();
     let servers = registry.servers.values().map(|server| {
         let (target, remote, names) = match &server.launch {
             Launch::Local { command, env, .. } => (command.clone(), false, env),
@@ -29,8 +26,8 @@ pub fn registered(gateway: &Gateway) -> Vec<Registered> {
 }
 
 /// The entry that gives a local server its variables and folder.
-pub async fn source(gateway: &Gateway, server: &Server) -> Source {
-    let (Launch::Local { command, directory, env, .. }, Ok(clients)) = (&server.launch, clients(gateway, None)) else {
+pub async fn source(servers: &Servers, server: &Server) -> Source {
+    let (Launch::Local { command, directory, env, .. }, Ok(clients)) = (&server.launch, clients(servers, None)) else {
         return Source::Nothing;
     };
     let (name, command, from_entry) = (server.name.clone(), command.clone(), directory.is_none() && env.is_empty());
@@ -40,56 +37,56 @@ pub async fn source(gateway: &Gateway, server: &Server) -> Source {
 }
 
 /// Without their secrets.
-pub async fn commands_of(gateway: &Gateway, server: &Server) -> Vec<Vec<String>> {
-    let (Ok(clients), name) = (clients(gateway, None), server.name.clone()) else { return Vec::new() };
+pub async fn commands_of(servers: &Servers, server: &Server) -> Vec<Vec<String>> {
+    let (Ok(clients), name) = (clients(servers, None), server.name.clone()) else { return Vec::new() };
     reading(&clients, move |clients| Ok(clients.commands_of(&name))).await.unwrap_or_default()
 }
 
 /// Each is a server's name, and that of a client which reaches it directly.
-pub async fn bypasses(gateway: &Gateway) -> Vec<(String, String)> {
-    let (Ok(clients), registered) = (clients(gateway, None), registered(gateway)) else { return Vec::new() };
+pub async fn bypasses(servers: &Servers) -> Vec<(String, String)> {
+    let (Ok(clients), registered) = (clients(servers, None), registered(servers)) else { return Vec::new() };
     reading(&clients, move |clients| Ok(clients.bypasses(&registered))).await.unwrap_or_default()
 }
 
-pub async fn preview(gateway: &Gateway, server: &Server, how: ServerChange) -> Result<Vec<FileChange>> {
-    change(gateway, server, how, Mode::DryRun).await
+pub async fn preview(servers: &Servers, server: &Server, how: ServerChange) -> Result<Vec<FileChange>> {
+    change(servers, server, how, Mode::DryRun).await
 }
 
 /// Changes the server's entries and then runs `commit`, which must replace or remove the server. Unless it does, the
 /// entries are put back: at once, or after a crash at the next start.
 pub async fn with_entries<T>(
-    gateway: &Gateway,
+    servers: &Servers,
     server: &Server,
     how: Option<ServerChange>,
     commit: impl Future<Output = Result<T>>,
 ) -> Result<(T, Vec<FileChange>)> {
-    let _naming = NAMING.lock().await;
+    let _naming = servers.naming.lock().await;
     let files = match how {
-        Some(how) => change(gateway, server, how, Mode::Write).await?,
+        Some(how) => change(servers, server, how, Mode::Write).await?,
         None => Vec::new(),
     };
     let committed = commit.await;
-    settle(gateway).await;
-    gateway.catalogue.feed.changed(Topic::Clients);
+    settle(servers).await;
+    servers.catalogue.feed.changed(Topic::Clients);
     Ok((committed?, files))
 }
 
 /// Ends the last change of entries. A server gets a new key with each edit, so its key tells whether one took place.
-pub async fn settle(gateway: &Gateway) {
-    let Ok(clients) = clients(gateway, None) else { return };
-    let keys: Vec<_> = gateway.catalogue.registry().servers.values().map(|server| server.vault_key.clone()).collect();
+pub async fn settle(servers: &Servers) {
+    let Ok(clients) = clients(servers, None) else { return };
+    let keys: Vec<_> = servers.catalogue.registry().servers.values().map(|server| server.vault_key.clone()).collect();
     let settled = blocking(&clients, move |clients| clients.settle(|stamp| keys.iter().any(|key| key == stamp))).await;
     if let Err(error) = &settled {
         tracing::warn!("{}", error.message);
     }
-    gateway.catalogue.warn("entries", settled.err().map(|error| error.message));
+    servers.catalogue.warn("entries", settled.err().map(|error| error.message));
 }
 
-async fn change(gateway: &Gateway, server: &Server, how: ServerChange, mode: Mode) -> Result<Vec<FileChange>> {
+async fn change(servers: &Servers, server: &Server, how: ServerChange, mode: Mode) -> Result<Vec<FileChange>> {
     // Without a home folder there are no clients' files either.
-    let Ok(clients) = clients(gateway, None) else { return Ok(Vec::new()) };
+    let Ok(clients) = clients(servers, None) else { return Ok(Vec::new()) };
     // Another request may have come first, and then this one's stamp would pass for a change that was made.
-    if gateway.catalogue.registry().server(&server.name)?.vault_key != server.vault_key {
+    if servers.catalogue.registry().server(&server.name)?.vault_key != server.vault_key {
         return Err(toolbooth_api::Error::new(
             toolbooth_api::ErrorCode::Conflict,
             "The server was edited meanwhile. Look at it again.",

@@ -7,7 +7,7 @@ use toolbooth_clients::{MOVED, Marks, is_masked, same_words};
 use toolbooth_store::Launch;
 
 use super::files::{clients, reading};
-use crate::Gateway;
+use crate::state::Servers;
 
 /// Fails if a mark would reach the server in place of its secret.
 pub fn check(marks: &Marks, server: Option<&Server>) -> Result<(), String> {
@@ -39,9 +39,9 @@ pub fn check(marks: &Marks, server: Option<&Server>) -> Result<(), String> {
 }
 
 /// For a list of entries.
-pub fn explain(gateway: &Gateway, marks: &Marks) -> String {
-    let server = gateway.catalogue.registry().server(&marks.server).ok();
-    let is_in_file = server.as_ref().is_some_and(|server| gateway.catalogue.vault.notice(&server.vault_key).is_some());
+pub fn explain(servers: &Servers, marks: &Marks) -> String {
+    let server = servers.catalogue.registry().server(&marks.server).ok();
+    let is_in_file = server.as_ref().is_some_and(|server| servers.catalogue.vault.notice(&server.vault_key).is_some());
     match check(marks, server.as_deref()) {
         Err(cause) => cause,
         Ok(()) if is_in_file => {
@@ -54,12 +54,12 @@ pub fn explain(gateway: &Gateway, marks: &Marks) -> String {
 /// A value that was written over its mark takes the stored one's place. `of_entry` is what a client's entry brought to
 /// this start; any other start goes by the value that all the entries have.
 pub async fn renewed(
-    gateway: &Gateway,
+    servers: &Servers,
     server: &Server,
     mut secrets: Secrets,
     of_entry: Option<&Surroundings>,
 ) -> Result<Secrets, String> {
-    let Some(clients) = clients(gateway, None).ok().filter(|_| !secrets.env.is_empty()) else { return Ok(secrets) };
+    let Some(clients) = clients(servers, None).ok().filter(|_| !secrets.env.is_empty()) else { return Ok(secrets) };
     let (name, id, given) = (server.name.clone(), server.id.clone(), of_entry.map(|own| own.environment.clone()));
     let newer = reading(&clients, move |clients| {
         let Some(moved) = clients.moved().remove(&name).filter(|moved| moved.server_id == id) else {
