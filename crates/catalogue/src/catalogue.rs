@@ -55,6 +55,12 @@ pub struct PolicyTurn {
     pub trusted: bool,
 }
 
+impl PolicyTurn {
+    pub fn trusting(self, trusted: bool) -> Self {
+        Self { trusted, ..self }
+    }
+}
+
 impl Catalogue {
     pub fn new(home: Home, store: Store, mut stored: toolbooth_store::Catalogue) -> Self {
         let vault = Arc::new(Vault::new(&home));

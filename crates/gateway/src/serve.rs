@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use tokio::sync::watch;
 use tokio::time::timeout;
+use toolbooth_answers::{away, passes, pauses};
 use toolbooth_api::Home;
 use toolbooth_catalogue::Catalogue;
 use toolbooth_checkpoint::Checkpoint;
@@ -106,7 +107,9 @@ fn open(home: Home, commands: Vec<String>) -> Result<Gateway> {
         undo,
         team,
     };
-    control::restore(&gateway, &notes);
+    passes::restore(&gateway.answers(), &notes);
+    pauses::restore(&gateway.answers());
+    away::restore(&gateway.answers());
     Ok(gateway)
 }
 

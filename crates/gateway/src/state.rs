@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::{oneshot, watch};
+use toolbooth_answers::Answers;
 use toolbooth_api::LockRequest;
 use toolbooth_catalogue::Catalogue;
 use toolbooth_checkpoint::Checkpoint;
@@ -33,8 +34,8 @@ pub struct Gateway {
 }
 
 impl Gateway {
-    /// A time on the store's clock, as the wall clock would show it.
-    pub fn wall_time(&self, time: i64) -> i64 {
-        time.saturating_sub(self.catalogue.store.clock()).saturating_add(toolbooth_store::now())
+    /// For reading and restoring them. A caller's changes go through its `Context`.
+    pub fn answers(&self) -> Answers<'_, Connection> {
+        Answers { catalogue: &self.catalogue, checkpoint: &self.checkpoint, by: None, is_trusted: false }
     }
 }

@@ -8,7 +8,7 @@ use tokio::sync::{Semaphore, oneshot, watch};
 
 use crate::clock::{Clock, now};
 use crate::health::Health;
-use crate::log::{Event, Log};
+use crate::log::{Event, Log, Record};
 use crate::queue::Queue;
 use crate::wal::Copier;
 use crate::writer::{Depth, Job, Writer};
@@ -41,6 +41,11 @@ impl Store {
         self.clock.now()
     }
 
+    /// A time on that clock, as the wall clock would show it.
+    pub fn wall_time(&self, time: i64) -> i64 {
+        time.saturating_sub(self.clock()).saturating_add(now())
+    }
+
     /// Why the database cannot be written, for as long as it cannot.
     pub fn trouble(&self) -> watch::Receiver<Option<Error>> {
         self.health.subscribe()
@@ -55,6 +60,11 @@ impl Store {
     /// For an event that nothing waits for. If it cannot be written now, it is written once it can.
     pub fn append_soon(&self, event: Event) {
         self.queue.send(Job::Keep(now(), event));
+    }
+
+    /// Keeps something that the user did in the history's chain. `by` is the program that they did it with.
+    pub fn note(&self, what: String, by: Option<String>) {
+        self.append_soon(Event { record: Record::Note { what, by }, payload: None });
     }
 
     pub async fn appended(&self, event: Event) -> Result<i64> {

@@ -4,12 +4,14 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use toolbooth_answers::Answers;
 use toolbooth_api::Result;
 use toolbooth_catalogue::settings::LOCK;
 use toolbooth_catalogue::{PolicyTurn, locked};
 
 use crate::Gateway;
 use crate::app::{LAST_SEEN, is_named};
+use crate::host::Connection;
 
 /// The gateway, and who is calling it.
 #[derive(Clone)]
@@ -36,15 +38,16 @@ impl Context {
 
     /// As the catalogue's own, but the lock knows whose turn it is.
     pub async fn policy_turn(&self, name: &str) -> PolicyTurn {
-        let mut turn = self.gateway.catalogue.policy_turn(name).await;
-        turn.trusted = self.is_trusted();
-        turn
+        self.catalogue.policy_turn(name).await.trusting(self.is_trusted())
+    }
+
+    pub fn answers(&self) -> Answers<'_, Connection> {
+        Answers { by: self.caller_name(), is_trusted: self.is_trusted(), ..self.gateway.answers() }
     }
 
     /// Keeps something that the caller did in the history's chain.
     pub fn note(&self, what: String) {
-        let record = toolbooth_store::Record::Note { what, by: self.caller_name() };
-        self.catalogue.store.append_soon(toolbooth_store::Event { record, payload: None });
+        self.catalogue.store.note(what, self.caller_name());
     }
 
     pub fn is_trusted(&self) -> bool {

@@ -3,8 +3,7 @@
 //! `socket` reads the requests, and `routes` finds each one's handler. Every other module is a subject's handlers.
 
 mod advice;
-mod approvals;
-mod away;
+mod answers;
 mod clients;
 mod context;
 mod describe;
@@ -15,12 +14,9 @@ mod history;
 mod imagined;
 mod lock;
 mod moving;
-mod passes;
-mod pauses;
 mod policies;
 mod profile;
 mod protections;
-mod remember;
 mod routes;
 mod sandbox;
 mod servers;
@@ -35,13 +31,6 @@ pub(crate) use context::Context;
 pub use routes::Routes;
 pub use socket::serve;
 
-/// Puts the stored passes, pauses and absence back in force. `notes` are the servers'.
-pub fn restore(gateway: &crate::Gateway, notes: &[(String, String, String)]) {
-    passes::restore(gateway, notes);
-    pauses::restore(gateway);
-    away::restore(gateway);
-}
-
 pub fn routes() -> Routes {
     let mut routes = Routes::default();
     routes.add(doctor::run);
@@ -54,10 +43,7 @@ pub fn routes() -> Routes {
         policies::routes,
         protections::routes,
         explain::routes,
-        approvals::routes,
-        passes::routes,
-        away::routes,
-        pauses::routes,
+        answers::routes,
         lock::routes,
         history::routes,
         sessions::routes,

@@ -55,7 +55,7 @@ async fn status(gateway: Context, _: GetStatus) -> Result<Status> {
         paused: gateway.catalogue.settings.is_paused(),
         pauses: gateway.checkpoint.pauses.list(),
         away: gateway.checkpoint.pauses.is_away(),
-        digest: gateway.has_digest(),
+        digest: toolbooth_answers::away::has_digest(&gateway.answers()),
         locked: gateway.catalogue.settings.is_locked(),
         lock_chosen: gateway.is_lock_chosen(),
         lock_requests: toolbooth_core::lock(&gateway.lock_requests).len(),

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::sync::{mpsc, watch};
+use toolbooth_answers::{Asked, Prompt};
 use toolbooth_catalogue::settings::HOLD;
 use toolbooth_catalogue::{Active, Catalogue, Listing, Server, Shown, Tool};
 use toolbooth_checkpoint::{
@@ -16,13 +17,13 @@ use toolbooth_core::{CallId, Subject, lock};
 use toolbooth_effects::Reading;
 use toolbooth_guards::changed_tool::Review;
 use toolbooth_mcp::checkpoint::Ruling;
+use toolbooth_risk::Category;
 use toolbooth_servers::Servers;
 use toolbooth_team::Membership;
 
 use super::builtin;
 use super::own_places::OwnPlaces;
 use super::program::Program;
-use super::prompt::{Asked, Prompt};
 use super::stand_in::stand_in;
 use crate::app::App;
 use crate::undo::Keeper;
@@ -285,8 +286,10 @@ impl Host for Connection {
         let tool = self.listed(call);
         let assessment = catalogue.assessment(&self.server, &tool.clone().unwrap_or_else(|| stand_in(call)));
         let own_disk = self.program.is_on_this_disk();
+        let is_for_reading = call.subject != Subject::Tool || assessment.category == Category::Read;
+        let outlook = self.shared.undo.outlook(call, reading, own_disk, is_for_reading);
         let asked = Asked { call: call.clone(), reading: reading.clone(), tool, assessment, own_disk };
-        Prompt::new(catalogue, &self.shared.undo, &self.server, asked.into(), causes, by_limit).await
+        Prompt::new(catalogue, &self.server, asked.into(), causes, by_limit, outlook).await
     }
 
     fn call_user(&self) {
@@ -299,7 +302,7 @@ impl Host for Connection {
         }
         let is_for_reading = || {
             let tool = self.listed(call).unwrap_or_else(|| stand_in(call));
-            self.shared.catalogue.assessment(&self.server, &tool).category == toolbooth_risk::Category::Read
+            self.shared.catalogue.assessment(&self.server, &tool).category == Category::Read
         };
         self.shared.undo.save(id, call, reading, is_for_reading).await
     }

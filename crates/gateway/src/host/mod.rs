@@ -8,7 +8,6 @@ mod own_places;
 mod paths;
 mod payload;
 mod program;
-mod prompt;
 mod stand_in;
 
 pub use agent::{Agent, Agents, CallState, TrackedCall};

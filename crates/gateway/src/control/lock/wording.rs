@@ -37,7 +37,8 @@ pub fn of(
             flatten("", &call, &mut details);
         }
         "passes.revoke" => {
-            let pass = crate::control::passes::listed(gateway).into_iter().find(|pass| params["id"] == pass.id);
+            let pass =
+                toolbooth_answers::passes::listed(&gateway.answers()).into_iter().find(|pass| params["id"] == pass.id);
             let no = pass.map(
                 |no| serde_json::json!({"client": no.client, "server": no.server, "tool": no.tool, "covers": no.scope}),
             );

@@ -11,7 +11,6 @@ use toolbooth_policy::{Control, Guard, GuardAction, Hazard, Policy};
 use super::baseline;
 use super::clauses::{clause, code, general, guarded, shown};
 use crate::Gateway;
-use crate::control::passes;
 
 const MAX_PASSES: usize = 10;
 const OWN_FILES: &str = "touches Toolbooth's own files";
@@ -58,7 +57,7 @@ impl<'a> Wording<'a> {
             overriding.push(general(ClauseTone::Ask, brief, observing(team.is_some())));
         }
         let mut passes: HashMap<_, Vec<_>> = HashMap::new();
-        let all = passes::listed(gateway);
+        let all = toolbooth_answers::passes::listed(&gateway.answers());
         let registry = gateway.catalogue.registry();
         for grant in owner.iter().flat_map(|server| registry.grants_of(&server.id)) {
             let other = grant.policy.as_ref().filter(|id| *id != policy_id).and_then(|id| registry.policies.get(id));

@@ -3,18 +3,17 @@
 use serde_json::{Value, json};
 use toolbooth_api::{Error, Lasts, Remember, Result};
 use toolbooth_catalogue::Draft;
-use toolbooth_checkpoint::{LATE, Pass, Scope, WrittenRule};
+use toolbooth_checkpoint::{Host, LATE, Pass, Question, Scope, WrittenRule};
 use toolbooth_core::{CallId, json as text};
 use toolbooth_policy::{Control, Edit, List};
 
-use super::context::Context;
-use super::passes::{self, DAY, FOR_EVER, MINUTE};
-use crate::host::Connection;
+use crate::answers::Answers;
+use crate::passes::{self, DAY, FOR_EVER, MINUTE};
+use crate::prompt::Prompt;
+use crate::rules::open_policy;
 
 /// A rule that spells out more than this is no longer one that a person can read.
 const LONGEST_EXACT_RULE: usize = 2000;
-
-type Question = toolbooth_checkpoint::Question<Connection>;
 
 /// How the user wants an answer remembered.
 pub struct Choice {
@@ -28,7 +27,7 @@ pub struct Choice {
 impl Choice {
     /// Fails unless the question offered it.
     pub fn offered(
-        question: &Question,
+        question: &Question<impl Host<Prompt = Prompt>>,
         allow: bool,
         note: Option<String>,
         Remember { scope, lasts }: &Remember,
@@ -52,7 +51,11 @@ impl Choice {
     }
 
     /// An answer for always is a rule, unless it is about a hazard, which no rule lifts.
-    pub async fn write_rule(&self, gateway: &Context, question: &Question) -> Result<Option<WrittenRule>> {
+    pub async fn write_rule(
+        &self,
+        answers: &Answers<'_, impl Host>,
+        question: &Question<impl Host<Prompt = Prompt>>,
+    ) -> Result<Option<WrittenRule>> {
         if self.lasts != Lasts::Always || !question.prompt.view.hazards.is_empty() {
             return Ok(None);
         }
@@ -69,30 +72,31 @@ impl Choice {
                 Edit::AddEntry { tool, list: if allow { List::AllowIf } else { List::DenyIf }, conditions }
             }
         };
-        let name = question.host.policy().ok_or_else(|| Error::not_found("The server was removed."))?.row.name.clone();
-        let (turn, active) = passes::open_policy(gateway, &name).await?;
+        let policy = answers.catalogue.registry().policy_for(&question.prompt.server, &question.call.caller.client);
+        let name = policy.ok_or_else(|| Error::not_found("The server was removed."))?.row.name.clone();
+        let (turn, active) = open_policy(answers, &name).await?;
         let unwritten =
             |cause| Error::invalid(format!("The rule was not written: {cause}. Or choose another duration."));
         let content = toolbooth_policy::edit(&active.content, &edit).map_err(unwritten)?;
         let written =
-            gateway.catalogue.activate(&turn, &name, Draft { content, label: &name, source: "answer" }).await?;
+            answers.catalogue.activate(&turn, &name, Draft { content, label: &name, source: "answer" }).await?;
         Ok(Some(WrittenRule { policy_id: active.row.id.clone(), revision: written.revision }))
     }
 
     /// Gives the passes. With a `rule`, the one pass only lists that.
     pub async fn give(
         self,
-        gateway: &Context,
-        question: &Question,
+        answers: &Answers<'_, impl Host>,
+        question: &Question<impl Host<Prompt = Prompt>>,
         call: CallId,
         rule: Option<WrittenRule>,
     ) -> Result<()> {
-        let expires = duration(self.lasts).map_or(FOR_EVER, |time| gateway.checkpoint.now() + time);
+        let expires = duration(self.lasts).map_or(FOR_EVER, |time| answers.checkpoint.now() + time);
         let connection = (self.lasts == Lasts::Connection).then(|| question.call.caller.id.clone());
         for (scope, label) in self.scopes {
-            let pass = pass_from(gateway, question, self.allow, self.note.as_deref(), scope, label);
+            let pass = pass_from(answers, question, self.allow, self.note.as_deref(), scope, label);
             passes::give(
-                gateway,
+                answers,
                 Pass { expires, connection: connection.clone(), rule: rule.clone(), ..pass },
                 Some(call),
             )
@@ -104,22 +108,22 @@ impl Choice {
 
 /// An answer that came after the call had stopped waiting.
 pub async fn for_one_retry(
-    gateway: &Context,
-    question: &Question,
+    answers: &Answers<'_, impl Host>,
+    question: &Question<impl Host<Prompt = Prompt>>,
     call: CallId,
     allow: bool,
     note: Option<String>,
 ) -> Result<()> {
     let pass = pass_from(
-        gateway,
+        answers,
         question,
         allow,
         note.as_deref(),
         Scope::exact(&question.call),
         "one identical retry".into(),
     );
-    let expires = gateway.checkpoint.now() + LATE.as_millis() as i64;
-    passes::give(gateway, Pass { once: true, expires, ..pass }, Some(call)).await.map(drop)
+    let expires = answers.checkpoint.now() + LATE.as_millis() as i64;
+    passes::give(answers, Pass { once: true, expires, ..pass }, Some(call)).await.map(drop)
 }
 
 /// In milliseconds. Nothing for always.
@@ -138,22 +142,22 @@ fn duration(lasts: Lasts) -> Option<i64> {
 }
 
 fn pass_from(
-    gateway: &Context,
-    question: &Question,
+    answers: &Answers<'_, impl Host>,
+    question: &Question<impl Host<Prompt = Prompt>>,
     allow: bool,
     note: Option<&str>,
     scope: Scope,
     label: String,
 ) -> Pass {
     let caller = &question.call.caller;
-    let note = note.map(|note| gateway.catalogue.redact(note));
+    let note = note.map(|note| answers.catalogue.redact(note));
     let pass = Pass { allow, note, ..Pass::new(caller.client.clone(), caller.project_name(), scope, label) };
     if pass.is_for_hazard() {
         return pass;
     }
     Pass {
         server_id: caller.server_id.clone(),
-        granted: gateway.catalogue.registry().grant(&caller.server_id, &caller.client).map(|grant| grant.created),
+        granted: answers.catalogue.registry().grant(&caller.server_id, &caller.client).map(|grant| grant.created),
         method: question.call.method.clone(),
         tool: question.prompt.view.tool.clone(),
         fingerprint: question.fingerprint.as_deref().map(String::from),
@@ -163,7 +167,7 @@ fn pass_from(
 }
 
 /// Each argument as it is, and none of the tool's others.
-fn exact_conditions(question: &Question) -> Result<Value> {
+fn exact_conditions(question: &Question<impl Host<Prompt = Prompt>>) -> Result<Value> {
     let given = &*question.call.arguments;
     let unfit = || {
         Error::invalid(

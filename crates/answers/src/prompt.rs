@@ -3,15 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use toolbooth_api::{self as api, Approval, Lasts, Preview};
+use toolbooth_api::{self as api, Approval, Lasts, Preview, Undoable};
 use toolbooth_catalogue::{Catalogue, Change, Server, Tool};
 use toolbooth_checkpoint::{Call, Cause, Scope};
 use toolbooth_core::{Guard, Hazard, Reason, Subject, aside};
 use toolbooth_effects::Reading;
 use toolbooth_preview as preview;
-use toolbooth_risk::{Assessment, Category};
-
-use crate::undo::Keeper;
+use toolbooth_risk::Assessment;
 
 /// A preview reads the disk, which may be a dead network drive.
 const PREVIEW_PATIENCE: Duration = Duration::from_secs(2);
@@ -33,6 +31,7 @@ pub struct Prompt {
     /// The changed definitions that it shows.
     pub changes: Vec<Change>,
     pub tool: Option<Arc<Tool>>,
+    pub server: Arc<Server>,
 }
 
 /// A pass that an answer can leave behind. Several may stand for one scope that is shown.
@@ -51,13 +50,14 @@ impl Offer {
 }
 
 impl Prompt {
+    /// `outlook` tells whether the call could be undone.
     pub async fn new(
         catalogue: &Arc<Catalogue>,
-        undo: &Arc<Keeper>,
-        server: &Server,
+        server: &Arc<Server>,
         asked: Arc<Asked>,
         causes: &[Cause],
         by_limit: bool,
+        outlook: impl Future<Output = Option<Undoable>>,
     ) -> Self {
         let Asked { call, tool, assessment, .. } = &*asked;
         let caller = &call.caller;
@@ -66,8 +66,6 @@ impl Prompt {
             Some(tool) => catalogue.changes_to_show(server, tool).await.into_iter().unzip(),
             None => Default::default(),
         };
-        let is_for_reading = call.subject != Subject::Tool || assessment.category == Category::Read;
-        let outlook = undo.outlook(call, &asked.reading, asked.own_disk, is_for_reading);
         let ((preview, drawn), undo) = tokio::join!(look(catalogue, &asked), outlook);
         // A limit is refilled by a yes, and a change is accepted by one, so there is nothing left to remember.
         // Nor does a pass answer the team's question.
@@ -118,7 +116,7 @@ impl Prompt {
             deny_lasts: lasts(always(would_be_denied)),
             hazards,
         };
-        Self { view, offers, changes, tool: tool.clone() }
+        Self { view, offers, changes, tool: tool.clone(), server: server.clone() }
     }
 }
 

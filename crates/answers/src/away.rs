@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
-use toolbooth_api::{Call, Decision, Digest, DismissDigest, Error, GetDigest, ListCalls, Result, SetAway, Stopped};
+use toolbooth_api::{Call, Decision, Digest, Error, ListCalls, Result, SetAway, Stopped};
+use toolbooth_checkpoint::Host;
 use toolbooth_store::now;
 
-use super::context::Context;
-use super::routes::Routes;
-use crate::Gateway;
+use crate::answers::Answers;
 
 /// When the user left, kept until the digest is dismissed.
 const SINCE: &str = "away.since";
@@ -33,52 +32,44 @@ struct Absence {
     waiting: Vec<i64>,
 }
 
-pub fn routes(routes: &mut Routes) {
-    routes.add(set);
-    routes.add(digest);
-    routes.add(dismiss);
+pub fn restore(answers: &Answers<'_, impl Host>) {
+    answers.checkpoint.pauses.set_away(matches!(time_away(answers), (Some(_), None)));
 }
 
-pub fn restore(gateway: &Gateway) {
-    gateway.checkpoint.pauses.set_away(matches!(gateway.time_away(), (Some(_), None)));
+fn time_away(answers: &Answers<'_, impl Host>) -> (Option<i64>, Option<i64>) {
+    let time = |key| answers.catalogue.settings.text(key).and_then(|time| time.parse().ok());
+    (time(SINCE), time(UNTIL))
 }
 
-impl Gateway {
-    fn time_away(&self) -> (Option<i64>, Option<i64>) {
-        let time = |key| self.catalogue.settings.text(key).and_then(|time| time.parse().ok());
-        (time(SINCE), time(UNTIL))
-    }
-
-    pub fn has_digest(&self) -> bool {
-        matches!(self.time_away(), (Some(_), Some(_)))
-    }
-
-    /// The present or last one, and then the unread ones before it.
-    fn absences(&self) -> Vec<Absence> {
-        let (Some(since), until) = self.time_away() else { return Vec::new() };
-        let stored = |key| self.catalogue.settings.text(key).unwrap_or_default();
-        let waiting = serde_json::from_str(&stored(WAITING)).unwrap_or_default();
-        let unread: Vec<Absence> = serde_json::from_str(&stored(UNREAD)).unwrap_or_default();
-        // A gateway that was killed while the user left has the last one in both places.
-        let earlier = unread.into_iter().filter(|earlier| earlier.since != since);
-        [Absence { since, until, waiting }].into_iter().chain(earlier).collect()
-    }
+pub fn has_digest(answers: &Answers<'_, impl Host>) -> bool {
+    matches!(time_away(answers), (Some(_), Some(_)))
 }
 
-async fn set(gateway: Context, SetAway { away }: SetAway) -> Result<()> {
+/// The present or last one, and then the unread ones before it.
+fn absences(answers: &Answers<'_, impl Host>) -> Vec<Absence> {
+    let (Some(since), until) = time_away(answers) else { return Vec::new() };
+    let stored = |key| answers.catalogue.settings.text(key).unwrap_or_default();
+    let waiting = serde_json::from_str(&stored(WAITING)).unwrap_or_default();
+    let unread: Vec<Absence> = serde_json::from_str(&stored(UNREAD)).unwrap_or_default();
+    // A gateway that was killed while the user left has the last one in both places.
+    let earlier = unread.into_iter().filter(|earlier| earlier.since != since);
+    [Absence { since, until, waiting }].into_iter().chain(earlier).collect()
+}
+
+pub async fn set(answers: &Answers<'_, impl Host>, SetAway { away }: SetAway) -> Result<()> {
     let _one_at_a_time = CHANGING.lock().await;
-    match (gateway.checkpoint.pauses.is_away(), away) {
-        (false, true) => leave(&gateway).await,
+    match (answers.checkpoint.pauses.is_away(), away) {
+        (false, true) => leave(answers).await,
         (true, false) => {
-            gateway.checkpoint.pauses.set_away(false);
-            gateway.catalogue.put_setting(UNTIL, Some((now() + 1).to_string())).await
+            answers.checkpoint.pauses.set_away(false);
+            answers.catalogue.put_setting(UNTIL, Some((now() + 1).to_string())).await
         }
         _ => Ok(()),
     }
 }
 
-async fn leave(gateway: &Gateway) -> Result<()> {
-    let mut unread = gateway.absences();
+async fn leave(answers: &Answers<'_, impl Host>) -> Result<()> {
+    let mut unread = absences(answers);
     // The oldest two become one, which then also covers the time between them.
     if let Some(oldest) = unread.split_off(MAX_UNREAD.min(unread.len())).pop()
         && let Some(next) = unread.last_mut()
@@ -88,31 +79,31 @@ async fn leave(gateway: &Gateway) -> Result<()> {
     let since = now();
     let steps = [
         (UNREAD, Some(serde_json::json!(unread).to_string())),
-        (WAITING, Some(serde_json::json!(gateway.checkpoint.questions.waiting()).to_string())),
+        (WAITING, Some(serde_json::json!(answers.checkpoint.questions.waiting()).to_string())),
         (SINCE, Some(since.to_string())),
         (UNTIL, None),
     ];
     // Each step is in force even if it cannot be stored, so none is left out for that.
     let mut stored = Ok(());
     for (key, value) in steps {
-        stored = stored.and(gateway.catalogue.put_setting(key, value).await);
+        stored = stored.and(answers.catalogue.put_setting(key, value).await);
     }
-    gateway.checkpoint.pauses.set_away(true);
-    gateway.checkpoint.questions.reconsider();
-    gateway.catalogue.feed.changed(toolbooth_core::Topic::Status);
+    answers.checkpoint.pauses.set_away(true);
+    answers.checkpoint.questions.reconsider();
+    answers.catalogue.feed.changed(toolbooth_core::Topic::Status);
     stored
 }
 
-async fn digest(gateway: Context, _: GetDigest) -> Result<Option<Digest>> {
+pub async fn digest(answers: &Answers<'_, impl Host>) -> Result<Option<Digest>> {
     let mut digests = Vec::new();
-    for absence in gateway.absences() {
-        digests.push(digest_of(&gateway, absence).await?);
+    for absence in absences(answers) {
+        digests.push(digest_of(answers, absence).await?);
     }
     let mut digests = digests.into_iter();
     Ok(digests.next().map(|newest| Digest { earlier: digests.collect(), ..newest }))
 }
 
-async fn digest_of(gateway: &Gateway, Absence { since, until, waiting }: Absence) -> Result<Digest> {
+async fn digest_of(answers: &Answers<'_, impl Host>, Absence { since, until, waiting }: Absence) -> Result<Digest> {
     let (mut ran, mut complete, mut groups) = (0, false, HashMap::new());
     let mut count = |call: Call| {
         if has_run(&call) {
@@ -124,12 +115,12 @@ async fn digest_of(gateway: &Gateway, Absence { since, until, waiting }: Absence
         (row.calls, row.last, row.since) = (row.calls + 1, row.last.max(id), row.since.min(time));
     };
     for id in waiting {
-        let call = gateway.catalogue.store.call(id).await.map_err(Error::failed)?.map(|detail| detail.call);
+        let call = answers.catalogue.store.call(id).await.map_err(Error::failed)?.map(|detail| detail.call);
         call.filter(|call| call.time < since && !has_run(call)).map(&mut count);
     }
     let mut filter = ListCalls { since: Some(since), until, limit: Some(1000), ..Default::default() };
     for _ in 0..MAX_PAGES {
-        let calls = gateway.catalogue.store.calls(filter.clone()).await.map_err(Error::failed)?;
+        let calls = answers.catalogue.store.calls(filter.clone()).await.map_err(Error::failed)?;
         filter.before = calls.last().map(|call| call.id);
         if calls.is_empty() {
             complete = true;
@@ -148,7 +139,7 @@ fn has_run(call: &Call) -> bool {
     call.observed || matches!(call.decision, Decision::Allowed | Decision::Approved)
 }
 
-async fn dismiss(gateway: Context, _: DismissDigest) -> Result<()> {
+pub async fn dismiss(answers: &Answers<'_, impl Host>) -> Result<()> {
     let _one_at_a_time = CHANGING.lock().await;
-    if gateway.has_digest() { gateway.catalogue.put_setting(SINCE, None).await } else { Ok(()) }
+    if has_digest(answers) { answers.catalogue.put_setting(SINCE, None).await } else { Ok(()) }
 }
