@@ -7,6 +7,8 @@ use toolbooth_answers::Answers;
 use toolbooth_api::LockRequest;
 use toolbooth_catalogue::Catalogue;
 use toolbooth_checkpoint::Checkpoint;
+use toolbooth_explain::Wording;
+use toolbooth_policy::Policy;
 use toolbooth_servers::Servers;
 use toolbooth_team::Membership;
 use toolbooth_telemetry::Exporter;
@@ -37,5 +39,10 @@ impl Gateway {
     /// For reading and restoring them. A caller's changes go through its `Context`.
     pub fn answers(&self) -> Answers<'_, Connection> {
         Answers { catalogue: &self.catalogue, checkpoint: &self.checkpoint, by: None, is_trusted: false }
+    }
+
+    /// `policy` is the one with this id, or a draft of it.
+    pub fn words<'a>(&self, policy: &'a Policy, policy_id: &str) -> Wording<'a> {
+        Wording::new(&self.answers(), self.team.layer(), policy, policy_id)
     }
 }

@@ -4,11 +4,10 @@ use futures_util::future::OptionFuture;
 use toolbooth_api::{Clause, ClauseKind, ClauseTone, Error, ExplainCall, Explanation, Result, Step};
 use toolbooth_checkpoint::{Call, Judgement, Layers, Next, shared_limits, steps};
 use toolbooth_core::{Decision, Reason, json};
+use toolbooth_explain::clauses::{clause, code};
 
 use super::context::Context;
 use super::imagined::{Imagined, sole_connection};
-use super::policies::clauses::{clause, code};
-use super::policies::words::Wording;
 use super::routes::Routes;
 use crate::host::layer;
 
@@ -50,7 +49,7 @@ async fn explain(
         Next::Ask { causes, .. } => causes.into_iter().next().map(|cause| cause.message),
         _ => ruling.message,
     };
-    let mut beside = Wording::new(&gateway, &policy, &active.row.id).of(&tool);
+    let mut beside = gateway.words(&policy, &active.row.id).of(&tool);
     beside.splice(..0, caveats(&gateway, &call, &case.standing.layers));
     beside.retain(|clause| barred.is_none() && matches!(clause.kind, ClauseKind::General | ClauseKind::Passing));
     Ok(Explanation {

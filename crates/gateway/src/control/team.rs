@@ -3,8 +3,8 @@
 use toolbooth_api::{Error, GetTeam, JoinTeam, LeaveTeam, Result, SetTeamPassword, SyncTeam, Team};
 use toolbooth_catalogue::misnamed_builtins;
 use toolbooth_checkpoint::Team as Layer;
+use toolbooth_explain::baseline;
 
-use super::policies::baseline;
 use super::{Context, Routes};
 
 const LONGEST_PASSWORD: usize = 1024;

@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use toolbooth_api::{self as api, Error, ListTools, Result};
 use toolbooth_catalogue::{Tool, redacted, shown_control};
+use toolbooth_checkpoint::grant_owner;
 use toolbooth_core::json::Object;
 use toolbooth_policy::{Action, Control, Owners, ToolControl};
 use toolbooth_risk::{Assessment, EvidenceSource};
 use toolbooth_store::now;
 
-use super::policies::words::Wording;
 use super::{Context, Routes};
-use toolbooth_checkpoint::grant_owner;
 
 pub fn routes(routes: &mut Routes) {
     routes.add(list);
@@ -44,7 +43,7 @@ async fn list(gateway: Context, ListTools { server }: ListTools) -> Result<api::
     let owners: Vec<_> =
         of_grants.chain(of_connections.map(|connection| connection.caller.owners(&active.row.id))).collect();
 
-    let wording = Wording::new(&gateway, &active.policy, &active.row.id);
+    let wording = gateway.words(&active.policy, &active.row.id);
     let words: Vec<_> = tools.iter().map(|tool| wording.of(&tool.name)).collect();
 
     let counters = gateway.checkpoint.counters(|counters| counters.clone());

@@ -7,7 +7,6 @@ use toolbooth_api::{
 use toolbooth_catalogue::{shown_control, shown_entry};
 use toolbooth_policy::Dialect;
 
-use super::words::Wording;
 use crate::control::Context;
 
 pub async fn edit(gateway: Context, request: EditPolicy) -> Result<Activated> {
@@ -16,7 +15,7 @@ pub async fn edit(gateway: Context, request: EditPolicy) -> Result<Activated> {
     // "It now asks" is not so while a pass answers.
     if let [Edit::Tool { tool, .. } | Edit::AlwaysAsk { tool } | Edit::Unlist { tool }] = request.edits.as_slice() {
         let after = gateway.catalogue.registry().policy(&request.policy)?;
-        let words = Wording::new(&gateway, &after.policy, &after.row.id).of(tool);
+        let words = gateway.words(&after.policy, &after.row.id).of(tool);
         let passing = words.into_iter().filter(|clause| clause.kind == ClauseKind::Passing);
         activated.notes.extend(passing.map(|clause| clause.text + "."));
     }
@@ -26,7 +25,7 @@ pub async fn edit(gateway: Context, request: EditPolicy) -> Result<Activated> {
 pub async fn preview(gateway: Context, PreviewEdit { policy, tool, edit }: PreviewEdit) -> Result<PreviewedEdit> {
     let active = gateway.catalogue.registry().policy(&policy)?;
     let draft = gateway.catalogue.try_edit(&active, edit).await?;
-    let words = Wording::new(&gateway, &draft, &active.row.id).of(&tool);
+    let words = gateway.words(&draft, &active.row.id).of(&tool);
     Ok(PreviewedEdit { control: shown_control(draft.control(&tool).control), words })
 }
 
@@ -37,7 +36,7 @@ pub async fn undo(gateway: Context, request: UndoChange) -> Result<Activated> {
 pub async fn entries(gateway: Context, ListEntries { policy, tool }: ListEntries) -> Result<ToolEntries> {
     // An edit is built on this, so it counts a save that the watcher has yet to see.
     let active = gateway.catalogue.current_policy(&gateway.policy_turn(&policy).await, &policy, None).await?;
-    let mut words = Wording::new(&gateway, &active.policy, &active.row.id).of(tool.as_deref().unwrap_or_default());
+    let mut words = gateway.words(&active.policy, &active.row.id).of(tool.as_deref().unwrap_or_default());
     words.retain(|clause| tool.is_some() || clause.kind == ClauseKind::General);
     let reading = tokio::task::spawn_blocking(move || {
         let (policy, tool) = (&active.policy, tool.as_deref());

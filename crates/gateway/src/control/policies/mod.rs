@@ -1,12 +1,7 @@
 //! Reading and changing policies.
 
-pub(super) mod baseline;
-pub(super) mod clauses;
 mod edits;
-mod learn;
 mod past;
-mod replay;
-pub(super) mod words;
 
 use std::sync::Arc;
 
@@ -34,8 +29,8 @@ pub fn routes(routes: &mut Routes) {
     routes.add(edits::entries);
     routes.add(edits::read_values);
     routes.add(edits::read_count);
-    routes.add(replay::replay);
-    routes.add(learn::learn);
+    routes.add(past::replay);
+    routes.add(past::learn);
 }
 
 async fn list(gateway: Context, _: ListPolicies) -> Result<Vec<PolicyInfo>> {

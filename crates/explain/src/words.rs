@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use toolbooth_answers::{Answers, passes};
 use toolbooth_api::{self as api, Clause, ClauseKind, ClauseTone};
 use toolbooth_catalogue::{Active, Server, observing};
-use toolbooth_checkpoint::{Caller, Team};
+use toolbooth_checkpoint::{Caller, Host, Pauses, Team};
 use toolbooth_policy::{Control, Guard, GuardAction, Hazard, Policy};
 
 use super::baseline;
 use super::clauses::{clause, code, general, guarded, shown};
-use crate::Gateway;
 
 const MAX_PASSES: usize = 10;
 const OWN_FILES: &str = "touches Toolbooth's own files";
@@ -40,25 +40,24 @@ fn own_files_guard() -> Clause {
 
 impl<'a> Wording<'a> {
     /// `policy` is the one with this id, or a draft of it.
-    pub fn new(gateway: &Gateway, policy: &'a Policy, policy_id: &str) -> Self {
-        let servers = gateway.catalogue.registry().servers_under(policy_id);
+    pub fn new(answers: &Answers<impl Host>, team: Option<Arc<Team>>, policy: &'a Policy, policy_id: &str) -> Self {
+        let servers = answers.catalogue.registry().servers_under(policy_id);
         let owner = servers.iter().find(|server| server.policy == policy_id);
         let mut overriding = Vec::new();
-        if is_paused(gateway, owner.map(|server| server.name.clone()).unwrap_or_default()) {
+        if is_paused(&answers.checkpoint.pauses, owner.map(|server| server.name.clone()).unwrap_or_default()) {
             overriding.push(general(ClauseTone::Deny, "paused", "Calls are paused, so every call is refused for now"));
         }
         if owner.is_some_and(|server| server.is_disabled()) {
             overriding.push(general(ClauseTone::Deny, "disabled", "The server is disabled, so every call is refused"));
         }
-        let team = gateway.team.layer();
         if policy.observes() {
             let runs_anyway = overriding.is_empty() && team.is_none();
             let brief = if runs_anyway { "runs anyway: only observing" } else { "only observing" };
             overriding.push(general(ClauseTone::Ask, brief, observing(team.is_some())));
         }
         let mut passes: HashMap<_, Vec<_>> = HashMap::new();
-        let all = toolbooth_answers::passes::listed(&gateway.answers());
-        let registry = gateway.catalogue.registry();
+        let all = passes::listed(answers);
+        let registry = answers.catalogue.registry();
         for grant in owner.iter().flat_map(|server| registry.grants_of(&server.id)) {
             let other = grant.policy.as_ref().filter(|id| *id != policy_id).and_then(|id| registry.policies.get(id));
             overriding.extend(other.map(|other| {
@@ -84,7 +83,7 @@ impl<'a> Wording<'a> {
             overriding,
             all_servers,
             team,
-            is_away: gateway.checkpoint.pauses.is_away(),
+            is_away: answers.checkpoint.pauses.is_away(),
             passes,
         }
     }
@@ -215,8 +214,8 @@ impl<'a> Wording<'a> {
 }
 
 /// Whether every client's calls to the server are paused.
-fn is_paused(gateway: &Gateway, server: String) -> bool {
-    gateway.checkpoint.pauses.cover(&Caller::new(String::new(), String::new(), server, String::new(), None))
+fn is_paused(pauses: &Pauses, server: String) -> bool {
+    pauses.cover(&Caller::new(String::new(), String::new(), server, String::new(), None))
 }
 
 fn pass(pass: &api::Pass) -> Clause {

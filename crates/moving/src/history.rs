@@ -6,10 +6,8 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 use tokio::io::AsyncWriteExt;
 use toolbooth_api::{CallDetail, Error, ErrorCode, ExportCalls, ExportFormat, Exported, ListCalls, Result};
-use toolbooth_core::json;
-use toolbooth_core::visible;
-
-use crate::control::Context;
+use toolbooth_catalogue::Catalogue;
+use toolbooth_core::{json, visible};
 
 const PAGE: u32 = 250;
 /// In this order in both formats. A new one goes at the end.
@@ -39,9 +37,11 @@ const FIELDS: [&str; 23] = [
     "hosts",
 ];
 
-pub async fn export(
-    gateway: Context,
+/// `left_out` gives the ids of calls that do not count as fitting the filter.
+pub async fn export_history(
+    catalogue: &Catalogue,
     ExportCalls { filter, path, format, overwrite }: ExportCalls,
+    left_out: impl Fn(&ListCalls) -> Vec<i64>,
 ) -> Result<Exported> {
     let unwritable = |error: io::Error| match error.kind() {
         ErrorKind::AlreadyExists => Error::new(ErrorCode::Conflict, format!("{path} already exists.")),
@@ -52,11 +52,11 @@ pub async fn export(
         return Err(Error::invalid(format!("`{path}` is not the whole path of a file.")));
     };
     let real = folder.canonicalize().map_err(unwritable)?.join(target.file_name().unwrap_or_default());
-    if real.starts_with(gateway.catalogue.home.path().canonicalize().map_err(unwritable)?) {
+    if real.starts_with(catalogue.home.path().canonicalize().map_err(unwritable)?) {
         return Err(Error::invalid(format!("{path} is in Toolbooth's own folder. Choose another.")));
     }
     // The database may be a link to another disk, where SQLite then keeps its other files too.
-    let database = gateway.catalogue.home.database().canonicalize().map_err(unwritable)?;
+    let database = catalogue.home.database().canonicalize().map_err(unwritable)?;
     let ending = real.as_os_str().as_encoded_bytes().strip_prefix(database.as_os_str().as_encoded_bytes());
     if matches!(ending, Some(b"" | b"-wal" | b"-shm" | b"-journal")) {
         return Err(Error::invalid(format!("{path} is Toolbooth's own database. Choose another.")));
@@ -76,19 +76,14 @@ pub async fn export(
     // Calls that are made meanwhile must not keep it going for ever.
     let filter = ListCalls { partial: None, ..filter };
     let newest = ListCalls { limit: Some(1), before: filter.before, ..Default::default() };
-    let end = gateway.catalogue.store.calls(newest).await.map_err(Error::failed)?.first().map_or(0, |call| call.id + 1);
+    let end = catalogue.store.calls(newest).await.map_err(Error::failed)?.first().map_or(0, |call| call.id + 1);
     let mut filter = ListCalls { limit: Some(PAGE), before: Some(end), after: filter.after.or(Some(0)), ..filter };
     // Without the mark, Excel reads the file in the machine's own code page.
     let mut text =
         if format == ExportFormat::Csv { format!("\u{feff}{}\r\n", FIELDS.join(",")) } else { String::new() };
     let mut calls = 0;
     loop {
-        let page = gateway
-            .catalogue
-            .store
-            .details(filter.clone(), super::undecided::undecided(&gateway, &filter))
-            .await
-            .map_err(Error::failed)?;
+        let page = catalogue.store.details(filter.clone(), left_out(&filter)).await.map_err(Error::failed)?;
         let Some(last) = page.last() else { break };
         (filter.after, calls) = (Some(last.call.id), calls + page.len() as u64);
         let lines = tokio::task::spawn_blocking(move || page.iter().map(|call| line(call, format)).collect());

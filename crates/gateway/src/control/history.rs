@@ -1,15 +1,11 @@
 //! Reading the history, and forgetting a call.
 
-mod export;
-mod limits;
-mod undecided;
-
 use toolbooth_api::{
-    Call, CallDetail, CountCalls, Counted, Error, FilterValues, FollowCalls, Followed, ForgetCall, Forgotten, GetCall,
-    GetFilterValues, GetOverview, ListCalls, Overview, Result, Topic, Verified, VerifyHistory,
+    Call, CallDetail, CountCalls, Counted, Error, ExportCalls, Exported, FilterValues, FollowCalls, Followed,
+    ForgetCall, Forgotten, GetCall, GetFilterValues, GetOverview, ListCalls, Overview, Result, Topic, Verified,
+    VerifyHistory,
 };
 
-use self::undecided::undecided;
 use crate::Gateway;
 use crate::control::{Context, Routes};
 
@@ -24,9 +20,15 @@ pub fn routes(routes: &mut Routes) {
     routes.add(follow);
     routes.add(values);
     routes.add(overview);
-    routes.add(export::export);
+    routes.add(export);
     routes.add(verify);
     routes.add(forget);
+}
+
+/// The calls that wait are recorded as unanswered, but fit no filter by what became of them.
+fn undecided(gateway: &Gateway, filter: &ListCalls) -> Vec<i64> {
+    let by_decision = filter.decision.as_ref().is_some_and(|decisions| !decisions.as_slice().is_empty());
+    if by_decision || filter.ran.is_some() { gateway.checkpoint.questions.waiting() } else { Vec::new() }
 }
 
 async fn list(gateway: Context, filter: ListCalls) -> Result<Vec<Call>> {
@@ -89,7 +91,10 @@ async fn overview(gateway: Context, request: GetOverview) -> Result<Overview> {
         .overview(request, gateway.checkpoint.questions.waiting())
         .await
         .map_err(Error::failed)?;
-    Ok(Overview { limits: limits::nearly_spent(&gateway), observing: observing(&gateway), ..overview })
+    let callers: Vec<_> = gateway.connections.all().iter().map(|open| open.caller.clone()).collect();
+    let counters = gateway.checkpoint.counters(|counters| counters.clone());
+    let limits = toolbooth_explain::nearly_spent(&gateway.catalogue, &callers, &counters);
+    Ok(Overview { limits, observing: observing(&gateway), ..overview })
 }
 
 fn observing(gateway: &Gateway) -> Vec<String> {
@@ -102,6 +107,10 @@ fn observing(gateway: &Gateway) -> Vec<String> {
     let mut names: Vec<_> = servers.map(|server| server.name.clone()).collect();
     names.sort();
     names
+}
+
+async fn export(gateway: Context, request: ExportCalls) -> Result<Exported> {
+    toolbooth_moving::export_history(&gateway.catalogue, request, |filter| undecided(&gateway, filter)).await
 }
 
 async fn verify(gateway: Context, _: VerifyHistory) -> Result<Verified> {

@@ -3,73 +3,57 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use toolbooth_api::{ReplayPolicy, Replayed, ReplayedCall, Result};
-use toolbooth_checkpoint::{Call, Facts, Judgement, Layer, Layers, Next, Round, judge, shared_limits};
+use toolbooth_api::{Replayed, ReplayedCall, Result};
+use toolbooth_checkpoint::{Call, Case, Facts, Judgement, Layers, Next, Round, judge, shared_limits};
 use toolbooth_core::{Decision, Guard, Reason, Subject};
 use toolbooth_guards::changed_tool::Review;
 use toolbooth_guards::{Alarm, Alarms};
 use toolbooth_policy::{Counters, Ground};
 
 use super::past::{Past, Seen};
-use crate::control::context::Context;
-use crate::host::{Program, builtin_call};
 
 const LISTED: u32 = 200;
 const MAX_LISTED: u32 = 100_000;
 const MAX_TEXT: usize = 300;
 
-pub async fn replay(
-    gateway: Context,
-    ReplayPolicy { policy, content, since, limit }: ReplayPolicy,
-) -> Result<Replayed> {
-    let active = gateway.catalogue.registry().policy(&policy)?;
-    let policy = toolbooth_catalogue::read_draft(&policy, content).await?.policy.into();
-    let draft = Layer { policy, id: active.row.id.clone(), revision: active.row.revision, unsettled: None };
-    let servers = match active.row.name == toolbooth_catalogue::ALL {
-        true => gateway.catalogue.registry().with_builtin().cloned().collect(),
-        false => gateway.catalogue.registry().servers_under(&active.row.id),
-    };
+/// `gather` gives a recorded call its facts, with the draft in its policy's place. `limit` is how many calls are listed.
+pub fn replay(past: &Past, limit: Option<u32>, gather: &dyn Fn(&Seen) -> (Arc<Call>, Case)) -> Result<Replayed> {
     let limit = limit.unwrap_or(LISTED).min(MAX_LISTED) as usize;
-    Past::study(&gateway, active, servers, since, move |past| {
-        let mut replay = Replay { past, draft: &draft, counters: Counters::default() };
-        let (mut calls, mut changed, mut unjudged) = (0, Newest::default(), Newest::default());
-        past.each(|seen| {
-            calls += 1;
-            if calls % 1024 == 0 {
-                replay.counters.forget_expired(seen.time);
-            }
-            let (list, now, rule, message) = match replay.decide(&seen) {
-                Ok((now, _)) if now == seen.call.decision => return,
-                Ok((now, Some(Ground { rule, message }))) => {
-                    (&mut changed, Some(now), Some(rule.into()), Some(message))
-                }
-                Ok((now, None)) => (&mut changed, Some(now), None, None),
-                Err(why) => (&mut unjudged, None, None, Some(why)),
-            };
-            let short = |text: &str| text.chars().take(MAX_TEXT).collect::<String>();
-            let call = seen.call;
-            let row = ReplayedCall {
-                id: call.id,
-                time: call.time,
-                server: call.server.clone(),
-                client: call.client.clone(),
-                tool: short(&call.tool),
-                was: call.decision,
-                now,
-                rule,
-                message: message.as_deref().map(short),
-            };
-            list.add(row, limit);
-        })?;
-        Ok(Replayed {
-            calls,
-            changed: changed.count,
-            unjudged: unjudged.count,
-            changed_calls: changed.rows.into(),
-            unjudged_calls: unjudged.rows.into(),
-        })
+    let mut replay = Replay { gather, counters: Counters::default() };
+    let (mut calls, mut changed, mut unjudged) = (0, Newest::default(), Newest::default());
+    past.each(|seen| {
+        calls += 1;
+        if calls % 1024 == 0 {
+            replay.counters.forget_expired(seen.time);
+        }
+        let (list, now, rule, message) = match replay.decide(&seen) {
+            Ok((now, _)) if now == seen.call.decision => return,
+            Ok((now, Some(Ground { rule, message }))) => (&mut changed, Some(now), Some(rule.into()), Some(message)),
+            Ok((now, None)) => (&mut changed, Some(now), None, None),
+            Err(why) => (&mut unjudged, None, None, Some(why)),
+        };
+        let short = |text: &str| text.chars().take(MAX_TEXT).collect::<String>();
+        let call = seen.call;
+        let row = ReplayedCall {
+            id: call.id,
+            time: call.time,
+            server: call.server.clone(),
+            client: call.client.clone(),
+            tool: short(&call.tool),
+            was: call.decision,
+            now,
+            rule,
+            message: message.as_deref().map(short),
+        };
+        list.add(row, limit);
+    })?;
+    Ok(Replayed {
+        calls,
+        changed: changed.count,
+        unjudged: unjudged.count,
+        changed_calls: changed.rows.into(),
+        unjudged_calls: unjudged.rows.into(),
     })
-    .await
 }
 
 #[derive(Default)]
@@ -89,8 +73,7 @@ impl Newest {
 }
 
 struct Replay<'a> {
-    past: &'a Past,
-    draft: &'a Layer,
+    gather: &'a dyn Fn(&Seen) -> (Arc<Call>, Case),
     counters: Counters,
 }
 
@@ -101,21 +84,8 @@ impl Replay<'_> {
         if seen.was_barred() {
             return Ok((was, None));
         }
-        let (gateway, server, recorded) = (&self.past.gateway, seen.server, seen.call);
-        let connection =
-            gateway.connections.imagine(seen.caller.clone(), server.clone(), Program::new(server, None, &[]));
-        let (method, name) = (recorded.method.clone(), recorded.tool.clone());
-        let mut call =
-            Call::new(connection.caller.clone(), seen.subject(), method, name, recorded.arguments.as_str().into());
-        if let Some(client_tool) = recorded.client_tool.as_deref().filter(|_| server.is_builtin()) {
-            call.builtin = builtin_call(&recorded.client, client_tool, &recorded.arguments, None);
-        }
-        let call = Arc::new(call);
-        let layers = connection.layers_with(&seen.policy).with(self.draft.clone());
-        let is_whole = check_kept(seen, &layers)?;
-        let standing = connection.standing_under(&call, layers);
-        // Links and hazards are as the disk is now.
-        let case = self.past.runtime.block_on(gateway.checkpoint.gather(&connection, &call, standing));
+        let (call, case) = (self.gather)(seen);
+        let is_whole = check_kept(seen, &case.standing.layers)?;
 
         let now = case.facts(&self.counters, seen.time);
         let alarms = &alarms(seen, now.alarms, is_whole);
