@@ -5,16 +5,19 @@
 //! but for following links: a slow git must not hide where a path leads.
 
 mod git;
+mod links;
 
 use std::cell::Cell;
-use std::io::{ErrorKind, Read};
-use std::path::{Component, Path, PathBuf};
+use std::io::Read;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use toolbooth_effects::{Change, Disk, Entry, Place};
 use toolbooth_risk::secrets;
 
-const MAX_LINKS: usize = 40;
+use links::{is_absent, real_path};
+pub use links::{is_shared, resolve};
+
 const LARGEST_TEXT: u64 = 512 * 1024;
 /// For one call in all.
 const MAX_NAMES: usize = 50_000;
@@ -42,18 +45,8 @@ impl RealDisk {
     }
 }
 
-/// Merely looking at `\\host\share` would offer that host the user's credentials on Windows.
-pub fn is_shared(path: &Path) -> bool {
-    use std::path::Prefix::{Disk, VerbatimDisk};
-    matches!(path.components().next(), Some(Component::Prefix(prefix)) if !matches!(prefix.kind(), Disk(_) | VerbatimDisk(_)))
-}
-
 fn local(path: &str) -> Option<&Path> {
     Some(Path::new(path)).filter(|path| path.is_absolute() && !is_shared(path))
-}
-
-fn is_absent(error: &std::io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
 impl Disk for RealDisk {
@@ -67,35 +60,7 @@ impl Disk for RealDisk {
     }
 
     fn real(&self, path: &str) -> Option<String> {
-        let parts =
-            |path: &Path| path.components().rev().map(|part| PathBuf::from(part.as_os_str())).collect::<Vec<_>>();
-        let (mut real, mut waiting, mut links) = (PathBuf::new(), parts(local(path)?), 0);
-        while let Some(part) = waiting.pop() {
-            match part.components().next()? {
-                Component::CurDir => {}
-                Component::ParentDir => drop(real.pop()),
-                Component::Prefix(_) | Component::RootDir => real.push(part),
-                Component::Normal(name) => {
-                    real.push(name);
-                    match real.symlink_metadata() {
-                        // Links such as /proc/self lead somewhere else for the server than they do for us.
-                        Ok(found) if found.is_symlink() && (links == MAX_LINKS || real.starts_with("/proc")) => {
-                            return None;
-                        }
-                        Ok(found) if found.is_symlink() => {
-                            waiting.extend(parts(&real.read_link().ok().filter(|target| !is_shared(target))?));
-                            links += 1;
-                            real.pop();
-                        }
-                        // Where case is ignored, this gives the spelling on disk.
-                        Ok(_) if !cfg!(target_os = "linux") => real = real.canonicalize().ok()?,
-                        Err(error) if !is_absent(&error) => return None,
-                        _ => {}
-                    }
-                }
-            }
-        }
-        Some(Place::spell(&real))
+        real_path(local(path)?, true).map(|real| Place::spell(&real))
     }
 
     fn list(&self, folder: &str) -> Option<Vec<(String, bool)>> {

@@ -8,12 +8,14 @@ mod client;
 mod ending;
 mod event;
 mod fields;
+mod names;
 mod read;
 mod reply;
 mod tools;
 
 pub use client::Client;
 pub use event::{Answer, Ended, Event, Stage};
+pub use names::{Fit, fit};
 pub use read::{Heard, MAX_EVENT, read};
 pub use reply::Reply;
 pub use tools::{kind_of, policy_tool, policy_tool_for, usual_kind};

@@ -18,6 +18,14 @@ pub const MAX_KEPT_RESULT: usize = 16 << 10;
 /// Room for a question and an outcome for every call in flight, twice over.
 const MAX_REPORTS: usize = 4096;
 
+/// Whether a result that a relay reports is all of it. `is_late` says that it may have waited in its connector, which
+/// keeps less.
+pub fn is_whole(result: &str, is_late: bool) -> bool {
+    // A cut falls at most three bytes short, at the start of a character.
+    let is_cut_at = |length: usize| (length - 3..=length).contains(&result.len());
+    !(is_cut_at(MAX_REPORTED_RESULT) || is_late && is_cut_at(MAX_KEPT_RESULT))
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Report {

@@ -13,7 +13,7 @@ use toolbooth_core::{CallId, Outcome, Subject, Topic, lock};
 use toolbooth_mcp::checkpoint::{self as relay, Ask, CheckpointEnd, Ended, Fact, Report, Ruling, Ticket, Verdict};
 
 use crate::Gateway;
-use crate::host::{Connection, Program, is_whole};
+use crate::host::{Connection, Program};
 
 /// A relay has 1,024 calls in flight at most, so only a broken one asks about more at once.
 const MAX_ADMITTING: usize = 4096;
@@ -160,7 +160,7 @@ impl Attendant {
         };
         let permit = lock(&self.connection.running).remove(&call);
         let ending =
-            Ending { outcome, ran, result: &result, is_whole: is_whole(&result, permit.is_none()), took: None };
+            Ending { outcome, ran, result: &result, is_whole: relay::is_whole(&result, permit.is_none()), took: None };
         match permit {
             Some(permit) => self.noting = permit.finish(ending),
             None if owns(&self.gateway, &self.connection, call).await => {

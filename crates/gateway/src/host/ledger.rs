@@ -8,9 +8,8 @@ use toolbooth_checkpoint::{Call, Ending, Ledger, Row, Ruling};
 use toolbooth_core::{CallId, Redacted, Topic, aside};
 use toolbooth_effects::{Action, Reading};
 use toolbooth_policy::Charge;
+use toolbooth_risk::secrets::shorten_arguments;
 use toolbooth_store::{self as store, CallRecord, Event, Record};
-
-use super::payload;
 
 /// A name is indexed, and a resource's URI can be a whole file.
 const LONGEST_NAME: usize = 2048;
@@ -37,7 +36,7 @@ impl History {
         let (arguments, cut) = if call.arguments.len() <= limit && call.is_known_free_of(&secrets) {
             (call.arguments.to_string(), false)
         } else {
-            aside(call.arguments.len(), || payload::arguments(&call.arguments, limit, &secrets))
+            aside(call.arguments.len(), || shorten_arguments(&call.arguments, limit, &secrets))
         };
         let record = CallRecord {
             server_id: caller.server_id.clone(),
@@ -45,18 +44,18 @@ impl History {
             client: caller.client.clone(),
             project: caller.project_name(),
             connection: caller.id.clone(),
-            method: payload::start(&call.method, LONGEST_NAME, &secrets),
-            tool: payload::start(&call.name, LONGEST_NAME, &secrets),
+            method: secrets.redact_start(&call.method, LONGEST_NAME, true),
+            tool: secrets.redact_start(&call.name, LONGEST_NAME, true),
             session: (call.session.id != caller.id).then(|| call.session.id.clone()),
             client_tool: call
                 .builtin
                 .as_ref()
-                .map(|builtin| payload::start(&builtin.client_tool, LONGEST_NAME, &secrets)),
+                .map(|builtin| secrets.redact_start(&builtin.client_tool, LONGEST_NAME, true)),
             unprotected: call
                 .builtin
                 .as_ref()
-                .and_then(|builtin| Some(payload::start(builtin.unprotected.as_ref()?, LONGEST_NAME, &secrets))),
-            hosts: hosts(reading).map(|host| payload::start(host, LONGEST_HOST, &secrets)).collect(),
+                .and_then(|builtin| Some(secrets.redact_start(builtin.unprotected.as_ref()?, LONGEST_NAME, true))),
+            hosts: hosts(reading).map(|host| secrets.redact_start(host, LONGEST_HOST, true)).collect(),
             cut,
             ruling: self.stored(ruling),
         };

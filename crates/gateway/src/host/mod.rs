@@ -5,8 +5,6 @@ mod builtin;
 mod connection;
 mod ledger;
 mod own_places;
-mod paths;
-mod payload;
 mod program;
 mod stand_in;
 
@@ -15,5 +13,4 @@ pub use builtin::builtin_call;
 pub use connection::{Connection, Connections, layer};
 pub use ledger::History;
 pub use own_places::OwnPlaces;
-pub use payload::is_whole;
 pub use program::Program;

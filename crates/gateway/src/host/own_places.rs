@@ -7,10 +7,9 @@ use std::time::Duration;
 use toolbooth_api::Home;
 use toolbooth_api::access::harmless_commands;
 use toolbooth_core::lock;
+use toolbooth_disk::resolve;
 use toolbooth_effects::Place;
 use toolbooth_guards::own_files::{Commands, OwnFiles, Places};
-
-use super::paths::resolve;
 
 /// How the names begin, in the state folder, of what holds secrets or the history.
 const PRIVATE: [&str; 5] = ["secrets", "clients", "digests.json", "toolbooth.db", "undo"];

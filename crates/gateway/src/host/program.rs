@@ -7,13 +7,12 @@ use std::time::Duration;
 use toolbooth_catalogue::{Server, Tool};
 use toolbooth_checkpoint::{Address, Call, Looked, home};
 use toolbooth_core::aside;
-use toolbooth_disk::RealDisk;
+use toolbooth_disk::{RealDisk, resolve};
 use toolbooth_effects::{self as effects, Disk, Place, Reading, Unseen};
 use toolbooth_store::Launch;
 
 use super::builtin;
 use super::own_places::OwnPlaces;
-use super::paths;
 
 /// A dead network drive must not hold a call for ever. What has not been seen by then cannot be judged.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -51,7 +50,7 @@ impl Program {
 
     /// It blocks on the disk.
     pub fn resolve(&self, wanted: Vec<PathBuf>) -> toolbooth_policy::Resolved {
-        paths::resolve(wanted, self.is_on_this_disk())
+        resolve(wanted, self.is_on_this_disk())
     }
 
     /// Without a `tool`, the call has no effects of its own.
@@ -80,7 +79,7 @@ impl Program {
         }
         let (read_there, follows_links) = (read.clone(), self.is_on_this_disk());
         let looking = tokio::task::spawn_blocking(move || Looked {
-            resolved: Some(paths::resolve(wanted, follows_links)),
+            resolved: Some(resolve(wanted, follows_links)),
             reading: read_there(&RealDisk::new(PATIENCE * 2 / 3)),
         });
         // A large call takes time to read, however quick the disk is.

@@ -9,6 +9,7 @@ mod formats;
 mod labels;
 mod names;
 mod rewrite;
+mod shorten;
 mod span;
 mod values;
 
@@ -24,6 +25,7 @@ pub use encodings::unescape_json;
 pub use encodings::{base64_texts, unescape};
 pub use entry::in_entry;
 use entry::{SHORTEST_KNOWN, credential};
+pub use shorten::shorten_arguments;
 use span::{Span, merged};
 
 /// Rounds of unescaping: JSON inside JSON inside a URL is common, and more than four is not.

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use toolbooth_catalogue::Server;
 use toolbooth_core::lock;
-use toolbooth_hooks::Event;
+use toolbooth_hooks::{Event, Fit, fit};
 
 use crate::Gateway;
 use crate::host::{Agent, Connection};
@@ -29,7 +29,8 @@ pub enum Route {
 pub fn of(gateway: &Gateway, agent: &Agent, event: &Event) -> Route {
     let Some(given) = &event.server else { return Route::Direct };
     let (client, connections) = (event.client.label(), connections(gateway, event));
-    let fit = |server: &Server| fit(server, given, &event.tool);
+    let fit =
+        |server: &Server| fit(&server.name, server.tools().iter().map(|tool| tool.name.as_str()), given, &event.tool);
     let mut best = Fit::None;
     for connection in connections {
         let its = fit(&connection.server);
@@ -83,38 +84,4 @@ fn connections(gateway: &Gateway, event: &Event) -> Vec<Arc<Connection>> {
             }
     });
     all
-}
-
-/// What a protected server has in common with the one that a call goes to.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
-    None,
-    Tool,
-    Name,
-    Both,
-}
-
-fn fit(server: &Server, given: &str, client_tool: &str) -> Fit {
-    let (name, called) = (words(&server.name), words(client_tool));
-    let tools = server.tools();
-    let prefixes: Vec<_> = tools.iter().filter_map(|tool| called.strip_suffix(&words(&tool.name))).collect();
-    // A server is numbered if another had its name first.
-    let unnumbered = name.trim_end_matches(|letter: char| letter.is_ascii_digit()).strip_suffix('_');
-    let is_named =
-        |name: &str| prefixes.iter().any(|prefix| *prefix == name || prefix.strip_prefix("_mcp") == Some(name));
-    if is_named(&name) {
-        Fit::Both
-    } else if words(given) == name || unnumbered.is_some_and(is_named) {
-        Fit::Name
-    } else if prefixes.is_empty() {
-        Fit::None
-    } else {
-        Fit::Tool
-    }
-}
-
-/// Each after an underscore, since every client joins and replaces signs in its own way.
-fn words(name: &str) -> String {
-    let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    words.flat_map(|word| ["_", word]).collect::<String>().to_lowercase()
 }

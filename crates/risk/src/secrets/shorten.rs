@@ -1,31 +1,19 @@
-//! What the history keeps of arguments and results: a bounded amount, without secrets.
+//! A bounded amount of a call's arguments, without secrets.
 
 use toolbooth_core::json::{self, Object};
-use toolbooth_mcp::checkpoint::{MAX_KEPT_RESULT, MAX_REPORTED_RESULT};
-use toolbooth_risk::secrets::Secrets;
+
+use super::Secrets;
 
 const MAX_MEMBERS: usize = 64;
 
-pub fn start(text: &str, limit: usize, secrets: &Secrets) -> String {
-    secrets.redact_start(text, limit, true)
-}
-
-/// Whether a result that a relay reports is all of it. `is_late` says that it may have waited in its connector, which
-/// keeps less.
-pub fn is_whole(result: &str, is_late: bool) -> bool {
-    // A cut falls at most three bytes short, at the start of a character.
-    let is_cut_at = |length: usize| (length - 3..=length).contains(&result.len());
-    !(is_cut_at(MAX_REPORTED_RESULT) || is_late && is_cut_at(MAX_KEPT_RESULT))
-}
-
 /// Valid JSON, and whether it was cut. Short values stay whole, so that a long file's path is not lost with it.
-pub fn arguments(text: &str, limit: usize, secrets: &Secrets) -> (String, bool) {
+pub fn shorten_arguments(text: &str, limit: usize, secrets: &Secrets) -> (String, bool) {
     if text.len() <= limit {
         return (secrets.redact(text).into(), false);
     }
     let shortened = |value: &str, room: usize| {
         let plain = json::string(value).unwrap_or(value.into());
-        let mut kept = start(&plain, room, secrets);
+        let mut kept = secrets.redact_start(&plain, room, true);
         // Escapes take room too.
         while json::quote(&kept).len() > room + 2 {
             kept.truncate(kept.floor_char_boundary(kept.len() * 7 / 8));
@@ -61,7 +49,7 @@ mod tests {
         let many: serde_json::Map<_, _> = (0..900).map(|number| (format!("key{number}"), json!(number))).collect();
         for long in [json!("é\n".repeat(9000)), json!("\u{1}".repeat(9000)), json!(vec![1; 9000]), many.into()] {
             let text = json!({"content": long, "path": "/a", "n": 1.5}).to_string();
-            let (kept, cut) = arguments(&text, 1024, &Secrets::new(&[]));
+            let (kept, cut) = shorten_arguments(&text, 1024, &Secrets::new(&[]));
             let value: Value = serde_json::from_str(&kept).unwrap();
             assert!(cut && kept.len() <= 1024 && value["content"].as_str().unwrap().ends_with('…'), "{kept}");
             assert_eq!((&value["path"], &value["n"]), (&json!("/a"), &json!(1.5)));
@@ -74,7 +62,7 @@ mod tests {
         let secrets = Secrets::new(&[secret.into()]);
         let text = format!("{secret} ").repeat(400);
         for limit in 256..300 {
-            assert!(!start(&text, limit, &secrets).contains("correct"), "cut at {limit}");
+            assert!(!secrets.redact_start(&text, limit, true).contains("correct"), "cut at {limit}");
         }
     }
 }
