@@ -46,7 +46,7 @@ pub async fn add_all(servers: &Arc<Servers>, requests: Vec<AddServer>) -> Result
     }
     let (switch, cancelled) = watch::channel(false);
     lock(&servers.trying).extend(trials.iter().map(|trial| (trial.server.name.clone(), switch.clone())));
-    let added = try_and_register(&servers, &mut trials, cancelled).await;
+    let added = try_and_register(servers, &mut trials, cancelled).await;
     lock(&servers.trying).retain(|_, other| !other.same_channel(&switch));
     for trial in &trials {
         if !servers.catalogue.registry().servers.contains_key(&trial.server.id) {
@@ -129,7 +129,7 @@ pub async fn cancel(servers: &Arc<Servers>, Cancel { server }: Cancel) -> Result
     lock(&servers.trying).get(&server).map(|switch| switch.send_replace(true));
     let registered = servers.catalogue.registry().server(&server);
     if let Ok(server) = registered {
-        crate::login::abandon(&servers, &server).await;
+        crate::login::abandon(servers, &server).await;
     }
     Ok(())
 }

@@ -50,7 +50,7 @@ pub async fn change(
         // A failure becomes the server's fault.
         let _ = servers.refresh(&server, surroundings.clone()).await;
     }
-    describe(&servers, &server, surroundings).await
+    describe(servers, &server, surroundings).await
 }
 
 pub async fn remove(servers: &Arc<Servers>, server: &str, note: impl FnOnce(String)) -> Result<Sandbox> {
@@ -62,7 +62,7 @@ pub async fn remove(servers: &Arc<Servers>, server: &str, note: impl FnOnce(Stri
         // If the sandbox was not the cause, the next start finds the fault again.
         servers.catalogue.set_fault(&server, None);
     }
-    describe(&servers, &server, None).await
+    describe(servers, &server, None).await
 }
 
 pub async fn describe(

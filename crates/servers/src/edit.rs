@@ -30,11 +30,11 @@ struct Plan {
 
 pub async fn preview(servers: &Arc<Servers>, request: PreviewChange) -> Result<Vec<FileChange>> {
     let (server, change) = match request {
-        PreviewChange::Edit(edit) => plan(&servers, edit).await.map(|plan| (plan.old, plan.entries))?,
+        PreviewChange::Edit(edit) => plan(servers, edit).await.map(|plan| (plan.old, plan.entries))?,
         PreviewChange::Remove(remove) => (servers.catalogue.registry().server(&remove.server)?, Some(removal(&remove))),
     };
     match change {
-        Some(change) => clients::preview(&servers, &server, change).await,
+        Some(change) => clients::preview(servers, &server, change).await,
         None => Ok(Vec::new()),
     }
 }
@@ -43,11 +43,11 @@ pub async fn preview(servers: &Arc<Servers>, request: PreviewChange) -> Result<V
 /// whole, and neither launch can ever get the other's.
 pub async fn edit(servers: &Arc<Servers>, request: EditServer) -> Result<Edited> {
     let (surroundings, unchecked) = (request.surroundings.clone(), request.unchecked);
-    let Plan { old, launch, secrets, entries } = plan(&servers, request).await?;
+    let Plan { old, launch, secrets, entries } = plan(servers, request).await?;
     let key = vault_key(&old.id, &launch);
     servers.catalogue.vault.put_beside(&old.vault_key, &key, secrets).await.map_err(Error::failed)?;
     let replace = async { servers.catalogue.replace_launch(&servers.catalogue.turn().await, &old, launch).await };
-    let replaced = clients::with_entries(&servers, &old, entries, replace).await;
+    let replaced = clients::with_entries(servers, &old, entries, replace).await;
     // What cannot be removed now is removed at the next start.
     let _ = servers.catalogue.vault.remove(if replaced.is_ok() { &old.vault_key } else { &key }).await;
     let (server, files) = replaced?;
@@ -64,10 +64,10 @@ pub async fn edit(servers: &Arc<Servers>, request: EditServer) -> Result<Edited>
 
 pub async fn remove(servers: &Arc<Servers>, request: RemoveServer) -> Result<Vec<FileChange>> {
     let server = servers.catalogue.registry().server(&request.server)?;
-    let commands = clients::commands_of(&servers, &server).await;
+    let commands = clients::commands_of(servers, &server).await;
     let unregister =
         async { servers.catalogue.unregister(&servers.catalogue.turn().await, &server, commands, Vec::new()).await };
-    let ((), files) = clients::with_entries(&servers, &server, Some(removal(&request)), unregister).await?;
+    let ((), files) = clients::with_entries(servers, &server, Some(removal(&request)), unregister).await?;
     servers.catalogue.vault.remove(&server.vault_key).await.map_err(|cause| {
         Error::failed(format!("The server is removed, but its secrets stay until Toolbooth next starts. {cause}"))
     })?;

@@ -70,7 +70,7 @@ fn follow(entry: &mut ClientEntry, servers: &[Arc<Server>]) {
 
 pub async fn snippets(servers: &Arc<Servers>, GetSnippets { server }: GetSnippets) -> Result<Vec<Snippet>> {
     let server = servers.catalogue.registry().server(&server)?;
-    let source = source(&servers, &server).await;
+    let source = source(servers, &server).await;
     let note = match (setup(&server, &source, &None, false), &source, &server.launch) {
         (Err(obstacle), ..) => Some(format!("This may not work yet. {obstacle}")),
         (_, Source::Entry(entry), Launch::Local { command, .. }) if !entry.is_just(command) => {

@@ -31,10 +31,10 @@ pub async fn abandon(servers: &Arc<Servers>, server: &Server) {
 }
 
 pub async fn start(servers: &Arc<Servers>, wish: StartLogin) -> Result<LoginPage> {
-    let (server, account) = find(&servers, &wish.server)?;
-    abandon(&servers, &server).await;
+    let (server, account) = find(servers, &wish.server)?;
+    abandon(servers, &server).await;
     let (sign_in, callback) =
-        SignIn::prepare(&account, &wish).await.map_err(|cause| failure(&servers, &server, &cause))?;
+        SignIn::prepare(&account, &wish).await.map_err(|cause| failure(servers, &server, &cause))?;
     let page = LoginPage { url: sign_in.page.to_string() };
     let (sender, outcome) = watch::channel(None);
     let id = server.id.clone();
@@ -78,7 +78,7 @@ async fn finish(
 }
 
 pub async fn wait(servers: &Arc<Servers>, AwaitLogin { server: name }: AwaitLogin) -> Result<Vec<String>> {
-    let (server, _) = find(&servers, &name)?;
+    let (server, _) = find(servers, &name)?;
     let outcome = lock(&servers.logins).get(&server.id).map(|attempt| attempt.outcome.clone());
     let mut outcome = outcome.ok_or_else(|| Error::invalid(format!("No sign-in to `{name}` is under way.")))?;
     let outcome = outcome.wait_for(Option::is_some).await.ok().and_then(|outcome| outcome.clone());
@@ -92,8 +92,8 @@ pub async fn wait(servers: &Arc<Servers>, AwaitLogin { server: name }: AwaitLogi
 }
 
 pub async fn logout(servers: &Arc<Servers>, Logout { server }: Logout) -> Result<()> {
-    let (server, account) = find(&servers, &server)?;
-    abandon(&servers, &server).await;
+    let (server, account) = find(servers, &server)?;
+    abandon(servers, &server).await;
     account.sign_out().await.map_err(Error::failed)
 }
 

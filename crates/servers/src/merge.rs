@@ -22,10 +22,8 @@ pub async fn merge(servers: &Arc<Servers>, MergeServers { from, into }: MergeSer
         let kept = registry.grant(&target.id, &grant.client).map(|kept| kept.policy.as_ref().unwrap_or(&target.policy));
         grant.policy.as_ref().zip(kept).is_some_and(|(own, kept)| own != kept)
     };
-    let has_moved_secrets = clients(&servers, None)?
-        .moved()
-        .get(&from)
-        .is_some_and(|moved| moved.server_id == source.id && !moved.returned);
+    let has_moved_secrets =
+        clients(servers, None)?.moved().get(&from).is_some_and(|moved| moved.server_id == source.id && !moved.returned);
     let obstacle = match (&source.launch, &target.launch) {
         _ if source.id == target.id => Some("they are one server already"),
         (Launch::Remote { .. }, _) | (_, Launch::Remote { .. }) => {
@@ -47,7 +45,7 @@ pub async fn merge(servers: &Arc<Servers>, MergeServers { from, into }: MergeSer
     if let Some(obstacle) = obstacle {
         return Err(Error::invalid(format!("`{from}` cannot be merged into `{into}`: {obstacle}.")));
     }
-    let commands = commands_of(&servers, &source).await;
+    let commands = commands_of(servers, &source).await;
     let commit = async {
         let turn = servers.catalogue.turn().await;
         servers.catalogue.check_current(&turn, &target)?;
@@ -60,7 +58,7 @@ pub async fn merge(servers: &Arc<Servers>, MergeServers { from, into }: MergeSer
         let moved = moved.collect();
         servers.catalogue.unregister(&turn, &source, commands, moved).await
     };
-    let ((), changes) = with_entries(&servers, &source, Some(ServerChange::MergeInto(into)), commit).await?;
+    let ((), changes) = with_entries(servers, &source, Some(ServerChange::MergeInto(into)), commit).await?;
     // What cannot be removed now is removed at the next start.
     let _ = servers.catalogue.vault.remove(&source.vault_key).await;
     Ok(changes)

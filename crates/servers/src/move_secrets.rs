@@ -12,7 +12,7 @@ use crate::state::Servers;
 
 pub async fn move_secrets(servers: &Arc<Servers>, request: MoveSecrets, is_app: bool) -> Result<Vec<FileChange>> {
     let MoveSecrets { selection, dry_run, variables } = request;
-    let (clients, mode) = (clients(&servers, variables.clone())?, if dry_run { Mode::DryRun } else { Mode::Write });
+    let (clients, mode) = (clients(servers, variables.clone())?, if dry_run { Mode::DryRun } else { Mode::Write });
     let chosen = selection.clone();
     let mut changes = Vec::new();
     // Only Toolbooth can hand a stored secret to its server, so the entry must lead there.
@@ -41,7 +41,7 @@ pub async fn move_secrets(servers: &Arc<Servers>, request: MoveSecrets, is_app: 
     let (mut moves, staying) =
         reading(&clients, move |clients| Ok((clients.moves(&selection)?, clients.staying(&selection)?))).await?;
     for own in moves.iter_mut().filter(|_| mode == Mode::Write) {
-        if let Err(error) = keychain::store(&servers, own).await {
+        if let Err(error) = keychain::store(servers, own).await {
             own.secrets = Err(error.message);
         }
     }

@@ -35,17 +35,17 @@ pub async fn propose<F: Future<Output = Reading>>(
     surroundings: Option<Surroundings>,
     read: impl Fn(Call, Arc<Tool>) -> F,
 ) -> Result<SandboxProposal> {
-    if let Some(obstacle) = servers.sandbox_obstacle(&server).await {
+    if let Some(obstacle) = servers.sandbox_obstacle(server).await {
         return Err(Error::invalid(format!("`{}` cannot be confined. {obstacle}", server.name)));
     }
-    let (start, named) = start_of(&servers, &server, surroundings).await;
-    let profile = profile_of(&server).map_err(Error::failed)?;
+    let (start, named) = start_of(servers, server, surroundings).await;
+    let profile = profile_of(server).map_err(Error::failed)?;
     let registries = match &profile {
         // A server that can write to a folder may have put an `npm` of its own there.
         Some(profile) => profile.registries.clone(),
         None => toolbooth_sandbox::registries(&start, &toolbooth_risk::identify_command(&start.command).name).await,
     };
-    let assessments = servers.catalogue.assessments(&server, &server.tools()).await?;
+    let assessments = servers.catalogue.assessments(server, &server.tools()).await?;
     let only_reads = !assessments.is_empty() && assessments.iter().all(|tool| tool.category == Category::Read);
     let (used, site) = (used(servers, server, read).await?, servers.sandbox_site());
     let weigh = move || {

@@ -17,17 +17,17 @@ const PROBES_AT_ONCE: usize = 8;
 
 pub async fn protect(servers: &Arc<Servers>, request: ProtectClients, is_app: bool) -> Result<Vec<FileChange>> {
     if !request.dry_run {
-        keychain::release_returned(&servers, &clients(&servers, None)?).await;
+        keychain::release_returned(servers, &clients(servers, None)?).await;
     }
     let _naming = servers.naming.lock().await;
     let ProtectClients { selection, dry_run, variables } = request;
     let (clients, mode, registered) = (
         seen_by(servers, variables, is_app).await?,
         if dry_run { Mode::DryRun } else { Mode::Write },
-        registered(&servers),
+        registered(servers),
     );
     // Before the rewriting, which takes a remote entry's headers away.
-    note_secrets(&servers, &clients, &selection).await;
+    note_secrets(servers, &clients, &selection).await;
     let (chosen, is_everything) = (
         selection.clone(),
         selection.has_servers() && Selection { only: None, ..selection.clone() } == Default::default(),
@@ -46,9 +46,9 @@ pub async fn protect(servers: &Arc<Servers>, request: ProtectClients, is_app: bo
     })
     .await?;
     if mode == Mode::Write {
-        candidates = register_all(&servers, candidates).await;
+        candidates = register_all(servers, candidates).await;
     }
-    let (shared, registered) = (servers.clone(), crate::clients::registered(&servers));
+    let (shared, registered) = (servers.clone(), crate::clients::registered(servers));
     let changes = blocking(&clients, move |clients| {
         if mode == Mode::Write {
             // One that waits for a sign-in has a server already, which the next attempt must find.
@@ -84,7 +84,7 @@ pub async fn protect(servers: &Arc<Servers>, request: ProtectClients, is_app: bo
         {
             tracing::warn!("{}", error.message);
         }
-        review_hooks(&servers).await;
+        review_hooks(servers).await;
         servers.catalogue.feed.changed(Topic::Clients);
         servers.catalogue.feed.changed(Topic::Servers);
         if is_everything {
@@ -186,7 +186,7 @@ async fn try_remote(
             Err(error) => (Some(error.message), Vec::new()),
         },
     };
-    if let Some(refusal) = check_sign_in(&servers, name, sign_in, fault.is_some()).await {
+    if let Some(refusal) = check_sign_in(servers, name, sign_in, fault.is_some()).await {
         return Err(refusal);
     }
     let Some(fault) = fault else { return Ok(notes) };

@@ -15,13 +15,13 @@ pub async fn restore(
     RestoreClients { selection, dry_run }: RestoreClients,
 ) -> Result<Vec<FileChange>> {
     let mode = if dry_run { Mode::DryRun } else { Mode::Write };
-    let clients = clients(&servers, None)?;
-    let stored = keychain::stored(&servers, &clients).await;
+    let clients = clients(servers, None)?;
+    let stored = keychain::stored(servers, &clients).await;
     let restore = move |clients: &Clients| clients.restore(&selection, &stored, mode);
-    let done = if dry_run { blocking(&clients, restore).await } else { change(&servers, restore).await };
+    let done = if dry_run { blocking(&clients, restore).await } else { change(servers, restore).await };
     let mut changes = done?;
-    review_hooks(&servers).await;
-    keychain::release_returned(&servers, &clients).await;
+    review_hooks(servers).await;
+    keychain::release_returned(servers, &clients).await;
     toolbooth_api::note_what_stays_behind(&mut changes, |name| {
         match servers.catalogue.registry().server(name).map(|server| server.launch.clone()) {
             Ok(Launch::Local { env, cwd, .. }) => (env, cwd),
