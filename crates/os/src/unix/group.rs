@@ -6,9 +6,7 @@ use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use tokio::process::{Child, ChildStderr, Command};
-
-use super::io::{Reader, Writer};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
 /// Ends the group should we be killed: only that closes its input. It is a member of the group, so the group's id
 /// cannot pass to a stranger meanwhile. Its arguments are a container engine and an id file.
@@ -55,10 +53,8 @@ impl Group {
         Ok(Self { server, id, watchdog })
     }
 
-    pub fn take_pipes(&mut self) -> Option<(Writer, Reader, ChildStderr)> {
-        let input = self.server.stdin.take()?.into_owned_fd().and_then(Writer::new).ok()?;
-        let output = self.server.stdout.take()?.into_owned_fd().and_then(Reader::new).ok()?;
-        Some((input, output, self.server.stderr.take()?))
+    pub fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout, ChildStderr)> {
+        Some((self.server.stdin.take()?, self.server.stdout.take()?, self.server.stderr.take()?))
     }
 
     /// For the server's own process.

@@ -1,4 +1,3 @@
 pub mod group;
-mod io;
 pub mod process;
 pub mod socket;

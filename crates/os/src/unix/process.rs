@@ -8,11 +8,12 @@ use std::path::Path;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::FileType;
+use rustix::io::ioctl_fionbio;
 use rustix::process::{Resource, Rlimit, geteuid, getrlimit, setrlimit};
+use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio::process::{Child, Command};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::io::{Reader, Writer};
 use crate::{Input, Output};
 
 /// Each connection takes a few, and macOS starts with 256.
@@ -33,9 +34,19 @@ impl Watch {
 pub fn stdio() -> io::Result<(Input, Output, Watch)> {
     let (stdin, stdout) = (io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?);
     let watch = Watch(stdout.try_clone()?);
-    let input: Input = if is_stream(&stdin)? { Box::new(Reader::new(stdin)?) } else { Box::new(tokio::io::stdin()) };
-    let output: Output =
-        if is_stream(&stdout)? { Box::new(Writer::new(stdout)?) } else { Box::new(tokio::io::stdout()) };
+    // Unchecked, since Node gives its children sockets, which are read and written as pipes are.
+    let input: Input = if is_stream(&stdin)? {
+        ioctl_fionbio(&stdin, true)?;
+        Box::new(Receiver::from_owned_fd_unchecked(stdin)?)
+    } else {
+        Box::new(tokio::io::stdin())
+    };
+    let output: Output = if is_stream(&stdout)? {
+        ioctl_fionbio(&stdout, true)?;
+        Box::new(Sender::from_owned_fd_unchecked(stdout)?)
+    } else {
+        Box::new(tokio::io::stdout())
+    };
     Ok((input, output, watch))
 }
 

@@ -1,12 +1,12 @@
 //! Unix sockets. Both ends refuse a peer that is another user.
 
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
+pub use tokio::net::unix::{OwnedReadHalf as Reader, OwnedWriteHalf as Writer};
 use tokio::net::{UnixListener, UnixStream};
 
-pub use super::io::{Reader, Writer};
 use super::process::Watch;
 use crate::FileId;
 
@@ -19,7 +19,7 @@ pub struct Listener {
 
 pub struct Stream {
     peer: Option<i32>,
-    halves: (Reader, Writer),
+    stream: UnixStream,
 }
 
 impl Listener {
@@ -63,9 +63,7 @@ impl Stream {
         if peer.uid() != rustix::process::geteuid().as_raw() {
             return Err(io::ErrorKind::PermissionDenied.into());
         }
-        let socket = OwnedFd::from(stream.into_std()?);
-        let halves = (Reader::new(socket.try_clone()?)?, Writer::half_of(socket)?);
-        Ok(Self { peer: peer.pid(), halves })
+        Ok(Self { peer: peer.pid(), stream })
     }
 
     pub fn peer_program(&self) -> Option<PathBuf> {
@@ -73,10 +71,10 @@ impl Stream {
     }
 
     pub fn watch(&self) -> io::Result<Watch> {
-        self.halves.1.descriptor.try_clone().map(Watch)
+        self.stream.as_fd().try_clone_to_owned().map(Watch)
     }
 
     pub fn into_split(self) -> (Reader, Writer) {
-        self.halves
+        self.stream.into_split()
     }
 }
