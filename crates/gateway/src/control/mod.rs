@@ -65,3 +65,12 @@ fn the_lock_leaves_open_only_methods_that_exist() {
         toolbooth_api::access::OPEN.iter().map(|(name, _)| *name).filter(|name| !routes.has(name)).collect();
     assert_eq!(unknown, [""; 0]);
 }
+
+#[test]
+fn every_declared_method_has_a_handler() {
+    let (routes, typescript) = (routes(), toolbooth_api::typescript());
+    let (_, methods) = typescript.split_once("interface Methods").unwrap();
+    let names: Vec<_> = methods.lines().filter_map(|line| line.split('"').nth(1)).collect();
+    assert!(names.contains(&"approvals.answer"));
+    assert_eq!(Vec::from_iter(names.into_iter().filter(|name| !routes.has(name))), [""; 0]);
+}
