@@ -80,14 +80,14 @@ impl Stored {
     }
 
     /// Into an entry that has just been unwrapped in the draft.
-    pub(crate) fn put_back(&self, draft: &mut Draft, entry: &Entry) {
+    /// Returns the entry as it then is.
+    pub(crate) fn put_back(&self, draft: &mut Draft, entry: &Entry) -> Option<Entry> {
         let variable = |name: &str, value: &str| self.variables.get(name).filter(|_| value == MOVED).cloned();
-        let Some(document) = swapped(&draft.document, entry, self.command.as_deref(), variable) else { return };
-        draft.document = document;
-        let restored = draft.config.entries_in(&draft.document).into_iter().find(|own| own.keys == entry.keys);
-        let places = restored.map(|restored| restored.secrets).unwrap_or_default();
+        draft.document = swapped(&draft.document, entry, self.command.as_deref(), variable)?;
+        let restored = draft.config.entries_in(&draft.document).into_iter().find(|own| own.keys == entry.keys)?;
         let own = draft.change.changed.iter_mut().filter(|changed| changed.name == entry.name());
-        own.for_each(|changed| changed.secrets.clone_from(&places));
+        own.for_each(|changed| changed.secrets.clone_from(&restored.secrets));
+        Some(restored)
     }
 
     /// The document with marks in place of this entry's secrets.

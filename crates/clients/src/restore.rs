@@ -106,7 +106,12 @@ impl Clients {
             }
         }
         draft.apply();
-        to_fill.into_iter().for_each(|(entry, secrets)| secrets.put_back(draft, entry));
+        for (entry, secrets) in to_fill {
+            // With its secrets in place of the marks it has another identity.
+            if let Some((restored, connect)) = secrets.put_back(draft, entry).zip(entry.connect()) {
+                state.servers.insert(restored.identity, connect.server.clone());
+            }
+        }
     }
 
     /// The file as it was and its entries, if going back to that undoes nothing but some of `ours`.

@@ -99,3 +99,22 @@ fn moving_says_why_a_secret_stays() {
     write(&booth, GEMINI, json!({"db": {"command": "run", "args": ["$DBHOST"], "env": {"KEY": "Aspen2Raven9Quartz"}}}));
     assert_has(&booth.fail(&["clients", "move-secrets"]), "Gemini CLI fills in parts of its command");
 }
+
+#[test]
+fn an_entry_that_changed_while_its_secret_was_away_finds_its_server_again() {
+    for (variable, argument) in [("REGION=eu", "v2"), ("REGION=us", "v1")] {
+        let booth = Booth::started();
+        let script = booth.script(&["a"], &[]);
+        let mut direct = entry(&script);
+        direct["args"].as_array_mut().unwrap().push("v1".into());
+        direct["env"] = json!({"API_TOKEN": "Aspen2Raven9Quartz", "REGION": "eu"});
+        let path = write(&booth, CURSOR, json!({"db": direct}));
+        booth.run(&["clients", "move-secrets"]);
+        booth.run(&[&["server", "edit", "db", "--env", variable, "--"], &script.words()[..], &[argument]].concat());
+        booth.run(&["clients", "restore"]);
+        assert_has(&read(&path), "Aspen2Raven9Quartz");
+        booth.run(&["clients", "protect"]);
+        let names: Vec<_> = booth.rows(&["server", "list"]).into_iter().map(|server| server["name"].clone()).collect();
+        assert_eq!(names, ["db"], "{variable} {argument}");
+    }
+}
