@@ -86,7 +86,7 @@ fn a_pass_overrides_no_denial_no_limit_and_no_other_question() {
 
 #[test]
 fn a_pass_settles_the_waiting_calls_that_it_covers_and_can_end_with_its_connection() {
-    let booth = Booth::started();
+    let mut booth = Booth::started();
     let server = booth.add(&["write_file"], asking());
     let mut client = in_project(&booth, &server, "agent", "app");
     let calls = ["app/a", "app/b", "elsewhere/c"].map(|path| client.start("write_file", file(&booth, path), json!({})));
@@ -98,8 +98,12 @@ fn a_pass_settles_the_waiting_calls_that_it_covers_and_can_end_with_its_connecti
     assert_eq!(server.received("elsewhere"), [""; 0]);
 
     assert_asks(&booth, &mut in_project(&booth, &server, "agent", "app"), file(&booth, "app/a"));
+    booth.run(&["pause", "--connection", booth.rows(&["passes"])[0]["connection"].as_str().unwrap()]);
     drop(client);
     eventually("the pass ends", || booth.rows(&["passes"]).is_empty());
+    booth.stop();
+    booth.start();
+    assert_eq!(json!([booth.rows(&["passes"]), booth.rows(&["status"])[0]["pauses"]]), json!([[], []]));
 }
 
 #[test]

@@ -5,6 +5,7 @@
 
 mod answers;
 pub mod away;
+mod ending;
 pub mod passes;
 pub mod pauses;
 mod prompt;
@@ -13,4 +14,5 @@ mod remember;
 mod rules;
 
 pub use answers::Answers;
+pub use ending::end_caller;
 pub use prompt::{Asked, Prompt};

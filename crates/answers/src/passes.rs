@@ -107,7 +107,7 @@ pub(crate) async fn give(answers: &Answers<'_, impl Host>, pass: Pass, call: Opt
 }
 
 /// Those of this server, or with no id those for hazards.
-async fn save(answers: &Answers<'_, impl Host>, server_id: &str) -> Result<()> {
+pub(crate) async fn save(answers: &Answers<'_, impl Host>, server_id: &str) -> Result<()> {
     let kept: Vec<_> = in_force(answers).into_iter().filter(|pass| pass.server_id == server_id && !pass.once).collect();
     let text = serde_json::to_string(&kept).map_err(Error::failed)?;
     let is_builtin = server_id == answers.catalogue.registry().builtin.id;

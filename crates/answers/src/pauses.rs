@@ -57,8 +57,12 @@ async fn put_all(answers: &Answers<'_, impl Host>, paused: bool) -> Result<()> {
 }
 
 async fn put(answers: &Answers<'_, impl Host>, new: Vec<Pause>) -> Result<()> {
-    let text = serde_json::to_string(&new).map_err(Error::failed)?;
     answers.checkpoint.pauses.change(|pauses| *pauses = new);
+    save(answers).await
+}
+
+pub(crate) async fn save(answers: &Answers<'_, impl Host>) -> Result<()> {
+    let text = serde_json::to_string(&answers.checkpoint.pauses.list()).map_err(Error::failed)?;
     answers.catalogue.put_setting(KEY, Some(text)).await
 }
 

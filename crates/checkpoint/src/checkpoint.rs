@@ -122,13 +122,16 @@ impl<H: Host> Checkpoint<H> {
         is_added
     }
 
-    /// Ends the passes and the pause that were for this caller alone.
-    pub fn end_caller(&self, caller: &Caller) {
-        if !self.passes.remove(|pass| pass.connection.as_ref() == Some(&caller.id)).is_empty() {
+    /// Ends the passes and the pause that were for this caller alone. Returns those passes, and whether it had a pause.
+    pub fn end_caller(&self, caller: &Caller) -> (Vec<Arc<Pass>>, bool) {
+        let is_its = |connection: &Option<String>| connection.as_ref() == Some(&caller.id);
+        let passes = self.passes.remove(|pass| is_its(&pass.connection));
+        if !passes.is_empty() {
             self.feed.changed(Topic::Approvals);
         }
-        self.pauses.change(|pauses| pauses.retain(|pause| pause.connection.as_ref() != Some(&caller.id)));
+        let pauses = self.pauses.change(|pauses| pauses.extract_if(.., |pause| is_its(&pause.connection)).count());
         self.accounts.memory.forget(&caller.id);
+        (passes, pauses > 0)
     }
 
     /// Drops the late questions that a retry would no longer raise.

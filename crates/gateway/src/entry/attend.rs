@@ -77,7 +77,7 @@ pub async fn attend(gateway: Arc<Gateway>, arrival: Arrival, CheckpointEnd { mut
     gateway.connections.close(&connection);
     // A connection outlives a gateway that stops.
     if !*gateway.stopping.borrow() {
-        gateway.checkpoint.end_caller(&connection.caller);
+        toolbooth_answers::end_caller(&gateway.answers(), &connection.caller).await;
     }
     changed();
 }

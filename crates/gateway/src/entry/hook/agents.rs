@@ -38,8 +38,10 @@ pub async fn of(gateway: &Arc<Gateway>, event: &Event) -> Arc<Agent> {
         agents.insert(id, agent.clone());
         (agent, idlest)
     };
-    crowded_out.inspect(|other| end(gateway, other));
     tokio::spawn(watch(gateway.clone(), agent.clone()));
+    if let Some(other) = crowded_out {
+        end(gateway, &other).await;
+    }
     gateway.catalogue.feed.changed(Topic::Status);
     toolbooth_servers::clients::learn_secrets(&gateway.servers).await;
     agent
@@ -49,7 +51,7 @@ async fn watch(gateway: Arc<Gateway>, agent: Arc<Agent>) {
     let mut stopping = gateway.stopping.subscribe();
     while tokio::time::timeout(LOOK_EVERY, stopping.wait_for(|&stopping| stopping)).await.is_err() {
         if agent.has_ended() || !is_listed(&gateway, &agent) {
-            return end(&gateway, &agent);
+            return end(&gateway, &agent).await;
         }
         agent.give_up_overdue();
     }
@@ -61,12 +63,12 @@ fn is_listed(gateway: &Gateway, agent: &Arc<Agent>) -> bool {
     lock(&gateway.agents).get(&agent.connection.caller.id).is_some_and(|listed| Arc::ptr_eq(listed, agent))
 }
 
-fn end(gateway: &Gateway, agent: &Arc<Agent>) {
+async fn end(gateway: &Gateway, agent: &Arc<Agent>) {
     agent.give_up_all();
     if is_listed(gateway, agent) {
         lock(&gateway.agents).remove(&agent.connection.caller.id);
         gateway.connections.close(&agent.connection);
-        gateway.checkpoint.end_caller(&agent.connection.caller);
+        toolbooth_answers::end_caller(&gateway.answers(), &agent.connection.caller).await;
         gateway.catalogue.feed.changed(Topic::Status);
     }
 }
