@@ -51,7 +51,7 @@ pub async fn exchange(
 }
 
 /// The client at this process's standard input and output. The task ends once all that was sent to it is written.
-pub fn stdio_client() -> io::Result<(Client, JoinHandle<()>)> {
+pub fn stdio_client() -> io::Result<(Client, JoinHandle<io::Result<()>>)> {
     let (input, output, watched) = toolbooth_os::stdio()?;
     Ok(client(input, output, watched))
 }
@@ -61,9 +61,9 @@ pub fn client(
     input: impl AsyncRead + Send + Unpin + 'static,
     output: impl AsyncWrite + Send + Unpin + 'static,
     watched: Watch,
-) -> (Client, JoinHandle<()>) {
+) -> (Client, JoinHandle<io::Result<()>>) {
     let ((outgoing, frames), (sender, incoming)) = (queue(), mpsc::channel(32));
-    let writer = tokio::spawn(async move { drop(write_frames(frames, output).await) });
+    let writer = tokio::spawn(write_frames(frames, output));
     let stop_writing = writer.abort_handle();
     tokio::spawn(async move {
         let mut reader = FrameReader::new(input);

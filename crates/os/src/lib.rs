@@ -24,7 +24,8 @@ pub use system::group::{Group, command};
 #[cfg(windows)]
 pub use system::job::{is_bound_to_job, run_outside_job};
 pub use system::process::{
-    Watch, close_stdout, ending, leave_session, make_private, raise_file_limit, spawn_detached, stdio, user_tag,
+    StdioModes, Watch, close_stdout, ending, leave_session, make_private, raise_file_limit, spawn_detached, stdio,
+    user_tag,
 };
 pub use system::socket::{Listener, Reader, Stream, Writer};
 

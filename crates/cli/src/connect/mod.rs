@@ -8,10 +8,12 @@ mod gateway;
 mod local;
 mod questions;
 
+use std::io::ErrorKind;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use clap::Args;
+use tokio::time::{sleep, timeout};
 use toolbooth_api::Home;
 use toolbooth_core::random_id;
 use toolbooth_mcp::link::{Hello, Returning, Welcome};
@@ -20,7 +22,7 @@ use toolbooth_mcp::{checkpoint, relay, stream};
 
 use gateway::Gateway;
 
-/// How long the last replies and reports have to leave.
+/// How long the last reports have to leave, and the last replies once this process is asked to end.
 const FLUSHING: Duration = Duration::from_secs(2);
 
 #[derive(Args)]
@@ -64,11 +66,25 @@ pub async fn run(home: &Home, Arguments { server, named, client, command }: Argu
             (carry::launcher(gateway, link), tokio::spawn(carry::leave_to_the_gateway(relay_side)))
         }
     };
-    let stop = toolbooth_os::ending()?;
+    let (stop, stop_writing) = (toolbooth_os::ending()?, toolbooth_os::ending()?);
+    let _modes = toolbooth_os::StdioModes::keep();
     let (client, writing) = stream::stdio_client()?;
     // A task, since each waking of the main future costs a system call.
     let relaying = tokio::spawn(relay::run(client, launcher, checkpoint, stop));
     let ended = relaying.await?;
-    let _ = tokio::time::timeout(FLUSHING, async { tokio::join!(writing, deciding) }).await;
-    ended.map_err(|cause| anyhow!(cause))
+    // A client may read as slowly as it likes, as it could from the server itself.
+    let written = async {
+        tokio::select! {
+            written = writing => written.unwrap_or(Ok(())),
+            () = async { stop_writing.await; sleep(FLUSHING).await } => Ok(()),
+        }
+    };
+    let (written, _) = tokio::join!(written, timeout(FLUSHING, deciding));
+    ended.map_err(|cause| anyhow!(cause))?;
+    match written {
+        Err(error) if !matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => {
+            Err(anyhow!("Replies were lost, since standard output cannot be written: {error}."))
+        }
+        _ => Ok(()),
+    }
 }

@@ -2,12 +2,12 @@
 
 use std::fs::{DirBuilder, File, Permissions};
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::FileType;
+use rustix::fs::{FileType, OFlags, fcntl_getfl, fcntl_setfl};
 use rustix::io::ioctl_fionbio;
 use rustix::process::{Resource, Rlimit, geteuid, getrlimit, setrlimit};
 use tokio::net::unix::pipe::{Receiver, Sender};
@@ -48,6 +48,23 @@ pub fn stdio() -> io::Result<(Input, Output, Watch)> {
         Box::new(tokio::io::stdout())
     };
     Ok((input, output, watch))
+}
+
+/// Puts the standard streams' modes back when it is dropped. `stdio` changes them for every process that shares the
+/// streams, such as the rest of a script.
+pub struct StdioModes(Vec<(BorrowedFd<'static>, OFlags)>);
+
+impl StdioModes {
+    pub fn keep() -> Self {
+        let streams = [rustix::stdio::stdin(), rustix::stdio::stdout()];
+        Self(streams.into_iter().filter_map(|stream| Some((stream, fcntl_getfl(stream).ok()?))).collect())
+    }
+}
+
+impl Drop for StdioModes {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|(stream, mode)| _ = fcntl_setfl(stream, *mode));
+    }
 }
 
 fn is_stream(descriptor: &OwnedFd) -> io::Result<bool> {

@@ -28,6 +28,15 @@ pub fn stdio() -> io::Result<(Input, Output, Watch)> {
     Ok((Box::new(tokio::io::stdin()), Box::new(tokio::io::stdout()), Watch { ends_with_input: false }))
 }
 
+/// Here `stdio` changes no mode.
+pub struct StdioModes;
+
+impl StdioModes {
+    pub fn keep() -> Self {
+        Self
+    }
+}
+
 /// Completes when this process is asked to end. From this call on, being asked does not end it by itself.
 pub fn ending() -> io::Result<impl Future<Output = ()> + Send + use<>> {
     let (mut interrupt, mut stop, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
