@@ -3,19 +3,28 @@
 use std::collections::BTreeSet;
 
 use super::past::Fared;
-use super::{Learner, Use};
+use super::{Declined, Learner, Use};
 use crate::call::Call;
 use crate::caller::{Owners, Place};
+use crate::control::Control;
 use crate::counters::Counters;
 use crate::decide::{Decision, Facts, Stage};
 use crate::diagnostic::{Report, quoted, visible};
 use crate::entries::List;
-use crate::model::{Guard, GuardAction, Predicate, Rules};
+use crate::model::{Guard, GuardAction, Policy, Predicate, Rules};
 use crate::number::decimal;
 use crate::read::{self, Node, json};
 use crate::strictness::gaps;
 
 const MAX_NOTES: usize = 12;
+
+/// Which of the declined calls count.
+#[derive(Clone, Copy, PartialEq)]
+enum Among {
+    All,
+    /// Those that the rules in force do not let run. The others were put to the user by a hazard, a guard or a limit.
+    StoppedNow,
+}
 
 fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -146,7 +155,7 @@ impl Learner<'_> {
         let entries = |conditions: Vec<Vec<String>>| Vec::from_iter(conditions.iter().map(|list| entry(list)));
         let learned = entries(used.ran.entries());
         let is_weighty = is_risky && used.count(Fared::Approved) > 0 && !used.ran.names_effects();
-        if !is_weighty && !self.lets_declined_run(name, used, &learned, kept) {
+        if !is_weighty && !self.lets_declined_run(name, used, &learned, kept, Among::All) {
             return if learned.is_empty() { ("", None) } else { (OTHERS, Some(learned)) };
         }
         if used.count(Fared::Allowed) == 0 {
@@ -161,13 +170,17 @@ impl Learner<'_> {
             return ("It asks as it does now.", Some(list.items().iter().map(Node::to_json).collect()));
         }
         match entries(used.unasked.entries()) {
+            unasked if self.lets_declined_run(name, used, &unasked, kept, Among::StoppedNow) => {
+                let why = "A call that you declined would run too, since it is like those that ran unasked.";
+                (why, Some(unasked).filter(|unasked| !unasked.is_empty()))
+            }
             unasked if !unasked.is_empty() => ("Calls unlike those that ran unasked are put to you.", Some(unasked)),
             _ if kept.iter().any(|list| list.contains(r#""ask_if": ["#)) => ("", None),
             _ => ("It also ran unasked, and no folder, host or command tells those calls apart.", None),
         }
     }
 
-    fn lets_declined_run(&self, name: &str, used: &Use, learned: &[String], kept: &[String]) -> bool {
+    fn lets_declined_run(&self, name: &str, used: &Use, learned: &[String], kept: &[String], among: Among) -> bool {
         if used.count(Fared::Declined) == 0 {
             return false;
         }
@@ -178,23 +191,27 @@ impl Learner<'_> {
         let text =
             format!(r#"{{ "version": "1", "default": "allow", {base} "all_tools": {} }}"#, block("{", &rules, "}"));
         let Ok(trial) = crate::parse(text.as_bytes()) else { return true };
-        used.count(Fared::Declined) > used.declined.len() as u64
-            || used.declined.iter().any(|declined| {
-                let call = Call::new(name, &declined.arguments);
-                let place = Place { project: &declined.project, home: declined.home.as_deref() };
-                let facts = Facts {
-                    now: 0,
-                    owners: Owners { session: "", grant: "", policy: "", server: "" },
-                    counters: &Counters::default(),
-                    place,
-                    resolved: &(self.resolve)(trial.policy.paths(&call, place)),
-                    findings: &[],
-                    reading: &Default::default(),
-                    about: Default::default(),
-                    stage: Stage::First,
-                };
-                matches!(trial.policy.decide(&call, &facts), Decision::Allow { .. })
-            })
+        let is_any_lost = used.count(Fared::Declined) > used.declined.len() as u64;
+        let counts = |declined: &&Declined| among == Among::All || !self.would_run(self.current, name, declined);
+        is_any_lost && (among == Among::All || self.current.control(name).control == Control::Ask)
+            || used.declined.iter().filter(counts).any(|declined| self.would_run(&trial.policy, name, declined))
+    }
+
+    fn would_run(&self, policy: &Policy, name: &str, declined: &Declined) -> bool {
+        let call = Call::new(name, &declined.arguments);
+        let place = Place { project: &declined.project, home: declined.home.as_deref() };
+        let facts = Facts {
+            now: 0,
+            owners: Owners { session: "", grant: "", policy: "", server: "" },
+            counters: &Counters::default(),
+            place,
+            resolved: &(self.resolve)(policy.paths(&call, place)),
+            findings: &[],
+            reading: &Default::default(),
+            about: Default::default(),
+            stage: Stage::First,
+        };
+        matches!(policy.decide(&call, &facts), Decision::Allow { .. })
     }
 
     /// The current restrictions that no call which ran would have broken.

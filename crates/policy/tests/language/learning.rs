@@ -103,6 +103,21 @@ fn a_declined_call_and_a_risky_tool_go_on_asking() {
 }
 
 #[test]
+fn a_draft_says_where_it_lets_a_declined_call_run() {
+    let paid = |amount, fared| vec![("pay", json!({ "amount": amount }), fared, 1000)];
+    let calls = [
+        paid(45, Fared::Declined),
+        paid(20, Fared::Allowed),
+        all("send", "text", &["goodbye"], Fared::Declined),
+        all("send", "text", &["hello"], Fared::Allowed),
+    ];
+    let draft = learn(r#"{ "version": "1", "default": "ask" }"#, &calls.concat());
+    assert_eq!(draft.matches("A call that you declined would run too").count(), 2, "{draft}");
+    // No rule asked, so it was a hazard or a guard, and that will ask again.
+    assert!(!learn(ALLOW, &calls.concat()).contains("would run too"));
+}
+
+#[test]
 fn guards_and_the_restrictions_that_were_kept_to_stay() {
     let current = json!({
         "version": "1", "default": "allow", "mode": "observe", "hide": ["old", "read"], "guards": { "loop": "ask" },
