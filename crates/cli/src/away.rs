@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use toolbooth_api::{Call, Digest, DismissDigest, GetDigest, ListCalls, SetAway};
 
+use crate::history::counted;
 use crate::{Context, output};
 
 const MOST_CALLS: usize = 20;
@@ -44,7 +45,7 @@ pub async fn back(context: &Context) -> Result<()> {
 fn show(digest: Digest) {
     let least = if digest.complete { "" } else { "at least " };
     let [since, until] = [digest.since, digest.until.unwrap_or(digest.since)].map(output::local_time);
-    output::say(&format!("From {since} to {until}, {least}{} calls ran.", digest.ran));
+    output::say(&format!("From {since} to {until}, {least}{} ran.", counted(digest.ran)));
     let rows = digest.stopped.into_iter().map(|row| {
         [row.calls.to_string(), output::word(row.decision), row.client, row.server, row.tool, row.last.to_string()]
     });

@@ -265,7 +265,7 @@ async fn suggest_names(context: &Context, filter: &ListCalls) -> Result<()> {
     Ok(())
 }
 
-fn counted(calls: u64) -> String {
+pub fn counted(calls: u64) -> String {
     format!("{calls} {}", if calls == 1 { "call" } else { "calls" })
 }
 

@@ -45,6 +45,9 @@ pub async fn export_history(
 ) -> Result<Exported> {
     let unwritable = |error: io::Error| match error.kind() {
         ErrorKind::AlreadyExists => Error::new(ErrorCode::Conflict, format!("{path} already exists.")),
+        ErrorKind::NotFound => {
+            Error::invalid(format!("{path} cannot be written: its folder does not exist. Make it, or choose another."))
+        }
         _ => Error::failed(format!("{path} cannot be written: {error}. Choose another file, or make room.")),
     };
     let target = Path::new(&path);
