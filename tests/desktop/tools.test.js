@@ -334,6 +334,8 @@ describe("the tools screen", () => {
     await app.sees("Answer it under Approvals first");
     assert.equal(fs.readFileSync(policyFile, "utf8"), looser);
     fs.writeFileSync(policyFile, stored);
+    // The rows move up when the notice goes, and a click just then would miss.
+    await app.gone('//body[contains(., "The lock holds 1 policy edit")]');
     await booth.setControl("write_file", "Limit");
     assert.equal(await runs("loosened"), true);
     await app.click(button("Undo"));
