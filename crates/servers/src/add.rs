@@ -12,14 +12,9 @@ use toolbooth_mcp::probe::Findings;
 use toolbooth_risk::Preset;
 use toolbooth_store::ServerRow;
 
+use crate::saved::Saved;
 use crate::split;
 use crate::state::Servers;
-
-pub struct Added {
-    pub server: Arc<Server>,
-    /// What the user should know.
-    pub notes: Vec<String>,
-}
 
 /// A server that is not registered yet.
 struct Trial {
@@ -30,12 +25,12 @@ struct Trial {
     found: Option<Result<Findings>>,
 }
 
-pub async fn add(servers: &Arc<Servers>, request: AddServer) -> Result<Added> {
+pub async fn add(servers: &Arc<Servers>, request: AddServer) -> Result<Saved> {
     let added = add_all(servers, vec![request]).await?;
     added.into_iter().next().ok_or_else(|| Error::failed("The server was not added."))
 }
 
-pub async fn add_all(servers: &Arc<Servers>, requests: Vec<AddServer>) -> Result<Vec<Added>> {
+pub async fn add_all(servers: &Arc<Servers>, requests: Vec<AddServer>) -> Result<Vec<Saved>> {
     let mut trials: Vec<Trial> = Vec::new();
     for request in requests {
         servers.catalogue.check_free(&request.name)?;
@@ -63,7 +58,7 @@ pub async fn add_all(servers: &Arc<Servers>, requests: Vec<AddServer>) -> Result
         }
         let notes =
             servers.catalogue.vault.notice(&server.vault_key).into_iter().chain(server.inherited.origin()).collect();
-        saved.push(Added { server, notes });
+        saved.push(Saved { server, files: Vec::new(), notes });
     }
     Ok(saved)
 }

@@ -9,15 +9,9 @@ use toolbooth_catalogue::{Server, vault_key};
 use toolbooth_clients::{ServerChange, Source, is_masked};
 use toolbooth_store::Launch;
 
+use crate::saved::Saved;
 use crate::state::Servers;
 use crate::{clients, split};
-
-pub struct Edited {
-    pub server: Arc<Server>,
-    pub files: Vec<FileChange>,
-    /// What the user should know.
-    pub notes: Vec<String>,
-}
 
 /// An edit that has been checked, and not yet made.
 struct Plan {
@@ -41,7 +35,7 @@ pub async fn preview(servers: &Arc<Servers>, request: PreviewChange) -> Result<V
 
 /// The new secrets get a key of their own, which the new launch names. So until the launch is stored the old ones are
 /// whole, and neither launch can ever get the other's.
-pub async fn edit(servers: &Arc<Servers>, request: EditServer) -> Result<Edited> {
+pub async fn edit(servers: &Arc<Servers>, request: EditServer) -> Result<Saved> {
     let (surroundings, unchecked) = (request.surroundings.clone(), request.unchecked);
     let Plan { old, launch, secrets, entries } = plan(servers, request).await?;
     let key = vault_key(&old.id, &launch);
@@ -59,7 +53,7 @@ pub async fn edit(servers: &Arc<Servers>, request: EditServer) -> Result<Edited>
     let gone: Vec<_> = stored_names(&old.launch).iter().filter(|name| !stays(name)).map(String::as_str).collect();
     let forgotten = (!gone.is_empty()).then(|| format!("No longer stored: {}.", gone.join(", ")));
     let notes = servers.catalogue.vault.notice(&key).into_iter().chain(forgotten).collect();
-    Ok(Edited { server, files, notes })
+    Ok(Saved { server, files, notes })
 }
 
 pub async fn remove(servers: &Arc<Servers>, request: RemoveServer) -> Result<Vec<FileChange>> {

@@ -16,11 +16,13 @@ pub mod pasted;
 pub mod propose;
 pub mod protect;
 pub mod restore;
+mod saved;
 mod split;
 mod standing;
 mod start;
 mod state;
 
+pub use saved::Saved;
 pub use standing::start_sweeping;
 pub use start::Setting;
 pub use state::Servers;

@@ -1,11 +1,10 @@
 //! Listing, adding and changing servers, and signing in to them.
 
 use toolbooth_api::{
-    self as api, AddServer, AddServers, AnswerOffers, EditServer, FileChange, GetServerLog, ListPresetOffers,
-    ListServers, LogLine, PresetOffer, RefreshServer, Result, SavedServer, SetDisabled,
+    self as api, AddServer, AddServers, AnswerOffers, EditServer, GetServerLog, ListPresetOffers, ListServers, LogLine,
+    PresetOffer, RefreshServer, Result, SavedServer, SetDisabled,
 };
-use toolbooth_catalogue::Server;
-use toolbooth_servers::{add, edit, list, login, pasted};
+use toolbooth_servers::{Saved, add, edit, list, login, pasted};
 
 use super::describe::{InFiles, describe, describe_with};
 use super::{Context, Routes};
@@ -41,25 +40,23 @@ async fn list(gateway: Context, _: ListServers) -> Result<Vec<api::Server>> {
 }
 
 async fn add(gateway: Context, request: AddServer) -> Result<SavedServer> {
-    let added = add::add(&gateway.servers, request).await?;
-    saved(&gateway, &added.server, Vec::new(), added.notes).await
+    saved(&gateway, add::add(&gateway.servers, request).await?).await
 }
 
 async fn add_all(gateway: Context, AddServers { servers }: AddServers) -> Result<Vec<SavedServer>> {
     let mut all = Vec::new();
     for added in add::add_all(&gateway.servers, servers).await? {
-        all.push(saved(&gateway, &added.server, Vec::new(), added.notes).await?);
+        all.push(saved(&gateway, added).await?);
     }
     Ok(all)
 }
 
 async fn edit(gateway: Context, request: EditServer) -> Result<SavedServer> {
-    let edited = edit::edit(&gateway.servers, request).await?;
-    saved(&gateway, &edited.server, edited.files, edited.notes).await
+    saved(&gateway, edit::edit(&gateway.servers, request).await?).await
 }
 
-async fn saved(gateway: &Context, server: &Server, files: Vec<FileChange>, notes: Vec<String>) -> Result<SavedServer> {
-    Ok(SavedServer { server: describe(gateway, server).await?, files, notes })
+async fn saved(gateway: &Context, Saved { server, files, notes }: Saved) -> Result<SavedServer> {
+    Ok(SavedServer { server: describe(gateway, &server).await?, files, notes })
 }
 
 async fn preset_offers(gateway: Context, _: ListPresetOffers) -> Result<Vec<PresetOffer>> {
