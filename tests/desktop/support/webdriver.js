@@ -13,6 +13,39 @@ export const KEYS = {
   right: "\uE014",
 };
 
+/** The key under which WebDriver passes an element to a script. */
+const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
+
+/**
+ * The driver works out where an element is, and presses there a moment later. A notice that comes or goes in between
+ * moves the element, and the driver still reports success. This keeps such a press from the page, and tells of it.
+ */
+const WATCH_CLICK = `
+  window.endWatch?.();
+  const [element, watching] = [arguments[0], new AbortController()];
+  let [hasMissed, isReleased] = [false, false];
+  function watch(event) {
+    if (!event.isTrusted) return;
+    if (event.type === "pointerdown") hasMissed = !element.contains(event.target);
+    if (event.type === "pointerup") {
+      // A menu that the press opened may cover it by now.
+      const { left, right, top, bottom } = element.getBoundingClientRect();
+      const { clientX: x, clientY: y } = event;
+      hasMissed ||= !element.contains(event.target) && (x < left || x > right || y < top || y > bottom);
+      isReleased = true;
+    }
+    if (!hasMissed) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+    window.addEventListener(type, watch, { capture: true, signal: watching.signal });
+  }
+  window.endWatch = () => {
+    watching.abort();
+    return isReleased && !hasMissed;
+  };`;
+
 /** Any button with exactly these words or this label. */
 export const button = (name) => `//button[normalize-space()="${name}" or @aria-label="${name}"]`;
 
@@ -101,10 +134,15 @@ class Window {
     return this.#until(`${xpath} to go`, async () => (await this.texts(xpath)).length === 0);
   }
 
+  /** One real click, which is tried again only if it missed. */
   click(xpath) {
     return this.#until(`a click on ${xpath}`, async () => {
       const element = await this.#element(`${xpath}[not(@disabled or @aria-disabled="true")]`);
-      await this.#send("POST", `/element/${element}/click`, {}).catch(unlessClosed);
+      await this.run(WATCH_CLICK, { [ELEMENT]: element });
+      const failure = await this.#send("POST", `/element/${element}/click`, {}).then(() => {}, String);
+      // A click may close the window or end the app, and then nothing is left to ask.
+      const hasLanded = await this.run("return window.endWatch?.() ?? true").catch(() => true);
+      if (!hasLanded) throw new Error(failure ?? "It moved from under the pointer");
       return true;
     });
   }
