@@ -13,7 +13,7 @@ use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::process::Command;
+use tokio::process::{ChildStdin, Command};
 use tokio::time::timeout;
 use toolbooth_os::{Input, Output};
 use toolbooth_sandbox::{Host, Launch, Mark, Site, Start, Terms, WayOut};
@@ -127,13 +127,14 @@ impl Process {
         let (Sandbox { site, server_id, terms, is_probe, .. }, log) = (&self.sandbox, Arc::new(log));
         let is_marked = cfg!(target_os = "linux") && !is_probe;
         let mark = is_marked.then(|| Mark::new(site, server_id, terms.as_ref().map(|terms| &terms.profile))).flatten();
-        let (mut tree, way_out) = match terms {
+        let (mut tree, confined) = match terms {
             Some(terms) => {
-                self.spawn_confined(terms.clone(), log.clone()).await.map(|(tree, way_out)| (tree, Some(way_out)))?
+                self.spawn_confined(terms.clone(), log.clone()).await.map(|(tree, ends)| (tree, Some(ends)))?
             }
             None => (self.spawn().await.map_err(|error| self.explain(&error))?, None),
         };
-        let Some((stdin, stdout, stderr)) = tree.group.take_pipes() else {
+        let ((way_out, confined_input), (input, output, errors)) = (confined.unzip(), tree.group.take_pipes());
+        let (Some(stdin), Some(stdout), Some(stderr)) = (confined_input.or(input), output, errors) else {
             tree.end().await;
             return Err(format!("The pipes of `{}` could not be opened. Try again.", self.program()));
         };
@@ -165,22 +166,22 @@ impl Process {
         &self,
         mut terms: Terms,
         log: Arc<impl Fn(String) + Send + Sync + 'static>,
-    ) -> Result<(Tree, WayOut), String> {
+    ) -> Result<(Tree, (WayOut, ChildStdin)), String> {
         let Sandbox { site, server_id, blocked, .. } = self.sandbox.clone();
         let failed =
             |cause: String| format!("The server could not be started in its sandbox, so it was not started. {cause}");
         let start = self.unconfined().await;
         let is_found = start.find(self.program()).is_some() && start.directory.is_dir();
         terms.variables.extend(self.variables.iter().map(|(name, _)| name.clone()));
-        let launch = Launch::new(&site, &server_id, start, terms).map_err(failed)?;
+        let (launch, launcher) = Launch::new(&site, &server_id, start, terms).map_err(failed)?;
         if !is_found {
             return Err(self.explain(&io::ErrorKind::NotFound.into()));
         }
-        let tree = Tree::confined(launch.command()).map_err(|error| {
+        let tree = Tree::confined(launcher).map_err(|error| {
             failed(format!("{} does not run: {error}. Reinstall Toolbooth.", site.launcher.display()))
         })?;
         match launch.finish(move |host| blocked(host), move |line| log(line)).await {
-            Ok(way_out) => Ok((tree, way_out)),
+            Ok(ends) => Ok((tree, ends)),
             Err(cause) => {
                 tree.end().await;
                 Err(failed(cause))

@@ -53,7 +53,7 @@ impl Tree {
 
     /// The watchdog stays outside the sandbox, so it gets neither the server's `PATH` nor its folder.
     pub fn confined(mut launcher: Command) -> io::Result<Self> {
-        launcher.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        launcher.stdout(Stdio::piped()).stderr(Stdio::piped());
         let prepare = |watchdog: &mut Command| {
             watchdog.env_clear().current_dir("/").stdout(Stdio::null()).stderr(Stdio::null());
         };

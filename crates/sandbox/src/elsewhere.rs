@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use tokio::process::Command;
+use tokio::process::{ChildStdin, Command};
 
 use crate::host::Host;
 use crate::profile::Terms;
@@ -38,19 +38,15 @@ pub fn run_as_launcher() -> Option<ExitCode> {
 }
 
 impl Launch {
-    pub fn new(_: &Site, _server_id: &str, _: Start, _: Terms) -> Result<Self, String> {
+    pub fn new(_: &Site, _server_id: &str, _: Start, _: Terms) -> Result<(Self, Command), String> {
         Err(unsupported())
-    }
-
-    pub fn command(&self) -> Command {
-        match *self {}
     }
 
     pub async fn finish(
         self,
         _: impl Fn(Host) + Send + Sync,
         _: impl Fn(String) + Send + Sync,
-    ) -> Result<WayOut, String> {
+    ) -> Result<(WayOut, ChildStdin), String> {
         match self {}
     }
 }

@@ -53,8 +53,8 @@ impl Group {
         Ok(Self { server, id, watchdog })
     }
 
-    pub fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout, ChildStderr)> {
-        Some((self.server.stdin.take()?, self.server.stdout.take()?, self.server.stderr.take()?))
+    pub fn take_pipes(&mut self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
+        (self.server.stdin.take(), self.server.stdout.take(), self.server.stderr.take())
     }
 
     /// For the server's own process.

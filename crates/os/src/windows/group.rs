@@ -38,8 +38,8 @@ impl Group {
             .map(Self)
     }
 
-    pub fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout, ChildStderr)> {
-        Some((self.0.stdin().take()?, self.0.stdout().take()?, self.0.stderr().take()?))
+    pub fn take_pipes(&mut self) -> (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>) {
+        (self.0.stdin().take(), self.0.stdout().take(), self.0.stderr().take())
     }
 
     /// For the server's own process.

@@ -1,5 +1,5 @@
-//! The socket between the launcher and whoever started it. The plan goes one way. Back come the network's sockets if the
-//! server has started, or else the cause.
+//! The socket between the launcher and whoever started it, which is the launcher's standard input. The plan goes one
+//! way. Back come the network's sockets and the server's input if it has started, or else the cause.
 
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
@@ -9,10 +9,8 @@ use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags,
     recvmsg, sendmsg,
 };
-use tokio::io::Interest;
-use tokio::net::UnixStream;
 
-/// The launcher's first argument. The second is the channel's descriptor.
+/// The launcher's only argument.
 pub const LAUNCHER: &str = "--confine-a-server";
 const SPACE: usize = rustix::cmsg_space!(ScmRights(253));
 
@@ -29,16 +27,13 @@ pub fn send(channel: impl AsFd, outcome: &Outcome) -> io::Result<()> {
     Ok(sendmsg(channel, &[IoSlice::new(text.as_bytes())], &mut extra, SendFlags::NOSIGNAL).map(drop)?)
 }
 
-pub async fn receive(channel: &UnixStream) -> io::Result<Outcome> {
-    let read = || {
-        let (mut text, mut space) = ([0; 4096], [MaybeUninit::uninit(); SPACE]);
-        let mut extra = RecvAncillaryBuffer::new(&mut space);
-        let length = recvmsg(channel, &mut [IoSliceMut::new(&mut text)], &mut extra, RecvFlags::CMSG_CLOEXEC)?.bytes;
-        match extra.drain().next() {
-            Some(RecvAncillaryMessage::ScmRights(sockets)) => Ok(Ok(sockets.collect())),
-            _ if length == 0 => Err(io::Error::other("it ended without a word")),
-            _ => Ok(Err(String::from_utf8_lossy(&text[..length]).into())),
-        }
-    };
-    channel.async_io(Interest::READABLE, read).await
+pub fn receive(channel: impl AsFd) -> io::Result<Outcome> {
+    let (mut text, mut space) = ([0; 4096], [MaybeUninit::uninit(); SPACE]);
+    let mut extra = RecvAncillaryBuffer::new(&mut space);
+    let length = recvmsg(channel, &mut [IoSliceMut::new(&mut text)], &mut extra, RecvFlags::CMSG_CLOEXEC)?.bytes;
+    match extra.drain().next() {
+        Some(RecvAncillaryMessage::ScmRights(sockets)) => Ok(Ok(sockets.collect())),
+        _ if length == 0 => Err(io::Error::other("it ended without a word")),
+        _ => Ok(Err(String::from_utf8_lossy(&text[..length]).into())),
+    }
 }

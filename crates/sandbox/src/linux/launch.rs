@@ -1,21 +1,21 @@
 //! One confined start, from the side of whoever starts the server.
 
-use std::io;
-use std::os::fd::AsRawFd;
+use std::io::{self, Write};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use tokio::io::AsyncWriteExt;
-use tokio::process::Command;
+use tokio::io::Interest;
+use tokio::process::{ChildStdin, Command};
 use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 
+use super::channel;
 use super::dial::Dialer;
 use super::plan::Plan;
 use super::way_out::WayOut;
-use super::{channel, sys};
 use crate::host::Host;
 use crate::profile::{Profile, Terms};
 use crate::site::Site;
@@ -26,55 +26,55 @@ const PATIENCE: Duration = Duration::from_secs(30);
 /// How long the result of a trial is believed.
 const FRESH: Duration = Duration::from_secs(30);
 
-/// Spawn `command` with the server's pipes, and then call `finish`.
+/// Spawn the command with the server's output and error, drop it, and then call `finish`.
 pub struct Launch {
-    launcher: PathBuf,
-    planning: JoinHandle<Result<(Plan, Vec<String>), String>>,
+    /// Ends with what the plan left out.
+    planning: JoinHandle<Result<Vec<String>, String>>,
     dialer: Dialer,
-    ours: UnixStream,
-    theirs: UnixStream,
+    channel: UnixStream,
 }
 
 impl Launch {
-    /// The plan is worked out while the launcher starts.
-    pub fn new(site: &Site, server_id: &str, start: Start, terms: Terms) -> Result<Self, String> {
+    /// The plan is worked out and sent while the launcher starts.
+    pub fn new(site: &Site, server_id: &str, start: Start, terms: Terms) -> Result<(Self, Command), String> {
         unconfinable(&start.command).map_or(Ok(()), Err)?;
-        let (launcher, dialer) = (site.launcher.clone(), Dialer::new(terms.profile.clone(), &start.environment));
-        let (site, server_id) = (site.clone(), server_id.to_owned());
-        let planning = tokio::task::spawn_blocking(move || Plan::new(&site, &server_id, &start, &terms));
-        let (ours, theirs) = UnixStream::pair().map_err(failed)?;
-        Ok(Self { launcher, planning, dialer, ours, theirs })
+        let (channel, theirs) = UnixStream::pair().map_err(failed)?;
+        // It gets none of the server's variables, since one such as `LD_PRELOAD` would act before the sandbox does.
+        let mut launcher = Command::new(&site.launcher);
+        launcher.arg(channel::LAUNCHER).env_clear().current_dir("/").stdin(OwnedFd::from(theirs));
+        let dialer = Dialer::new(terms.profile.clone(), &start.environment);
+        let (site, server_id, sending) = (site.clone(), server_id.to_owned(), channel.try_clone().map_err(failed)?);
+        let planning = tokio::task::spawn_blocking(move || {
+            let (plan, left_out) = Plan::new(&site, &server_id, &start, &terms)?;
+            send(&plan, &sending).map(|()| left_out).map_err(failed)
+        });
+        Ok((Self { planning, dialer, channel }, launcher))
     }
 
-    /// The launcher gets none of the server's variables, since one such as `LD_PRELOAD` would act before the sandbox does.
-    pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.launcher);
-        command.args([channel::LAUNCHER, &self.theirs.as_raw_fd().to_string()]).env_clear().current_dir("/");
-        sys::bequeath(&mut command, self.theirs.as_raw_fd());
-        command
-    }
-
-    /// Returns once the server runs confined. `blocked` and `log` must not block.
+    /// Returns the server's standard input once it runs confined. `blocked` and `log` must not block.
     pub async fn finish(
         self,
         blocked: impl Fn(Host) + Send + Sync + 'static,
         log: impl Fn(String) + Send + Sync + 'static,
-    ) -> Result<WayOut, String> {
-        let Self { planning, dialer, ours, theirs, .. } = self;
-        drop(theirs);
+    ) -> Result<(WayOut, ChildStdin), String> {
+        let Self { planning, dialer, channel } = self;
         let planned = tokio::time::timeout(PATIENCE, planning).await.map_err(|_| too_slow())?;
-        let (plan, left_out) = planned.map_err(|error| failed(error.into()))??;
-        left_out.into_iter().for_each(&log);
-        let exchange = async {
-            ours.set_nonblocking(true)?;
-            let mut ours = tokio::net::UnixStream::from_std(ours)?;
-            ours.write_all(&serde_json::to_vec(&plan)?).await?;
-            ours.shutdown().await?;
-            channel::receive(&ours).await
+        planned.map_err(|error| failed(error.into()))??.into_iter().for_each(&log);
+        let reply = async {
+            channel.set_nonblocking(true)?;
+            let channel = tokio::net::UnixStream::from_std(channel)?;
+            channel.async_io(Interest::READABLE, || channel::receive(&channel)).await
         };
-        let sockets = tokio::time::timeout(PATIENCE, exchange).await.map_err(|_| too_slow())?.map_err(failed)??;
-        WayOut::serve(sockets, dialer, Box::new(blocked), Box::new(log)).map_err(failed)
+        let mut sockets = tokio::time::timeout(PATIENCE, reply).await.map_err(|_| too_slow())?.map_err(failed)??;
+        let input = sockets.pop().ok_or(io::ErrorKind::UnexpectedEof.into());
+        let input = input.and_then(|input| ChildStdin::from_std(input.into())).map_err(failed)?;
+        Ok((WayOut::serve(sockets, dialer, Box::new(blocked), Box::new(log)).map_err(failed)?, input))
     }
+}
+
+fn send(plan: &Plan, mut channel: &UnixStream) -> io::Result<()> {
+    channel.write_all(&serde_json::to_vec(plan)?)?;
+    channel.shutdown(Shutdown::Write)
 }
 
 fn failed(error: io::Error) -> String {
@@ -99,8 +99,8 @@ pub async fn obstacle(site: &Site) -> Option<String> {
 
 async fn try_once(site: &Site) -> Result<(), String> {
     let terms = Terms { profile: Profile::default(), variables: Vec::new() };
-    let launch = Launch::new(site, Site::TRIAL, Start::default(), terms)?;
-    let mut command = launch.command();
-    let _launcher = command.stdin(Stdio::null()).stdout(Stdio::null()).kill_on_drop(true).spawn().map_err(failed)?;
+    let (launch, mut command) = Launch::new(site, Site::TRIAL, Start::default(), terms)?;
+    let _launcher = command.stdout(Stdio::null()).kill_on_drop(true).spawn().map_err(failed)?;
+    drop(command);
     launch.finish(drop, drop).await.map(drop)
 }

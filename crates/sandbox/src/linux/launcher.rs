@@ -1,11 +1,11 @@
 //! The launcher: Toolbooth's own program, with no environment, which confines itself and starts the server.
 //!
-//! It is two processes. The outer one makes the namespaces and then only waits. The inner one is process 1 of the
-//! sandbox, so all that the server started ends with it. Both stay in the server's process group.
+//! It is two processes. The outer one makes the namespaces and the network, and then only waits. The inner one is
+//! process 1 of the sandbox, so all that the server started ends with it. Both stay in the server's process group.
 
 use std::fmt::Display;
-use std::io::{self, Read};
-use std::os::fd::OwnedFd;
+use std::io::{self, PipeReader, Read};
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
@@ -19,16 +19,15 @@ const NAMESPACES: i32 = libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NE
 
 enum Side {
     Outer,
-    /// With the server's process id, and the network's sockets.
+    /// With the server's process id, and what goes back over the channel.
     Inner(Option<u32>, Vec<OwnedFd>),
 }
 
 /// Nothing, unless this process was started as the launcher. Call it first, before any thread exists.
 pub fn run_as_launcher() -> Option<ExitCode> {
-    let mut words = std::env::args_os().skip(1);
-    words.next().filter(|word| word == channel::LAUNCHER)?;
-    let descriptor = words.next()?.to_str()?.parse().ok()?;
-    let Ok(mut channel) = sys::inherit_only(descriptor).map(UnixStream::from) else { return Some(ExitCode::FAILURE) };
+    std::env::args_os().nth(1).filter(|word| word == channel::LAUNCHER)?;
+    let channel = sys::close_inherited().and_then(|()| io::stdin().as_fd().try_clone_to_owned());
+    let Ok(mut channel) = channel.map(UnixStream::from) else { return Some(ExitCode::FAILURE) };
     let server = match start(&mut channel) {
         Ok(Side::Outer) => None,
         Ok(Side::Inner(server, sockets)) => match channel::send(&channel, &Ok(sockets)) {
@@ -46,24 +45,28 @@ pub fn run_as_launcher() -> Option<ExitCode> {
 }
 
 fn start(channel: &mut UnixStream) -> Result<Side, String> {
-    let is_inner = enter_namespaces().map_err(without_namespaces).and_then(|()| {
-        sys::fork().map_err(|error| format!("No process could be started: {error}. Close some programs."))
-    });
+    let forked = enter_namespaces()
+        .map_err(without_namespaces)
+        .and_then(|()| UnixStream::pair().and_then(|pair| Ok((pair, sys::fork()?))).map_err(out_of_room));
     // A failure is told only once the plan has been taken.
-    if !is_inner.inspect_err(|_| drop(read_plan(channel)))? {
+    let ((to_inner, from_outer), is_inner) = forked.inspect_err(|_| drop(read_plan(channel)))?;
+    if !is_inner {
         // The server gets these itself, and may take its time to tidy up.
         [libc::SIGTERM, libc::SIGINT, libc::SIGHUP].into_iter().for_each(sys::ignore);
+        // This takes about as long as the mounts, which the inner process makes meanwhile.
+        let sockets = sys::unshare(libc::CLONE_NEWNET).and_then(|()| network::open()).map_err(without_namespaces);
+        let _ = channel::send(to_inner, &sockets);
         return Ok(Side::Outer);
     }
-    // These two take about as long. The root is the whole process's, while the network and the filter are only this
-    // thread's, and so pass to the server that it starts.
-    let (plan, sockets) = std::thread::scope(|scope| {
-        let mounting = std::thread::Builder::new().spawn_scoped(scope, || read_plan(channel).and_then(mount));
-        let sockets = cut_off();
-        let plan = mounting.ok().and_then(|thread| thread.join().ok());
-        (plan.unwrap_or_else(|| Err("No thread could be started. Close some programs.".into())), sockets)
-    });
-    let (mut sockets, plan) = (sockets?, plan?);
+    drop(to_inner);
+    let plan = read_plan(channel)?;
+    let mounted = mount(&plan);
+    rights::restrict_system_calls().map_err(|error| {
+        format!("seccomp cannot be used ({error}). The sandbox needs a kernel that has it, on x86-64 or ARM64.")
+    })?;
+    // AppArmor's refusal fails both, and the network's message names it.
+    let mut sockets = join_network(from_outer)?;
+    mounted?;
     sockets.extend(network::listen(&plan.listeners).map_err(without_namespaces)?);
     sys::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as _)
         .and_then(|()| rights::drop_capabilities())
@@ -75,7 +78,9 @@ fn start(channel: &mut UnixStream) -> Result<Side, String> {
         )
     })?;
     link_home(&plan);
-    Ok(Side::Inner(spawn(&plan)?, sockets))
+    let (input, feeding) = io::pipe().map_err(out_of_room)?;
+    sockets.push(feeding.into());
+    Ok(Side::Inner(spawn(&plan, input)?, sockets))
 }
 
 fn read_plan(channel: &mut UnixStream) -> Result<Plan, String> {
@@ -84,8 +89,8 @@ fn read_plan(channel: &mut UnixStream) -> Result<Plan, String> {
     plan.ok_or_else(|| "Toolbooth has been upgraded since this connection was made, so restart your client.".into())
 }
 
-fn mount(plan: Plan) -> Result<Plan, String> {
-    root::enter(&plan).map(|()| plan).map_err(|error| {
+fn mount(plan: &Plan) -> Result<(), String> {
+    root::enter(plan).map_err(|error| {
         format!(
             "The sandbox's folders could not be mounted ({error}). If that names a folder of the sandbox's, take it \
              out. Inside a container, mounting may not be allowed at all."
@@ -93,13 +98,16 @@ fn mount(plan: Plan) -> Result<Plan, String> {
     })
 }
 
-/// Leaves the machine's network and its Unix sockets behind. Returns the new network's own sockets.
-fn cut_off() -> Result<Vec<OwnedFd>, String> {
-    let sockets = sys::unshare(libc::CLONE_NEWNET).and_then(|()| network::open()).map_err(without_namespaces)?;
-    rights::restrict_system_calls().map_err(|error| {
-        format!("seccomp cannot be used ({error}). The sandbox needs a kernel that has it, on x86-64 or ARM64.")
-    })?;
+/// Leaves the machine's network for the one that the outer process has made. Returns that network's own sockets.
+fn join_network(from_outer: UnixStream) -> Result<Vec<OwnedFd>, String> {
+    let failed = |error: io::Error| format!("The sandbox's network could not be entered: {error}. Try again.");
+    let sockets = channel::receive(from_outer).map_err(failed)??;
+    sockets.first().ok_or(io::ErrorKind::UnexpectedEof.into()).and_then(sys::join_network_of).map_err(failed)?;
     Ok(sockets)
+}
+
+fn out_of_room(error: io::Error) -> String {
+    format!("No process could be started: {error}. Close some programs.")
 }
 
 /// The user and group stay as they are.
@@ -145,11 +153,12 @@ fn link_home(plan: &Plan) {
     }
 }
 
-fn spawn(plan: &Plan) -> Result<Option<u32>, String> {
+fn spawn(plan: &Plan, input: PipeReader) -> Result<Option<u32>, String> {
     let Some((program, (name, arguments))) = plan.program.as_ref().zip(plan.command.split_first()) else {
         return Ok(None);
     };
-    let server = Command::new(program).arg0(name).args(arguments).env_clear().envs(&plan.environment).spawn();
+    let server =
+        Command::new(program).arg0(name).args(arguments).env_clear().envs(&plan.environment).stdin(input).spawn();
     server.map(|server| Some(server.id())).map_err(|error| {
         format!("`{name}` does not run in there: {error}. Check that it is executable, and let the sandbox read the folder of its interpreter.")
     })

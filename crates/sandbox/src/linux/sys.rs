@@ -19,19 +19,9 @@ fn raw(descriptor: &impl AsFd) -> RawFd {
     descriptor.as_fd().as_raw_fd()
 }
 
-/// Lets the child of this command, and no other, inherit the descriptor. It must stay open until the child has started.
-pub fn bequeath(command: &mut tokio::process::Command, descriptor: RawFd) {
-    unsafe { command.pre_exec(move || checked(libc::fcntl(descriptor, libc::F_SETFD, 0)).map(drop)) };
-}
-
-/// Takes an inherited descriptor, and closes every other but the standard three: each would be a way out.
-/// Call it before anything is opened.
-pub fn inherit_only(kept: RawFd) -> io::Result<OwnedFd> {
-    const FIRST: RawFd = 3;
-    checked(unsafe { libc::dup2(kept, FIRST) })?;
-    checked(unsafe { libc::fcntl(FIRST, libc::F_SETFD, libc::FD_CLOEXEC) })?;
-    checked(unsafe { syscall(libc::SYS_close_range, FIRST + 1, u32::MAX, 0) })?;
-    descriptor(FIRST.into())
+/// Closes every descriptor but the standard three: each would be a way out. Call it before anything is opened.
+pub fn close_inherited() -> io::Result<()> {
+    checked(unsafe { syscall(libc::SYS_close_range, 3, u32::MAX, 0) }).map(drop)
 }
 
 /// So that the ends of the server's pipes are the server's alone.
@@ -41,6 +31,13 @@ pub fn close_input_and_output() {
 
 pub fn unshare(namespaces: c_int) -> io::Result<()> {
     checked(unsafe { libc::unshare(namespaces) }).map(drop)
+}
+
+/// Moves this process into the network in which the socket was made.
+pub fn join_network_of(socket: &impl AsFd) -> io::Result<()> {
+    const SIOCGSKNS: c_long = 0x894c;
+    let network = descriptor(unsafe { syscall(libc::SYS_ioctl, raw(socket), SIOCGSKNS) })?;
+    checked(unsafe { libc::setns(raw(&network), libc::CLONE_NEWNET) }).map(drop)
 }
 
 /// True in the child. Only for a process with one thread.
