@@ -229,13 +229,22 @@ fn tls_needs_a_trusted_certificate_and_the_password_stays_a_secret() {
     give(&doubting, PASSWORD);
     assert_has(&doubting.refusal("a"), "is not trusted");
 
+    // A wrong one is stored while Redis cannot say so.
+    give(&doubting, "walnut");
+    doubting.booth.env.insert("SSL_CERT_FILE".into(), redis.authority());
+    doubting.booth.kill();
+    doubting.booth.start();
+    doubting.client = doubting.booth.connect(&doubting.server);
+    assert_has(&doubting.refusal("a"), "does not take the stored password");
+
     let mut booth = Booth::stopped();
     booth.env.insert("SSL_CERT_FILE".into(), redis.authority());
     let mut laptop = Laptop::new(&admin, booth);
     assert_has(&laptop.refusal("a"), "needs a password");
-    assert!(!with_input(laptop.booth.command(&["team", "password"]), "walnut\n").status.success());
-    assert_has(&laptop.refusal("a"), "does not take the stored password");
     give(&laptop, PASSWORD);
+    let mistyped = with_input(laptop.booth.command(&["team", "password"]), "walnut\n");
+    assert!(!mistyped.status.success());
+    assert_has(&String::from_utf8_lossy(&mistyped.stderr), "nothing was changed");
     assert!(laptop.client.passes("a"));
     laptop.booth.kill();
     laptop.booth.start();

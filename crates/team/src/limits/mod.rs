@@ -86,6 +86,10 @@ impl Limits {
     }
 
     pub async fn set_password(&self, password: &str) -> Result<(), String> {
+        if !password.is_empty() && self.pool.refuses(password).await {
+            let address = &self.pool.address;
+            return Err(format!("The team's Redis at {address} does not take that password, so nothing was changed."));
+        }
         self.pool.set_password(password).await
     }
 

@@ -68,6 +68,12 @@ impl Pool {
         Ok(())
     }
 
+    /// Whether the server says that this password is wrong. One that cannot be reached says nothing.
+    pub async fn refuses(&self, password: &str) -> bool {
+        let opened = timeout(PATIENCE, self.open(Some(password))).await;
+        matches!(opened, Ok(Err(Fault::Refused(error))) if is_wrong_password(&error) || needs_no_password(&error))
+    }
+
     fn close_kept(&self) {
         lock(&self.kept).clear();
     }
@@ -87,7 +93,9 @@ impl Pool {
             is_at_keychain = true;
             let secrets = self.vault.get(&self.vault_key).await.map_err(|_| UNREADABLE.to_owned())?;
             is_at_keychain = false;
-            let fresh = async { self.run_on(self.open(secrets.env.get(PASSWORD)).await?, mode, run, reached).await };
+            let fresh = async {
+                self.run_on(self.open(secrets.env.get(PASSWORD).map(String::as_str)).await?, mode, run, reached).await
+            };
             Box::pin(fresh).await.map_err(|fault| self.explain(fault))
         };
         match timeout(PATIENCE, running).await {
@@ -120,13 +128,13 @@ impl Pool {
         reply
     }
 
-    async fn open(&self, password: Option<&String>) -> Result<Wire, Fault> {
+    async fn open(&self, password: Option<&str>) -> Result<Wire, Fault> {
         // The `redis` crate reads a `rediss` address only if it is built to make that connection itself.
         let secure = self.address.strip_prefix("rediss:").map(|rest| format!("redis:{rest}"));
         let to = secure.as_deref().unwrap_or(&self.address).into_connection_info().map_err(std::io::Error::other)?;
         let known = lock(&self.tls).clone();
         let tls = if secure.is_some() && known.is_none() { Some(wire::tls().await?) } else { known };
-        let opened = Wire::open(&to, tls.clone(), password.map(String::as_str)).await;
+        let opened = Wire::open(&to, tls.clone(), password).await;
         // After a failure the certificates are read again, since the user may have added one by then.
         *lock(&self.tls) = tls.filter(|_| opened.is_ok());
         opened
@@ -140,10 +148,10 @@ impl Pool {
             Fault::Refused(error) if error.starts_with("NOAUTH") || error.contains("unauthenticated") => {
                 format!("{server} needs a password. Give the team's password {give}")
             }
-            Fault::Refused(error) if error.starts_with("WRONGPASS") || error.starts_with("ERR invalid password") => {
+            Fault::Refused(error) if is_wrong_password(&error) => {
                 format!("{server} {WRONG_PASSWORD}. Give the right one {give}")
             }
-            Fault::Refused(error) if error.starts_with("ERR") && error.contains("AUTH") => {
+            Fault::Refused(error) if needs_no_password(&error) => {
                 format!("{server} {WRONG_PASSWORD}, since it needs none. Run `toolbooth team password --remove`.")
             }
             Fault::Refused(error) => format!("{server} answered: {:.200}", visible(&self.vault.known().redact(&error))),
@@ -155,4 +163,12 @@ impl Pool {
             Fault::Broken(error) => format!("{server} cannot be reached: {error}."),
         }
     }
+}
+
+fn is_wrong_password(error: &str) -> bool {
+    error.starts_with("WRONGPASS") || error.starts_with("ERR invalid password")
+}
+
+fn needs_no_password(error: &str) -> bool {
+    error.starts_with("ERR") && error.contains("AUTH")
 }
