@@ -118,3 +118,17 @@ fn neither_a_gateway_started_elsewhere_nor_revoking_a_no_gets_round_it() {
     let refused = booth.other(&copies[1]).args(["lock", "off"]).output().unwrap();
     assert_has(&String::from_utf8_lossy(&refused.stderr), "lock is on");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn turning_it_on_without_a_display_says_what_that_means() {
+    for (display, is_warned) in [("", true), (":99", false)] {
+        let booth = Booth::started();
+        let app = booth.folder("installed").join("toolbooth-desktop");
+        assert!(booth.other("cp").arg(program("toolbooth")).arg(&app).status().unwrap().success());
+        let variables = (!display.is_empty()).then_some(("DISPLAY", display));
+        let done = booth.other(&app).args(["lock", "on"]).envs(variables).output().unwrap();
+        assert!(done.status.success());
+        assert_eq!(String::from_utf8_lossy(&done.stderr).contains("No display is known"), is_warned);
+    }
+}

@@ -1,10 +1,12 @@
 //! `lock`: leaving it to the desktop app alone to say yes or loosen anything.
 
-use anyhow::Result;
-use clap::{Args, Subcommand};
-use toolbooth_api::{GetStatus, ListHeldChanges, SetLock};
+use std::time::SystemTime;
 
-use crate::{Context, output};
+use anyhow::{Result, ensure};
+use clap::{Args, Subcommand};
+use toolbooth_api::{GetStatus, ListHeldChanges, SetLock, desktop};
+
+use crate::{Context, clients, output};
 
 pub const IS_ON: &str = "The lock is on: a yes, or anything that loosens, must be confirmed in the desktop app.";
 
@@ -27,7 +29,10 @@ enum Command {
 pub async fn run(context: &Context, Arguments { command }: Arguments) -> Result<()> {
     let gateway = context.gateway().await?;
     match command {
-        Some(Command::On) => gateway.call(SetLock { locked: true }).await?,
+        Some(Command::On) => {
+            check_screen(context)?;
+            gateway.call(SetLock { locked: true }).await?
+        }
         Some(Command::Off) => gateway.call(SetLock { locked: false }).await?,
         Some(Command::Status) | None => {}
     }
@@ -43,6 +48,17 @@ pub async fn run(context: &Context, Arguments { command }: Arguments) -> Result<
             change.reasons.join("; "),
             change.diff
         ));
+    }
+    Ok(())
+}
+
+/// A script goes on, since it may be setting up a laptop that will have one.
+fn check_screen(context: &Context) -> Result<()> {
+    if cfg!(target_os = "linux") && desktop::display(&context.home, SystemTime::now()).is_none() {
+        output::warn(
+            "No display is known here. With the lock on, only the desktop app can say yes or turn the lock off again.",
+        );
+        ensure!(context.json || clients::ask("Turn it on anyway?") != Some(false), "The lock was not changed.");
     }
     Ok(())
 }
