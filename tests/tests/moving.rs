@@ -266,7 +266,9 @@ fn a_backup_that_is_made_during_calls_can_be_gone_back_to_as_the_manual_says() {
     assert!(open.status.success() && open.stdout.is_empty(), "{open:?}");
     assert_has(&booth.fail(&["backup", "toolbooth-backup"]), "already exists");
     assert_has(&booth.fail(&["backup", "state/policies/copy"]), "own folder");
-    assert_has(&booth.fail(&["backup", "absent/copy"]), "cannot be written");
+    assert_has(&booth.fail(&["backup", "absent/copy"]), "cannot be written: the folder above it does not exist");
+    assert_has(&booth.fail(&["export", "absent/setup.json"]), "its folder does not exist");
+    assert_has(&booth.fail(&["import", "toolbooth-backup"]), "A backup is restored by");
     booth.run(&["server", "remove", &server.name]);
     booth.run(&["config", "set", "undo.megabytes", "0"]);
 

@@ -110,6 +110,8 @@ fn it_asks_in_the_prompts_words_and_takes_scopes_durations_and_notes() {
     client.start("deploy", json!({"to": "second"}), json!({}));
     terminal.answers("skip", "second");
     terminal.sees(PROMPT);
+    terminal.answers("no, use staging", "needs a colon");
+    terminal.sees(PROMPT);
     terminal.answers("Allow any today", "Allowed.");
     eventually("the pass settles the skipped one too", || server.ran() == 5);
     assert!(client.passes_with("deploy", json!({"to": "third"})));

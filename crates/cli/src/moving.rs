@@ -58,6 +58,9 @@ fn write(context: &Context, file: &Path, text: &str, force: bool) -> Result<()> 
     let shown = file.display();
     let unwritable = |error: std::io::Error| match error.kind() {
         ErrorKind::AlreadyExists => anyhow!("{shown} already exists. Name another file, or add --force."),
+        ErrorKind::NotFound => {
+            anyhow!("{shown} cannot be written: its folder does not exist. Make it, or choose another.")
+        }
         _ => anyhow!("{shown} cannot be written: {error}. Choose another file, or make room."),
     };
     let whole = std::path::absolute(file).map_err(unwritable)?;
@@ -101,6 +104,12 @@ pub async fn import(context: &Context, Import { file, dry_run, yes }: Import) ->
 
 fn read(file: &Path) -> Result<String> {
     let (shown, mut bytes) = (file.display(), Vec::new());
+    if file.is_dir() {
+        bail!(
+            "{shown} is a folder, and `import` takes a file that `export` wrote. A backup is restored by putting it in \
+             the state folder's place; see docs/moving.md."
+        );
+    }
     let read = std::fs::File::open(file).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
     if read.map_err(|error| anyhow!("{shown} cannot be read: {error}. Check its name."))? as u64 > LARGEST_FILE {
         bail!("{shown} is larger than 8 MiB. Name a file that `toolbooth export` wrote.");

@@ -86,7 +86,11 @@ impl Backup {
 }
 
 fn unwritable(target: &Path, error: io::Error) -> Error {
-    Error::failed(format!("{} cannot be written: {error}. Choose another place, or make room.", target.display()))
+    let cause = match error.kind() {
+        io::ErrorKind::NotFound => "the folder above it does not exist. Make that, or choose another place".into(),
+        _ => format!("{error}. Choose another place, or make room"),
+    };
+    Error::failed(format!("{} cannot be written: {cause}.", target.display()))
 }
 
 /// Copies what is in the folder `below` of the state folder. What a link leads to takes its place.

@@ -202,7 +202,7 @@ fn read(line: &str, question: &Approval) -> Result<Typed, String> {
     let allow = match words.next() {
         Some("allow" | "yes") if note.is_none() => true,
         Some("allow" | "yes") => return Err("Only a no carries a note.".into()),
-        Some("deny" | "no" | "n") => false,
+        Some("deny" | "deny," | "no" | "no," | "n") => false,
         Some("show") => return Ok(Typed::Show),
         Some("skip") => return Ok(Typed::Skip),
         _ => return Err("That is no answer. Type the whole word.".into()),
