@@ -41,7 +41,7 @@ types! {
         pub surroundings: Option<Surroundings>,
     }
 
-    /// The dot-folders of its private home are deleted once nothing runs in them.
+    /// The caches in its private home are deleted once nothing runs in them.
     pub struct RemoveSandbox {
         pub server: String,
     }
@@ -67,7 +67,7 @@ types! {
         pub missing: Vec<String>,
         /// The places of keys that lie in its folders, and stay out of its reach.
         pub withheld: Vec<String>,
-        /// What its folders expose that the user may not expect, in sentences.
+        /// What it sees, or does not see, that the user may not expect, in sentences.
         pub warning: Option<String>,
         /// Sentences on the files in its private home that are never deleted, if there are any.
         pub kept: Option<String>,

@@ -33,7 +33,7 @@ pub struct Arguments {
     /// Take this folder, host or variable away
     #[arg(long, value_name = "WHAT")]
     remove: Vec<String>,
-    /// Take it out of its sandbox, and delete the caches and settings in its private home
+    /// Take it out of its sandbox, and delete the caches in its private home
     #[arg(long, conflicts_with_all = ["read", "write", "host", "env", "remove"])]
     off: bool,
     /// End its running processes too, if their clients have called since the gateway started; clients stay connected
@@ -100,7 +100,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Result<()> {
     } else {
         print(&sandbox, restart);
         if off && was_on {
-            output::say("The caches and settings in its private home are deleted once it no longer runs there.");
+            output::say("The caches in its private home are deleted once it no longer runs there.");
         }
         let has_more = !proposal.proposed.is_empty() || !proposal.advice.is_empty();
         if has_more || show && wants_more && sandbox.state == SandboxState::Off {

@@ -208,7 +208,7 @@ async fn remove(context: &Context, Remove { server, keep_entries, dry_run }: Rem
         report(context, &context.call(request).await?, "removed");
         context.tell(&format!("Removed `{server}`. Its calls stay in the history."));
         if sandbox.state != SandboxState::Off {
-            context.tell("The caches and settings in its private home are deleted once it no longer runs there.");
+            context.tell("The caches in its private home are deleted once it no longer runs there.");
         }
         sandbox.kept.iter().for_each(|kept| output::warn(kept));
     }

@@ -116,7 +116,7 @@ impl Running {
             }
         };
         let said = if last_lines.is_empty() { String::new() } else { format!(" It last wrote:\n{last_lines}") };
-        format!("The server `{}` {how}{advice}{said}", self.process.name)
+        format!("The server `{}` {how}{advice}{}{said}", self.process.name, self.process.place().unwrap_or_default())
     }
 }
 
@@ -211,6 +211,16 @@ impl Process {
             }
             command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         })
+    }
+
+    /// A sentence on the folder that it ran in, if its command depends on that.
+    fn place(&self) -> Option<String> {
+        let path = toolbooth_sandbox::relative_path(&self.command)?;
+        let folder = self.directory.clone().or_else(|| std::env::current_dir().ok())?;
+        Some((self.redact)(&format!(
+            " It ran in {}, so `{path}` was read from there. If that is the wrong folder, edit the server and give it one.",
+            folder.display()
+        )))
     }
 
     fn program(&self) -> &str {

@@ -22,11 +22,11 @@ mod system;
 
 pub use host::Host;
 pub use marks::{Mark, Stragglers};
-pub use private::{erase, kept_files, sweep};
+pub use private::{erase, kept_files, stood_in_for, sweep};
 pub use profile::{Access, Change, Profile, Terms};
 pub use propose::{Need, Proposal, Right};
 pub use registry::registries;
 pub use runtime::Runtime;
 pub use site::Site;
-pub use start::{Start, unconfinable};
+pub use start::{Start, relative_path, unconfinable};
 pub use system::{Launch, WayOut, make_room, obstacle, run_as_launcher};

@@ -68,6 +68,11 @@ impl Profile {
         keys().into_iter().filter(|key| self.grant_around(key).is_some_and(|(folder, _)| folder != key)).collect()
     }
 
+    /// The paths that are gone or have become links, and so are left out.
+    pub fn missing(&self) -> impl Iterator<Item = &PathBuf> {
+        self.read.iter().chain(&self.write).filter(|path| !path.canonicalize().is_ok_and(|now| now == **path))
+    }
+
     pub fn has_whole_home(&self) -> bool {
         self.grant_around(&home()).is_some()
     }

@@ -66,7 +66,8 @@ impl<'a> Runtime<'a> {
             entries.filter(|path| name_of(path).starts_with("java")).for_each(|path| runtime.add(&path));
         }
         let certificates = CERTIFICATES.split_whitespace().filter_map(|name| start.environment.get(name));
-        certificates.map(Path::new).filter(|path| path.is_absolute()).for_each(|path| runtime.add(path));
+        let certificates: BTreeSet<_> = certificates.map(Path::new).filter(|path| path.is_absolute()).collect();
+        certificates.into_iter().for_each(|path| runtime.add(path));
         runtime
     }
 

@@ -72,6 +72,15 @@ pub fn unconfinable(command: &[String]) -> Option<String> {
     ))
 }
 
+/// The first word that plainly means another file in each folder.
+pub fn relative_path(command: &[String]) -> Option<&str> {
+    command.iter().filter_map(|word| word.rsplit('=').next()).find(|value| {
+        let is_dotted = Path::new(value).starts_with(".") || Path::new(value).starts_with("..");
+        let is_script = value.rsplit_once('.').is_some_and(|(_, end)| is_among(end, SCRIPT_ENDINGS));
+        is_dotted || is_script && !value.starts_with(['/', '\\', '~', '@']) && !value.contains([':', ' '])
+    })
+}
+
 pub fn name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }

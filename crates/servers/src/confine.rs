@@ -1,11 +1,10 @@
 //! Showing and changing a server's sandbox.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolbooth_api::{ChangeSandbox, Error, Permission, PermissionKind, Result, Sandbox, SandboxState, Surroundings};
 use toolbooth_catalogue::{Server, locked};
-use toolbooth_sandbox::{Profile, Runtime};
+use toolbooth_sandbox::{Profile, Runtime, Site};
 
 use crate::propose;
 use crate::standing::profile_of;
@@ -87,14 +86,13 @@ pub async fn describe(
     let (site, id) = (servers.sandbox_site(), server.id.clone());
     let look = move || {
         let runtime = start.map(|start| Runtime::of(&start, &profile).own).unwrap_or_default();
-        let is_missing = |path: &&PathBuf| !path.canonicalize().is_ok_and(|now| now == **path);
-        let missing = profile.read.iter().chain(&profile.write).filter(is_missing).map(shown).collect();
+        let missing = profile.missing().map(shown).collect();
         let runtime = runtime.iter().filter(|path| profile.access(path).is_none()).map(shown).collect();
         let withheld = profile.withheld().iter().map(shown).collect();
-        (runtime, missing, withheld, profile.has_whole_home(), toolbooth_sandbox::kept_files(&site, &id))
+        let warning = is_on.then(|| warning(&site, &id, &profile)).flatten();
+        (runtime, missing, withheld, warning, toolbooth_sandbox::kept_files(&site, &id))
     };
-    let (runtime, missing, withheld, has_home, kept) =
-        tokio::task::spawn_blocking(look).await.map_err(Error::failed)?;
+    let (runtime, missing, withheld, warning, kept) = tokio::task::spawn_blocking(look).await.map_err(Error::failed)?;
     Ok(Sandbox {
         server: server.name.clone(),
         obstacle: if standing.state == SandboxState::Off {
@@ -105,11 +103,7 @@ pub async fn describe(
         state: standing.state,
         gaps: standing.gaps,
         needs_restart: standing.needs_restart,
-        warning: has_home.then(|| {
-            "It can read your whole home. Only the well-known places of keys are hidden, and not a project's `.env`, \
-             your shell's history or other programs' settings. Give it single folders if you can."
-                .into()
-        }),
+        warning,
         kept: kept.map(|home| {
             format!(
                 "It left files in its private home, {}. They stay there until you move or delete them.",
@@ -123,6 +117,24 @@ pub async fn describe(
         missing,
         runtime,
         blocked,
+    })
+}
+
+/// It looks at the disk.
+fn warning(site: &Site, server_id: &str, profile: &Profile) -> Option<String> {
+    if profile.has_whole_home() {
+        return Some(
+            "It can read your whole home. Only the well-known places of keys are hidden, and not a project's `.env`, \
+             your shell's history or other programs' settings. Give it single folders if you can."
+                .into(),
+        );
+    }
+    let unseen = toolbooth_sandbox::stood_in_for(site, server_id, profile).into_iter().map(shown);
+    unseen.reduce(|all, next| format!("{all}, {next}")).map(|folders| {
+        format!(
+            "It does not see your {folders}, and has started afresh in its private home. If that is where this server \
+             kept its data, let it write there."
+        )
     })
 }
 

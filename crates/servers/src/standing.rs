@@ -1,6 +1,6 @@
 //! The servers' sandboxes: their terms for a start, and whether each really holds.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use toolbooth_api::{ChangeSandbox, Error, PermissionKind, Result, SandboxState, Topic};
@@ -20,6 +20,8 @@ pub struct Standing {
     pub obstacle: Option<String>,
     pub gaps: Vec<String>,
     pub needs_restart: bool,
+    /// Its paths that are gone or have become links. Only `standing_alone` looks.
+    pub missing: Vec<PathBuf>,
     /// It runs on another computer, or in a container.
     is_elsewhere: bool,
     /// How many folders, and how many single files, it has.
@@ -69,8 +71,10 @@ impl Servers {
     pub async fn standing_alone(&self, server: &Server) -> Standing {
         let bypasses = if server.sandbox().is_some() { clients::bypasses(self).await } else { Vec::new() };
         let mut standing = self.standing(server, &bypasses).await;
-        if let Some(profile) = standing.profile.clone() {
-            standing.given = tokio::task::spawn_blocking(move || count_given(&profile)).await.unwrap_or(standing.given);
+        if let Some(profile) = standing.profile.clone()
+            && let Ok(found) = tokio::task::spawn_blocking(move || count_given(&profile)).await
+        {
+            (standing.given, standing.missing) = found;
         }
         standing
     }
@@ -114,7 +118,8 @@ impl Servers {
             Launch::Remote { .. } => true,
         };
         let given = [profile.as_ref().map_or(0, |profile| profile.read.len() + profile.write.len()), 0];
-        Standing { state, profile, obstacle, gaps, is_elsewhere, given, needs_restart: unconfined + outdated > 0 }
+        let (needs_restart, missing) = (unconfined + outdated > 0, Vec::new());
+        Standing { state, profile, obstacle, gaps, is_elsewhere, given, needs_restart, missing }
     }
 
     /// The profile that the request would leave. It looks at the disk.
@@ -152,11 +157,12 @@ impl Servers {
     }
 }
 
-/// Without those that are gone or have become links.
-fn count_given(Profile { read, write, .. }: &Profile) -> [usize; 2] {
-    let there = read.iter().chain(write).filter(|path| path.canonicalize().is_ok_and(|now| now == **path));
+/// How many folders and how many files it really has, and what is missing.
+fn count_given(profile: &Profile) -> ([usize; 2], Vec<PathBuf>) {
+    let missing: Vec<_> = profile.missing().cloned().collect();
+    let there = profile.read.iter().chain(&profile.write).filter(|path| !missing.contains(path));
     let (folders, files): (Vec<_>, Vec<_>) = there.partition(|path| path.is_dir());
-    [folders.len(), files.len()]
+    ([folders.len(), files.len()], missing)
 }
 
 impl Standing {
@@ -197,17 +203,15 @@ impl Standing {
 
     /// The headline, and all that qualifies it.
     pub fn summary(&self) -> String {
-        [self.headline()]
-            .iter()
-            .chain(&self.obstacle)
-            .chain(&self.gaps)
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-            .join(" ")
+        let missing = self.missing.iter().map(|path| {
+            format!("{} is gone or has become a link. Put it back, or take it out of the sandbox.", path.display())
+        });
+        let qualifiers = self.obstacle.iter().chain(&self.gaps).cloned().chain(missing);
+        [self.headline()].into_iter().chain(qualifiers).collect::<Vec<_>>().join(" ")
     }
 }
 
-/// Deletes the private folders of servers that were removed or taken out of their sandbox.
+/// Deletes the caches of servers that were removed or taken out of their sandbox.
 pub fn start_sweeping(servers: &Arc<Servers>) {
     let (servers, rules) = (servers.clone(), servers.catalogue.feed.subscribe_to(Topic::Rules));
     tokio::spawn(async move {

@@ -254,3 +254,16 @@ fn a_confined_server_ends_with_its_connector_and_takes_a_detached_child_along() 
     client.process.kill().unwrap();
     eventually("the child has ended", || !is_held());
 }
+
+#[test]
+fn a_start_that_fails_in_another_folder_names_that_folder() {
+    let scene = Scene::new();
+    scene.write(
+        "shop/server.py",
+        &std::fs::read_to_string(toolbooth_tests::in_tests("tests/sandbox/probe.py")).unwrap(),
+    );
+    let add = ["server", "add", "probe", "--", crate::scene::PYTHON, "server.py"];
+    assert!(scene.command(&add).current_dir(scene.path("shop")).output().unwrap().status.success());
+    let said = scene.refused(&["server", "sandbox", "probe", "--read", "shop"]);
+    assert_has(&said, &format!("It ran in {}, so `server.py` was read from there.", scene.root.display()));
+}

@@ -87,11 +87,36 @@ fn a_server_gets_the_dot_folder_that_it_makes_at_its_start_and_the_users_own_onc
         );
 
         scene.write(&format!("{name}/token"), "the user's");
-        scene.sandbox("probe", &["--write", name, "--restart"]);
+        let warning = scene.sandbox("probe", &["--show"])["warning"].to_string();
+        assert_has(&warning, &format!("It does not see your {}, and", scene.path(name)));
+        assert!(scene.sandbox("probe", &["--write", name, "--restart"])["warning"].is_null());
         for path in [file.clone(), file.replace("$HOME/.config", "$XDG_CONFIG_HOME")] {
             assert_eq!(attempt(&mut client, &["read", &path]), "worked: the user's");
         }
     }
+}
+
+#[test]
+fn what_a_server_stored_in_its_dot_folders_outlives_the_sandbox() {
+    let scene = Scene::new();
+    scene.add_probe(&[]);
+    scene.sandbox("probe", &[]);
+    let home = private_home(&scene, "probe");
+    let write = |name| scene.write(home.join(name).to_str().unwrap(), "");
+    let ([cached, _], stored) =
+        ([".cache/a", ".npm/b"].map(write), [".memo/db", ".config/memo/db", ".ssh/a"].map(write));
+    // A name of the server's choosing must not have the user told to give it a key.
+    scene.write(".ssh/id", "");
+    assert!(scene.sandbox("probe", &["--show"])["warning"].is_null());
+    // Nor may its link turn a folder of the user's into a cache.
+    let own = scene.write(".local/share/uv/python", "");
+    std::os::unix::fs::symlink(scene.path(".local"), home.join(".local")).unwrap();
+
+    assert_has(&scene.run(&["server", "sandbox", "probe", "--off"]), "It left files in its private home");
+    eventually("its caches are deleted", || !Path::new(&cached).exists() && !home.join(".npm").exists());
+    assert!(stored.iter().all(|file| Path::new(file).exists()));
+    scene.run(&["uninstall", "--delete-data"]);
+    assert!(!home.exists() && Path::new(&own).exists());
 }
 
 #[test]

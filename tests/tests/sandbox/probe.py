@@ -9,6 +9,7 @@ def attempt(kind, target="", *rest):
         case "list": return " ".join(sorted(os.listdir(target)))
         case "write":
             with open(os.path.expandvars(target), "w") as file: file.write("x")
+        case "open": os.close(os.open(target, os.O_WRONLY))
         case "folder": os.makedirs(os.path.expandvars(target), exist_ok=True)
         case "chmod": os.chmod(target, 0o777)
         case "rename": os.rename(target, target + ".old")

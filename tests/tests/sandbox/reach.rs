@@ -111,6 +111,41 @@ fn a_writable_folder_keeps_its_startup_files_and_toolbooths_own_out_of_reach() {
 }
 
 #[test]
+fn a_guard_is_renewed_when_its_file_or_folder_is_replaced_from_outside() {
+    as_each_user(|scene| {
+        let guarded = ["work/.git/config", "work/keep.txt", "work/deep/notes/a"];
+        for name in guarded.iter().chain(&[".netrc", ".aws/config", "work/free"]) {
+            scene.write(name, "old");
+        }
+        scene.add_probe(&[]);
+        scene.sandbox(
+            "probe",
+            &["--read", "~", "--write", "work", "--read", "work/keep.txt", "--read", "work/deep/notes"],
+        );
+        let mut client = scene.client("probe");
+        assert!(works(&mut client, &["open", &scene.path("work/free")]));
+        for round in ["first", "second"] {
+            for name in ["work/.git/config", "work/keep.txt", ".netrc", "work/free"] {
+                std::fs::rename(scene.write("draft", round), scene.path(name)).unwrap();
+            }
+            for (folder, file) in [("work/deep", "work/deep/notes/a"), (".aws", ".aws/config")] {
+                std::fs::remove_dir_all(scene.path(folder)).unwrap();
+                scene.write(file, round);
+            }
+            for path in guarded.map(|name| scene.path(name)) {
+                eventually("it is read-only again", || attempt(&mut client, &["open", &path]).contains("Read-only"));
+                assert_eq!(attempt(&mut client, &["read", &path]), format!("worked: {round}"));
+            }
+            for key in ["~/.netrc", "~/.aws/config"] {
+                eventually("it is hidden again", || !works(&mut client, &["read", key]));
+            }
+            assert!(!works(&mut client, &["rename", &scene.path("work/deep")]));
+            assert!(works(&mut client, &["write", &scene.path("work/free")]));
+        }
+    });
+}
+
+#[test]
 fn a_folder_that_becomes_a_link_is_left_out_and_a_link_that_was_given_still_leads_there() {
     let scene = Scene::new();
     for name in ["notes/a", "real/a", "private/a"] {
@@ -128,6 +163,9 @@ fn a_folder_that_becomes_a_link_is_left_out_and_a_link_that_was_given_still_lead
             && !works(&mut client, &["read", &scene.path("private/a")])
     );
     assert_eq!(scene.sandbox("probe", &["--show"])["missing"], json!([scene.path("notes")]));
+    let checks = String::from_utf8(scene.attempt(&["doctor"]).stdout).unwrap();
+    assert_has(&checks, "FAULT    sandbox `probe`");
+    assert_has(&checks, &format!("{} is gone", scene.path("notes")));
     let summary = scene.sandbox("probe", &["--read", "private/a", "--restart"])["summary"].take();
     assert_eq!(summary, "It is confined, with 1 folder and 1 file of yours and no host.");
 }

@@ -1481,7 +1481,7 @@ scope: string, lasts: Lasts, };
 export type RemoveProject = { folder: string, };
 
 /**
- * The dot-folders of its private home are deleted once nothing runs in them.
+ * The caches in its private home are deleted once nothing runs in them.
  */
 export type RemoveSandbox = { server: string, };
 
@@ -1622,7 +1622,7 @@ missing: Array<string>,
  */
 withheld: Array<string>, 
 /**
- * What its folders expose that the user may not expect, in sentences.
+ * What it sees, or does not see, that the user may not expect, in sentences.
  */
 warning: string | null, 
 /**

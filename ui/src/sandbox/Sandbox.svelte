@@ -167,7 +167,7 @@
 {:else if dialog === "off"}
   <Confirm
     title="Take {server} out of its sandbox?"
-    text="From its next start it runs with all your rights. Its list of folders and hosts is forgotten, and the caches and settings in its private home are deleted."
+    text="From its next start it runs with all your rights. Its list of folders and hosts is forgotten, and the caches in its private home are deleted."
     verb="Take it out"
     work={async () => void (await call("sandbox.remove", { server }))}
     {onclose}

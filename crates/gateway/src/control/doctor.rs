@@ -45,7 +45,8 @@ pub async fn run(gateway: Context, Checkup { path }: Checkup) -> Result<Vec<Chec
     }
     for server in servers.iter().filter(|server| server.sandbox().is_some() && server.remote().is_none()) {
         let standing = gateway.servers.standing_alone(server).await;
-        let outcome = if standing.state == toolbooth_api::SandboxState::Confined { Ok } else { Err };
+        let is_whole = standing.state == toolbooth_api::SandboxState::Confined && standing.missing.is_empty();
+        let outcome = if is_whole { Ok } else { Err };
         checks.push(Check { name: Some(server.name.clone()), ..check("sandbox", outcome(standing.summary())) });
     }
     checks.extend(

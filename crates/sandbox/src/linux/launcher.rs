@@ -1,24 +1,26 @@
 //! The launcher: Toolbooth's own program, with no environment, which confines itself and starts the server.
 //!
-//! It is two processes. The outer one makes the namespaces and the network, and then only waits. The inner one is
-//! process 1 of the sandbox, so all that the server started ends with it. Both stay in the server's process group.
+//! It is two processes. The outer one makes the namespaces and the network, and then keeps the guards, out of the
+//! server's sight. The inner one is process 1 of the sandbox, so all that the server started ends with it. Both stay in
+//! the server's process group.
 
 use std::fmt::Display;
-use std::io::{self, PipeReader, Read};
+use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
-use rustix::process::{WaitOptions, getegid, geteuid, wait};
+use rustix::process::{Pid, WaitOptions, getegid, geteuid, wait};
 
 use super::plan::Plan;
-use super::{channel, network, rights, root, sys};
+use super::{channel, keeper, network, rights, root, sys};
 
 const NAMESPACES: i32 = libc::CLONE_NEWUSER | libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC;
 
 enum Side {
-    Outer,
+    /// With the inner process's id, and a socket that it closes once it has its root.
+    Outer(Pid, UnixStream),
     /// With the server's process id, and what goes back over the channel.
     Inner(Option<u32>, Vec<OwnedFd>),
 }
@@ -26,41 +28,47 @@ enum Side {
 /// Nothing, unless this process was started as the launcher. Call it first, before any thread exists.
 pub fn run_as_launcher() -> Option<ExitCode> {
     std::env::args_os().nth(1).filter(|word| word == channel::LAUNCHER)?;
-    let channel = sys::close_inherited().and_then(|()| io::stdin().as_fd().try_clone_to_owned());
-    let Ok(mut channel) = channel.map(UnixStream::from) else { return Some(ExitCode::FAILURE) };
-    let server = match start(&mut channel) {
-        Ok(Side::Outer) => None,
-        Ok(Side::Inner(server, sockets)) => match channel::send(&channel, &Ok(sockets)) {
-            Ok(()) => server,
-            Err(_) => return Some(ExitCode::FAILURE),
-        },
-        Err(cause) => {
-            let _ = channel::send(&channel, &Err(cause));
-            return Some(ExitCode::FAILURE);
-        }
-    };
-    drop(channel);
-    sys::close_input_and_output();
-    Some(wait_for_all(server).into())
+    Some(run().map_or(ExitCode::FAILURE, ExitCode::from))
 }
 
-fn start(channel: &mut UnixStream) -> Result<Side, String> {
-    let forked = enter_namespaces()
-        .map_err(without_namespaces)
-        .and_then(|()| UnixStream::pair().and_then(|pair| Ok((pair, sys::fork()?))).map_err(out_of_room));
-    // A failure is told only once the plan has been taken.
-    let ((to_inner, from_outer), is_inner) = forked.inspect_err(|_| drop(read_plan(channel)))?;
-    if !is_inner {
+fn run() -> io::Result<u8> {
+    sys::close_inherited()?;
+    let mut channel = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let (side, plan) = match read_plan(&mut channel).and_then(|plan| Ok((start(&plan)?, plan))) {
+        Ok(started) => started,
+        Err(cause) => return channel::send(channel, &Err(cause)).map(|()| 1),
+    };
+    sys::close_input_and_output();
+    match side {
+        Side::Inner(server, sockets) => {
+            channel::send(channel, &Ok(sockets))?;
+            Ok(wait_for_all(server))
+        }
+        Side::Outer(inner, mut to_inner) => {
+            drop(channel);
+            let _ = to_inner.read(&mut [0]);
+            // The inner process is killed when this one ends.
+            keeper::keep_guards(&plan, inner).inspect_err(|error| {
+                let _ = writeln!(io::stderr(), "The sandbox ended the server, since it could not guard {error}.");
+            })?;
+            Ok(wait_for_all(None))
+        }
+    }
+}
+
+fn start(plan: &Plan) -> Result<Side, String> {
+    enter_namespaces().map_err(without_namespaces)?;
+    let (to_inner, from_outer) = UnixStream::pair().map_err(out_of_room)?;
+    if let Some(inner) = sys::fork().map_err(out_of_room)? {
         // The server gets these itself, and may take its time to tidy up.
         [libc::SIGTERM, libc::SIGINT, libc::SIGHUP].into_iter().for_each(sys::ignore);
         // This takes about as long as the mounts, which the inner process makes meanwhile.
         let sockets = sys::unshare(libc::CLONE_NEWNET).and_then(|()| network::open()).map_err(without_namespaces);
-        let _ = channel::send(to_inner, &sockets);
-        return Ok(Side::Outer);
+        let _ = channel::send(&to_inner, &sockets);
+        return Ok(Side::Outer(inner, to_inner));
     }
     drop(to_inner);
-    let plan = read_plan(channel)?;
-    let mounted = mount(&plan);
+    let mounted = mount(plan);
     rights::restrict_system_calls().map_err(|error| {
         format!("seccomp cannot be used ({error}). The sandbox needs a kernel that has it, on x86-64 or ARM64.")
     })?;
@@ -71,16 +79,16 @@ fn start(channel: &mut UnixStream) -> Result<Side, String> {
     sys::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as _)
         .and_then(|()| rights::drop_capabilities())
         .map_err(without_namespaces)?;
-    rights::restrict_files(&plan).map_err(|error| {
+    rights::restrict_files(plan).map_err(|error| {
         format!(
             "Landlock cannot be used ({error}). The sandbox needs Linux 5.19 or later, with `landlock` among the \
              kernel's security modules (its `lsm=` option)."
         )
     })?;
-    link_home(&plan);
+    link_home(plan);
     let (input, feeding) = io::pipe().map_err(out_of_room)?;
     sockets.push(feeding.into());
-    Ok(Side::Inner(spawn(&plan, input)?, sockets))
+    Ok(Side::Inner(spawn(plan, input)?, sockets))
 }
 
 fn read_plan(channel: &mut UnixStream) -> Result<Plan, String> {

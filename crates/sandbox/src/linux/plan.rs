@@ -10,6 +10,7 @@ use super::names::Names;
 use crate::environment;
 use crate::keys::keys;
 use crate::links::{Links, follow};
+use crate::private::SHARED_FOLDERS;
 use crate::profile::Terms;
 use crate::runtime::Runtime;
 use crate::site::{Site, absolute, real};
@@ -31,8 +32,6 @@ const USUAL_FOLDERS: [(&str, &str); 7] = [
     ("BUN_INSTALL_CACHE_DIR", ".bun/install/cache"),
     ("YARN_GLOBAL_FOLDER", ".yarn/berry"),
 ];
-/// Many programs keep their things in each, so a write there may be meant for the user's.
-pub const SHARED_FOLDERS: [&str; 3] = [".config", ".local/share", ".local/state"];
 /// The server can make any number, and each costs its start a mount.
 const MAX_PRIVATE_ENTRIES: usize = 32;
 
@@ -136,6 +135,24 @@ impl Plan {
         Ok((plan, left_out))
     }
 
+    /// Whether the path lies in a folder of the machine's own, where it can be replaced from outside.
+    pub fn shows(&self, path: &Path) -> bool {
+        matches!(self.around(path), Some((_, Mount::Read | Mount::Write)))
+    }
+
+    /// The mounts that take a right away in such a folder, or pin a folder on the way to one.
+    pub fn guards(&self) -> Vec<(&Path, Mount)> {
+        let is_guard = |&(path, mount): &(&Path, Mount)| {
+            let outer = path.parent().and_then(|folder| self.around(folder)).map(|(_, outer)| outer);
+            matches!(
+                (outer, mount),
+                (Some(Mount::Write), Mount::Read | Mount::Write)
+                    | (Some(Mount::Read | Mount::Write), Mount::Hidden | Mount::Barred)
+            )
+        };
+        self.mounts.iter().map(|(path, &mount)| (path.as_path(), mount)).filter(is_guard).collect()
+    }
+
     /// The innermost mount that holds the path.
     fn around(&self, path: &Path) -> Option<(&PathBuf, &Mount)> {
         path.ancestors().find_map(|folder| self.mounts.get_key_value(folder))
@@ -165,7 +182,7 @@ impl Plan {
         let words = start.words();
         let values = words.iter().chain(start.environment.values()).map(|word| word.rsplit('=').next().unwrap_or(word));
         let named = values.filter(|value| value.starts_with('/') && !value.contains(':')).map(PathBuf::from);
-        for path in named.chain(terms.profile.aliases.iter().cloned()) {
+        for path in named.chain(terms.profile.aliases.iter().cloned()).collect::<BTreeSet<_>>() {
             let mut links = Links::new();
             let leads_in = |real: PathBuf| {
                 self.around(&real).is_some() || self.mounts.keys().any(|inner| inner.starts_with(&real))
@@ -222,6 +239,7 @@ impl Plan {
     fn guard(&mut self, site: &Site) {
         let is_writable = |path: &&Path| matches!(self.around(path), Some((_, Mount::Write)));
         let projects = self.mounts.keys().map(PathBuf::as_path).chain(self.directory.ancestors()).filter(is_writable);
+        let projects = projects.collect::<BTreeSet<_>>().into_iter();
         let startup = projects.flat_map(|project| STARTUP_FILES.split_whitespace().map(|name| project.join(name)));
         let startup = startup.filter(|path| path.exists()).chain([site.launcher.clone()]).map(|path| real(&path));
         let startup: Vec<_> = startup.filter(|path| is_writable(&path.as_path())).collect();
@@ -229,7 +247,7 @@ impl Plan {
             self.mounts.entry(path).or_insert(Mount::Read);
         }
         for path in site.hidden().into_iter().filter(|path| path.is_dir()) {
-            if matches!(self.around(&path), Some((_, Mount::Read | Mount::Write))) {
+            if self.shows(&path) {
                 self.mounts.insert(path, Mount::Hidden);
             }
         }

@@ -4,8 +4,8 @@ use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::CWD;
 
-use super::plan::SHARED_FOLDERS;
 use super::root::{make, open};
+use crate::private::SHARED_FOLDERS;
 use crate::site::{Site, home};
 
 /// Node reports a folder that it could not make as missing.

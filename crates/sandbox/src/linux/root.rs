@@ -7,8 +7,9 @@ use std::path::Path;
 use rustix::fs::{self, CWD, FileType, Mode, OFlags, ResolveFlags};
 use rustix::io::Errno;
 
-use super::plan::{Mount, Plan, SHARED_FOLDERS};
+use super::plan::{Mount, Plan};
 use super::sys;
+use crate::private::SHARED_FOLDERS;
 
 /// Builds the root and moves into it.
 pub fn enter(plan: &Plan) -> io::Result<()> {
@@ -48,7 +49,7 @@ pub fn enter(plan: &Plan) -> io::Result<()> {
     std::env::set_current_dir(&plan.directory).or_else(|_| std::env::set_current_dir("/"))
 }
 
-fn detached(path: &Path, mount: Mount) -> io::Result<OwnedFd> {
+pub fn detached(path: &Path, mount: Mount) -> io::Result<OwnedFd> {
     if matches!(mount, Mount::Hidden | Mount::Temporary) {
         return sys::new_mount(c"tmpfs");
     }
@@ -102,6 +103,6 @@ fn write_network_settings(root: &OwnedFd) -> io::Result<()> {
     Ok(())
 }
 
-fn about(path: &Path, error: io::Error) -> io::Error {
+pub fn about(path: &Path, error: io::Error) -> io::Error {
     io::Error::other(format!("{}: {error}", path.display()))
 }

@@ -6,6 +6,7 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
 
 use libc::{sock_filter, sock_fprog, syscall};
+use rustix::process::Pid;
 
 fn checked(result: impl Into<c_long>) -> io::Result<c_long> {
     Some(result.into()).filter(|&result| result >= 0).ok_or_else(io::Error::last_os_error)
@@ -40,9 +41,9 @@ pub fn join_network_of(socket: &impl AsFd) -> io::Result<()> {
     checked(unsafe { libc::setns(raw(&network), libc::CLONE_NEWNET) }).map(drop)
 }
 
-/// True in the child. Only for a process with one thread.
-pub fn fork() -> io::Result<bool> {
-    Ok(checked(unsafe { libc::fork() })? == 0)
+/// Returns the child's id, or nothing in the child. Only for a process with one thread.
+pub fn fork() -> io::Result<Option<Pid>> {
+    Ok(Pid::from_raw(checked(unsafe { libc::fork() })? as _))
 }
 
 pub fn ignore(signal: c_int) {
