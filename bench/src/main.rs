@@ -79,7 +79,7 @@ fn main() -> Result<()> {
     }
     let gateway = Gateway::start(program.as_ref())?;
     if given("--otlp") {
-        return otlp::compare(&gateway, if given("--quick") { 1 } else { 2 * ROUNDS });
+        return otlp::compare(&gateway, if given("--quick") { 1 } else { 3 * ROUNDS });
     }
     if given("--sandbox") {
         return sandbox::compare(&gateway, 2 * ROUNDS * effort.starts);

@@ -16,43 +16,59 @@ use crate::route::Route;
 const PACES: [(&str, Duration); 2] = [("Back to back", Duration::ZERO), ("2 ms apart", Duration::from_millis(2))];
 /// Long enough for several requests to the collector.
 const TURN: Duration = Duration::from_secs(3);
+/// The kinds of turn. The second one with sending off shows what the machine's noise alone does to a figure.
+const OFF: usize = 0;
+const ON: usize = 1;
+const OFF_AGAIN: usize = 2;
+const FIGURES: [&str; 3] = ["Median", "Mean", "99th percentile"];
 
+/// A change is that of one round. The median of them is shown, with the middle half in brackets.
 pub fn compare(gateway: &Gateway, rounds: usize) -> Result<()> {
     let (url, received) = collector()?;
     let (mut connection, mut calls) = (gateway.connect()?, 0);
-    println!("| Calls | Round trip | Off, ms | On, ms | Change | Spans sent while timed |\n|---|---|---|---|---|---|");
+    println!("| Calls | Round trip | Off, ms | On | Off again | Spans sent while timed |\n|---|---|---|---|---|---|");
     for (pace, pause) in PACES {
-        let (mut times, mut sent) = ([Vec::new(), Vec::new()], 0);
-        // Off, on, on, off, and so on, so that a drift falls on both alike.
-        for is_on in (0..2 * rounds).map(|turn| matches!(turn % 4, 1 | 2)) {
+        let (mut turns, mut sent, mut timed) = ([const { Vec::new() }; 3], 0, 0);
+        // Each kind of turn has each place in a round equally often, so that a drift falls on all alike.
+        for kind in (0..rounds).flat_map(|round| (round..round + 3).map(|turn| turn % 3)) {
+            let is_on = kind == ON;
             catch_up(gateway, &url)?;
             if !is_on {
                 gateway.run(&["config", "unset", "otlp.endpoint"])?;
             }
-            let (start, before) = (Instant::now(), received.load(SeqCst));
+            let (start, before, mut times) = (Instant::now(), received.load(SeqCst), Vec::new());
             while start.elapsed() < TURN {
-                times[usize::from(is_on)].push(connection.round_trip("echo")?.as_secs_f64() * 1e3);
-                calls += 1;
+                times.push(connection.round_trip("echo")?.as_secs_f64() * 1e3);
                 std::thread::sleep(pause);
             }
             let meanwhile = received.load(SeqCst) - before;
             ensure!(is_on == (meanwhile > 0), "{meanwhile} spans were sent in a turn, with sending on: {is_on}.");
-            sent += meanwhile;
+            (calls, sent, timed) = (calls + times.len(), sent + meanwhile, timed + usize::from(is_on) * times.len());
+            let mean = times.iter().sum::<f64>() / times.len() as f64;
+            turns[kind].push([percentile(times.clone(), 50), mean, percentile(times, 99)]);
         }
-        times.iter_mut().for_each(|times| times.sort_by(f64::total_cmp));
-        let figures = |times: &Vec<f64>| {
-            [times[times.len() / 2], times.iter().sum::<f64>() / times.len() as f64, times[times.len() * 99 / 100]]
-        };
-        let pairs = figures(&times[0]).into_iter().zip(figures(&times[1]));
-        for (name, (off, on)) in ["Median", "Mean", "99th percentile"].into_iter().zip(pairs) {
-            let change = (on / off - 1.0) * 100.0;
-            println!("| {pace} | {name} | {off:.3} | {on:.3} | {change:+.1}% | {sent} of {} |", times[1].len());
+        for (figure, name) in FIGURES.into_iter().enumerate() {
+            let off = || turns[OFF].iter().map(|turn| turn[figure]);
+            let [on, again] = [ON, OFF_AGAIN].map(|kind| {
+                let changes = turns[kind].iter().zip(off()).map(|(turn, off)| (turn[figure] / off - 1.0) * 100.0);
+                let [low, middle, high] = [25, 50, 75].map(|rank| percentile(changes.clone().collect(), rank));
+                format!("{middle:+.1}% ({low:+.1} to {high:+.1})")
+            });
+            println!(
+                "| {pace} | {name} | {:.3} | {on} | {again} | {sent} of {timed} |",
+                percentile(off().collect(), 50)
+            );
         }
     }
     catch_up(gateway, &url)?;
     // One more call was refused, to check the policy.
     ensure!(received.load(SeqCst) == calls + 1, "{received:?} spans arrived for {} calls.", calls + 1);
     Ok(())
+}
+
+fn percentile(mut values: Vec<f64>, rank: usize) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() * rank / 100]
 }
 
 /// Turns sending on, and waits until it has nothing left to do.
